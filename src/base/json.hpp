@@ -1,0 +1,54 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+#include "base/instant.hpp"
+
+namespace etesian {
+
+using Json = nlohmann::ordered_json;
+
+/// One line of JSON. Bytes that are not UTF-8 become U+FFFD.
+[[nodiscard]] std::string to_text(const Json& value);
+
+/// The member `key`, or `fallback` if it is absent or null.
+template <class T>
+[[nodiscard]] T member_or(const Json& object, const char* key, T fallback = {}) {
+  const auto found = object.find(key);
+  return found == object.end() || found->is_null() ? std::move(fallback) : found->template get<T>();
+}
+
+template <class T>
+[[nodiscard]] std::optional<T> optional_member(const Json& object, const char* key) {
+  return member_or<std::optional<T>>(object, key);
+}
+
+void to_json(Json& json, const Diagnostic& diagnostic);
+void from_json(const Json& json, Diagnostic& diagnostic);
+
+}  // namespace etesian
+
+/// In JSON an absent value is null, an instant is ISO 8601 text, and a duration is a number of seconds.
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(etesian::Json& json, const std::optional<T>& value) {
+    if (value) json = *value;
+  }
+  static void from_json(const etesian::Json& json, std::optional<T>& value) {
+    value = json.is_null() ? std::nullopt : std::optional<T>(json.get<T>());
+  }
+};
+
+template <>
+struct nlohmann::adl_serializer<etesian::Instant> {
+  static void to_json(etesian::Json& json, etesian::Instant value);
+  static void from_json(const etesian::Json& json, etesian::Instant& value);
+};
+
+template <>
+struct nlohmann::adl_serializer<etesian::Duration> {
+  static void to_json(etesian::Json& json, etesian::Duration value);
+  static void from_json(const etesian::Json& json, etesian::Duration& value);
+};

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/json.hpp"
+
+namespace etesian {
+
+struct Connection {
+  std::string conn_id;
+  std::optional<std::string> conn_type;
+  std::optional<std::string> description;
+  std::optional<std::string> host;
+  std::optional<std::string> login;
+  std::optional<std::string> password;
+  std::optional<std::string> schema;
+  std::optional<int> port;
+  /// JSON text, as the user gave it.
+  std::optional<std::string> extra;
+};
+
+/// Reads either form that `AIRFLOW_CONN_*` may hold: a URI, or a JSON object.
+[[nodiscard]] Result<Connection> parse_connection(std::string conn_id, std::string_view text);
+
+[[nodiscard]] std::string to_uri(const Connection& connection);
+
+void to_json(Json& json, const Connection& connection);
+
+}  // namespace etesian

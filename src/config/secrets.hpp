@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.hpp"
+#include "config/connection.hpp"
+#include "config/settings.hpp"
+
+namespace etesian {
+
+using Secrets = std::vector<std::string>;
+
+/// Decides which strings are secrets, by the names that they go under.
+class SecretRules {
+ public:
+  explicit SecretRules(const Settings& settings);
+
+  /// Every string of `value` if `name` is absent or sensitive; else those under sensitive names inside it.
+  [[nodiscard]] Secrets in_value(const Json& value, const std::optional<std::string>& name) const;
+  [[nodiscard]] Secrets in_variable(const std::string& key, const std::string& value) const;
+  [[nodiscard]] Secrets in_connection(const Connection& connection) const;
+};
+
+/// Replaces secrets by "***" in a stream that arrives in pieces of any size.
+class Masker {
+ public:
+  void add(const Secrets& secrets);
+
+  /// The masked text so far. A tail that could be the start of a secret is held back until more arrives.
+  [[nodiscard]] std::string feed(std::string_view piece);
+  /// What was held back, at the end of the stream.
+  [[nodiscard]] std::string finish();
+
+  /// Masks a whole text, apart from the stream.
+  [[nodiscard]] std::string mask(std::string_view text) const;
+};
+
+}  // namespace etesian

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+
+namespace etesian {
+
+/// A run that a schedule calls for. Its logical date is the start of its interval.
+struct ScheduledRun {
+  Interval interval;
+  Instant run_after;
+
+  bool operator==(const ScheduledRun&) const = default;
+};
+
+/// What a DAG allows: logical dates from `earliest` to `latest`, both included, and whether missed ones are made up.
+struct Restriction {
+  std::optional<Instant> earliest;
+  std::optional<Instant> latest;
+  bool catchup = false;
+};
+
+/// A schedule. It is immutable, and is given the time.
+class Timetable {
+ public:
+  virtual ~Timetable() = default;
+
+  /// The scheduled run after the one that covered `last`; it may not be due yet. Logical dates always increase.
+  [[nodiscard]] virtual std::optional<ScheduledRun> next(std::optional<Interval> last, const Restriction& restriction,
+                                                         Instant now) const = 0;
+
+  /// The interval of a run that someone starts by hand for the instant `at`.
+  [[nodiscard]] virtual Interval manual_interval(Instant at) const = 0;
+
+  /// Airflow 2's `prev_execution_date` for a scheduled run; nothing if the schedule has no such notion.
+  [[nodiscard]] virtual std::optional<Instant> previous_logical_date(Instant logical_date) const = 0;
+
+  /// As Airflow's `timetable_summary`: "0 6 * * *", "1 day, 0:00:00", "@once", "None".
+  [[nodiscard]] virtual std::string summary() const = 0;
+
+  /// False for no schedule, `@once` and `@continuous`, which cannot be backfilled.
+  [[nodiscard]] virtual bool is_periodic() const = 0;
+  /// True for `@continuous`, whose next run is only to be asked for once no run is active.
+  [[nodiscard]] virtual bool waits_for_active_runs() const { return false; }
+};
+
+/// Builds the timetable for the `schedule` member of a DAG document. `zone` is the DAG's.
+[[nodiscard]] Result<std::shared_ptr<const Timetable>> make_timetable(const Json& schedule, const TimeZone& zone);
+
+/// The runs of a backfill: those with logical dates from `from` to `to`, both included, and at most `limit` of them.
+[[nodiscard]] std::vector<ScheduledRun> runs_between(const Timetable& timetable, Instant from, Instant to,
+                                                     size_t limit);
+
+}  // namespace etesian
