@@ -1,0 +1,1 @@
+raise RuntimeError("this airflow DAG file was loaded")
