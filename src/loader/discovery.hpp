@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/files.hpp"
+#include "config/settings.hpp"
+
+namespace etesian {
+
+struct Discovery {
+  /// The `.py` and `.zip` files that may define DAGs, sorted.
+  std::vector<Path> files;
+  /// Every folder that was walked, so that it can be watched.
+  std::vector<Path> folders;
+  /// Bad ignore patterns, loops of links and unreadable folders. None of them hides another file.
+  std::vector<Diagnostic> errors;
+};
+
+/// Walks `folder`, following links and obeying `.airflowignore` files. `folder` may be one file, or be missing.
+/// With `safe_mode`, only files that mention Airflow and a DAG are candidates; an unchanged file is not read again.
+[[nodiscard]] Discovery discover_dag_files(const Path& folder, const Settings& settings, bool safe_mode);
+
+/// The dialect that the user chose for a file or folder: that of the nearest `.etesian-dialect` file, up to the dags
+/// folder, else the `[etesian] dialect` setting. Throws a Failure if that file holds neither 2 nor 3.
+[[nodiscard]] std::optional<int> explicit_dialect(const Path& file, const Settings& settings);
+
+}  // namespace etesian
