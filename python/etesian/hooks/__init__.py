@@ -1,0 +1,1 @@
+"""Hooks: objects that reach an outside system through a Connection."""

@@ -1,0 +1,1 @@
+"""Small helpers that DAG files and providers import from `airflow.utils`."""
