@@ -1,0 +1,1 @@
+"""Measures etesian beside Apache Airflow. The method is in docs/performance.md."""
