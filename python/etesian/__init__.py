@@ -1,0 +1,12 @@
+"""etesian's Python layer: what DAG files import, and the worker that runs them."""
+
+import os
+import sys
+
+COMPAT_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "compat")
+
+
+def activate() -> None:
+    """Makes `import airflow` find etesian's package, even where Apache Airflow is installed too."""
+    if sys.path[:1] != [COMPAT_FOLDER]:
+        sys.path[:] = [COMPAT_FOLDER, *(entry for entry in sys.path if entry != COMPAT_FOLDER)]

@@ -1,0 +1,1 @@
+"""The processes that load DAG files and run tasks. docs/protocol.md is their contract with the engine."""
