@@ -1,0 +1,60 @@
+"""Deciding whether the engine may do an operator's work in its place.
+
+It may only while the operator behaves as shipped. A DAG file can change that by subclassing, by assigning to the
+task, or by patching the class.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+Class = TypeVar("Class", bound=type)
+
+# What runs during or after a wait, and so would be cut off if the engine finished the attempt.
+_FINISHING = ("execute", "poke", "execute_complete", "post_execute")
+_PREPARING = ("pre_execute", "template_fields", "render_template_fields", "get_env", "choose_branch")
+
+_shipped: dict[type, dict[str, Any]] = {}
+
+
+def known_to_engine(cls: Class) -> Class:
+    """Remembers the class as shipped."""
+    _shipped[cls] = {name: copy.copy(getattr(cls, name, None)) for name in _FINISHING + _PREPARING}
+    return cls
+
+
+def runs_as_shipped(task: object) -> bool:
+    """Whether this is exactly one of our classes, with nothing replaced."""
+    return type(task) in _shipped and _keeps(task, type(task), _FINISHING + _PREPARING)
+
+
+def engine_may_finish(task: object, context: Mapping[str, Any]) -> bool:
+    """Whether nothing of the user's would run after this wait, so that the process can end now."""
+    ours = next((cls for cls in type(task).__mro__ if cls in _shipped), None)
+    # Some tasks call another operator's execute() and carry on afterwards.
+    is_the_attempt = context is not None and context.get("task") is task
+    hooked = getattr(task, "_post_execute_hook", None) is not None
+    return ours is not None and is_the_attempt and not hooked and _keeps(task, ours, _FINISHING)
+
+
+def is_text(*values: object) -> bool:
+    return all(type(value) is str for value in values)
+
+
+def is_optional_text(*values: object) -> bool:
+    return is_text(*(value for value in values if value is not None))
+
+
+def is_json(value: object) -> bool:
+    """Whether the value is made of JSON's own types only."""
+    if type(value) is dict:
+        return is_text(*value) and all(map(is_json, value.values()))
+    if type(value) is list:
+        return all(map(is_json, value))
+    return value is None or type(value) in (str, int, float, bool)
+
+
+def _keeps(task: object, cls: type, names: tuple[str, ...]) -> bool:
+    return all(vars(task).get(name, getattr(type(task), name, None)) == _shipped[cls][name] for name in names)

@@ -1,0 +1,268 @@
+"""Waiting for tasks of another DAG, and marking that another DAG depends on a task."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from etesian import dialect
+from etesian.exceptions import AirflowException, AirflowSkipException
+from etesian.operators.calendar import run_moment
+from etesian.operators.empty import EmptyOperator
+from etesian.operators.native import is_optional_text, is_text, known_to_engine
+from etesian.runtime import engine
+from etesian.sensors.base import EngineSensor, state_names
+from etesian.states import State
+from etesian.utils.instants import as_instant
+from etesian.utils.operator_helpers import make_kwargs_callable
+
+if TYPE_CHECKING:
+    from etesian.runtime.context import Context
+
+
+class AirflowExternalTaskSensorException(AirflowException):
+    pass
+
+
+class ExternalDagNotFoundError(AirflowExternalTaskSensorException):
+    pass
+
+
+class ExternalTaskNotFoundError(AirflowExternalTaskSensorException):
+    pass
+
+
+class ExternalTaskGroupNotFoundError(AirflowExternalTaskSensorException):
+    pass
+
+
+class ExternalDagFailedError(AirflowExternalTaskSensorException):
+    pass
+
+
+class ExternalTaskFailedError(AirflowExternalTaskSensorException):
+    pass
+
+
+class ExternalTaskGroupFailedError(AirflowExternalTaskSensorException):
+    pass
+
+
+class DuplicateStateError(AirflowExternalTaskSensorException):
+    pass
+
+
+@known_to_engine
+class ExternalTaskSensor(EngineSensor):
+    """Waits for tasks, a group or a whole run of another DAG, at this run's logical date or one derived from it."""
+
+    template_fields: Sequence[str] = [
+        "external_dag_id",
+        "external_task_id",
+        "external_task_ids",
+        "external_task_group_id",
+    ]
+    ui_color = "#4db7db"
+
+    def __init__(
+        self,
+        *,
+        external_dag_id: str,
+        external_task_id: str | None = None,
+        external_task_ids: Collection[str] | None = None,
+        external_task_group_id: str | None = None,
+        allowed_states: Iterable[Any] | None = None,
+        skipped_states: Iterable[Any] | None = None,
+        failed_states: Iterable[Any] | None = None,
+        execution_delta: timedelta | None = None,
+        execution_date_fn: Callable[..., Any] | None = None,
+        check_existence: bool = False,
+        poll_interval: float | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if poll_interval is not None:
+            kwargs.setdefault("poke_interval", poll_interval)
+        super().__init__(**kwargs)
+        if sum(1 for given in (external_task_id, external_task_ids, external_task_group_id) if given) > 1:
+            raise ValueError(
+                f"sensor {self.task_id!r} may have only one of external_task_id, external_task_ids "
+                "and external_task_group_id"
+            )
+        if execution_delta is not None and execution_date_fn is not None:
+            raise ValueError(f"sensor {self.task_id!r} may have execution_delta or execution_date_fn, not both")
+        self.external_dag_id = external_dag_id
+        self.external_task_id = external_task_id
+        self.external_task_ids = [external_task_id] if external_task_id is not None else external_task_ids or None
+        self.external_task_group_id = external_task_group_id
+        self.allowed_states = list(allowed_states or ["success"])
+        self.skipped_states = list(skipped_states or [])
+        self.failed_states = list(failed_states or [])
+        self.execution_delta = execution_delta
+        self.execution_date_fn = execution_date_fn
+        self.check_existence = check_existence
+        self._check_states()
+        self._dates: list[str] = []
+        self._dates_follow_history = False
+
+    def poke(self, context: Context) -> bool:
+        if isinstance(self.external_task_ids, str):
+            raise ValueError(f"external_task_ids must be a list: for {self.external_task_ids!r} use external_task_id")
+        if len(set(self._task_ids())) < len(self._task_ids()):
+            raise ValueError(f"external_task_ids names a task twice: {self.external_task_ids}")
+        if self.check_existence:
+            self._check_for_existence()
+        self._dates = [as_instant(date, "the external date").isoformat() for date in self._get_dttm_filter(context)]
+        self.log.info("Poking for %s on %s", self._target(), ", ".join(self._dates))
+        runs = self._states_by_run()
+        if self._reached(runs, self.failed_states):
+            raise self._failure()
+        if self._reached(runs, self.skipped_states):
+            raise AirflowSkipException(f"{self._target()} is in one of skipped_states")
+        allowed = state_names(self.allowed_states)
+        complete = [states for states in runs if len(states) >= len(self._task_ids())]
+        return sum(all(state in allowed for state in states) for states in complete) == len(set(self._dates))
+
+    def _get_dttm_filter(self, context: Context) -> Sequence[datetime]:
+        own = run_moment(context)
+        if self.execution_date_fn is None:
+            return [own - self.execution_delta if self.execution_delta else own]
+        members = {key: value for key, value in context.items() if key not in ("logical_date", "execution_date")}
+        requests_before = engine.request_count()
+        dates = make_kwargs_callable(self.execution_date_fn)(own, **members, context=context)
+        self._dates_follow_history = engine.request_count() != requests_before
+        return list(dates) if isinstance(dates, list | tuple) else [dates]
+
+    def _states_by_run(self) -> list[list[str | None]]:
+        """The states of what is awaited, for each external run that exists."""
+        if not self._dates:
+            return []
+        query = {"dag_id": self.external_dag_id, "logical_dates": self._dates}
+        if not self._awaits_tasks():
+            return [[run["state"]] for run in engine.request("run.find", **query)]
+        chosen = {"task_ids": self._task_ids()} if self.external_task_ids else {"group_id": self.external_task_group_id}
+        runs: dict[str, list[str | None]] = {}
+        for row in engine.request("task.find", **query, **chosen):
+            runs.setdefault(row["run_id"], []).append(row["state"])
+        return list(runs.values())
+
+    def _reached(self, runs: list[list[str | None]], states: list[Any]) -> bool:
+        names = state_names(states)
+        return any(state in names for run in runs for state in run)
+
+    def _check_for_existence(self) -> None:
+        dag = engine.request("dag.get", dag_id=self.external_dag_id)
+        where = f"DAG {self.external_dag_id!r}"
+        if dag is None:
+            raise ExternalDagNotFoundError(f"{where} does not exist")
+        for task_id in self._task_ids():
+            if task_id not in dag["task_ids"]:
+                raise ExternalTaskNotFoundError(f"{where} has no task {task_id!r}")
+        if self.external_task_group_id and self.external_task_group_id not in dag["group_ids"]:
+            raise ExternalTaskGroupNotFoundError(f"{where} has no task group {self.external_task_group_id!r}")
+
+    def _check_states(self) -> None:
+        given = state_names(self.allowed_states + self.skipped_states + self.failed_states)
+        valid = state_names(State.task_states if self._awaits_tasks() else State.dag_states)
+        for state in given:
+            if state not in valid:
+                kind = "a task" if self._awaits_tasks() else "a run"
+                choices = ", ".join(filter(None, valid))
+                raise ValueError(f"sensor {self.task_id!r} names {state!r}, but the states of {kind} are {choices}")
+            if given.count(state) > 1:
+                raise DuplicateStateError(
+                    f"sensor {self.task_id!r} has {state!r} twice in allowed_states, skipped_states and failed_states"
+                )
+
+    def _failure(self) -> AirflowException:
+        reason = f"{self._target()} is in one of failed_states"
+        if self.soft_fail:
+            return AirflowSkipException(reason)
+        if self.external_task_ids:
+            return ExternalTaskFailedError(reason)
+        return (ExternalTaskGroupFailedError if self.external_task_group_id else ExternalDagFailedError)(reason)
+
+    def _target(self) -> str:
+        dag = f"DAG {self.external_dag_id!r}"
+        if self.external_task_ids:
+            return f"task {' or '.join(map(repr, self.external_task_ids))} of {dag}"
+        return f"task group {self.external_task_group_id!r} of {dag}" if self.external_task_group_id else dag
+
+    def _awaits_tasks(self) -> bool:
+        return bool(self.external_task_ids or self.external_task_group_id)
+
+    def _task_ids(self) -> list[str]:
+        return list(self.external_task_ids or ())
+
+    def _event(self, context: Context) -> dict[str, str]:
+        return {"status": "success"}
+
+    def _condition(self, context: Context) -> dict[str, Any] | None:
+        # A function that looks up runs or Variables may answer differently at the next poke.
+        if self._dates_follow_history and not self.deferrable:
+            return None
+        members = self._members()
+        return members and {"kind": "external", "logical_dates": self._dates, **members}
+
+    def _native_members(self) -> dict[str, Any] | None:
+        delta = self.execution_delta or timedelta(0)
+        plain = (
+            self.execution_date_fn is None
+            and type(delta) is timedelta
+            and (self.external_task_ids is None or isinstance(self.external_task_ids, list | tuple))
+            and is_text(self.external_dag_id, *self._task_ids())
+            and is_optional_text(self.external_task_group_id)
+            and len(set(self._task_ids())) == len(self._task_ids())
+        )
+        members = self._members() if plain else None
+        return members and {"kind": "external_sensor", "delta": delta.total_seconds(), **members}
+
+    def _members(self) -> dict[str, Any] | None:
+        lists = ("allowed_states", "failed_states", "skipped_states")
+        states = {name: state_names(getattr(self, name)) for name in lists}
+        if any(None in names for names in states.values()):
+            return None
+        return {
+            "dag_id": self.external_dag_id,
+            "task_ids": self._task_ids(),
+            "group_id": self.external_task_group_id or None,
+            "check_existence": bool(self.check_existence),
+            **states,
+        }
+
+
+class ExternalTaskMarker(EmptyOperator):
+    """Does nothing when run. Clearing it with its downstream tasks also clears the named task of another DAG."""
+
+    template_fields: Sequence[str] = ["external_dag_id", "external_task_id", "logical_date"]
+    ui_color = "#4db7db"
+
+    def __init__(
+        self,
+        *,
+        external_dag_id: str,
+        external_task_id: str,
+        logical_date: str | datetime | None = None,
+        recursion_depth: int = 10,
+        execution_date: str | datetime | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if execution_date is not None:
+            dialect.note_removed_name("execution_date")
+        date = execution_date or logical_date or "{{ logical_date.isoformat() }}"
+        if recursion_depth < 1:
+            raise ValueError(f"recursion_depth of task {self.task_id!r} must be at least 1, not {recursion_depth}")
+        self.external_dag_id = external_dag_id
+        self.external_task_id = external_task_id
+        self.logical_date = date if isinstance(date, str) else as_instant(date, "logical_date").isoformat()
+        self.recursion_depth = recursion_depth
+
+    def marker_form(self) -> dict[str, Any]:
+        """The `marker` member of the task's document."""
+        return {
+            "dag_id": self.external_dag_id,
+            "task_id": self.external_task_id,
+            "logical_date": self.logical_date,
+            "recursion_depth": self.recursion_depth,
+        }
