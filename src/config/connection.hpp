@@ -24,6 +24,12 @@ struct Connection {
 /// Reads either form that `AIRFLOW_CONN_*` may hold: a URI, or a JSON object.
 [[nodiscard]] Result<Connection> parse_connection(std::string conn_id, std::string_view text);
 
+/// Reads the JSON form, as `parse_user_json` gave it.
+[[nodiscard]] Result<Connection> connection_from_json(std::string conn_id, const Json& object);
+
+/// Why a connection's `extra` is not acceptable, if it isn't: it must be empty or a JSON object.
+[[nodiscard]] std::optional<Diagnostic> check_extra(const Connection& connection);
+
 [[nodiscard]] std::string to_uri(const Connection& connection);
 
 void to_json(Json& json, const Connection& connection);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,15 @@ class SecretRules {
   [[nodiscard]] Secrets in_value(const Json& value, const std::optional<std::string>& name) const;
   [[nodiscard]] Secrets in_variable(const std::string& key, const std::string& value) const;
   [[nodiscard]] Secrets in_connection(const Connection& connection) const;
+
+  [[nodiscard]] bool is_sensitive(std::string_view name) const;
+
+ private:
+  void collect(const Json& value, bool sensitive, Secrets& found) const;
+  void keep(const std::string& secret, Secrets& found) const;
+
+  std::vector<std::string> sensitive_words_;
+  size_t shortest_;
 };
 
 /// Replaces secrets by "***" in a stream that arrives in pieces of any size.
@@ -36,6 +46,15 @@ class Masker {
 
   /// Masks a whole text, apart from the stream.
   [[nodiscard]] std::string mask(std::string_view text) const;
+
+ private:
+  [[nodiscard]] size_t start_of_unfinished(std::string_view text) const;
+  [[nodiscard]] std::string mask_up_to(std::string_view text, size_t end, size_t& hidden) const;
+
+  std::set<std::string> secrets_;
+  std::string held_;
+  /// How many bytes at the front of `held_` belong to a "***" that has been given out.
+  size_t hidden_ = 0;
 };
 
 }  // namespace etesian

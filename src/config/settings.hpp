@@ -2,12 +2,14 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/files.hpp"
 #include "base/instant.hpp"
+#include "config/ini_file.hpp"
 
 namespace etesian {
 
@@ -32,7 +34,13 @@ class Settings {
   /// Whether the user gave a value, as against the default.
   [[nodiscard]] bool is_set(std::string_view section, std::string_view key) const;
 
+  /// Where the value that `find` gives comes from, in Airflow's words: "env var", "airflow.cfg", "cmd" or "default".
+  [[nodiscard]] std::string source(std::string_view section, std::string_view key) const;
+  /// Every key that has a value, by section. No `_cmd` is run to list them.
+  [[nodiscard]] std::map<std::string, std::set<std::string>> keys() const;
+
   // For settings in the table of known ones, whose values the constructor has checked.
+  // `text` is empty for one that has no value.
   [[nodiscard]] std::string text(std::string_view section, std::string_view key) const;
   [[nodiscard]] long long integer(std::string_view section, std::string_view key) const;
   [[nodiscard]] bool flag(std::string_view section, std::string_view key) const;
@@ -44,8 +52,26 @@ class Settings {
   [[nodiscard]] Path database_file() const;
 
  private:
+  /// A value as the user wrote it, and where.
+  struct Given {
+    enum class Form { Value, Command, Secret };
+
+    std::string section;
+    std::string key;
+    Form form;
+    /// The environment variable's name; empty for the file.
+    std::string variable;
+  };
+
+  [[nodiscard]] std::optional<Given> given(std::string_view section, std::string_view key) const;
+  [[nodiscard]] std::string value_of(const Given& given) const;
+  [[nodiscard]] Diagnostic blame(const Given& given, std::string_view problem, std::string fix) const;
+  void check();
+
   Environment environment_;
   Path home_;
+  IniFile file_;
+  Path database_file_;
 };
 
 }  // namespace etesian

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/diagnostic.hpp"
+
+namespace etesian {
+
+/// A setting that etesian reads, checks or refuses. Any other is only passed on to users' code.
+struct KnownSetting {
+  enum class Type {
+    Text,
+    Folder,
+    Flag,
+    Count,
+    Positive,
+    Slots,
+    Port,
+    Seconds,
+    OptionalSeconds,
+    Zone,
+    Database,
+    Bundles
+  };
+
+  std::string_view section;
+  std::string_view key;
+  Type type;
+  /// Null for none, as when the default depends on the dialect. "{home}" stands for AIRFLOW_HOME.
+  const char* fallback;
+  /// The only values that are accepted, with "|" between them; null for any.
+  const char* accepted = nullptr;
+  /// What etesian does instead, if Airflow accepts more values than those.
+  const char* instead = nullptr;
+};
+
+struct SettingName {
+  std::string_view section;
+  std::string_view key;
+
+  bool operator==(const SettingName&) const = default;
+};
+
+[[nodiscard]] std::span<const KnownSetting> known_settings();
+[[nodiscard]] const KnownSetting* find_known_setting(SettingName name);
+
+/// What an earlier Airflow called this setting, and the reverse.
+[[nodiscard]] std::optional<SettingName> earlier_name(SettingName name);
+[[nodiscard]] std::optional<SettingName> later_name(SettingName name);
+
+/// Whether a setting holds a credential. Only these have `_cmd` and `_secret` forms.
+[[nodiscard]] bool is_sensitive_setting(SettingName name);
+
+/// What is wrong with a value, in words that follow the setting's name, and the fix.
+[[nodiscard]] std::optional<Diagnostic> check_value(const KnownSetting& setting, const std::string& value);
+
+[[nodiscard]] std::optional<bool> parse_flag(std::string_view text);
+[[nodiscard]] std::optional<long long> parse_whole_number(std::string_view text);
+[[nodiscard]] std::optional<double> parse_number(std::string_view text);
+
+}  // namespace etesian
