@@ -30,6 +30,7 @@ class Timetable {
   virtual ~Timetable() = default;
 
   /// The scheduled run after the one that covered `last`; it may not be due yet. Logical dates always increase.
+  /// Without catchup the answer moves on with `now`, so keep it until it is due: asking again then may pass over it.
   [[nodiscard]] virtual std::optional<ScheduledRun> next(std::optional<Interval> last, const Restriction& restriction,
                                                          Instant now) const = 0;
 
@@ -52,6 +53,7 @@ class Timetable {
 [[nodiscard]] Result<std::shared_ptr<const Timetable>> make_timetable(const Json& schedule, const TimeZone& zone);
 
 /// The runs of a backfill: those with logical dates from `from` to `to`, both included, and at most `limit` of them.
+/// As in Airflow, a trigger timetable with an interval is bounded by when its runs start.
 [[nodiscard]] std::vector<ScheduledRun> runs_between(const Timetable& timetable, Instant from, Instant to,
                                                      size_t limit);
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <variant>
+
+#include "timetable/delta.hpp"
+#include "timetable/ticks.hpp"
+#include "timetable/timetable.hpp"
+
+namespace etesian {
+
+using SharedTimetable = std::shared_ptr<const Timetable>;
+
+/// How late a DAG with no start date may still have the run that it has just missed: at any time (true), within a
+/// given time, or within a tenth of the period and at least five minutes (false).
+using RunImmediately = std::variant<bool, Duration>;
+
+/// A run starts when the period that it covers ends.
+[[nodiscard]] SharedTimetable cron_interval_timetable(const CronTicks& ticks, std::string summary);
+[[nodiscard]] SharedTimetable delta_interval_timetable(Delta period);
+
+/// A run starts at each tick of any of the expressions, and covers the `interval` before it.
+[[nodiscard]] SharedTimetable cron_trigger_timetable(std::vector<CronTicks> ticks, std::string summary, Delta interval,
+                                                     RunImmediately run_immediately);
+[[nodiscard]] SharedTimetable delta_trigger_timetable(Delta period, Delta interval);
+
+[[nodiscard]] SharedTimetable null_timetable();
+[[nodiscard]] SharedTimetable once_timetable();
+[[nodiscard]] SharedTimetable continuous_timetable();
+[[nodiscard]] SharedTimetable events_timetable(std::vector<Instant> dates, bool restrict_to_events);
+
+/// Whether `at` is past the restriction's end, or past the year 9999, where Python's dates end.
+[[nodiscard]] inline bool is_too_late(Instant at, const Restriction& restriction = {}) {
+  constexpr Instant end_of_calendar = std::chrono::sys_days(std::chrono::year(10'000) / 1 / 1);
+  return at >= end_of_calendar || (restriction.latest && at > *restriction.latest);
+}
+
+}  // namespace etesian
