@@ -1,0 +1,97 @@
+"""Fills in `default_args` for every constructor in an operator's line of inheritance."""
+
+from __future__ import annotations
+
+import abc
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from etesian.authoring.errors import calling_place
+from etesian.authoring.params import ParamsDict
+from etesian.authoring.scope import DagContext, TaskGroupContext
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class BaseOperatorMeta(abc.ABCMeta):
+    def __init__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **kwargs: Any) -> None:
+        super().__init__(name, bases, namespace, **kwargs)
+        # The constructor may be a plain mixin's, so the namespace alone does not tell.
+        constructor = inspect.getattr_static(cls, "__init__")
+        if "__init__" in namespace or not hasattr(constructor, "argument_names"):
+            setattr(cls, "__init__", _with_defaults(constructor))  # noqa: B010
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        task = super().__call__(*args, **kwargs)
+        if "task_id" not in vars(task) or "upstream_task_ids" not in vars(task):
+            raise TypeError(f"{cls.__name__}.__init__ has to call super().__init__(**kwargs)")
+        vars(task)["_defined_at"] = calling_place()
+        task.set_xcomargs_dependencies()
+        return task
+
+
+def apply_defaults(func: Function) -> Function:
+    """Airflow 1.10's decorator for constructors, whose work the metaclass does."""
+    return func
+
+
+def argument_names(operator_class: type) -> set[str]:
+    """What the constructors of a class and of its bases take by name."""
+    constructors = (vars(base).get("__init__") for base in operator_class.__mro__)
+    return {name for constructor in constructors for name in getattr(constructor, "argument_names", ())}
+
+
+def _with_defaults(constructor: Callable[..., None]) -> Callable[..., None]:
+    parameters = list(inspect.signature(constructor).parameters.values())[1:]
+    named = [each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
+    names = frozenset(each.name for each in named)
+    required = frozenset(each.name for each in named if each.default is each.empty)
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+
+    @functools.wraps(constructor)
+    def initialize(self: Any, *args: Any, **kwargs: Any) -> None:
+        if args:
+            raise TypeError(f"Use keyword arguments when initializing operators such as {type(self).__name__}")
+        implied = _surroundings(kwargs)
+        defaults = implied["default_args"]
+        kwargs.update(implied if takes_any else {name: implied[name] for name in names & implied.keys()})
+        for name in names & defaults.keys():
+            kwargs.setdefault(name, defaults[name])
+        if missing := required - kwargs.keys():
+            listed = ", ".join(map(repr, sorted(missing)))
+            raise TypeError(f"{type(self).__name__} is missing keyword argument{'s' * (len(missing) > 1)} {listed}")
+        constructor(self, **kwargs)
+
+    vars(initialize)["argument_names"] = names
+    return initialize
+
+
+def _surroundings(kwargs: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that follow from where a task is made: its DAG and group, and their defaults and params."""
+    group = kwargs.get("task_group")
+    dag = kwargs.get("dag") or (group.dag if group else DagContext.get_current())
+    own_defaults, own_params = _mapping(kwargs, "default_args"), _mapping(kwargs, "params")
+    if dag is None:
+        found = {"default_args": dict(own_defaults)}
+    elif not hasattr(dag, "task_dict"):
+        raise TypeError(f"dag has to be a DAG, not {type(dag).__name__}")
+    else:
+        group = group or TaskGroupContext.get_current(dag) or dag.task_group
+        defaults = {**dag.default_args, **group.default_args, **own_defaults}
+        found = {"dag": dag, "task_group": group, "default_args": defaults}
+    default_params = found["default_args"].get("params")
+    if own_params or default_params or (dag and dag.params):
+        params = ParamsDict(dag.params if dag else None)
+        params.update(own_params)
+        params.update(default_params or {})
+        return {**found, "params": params}
+    return found
+
+
+def _mapping(kwargs: dict[str, Any], name: str) -> Mapping[str, Any]:
+    value = kwargs.get(name) or {}
+    if not isinstance(value, (dict, Mapping)):
+        raise TypeError(f"{name} has to be a mapping, not {type(value).__name__}")
+    return value

@@ -1,0 +1,43 @@
+"""The settings that give DAGs and tasks their defaults."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from etesian.runtime import engine
+
+
+def text(section: str, key: str) -> str | None:
+    """None if the setting is unset or empty."""
+    return str(engine.request("setting.get", section=section, key=key) or "") or None
+
+
+def integer(section: str, key: str, default: int) -> int:
+    return int(text(section, key) or default)
+
+
+def flag(section: str, key: str, default: bool) -> bool:
+    value = text(section, key)
+    return default if value is None else value.strip().lower() in ("true", "t", "1")
+
+
+class TaskDefaults(NamedTuple):
+    owner: str
+    queue: str
+    retries: int
+    retry_delay: timedelta
+    weight_rule: str
+    execution_timeout: timedelta | None
+
+
+def task_defaults() -> TaskDefaults:
+    timeout = integer("core", "default_task_execution_timeout", 0)
+    return TaskDefaults(
+        owner=text("operators", "default_owner") or "airflow",
+        queue=text("operators", "default_queue") or "default",
+        retries=integer("core", "default_task_retries", 0),
+        retry_delay=timedelta(seconds=integer("core", "default_task_retry_delay", 300)),
+        weight_rule=text("core", "default_task_weight_rule") or "downstream",
+        execution_timeout=timedelta(seconds=timeout) if timeout else None,
+    )

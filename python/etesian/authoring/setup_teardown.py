@@ -1,0 +1,83 @@
+"""`with teardown.as_teardown(setups=setup):` puts the tasks made inside it between the two."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from types import TracebackType
+from typing import TYPE_CHECKING, Any
+
+from etesian.authoring.edges import cross_downstream
+from etesian.authoring.errors import DagError
+
+if TYPE_CHECKING:
+    from etesian.authoring.node import DependencyMixin
+    from etesian.authoring.operator import BaseOperator
+
+
+class _Block:
+    def __init__(self, tasks: Sequence[BaseOperator]) -> None:
+        if not tasks or not (all(task.is_setup for task in tasks) or all(task.is_teardown for task in tasks)):
+            raise DagError(
+                "only setup tasks or teardown tasks can open a with-block", "call as_setup() or as_teardown() first"
+            )
+        first = tasks[0]
+        self.setups = list(tasks) if first.is_setup else _nearest(first, setups=True)
+        self.teardowns = list(tasks) if first.is_teardown else _nearest(first, setups=False)
+        self.members: list[BaseOperator] = []
+
+
+def _nearest(start: BaseOperator, setups: bool) -> list[BaseOperator]:
+    """The setups before a teardown, or the teardowns after a setup, that are the fewest edges away."""
+    seen = {start.task_id}
+    ring = start.get_direct_relatives(upstream=setups)
+    while ring:
+        if found := [task for task in ring if (task.is_setup if setups else task.is_teardown)]:
+            return found
+        seen.update(task.task_id for task in ring)
+        neighbours = (other for task in ring for other in task.upstream_list + task.downstream_list)
+        ring = list({other.task_id: other for other in neighbours if other.task_id not in seen}.values())
+    return []
+
+
+class SetupTeardownBlocks:
+    def __init__(self) -> None:
+        self.blocks: list[_Block] = []
+
+    def open(self, tasks: Sequence[BaseOperator]) -> SetupTeardownBlocks:
+        self.blocks.append(_Block(tasks))
+        return self
+
+    def note_new_task(self, task: BaseOperator) -> None:
+        if self.blocks:
+            self.blocks[-1].members.append(task)
+
+    def add_task(self, task: DependencyMixin) -> None:
+        """Takes in a task that was made outside the block."""
+        if not self.blocks:
+            raise DagError("add_task() only works inside the with-block of a setup or a teardown")
+        self.blocks[-1].members.extend(task.roots)
+
+    def close(self) -> None:
+        block = self.blocks.pop()
+        if work := [task for task in block.members if not task.is_setup and not task.is_teardown]:
+            cross_downstream(block.setups, [task for task in work if not task.upstream_task_ids] or work[:1])
+            cross_downstream([task for task in work if not task.downstream_task_ids] or work[-1:], block.teardowns)
+        if self.blocks:
+            cross_downstream(self.blocks[-1].setups, block.setups)
+            cross_downstream(block.teardowns, self.blocks[-1].teardowns)
+
+
+SetupTeardownContext = SetupTeardownBlocks()
+
+
+class ContextWrapper(list[Any]):
+    """Lets a list of setups or of teardowns open a with-block."""
+
+    def __enter__(self) -> SetupTeardownBlocks:
+        return SetupTeardownContext.open([task for member in self for task in member.roots])
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, tb: TracebackType | None) -> None:
+        SetupTeardownContext.close()
+
+
+context_wrapper = ContextWrapper

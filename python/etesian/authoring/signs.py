@@ -1,0 +1,97 @@
+"""Infers a DAG's dialect from the names that its file, that file's helpers and its tasks use."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from etesian.authoring import source_signs
+from etesian.authoring.source_signs import REMOVED_CONTEXT_KEYS
+from etesian.authoring.values import as_list, template_values
+from etesian.dialect import Sign
+from etesian.runtime import engine
+
+if TYPE_CHECKING:
+    from etesian.authoring.dag import DAG
+    from etesian.authoring.operator import BaseOperator
+
+_MAY_HOLD_SIGN = re.compile(rf"(?<![\w.])(?:{'|'.join(REMOVED_CONTEXT_KEYS)})\b|\.execution_date|{{%-?\s*include")
+
+
+def fixed_dialect(dag: DAG) -> int | None:
+    """The dialect that a setting, a folder or the DAG's history fixes."""
+    answer = engine.request("dialect.get", dag_id=dag.dag_id, file=dag.fileloc)
+    return None if answer is None else int(answer)
+
+
+def deciding_sign(dag: DAG, file_signs: list[Sign]) -> Sign | None:
+    """A removed name outranks a new one."""
+    removed = next((sign for sign in file_signs if sign.dialect == 2), None) or next(_task_signs(dag), None)
+    return removed or next(iter(file_signs), None)
+
+
+def dialect_so_far(dag: DAG) -> int:
+    """For a DAG that is still being written, or that was imported as an ordinary module."""
+    if fixed := fixed_dialect(dag):
+        return fixed
+    modules = (getattr(module, "__dict__", {}) for module in reversed(list(sys.modules.values())))
+    home = next((module for module in modules if module.get("__file__") == dag.fileloc), None)
+    sign = deciding_sign(dag, source_signs.signs_of(home) if home else [])
+    return sign.dialect if sign else 3
+
+
+def _task_signs(dag: DAG) -> Iterator[Sign]:
+    seen: set[str] = set()
+    for task in dag.tasks:
+        for name in _removed_parameters(task):
+            yield Sign(2, name, *task._defined_at)
+        for value in template_values(task):
+            if isinstance(value, str) and "{" in value and value not in seen and _MAY_HOLD_SIGN.search(value):
+                seen.add(value)
+                for name in _removed_variables(dag, value):
+                    yield Sign(2, name, *task._defined_at)
+
+
+def _removed_parameters(task: BaseOperator) -> list[str]:
+    """The parameters of a task's function that only Airflow 2's context would fill."""
+    function: Any = getattr(task, "python_callable", None)
+    code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
+    if not callable(function) or (code and REMOVED_CONTEXT_KEYS.isdisjoint(code.co_varnames)):
+        return []
+    try:
+        parameters = list(inspect.signature(function).parameters.values())
+    except ValueError:  # built-in functions may have no signature
+        return []
+    op_kwargs = getattr(task, "op_kwargs", None) or {}
+    if not isinstance(op_kwargs, dict):
+        return []
+    unfilled = parameters[len(as_list(getattr(task, "op_args", None))) :]
+    # `conf` is an everyday name, so with a default of its own it is no sign.
+    wanted = (each.name for each in unfilled if each.default is each.empty or (each.default is None and each.name != "conf"))
+    return [name for name in wanted if name in REMOVED_CONTEXT_KEYS and name not in op_kwargs]
+
+
+def _removed_variables(dag: DAG, source: str) -> Iterator[str]:
+    import jinja2
+    from jinja2 import meta, nodes
+
+    environment = dag.get_template_env()
+    sources, included = [source], set()
+    for text in sources:
+        try:
+            tree = environment.parse(text)
+            free = meta.find_undeclared_variables(tree)
+            for name in filter(None, meta.find_referenced_templates(tree)):
+                if name not in included and environment.loader:
+                    included.add(name)
+                    sources.append(environment.loader.get_source(environment, name)[0])
+        except jinja2.TemplateError:  # the task reports it when it runs
+            continue
+        yield from sorted((free & REMOVED_CONTEXT_KEYS) - set(dag.user_defined_macros or ()))
+        for access in tree.find_all(nodes.Getattr):
+            owner = getattr(access.node, "name", None)
+            if access.attr == "execution_date" and owner in ("dag_run", "ti", "task_instance"):
+                yield f"{owner}.execution_date"

@@ -1,0 +1,134 @@
+"""Reads dialect signs from the source of a DAG file and of the users' modules that it imports.
+
+Reading the source, unlike watching imports happen, gives the same answer whichever file imported a module first.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import importlib.util
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from etesian.dialect import Sign, is_own_module, noted_signs
+
+REMOVED_CONTEXT_KEYS = frozenset(
+    {"conf", "execution_date", "next_execution_date", "prev_execution_date", "prev_execution_date_success"}
+    | {f"{day}_ds{form}" for day in ("next", "prev", "tomorrow", "yesterday") for form in ("", "_nodash")}
+    | {"triggering_dataset_events"}
+)
+
+# Of these three packages Airflow 3 kept the modules listed, and nothing else.
+_KEPT_MODULES = {
+    "operators": "bash branch datetime email empty generic_transfer latest_only python smooth trigger_dagrun weekday",
+    "sensors": "base bash date_time external_task filesystem python time_delta time_sensor weekday",
+    "hooks": "base filesystem package_index subprocess",
+}
+_REMOVED = re.compile(
+    r"""airflow\.(
+        contrib | kubernetes | www | models\.(dagparam | dataset | slamiss)
+        | utils\.(dates\.(days_ago | date_range) | decorators\.apply_defaults | helpers\.(chain | cross_downstream)
+                  | file\.TemporaryDirectory)
+    )(\.|$)""",
+    re.VERBOSE,
+)
+_NEW = re.compile(r"airflow\.(sdk|providers\.standard|timetables\.assets)(\.|$)")
+_CONTEXT_LOOKUP = re.compile(rf"""\[\s*["'](?:{"|".join(REMOVED_CONTEXT_KEYS)})["']""")
+
+
+class _Reading(NamedTuple):
+    imported: list[str]
+    """Every module that may be imported."""
+    signs: list[Sign]
+    lookups: list[Sign]
+    """Uses of `context["execution_date"]` and the like."""
+
+
+def signs_of(module_globals: dict[str, Any]) -> list[Sign]:
+    """The signs of a module, and then those of the users' modules that it reaches."""
+    signs: list[Sign] = []
+    lookups: list[Sign] = []
+    modules, seen = [module_globals], {module_globals.get("__name__")}
+    for module in modules:
+        reading = _read(_source_of(module), module.get("__file__", ""), module.get("__package__") or "")
+        signs += reading.signs + noted_signs(module)
+        lookups += reading.lookups
+        for name in reading.imported:
+            if name not in seen and _is_users(name):
+                seen.add(name)
+                modules.append(vars(sys.modules[name]))
+    # A lookup may be in a function that this DAG never calls, so it counts only when nothing else tells.
+    return signs or lookups
+
+
+def _dialect_of_import(name: str) -> int | None:
+    parts = name.split(".")
+    if parts[0] != "airflow":
+        return None
+    if len(parts) > 2 and parts[1] in _KEPT_MODULES:
+        return None if parts[2] in _KEPT_MODULES[parts[1]].split() else 2
+    return 2 if _REMOVED.match(name) else 3 if _NEW.match(name) else None
+
+
+def _is_users(name: str) -> bool:
+    """Installed libraries are left out: many are large, and those that know Airflow serve several versions."""
+    if is_own_module(name) or name.partition(".")[0] in sys.stdlib_module_names:
+        return False
+    file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or ""
+    return file.endswith(".py") and "/site-packages/" not in file and "/dist-packages/" not in file
+
+
+def _source_of(module: dict[str, Any]) -> bytes:
+    try:
+        return bytes(module["__loader__"].get_data(module["__file__"]))
+    except (AttributeError, KeyError, OSError):  # not made from a file
+        return b""
+
+
+@functools.lru_cache(maxsize=1024)
+def _read(source: bytes, file: str, package: str) -> _Reading:
+    reading = _Reading([], [], [])
+    try:
+        tree = ast.parse(source, file)
+    except (SyntaxError, ValueError):  # the file has changed since it was imported
+        return reading
+    for statement, certain in _imports(tree.body, certain=True):
+        for name in _imported_names(statement, package):
+            parts = name.split(".")
+            reading.imported.extend(".".join(parts[: count + 1]) for count in range(len(parts)))
+            if certain and (dialect := _dialect_of_import(name)):
+                reading.signs.append(Sign(dialect, name, file, statement.lineno))
+    if _CONTEXT_LOOKUP.search(source.decode("latin-1")):
+        reading.lookups.extend(Sign(2, key, file, line) for key, line in _context_lookups(tree))
+    return reading
+
+
+def _imports(body: Iterable[Any], certain: bool) -> Iterator[tuple[ast.Import | ast.ImportFrom, bool]]:
+    """Import statements. Those under `if` or `try` are not certain: that is how code serves two versions."""
+    for node in body:
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            yield node, certain
+        for field in ("body", "orelse", "handlers", "finalbody", "cases"):
+            if inner := getattr(node, field, None):
+                yield from _imports(inner, certain and not isinstance(node, (ast.If, ast.Try)))
+
+
+def _imported_names(statement: ast.Import | ast.ImportFrom, package: str) -> list[str]:
+    if isinstance(statement, ast.Import):
+        return [alias.name for alias in statement.names]
+    try:
+        base = importlib.util.resolve_name("." * statement.level + (statement.module or ""), package)
+    except ImportError:  # a relative import that cannot work, in code that has not run
+        return []
+    return [f"{base}.{alias.name}" for alias in statement.names]
+
+
+def _context_lookups(tree: ast.AST) -> Iterator[tuple[str, int]]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load) and isinstance(node.slice, ast.Constant):
+            holder, key = getattr(node.value, "id", None), node.slice.value
+            if holder in ("context", "ctx", "kwargs") and key in REMOVED_CONTEXT_KEYS and key != "conf":
+                yield str(key), node.lineno

@@ -1,0 +1,58 @@
+"""Arguments whose value is known only when the task runs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from etesian.authoring.operator import BaseOperator
+
+
+class ResolveMixin:
+    """Stands in a template field, and is replaced by `resolve(context)` when the field is rendered."""
+
+    def iter_references(self) -> Iterator[tuple[BaseOperator, str]]:
+        """The tasks, with the XCom keys, that the value comes from."""
+        return iter(())
+
+    def resolve(self, context: Any) -> Any:
+        raise NotImplementedError
+
+
+class LiteralValue(ResolveMixin):
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def resolve(self, context: Any) -> Any:
+        return self.value
+
+
+def literal(value: Any) -> LiteralValue:
+    """Keeps a template field's value from being rendered, or read as a file's name."""
+    return LiteralValue(value)
+
+
+def as_list(value: Any) -> list[Any]:
+    """For arguments that take nothing, one thing or several."""
+    if isinstance(value, Collection) and not isinstance(value, str) and not callable(value):
+        return list(value)
+    return [value] if value else []
+
+
+def members(value: Any) -> Iterator[Any]:
+    """Everything inside nested lists, tuples, sets and dicts' values, in order; or the value itself."""
+    pending = [value]
+    seen: set[int] = set()
+    while pending:
+        item = pending.pop()
+        if not isinstance(item, (list, tuple, set, dict)):
+            yield item
+        elif id(item) not in seen:
+            seen.add(id(item))
+            pending.extend(reversed(list(item.values() if isinstance(item, dict) else item)))
+
+
+def template_values(holder: Any) -> Iterator[Any]:
+    """The members of an operator's or notifier's template fields."""
+    return members([getattr(holder, name, None) for name in holder.template_fields])

@@ -1,0 +1,61 @@
+"""The switches between Airflow 2's and Airflow 3's behaviour, and the signs that a file gives while it runs."""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import sys
+from types import FrameType
+from typing import Any, NamedTuple
+
+_SIGNS = "__etesian_signs__"
+
+
+class Sign(NamedTuple):
+    """A name that only one dialect has, and where it was used."""
+
+    dialect: int
+    name: str
+    file: str
+    line: int
+
+
+@functools.cache
+def _switches() -> dict[str, dict[str, Any]]:
+    with open(os.path.join(os.path.dirname(__file__), "dialects.json"), encoding="utf-8") as table:
+        return dict(json.load(table))
+
+
+def switch(name: str, dialect: int) -> Any:
+    """The value of a switch of dialects.json."""
+    return _switches()[name][str(dialect)]
+
+
+def note_removed_name(name: str) -> None:
+    """Records that the module now being imported used a name that Airflow 3 removed."""
+    _note(2, name)
+
+
+def note_new_name(name: str) -> None:
+    """Records that the module now being imported used a name that came with Airflow 3."""
+    _note(3, name)
+
+
+def noted_signs(module_globals: dict[str, Any]) -> list[Sign]:
+    return list(module_globals.get(_SIGNS, {}).values())
+
+
+def is_own_module(name: str) -> bool:
+    """Whether a module belongs to etesian or to a provider, and so says nothing about the user's Airflow."""
+    return name.partition(".")[0] in ("etesian", "airflow")
+
+
+def _note(dialect: int, name: str) -> None:
+    # The sign stays in the module's own globals, so that it also counts for files that find the module imported.
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    if frame and not is_own_module(frame.f_globals.get("__name__", "")):
+        sign = Sign(dialect, name, frame.f_code.co_filename, frame.f_lineno)
+        frame.f_globals.setdefault(_SIGNS, {}).setdefault(name, sign)
