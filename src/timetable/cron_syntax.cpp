@@ -161,6 +161,10 @@ void read_day_fields(std::string_view days, std::string_view weekdays, Cron& cro
   if (weekdays == "?") weekdays = "*";
   read_days(days, cron);
   const bool every_weekday = read_weekdays(weekdays, cron);
+  // Versions of croniter disagree about what this means.
+  if (cron.weekday_nearest_to && !is_wildcard(weekdays)) {
+    throw Failure("W cannot be combined with a day of the week", "put * for the day of the week");
+  }
   if (is_wildcard(days) && !every_weekday) {
     cron.days.reset();
     cron.last_day = false;
