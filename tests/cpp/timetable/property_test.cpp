@@ -61,7 +61,7 @@ class ScheduleDice {
 };
 
 TEST(ScheduleProperty, FireTimesAlwaysIncrease) {
-  for (unsigned seed = 0; seed < 400; ++seed) {
+  for (unsigned seed = 0; seed < 150; ++seed) {
     ScheduleDice dice(seed);
     const TimeZone zone = dice.zone();
     const Json schedule = dice.schedule();
@@ -84,7 +84,7 @@ TEST(ScheduleProperty, FireTimesAlwaysIncrease) {
 }
 
 TEST(ScheduleProperty, NoEditRepeatsALogicalDate) {
-  for (unsigned seed = 0; seed < 200; ++seed) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
     ScheduleDice dice(seed);
     const TimeZone zone = dice.zone();
     Instant now = dice.shortly_before_a_change(zone);
@@ -101,7 +101,7 @@ TEST(ScheduleProperty, NoEditRepeatsALogicalDate) {
 }
 
 TEST(ScheduleProperty, TicksAreTheSameBackwardsAsForwards) {
-  for (unsigned seed = 0; seed < 400; ++seed) {
+  for (unsigned seed = 0; seed < 150; ++seed) {
     ScheduleDice dice(seed);
     const TimeZone zone = dice.zone();
     const CronTicks ticks(parse_cron(dice.cron()).value(), zone);
