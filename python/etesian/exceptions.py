@@ -365,3 +365,7 @@ class AirflowRuntimeError(Exception):
 
 class VariableNotFound(AirflowRuntimeError, KeyError):
     """Airflow 2 raises `KeyError` for a missing Variable and Airflow 3 `AirflowRuntimeError`; this is both."""
+
+
+class NoCurrentContext(AirflowException, RuntimeError):
+    """No task is running. Airflow 2 raises `AirflowException` for this and Airflow 3 `RuntimeError`."""

@@ -1,0 +1,125 @@
+"""The context's type, and the context of the task that is running."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from etesian.exceptions import NoCurrentContext
+
+PARSING_DAG_ID = "_AIRFLOW_PARSING_CONTEXT_DAG_ID"
+PARSING_TASK_ID = "_AIRFLOW_PARSING_CONTEXT_TASK_ID"
+
+
+class Later:
+    """A member of a context that is worked out when it is first read."""
+
+    __slots__ = ("compute",)
+
+    def __init__(self, compute: Callable[[], Any]) -> None:
+        self.compute = compute
+
+
+class Context(dict[str, Any]):
+    """A dict in which no reader ever meets a `Later`."""
+
+    # Names that Python code can read but templates can't.
+    hidden_from_templates: frozenset[str] = frozenset()
+
+    def __getitem__(self, name: str) -> Any:
+        value = super().__getitem__(name)
+        if type(value) is Later:
+            value = self[name] = value.compute()
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        # Merely by being overridden, this makes `**context` and `dict(context)` go through __getitem__.
+        return super().__iter__()
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def setdefault(self, name: str, default: Any = None) -> Any:
+        super().setdefault(name, default)
+        return self[name]
+
+    def pop(self, name: str, *default: Any) -> Any:  # type: ignore[override,unused-ignore]
+        self.get(name)
+        return super().pop(name, *default)
+
+    def _settled(self) -> dict[str, Any]:
+        for name in self:
+            self[name]
+        return self
+
+    def items(self) -> Any:
+        return dict.items(self._settled())
+
+    def values(self) -> Any:
+        return dict.values(self._settled())
+
+    def popitem(self) -> tuple[str, Any]:
+        return dict.popitem(self._settled())
+
+    def __repr__(self) -> str:
+        return dict.__repr__(self._settled())
+
+    def copy(self) -> Context:
+        twin = Context(dict.items(self))
+        twin.hidden_from_templates = self.hidden_from_templates
+        return twin
+
+    __copy__ = copy
+
+
+_running: list[Context] = []
+
+
+def get_current_context() -> Context:
+    if not _running:
+        raise NoCurrentContext("get_current_context() works only while a task runs, not while its file is imported")
+    return _running[-1]
+
+
+@contextmanager
+def set_current_context(context: Context) -> Iterator[Context]:
+    _running.append(context)
+    try:
+        yield context
+    finally:
+        _running.pop()
+
+
+def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool = False) -> dict[str, str]:
+    """What identifies the task, as `airflow.ctx.dag_id` and so on, or as `AIRFLOW_CTX_DAG_ID`."""
+    task, ti, run = context.get("task"), context.get("task_instance"), context.get("dag_run")
+    email = getattr(task, "email", None)
+    date = getattr(run, "logical_date", None)
+    has_removed_names = "execution_date" not in getattr(context, "hidden_from_templates", ())
+    values = {
+        "dag_email": email if isinstance(email, str) else ",".join(email or ()),
+        "dag_owner": getattr(task, "owner", None),
+        "dag_id": getattr(ti, "dag_id", None),
+        "task_id": getattr(ti, "task_id", None),
+        "logical_date": date and date.isoformat(),
+        "execution_date": has_removed_names and date and date.isoformat(),
+        "try_number": getattr(ti, "try_number", None),
+        "dag_run_id": getattr(run, "run_id", None),
+    }
+    return {
+        f"AIRFLOW_CTX_{name.upper()}" if in_env_var_format else f"airflow.ctx.{name}": str(value)
+        for name, value in values.items()
+        if value
+    }
+
+
+class AirflowParsingContext(NamedTuple):
+    dag_id: str | None
+    task_id: str | None
+
+
+def get_parsing_context() -> AirflowParsingContext:
+    """Which task the file is being imported for, if it is for a single one."""
+    return AirflowParsingContext(os.environ.get(PARSING_DAG_ID), os.environ.get(PARSING_TASK_ID))

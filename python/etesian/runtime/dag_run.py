@@ -1,0 +1,170 @@
+"""A run of a DAG, as a task may read it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from etesian.exceptions import AirflowException
+from etesian.runtime import engine
+from etesian.runtime.records import filters, read_instant, refuse_change, write_instant
+from etesian.states import DagRunState, DagRunType
+
+if TYPE_CHECKING:
+    from etesian.runtime.task_instance import TaskInstance
+
+
+def find_runs(dag_id: str, **members: Any) -> list[DagRun]:
+    """The answer to `run.find`, the latest first."""
+    return [DagRun.from_row(row) for row in engine.request("run.find", dag_id=dag_id, **members)]
+
+
+class DagRun:
+    """A copy made when it was asked for. Methods that take Airflow's `session` need none."""
+
+    def __init__(
+        self,
+        dag_id: str = "",
+        run_id: str = "",
+        *,
+        logical_date: datetime | None = None,
+        execution_date: datetime | None = None,
+        data_interval: tuple[datetime | None, datetime | None] | None = None,
+        run_after: datetime | None = None,
+        start_date: datetime | None = None,
+        end_date: datetime | None = None,
+        conf: dict[str, Any] | None = None,
+        state: str = DagRunState.QUEUED,
+        run_type: str = DagRunType.MANUAL,
+        clear_number: int = 0,
+    ) -> None:
+        self.dag_id = dag_id
+        self.run_id = run_id
+        self.logical_date = logical_date or execution_date
+        self.data_interval_start, self.data_interval_end = data_interval or (None, None)
+        self.run_after = run_after
+        self.start_date = start_date
+        self.end_date = end_date
+        self.conf = conf or {}
+        self.state = DagRunState(state)
+        self.run_type = DagRunType(run_type)
+        self.clear_number = clear_number
+        self.dag: Any = None
+
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> DagRun:
+        return cls(
+            row["dag_id"],
+            row["run_id"],
+            logical_date=read_instant(row.get("logical_date")),
+            data_interval=(read_instant(row.get("data_interval_start")), read_instant(row.get("data_interval_end"))),
+            run_after=read_instant(row.get("run_after")),
+            start_date=read_instant(row.get("start_date")),
+            end_date=read_instant(row.get("end_date")),
+            conf=json.loads(row.get("conf") or "{}"),
+            state=row["state"],
+            run_type=row["run_type"],
+            clear_number=row.get("clear_number", 0),
+        )
+
+    @property
+    def execution_date(self) -> datetime | None:
+        return self.logical_date
+
+    @property
+    def external_trigger(self) -> bool:
+        return self.run_type is DagRunType.MANUAL
+
+    @property
+    def is_backfill(self) -> bool:
+        return self.run_type is DagRunType.BACKFILL_JOB
+
+    @property
+    def task_instances(self) -> list[TaskInstance]:
+        return self.get_task_instances()
+
+    def get_state(self) -> DagRunState:
+        return self.state
+
+    def set_state(self, state: str) -> None:
+        refuse_change("DagRun.set_state", "raise AirflowFailException or AirflowSkipException in the task")
+
+    def get_dag(self) -> Any:
+        if self.dag is None:
+            raise AirflowException(f"run '{self.run_id}' was looked up by id, so it does not hold its DAG")
+        return self.dag
+
+    def refresh_from_db(self, session: Any = None) -> None:
+        for fresh in find_runs(self.dag_id, run_ids=[self.run_id]):
+            vars(self).update(vars(fresh), dag=self.dag)
+
+    @classmethod
+    def find(
+        cls,
+        dag_id: str | Iterable[str] | None = None,
+        run_id: str | Iterable[str] | None = None,
+        logical_date: datetime | Iterable[datetime] | None = None,
+        state: str | None = None,
+        no_backfills: bool = False,
+        run_type: str | None = None,
+        session: Any = None,
+        logical_start_date: datetime | None = None,
+        logical_end_date: datetime | None = None,
+        *,
+        execution_date: datetime | Iterable[datetime] | None = None,
+        execution_start_date: datetime | None = None,
+        execution_end_date: datetime | None = None,
+        external_trigger: bool | None = None,
+    ) -> list[DagRun]:
+        """The matching runs, the oldest first."""
+        if not dag_id:
+            raise AirflowException("DagRun.find needs a dag_id, or a list of them")
+        members = filters(run_ids=run_id, logical_dates=logical_date or execution_date, states=state)
+        first, last = logical_start_date or execution_start_date, logical_end_date or execution_end_date
+
+        def wanted(run: DagRun) -> bool:
+            date = run.logical_date
+            return (
+                run_type in (None, run.run_type)
+                and external_trigger in (None, run.external_trigger)
+                and not (no_backfills and run.is_backfill)
+                and (first is None or (date is not None and first <= date))
+                and (last is None or (date is not None and date <= last))
+            )
+
+        dag_ids = [dag_id] if isinstance(dag_id, str) else dag_id
+        runs: list[Any] = [run for each in dag_ids for run in reversed(find_runs(each, **members)) if wanted(run)]
+        return sorted(runs, key=lambda run: run.logical_date or run.run_after)
+
+    @staticmethod
+    def generate_run_id(
+        run_type: str, logical_date: datetime | None = None, run_after: datetime | None = None
+    ) -> str:
+        return DagRunType(run_type).generate_run_id(logical_date or run_after)
+
+    def get_previous_dagrun(self, state: str | None = None, session: Any = None) -> DagRun | None:
+        """The run with the nearest earlier logical date."""
+        if self.logical_date is None:
+            return None
+        runs = find_runs(self.dag_id, before=write_instant(self.logical_date), limit=1, **filters(states=state))
+        return runs[0] if runs else None
+
+    def get_task_instances(
+        self, state: str | Iterable[str | None] | None = None, session: Any = None
+    ) -> list[TaskInstance]:
+        states = [state] if isinstance(state, str) else list(state or ())
+        return [ti for ti in self._find_instances() if not states or ti.state in states]
+
+    def get_task_instance(self, task_id: str, session: Any = None, *, map_index: int = -1) -> TaskInstance | None:
+        return next((ti for ti in self._find_instances(task_ids=[task_id]) if ti.map_index == map_index), None)
+
+    def _find_instances(self, **members: Any) -> list[TaskInstance]:
+        from etesian.runtime.task_instance import TaskInstance
+
+        rows = engine.request("task.find", dag_id=self.dag_id, run_ids=[self.run_id], **members)
+        return [TaskInstance.from_row(row, self) for row in rows]
+
+    def __repr__(self) -> str:
+        return f"<DagRun {self.dag_id} @ {self.logical_date}: {self.run_id}, state:{self.state}>"

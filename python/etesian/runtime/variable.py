@@ -1,0 +1,86 @@
+"""Variables: named text, kept by the engine or given in `AIRFLOW_VAR_*`."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+from typing import Any
+
+from etesian.exceptions import ErrorResponse, ErrorType, VariableNotFound
+from etesian.runtime import engine
+from etesian.runtime.masking import mask_secret
+from etesian.utils.types import NOTSET
+
+
+def _from_environment(key: str) -> str | None:
+    return os.environ.get(f"AIRFLOW_VAR_{key.upper()}")
+
+
+def _find(key: str) -> str | None:
+    # The engine reads the environment too, but it can't see what this process has set.
+    if (text := _from_environment(key)) is None:
+        stored: str | None = engine.request("variable.get", key=key)
+        return stored
+    mask_secret(text, key)
+    if text.lstrip().startswith("{"):
+        try:
+            mask_secret(json.loads(text), key)
+        except ValueError:
+            return text
+    return text
+
+
+class Variable:
+    def __init__(self, key: str, value: Any = None, description: str | None = None, *, val: Any = None) -> None:
+        self.key = key
+        self.value = self.val = value if val is None else val
+        self.description = description
+
+    @classmethod
+    def get(cls, key: str, default: Any = NOTSET, deserialize_json: bool = False, *, default_var: Any = NOTSET) -> Any:
+        """`default_var` is Airflow 2's name for `default`."""
+        text = _find(key)
+        if text is not None:
+            try:
+                return json.loads(text) if deserialize_json else text
+            except json.JSONDecodeError as error:
+                raise json.JSONDecodeError(f"Variable '{key}' is not JSON: {error.msg}", error.doc, error.pos) from None
+        fallback = default_var if default is NOTSET else default
+        if fallback is NOTSET:
+            message = f"Variable '{key}' does not exist. Set it with `etesian variables set`, or give a default"
+            raise VariableNotFound(ErrorResponse(ErrorType.VARIABLE_NOT_FOUND, {"message": message}))
+        if isinstance(fallback, str | dict):
+            mask_secret(fallback, key)
+        return fallback
+
+    @classmethod
+    def set(cls, key: str, value: Any, description: str | None = None, serialize_json: bool = False) -> None:
+        if _from_environment(key) is not None:
+            logging.getLogger(__name__).warning(
+                "AIRFLOW_VAR_%s is set, and hides the value now being stored for '%s'", key.upper(), key
+            )
+        text = json.dumps(value, indent=2) if serialize_json else str(value)
+        engine.request("variable.set", key=key, value=text, description=description)
+
+    @classmethod
+    def update(cls, key: str, value: Any, serialize_json: bool = False) -> None:
+        """Like `set`, for a Variable that must already exist."""
+        cls.get(key)
+        cls.set(key, value, serialize_json=serialize_json)
+
+    @classmethod
+    def setdefault(cls, key: str, default: Any, description: str | None = None, deserialize_json: bool = False) -> Any:
+        if (found := cls.get(key, None, deserialize_json)) is not None:
+            return found
+        if default is None:
+            raise ValueError(f"Variable.setdefault('{key}', ...) needs a default other than None")
+        cls.set(key, default, description, serialize_json=deserialize_json)
+        return default
+
+    @classmethod
+    def delete(cls, key: str) -> None:
+        engine.request("variable.delete", key=key)
+
+    def __repr__(self) -> str:
+        return f"Variable(key={self.key!r})"
