@@ -60,7 +60,7 @@ constexpr KnownSetting setting_table[] = {
     {"scheduler", "catchup_by_default", Flag, nullptr},
     {"scheduler", "create_cron_data_intervals", Flag, nullptr},
     {"scheduler", "create_delta_data_intervals", Flag, nullptr},
-    {"scheduler", "ignore_first_depends_on_past_by_default", Flag, "True"},
+    {"scheduler", "ignore_first_depends_on_past_by_default", Flag, nullptr},
     {"operators", "default_owner", Text, "airflow"},
     {"operators", "default_queue", Text, "default"},
     {"operators", "default_deferrable", Flag, "false"},
