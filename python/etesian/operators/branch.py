@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from etesian import dialect
 from etesian.authoring.operator import BaseOperator
-from etesian.exceptions import AirflowException
+from etesian.exceptions import AirflowException, DownstreamTasksSkipped
 from etesian.runtime.context import Context, get_current_context
 from etesian.utils.logging_mixin import LoggingMixin
 
@@ -95,4 +96,6 @@ def _record(ti: Any, skipped: list[str], decision: dict[str, list[str]]) -> None
     ti.xcom_push(key=XCOM_SKIPMIXIN_KEY, value=decision)
     if skipped:
         SkipMixin.logger().info("Skipping tasks %s", skipped)
+        if dialect.switch("skipping_ends_the_task", ti.dialect):
+            raise DownstreamTasksSkipped(tasks=skipped)
         ti.skip(skipped)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from etesian import dialect, timezone
 from etesian.authoring.operator import BaseOperator
-from etesian.exceptions import AirflowException, AirflowSkipException, DagNotFound, DagRunAlreadyExists
+from etesian.exceptions import AirflowException, AirflowFailException, AirflowSkipException, DagNotFound
 from etesian.operators.native import (
     engine_may_finish,
     is_json,
@@ -108,7 +108,7 @@ class TriggerDagRunOperator(BaseOperator):
                 self.log.info("python_callable returned no order, so nothing is triggered")
                 return
             self.trigger_run_id, self.conf = order.run_id, order.payload
-        run = self._trigger(context["task"].dag.dialect)
+        run = self._trigger(context["ti"].dialect)
         self.trigger_run_id = run["run_id"]
         self.log.info("Triggered run %s of DAG %s", run["run_id"], self.trigger_dag_id)
         context["ti"].xcom_push(key=XCOM_RUN_ID, value=run["run_id"])
@@ -131,13 +131,13 @@ class TriggerDagRunOperator(BaseOperator):
                 fail_if_paused=bool(self.fail_when_dag_is_paused),
             )
         except engine.EngineError as error:
-            exists = AirflowSkipException if self.skip_when_already_exists else DagRunAlreadyExists
+            exists = AirflowSkipException if self.skip_when_already_exists else _failure(dag_dialect)
             by_code = {"dag_not_found": DagNotFound, "dag_paused": DagIsPaused, "run_exists": exists}
             raise by_code.get(error.code, AirflowException)(str(error)) from None
 
     def _dated_now(self, dag_dialect: int) -> bool:
         if self.logical_date is None:
-            return dag_dialect == 2
+            return bool(dialect.switch("manual_runs_get_a_logical_date", dag_dialect))
         return self.logical_date is NOTSET
 
     def _conf_text(self) -> str:
@@ -160,7 +160,8 @@ class TriggerDagRunOperator(BaseOperator):
         while True:
             for run in engine.request("run.find", dag_id=self.trigger_dag_id, run_ids=[self.trigger_run_id]):
                 if run["state"] in state_names(self.failed_states):
-                    raise AirflowException(f"run {run['run_id']!r} of DAG {self.trigger_dag_id!r} is {run['state']}")
+                    reason = f"run {run['run_id']!r} of DAG {self.trigger_dag_id!r} is {run['state']}"
+                    raise _failure(context["ti"].dialect)(reason)
                 if run["state"] in state_names(self.allowed_states):
                     return
             time.sleep(self.poke_interval)
@@ -196,3 +197,8 @@ class TriggerDagRunOperator(BaseOperator):
             return form
         logical_date = instant_template(self.logical_date)
         return None if logical_date is None and self.logical_date is not None else form | {"logical_date": logical_date}
+
+
+def _failure(dag_dialect: int) -> type[AirflowException]:
+    """How the task fails when the run exists already, or ends badly."""
+    return AirflowException if dialect.switch("failed_triggers_are_retried", dag_dialect) else AirflowFailException

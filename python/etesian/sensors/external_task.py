@@ -7,7 +7,17 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.exceptions import AirflowException, AirflowSkipException
+from etesian.exceptions import (
+    AirflowException,
+    AirflowSkipException,
+    DuplicateStateError,
+    ExternalDagFailedError,
+    ExternalDagNotFoundError,
+    ExternalTaskFailedError,
+    ExternalTaskGroupFailedError,
+    ExternalTaskGroupNotFoundError,
+    ExternalTaskNotFoundError,
+)
 from etesian.operators.calendar import run_moment
 from etesian.operators.empty import EmptyOperator
 from etesian.operators.native import is_optional_text, is_text, known_to_engine
@@ -19,38 +29,6 @@ from etesian.utils.operator_helpers import make_kwargs_callable
 
 if TYPE_CHECKING:
     from etesian.runtime.context import Context
-
-
-class AirflowExternalTaskSensorException(AirflowException):
-    pass
-
-
-class ExternalDagNotFoundError(AirflowExternalTaskSensorException):
-    pass
-
-
-class ExternalTaskNotFoundError(AirflowExternalTaskSensorException):
-    pass
-
-
-class ExternalTaskGroupNotFoundError(AirflowExternalTaskSensorException):
-    pass
-
-
-class ExternalDagFailedError(AirflowExternalTaskSensorException):
-    pass
-
-
-class ExternalTaskFailedError(AirflowExternalTaskSensorException):
-    pass
-
-
-class ExternalTaskGroupFailedError(AirflowExternalTaskSensorException):
-    pass
-
-
-class DuplicateStateError(AirflowExternalTaskSensorException):
-    pass
 
 
 @known_to_engine
@@ -128,9 +106,13 @@ class ExternalTaskSensor(EngineSensor):
         if self.execution_date_fn is None:
             return [own - self.execution_delta if self.execution_delta else own]
         members = {key: value for key, value in context.items() if key not in ("logical_date", "execution_date")}
-        requests_before = engine.request_count()
-        dates = make_kwargs_callable(self.execution_date_fn)(own, **members, context=context)
-        self._dates_follow_history = engine.request_count() != requests_before
+        requests: list[str] = []
+        engine.observers.append(requests.append)
+        try:
+            dates = make_kwargs_callable(self.execution_date_fn)(own, **members, context=context)
+        finally:
+            engine.observers.remove(requests.append)
+        self._dates_follow_history = any(method != "setting.get" for method in requests)
         return list(dates) if isinstance(dates, list | tuple) else [dates]
 
     def _states_by_run(self) -> list[list[str | None]]:

@@ -52,8 +52,8 @@ class _MomentSensor(EngineSensor):
 class DateTimeSensor(_MomentSensor):
     template_fields: Sequence[str] = ("target_time",)
 
-    def __init__(self, *, target_time: str | datetime, deferrable: bool = False, **kwargs: Any) -> None:
-        super().__init__(deferrable=deferrable, **kwargs)
+    def __init__(self, *, target_time: str | datetime, **kwargs: Any) -> None:
+        super().__init__(**{"deferrable": False, **kwargs})
         self.target_time = target_time
 
     def _moment(self, context: Context) -> datetime:

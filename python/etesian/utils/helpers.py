@@ -6,19 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from etesian.exceptions import AirflowException
 from etesian.utils.types import NOTSET
 
 Item = TypeVar("Item")
-
-
-def validate_key(k: str, max_length: int = 250) -> None:
-    if not isinstance(k, str):
-        raise TypeError(f"a key must be a string, not {type(k).__name__}")
-    if len(k) > max_length:
-        raise AirflowException(f"the key {k!r} is longer than {max_length} characters")
-    if not re.fullmatch(r"[\w.-]+", k):
-        raise AirflowException(f"the key {k!r} may hold only letters, digits, dashes, dots and underscores")
 
 
 def is_container(obj: object) -> bool:
@@ -81,3 +71,7 @@ def prune_dict(val: Any, mode: str = "strict") -> Any:
     if isinstance(val, list):
         return [pruned for value in val if stays(pruned := prune_dict(value, mode))]
     return val
+
+
+def to_boolean(astring: str | None) -> bool:
+    return (astring or "").strip().lower() in ("true", "t", "yes", "y", "1")

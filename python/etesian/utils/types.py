@@ -4,12 +4,16 @@ from __future__ import annotations
 
 
 class ArgNotSet:
+    def __init__(self, name: str = "NOTSET") -> None:
+        self._name = name
+
     def __repr__(self) -> str:
-        return "NOTSET"
+        return self._name
 
     def __reduce__(self) -> str:
         # Copies and pickles stay the same object, because callers compare with `is`.
-        return "NOTSET"
+        return self._name
 
 
 NOTSET = ArgNotSet()
+SET_DURING_EXECUTION = ArgNotSet("SET_DURING_EXECUTION")

@@ -1,0 +1,14 @@
+"""etesian's own `airflow`: the import paths of Airflow 1.10, 2 and 3, leading to the `etesian` package."""
+
+from airflow.version import version as __version__
+from etesian.authoring.dag import DAG
+from etesian.authoring.unsupported import Asset, Dataset
+from etesian.authoring.xcom_arg import XComArg
+from etesian.exceptions import AirflowException
+from etesian.utils.module_loading import reach_submodules
+from etesian.utils.old_paths import OldPathFinder
+
+__all__ = ["DAG", "AirflowException", "Asset", "Dataset", "XComArg", "__version__"]
+
+reach_submodules(__name__)
+OldPathFinder.install()

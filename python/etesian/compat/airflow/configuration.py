@@ -1,0 +1,17 @@
+from etesian.exceptions import AirflowConfigException
+from etesian.runtime.configuration import AirflowConfigParser, airflow_home, conf
+
+__all__ = [
+    "AIRFLOW_HOME",
+    "AirflowConfigException",
+    "AirflowConfigParser",
+    "conf",
+    "get",
+    "getboolean",
+    "getfloat",
+    "getint",
+    "has_option",
+]
+
+AIRFLOW_HOME = airflow_home()
+get, getboolean, getfloat, getint, has_option = conf.get, conf.getboolean, conf.getfloat, conf.getint, conf.has_option

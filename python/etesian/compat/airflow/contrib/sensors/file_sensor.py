@@ -1,0 +1,3 @@
+from etesian.sensors.filesystem import FileSensor
+
+__all__ = ["FileSensor"]

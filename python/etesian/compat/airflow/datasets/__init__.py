@@ -1,0 +1,3 @@
+from etesian.authoring.unsupported import Dataset, DatasetAlias, DatasetAll, DatasetAny
+
+__all__ = ["Dataset", "DatasetAlias", "DatasetAll", "DatasetAny"]

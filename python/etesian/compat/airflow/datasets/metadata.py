@@ -1,0 +1,3 @@
+from etesian.authoring.unsupported import Metadata
+
+__all__ = ["Metadata"]

@@ -1,0 +1,1 @@
+from etesian.exceptions import *  # noqa: F403

@@ -1,0 +1,3 @@
+from etesian.utils.refused import ObjectStoragePath
+
+__all__ = ["ObjectStoragePath"]

@@ -1,0 +1,3 @@
+from etesian.authoring.operator import TaskStateChangeCallback
+
+__all__ = ["TaskStateChangeCallback"]

@@ -1,0 +1,3 @@
+from etesian.utils.links import BaseOperatorLink
+
+__all__ = ["BaseOperatorLink"]

@@ -1,0 +1,3 @@
+from etesian.runtime.connection import Connection
+
+__all__ = ["Connection"]

@@ -1,0 +1,3 @@
+from etesian.authoring.dag_bag import DagBag
+
+__all__ = ["DagBag"]

@@ -1,0 +1,3 @@
+from etesian.runtime.dag_run import DagRun
+
+__all__ = ["DagRun"]

@@ -1,0 +1,3 @@
+from etesian.utils.refused import Pool
+
+__all__ = ["Pool"]

@@ -1,0 +1,3 @@
+from etesian.runtime.task_instance import TaskInstanceKey
+
+__all__ = ["TaskInstanceKey"]

@@ -1,0 +1,3 @@
+from etesian.authoring.node import DAGNode, DependencyMixin
+
+__all__ = ["DAGNode", "DependencyMixin"]

@@ -1,0 +1,3 @@
+from etesian.runtime.variable import Variable
+
+__all__ = ["Variable"]

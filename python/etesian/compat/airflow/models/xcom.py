@@ -1,0 +1,4 @@
+from etesian.authoring.xcom_arg import XCOM_RETURN_KEY
+from etesian.runtime.xcom import MAX_XCOM_SIZE, BaseXCom, XCom
+
+__all__ = ["MAX_XCOM_SIZE", "XCOM_RETURN_KEY", "BaseXCom", "XCom"]

@@ -1,0 +1,3 @@
+from etesian.hooks.notifier import BaseNotifier
+
+__all__ = ["BaseNotifier"]

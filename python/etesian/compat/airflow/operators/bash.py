@@ -1,0 +1,3 @@
+from etesian.operators.bash import BashOperator
+
+__all__ = ["BashOperator"]

@@ -1,0 +1,3 @@
+from etesian.operators.branch import BaseBranchOperator
+
+__all__ = ["BaseBranchOperator"]

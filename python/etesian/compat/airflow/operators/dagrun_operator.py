@@ -1,0 +1,3 @@
+from etesian.operators.trigger_dagrun import DagRunOrder, TriggerDagRunOperator
+
+__all__ = ["DagRunOrder", "TriggerDagRunOperator"]

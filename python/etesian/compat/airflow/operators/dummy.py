@@ -1,0 +1,3 @@
+from etesian.operators.empty import DummyOperator, EmptyOperator
+
+__all__ = ["DummyOperator", "EmptyOperator"]

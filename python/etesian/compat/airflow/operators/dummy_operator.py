@@ -1,0 +1,3 @@
+from etesian.operators.empty import DummyOperator
+
+__all__ = ["DummyOperator"]

@@ -1,0 +1,3 @@
+from etesian.operators.empty import EmptyOperator
+
+__all__ = ["EmptyOperator"]

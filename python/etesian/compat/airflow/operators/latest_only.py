@@ -1,0 +1,3 @@
+from etesian.operators.latest_only import LatestOnlyOperator
+
+__all__ = ["LatestOnlyOperator"]

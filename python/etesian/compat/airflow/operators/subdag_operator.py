@@ -1,0 +1,3 @@
+from etesian.utils.refused import SubDagOperator
+
+__all__ = ["SubDagOperator"]

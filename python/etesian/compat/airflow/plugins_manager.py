@@ -1,0 +1,3 @@
+from etesian.utils.observers import AirflowPlugin
+
+__all__ = ["AirflowPlugin"]

@@ -1,0 +1,3 @@
+from etesian.hooks.filesystem import FSHook
+
+__all__ = ["FSHook"]

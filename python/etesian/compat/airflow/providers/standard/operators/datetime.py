@@ -1,0 +1,3 @@
+from etesian.operators.calendar import BranchDateTimeOperator
+
+__all__ = ["BranchDateTimeOperator"]

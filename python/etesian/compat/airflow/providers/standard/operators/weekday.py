@@ -1,0 +1,3 @@
+from etesian.operators.calendar import BranchDayOfWeekOperator
+
+__all__ = ["BranchDayOfWeekOperator"]

@@ -1,0 +1,3 @@
+from etesian.sensors.bash import BashSensor
+
+__all__ = ["BashSensor"]

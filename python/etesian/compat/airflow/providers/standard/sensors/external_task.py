@@ -1,0 +1,3 @@
+from etesian.sensors.external_task import ExternalTaskMarker, ExternalTaskSensor
+
+__all__ = ["ExternalTaskMarker", "ExternalTaskSensor"]

@@ -1,0 +1,3 @@
+from etesian.sensors.time import TimeSensor, TimeSensorAsync
+
+__all__ = ["TimeSensor", "TimeSensorAsync"]

@@ -1,0 +1,3 @@
+from etesian.sensors.time import DayOfWeekSensor
+
+__all__ = ["DayOfWeekSensor"]

@@ -1,0 +1,3 @@
+from etesian.sensors.triggers import FileTrigger
+
+__all__ = ["FileTrigger"]

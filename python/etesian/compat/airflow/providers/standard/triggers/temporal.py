@@ -1,0 +1,3 @@
+from etesian.sensors.triggers import DateTimeTrigger, TimeDeltaTrigger
+
+__all__ = ["DateTimeTrigger", "TimeDeltaTrigger"]

@@ -1,0 +1,3 @@
+from etesian.utils.weekday import WeekDay
+
+__all__ = ["WeekDay"]

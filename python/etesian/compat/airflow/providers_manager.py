@@ -1,0 +1,3 @@
+from etesian.hooks.discovery import HookInfo, ProvidersManager
+
+__all__ = ["HookInfo", "ProvidersManager"]

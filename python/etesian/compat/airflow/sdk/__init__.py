@@ -1,0 +1,64 @@
+from etesian.authoring.decorators import dag, setup, task, task_group, teardown
+
+from etesian.authoring.dag import DAG
+from etesian.authoring.edges import EdgeModifier, Label, chain, chain_linear, cross_downstream
+from etesian.authoring.operator import BaseOperator
+from etesian.authoring.params import Param, ParamsDict
+from etesian.authoring.task_group import TaskGroup
+from etesian.authoring.unsupported import Asset, AssetAlias, AssetAll, AssetAny, AssetWatcher, Metadata, asset
+from etesian.authoring.values import literal
+from etesian.authoring.xcom_arg import XComArg
+from etesian.hooks.base import BaseHook
+from etesian.hooks.notifier import BaseNotifier
+from etesian.runtime.connection import Connection
+from etesian.runtime.context import Context, get_current_context, get_parsing_context
+from etesian.runtime.variable import Variable
+from etesian.sensors.base import BaseSensorOperator, PokeReturnValue
+from etesian.states import DagRunState, TaskInstanceState, TriggerRule, WeightRule
+from etesian.utils.links import BaseOperatorLink
+from etesian.utils.module_loading import reach_submodules
+from etesian.utils.refused import ObjectStoragePath
+
+__all__ = [
+    "DAG",
+    "Asset",
+    "AssetAlias",
+    "AssetAll",
+    "AssetAny",
+    "AssetWatcher",
+    "BaseHook",
+    "BaseNotifier",
+    "BaseOperator",
+    "BaseOperatorLink",
+    "BaseSensorOperator",
+    "Connection",
+    "Context",
+    "DagRunState",
+    "EdgeModifier",
+    "Label",
+    "Metadata",
+    "ObjectStoragePath",
+    "Param",
+    "ParamsDict",
+    "PokeReturnValue",
+    "TaskGroup",
+    "TaskInstanceState",
+    "TriggerRule",
+    "Variable",
+    "WeightRule",
+    "XComArg",
+    "asset",
+    "chain",
+    "chain_linear",
+    "cross_downstream",
+    "dag",
+    "get_current_context",
+    "get_parsing_context",
+    "literal",
+    "setup",
+    "task",
+    "task_group",
+    "teardown",
+]
+
+reach_submodules(__name__)

@@ -1,0 +1,3 @@
+from etesian.hooks.base import BaseHook
+
+__all__ = ["BaseHook"]

@@ -1,0 +1,3 @@
+from etesian.runtime.xcom import BaseXCom
+
+__all__ = ["BaseXCom"]

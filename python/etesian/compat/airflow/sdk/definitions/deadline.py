@@ -1,0 +1,3 @@
+from etesian.authoring.unsupported import DeadlineAlert, DeadlineReference
+
+__all__ = ["DeadlineAlert", "DeadlineReference"]

@@ -1,0 +1,3 @@
+from etesian.authoring.unsupported import MappedOperator, OperatorPartial
+
+__all__ = ["MappedOperator", "OperatorPartial"]

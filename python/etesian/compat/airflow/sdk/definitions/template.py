@@ -1,0 +1,3 @@
+from etesian.authoring.values import literal
+
+__all__ = ["literal"]

@@ -1,0 +1,3 @@
+from etesian.authoring.xcom_arg import PlainXComArg, XComArg
+
+__all__ = ["PlainXComArg", "XComArg"]

@@ -1,0 +1,1 @@
+from etesian.runtime.macros import *  # noqa: F403

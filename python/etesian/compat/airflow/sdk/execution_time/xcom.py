@@ -1,0 +1,3 @@
+from etesian.runtime.xcom import XCom
+
+__all__ = ["XCom"]

@@ -1,0 +1,3 @@
+from etesian.utils.module_loading import import_string
+
+__all__ = ["import_string"]

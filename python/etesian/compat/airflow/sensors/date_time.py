@@ -1,0 +1,3 @@
+from etesian.sensors.time import DateTimeSensor, DateTimeSensorAsync
+
+__all__ = ["DateTimeSensor", "DateTimeSensorAsync"]

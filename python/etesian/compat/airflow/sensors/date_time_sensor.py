@@ -1,0 +1,3 @@
+from etesian.sensors.time import DateTimeSensor
+
+__all__ = ["DateTimeSensor"]

@@ -1,0 +1,3 @@
+from etesian.sensors.python import PythonSensor
+
+__all__ = ["PythonSensor"]

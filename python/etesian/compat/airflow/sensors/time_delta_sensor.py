@@ -1,0 +1,3 @@
+from etesian.sensors.time import TimeDeltaSensor
+
+__all__ = ["TimeDeltaSensor"]

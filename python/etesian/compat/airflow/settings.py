@@ -1,0 +1,10 @@
+from etesian import timezone
+from etesian.runtime.configuration import airflow_home, conf
+from etesian.utils.refused import Session
+
+__all__ = ["AIRFLOW_HOME", "DAGS_FOLDER", "PLUGINS_FOLDER", "TIMEZONE", "Session", "conf"]
+
+AIRFLOW_HOME = airflow_home()
+DAGS_FOLDER: str = conf.get("core", "dags_folder")
+PLUGINS_FOLDER: str = conf.get("core", "plugins_folder")
+TIMEZONE = timezone.default_timezone()

@@ -1,0 +1,3 @@
+from etesian.utils.observers import Stats
+
+__all__ = ["Stats"]

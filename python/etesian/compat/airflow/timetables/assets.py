@@ -1,0 +1,3 @@
+from etesian.authoring.unsupported import AssetOrTimeSchedule
+
+__all__ = ["AssetOrTimeSchedule"]

@@ -1,0 +1,3 @@
+from etesian.authoring.unsupported import DatasetOrTimeSchedule
+
+__all__ = ["DatasetOrTimeSchedule"]

@@ -1,0 +1,3 @@
+from etesian.authoring.graph import check_cycle
+
+__all__ = ["check_cycle"]

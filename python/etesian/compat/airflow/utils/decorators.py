@@ -1,0 +1,3 @@
+from etesian.authoring.defaults import apply_defaults
+
+__all__ = ["apply_defaults"]

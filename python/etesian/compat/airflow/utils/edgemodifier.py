@@ -1,0 +1,3 @@
+from etesian.authoring.edges import EdgeModifier, Label
+
+__all__ = ["EdgeModifier", "Label"]

@@ -1,0 +1,3 @@
+from tempfile import TemporaryDirectory
+
+__all__ = ["TemporaryDirectory"]

@@ -1,0 +1,3 @@
+from hashlib import md5
+
+__all__ = ["md5"]

@@ -1,0 +1,3 @@
+from etesian.utils.process import patch_environ
+
+__all__ = ["patch_environ"]

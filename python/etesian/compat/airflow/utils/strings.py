@@ -1,0 +1,3 @@
+from etesian.utils.helpers import to_boolean
+
+__all__ = ["to_boolean"]

@@ -1,0 +1,3 @@
+from etesian.authoring.values import LiteralValue, literal
+
+__all__ = ["LiteralValue", "literal"]

@@ -1,0 +1,3 @@
+from etesian.utils.process import timeout
+
+__all__ = ["timeout"]

@@ -1,0 +1,1 @@
+from etesian.timezone import *  # noqa: F403

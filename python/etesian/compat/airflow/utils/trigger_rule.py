@@ -1,0 +1,3 @@
+from etesian.states import TriggerRule
+
+__all__ = ["TriggerRule"]

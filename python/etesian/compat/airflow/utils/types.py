@@ -1,0 +1,4 @@
+from etesian.states import DagRunTriggeredByType, DagRunType
+from etesian.utils.types import NOTSET, ArgNotSet
+
+__all__ = ["NOTSET", "ArgNotSet", "DagRunTriggeredByType", "DagRunType"]

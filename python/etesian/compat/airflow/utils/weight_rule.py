@@ -1,0 +1,3 @@
+from etesian.states import WeightRule
+
+__all__ = ["WeightRule"]

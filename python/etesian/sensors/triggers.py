@@ -1,0 +1,56 @@
+"""The standard triggers, for users' own deferrable operators."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from etesian import timezone
+from etesian.runtime.triggers import BaseTrigger, TaskSuccessEvent, TriggerEvent
+from etesian.sensors.filesystem import any_file_matches
+
+
+class DateTimeTrigger(BaseTrigger):
+    """Fires at `moment`, which is also its payload."""
+
+    def __init__(self, moment: datetime, *, end_from_trigger: bool = False) -> None:
+        super().__init__()
+        if not isinstance(moment, datetime):
+            raise TypeError(f"moment must be a datetime, not {moment!r}")
+        if moment.tzinfo is None:
+            raise ValueError(f"moment {moment} needs a time zone")
+        self.moment = timezone.convert_to_utc(moment)
+        self.end_from_trigger = end_from_trigger
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        return f"{__name__}.DateTimeTrigger", {"moment": self.moment, "end_from_trigger": self.end_from_trigger}
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        # Short sleeps follow a clock that is set or a machine that is suspended.
+        while (left := self.moment.timestamp() - timezone.utcnow().timestamp()) > 0:
+            await asyncio.sleep(min(left, 60))
+        yield TaskSuccessEvent() if self.end_from_trigger else TriggerEvent(self.moment)
+
+
+class TimeDeltaTrigger(DateTimeTrigger):
+    def __init__(self, delta: timedelta, *, end_from_trigger: bool = False) -> None:
+        super().__init__(timezone.utcnow() + delta, end_from_trigger=end_from_trigger)
+
+
+class FileTrigger(BaseTrigger):
+    def __init__(self, filepath: str, recursive: bool = False, poke_interval: float = 5) -> None:
+        super().__init__()
+        self.filepath = filepath
+        self.recursive = recursive
+        self.poke_interval = poke_interval
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        arguments = {"filepath": self.filepath, "recursive": self.recursive, "poke_interval": self.poke_interval}
+        return f"{__name__}.FileTrigger", arguments
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        while not any_file_matches(self.filepath, self.recursive):
+            await asyncio.sleep(self.poke_interval)
+        yield TriggerEvent(True)

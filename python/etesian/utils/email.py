@@ -1,0 +1,91 @@
+"""Sending mail with the `[email]` and `[smtp]` settings."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import smtplib
+import ssl
+from collections.abc import Iterable, Mapping
+from email.message import EmailMessage
+from email.utils import formatdate
+from pathlib import Path
+from typing import Any
+
+from etesian.exceptions import AirflowNotFoundException
+from etesian.runtime.configuration import conf
+from etesian.runtime.connection import Connection
+from etesian.utils.module_loading import import_string
+
+Addresses = str | Iterable[str]
+
+
+def get_email_address_list(addresses: Addresses) -> list[str]:
+    if isinstance(addresses, str):
+        return [address.strip() for address in re.split("[,;]", addresses) if address.strip()]
+    return list(addresses)
+
+
+def send_email(to: Addresses, subject: str, html_content: str, files: list[str] | None = None, **options: Any) -> Any:
+    """Sends through `[email] email_backend`. The options are those of `send_email_smtp`."""
+    backend = import_string(conf.get("email", "email_backend", fallback=f"{__name__}.send_email_smtp"))
+    options["conn_id"] = options.get("conn_id") or conf.get("email", "email_conn_id", fallback="smtp_default")
+    options.setdefault("from_email", conf.get("email", "from_email", fallback=None))
+    return backend(", ".join(get_email_address_list(to)), subject, html_content, files=files, **options)
+
+
+def send_email_smtp(
+    to: Addresses,
+    subject: str,
+    html_content: str,
+    files: list[str] | None = None,
+    dryrun: bool = False,
+    cc: Addresses | None = None,
+    bcc: Addresses | None = None,
+    mime_subtype: str = "mixed",
+    mime_charset: str = "utf-8",
+    conn_id: str = "smtp_default",
+    from_email: str | None = None,
+    custom_headers: Mapping[str, str] | None = None,
+) -> None:
+    message = EmailMessage()
+    message["Subject"] = " ".join(subject.splitlines())
+    message["From"] = conf.get("smtp", "smtp_mail_from", fallback=None) or from_email or "airflow@example.com"
+    message["Date"] = formatdate(localtime=True)
+    for header, addresses in (("To", to), ("Cc", cc), ("Bcc", bcc)):
+        if addresses:
+            message[header] = ", ".join(get_email_address_list(addresses))
+    for header, value in (custom_headers or {}).items():
+        del message[header]
+        message[header] = value
+    message.set_content(html_content, subtype="html", charset=mime_charset, cte="base64")
+    for path in map(Path, files or ()):
+        content = path.read_bytes()
+        message.add_attachment(content, "application", "octet-stream", filename=path.name, cid=f"<{path.name}>")
+    if message.is_multipart():
+        message.set_type(f"multipart/{mime_subtype}")
+    if not dryrun:
+        _deliver(message, conn_id)
+
+
+def _deliver(message: EmailMessage, conn_id: str) -> None:
+    host = conf.get("smtp", "smtp_host", fallback="localhost")
+    port = conf.getint("smtp", "smtp_port", fallback=25)
+    limit = conf.getint("smtp", "smtp_timeout", fallback=30)
+    user, password = (conf.get("smtp", key, fallback=None) for key in ("smtp_user", "smtp_password"))
+    with contextlib.suppress(AirflowNotFoundException):
+        connection = Connection.get(conn_id)
+        user, password = connection.login or user, connection.password or password
+    tls = ssl.create_default_context()
+    encrypted = conf.getboolean("smtp", "smtp_ssl", fallback=False)
+    server = (
+        smtplib.SMTP_SSL(host, port, timeout=limit, context=tls)
+        if encrypted
+        else smtplib.SMTP(host, port, timeout=limit)
+    )
+    with server:
+        if not encrypted and conf.getboolean("smtp", "smtp_starttls", fallback=True):
+            server.starttls(context=tls)
+        if user and password:
+            server.login(user, password)
+        server.send_message(message)
