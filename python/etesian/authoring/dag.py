@@ -250,7 +250,9 @@ class DAG(LoggingMixin):
     def catchup(self, value: bool) -> None:
         self._catchup = arguments.converted(arguments.flag, "catchup", value, self.dag_id)
 
-    def next_dagrun_info(self, last_automated_dagrun: DataInterval | None, restricted: bool = True) -> DagRunInfo | None:
+    def next_dagrun_info(
+        self, last_automated_dagrun: DataInterval | None, restricted: bool = True
+    ) -> DagRunInfo | None:
         starts = filter(None, [self.start_date, *(task.start_date for task in self.tasks)])
         limits = TimeRestriction(min(starts, default=None), self.end_date, self.catchup)
         return self.timetable.next_dagrun_info(

@@ -35,7 +35,6 @@ TaskStateChangeCallback = Callable[[Any], Any]
 Callbacks = TaskStateChangeCallback | Collection[TaskStateChangeCallback] | None
 
 
-
 class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
     """Subclass it, pass `**kwargs` on to this constructor, and write `execute(context)`."""
 

@@ -5,21 +5,20 @@ from __future__ import annotations
 from datetime import timedelta
 from typing import NamedTuple
 
-from etesian.runtime import engine
+from etesian.runtime.configuration import conf
 
 
 def text(section: str, key: str) -> str | None:
     """None if the setting is unset or empty."""
-    return str(engine.request("setting.get", section=section, key=key) or "") or None
+    return str(conf.get(section, key, fallback="")) or None
 
 
 def integer(section: str, key: str, default: int) -> int:
-    return int(text(section, key) or default)
+    return conf.getint(section, key) if text(section, key) else default
 
 
 def flag(section: str, key: str, default: bool) -> bool:
-    value = text(section, key)
-    return default if value is None else value.strip().lower() in ("true", "t", "1")
+    return conf.getboolean(section, key) if text(section, key) else default
 
 
 class TaskDefaults(NamedTuple):

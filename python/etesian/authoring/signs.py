@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring import source_signs
+from etesian.authoring.errors import Diagnostic, Place, diagnostic
 from etesian.authoring.source_signs import REMOVED_CONTEXT_KEYS
 from etesian.authoring.values import as_list, template_values
 from etesian.dialect import Sign
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
     from etesian.authoring.operator import BaseOperator
 
+_FIX = "write 2 or 3 in a file named .etesian-dialect in its folder, or set [etesian] dialect"
 _MAY_HOLD_SIGN = re.compile(rf"(?<![\w.])(?:{'|'.join(REMOVED_CONTEXT_KEYS)})\b|\.execution_date|{{%-?\s*include")
 
 
@@ -31,6 +33,34 @@ def deciding_sign(dag: DAG, file_signs: list[Sign]) -> Sign | None:
     """A removed name outranks a new one."""
     removed = next((sign for sign in file_signs if sign.dialect == 2), None) or next(_task_signs(dag), None)
     return removed or next(iter(file_signs), None)
+
+
+def settle_dialect(dag: DAG, file_signs: list[Sign]) -> list[Diagnostic]:
+    """Sets the DAG's dialect for good, and returns the warnings that go with the choice."""
+    fixed, sign = fixed_dialect(dag), deciding_sign(dag, file_signs)
+    dag.inferred_dialect = sign.dialect if sign else None
+    dag.dialect = fixed or dag.inferred_dialect or 3
+    runs_as = f"DAG {dag.dag_id!r} runs with Airflow {dag.dialect}'s rules"
+    if sign and sign.dialect != dag.dialect:
+        cause = f"{runs_as}, fixed by a setting or by its earlier runs, but {sign.name} is Airflow {sign.dialect}'s"
+        return [diagnostic(Place(sign.file, sign.line), cause, _FIX)]
+    if fixed:
+        return []
+    if sign and (new := next((each for each in file_signs if each.dialect != sign.dialect), None)):
+        cause = f"{runs_as} because it uses {sign.name}, although it also uses {new.name}, which is Airflow 3's"
+        return [diagnostic(Place(sign.file, sign.line), cause, _FIX)]
+    if not sign and (difference := _what_would_differ(dag)):
+        cause = f"{runs_as}, since nothing in it shows which version it was written for; in Airflow 2 {difference}"
+        return [diagnostic(dag._defined_at, cause, _FIX)]
+    return []
+
+
+def _what_would_differ(dag: DAG) -> str | None:
+    if not dag.has_schedule_argument:
+        return "it would run daily" if dag.start_date else None
+    if dag.timetable is not dag.schedule and dag.timetable.periodic:
+        return "each run would have the date of the period that has just ended"
+    return "catchup would be on by default" if dag.timetable.can_be_scheduled else None
 
 
 def dialect_so_far(dag: DAG) -> int:
@@ -70,7 +100,9 @@ def _removed_parameters(task: BaseOperator) -> list[str]:
         return []
     unfilled = parameters[len(as_list(getattr(task, "op_args", None))) :]
     # `conf` is an everyday name, so with a default of its own it is no sign.
-    wanted = (each.name for each in unfilled if each.default is each.empty or (each.default is None and each.name != "conf"))
+    wanted = (
+        each.name for each in unfilled if each.default is each.empty or (each.default is None and each.name != "conf")
+    )
     return [name for name in wanted if name in REMOVED_CONTEXT_KEYS and name not in op_kwargs]
 
 

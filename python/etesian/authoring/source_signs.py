@@ -29,9 +29,10 @@ _KEPT_MODULES = {
 }
 _REMOVED = re.compile(
     r"""airflow\.(
-        contrib | kubernetes | www | models\.(dagparam | dataset | slamiss)
+        contrib | kubernetes | www | models\.(dagparam | dataset | slamiss) | notifications\.basenotifier
+        | triggers\.(external_task | file | temporal)
         | utils\.(dates\.(days_ago | date_range) | decorators\.apply_defaults | helpers\.(chain | cross_downstream)
-                  | file\.TemporaryDirectory)
+                  | file\.TemporaryDirectory | log\.secrets_masker | template | weekday)
     )(\.|$)""",
     re.VERBOSE,
 )

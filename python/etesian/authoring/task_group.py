@@ -45,7 +45,10 @@ class TaskGroup(DAGNode):
         self.dag: DAG = dag
         self.task_group = parent_group
         self.prefix_group_id = prefix_group_id
-        self.default_args: dict[str, Any] = {**(parent_group.default_args if parent_group else {}), **(default_args or {})}
+        self.default_args: dict[str, Any] = {
+            **(parent_group.default_args if parent_group else {}),
+            **(default_args or {}),
+        }
         self.tooltip = tooltip
         self.ui_color = ui_color
         self.ui_fgcolor = ui_fgcolor
@@ -155,11 +158,18 @@ class TaskGroup(DAGNode):
         """The last tasks that are not teardowns, so that what follows the group does not wait for its cleaning up."""
         inside = {task.task_id: task for task in self}
 
-        def ends_the_work(task: BaseOperator) -> bool:
-            after = [inside[task_id] for task_id in task.downstream_task_ids if task_id in inside]
-            return all(other.is_teardown for other in after) and not (task.is_setup and after)
-
-        return [task for task in inside.values() if not task.is_teardown and ends_the_work(task)]
+        last = [task for task in inside.values() if inside.keys().isdisjoint(task.downstream_task_ids)]
+        found = {task.task_id: task for task in last}
+        for teardown in last:
+            for task in teardown.upstream_list if teardown.is_teardown else ():
+                if task.task_id not in inside or task.task_id in found or task.is_setup:
+                    continue
+                if task.is_teardown or all(
+                    inside[each].is_teardown for each in task.downstream_task_ids & inside.keys()
+                ):
+                    found[task.task_id] = task
+                    last.append(task)
+        return [task for task in last if not task.is_teardown]
 
     def get_roots(self) -> Iterator[BaseOperator]:
         return iter(self.roots)

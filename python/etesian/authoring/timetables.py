@@ -124,7 +124,9 @@ class Timetable:
         )
         if run is None:
             return None
-        after, start, end = (timezone.parse(run[key]) for key in ("run_after", "data_interval_start", "data_interval_end"))
+        after, start, end = (
+            timezone.parse(run[key]) for key in ("run_after", "data_interval_start", "data_interval_end")
+        )
         return DagRunInfo(after, DataInterval(start, end))
 
     def __eq__(self, other: object) -> bool:

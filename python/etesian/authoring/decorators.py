@@ -1,0 +1,241 @@
+"""TaskFlow: `@dag`, `@task`, `@task_group`, `@setup` and `@teardown`."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import inspect
+import typing
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn, Protocol, overload
+
+from etesian.authoring import decorated
+from etesian.authoring.dag import DAG
+from etesian.authoring.errors import DagError
+from etesian.authoring.operator import BaseOperator
+from etesian.authoring.task_group import TaskGroup
+from etesian.authoring.unsupported import refuse_mapping
+from etesian.authoring.xcom_arg import XComArg
+from etesian.exceptions import AirflowSkipException
+
+Function = Callable[..., Any]
+
+
+class _Decorated:
+    """A function that makes a task or a group each time it is called. `function` is the original."""
+
+    def __init__(self, function: Function, kwargs: Mapping[str, Any]) -> None:
+        if not callable(function):
+            raise TypeError(f"only a function can be decorated, not {function!r}; pass options by keyword")
+        functools.update_wrapper(self, function, updated=())
+        self.function = function
+        self.kwargs = dict(kwargs)
+
+    def partial(self, **kwargs: Any) -> NoReturn:
+        refuse_mapping(f"{self.function.__name__}.partial()")
+
+    def expand(self, **kwargs: Any) -> NoReturn:
+        refuse_mapping(f"{self.function.__name__}.expand()")
+
+    def expand_kwargs(self, *args: Any, **kwargs: Any) -> NoReturn:
+        refuse_mapping(f"{self.function.__name__}.expand_kwargs()")
+
+
+class Task(_Decorated):
+    is_setup = False
+    is_teardown = False
+    on_failure_fail_dagrun = False
+
+    def __init__(self, function: Function, operator_class: type[BaseOperator], kwargs: Mapping[str, Any]) -> None:
+        super().__init__(function, kwargs)
+        if "self" in inspect.signature(function).parameters:
+            raise TypeError("@task does not support methods")
+        self.operator_class = operator_class
+        if "task_id" not in kwargs:
+            self.kwargs["task_id"] = function.__name__
+        if kwargs.get("multiple_outputs") is None:
+            self.kwargs["multiple_outputs"] = _returns_mapping(function)
+
+    @property
+    def multiple_outputs(self) -> bool:
+        return bool(self.kwargs["multiple_outputs"])
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> XComArg:
+        options = dict(self.kwargs)
+        fails_run = options.pop("on_failure_fail_dagrun", self.on_failure_fail_dagrun)
+        if self.is_teardown and "trigger_rule" in options:
+            raise ValueError("a teardown's trigger rule cannot be chosen")
+        task = self.operator_class(python_callable=self.function, op_args=args, op_kwargs=kwargs, **options)
+        if self.is_setup:
+            task.as_setup()
+        if self.is_teardown:
+            task.as_teardown()
+        task.on_failure_fail_dagrun = fails_run
+        if not any((task.doc, task.doc_md, task.doc_json, task.doc_rst, task.doc_yaml)):
+            task.doc_md = self.function.__doc__
+        return task.output
+
+    def override(self, **kwargs: Any) -> Task:
+        """The same function with other arguments for its operator."""
+        changed = copy.copy(self)
+        changed.kwargs = {**self.kwargs, **kwargs}
+        return changed
+
+
+def _returns_mapping(function: Function) -> bool:
+    annotation = getattr(function, "__annotations__", {}).get("return")
+    if isinstance(annotation, str):
+        try:
+            annotation = eval(annotation, getattr(inspect.unwrap(function), "__globals__", {}))
+        except (NameError, AttributeError, TypeError):  # as in Airflow, a type that can't be found here tells nothing
+            return False
+    if typing.get_origin(annotation) is typing.Annotated:
+        annotation = annotation.__origin__
+    kind = typing.get_origin(annotation) or annotation
+    return isinstance(kind, type) and issubclass(kind, Mapping)
+
+
+class TaskDecorator(Protocol):
+    @overload
+    def __call__(self, python_callable: Function, **kwargs: Any) -> Task: ...
+    @overload
+    def __call__(self, **kwargs: Any) -> Callable[[Function], Task]: ...
+
+
+def task_decorator_factory(
+    python_callable: Function | None = None, *, decorated_operator_class: type[BaseOperator], **kwargs: Any
+) -> Any:
+    """What a form of `@task` returns, with or without parentheses. Providers build theirs on it."""
+    decorate = functools.partial(Task, operator_class=decorated_operator_class, kwargs=kwargs)
+    return decorate if python_callable is None else decorate(python_callable)
+
+
+def _form(operator_class: type[BaseOperator], **fixed: Any) -> TaskDecorator:
+    return functools.partial(task_decorator_factory, decorated_operator_class=operator_class, **fixed)
+
+
+def _conditional(condition: Function, skip_message: str | None, skips_when: bool) -> Callable[[Task], Task]:
+    def decorate(task: Task) -> Task:
+        if not isinstance(task, Task):
+            raise TypeError("@task.run_if and @task.skip_if go above @task")
+        earlier = task.kwargs.get("pre_execute")
+
+        def check(context: Any) -> None:
+            if earlier:
+                earlier(context)
+            answer = condition(context)
+            holds, message = answer if isinstance(answer, tuple) else (answer, None)
+            if bool(holds) == skips_when:
+                raise AirflowSkipException(message or skip_message or "the task's condition says to skip it")
+
+        return task.override(pre_execute=check)
+
+    return decorate
+
+
+class TaskDecoratorCollection:
+    """`@task`, and its forms as attributes."""
+
+    def __init__(self) -> None:
+        self.python = _form(decorated._PythonDecoratedOperator)
+        self.branch = _form(decorated._BranchPythonDecoratedOperator)
+        self.short_circuit = _form(decorated._ShortCircuitDecoratedOperator)
+        self.bash = _form(decorated._BashDecoratedOperator, multiple_outputs=False)
+        self.sensor = _form(decorated.DecoratedSensorOperator, multiple_outputs=False)
+
+    @overload
+    def __call__(self, python_callable: Function, **kwargs: Any) -> Task: ...
+    @overload
+    def __call__(self, **kwargs: Any) -> Callable[[Function], Task]: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.python(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> TaskDecorator:
+        if name in ("virtualenv", "external_python", "branch_virtualenv", "branch_external_python"):
+            return _form(decorated.virtualenv_class(name))
+        raise AttributeError(f"the task decorator @task.{name} is not supported; use its operator in its place")
+
+    @staticmethod
+    def run_if(condition: Function, skip_message: str | None = None) -> Callable[[Task], Task]:
+        return _conditional(condition, skip_message, skips_when=False)
+
+    @staticmethod
+    def skip_if(condition: Function, skip_message: str | None = None) -> Callable[[Task], Task]:
+        return _conditional(condition, skip_message, skips_when=True)
+
+
+task = TaskDecoratorCollection()
+
+
+def _as_task(function: Function) -> Task:
+    if isinstance(function, TaskGroupFactory):
+        raise DagError("a task group cannot be a setup or a teardown", "mark the tasks inside it")
+    return function if isinstance(function, Task) else task(function)
+
+
+def setup(function: Function) -> Task:
+    marked = _as_task(function)
+    marked.is_setup = True
+    return marked
+
+
+@overload
+def teardown(function: Function, *, on_failure_fail_dagrun: bool = False) -> Task: ...
+@overload
+def teardown(*, on_failure_fail_dagrun: bool = False) -> Callable[[Function], Task]: ...
+def teardown(function: Function | None = None, *, on_failure_fail_dagrun: bool = False) -> Any:
+    if function is None:
+        return functools.partial(teardown, on_failure_fail_dagrun=on_failure_fail_dagrun)
+    marked = _as_task(function)
+    marked.is_teardown = True
+    marked.on_failure_fail_dagrun = on_failure_fail_dagrun
+    return marked
+
+
+class TaskGroupFactory(_Decorated):
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Gives what the function returns, or else the group."""
+        options: dict[str, Any] = {"group_id": self.function.__name__, "add_suffix_on_collision": True, **self.kwargs}
+        with TaskGroup(**options) as group:
+            group.tooltip = group.tooltip or self.function.__doc__ or ""
+            result = self.function(*args, **kwargs)
+        return group if result is None else result
+
+    def override(self, **kwargs: Any) -> TaskGroupFactory:
+        return TaskGroupFactory(self.function, {**self.kwargs, **kwargs})
+
+
+@overload
+def task_group(python_callable: Function, **kwargs: Any) -> TaskGroupFactory: ...
+@overload
+def task_group(python_callable: str | None = None, **kwargs: Any) -> Callable[[Function], TaskGroupFactory]: ...
+def task_group(python_callable: Function | str | None = None, **kwargs: Any) -> Any:
+    """Takes TaskGroup's arguments by keyword. As in Airflow, an id given by position is not used."""
+    if callable(python_callable):
+        return TaskGroupFactory(python_callable, kwargs)
+    return functools.partial(TaskGroupFactory, kwargs=kwargs)
+
+
+@overload
+def dag(dag_id: Function, **kwargs: Any) -> Callable[..., DAG]: ...
+@overload
+def dag(dag_id: str = "", **kwargs: Any) -> Callable[[Function], Callable[..., DAG]]: ...
+def dag(dag_id: Function | str = "", **kwargs: Any) -> Any:
+    """Takes DAG's arguments. Calling the function makes the DAG, with the function's parameters as its params."""
+    if callable(dag_id):
+        return dag(**kwargs)(dag_id)
+    given_id = dag_id.strip()
+
+    def decorate(function: Function) -> Callable[..., DAG]:
+        @functools.wraps(function)
+        def build(*args: Any, **values: Any) -> DAG:
+            call = inspect.signature(function).bind(*args, **values)
+            call.apply_defaults()
+            with DAG(given_id or function.__name__, **kwargs) as made:
+                made.doc_md = made.doc_md or function.__doc__
+                function(**{name: made.param(name, value) for name, value in call.arguments.items()})
+            return made
+
+        return build
+
+    return decorate

@@ -1,0 +1,171 @@
+"""Imports one DAG file, and gives its DAGs or its faults."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.machinery
+import os
+import sys
+import zipimport
+import zlib
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+import etesian
+from etesian.authoring import settings, signs, source_signs, validation
+from etesian.authoring.dag import DAG
+from etesian.authoring.document import to_document
+from etesian.authoring.errors import DagError, Diagnostic, Place
+from etesian.authoring.import_errors import describe
+from etesian.authoring.policies import apply_policies, load_policies
+from etesian.authoring.scope import DagContext, TaskGroupContext
+from etesian.authoring.setup_teardown import SetupTeardownContext
+from etesian.dialect import Sign
+from etesian.exceptions import AirflowClusterPolicySkipDag
+from etesian.runtime.configuration import airflow_home
+
+
+class ImportedFile:
+    def __init__(self, path: str, dags_folder: str, dialect: int | None) -> None:
+        self.dags: dict[str, DAG] = {}
+        """Those that are valid, by id."""
+        self.errors: list[Diagnostic] = []
+        self.warnings: list[Diagnostic] = []
+        self._path = path
+        self._dialect = dialect
+        self._folders = [dags_folder, os.path.join(airflow_home(), "config"), _plugins_folder()]
+        self._places: dict[str, Place] = {}
+
+    def documents(self) -> list[dict[str, Any]]:
+        """A DAG that has no document is moved from `dags` to `errors`."""
+        documents = []
+        for dag_id, dag in list(self.dags.items()):
+            del self.dags[dag_id]
+            with self._reporting(dag._defined_at):
+                documents.append(to_document(dag))
+                self.dags[dag_id] = dag
+        return documents
+
+    @contextlib.contextmanager
+    def _reporting(self, place: Place) -> Iterator[None]:
+        try:
+            yield
+        except AirflowClusterPolicySkipDag:
+            pass
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            folders = tuple(os.path.join(folder, "") for folder in (*self._folders, os.path.dirname(self._path)))
+            fault = describe(error, place, folders)
+            if fault["file"] != place.file and not (isinstance(error, DagError) and error.place):
+                fault["cause"] += f" (while loading {place.file})"
+            self.errors.append(fault)
+
+    def _load(self) -> None:
+        etesian.activate()
+        sys.path.extend(folder for folder in dict.fromkeys(self._folders) if folder not in sys.path)
+        with self._reporting(Place(self._path, 1)):
+            policies = load_policies()
+            for file, loader in _modules_in(self._path):
+                with self._reporting(Place(file, 1)):
+                    module, dags = _execute(file, loader)
+                    file_signs = source_signs.signs_of(vars(module)) if dags and not self._dialect else []
+                    for dag in dags:
+                        with self._reporting(dag._defined_at):
+                            self._admit(dag, file_signs, policies)
+
+    def _admit(self, dag: DAG, file_signs: list[Sign], policies: ModuleType | None) -> None:
+        if first := self._places.get(dag.dag_id):
+            # Neither is kept, since nothing says which was meant.
+            self.dags.pop(dag.dag_id, None)
+            cause = f"the DAG id {dag.dag_id!r} is already defined at {first.file}:{first.line}"
+            raise DagError(cause, "give each DAG an id of its own", dag._defined_at)
+        self._places[dag.dag_id] = dag._defined_at
+        dag.resolve_template_files()
+        if self._dialect:
+            dag.dialect = self._dialect
+        else:
+            self.warnings += signs.settle_dialect(dag, file_signs)
+        apply_policies(policies, dag)
+        validation.validate(dag)
+        self.warnings += validation.warnings_for(dag)
+        self.dags[dag.dag_id] = dag
+
+
+def import_dag_file(
+    path: str | os.PathLike[str], dags_folder: str | os.PathLike[str], dialect: int | None = None
+) -> ImportedFile:
+    """Never raises for a user's fault. `path` is a .py file, a .zip file or a module in one.
+
+    A `dialect` is given to every DAG in place of the one that would be worked out.
+    """
+    imported = ImportedFile(os.path.abspath(path), os.path.abspath(dags_folder), dialect)
+    imported._load()
+    return imported
+
+
+def _plugins_folder() -> str:
+    return os.path.expanduser(settings.text("core", "plugins_folder") or os.path.join(airflow_home(), "plugins"))
+
+
+def _modules_in(path: str) -> Iterator[tuple[str, Any]]:
+    """Each file to execute, with the loader that reads it."""
+    archive, member = (path, "") if os.path.isfile(path) else os.path.split(path)
+    if not archive.lower().endswith(".zip"):
+        yield path, importlib.machinery.SourceFileLoader(_module_name(path), path)
+        return
+    import zipfile
+
+    with zipfile.ZipFile(archive) as opened:
+        names = [member] if member else sorted(name for name in opened.namelist() if name.endswith(".py"))
+    if archive not in sys.path:
+        sys.path.insert(1, archive)
+    loader = zipimport.zipimporter(archive)
+    safe_mode = settings.flag("core", "dag_discovery_safe_mode", True)
+    # As in Airflow, modules below the top of an archive are only helpers.
+    for file in (os.path.join(archive, name) for name in names if "/" not in name):
+        source = loader.get_data(file).lower()
+        if not safe_mode or (b"airflow" in source and b"dag" in source):
+            yield file, loader
+
+
+def _module_name(file: str) -> str:
+    """Unique, so that a file named like a library or like another folder's file hides neither."""
+    stem = os.path.splitext(os.path.basename(file))[0].replace(".", "_")
+    return f"unusual_prefix_{zlib.crc32(os.fsencode(file)):08x}_{stem}"
+
+
+def _execute(file: str, loader: Any) -> tuple[ModuleType, list[DAG]]:
+    name = _module_name(file)
+    module = ModuleType(name)
+    spec = importlib.machinery.ModuleSpec(name, loader, origin=file)
+    vars(module).update(__file__=file, __loader__=loader, __package__="", __spec__=spec)
+    # Compiled each time: a cached .pyc can miss an edit that is made within a second.
+    code = compile(loader.get_data(file), file, "exec", dont_inherit=True)
+    sys.modules[name] = module
+    with _fresh_scope(file) as registered:
+        exec(code, vars(module))
+    # isinstance() would wake lazy proxies among the globals.
+    named = [value for value in vars(module).values() if issubclass(type(value), DAG)]
+    dags = list({id(dag): dag for dag in (*registered, *named)}.values())
+    for dag in dags:
+        dag.fileloc = file
+        if dag._defined_at.file != file:
+            dag._defined_at = Place(file, 1)
+    return module, dags
+
+
+@contextlib.contextmanager
+def _fresh_scope(file: str) -> Iterator[list[DAG]]:
+    """Keeps a file's with-blocks, even those it fails to leave, apart from those of any other file."""
+    scopes = (DagContext, TaskGroupContext, SetupTeardownContext)
+    saved = [dict(vars(scope)) for scope in scopes]
+    for scope in scopes:
+        vars(scope).update(vars(type(scope)()))
+    DagContext.importing = file
+    try:
+        yield DagContext.registered
+    finally:
+        for scope, state in zip(scopes, saved, strict=True):
+            vars(scope).update(state)

@@ -1,0 +1,92 @@
+"""What keeps a finished DAG from loading, and what it is warned about."""
+
+from __future__ import annotations
+
+import os
+import pwd
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from etesian.authoring.errors import DagError, Diagnostic, Unsupported, diagnostic
+from etesian.authoring.unsupported import ASSET_FIX, BaseAsset
+from etesian.exceptions import ParamValidationError
+from etesian.states import TriggerRule, WeightRule
+
+if TYPE_CHECKING:
+    from etesian.authoring.dag import DAG
+    from etesian.authoring.operator import BaseOperator
+
+_TIME_LIMIT_FIX = "remove it; execution_timeout or dagrun_timeout with an on_failure_callback reports late work"
+_LONGEST_TAG = 100
+_FAIL_FAST_RULES = (TriggerRule.ALL_SUCCESS, TriggerRule.ALL_DONE_SETUP_SUCCESS)
+
+# Airflow ignores these in default_args without a word, and so do we, with one.
+_DAG_ARGUMENTS = ("catchup", "concurrency", "dagrun_timeout", "max_active_runs", "max_active_tasks", "schedule")
+
+
+def validate(dag: DAG) -> None:
+    """Raises the first fault, placed at its DAG or task."""
+    dag.check_cycle()
+    for fault in _dag_faults(dag):
+        raise type(fault)(f"DAG {dag.dag_id!r}: {fault}", fault.fix, dag._defined_at)
+    for task in dag.tasks:
+        for fault in _task_faults(task):
+            raise type(fault)(f"task {task.task_id!r}: {fault}", fault.fix, task._defined_at)
+
+
+def _dag_faults(dag: DAG) -> Iterator[DagError]:
+    for name in ("deadline", "sla_miss_callback"):
+        if getattr(dag, name):
+            yield Unsupported(f"{name} is not supported", _TIME_LIMIT_FIX)
+    if any(not isinstance(tag, str) or len(tag) > _LONGEST_TAG for tag in dag.tags):
+        yield DagError(f"a tag has to be a string of at most {_LONGEST_TAG} characters")
+    timetable = dag.timetable
+    if (limit := timetable.active_runs_limit) and dag.max_active_runs > limit:
+        yield DagError(f"{timetable.summary} requires max_active_runs <= {limit}", f"set max_active_runs={limit}")
+    if timetable.can_be_scheduled and dag.has_schedule_argument:
+        if dag.catchup and not dag.start_date and not any(task.start_date for task in dag.tasks):
+            yield DagError("start_date is required when catchup is on", "give a start_date, or set catchup=False")
+        try:
+            dag.params.validate()
+        except ParamValidationError as error:
+            yield DagError(f"a scheduled run would have no valid params. {error}", "give it a valid default")
+
+
+def _task_faults(task: BaseOperator) -> Iterator[DagError]:
+    if task.sla:
+        yield Unsupported("sla is not supported", _TIME_LIMIT_FIX)
+    if any(isinstance(outlet, BaseAsset) for outlet in task.outlets):
+        yield Unsupported("assets and datasets in outlets are not supported", f"remove them, and {ASSET_FIX}")
+    if not WeightRule.is_valid(task.weight_rule):
+        rule = task.weight_rule if isinstance(task.weight_rule, str) else type(task.weight_rule).__name__
+        yield Unsupported(f"the weight_rule {rule!r} is not supported", "use downstream, upstream or absolute")
+    if task.run_as_user and task.run_as_user != pwd.getpwuid(os.geteuid()).pw_name:
+        yield Unsupported(f"run_as_user={task.run_as_user!r} is not supported", "use `sudo -u` in the task's command")
+    if task.executor and not task.executor.endswith("LocalExecutor"):
+        yield Unsupported(f"executor={task.executor!r} is not supported", "remove it: tasks run on this machine")
+    if task.is_setup and task.is_teardown:
+        yield DagError("it cannot be both a setup and a teardown")
+    if task.on_failure_fail_dagrun and not task.is_teardown:
+        yield DagError("on_failure_fail_dagrun is only for teardowns")
+    if task.dag.fail_fast and task.trigger_rule not in _FAIL_FAST_RULES:
+        yield DagError(f"a fail_fast DAG cannot have the trigger rule {task.trigger_rule}", "use all_success")
+    if task.trigger_rule != TriggerRule.ALL_SUCCESS and not task.is_teardown:
+        for setup in (other for other in task.upstream_list if other.is_setup):
+            yield DagError(f"it follows the setup {setup.task_id!r}, so its trigger rule has to be all_success")
+
+
+def warnings_for(dag: DAG) -> Iterator[Diagnostic]:
+    mailing = [task for task in dag.tasks if task.email and (task.email_on_failure or task.email_on_retry)]
+    if mailing:
+        others = f" and {len(mailing) - 1} more" if len(mailing) > 1 else ""
+        yield diagnostic(
+            mailing[0]._defined_at,
+            f"no mail is sent for email_on_failure or email_on_retry (task {mailing[0].task_id!r}{others})",
+            "notify from on_failure_callback or on_retry_callback, and set both to False",
+        )
+    if dag.access_control:
+        yield diagnostic(dag._defined_at, f"access_control of {dag.dag_id!r} is not enforced: etesian has no roles")
+    for name in (name for name in (*_DAG_ARGUMENTS, "schedule_interval") if name in dag.default_args):
+        yield diagnostic(
+            dag._defined_at, f"{name} in default_args has no effect on {dag.dag_id!r}", "pass it to DAG() itself"
+        )
