@@ -107,6 +107,10 @@ class AirflowConfigParser:
         """Changes a setting for this process only."""
         self._changed[section.lower(), option.lower()] = value
 
+    def forget(self) -> None:
+        """Drops the answers that the engine has given so far."""
+        self._answers.clear()
+
     def __getitem__(self, section: str) -> dict[str, str]:
         if (texts := self._section(section)) is None:
             raise KeyError(section)

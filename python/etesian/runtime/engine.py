@@ -5,7 +5,8 @@ from __future__ import annotations
 import atexit
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from etesian.exceptions import AirflowException
@@ -49,6 +50,16 @@ def notify(message: Message) -> None:
 def attach(channel: Channel | None) -> None:
     global _channel
     _channel = channel
+
+
+@contextmanager
+def answered_by(stand_in: Channel) -> Iterator[None]:
+    real = _channel
+    attach(stand_in)
+    try:
+        yield
+    finally:
+        attach(real)
 
 
 def in_job() -> bool:

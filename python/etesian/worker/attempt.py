@@ -1,0 +1,190 @@
+"""One attempt at a task: from rendering its templates to its outcome."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from etesian import dialect as dialects
+from etesian import exceptions
+from etesian.authoring.operator import BaseOperator
+from etesian.runtime import engine, templating, xcom
+from etesian.runtime.channel import Message
+from etesian.runtime.context import Context, context_to_airflow_vars, set_current_context
+from etesian.runtime.records import write_instant
+from etesian.runtime.task_instance import TaskInstance
+from etesian.runtime.waiting import WaitInEngine
+from etesian.worker import interruptions, skip_if
+from etesian.worker.output import log, log_failure, summary
+
+# The callbacks that may follow each outcome.
+_EVENTS = {"success": ("success",), "skipped": ("skipped",), "failed": ("retry", "failure"), "fatal": ("failure",)}
+
+
+class Attempt:
+    def __init__(self, ti: TaskInstance, env: Any) -> None:
+        self.ti = ti
+        self.error: BaseException | None = None
+        self._defined_task = ti.task
+        self._env = env
+        self._deadline = interruptions.Deadline()
+        self._xcoms: list[tuple[str, str]] = []
+        self._has_context = False
+
+    def run(self) -> Message:
+        """Returns the *result* of docs/protocol.md."""
+        try:
+            with interruptions.on_termination(self._on_kill):
+                self._run_steps()
+            result: Message = {"outcome": "success"}
+        except BaseException as error:
+            result = self._outcome_of(error)
+        if result["outcome"] in ("success", "wait"):
+            result["xcoms"] = self._xcoms
+        if self.ti.skipped_task_ids:
+            result["skip"] = self.ti.skipped_task_ids
+        events = _EVENTS.get(result["outcome"], ())
+        if self._has_context and any(getattr(self.ti.task, f"on_{event}_callback") for event in events):
+            result["stay"] = True
+        return result
+
+    def render(self) -> Context:
+        """Gives the instance a copy of its task with the templates rendered."""
+        self.ti.task = task = self._defined_task.prepare_for_execution()
+        if text := self.ti.job.get("task_params"):
+            task.params = type(task.params)(task.params)
+            task.params.update(json.loads(text))
+        context = self.ti.get_template_context()
+        self._has_context = True
+        context["task"] = task
+        if dialects.switch("task_params_include_the_conf", self.ti.dialect):
+            task.params = context["params"]
+        with set_current_context(context):
+            self.ti.render_templates(context, self._env)
+        os.environ.update(context_to_airflow_vars(context, in_env_var_format=True))
+        return context
+
+    def _run_steps(self) -> None:
+        context = self.render()
+        if self.ti.job.get("dry_run"):
+            for name in templating.field_names(self.ti.task):
+                log.info("Dry run. %s: %s", name, getattr(self.ti.task, name))
+            return
+        with set_current_context(context):
+            self._before_execute(context)
+            try:
+                self._deadline.start(self.ti.task.execution_timeout)
+                skip_if.check(self.ti.task, context)
+                result = self._execute(context)
+            except exceptions.AirflowTaskTimeout:
+                self._on_kill()
+                raise
+            finally:
+                self._deadline.stop()
+            self._after_execute(context, result)
+
+    def _before_execute(self, context: Context) -> None:
+        task = self.ti.task
+        if task._pre_execute_hook:
+            task._pre_execute_hook(context)
+        task.pre_execute(context)
+        for callback in task.on_execute_callback:
+            try:
+                callback(context)
+            except Exception as error:
+                log_failure("An on_execute_callback failed. The task runs all the same", error)
+
+    def _execute(self, context: Context) -> Any:
+        deferral = None
+        while True:
+            try:
+                return self._resume(deferral, context) if deferral else self.ti.task.execute(context=context)
+            except exceptions.TaskDeferred as next_deferral:
+                deferral = next_deferral
+            except SystemExit as error:
+                if error.code in (None, 0) and dialects.switch("exit_zero_is_success", self.ti.dialect):
+                    return None
+                raise
+
+    def _resume(self, deferral: exceptions.TaskDeferred, context: Context) -> Any:
+        from etesian.runtime import triggers
+
+        log.info("Waiting for %s", type(deferral.trigger).__name__)
+        deferral.trigger.task_instance = self.ti
+        try:
+            event = triggers.first_event(deferral.trigger, deferral.timeout)
+            method, arguments = deferral.method_name, {**(deferral.kwargs or {}), "event": event.payload}
+        except exceptions.TaskDeferralTimeout:
+            event, method, arguments = None, "__fail__", {"error": "Trigger timeout"}
+        except exceptions.TaskDeferralError as error:
+            log_failure("The trigger failed", error)
+            event, method, arguments = None, "__fail__", {"error": str(error)}
+        if isinstance(event, triggers.BaseTaskEndEvent):
+            for key, value in (event.xcoms or {}).items():
+                self.ti.xcom_push(key, value)
+            if isinstance(event, triggers.TaskSuccessEvent):
+                return None
+            skipped = isinstance(event, triggers.TaskSkippedEvent)
+            ending = exceptions.AirflowSkipException if skipped else exceptions.AirflowFailException
+            raise ending(f"{type(deferral.trigger).__name__} ended the task")
+        # Airflow resumes in a new process, where the operator has forgotten what execute() stored on it.
+        self.render()
+        self._before_execute(context)
+        return self.ti.task.resume_execution(method, arguments, context)
+
+    def _after_execute(self, context: Context, result: Any) -> None:
+        task = self.ti.task
+        overridden = getattr(task.post_execute, "__func__", None) is not BaseOperator.post_execute
+        push_first = dialects.switch("result_is_pushed_before_post_execute", self.ti.dialect)
+        if push_first:
+            self._keep(result, at_once=overridden or bool(task._post_execute_hook))
+        if task._post_execute_hook:
+            task._post_execute_hook(context, result)
+        if overridden:
+            # Airflow 3.1 passes no result, so an override written for it may not take one.
+            takes_result = len(inspect.signature(task.post_execute).parameters) > 1
+            task.post_execute(*((context, result) if takes_result else (context,)))
+        if not push_first:
+            self._keep(result, at_once=False)
+
+    def _keep(self, result: Any, at_once: bool) -> None:
+        """Makes XComs of the result. They go with the outcome, in one commit, if they fit in one message."""
+        task = self.ti.task
+        if result is None or not task.do_xcom_push:
+            return
+        if task.multiple_outputs and not isinstance(result, Mapping):
+            raise TypeError(f"with multiple_outputs the task must return a dict, not a {type(result).__name__}")
+        values = [*(result.items() if task.multiple_outputs else ()), (xcom.XCOM_RETURN_KEY, result)]
+        pairs = [(key, xcom.to_text(key, value)) for key, value in values]
+        if at_once or sum(xcom.size_in_message(text) for _, text in pairs) > xcom.MAX_XCOM_SIZE:
+            for key, text in pairs:
+                engine.request("xcom.set", key=key, text=text)
+        else:
+            self._xcoms = pairs
+
+    def _on_kill(self) -> None:
+        try:
+            self.ti.task.on_kill()
+        except Exception as error:
+            log_failure("on_kill failed", error)
+
+    def _outcome_of(self, error: BaseException) -> Message:
+        if isinstance(error, WaitInEngine):
+            return {"outcome": "wait", "wait": json.loads(json.dumps(error.condition, default=write_instant))}
+        if isinstance(error, exceptions.AirflowRescheduleException) and isinstance(error.reschedule_date, datetime):
+            return {"outcome": "reschedule", "reschedule_at": write_instant(error.reschedule_date)}
+        if isinstance(error, exceptions.DownstreamTasksSkipped):
+            self.ti.skip(each if isinstance(each, str) else each[0] for each in error.tasks)
+            return {"outcome": "success"}
+        if isinstance(error, exceptions.AirflowSkipException):
+            reason = summary(error).partition(": ")[2] or "it raised AirflowSkipException"
+            log.info("Skipping the task: %s", error if str(error) else reason)
+            return {"outcome": "skipped", "error": reason}
+        self.error = error
+        log_failure("The task failed", error)
+        fatal = isinstance(error, exceptions.AirflowFailException | exceptions.AirflowSensorTimeout)
+        return {"outcome": "fatal" if fatal else "failed", "error": summary(error), "timed_out": self._deadline.passed}

@@ -1,0 +1,87 @@
+"""Runs `callback` jobs."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+from etesian.authoring.values import as_list
+from etesian.exceptions import AirflowException
+from etesian.runtime.channel import Message
+from etesian.runtime.context import Context, set_current_context
+from etesian.runtime.task_context import build_run_context
+from etesian.worker.attempt import Attempt
+from etesian.worker.dag_file import DagFile
+from etesian.worker.output import log, log_failure, summary
+
+
+class Callbacks:
+    """The callbacks of one event share a context: that of the attempt, if it ran in this process."""
+
+    def __init__(self, file: DagFile, attempt: Attempt | None = None) -> None:
+        self._file = file
+        self._attempt = attempt
+        self._subject = _subject(attempt.ti.job) if attempt else None
+        self._context = attempt.ti.get_template_context() if attempt else None
+
+    def run(self, job: Message) -> Message:
+        name = f"on_{job['event']}_callback"
+        try:
+            context = self._context_for(job)
+            if job.get("scope") == "dag":
+                owner = self._file.dag(job)
+            else:
+                assert self._attempt
+                owner = self._attempt.ti.task
+            callbacks = as_list(getattr(owner, name))
+            if job["index"] >= len(callbacks):
+                raise AirflowException(f"{job['file']} no longer has this {name}")
+            with set_current_context(context):
+                _call(callbacks[job["index"]], context)
+        except BaseException as error:
+            log_failure(f"The {name} failed", error)
+            return {"outcome": "failed", "error": summary(error)}
+        return {"outcome": "success", "error": None}
+
+    def _context_for(self, job: Message) -> Context:
+        if self._context is None or self._subject != _subject(job):
+            self._context = None
+            self._context, self._subject = self._new_context(job), _subject(job)
+        if self._attempt:
+            self._attempt.ti.take_progress(job)
+        if job.get("scope") == "dag" or job.get("reason"):
+            self._context["reason"] = job.get("reason")
+        if job.get("scope") != "dag":
+            assert self._attempt
+            failed = job["event"] in ("failure", "retry")
+            stand_in = AirflowException(job.get("error") or "the task failed") if failed else None
+            self._context["exception"] = self._attempt.error or stand_in
+        return self._context
+
+    def _new_context(self, job: Message) -> Context:
+        dag = self._file.dag(job)
+        self._attempt = None
+        if job.get("scope") == "dag" and job.get("task_id") not in dag.task_dict:
+            return build_run_context(dag, self._file.run(job), job, dag.dialect)
+        self._attempt = self._file.attempt(job)
+        # Bad params or templates may be the very failure that the callback is to report.
+        context = self._attempt.ti.get_template_context(ignore_param_exceptions=True)
+        if job.get("scope") != "dag":
+            try:
+                self._attempt.render()
+            except Exception as error:
+                log.warning("The callback sees the task's templates unrendered: %s", summary(error))
+        return context
+
+
+def _subject(job: Message) -> tuple[Any, ...]:
+    members = ("dag_id", "task_id", "map_index", "try_number")
+    return (job.get("scope") or "task", job["run"]["run_id"], *(job.get(member) for member in members))
+
+
+def _call(callback: Any, context: Context) -> None:
+    # An `async def` that nobody awaited would count as a notification that was sent.
+    if inspect.iscoroutine(result := callback(context)):
+        import asyncio
+
+        asyncio.run(result)

@@ -1,0 +1,82 @@
+"""The DAG file that a job names, imported at most once in a process."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+from etesian.authoring.importing import import_dag_file
+from etesian.exceptions import DagNotFound, TaskNotFound
+from etesian.runtime import context
+from etesian.runtime.channel import Message
+from etesian.runtime.configuration import airflow_home
+from etesian.worker import sources
+
+if TYPE_CHECKING:
+    from etesian.authoring.importing import ImportedFile
+    from etesian.runtime.dag_run import DagRun
+    from etesian.worker.attempt import Attempt
+
+
+def extend_path(job: Message) -> None:
+    """In Airflow's order, and last, so that a user's `email.py` can't hide the standard one."""
+    for folder in (job["dags_folder"], os.path.join(airflow_home(), "config"), job.get("plugins_folder")):
+        if folder and folder not in sys.path:
+            sys.path.append(folder)
+            sources.user_folders.append(os.path.join(folder, ""))
+
+
+class DagFile:
+    def __init__(self) -> None:
+        self._imported: ImportedFile | None = None
+        self._environments: dict[str, Any] = {}
+
+    def imported(self, job: Message) -> ImportedFile:
+        if self._imported is None:
+            extend_path(job)
+            # A file that makes many DAGs may look at these, and make only the one that is wanted.
+            hints = {context.PARSING_DAG_ID: job.get("dag_id"), context.PARSING_TASK_ID: job.get("task_id")}
+            hints = {name: value for name, value in hints.items() if value}
+            os.environ.update(hints)  # type: ignore[arg-type]
+            self._imported = import_dag_file(job["file"], job["dags_folder"], job.get("dialect"))
+            for name in hints:
+                os.environ.pop(name, None)
+        return self._imported
+
+    def dag(self, job: Message) -> Any:
+        imported = self.imported(job)
+        dag_id = job.get("dag_id") or job["run"]["dag_id"]
+        if dag_id not in imported.dags:
+            for error in imported.errors:
+                print(error.get("detail") or error["cause"])
+            causes = [f"{error['file']}:{error['line']}: {error['cause']}" for error in imported.errors]
+            raise DagNotFound("; ".join([f"{job['file']} no longer gives the DAG '{dag_id}'", *causes]))
+        dag = imported.dags[dag_id]
+        if job.get("dialect", dag.dialect) != dag.dialect:
+            dag.dialect = job["dialect"]
+        return dag
+
+    def environment(self, dag: Any) -> Any:
+        """The DAG's Jinja environment, with the templates that were compiled ahead."""
+        if dag.dag_id not in self._environments:
+            self._environments[dag.dag_id] = dag.get_template_env()
+        return self._environments[dag.dag_id]
+
+    def run(self, job: Message) -> DagRun:
+        from etesian.runtime.dag_run import DagRun
+
+        run = DagRun.from_row(job["run"])
+        run.dag = self.dag(job)
+        return run
+
+    def attempt(self, job: Message) -> Attempt:
+        from etesian.runtime.task_instance import TaskInstance
+        from etesian.worker.attempt import Attempt
+
+        run = self.run(job)
+        ti = TaskInstance.from_row(job, run)
+        if ti.task is None:
+            raise TaskNotFound(f"DAG '{run.dag_id}' in {job['file']} no longer has the task '{ti.task_id}'")
+        ti.job = job
+        return Attempt(ti, self.environment(run.dag))
