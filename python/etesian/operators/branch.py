@@ -77,7 +77,7 @@ class BaseBranchOperator(BaseOperator, BranchMixIn):
 def _as_ids(choice: object) -> list[str]:
     if choice is None:
         return []
-    ids = list(choice) if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
+    ids: list[Any] = list(choice) if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
     if not all(isinstance(each, str) for each in ids):
         raise AirflowException(f"a branch must choose a task id, several of them or None, not {choice!r}")
     return ids

@@ -132,7 +132,11 @@ class TriggerDagRunOperator(BaseOperator):
             )
         except engine.EngineError as error:
             exists = AirflowSkipException if self.skip_when_already_exists else _failure(dag_dialect)
-            by_code = {"dag_not_found": DagNotFound, "dag_paused": DagIsPaused, "run_exists": exists}
+            by_code: dict[str, type[AirflowException]] = {
+                "dag_not_found": DagNotFound,
+                "dag_paused": DagIsPaused,
+                "run_exists": exists,
+            }
             raise by_code.get(error.code, AirflowException)(str(error)) from None
 
     def _dated_now(self, dag_dialect: int) -> bool:

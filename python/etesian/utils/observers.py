@@ -33,6 +33,7 @@ def get_hook_lineage_collector() -> NoOpCollector:
 
 
 class AirflowPlugin:
-    """A plugin's module can be imported for its classes. Nothing that the plugin lists is registered."""
+    """Templates find `macros` under the plugin's name. Nothing else that a plugin lists is registered."""
 
     name: str | None = None
+    macros: list[Any] = []

@@ -1,0 +1,74 @@
+"""The functions under `airflow.utils`."""
+
+import email
+import email.policy
+import os
+import socketserver
+import threading
+import time
+
+import pytest
+
+from etesian.exceptions import AirflowTaskTimeout
+from etesian.utils import helpers
+from etesian.utils.email import send_email
+from etesian.utils.process import patch_environ, timeout
+
+
+def test_collections():
+    assert list(helpers.chunks([1, 2, 3], 2)) == [[1, 2], [3]]
+    assert helpers.merge_dicts({"a": {"x": 1}, "b": 1}, {"a": {"y": 2}, "b": 2}) == {"a": {"x": 1, "y": 2}, "b": 2}
+    nested = {"a": None, "b": [0, None], "c": {"d": ""}}
+    assert helpers.prune_dict(nested) == {"b": [0], "c": {"d": ""}}
+    assert helpers.prune_dict(nested, "truthy") == {}
+    assert [list(part) for part in helpers.partition(str.isupper, "aBc")] == [["a", "c"], ["B"]]
+    assert helpers.convert_camel_to_snake("LocalTaskJobID") == "local_task_job_id"
+    assert (helpers.exactly_one(0, "x"), helpers.exactly_one(1, 1), helpers.at_most_one(0, None)) == (True, False, True)
+
+
+@pytest.mark.parametrize("inner", [0.01, 30])
+def test_an_outer_timeout_holds_during_and_after_an_inner_one(inner):
+    with pytest.raises(AirflowTaskTimeout, match="outer"), timeout(0.5, "outer"):
+        try:
+            with timeout(inner, "inner"):
+                time.sleep(10)
+        except AirflowTaskTimeout as error:
+            if "outer" in str(error):
+                raise
+        time.sleep(10)
+
+
+def test_patch_environ_puts_things_back(monkeypatch):
+    monkeypatch.setenv("KEPT", "before")
+    with patch_environ({"KEPT": "during", "ADDED": "during"}):
+        assert os.environ["KEPT"] == os.environ["ADDED"] == "during"
+    assert (os.environ["KEPT"], os.environ.get("ADDED")) == ("before", None)
+
+
+class Mailbox(socketserver.StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(b"220 ready\r\n")
+        for line in self.rfile:
+            verb = line[:4].upper()
+            if verb == b"RCPT":
+                self.server.recipients.append(line.decode().strip()[9:-1])
+            elif verb == b"DATA":
+                self.wfile.write(b"354 go on\r\n")
+                self.server.message = b"".join(iter(self.rfile.readline, b".\r\n"))
+            self.wfile.write(b"221 bye\r\n" if verb == b"QUIT" else b"250 fine\r\n")
+
+
+def test_send_email(tmp_path, monkeypatch):
+    (tmp_path / "請求.csv").write_bytes(b"1,2\r\n")
+    with socketserver.TCPServer(("127.0.0.1", 0), Mailbox) as server:
+        server.recipients = []
+        monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
+        for key, value in {"HOST": "127.0.0.1", "PORT": server.server_address[1], "STARTTLS": False}.items():
+            monkeypatch.setenv(f"AIRFLOW__SMTP__SMTP_{key}", str(value))
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        send_email("a@x.test; b@x.test", "失敗", "<b>風</b>", files=[tmp_path / "請求.csv"], bcc=["c@x.test"])
+    message = email.message_from_bytes(server.message, policy=email.policy.default)
+    assert server.recipients == ["a@x.test", "b@x.test", "c@x.test"]
+    assert (message["Subject"], message["Bcc"]) == ("失敗", None)
+    assert message.get_body().get_content().strip() == "<b>風</b>"
+    assert [(it.get_filename(), it.get_content()) for it in message.iter_attachments()] == [("請求.csv", b"1,2\r\n")]
