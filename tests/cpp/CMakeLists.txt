@@ -14,3 +14,7 @@ foreach(layer IN LISTS folders)
     gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
   endif()
 endforeach()
+
+add_executable(template_driver template/driver/main.cpp)
+target_link_libraries(template_driver PRIVATE etesian_template)
+etesian_precompile(template_driver)
