@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from etesian.authoring.defaults import BaseOperatorMeta
 from etesian.authoring.operator import BaseOperator
@@ -21,9 +21,14 @@ if TYPE_CHECKING:
     from etesian.authoring.task_group import TaskGroup
 
 # A call may leave out the parameters with these names.
-_CONTEXT_KEYS = REMOVED_CONTEXT_KEYS | set(
-    ["conn", "dag", "dag_run", "data_interval_end", "data_interval_start", "ds", "ds_nodash", "exception", "expanded_ti_count", "inlet_events", "inlets", "logical_date", "macros", "map_index_template", "outlet_events", "outlets", "params", "prev_data_interval_end_success", "prev_data_interval_start_success", "prev_end_date_success", "prev_start_date_success", "reason", "run_id", "start_date", "task", "task_instance", "task_instance_key_str", "task_reschedule_count", "templates_dict", "test_mode", "ti", "triggering_asset_events", "try_number", "ts", "ts_nodash", "ts_nodash_with_tz", "var"]
-)
+_CONTEXT_NAMES = """
+    conn dag dag_run data_interval_end data_interval_start ds ds_nodash exception expanded_ti_count inlet_events
+    inlets logical_date macros map_index_template outlet_events outlets params prev_data_interval_end_success
+    prev_data_interval_start_success prev_end_date_success prev_start_date_success reason run_id start_date task
+    task_instance task_instance_key_str task_reschedule_count templates_dict test_mode ti triggering_asset_events
+    try_number ts ts_nodash ts_nodash_with_tz var
+"""
+_CONTEXT_KEYS = REMOVED_CONTEXT_KEYS.union(_CONTEXT_NAMES.split())
 
 
 def get_unique_task_id(task_id: str, dag: DAG | None = None, task_group: TaskGroup | None = None) -> str:
@@ -130,7 +135,7 @@ def virtualenv_class(form: str) -> type[BaseOperator]:
     """The operator of `@task.virtualenv` and its like, made on demand since few files need them."""
     from etesian.operators import virtualenv
 
-    base = {
+    base: Any = {
         "virtualenv": virtualenv.PythonVirtualenvOperator,
         "external_python": virtualenv.ExternalPythonOperator,
         "branch_virtualenv": virtualenv.BranchPythonVirtualenvOperator,
@@ -138,5 +143,4 @@ def virtualenv_class(form: str) -> type[BaseOperator]:
     }[form]
     name = f"_{base.__name__.removesuffix('Operator')}DecoratedOperator"
     members = {"template_fields": base.template_fields, "custom_operator_name": f"@task.{form}", "__module__": __name__}
-    made: type[BaseOperator] = BaseOperatorMeta(name, (_PythonDecoratedOperator, base), members)
-    return made
+    return cast(type[BaseOperator], BaseOperatorMeta(name, (_PythonDecoratedOperator, base), members))

@@ -31,6 +31,9 @@ class _Decorated:
         self.function = function
         self.kwargs = dict(kwargs)
 
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError
+
     def partial(self, **kwargs: Any) -> NoReturn:
         refuse_mapping(f"{self.function.__name__}.partial()")
 
@@ -90,7 +93,7 @@ def _returns_mapping(function: Function) -> bool:
         except (NameError, AttributeError, TypeError):  # as in Airflow, a type that can't be found here tells nothing
             return False
     if typing.get_origin(annotation) is typing.Annotated:
-        annotation = annotation.__origin__
+        annotation = typing.get_args(annotation)[0]
     kind = typing.get_origin(annotation) or annotation
     return isinstance(kind, type) and issubclass(kind, Mapping)
 
@@ -223,7 +226,7 @@ def dag(dag_id: str = "", **kwargs: Any) -> Callable[[Function], Callable[..., D
 def dag(dag_id: Function | str = "", **kwargs: Any) -> Any:
     """Takes DAG's arguments. Calling the function makes the DAG, with the function's parameters as its params."""
     if callable(dag_id):
-        return dag(**kwargs)(dag_id)
+        return dag("", **kwargs)(dag_id)
     given_id = dag_id.strip()
 
     def decorate(function: Function) -> Callable[..., DAG]:

@@ -74,7 +74,7 @@ def _surroundings(kwargs: dict[str, Any]) -> dict[str, Any]:
     dag = kwargs.get("dag") or (group.dag if group else DagContext.get_current())
     own_defaults, own_params = _mapping(kwargs, "default_args"), _mapping(kwargs, "params")
     if dag is None:
-        found = {"default_args": dict(own_defaults)}
+        found: dict[str, Any] = {"default_args": dict(own_defaults)}
     elif not hasattr(dag, "task_dict"):
         raise TypeError(f"dag has to be a DAG, not {type(dag).__name__}")
     else:

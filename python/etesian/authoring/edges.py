@@ -29,7 +29,8 @@ class EdgeModifier(DependencyMixin):
         return []
 
     def update_relative(self, other: DependencyMixin, upstream: bool = True) -> None:
-        self._link([other], upstream, None)
+        for task in other._ends(not upstream):
+            self._link([task], upstream, None)
 
     def _link(self, others: list[DependencyMixin], upstream: bool, label: EdgeModifier | None) -> None:
         if any(isinstance(other, EdgeModifier) for other in others):
@@ -40,7 +41,7 @@ class EdgeModifier(DependencyMixin):
             # In Airflow, a labelled edge that crosses a group's border belongs to the whole group.
             waiting = [_enclosing_group(node) for node in waiting]
         for node in waiting:
-            node._link(others, not upstream, self)
+            node._link(others, upstream, self)
 
 
 def _owner(node: DependencyMixin) -> DAGNode | None:

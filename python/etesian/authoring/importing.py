@@ -159,7 +159,7 @@ def _execute(file: str, loader: Any) -> tuple[ModuleType, list[DAG]]:
 @contextlib.contextmanager
 def _fresh_scope(file: str) -> Iterator[list[DAG]]:
     """Keeps a file's with-blocks, even those it fails to leave, apart from those of any other file."""
-    scopes = (DagContext, TaskGroupContext, SetupTeardownContext)
+    scopes: tuple[object, ...] = (DagContext, TaskGroupContext, SetupTeardownContext)
     saved = [dict(vars(scope)) for scope in scopes]
     for scope in scopes:
         vars(scope).update(vars(type(scope)()))

@@ -24,6 +24,7 @@ class _Block:
         self.setups = list(tasks) if first.is_setup else _nearest(first, setups=True)
         self.teardowns = list(tasks) if first.is_teardown else _nearest(first, setups=False)
         self.members: list[BaseOperator] = []
+        self.takes_new_tasks = True
 
 
 def _nearest(start: BaseOperator, setups: bool) -> list[BaseOperator]:
@@ -48,7 +49,7 @@ class SetupTeardownBlocks:
         return self
 
     def note_new_task(self, task: BaseOperator) -> None:
-        if self.blocks:
+        if self.blocks and self.blocks[-1].takes_new_tasks:
             self.blocks[-1].members.append(task)
 
     def add_task(self, task: DependencyMixin) -> None:
@@ -63,6 +64,8 @@ class SetupTeardownBlocks:
             cross_downstream(block.setups, [task for task in work if not task.upstream_task_ids] or work[:1])
             cross_downstream([task for task in work if not task.downstream_task_ids] or work[-1:], block.teardowns)
         if self.blocks:
+            # As in Airflow, a task made after an inner block has ended is in neither block.
+            self.blocks[-1].takes_new_tasks = False
             cross_downstream(self.blocks[-1].setups, block.setups)
             cross_downstream(block.teardowns, self.blocks[-1].teardowns)
 

@@ -57,8 +57,8 @@ def zone_name(zone: str | tzinfo) -> str:
         return "UTC" if zone.lower() == "utc" else zone
     # zoneinfo and pendulum say `key`, pytz says `zone`, and dateutil keeps the path of the zone's file.
     name = getattr(zone, "key", None) or getattr(zone, "zone", None) or getattr(zone, "_filename", None)
-    if name and not (name := str(name).rpartition("zoneinfo/")[2]).startswith("/"):
-        return name
+    if name and not (key := str(name).rpartition("zoneinfo/")[2]).startswith("/"):
+        return key
     offset = zone.utcoffset(None)
     if offset is None:
         raise Unsupported(f"the time zone {zone!r} has no name", 'name it, as in pendulum.timezone("Asia/Tokyo")')
