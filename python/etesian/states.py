@@ -106,7 +106,7 @@ class DagRunType(_Word):
     SCHEDULED = "scheduled"
     MANUAL = "manual"
     ASSET_TRIGGERED = "asset_triggered"
-    DATASET_TRIGGERED = "asset_triggered"  # noqa: PIE796 - Airflow 2's name for the same thing
+    DATASET_TRIGGERED = "asset_triggered"
 
     def generate_run_id(self, logical_date: object = None, *, suffix: str | None = None) -> str:
         """Airflow 2 passes a date and Airflow 3 a suffix."""
@@ -144,8 +144,8 @@ class TriggerRule(_Word):
     NONE_SKIPPED = "none_skipped"
     ALWAYS = "always"
     # Spellings that Airflow 3 removed. They are aliases, so their values are the current names.
-    DUMMY = "always"  # noqa: PIE796
-    NONE_FAILED_OR_SKIPPED = "none_failed_min_one_success"  # noqa: PIE796
+    DUMMY = "always"
+    NONE_FAILED_OR_SKIPPED = "none_failed_min_one_success"
 
     @classmethod
     def _missing_(cls, value: object) -> TriggerRule | None:

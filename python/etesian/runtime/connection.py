@@ -160,7 +160,7 @@ class Connection:
 
     def get_hook(self, *, hook_params: dict[str, Any] | None = None) -> Any:
         """The hook of the installed provider that serves this type of connection."""
-        from etesian.hooks.providers import hook_for
+        from etesian.hooks.discovery import hook_for
 
         return hook_for(self, hook_params)
 

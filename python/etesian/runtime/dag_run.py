@@ -139,9 +139,7 @@ class DagRun:
         return sorted(runs, key=lambda run: run.logical_date or run.run_after)
 
     @staticmethod
-    def generate_run_id(
-        run_type: str, logical_date: datetime | None = None, run_after: datetime | None = None
-    ) -> str:
+    def generate_run_id(run_type: str, logical_date: datetime | None = None, run_after: datetime | None = None) -> str:
         return DagRunType(run_type).generate_run_id(logical_date or run_after)
 
     def get_previous_dagrun(self, state: str | None = None, session: Any = None) -> DagRun | None:

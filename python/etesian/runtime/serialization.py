@@ -146,7 +146,14 @@ class _Codec(NamedTuple):
     read: Callable[[Any, Any], Any] = lambda kind, data: kind(data)
 
 
-_NUMPY_SCALARS = ("bool", "bool_", "float16", "float32", "float64", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
+_NUMPY_SCALARS = (
+    "bool",
+    "bool_",
+    "float16",
+    "float32",
+    "float64",
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+)
 
 _CODECS = {
     name: codec

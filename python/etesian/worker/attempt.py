@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import json
 import os
@@ -115,14 +116,12 @@ class Attempt:
 
         log.info("Waiting for %s", type(deferral.trigger).__name__)
         deferral.trigger.task_instance = self.ti
+        event, failure = None, None
         try:
             event = triggers.first_event(deferral.trigger, deferral.timeout)
             method, arguments = deferral.method_name, {**(deferral.kwargs or {}), "event": event.payload}
-        except exceptions.TaskDeferralTimeout:
-            event, method, arguments = None, "__fail__", {"error": "Trigger timeout"}
-        except exceptions.TaskDeferralError as error:
-            log_failure("The trigger failed", error)
-            event, method, arguments = None, "__fail__", {"error": str(error)}
+        except (exceptions.TaskDeferralTimeout, exceptions.TaskDeferralError) as error:
+            failure, method, arguments = error, "__fail__", {"error": str(error)}
         if isinstance(event, triggers.BaseTaskEndEvent):
             for key, value in (event.xcoms or {}).items():
                 self.ti.xcom_push(key, value)
@@ -134,6 +133,9 @@ class Attempt:
         # Airflow resumes in a new process, where the operator has forgotten what execute() stored on it.
         self.render()
         self._before_execute(context)
+        if failure:
+            # It is raised inside resume_execution, where a sensor can turn it into a skip.
+            vars(self.ti.task)[method] = functools.partial(_raise, failure)
         return self.ti.task.resume_execution(method, arguments, context)
 
     def _after_execute(self, context: Context, result: Any) -> None:
@@ -188,3 +190,7 @@ class Attempt:
         log_failure("The task failed", error)
         fatal = isinstance(error, exceptions.AirflowFailException | exceptions.AirflowSensorTimeout)
         return {"outcome": "fatal" if fatal else "failed", "error": summary(error), "timed_out": self._deadline.passed}
+
+
+def _raise(error: BaseException, /, *_: object, **__: object) -> None:
+    raise error

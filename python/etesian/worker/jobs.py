@@ -60,6 +60,8 @@ class _Child:
 
     def do(self, job: Message) -> None:
         kind = job["job"]
+        # By this the engine finds descendants that have left the session.
+        os.environ["ETESIAN_ATTEMPT"] = job.get("marker", "")
         if kind == "load":
             self._done(self._load(job))
             return

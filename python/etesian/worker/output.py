@@ -70,4 +70,6 @@ def log_failure(headline: str, error: BaseException) -> None:
 
 
 def _is_helpful(file: str) -> bool:
-    return not (file.startswith((OWN_FOLDER, "<frozen importlib")) or "/jinja2/" in file or file.endswith("/contextlib.py"))
+    return not (
+        file.startswith((OWN_FOLDER, "<frozen importlib")) or "/jinja2/" in file or file.endswith("/contextlib.py")
+    )

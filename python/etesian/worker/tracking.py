@@ -40,14 +40,39 @@ _REQUESTS = _table(
     history="xcom.get run.find task.find dag.get run.is_latest",
     writes="variable.set variable.delete run.trigger",
     clock="schedule.next",
-    # The engine hides a secret only in the log of the process that named it.
-    process="mask",
 )
 # What these do while they are themselves imported does not reach a DAG. What a DAG file then asks of them counts.
 _HARMLESS_TO_IMPORT = sys.stdlib_module_names | set(
-    "attr attrs boto3 botocore certifi charset_normalizer croniter cryptography dateutil httpx idna jinja2 jsonschema "
-    "markupsafe numpy packaging pandas pendulum pydantic pydantic_core pytz requests six tenacity typing_extensions "
-    "tzdata urllib3 yaml".split()
+    [
+        "attr",
+        "attrs",
+        "boto3",
+        "botocore",
+        "certifi",
+        "charset_normalizer",
+        "croniter",
+        "cryptography",
+        "dateutil",
+        "httpx",
+        "idna",
+        "jinja2",
+        "jsonschema",
+        "markupsafe",
+        "numpy",
+        "packaging",
+        "pandas",
+        "pendulum",
+        "pydantic",
+        "pydantic_core",
+        "pytz",
+        "requests",
+        "six",
+        "tenacity",
+        "typing_extensions",
+        "tzdata",
+        "urllib3",
+        "yaml",
+    ]
 )
 _CLOCKS = ("time", "time_ns", "monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns", "clock_gettime")
 # These read the clock unless they are given a time, which is the argument at this position.
@@ -114,7 +139,9 @@ class Tracker:
             if path.endswith(".py") and not is_installed(path):
                 with contextlib.suppress(OSError):
                     source = pathlib.Path(path).read_bytes()
-                    self.volatile.update(why for word, why in ((b"datetime64", "clock"), (b"random", "random")) if word in source)
+                    self.volatile.update(
+                        why for word, why in ((b"datetime64", "clock"), (b"random", "random")) if word in source
+                    )
 
     def _counts(self) -> bool:
         """Whether what is happening now can reach the DAG."""
@@ -132,7 +159,9 @@ class Tracker:
                 if not is_installed(file):
                     return True
                 package = str(frame.f_globals.get("__name__")).partition(".")[0]
-                if frame.f_code.co_name == "<module>" and (package in _HARMLESS_TO_IMPORT or file.startswith(OWN_FOLDER)):
+                if frame.f_code.co_name == "<module>" and (
+                    package in _HARMLESS_TO_IMPORT or file.startswith(OWN_FOLDER)
+                ):
                     return False
             frame = frame.f_back
         return True
@@ -184,7 +213,7 @@ class Tracker:
         get, iterate = kind.__getitem__, kind.__iter__
 
         def get_and_tell(variables: Any, name: Any) -> Any:
-            if isinstance(name, str | bytes) and self._counts():
+            if isinstance(name, str | bytes) and not os.fsdecode(name).startswith("ETESIAN_") and self._counts():
                 self.environment.add(os.fsdecode(name))
             return get(variables, name)
 
