@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "core/outcome.hpp"
+
+namespace etesian {
+
+/// The callbacks that are owed. Those of one task are made one at a time, in order, and a run's own come after its
+/// tasks'.
+class CallQueue {
+ public:
+  void add(const Call& call);
+
+  [[nodiscard]] bool has_ready() const { return !ready_.empty(); }
+  [[nodiscard]] bool empty() const { return lines_.empty(); }
+  [[nodiscard]] size_t running() const { return running_.size(); }
+  [[nodiscard]] bool owes(const RunKey& run, const std::string& task_id) const;
+
+  /// Marks the next call as running, and returns it. There must be one ready.
+  [[nodiscard]] Call start(std::string attempt_id);
+  /// The call as it now stands, or nothing if the attempt is not a call's.
+  [[nodiscard]] std::optional<Call> end(const std::string& attempt_id, const Outcome& outcome, Instant now);
+
+  void forget(const std::string& dag_id);
+
+ private:
+  /// The task id is "" for the run's own calls.
+  using Owner = std::pair<RunKey, std::string>;
+
+  void consider(const Owner& owner);
+
+  std::map<Owner, std::deque<Call>> lines_;
+  std::set<Owner> ready_;
+  std::unordered_map<std::string, Owner> running_;
+};
+
+}  // namespace etesian

@@ -1,0 +1,271 @@
+#include "core/core.hpp"
+
+#include "core/run_records.hpp"
+
+namespace etesian {
+
+Step Core::start(Instant now) {
+  now_ = now;
+  for (const Pool& pool : history_.pools()) pools_[pool.name] = pool;
+  if (options_.test_run) {
+    reload(*options_.test_run);
+    return take_step();
+  }
+  for (const DagStatus& status : history_.dag_statuses()) {
+    schedules_[status.dag_id].status = status;
+    dags_to_review_.insert(status.dag_id);
+  }
+  for (const Call& call : history_.unfinished_calls()) calls_.add(call);
+  for (const RunKey& key : history_.live_runs()) reload(key);
+  return take_step();
+}
+
+Step Core::notice(const Changes& changes, Instant now) {
+  now_ = now;
+  std::set<RunKey> to_reload;
+  for (const std::string& dag_id : changes.deleted_dags) refresh_dag(dag_id, to_reload);
+  for (const DagStatus& status : changes.dags) refresh_dag(status.dag_id, to_reload);
+  for (const Backfill& backfill : changes.backfills) dags_to_review_.insert(backfill.dag_id);
+  for (const Call& call : changes.calls) calls_.add(call);
+  for (const Run& run : changes.runs) {
+    to_reload.insert(run.key());
+    announce(run.dag_id, "");
+  }
+  for (const TaskInstance& task : changes.tasks) {
+    to_reload.insert({task.dag_id, task.run_id});
+    announce(task.dag_id, task.task_id);
+  }
+  if (!changes.pools.empty() || !changes.deleted_pools.empty()) {
+    for (const Pool& pool : changes.pools) pools_[pool.name] = pool;
+    for (const std::string& name : changes.deleted_pools) pools_.erase(name);
+    gates_.reopen();
+  }
+  for (const RunKey& key : to_reload) {
+    reload(key);
+    dags_to_review_.insert(key.dag_id);
+  }
+  return take_step();
+}
+
+Step Core::attempt_ended(const std::string& attempt_id, const Outcome& outcome, Instant now) {
+  now_ = now;
+  if (const auto attempt = attempts_.extract(attempt_id)) {
+    end_attempt(runs_.at(attempt.mapped().serial), attempt.mapped().index, outcome);
+  } else if (const std::optional<Call> call = calls_.end(attempt_id, outcome, now)) {
+    step_.changes.calls.push_back(*call);
+    const auto serial = serial_of_.find({call->dag_id, call->run_id});
+    if (serial != serial_of_.end() && call->task_id) {
+      const auto& positions = runs_.at(serial->second).dag->positions;
+      if (const auto at = positions.find(*call->task_id); at != positions.end()) wake({serial->second, at->second});
+    }
+  }
+  return take_step();
+}
+
+// Each branch changes one run or DAG at most before it reads the history, which is therefore never out of date.
+// Dispatch comes last, so that every ready task is in line before the best is chosen.
+std::optional<Step> Core::advance(Instant now) {
+  now_ = now;
+  fire_timers();
+  const auto limit = static_cast<size_t>(options_.parallelism);
+  if (!runs_to_review_.empty()) {
+    if (ActiveRun* run = find_run(runs_to_review_.extract(runs_to_review_.begin()).value())) review_run(*run);
+  } else if (!dags_to_review_.empty()) {
+    review_dag(dags_to_review_.extract(dags_to_review_.begin()).value());
+  } else if (accepting_ && calls_.has_ready() && calls_.running() < limit) {
+    const Call call = calls_.start(new_id());
+    step_.changes.calls.push_back(call);
+    step_.launches.push_back({call.attempt_id.value(), history_.dag(call.dag_id),
+                              history_.run({call.dag_id, call.run_id}).value(), call.subject, call});
+  } else if (accepting_ && gates_.has_candidates() && attempts_.size() < limit) {
+    dispatch();
+  } else {
+    return std::nullopt;
+  }
+  return take_step();
+}
+
+std::optional<Instant> Core::next_wake() const {
+  std::optional<Instant> earliest;
+  if (!timers_.empty()) earliest = timers_.begin()->first;
+  if (!dag_timers_.empty()) earliest = std::min(dag_timers_.begin()->first, earliest.value_or(Instant::max()));
+  return earliest;
+}
+
+void Core::accept_work(bool accepting) {
+  if (accepting && !accepting_) {
+    for (const auto& [dag_id, schedule] : schedules_) dags_to_review_.insert(dag_id);
+  }
+  accepting_ = accepting;
+}
+
+Step Core::take_step() {
+  for (const Seat seat : std::exchange(dirty_, {})) {
+    ActiveRun* run = find_run(seat.serial);
+    if (run != nullptr && std::exchange(run->slots[seat.index].dirty, false)) {
+      step_.changes.tasks.push_back(run->slots[seat.index].record);
+    }
+  }
+  return std::exchange(step_, {});
+}
+
+void Core::refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload) {
+  announce(dag_id, "");
+  const std::optional<DagStatus> status = history_.dag_status(dag_id);
+  Schedule& schedule = schedules_[dag_id];
+  if (!status) {
+    while (!schedule.runs.empty()) unload(runs_.at(*schedule.runs.begin()).record.key());
+    calls_.forget(dag_id);
+    schedules_.erase(dag_id);
+    return;
+  }
+  const auto essence = [](const DagStatus& of) { return std::tie(of.version, of.is_active, of.is_paused); };
+  const bool differs = essence(*status) != essence(schedule.status);
+  if (differs) {
+    for (const long long serial : schedule.runs) to_reload.insert(runs_.at(serial).record.key());
+  }
+  // A volatile file's dates can move although its version stays. A run that is already due is kept.
+  if (differs || !schedule.next || schedule.next->run_after > now_) schedule.next_is_known = false;
+  schedule.status = *status;
+  dags_to_review_.insert(dag_id);
+}
+
+void Core::reload(const RunKey& key) {
+  unload(key);
+  std::optional<Run> record = history_.run(key);
+  const auto has_process = [](const TaskInstance& task) { return task.attempt_id.has_value(); };
+  if (record && (record->state == RunState::Running || std::ranges::any_of(history_.tasks(key), has_process))) {
+    load(std::move(*record));
+  }
+}
+
+void Core::load(Run record) {
+  ActiveRun& run = runs_[++serials_];
+  run.serial = serials_;
+  run.record = std::move(record);
+  run.dag = history_.dag(run.record.dag_id);
+  ensure(run.dag != nullptr, "a stored run has a stored DAG");
+  serial_of_[run.record.key()] = run.serial;
+  if (const auto found = schedules_.find(run.record.dag_id); found != schedules_.end()) {
+    found->second.runs.insert(run.serial);
+    const auto backfill = run.record.backfill_id ? history_.backfill(*run.record.backfill_id) : std::nullopt;
+    const DagStatus& status = found->second.status;
+    run.on_hold = !status.is_active || (status.is_paused && !(backfill && backfill->ignores_pause));
+  }
+
+  run.slots.resize(run.dag->tasks.size());
+  for (size_t at = 0; at < run.slots.size(); ++at) {
+    Slot& slot = run.slots[at];
+    slot.task = &run.dag->tasks[at];
+    slot.upstream.unfinished = static_cast<int>(slot.task->upstream.size());
+    slot.indirect_setups.unfinished = static_cast<int>(slot.task->indirect_setups.size());
+    for (const int parent : slot.task->upstream) slot.setups.unfinished += run.dag->tasks[parent].is_setup ? 1 : 0;
+  }
+  for (TaskInstance& instance : history_.tasks(run.record.key())) {
+    const auto at = run.dag->positions.find(instance.task_id);
+    Slot& slot = at == run.dag->positions.end() ? run.slots.emplace_back() : run.slots[at->second];
+    slot.record = std::move(instance);
+    slot.present = true;
+    ++run.unfinished;
+  }
+  if (run.record.state == RunState::Running) adopt_tasks(run);
+  for (int index = 0; index < std::ssize(run.slots); ++index) {
+    const Slot& slot = run.slots[index];
+    if (!slot.present) continue;
+    if (slot.record.attempt_id) attempts_[*slot.record.attempt_id] = {run.serial, index};
+    account(run, index);
+    wake({run.serial, index});
+  }
+  runs_to_review_.insert(run.serial);
+}
+
+/// Brings a run in line with the newest version of its DAG: new tasks appear, and dropped ones are removed.
+void Core::adopt_tasks(ActiveRun& run) {
+  for (int index = 0; index < std::ssize(run.slots); ++index) {
+    Slot& slot = run.slots[index];
+    TaskInstance& record = slot.record;
+    if (!slot.present) {
+      if (!belongs_in(run.record, *run.dag, *slot.task)) continue;
+      record = new_instance(run.record, *run.dag, *slot.task);
+      slot.present = true;
+      ++run.unfinished;
+    } else if (slot.task == nullptr && !is_finished(record.state) && !record.attempt_id) {
+      conclude(record, TaskState::Removed, "the DAG no longer has this task", now_);
+    } else if (slot.task != nullptr && record.state == TaskState::Removed) {
+      record.state = TaskState::None;
+      record.start_date = record.end_date = std::nullopt;
+      record.error.clear();
+    } else {
+      continue;
+    }
+    changed(run, index);
+  }
+}
+
+void Core::unload(const RunKey& key) {
+  const auto entry = serial_of_.extract(key);
+  if (!entry) return;
+  ActiveRun& run = runs_.at(entry.mapped());
+  for (int index = 0; index < std::ssize(run.slots); ++index) {
+    Slot& slot = run.slots[index];
+    if (slot.dirty) step_.changes.tasks.push_back(slot.record);
+    if (slot.record.attempt_id) attempts_.erase(*slot.record.attempt_id);
+    gates_.release(slot.held);
+    set_timer({run.serial, index}, slot.wake_at, std::nullopt);
+  }
+  set_timer({run.serial, -1}, run.wake_at, std::nullopt);
+  if (const auto found = schedules_.find(key.dag_id); found != schedules_.end()) found->second.runs.erase(run.serial);
+  runs_.erase(entry.mapped());
+}
+
+void Core::fire_timers() {
+  while (!timers_.empty() && timers_.begin()->first <= now_) {
+    const Seat seat = timers_.extract(timers_.begin()).value().second;
+    ActiveRun& run = runs_.at(seat.serial);
+    if (seat.index < 0) {
+      run.wake_at.reset();
+      runs_to_review_.insert(seat.serial);
+    } else {
+      run.slots[seat.index].wake_at.reset();
+      wake(seat);
+    }
+  }
+  while (!dag_timers_.empty() && dag_timers_.begin()->first <= now_) {
+    dags_to_review_.insert(dag_timers_.extract(dag_timers_.begin()).value().second);
+  }
+}
+
+void Core::set_timer(Seat seat, std::optional<Instant>& current, std::optional<Instant> at) {
+  if (current) timers_.erase({*current, seat});
+  current = at;
+  if (at) timers_.insert({*at, seat});
+}
+
+void Core::wake(Seat seat) {
+  ActiveRun* run = find_run(seat.serial);
+  if (run == nullptr) return;
+  if (!std::exchange(run->slots[seat.index].due, true)) run->to_judge.push_back(seat.index);
+  runs_to_review_.insert(seat.serial);
+}
+
+void Core::announce(const std::string& dag_id, const std::string& task_id) {
+  const auto of_dag = watchers_.find(dag_id);
+  if (of_dag == watchers_.end()) return;
+  const auto topic = of_dag->second.extract(task_id);
+  if (of_dag->second.empty()) watchers_.erase(of_dag);
+  if (!topic) return;
+  for (const Seat seat : topic.mapped()) wake(seat);
+}
+
+void Core::watch(Seat seat, const std::string& dag_id, const Names& task_ids) {
+  for (const std::string& task_id : task_ids) watchers_[dag_id][task_id].insert(seat);
+}
+
+Core::ActiveRun* Core::find_run(long long serial) {
+  const auto found = runs_.find(serial);
+  return found == runs_.end() ? nullptr : &found->second;
+}
+
+std::string Core::new_id() { return fmt::format("{}-{}", options_.nonce, ++ids_); }
+
+}  // namespace etesian

@@ -1,0 +1,177 @@
+#pragma once
+
+#include "core/call_queue.hpp"
+#include "core/gates.hpp"
+#include "core/rules.hpp"
+#include "core/waiting.hpp"
+
+namespace etesian {
+
+/// An attempt to start: of a task, or of a callback if `call` is set.
+struct Launch {
+  std::string attempt_id;
+  DagPtr dag;
+  Run run;
+  /// Absent only for the callback of a run that has no tasks.
+  std::optional<TaskInstance> task;
+  std::optional<Call> call;
+};
+
+/// A line for a task's log, about something that no process of the task could say.
+struct Note {
+  TaskInstance task;
+  std::string text;
+};
+
+/// Apply `changes` before calling the core again, and commit them before acting on the rest.
+struct Step {
+  Changes changes;
+  std::vector<Launch> launches;
+  /// Attempts to end. Each is still to be reported as ended.
+  Names stops;
+  std::vector<Note> notes;
+};
+
+struct CoreOptions {
+  /// Starts every id that this core makes, so no other core may have had it.
+  std::string nonce;
+  int parallelism = 32;
+  Duration max_retry_delay = std::chrono::hours(24);
+  /// How long a task's dependents and its next try wait for its callbacks.
+  Duration callback_patience = std::chrono::seconds(2);
+  FileProbe file_exists;
+  /// For `dags test`: drive this one run, whatever the schedule and the paused flag say.
+  std::optional<RunKey> test_run;
+};
+
+/// Every scheduling decision. It has no clock, storage or process of its own: events and the time go in, and Steps come
+/// out. If a Step cannot be committed, discard the core and start another.
+class Core {
+ public:
+  Core(History& history, CoreOptions options) : history_(history), options_(std::move(options)) {}
+
+  /// Takes up whatever the history says is unfinished.
+  [[nodiscard]] Step start(Instant now);
+  /// Learns of changes that others have applied: an order's, or the loader's.
+  [[nodiscard]] Step notice(const Changes& changes, Instant now);
+  /// A report that is late or repeated changes nothing.
+  [[nodiscard]] Step attempt_ended(const std::string& attempt_id, const Outcome& outcome, Instant now);
+  /// Does one piece of what is due. Call it until it gives nothing.
+  [[nodiscard]] std::optional<Step> advance(Instant now);
+
+  /// When `advance` will next have something to do without an event.
+  [[nodiscard]] std::optional<Instant> next_wake() const;
+  /// While false, no run is made and no attempt starts.
+  void accept_work(bool accepting);
+  /// No run is going on and no callback is owed.
+  [[nodiscard]] bool is_idle() const { return runs_.empty() && calls_.empty(); }
+
+ private:
+  struct Slot {
+    TaskInstance record;
+    /// Null for a task that the DAG no longer has.
+    const Task* task = nullptr;
+    /// False for a task that its dates leave out of the run.
+    bool present = false;
+    /// The state that other tasks see, which lags while callbacks hold it.
+    TaskState shown = TaskState::None;
+    Tally upstream, setups, indirect_setups;
+    Claims held;
+    std::optional<Instant> wake_at, held_until;
+    bool offered = false, stop_sent = false, waits_on_past = false;
+    bool dirty = false, due = false;
+    /// Whether the run's counts include it.
+    bool is_moving = false, is_stalled = false;
+  };
+
+  struct ActiveRun {
+    long long serial = 0;
+    Run record;
+    DagPtr dag;
+    /// In the order of the DAG's tasks, then those that it no longer has.
+    std::vector<Slot> slots;
+    std::deque<int> to_judge;
+    /// Tasks that are unfinished; that will change with no help from others; that wait on an earlier run.
+    int unfinished = 0, moving = 0, stalled = 0;
+    /// Its DAG is paused or does not load, so nothing new starts.
+    bool on_hold = false;
+    std::optional<Instant> wake_at;
+  };
+
+  struct Schedule {
+    DagStatus status;
+    std::set<long long> runs;
+    /// Kept until it is made, so that a run due in a moment is not passed over as too old.
+    std::optional<ScheduledRun> next;
+    bool next_is_known = false;
+    bool has_new_failure = false;
+    std::optional<Instant> wake_at;
+  };
+
+  // core.cpp: events, timers, and runs coming into and out of memory.
+  Step take_step();
+  void refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload);
+  void reload(const RunKey& key);
+  void load(Run record);
+  void adopt_tasks(ActiveRun& run);
+  void unload(const RunKey& key);
+  void fire_timers();
+  void set_timer(Seat seat, std::optional<Instant>& current, std::optional<Instant> at);
+  void wake(Seat seat);
+  void announce(const std::string& dag_id, const std::string& task_id);
+  void watch(Seat seat, const std::string& dag_id, const Names& task_ids);
+  ActiveRun* find_run(long long serial);
+  std::string new_id();
+
+  // core_tasks.cpp: a task's way from unscheduled to finished.
+  void judge(ActiveRun& run, int index);
+  Verdict judge_dependencies(ActiveRun& run, int index);
+  void schedule(ActiveRun& run, int index);
+  void check_wait(ActiveRun& run, int index);
+  void dispatch();
+  Claims claims_for(const ActiveRun& run, const Task& task) const;
+  void end_attempt(ActiveRun& run, int index, const Outcome& outcome);
+  void end_try(ActiveRun& run, int index, const Outcome& outcome);
+  void apply_skips(ActiveRun& run, int index, const Names& task_ids);
+  void owe_callbacks(ActiveRun& run, int index, CallbackEvent event);
+  void changed(ActiveRun& run, int index);
+  void account(ActiveRun& run, int index);
+  void show(ActiveRun& run, int index);
+
+  // core_runs.cpp: making, starting and ending runs.
+  void review_run(ActiveRun& run);
+  void finish_run(ActiveRun& run, RunState state, std::string reason);
+  void review_dag(const std::string& dag_id);
+  std::optional<Instant> start_queued(Schedule& schedule, const Dag& dag, const Backfill* backfill);
+  void yield_to(Schedule& schedule, const Run& waiting);
+  std::optional<Instant> create_due(Schedule& schedule, const Dag& dag);
+  int running_runs(const Schedule& schedule, std::optional<long long> backfill_id) const;
+  void save(const Run& record);
+  void owe(Call call, const Names& names);
+
+  History& history_;
+  CoreOptions options_;
+  Instant now_;
+  Step step_;
+  bool accepting_ = true;
+  long long ids_ = 0, serials_ = 0;
+
+  std::unordered_map<std::string, Schedule> schedules_;
+  std::map<long long, ActiveRun> runs_;
+  std::map<RunKey, long long> serial_of_;
+  std::unordered_map<std::string, Seat> attempts_;
+  std::unordered_map<std::string, Pool> pools_;
+  Gates gates_;
+  CallQueue calls_;
+
+  std::set<long long> runs_to_review_;
+  std::set<std::string> dags_to_review_;
+  std::vector<Seat> dirty_;
+  /// A seat with index -1 is the run's own timer.
+  std::set<std::pair<Instant, Seat>> timers_;
+  std::set<std::pair<Instant, std::string>> dag_timers_;
+  /// Who to wake when a task of a DAG changes, by DAG id and task id; "" stands for the DAG's runs.
+  std::unordered_map<std::string, std::unordered_map<std::string, std::set<Seat>>> watchers_;
+};
+
+}  // namespace etesian

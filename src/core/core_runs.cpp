@@ -1,0 +1,209 @@
+#include "core/core.hpp"
+#include "core/run_records.hpp"
+
+namespace etesian {
+
+void Core::review_run(ActiveRun& run) {
+  const auto running = [&] { return run.record.state == RunState::Running; };
+  if (running() && run.dag->run_timeout && run.unfinished > 0) {
+    const Instant deadline = run.record.start_date.value_or(now_) + *run.dag->run_timeout;
+    set_timer({run.serial, -1}, run.wake_at, deadline > now_ ? std::optional(deadline) : std::nullopt);
+    if (deadline <= now_) {
+      for (int index = 0; index < std::ssize(run.slots); ++index) {
+        TaskInstance& record = run.slots[index].record;
+        if (!run.slots[index].present || is_finished(record.state)) continue;
+        conclude(record, TaskState::Skipped, "the run passed its dagrun_timeout", now_);
+        record.cut_short = true;
+        changed(run, index);
+      }
+      finish_run(run, RunState::Failed, "timed_out");
+    }
+  }
+
+  while (!run.to_judge.empty()) {
+    const int index = run.to_judge.front();
+    Slot& slot = run.slots[index];
+    // A sensor may be waiting on this very run, so what has changed in it must reach the history first.
+    if (slot.record.wait && !dirty_.empty()) {
+      runs_to_review_.insert(run.serial);
+      return;
+    }
+    run.to_judge.pop_front();
+    slot.due = false;
+    if (!slot.present) continue;
+    judge(run, index);
+    account(run, index);
+  }
+  if (run.moving > 0) return;
+
+  if (running() && run.unfinished == 0) {
+    const bool failed = std::ranges::any_of(run.slots, [](const Slot& slot) {
+      return slot.task != nullptr && slot.task->is_leaf && is_failure(slot.record.state);
+    });
+    if (run.record.reason == "marked_failed") {
+      finish_run(run, RunState::Failed, run.record.reason);
+    } else {
+      finish_run(run, failed ? RunState::Failed : RunState::Success, failed ? "task_failure" : "success");
+    }
+  } else if (running() && run.stalled > 0) {
+    dags_to_review_.insert(run.record.dag_id);
+  } else if (running() && !run.on_hold) {
+    finish_run(run, RunState::Failed, "all_tasks_deadlocked");
+  }
+  if (!running()) unload(run.record.key());
+}
+
+void Core::finish_run(ActiveRun& run, RunState state, std::string reason) {
+  run.record.state = state;
+  run.record.end_date = now_;
+  run.record.reason = std::move(reason);
+  save(run.record);
+  const CallbackEvent event = state == RunState::Success ? CallbackEvent::Success : CallbackEvent::Failure;
+  if (const Names& names = run.dag->callbacks.on(event); !names.empty()) {
+    Call call{.dag_id = run.record.dag_id, .run_id = run.record.run_id, .event = event};
+    const auto rank = [&](const TaskInstance& task) {
+      return std::pair(state == RunState::Failed && task.state == TaskState::Failed, task.end_date);
+    };
+    for (const Slot& slot : run.slots) {
+      const bool usable = slot.present && slot.task != nullptr;
+      if (usable && (!call.subject || rank(slot.record) >= rank(*call.subject))) call.subject = slot.record;
+    }
+    owe(std::move(call), names);
+  }
+  if (const auto found = schedules_.find(run.record.dag_id); found != schedules_.end()) {
+    found->second.has_new_failure |= state == RunState::Failed;
+    dags_to_review_.insert(run.record.dag_id);
+  }
+}
+
+void Core::review_dag(const std::string& dag_id) {
+  const auto found = schedules_.find(dag_id);
+  if (found == schedules_.end()) return;
+  Schedule& schedule = found->second;
+  if (schedule.wake_at) dag_timers_.erase({*schedule.wake_at, dag_id});
+  schedule.wake_at.reset();
+  const std::vector<Backfill> backfills = history_.unfinished_backfills(dag_id);
+  if (!schedule.status.is_active || (schedule.status.is_paused && backfills.empty())) return;
+  const DagPtr dag = history_.dag(dag_id);
+
+  if (std::exchange(schedule.has_new_failure, false) && dag->max_consecutive_failed_runs > 0) {
+    const std::vector<Run> latest = history_.latest_runs(dag_id, dag->max_consecutive_failed_runs);
+    if (std::ranges::count(latest, RunState::Failed, &Run::state) == dag->max_consecutive_failed_runs) {
+      schedule.status.is_paused = true;
+      schedule.next_is_known = false;
+      step_.changes.dags.push_back(schedule.status);
+      for (const long long serial : std::set(schedule.runs)) reload(runs_.at(serial).record.key());
+      dags_to_review_.insert(dag_id);
+      return;
+    }
+  }
+
+  const auto wake_at = [&](std::optional<Instant> at) {
+    if (at && (!schedule.wake_at || at < schedule.wake_at)) schedule.wake_at = at;
+  };
+  if (!schedule.status.is_paused) wake_at(start_queued(schedule, *dag, nullptr));
+  for (const Backfill& backfill : backfills) {
+    if (!backfill.is_paused && (!schedule.status.is_paused || backfill.ignores_pause)) {
+      wake_at(start_queued(schedule, *dag, &backfill));
+    }
+  }
+  if (step_.changes.runs.empty() && accepting_ && !schedule.status.is_paused) wake_at(create_due(schedule, *dag));
+  // Whatever changed must reach the history before more is decided.
+  if (!step_.changes.runs.empty() || !step_.changes.dags.empty()) dags_to_review_.insert(dag_id);
+  if (schedule.wake_at) dag_timers_.insert({*schedule.wake_at, dag_id});
+}
+
+/// Returns when the next run that is not due yet will be.
+std::optional<Instant> Core::start_queued(Schedule& schedule, const Dag& dag, const Backfill* backfill) {
+  const int limit = backfill != nullptr ? backfill->max_active_runs : dag.max_active_runs;
+  int room = limit - running_runs(schedule, backfill != nullptr ? std::optional(backfill->id) : std::nullopt);
+  const auto due_at = [](const Run& run) { return std::max(run.run_after, run.position()); };
+  const auto may_start = [&](const Run& run) { return due_at(run) <= now_ && !blocking_run(dag, run, history_); };
+
+  // Thousands can be queued, and the rest matter only if one of the first cannot start.
+  std::vector<Run> queued = history_.queued_runs(dag.dag_id, backfill, std::max(room, 1));
+  if (room > 0 && !std::ranges::all_of(queued, may_start)) queued = history_.queued_runs(dag.dag_id, backfill, -1);
+
+  std::optional<Instant> wake_at;
+  for (Run& run : queued) {
+    if (due_at(run) > now_) wake_at = std::min(due_at(run), wake_at.value_or(Instant::max()));
+    if (!may_start(run)) continue;
+    if (room <= 0) {
+      if (step_.changes.runs.empty()) yield_to(schedule, run);
+      break;
+    }
+    --room;
+    run.state = RunState::Running;
+    run.start_date = now_;
+    save(run);
+    unload(run.key());
+    load(std::move(run));
+  }
+  return wake_at;
+}
+
+/// A later run that only waits on the past gives up its place, since it may be waiting on this very run.
+void Core::yield_to(Schedule& schedule, const Run& waiting) {
+  ActiveRun* latest = nullptr;
+  for (const long long serial : schedule.runs) {
+    ActiveRun& run = runs_.at(serial);
+    const bool is_stuck = run.record.state == RunState::Running && run.stalled > 0 && run.moving == 0;
+    const Instant to_beat = latest != nullptr ? latest->record.position() : waiting.position();
+    if (is_stuck && run.record.backfill_id == waiting.backfill_id && run.record.position() > to_beat) latest = &run;
+  }
+  if (latest == nullptr) return;
+  latest->record.state = RunState::Queued;
+  save(latest->record);
+  unload(latest->record.key());
+}
+
+/// Makes the next scheduled run if it is due and there is room; else returns when it will be due.
+std::optional<Instant> Core::create_due(Schedule& schedule, const Dag& dag) {
+  const int limit = dag.timetable->waits_for_active_runs() ? std::min(dag.max_active_runs, 1) : dag.max_active_runs;
+  if (running_runs(schedule, std::nullopt) + std::ssize(history_.queued_runs(dag.dag_id, nullptr, limit)) >= limit) {
+    // Without catchup, a later run may be the one to make by the time there is room.
+    if (schedule.status.last_interval()) schedule.next_is_known = false;
+    return std::nullopt;
+  }
+  if (!std::exchange(schedule.next_is_known, true)) {
+    schedule.next = dag.timetable->next(schedule.status.last_interval(), dag.restriction, now_);
+  }
+  if (!schedule.next) return std::nullopt;
+  const ScheduledRun due = *schedule.next;
+  if (due.run_after > now_) return due.run_after;
+
+  if (!history_.run_at(dag.dag_id, due.interval.start)) {
+    add_run(scheduled_run(dag, due, RunType::Scheduled, history_, now_), dag, step_.changes);
+    announce(dag.dag_id, "");
+  }
+  schedule.status.last_interval_start = due.interval.start;
+  schedule.status.last_interval_end = due.interval.end;
+  schedule.next_is_known = false;
+  step_.changes.dags.push_back(schedule.status);
+  return std::nullopt;
+}
+
+int Core::running_runs(const Schedule& schedule, std::optional<long long> backfill_id) const {
+  return static_cast<int>(std::ranges::count_if(schedule.runs, [&](long long serial) {
+    const Run& run = runs_.at(serial).record;
+    return run.state == RunState::Running && run.backfill_id == backfill_id;
+  }));
+}
+
+void Core::save(const Run& record) {
+  step_.changes.runs.push_back(record);
+  announce(record.dag_id, "");
+}
+
+void Core::owe(Call call, const Names& names) {
+  call.created_at = now_;
+  for (const std::string& name : names) {
+    call.id = new_id();
+    call.name = name;
+    calls_.add(call);
+    step_.changes.calls.push_back(call);
+    ++call.position;
+  }
+}
+
+}  // namespace etesian

@@ -1,0 +1,329 @@
+#include <limits>
+
+#include "core/core.hpp"
+#include "core/run_records.hpp"
+
+namespace etesian {
+namespace {
+
+/// `dags test` hears nothing of what other processes change, so it looks this often.
+constexpr Duration test_poll = std::chrono::milliseconds(250);
+
+void begin_try(TaskInstance& record, Changes& changes) {
+  if (record.state == TaskState::UpForRetry) {
+    changes.past_tries.push_back(record);
+    changes.past_tries.back().state = TaskState::Failed;
+  }
+  ++record.try_number;
+  record.reschedules = 0;
+  record.start_date = record.end_date = std::nullopt;
+  record.skips.clear();
+  record.error.clear();
+}
+
+TaskState state_while_waiting(SensorMode mode) {
+  if (mode == SensorMode::Poke) return TaskState::Running;
+  return mode == SensorMode::Reschedule ? TaskState::UpForReschedule : TaskState::Deferred;
+}
+
+}  // namespace
+
+void Core::judge(ActiveRun& run, int index) {
+  Slot& slot = run.slots[index];
+  TaskInstance& record = slot.record;
+  const Seat seat{run.serial, index};
+  set_timer(seat, slot.wake_at, std::nullopt);
+  const bool waited_on_past = std::exchange(slot.waits_on_past, false);
+  if (slot.held_until) {
+    if (now_ < *slot.held_until && calls_.owes(run.record.key(), record.task_id)) {
+      return set_timer(seat, slot.wake_at, slot.held_until);
+    }
+    slot.held_until.reset();
+  }
+  if (is_finished(record.state) || record.attempt_id || slot.offered || run.record.state != RunState::Running) return;
+  if (record.wait) return check_wait(run, index);
+  if (run.on_hold) return;
+  if (record.not_before > now_) return set_timer(seat, slot.wake_at, record.not_before);
+
+  const Verdict verdict = judge_dependencies(run, index);
+  if (verdict.next == Next::Run) return schedule(run, index);
+  if (verdict.next != Next::Wait) {
+    conclude(record, verdict.next == Next::Skip ? TaskState::Skipped : TaskState::UpstreamFailed, describe(verdict),
+             now_);
+    return changed(run, index);
+  }
+  if (verdict.why != Why::PastUnfinished && verdict.why != Why::PastDownstreamUnfinished) return;
+  slot.waits_on_past = true;
+  Names task_ids{"", record.task_id};
+  if (slot.task->wait_for_downstream) {
+    for (const int child : slot.task->downstream) task_ids.push_back(run.dag->tasks[child].task_id);
+  }
+  watch(seat, record.dag_id, task_ids);
+  if (!options_.test_run) return;
+  set_timer(seat, slot.wake_at, now_ + test_poll);
+  if (!waited_on_past) step_.notes.push_back({record, "Waiting: " + describe(verdict)});
+}
+
+Verdict Core::judge_dependencies(ActiveRun& run, int index) {
+  const Slot& slot = run.slots[index];
+  const Task& task = *slot.task;
+  const auto any_parent = [&](auto test) {
+    return std::ranges::any_of(task.upstream, [&](int parent) { return test(run.slots[parent]); });
+  };
+
+  Verdict verdict = task.trigger_rule == TriggerRule::Always ? Verdict{} : judge_setups(slot.indirect_setups);
+  if (verdict.next == Next::Run) verdict = judge_trigger_rule(task.trigger_rule, slot.upstream, slot.setups);
+  if (verdict.next == Next::Run && any_parent([&](const Slot& parent) {
+        return is_finished(parent.shown) && std::ranges::binary_search(parent.record.skips, task.task_id);
+      })) {
+    verdict = {Next::Skip, Why::BranchNotTaken};
+  }
+  // Airflow's `dags test` runs a whole level of tasks before it judges the next, so there a failure outranks a skip
+  // beside it, whichever ends first.
+  if (options_.test_run && verdict.why == Why::UpstreamSkipped && task.trigger_rule == TriggerRule::AllSuccess) {
+    int level = task.depth;
+    for (const int parent : task.upstream) {
+      if (run.slots[parent].shown == TaskState::Skipped) level = std::min(level, run.dag->tasks[parent].depth);
+    }
+    if (any_parent([&](const Slot& parent) {
+          return parent.present && !is_finished(parent.shown) && parent.task->depth <= level;
+        })) {
+      return {Next::Wait, Why::UpstreamUnfinished, slot.upstream.unfinished};
+    }
+  }
+  if (verdict.next == Next::Run || (verdict.next == Next::Skip && task.wait_for_past_depends_before_skipping)) {
+    if (const Verdict past = judge_past(*run.dag, task, run.record, history_); past.next == Next::Wait) return past;
+  }
+  return verdict;
+}
+
+void Core::schedule(ActiveRun& run, int index) {
+  Slot& slot = run.slots[index];
+  TaskInstance& record = slot.record;
+  if (record.state == TaskState::None || record.state == TaskState::UpForRetry) {
+    // A task that has not run takes its retries from the newest version.
+    if (record.state == TaskState::None) record.max_tries = record.try_number + slot.task->retries;
+    begin_try(record, step_.changes);
+  }
+  record.not_before.reset();
+  if (slot.task->native_kind == NativeKind::Empty) {
+    record.dag_version = run.dag->version;
+    conclude(record, TaskState::Success, {}, now_);
+    owe_callbacks(run, index, CallbackEvent::Success);
+  } else {
+    record.state = TaskState::Scheduled;
+    slot.offered = true;
+    gates_.offer({-slot.task->priority, run.record.position(), {run.serial, index}});
+  }
+  changed(run, index);
+}
+
+void Core::check_wait(ActiveRun& run, int index) {
+  Slot& slot = run.slots[index];
+  const auto condition = Json::parse(slot.record.wait.value()).get<Condition>();
+  Finding finding = examine(condition, slot.record.start_date.value_or(now_), slot.task->timeout, history_,
+                            options_.file_exists, now_);
+  if (finding.outcome) {
+    const std::string& error = finding.outcome->error;
+    step_.notes.push_back({slot.record, error.empty() ? "The wait is over" : "The wait is over: " + error});
+    return end_try(run, index, *finding.outcome);
+  }
+  watch({run.serial, index}, condition.dag_id, finding.watch);
+  if (options_.test_run && !finding.watch.empty()) {
+    finding.look_again = std::min(now_ + test_poll, finding.look_again.value_or(Instant::max()));
+  }
+  set_timer({run.serial, index}, slot.wake_at, finding.look_again);
+}
+
+void Core::dispatch() {
+  const std::optional<Seat> seat = gates_.admit([&](Seat candidate) -> std::optional<Claims> {
+    const ActiveRun* run = find_run(candidate.serial);
+    if (run == nullptr || !run->slots[candidate.index].offered) return std::nullopt;
+    return claims_for(*run, *run->slots[candidate.index].task);
+  });
+  if (!seat) return;
+  ActiveRun& run = runs_.at(seat->serial);
+  TaskInstance& record = run.slots[seat->index].record;
+  const std::string attempt_id = new_id();
+  record.state = TaskState::Running;
+  record.attempt_id = attempt_id;
+  record.dag_version = run.dag->version;
+  record.end_date.reset();
+  if (record.reschedules == 0) record.start_date = now_;
+  if (record.try_number > 1 || record.reschedules > 0) step_.changes.restarted.push_back(record);
+  attempts_[attempt_id] = *seat;
+  changed(run, seat->index);
+  step_.launches.push_back({attempt_id, run.dag, run.record, record});
+}
+
+/// The pool's claim comes first.
+Claims Core::claims_for(const ActiveRun& run, const Task& task) const {
+  constexpr int unlimited = std::numeric_limits<int>::max();
+  const auto pool = pools_.find(task.pool);
+  int slots = pool == pools_.end() ? 0 : pool->second.slots;
+  // A test is often run where the production pools were never made.
+  if (slots < 0 || (options_.test_run && slots < task.pool_slots)) slots = unlimited;
+  const Dag& dag = *run.dag;
+  const std::string_view run_id = run.record.run_id;
+  const bool spans_runs = dialect_has(dag.dialect, "max_active_tasks_spans_runs");
+  Claims claims{{"pool " + task.pool, task.pool_slots, slots},
+                {fmt::format("dag {} {}", dag.dag_id, spans_runs ? "" : run_id), 1, dag.max_active_tasks}};
+  if (task.max_active_tis_per_dag) {
+    claims.push_back({fmt::format("task {} {}", dag.dag_id, task.task_id), 1, *task.max_active_tis_per_dag});
+  }
+  if (task.max_active_tis_per_dagrun) {
+    claims.push_back(
+        {fmt::format("task {} {} {}", dag.dag_id, task.task_id, run_id), 1, *task.max_active_tis_per_dagrun});
+  }
+  return claims;
+}
+
+void Core::end_attempt(ActiveRun& run, int index, const Outcome& outcome) {
+  Slot& slot = run.slots[index];
+  TaskInstance& record = slot.record;
+  record.attempt_id.reset();
+  slot.stop_sent = false;
+  if (record.state == TaskState::Running) {
+    for (const auto& [key, text] : outcome.xcoms) {
+      step_.changes.xcoms.push_back({record.dag_id, record.run_id, record.task_id, record.map_index, key, text, now_});
+    }
+    end_try(run, index, outcome);
+  } else {
+    // Someone cleared or marked it meanwhile, and that stands.
+    if (record.state == TaskState::Restarting) record.state = TaskState::None;
+    if (record.state == TaskState::Failed) owe_callbacks(run, index, CallbackEvent::Failure);
+    if (record.state == TaskState::Success) owe_callbacks(run, index, CallbackEvent::Success);
+  }
+  if (slot.task == nullptr && !is_finished(record.state)) {
+    conclude(record, TaskState::Removed, "the DAG no longer has this task", now_);
+  }
+  changed(run, index);
+  wake({run.serial, index});
+}
+
+void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
+  Slot& slot = run.slots[index];
+  TaskInstance& record = slot.record;
+  const Instant ended = outcome.ended_at.value_or(now_);
+  const bool may_retry = slot.task != nullptr && record.try_number <= record.max_tries;
+  if (outcome.outcome == Ending::Success) {
+    conclude(record, TaskState::Success, {}, ended);
+    owe_callbacks(run, index, CallbackEvent::Success);
+    apply_skips(run, index, outcome.skip);
+  } else if (outcome.outcome == Ending::Skipped) {
+    conclude(record, TaskState::Skipped, outcome.error, ended);
+    owe_callbacks(run, index, CallbackEvent::Skipped);
+  } else if (outcome.outcome == Ending::NotStarted) {
+    record.state = TaskState::Scheduled;
+    record.not_before = outcome.reschedule_at;
+  } else if (outcome.outcome == Ending::Reschedule) {
+    record.state = TaskState::UpForReschedule;
+    record.not_before = outcome.reschedule_at;
+    record.end_date = ended;
+    ++record.reschedules;
+  } else if (outcome.outcome == Ending::Wait && outcome.wait) {
+    record.state = state_while_waiting(outcome.wait->sensor.mode);
+    record.wait = to_text(*outcome.wait);
+    step_.notes.push_back({record, "Waiting for " + describe(*outcome.wait)});
+  } else if (outcome.outcome != Ending::Fatal && may_retry) {
+    conclude(record, TaskState::UpForRetry, outcome.error, ended);
+    if (outcome.outcome != Ending::Interrupted) {
+      record.not_before = ended + retry_pause(*slot.task, record, options_.max_retry_delay);
+    }
+    owe_callbacks(run, index, CallbackEvent::Retry);
+  } else {
+    conclude(record, TaskState::Failed, outcome.error, ended);
+    owe_callbacks(run, index, CallbackEvent::Failure);
+    for (int other = 0; run.dag->fail_fast && other < std::ssize(run.dag->tasks); ++other) {
+      Slot& victim = run.slots[other];
+      if (!victim.present || is_finished(victim.record.state) || victim.task->is_teardown) continue;
+      cut_short(victim.record, fmt::format("'{}' failed, and the DAG has fail_fast", record.task_id), now_);
+      changed(run, other);
+    }
+  }
+  if (outcome.outcome == Ending::Interrupted) step_.notes.push_back({record, outcome.error});
+  changed(run, index);
+  wake({run.serial, index});
+}
+
+void Core::apply_skips(ActiveRun& run, int index, const Names& task_ids) {
+  TaskInstance& record = run.slots[index].record;
+  record.skips = task_ids;
+  std::ranges::sort(record.skips);
+  for (const std::string& task_id : task_ids) {
+    const auto at = run.dag->positions.find(task_id);
+    if (at == run.dag->positions.end()) continue;
+    Slot& slot = run.slots[at->second];
+    if (!slot.present || is_finished(slot.record.state) || slot.record.state == TaskState::Running) continue;
+    conclude(slot.record, TaskState::Skipped, fmt::format("'{}' left it out", record.task_id), now_);
+    changed(run, at->second);
+  }
+}
+
+void Core::owe_callbacks(ActiveRun& run, int index, CallbackEvent event) {
+  Slot& slot = run.slots[index];
+  if (slot.task == nullptr || slot.task->callbacks.on(event).empty()) return;
+  const TaskInstance& record = slot.record;
+  owe({.dag_id = record.dag_id, .run_id = record.run_id, .task_id = record.task_id, .event = event, .subject = record},
+      slot.task->callbacks.on(event));
+  slot.held_until = now_ + options_.callback_patience;
+  wake({run.serial, index});
+}
+
+/// Follows every change to a task's record.
+void Core::changed(ActiveRun& run, int index) {
+  if (!std::exchange(run.slots[index].dirty, true)) dirty_.push_back({run.serial, index});
+  account(run, index);
+  announce(run.record.dag_id, run.slots[index].record.task_id);
+}
+
+/// Brings all that is derived from a task's record in line with it.
+void Core::account(ActiveRun& run, int index) {
+  Slot& slot = run.slots[index];
+  const TaskInstance& record = slot.record;
+  if (record.state != TaskState::Scheduled) slot.offered = false;
+  if (is_finished(record.state) && !slot.held_until) set_timer({run.serial, index}, slot.wake_at, std::nullopt);
+  if (record.attempt_id && record.state != TaskState::Running && !std::exchange(slot.stop_sent, true)) {
+    step_.stops.push_back(*record.attempt_id);
+  }
+
+  Claims wanted;
+  if (slot.task != nullptr && (record.attempt_id || record.state == TaskState::Running)) {
+    wanted = claims_for(run, *slot.task);
+  } else if (slot.task != nullptr && record.state == TaskState::Deferred) {
+    const auto pool = pools_.find(slot.task->pool);
+    if (pool != pools_.end() && pool->second.include_deferred) wanted = {claims_for(run, *slot.task).front()};
+  }
+  gates_.take(wanted);
+  gates_.release(std::exchange(slot.held, std::move(wanted)));
+
+  const auto recount = [](bool& counted, bool counts, int& total) {
+    total += static_cast<int>(counts) - static_cast<int>(std::exchange(counted, counts));
+  };
+  recount(slot.is_moving, record.attempt_id || record.wait || slot.offered || slot.wake_at || slot.held_until,
+          run.moving);
+  recount(slot.is_stalled, slot.waits_on_past && !is_finished(record.state), run.stalled);
+  if (!slot.held_until) show(run, index);
+}
+
+void Core::show(ActiveRun& run, int index) {
+  Slot& slot = run.slots[index];
+  const TaskState state = is_finished(slot.record.state) ? slot.record.state : TaskState::None;
+  const TaskState before = std::exchange(slot.shown, state);
+  if (state == before) return;
+  run.unfinished += static_cast<int>(is_finished(before)) - static_cast<int>(is_finished(state));
+  runs_to_review_.insert(run.serial);
+  if (slot.task == nullptr) return;
+  const auto move = [&](int other, Tally Slot::*tally) {
+    (run.slots[other].*tally).add(before, -1);
+    (run.slots[other].*tally).add(state);
+    wake({run.serial, other});
+  };
+  for (const int child : slot.task->downstream) {
+    move(child, &Slot::upstream);
+    if (slot.task->is_setup) move(child, &Slot::setups);
+  }
+  for (const int guarded : slot.task->guarded) move(guarded, &Slot::indirect_setups);
+}
+
+}  // namespace etesian

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/records.hpp"
+
+namespace etesian {
+
+/// Which runs count as "the one before".
+enum class Predecessors { Any, WithLogicalDate, NotManual };
+
+/// The core's read-only view of what is stored. It must reflect every change that the core has handed out.
+class History {
+ public:
+  virtual ~History() = default;
+
+  virtual std::vector<DagStatus> dag_statuses() = 0;
+  virtual std::optional<DagStatus> dag_status(const std::string& dag_id) = 0;
+  /// The newest version, active or not; null for an unknown id.
+  virtual DagPtr dag(const std::string& dag_id) = 0;
+
+  virtual std::optional<Run> run(const RunKey& key) = 0;
+  virtual std::optional<Run> run_at(const std::string& dag_id, Instant logical_date) = 0;
+  virtual std::optional<Run> run_from(const std::string& origin) = 0;
+  virtual std::optional<Run> run_before(const Run& run, Predecessors which) = 0;
+  /// The latest first.
+  virtual std::vector<Run> latest_runs(const std::string& dag_id, int limit) = 0;
+  /// The queued runs of a backfill, or else those outside any. The earliest come first, unless it runs backwards.
+  virtual std::vector<Run> queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) = 0;
+  /// Runs that are running, or that still have a process.
+  virtual std::vector<RunKey> live_runs() = 0;
+
+  virtual std::vector<TaskInstance> tasks(const RunKey& key) = 0;
+  virtual std::optional<TaskInstance> task(const RunKey& key, const std::string& task_id) = 0;
+  virtual bool has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) = 0;
+
+  virtual std::vector<Pool> pools() = 0;
+  virtual std::optional<Backfill> backfill(long long id) = 0;
+  virtual long long last_backfill_id() = 0;
+  virtual std::vector<Backfill> unfinished_backfills(const std::string& dag_id) = 0;
+  virtual std::optional<Call> call(const std::string& id) = 0;
+  /// The oldest first.
+  virtual std::vector<Call> unfinished_calls() = 0;
+};
+
+}  // namespace etesian

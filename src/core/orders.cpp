@@ -1,0 +1,364 @@
+#include "core/orders.hpp"
+
+#include <boost/mp11/algorithm.hpp>
+#include <set>
+
+#include "base/text.hpp"
+#include "core/run_records.hpp"
+
+namespace etesian {
+namespace {
+
+constexpr size_t most_backfill_runs = 100'000;
+
+struct Refusal {
+  Diagnostic diagnostic;
+  std::string code = "refused";
+};
+
+[[noreturn]] void refuse_order(std::string cause, std::string fix = {}, std::string code = "refused") {
+  throw Refusal{{.cause = std::move(cause), .fix = std::move(fix)}, std::move(code)};
+}
+
+void check_run_id(const std::string& run_id) {
+  const auto allowed = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("_.~:+-").find(static_cast<char>(letter)) != std::string::npos;
+  };
+  if (run_id.empty() || run_id.size() > 250 || !std::ranges::all_of(run_id, allowed)) {
+    refuse_order(fmt::format("'{}' cannot be a run id", run_id), "use 1 to 250 ASCII letters, digits and _.~:+-");
+  }
+  if (run_id.starts_with("scheduled__") || run_id.starts_with("backfill__")) {
+    refuse_order(fmt::format("the run id '{}' is reserved for runs that the scheduler makes", run_id),
+                 "choose another");
+  }
+}
+
+/// One method for each order. It returns the answer's value, or throws a Refusal.
+struct Clerk {
+  History& history;
+  Instant now;
+  Changes changes;
+
+  DagStatus status_of(const std::string& dag_id) {
+    if (auto status = history.dag_status(dag_id)) return *status;
+    Names known;
+    for (const DagStatus& status : history.dag_statuses()) known.push_back(status.dag_id);
+    refuse_order(fmt::format("there is no DAG '{}'", dag_id), suggest(dag_id, known), "dag_not_found");
+  }
+
+  DagPtr active_dag(const std::string& dag_id) {
+    if (const DagStatus status = status_of(dag_id); !status.is_active) {
+      refuse_order(fmt::format("DAG '{}' is no longer loaded from {}", dag_id, status.file),
+                   "see `etesian dags list-import-errors`", "dag_not_found");
+    }
+    return history.dag(dag_id);
+  }
+
+  Run run_of(const RunKey& key) {
+    if (auto run = history.run(key)) return *run;
+    refuse_order(fmt::format("DAG '{}' has no run '{}' that the scheduler can take up", key.dag_id, key.run_id));
+  }
+
+  Backfill backfill_of(long long id) {
+    if (auto backfill = history.backfill(id)) return *backfill;
+    refuse_order(fmt::format("there is no backfill {}", id), "see `etesian backfill list`");
+  }
+
+  void clear(TaskInstance task) {
+    const bool was_tried = task.try_number > 0 && task.state != TaskState::None && task.state != TaskState::Restarting;
+    if (was_tried) {
+      changes.past_tries.push_back(task);
+      if (!is_finished(task.state)) conclude(changes.past_tries.back(), TaskState::Failed, "it was cleared", now);
+    }
+    changes.tasks.push_back({.dag_id = task.dag_id,
+                             .run_id = task.run_id,
+                             .task_id = task.task_id,
+                             .map_index = task.map_index,
+                             .state = task.attempt_id ? TaskState::Restarting : TaskState::None,
+                             .try_number = task.try_number,
+                             .max_tries = task.max_tries,
+                             .attempt_id = task.attempt_id,
+                             .dag_version = task.dag_version});
+  }
+
+  void reopen(Run run) {
+    if (is_finished(run.state)) {
+      run.state = RunState::Queued;
+      run.start_date = run.end_date = std::nullopt;
+      ++run.clear_number;
+    }
+    run.reason.clear();
+    changes.runs.push_back(std::move(run));
+  }
+
+  template <class Test>
+  Names clear_where(const Run& run, Test wanted) {
+    Names cleared;
+    for (const TaskInstance& task : history.tasks(run.key())) {
+      if (!wanted(task)) continue;
+      clear(task);
+      cleared.push_back(task.task_id);
+    }
+    return cleared;
+  }
+
+  void restart(const Run& run) {
+    clear_where(run, [](const TaskInstance&) { return true; });
+    reopen(run);
+  }
+
+  Json operator()(const TriggerRun& order) {
+    if (const auto earlier = order.origin ? history.run_from(*order.origin) : std::nullopt) return *earlier;
+    const DagPtr dag = active_dag(order.dag_id);
+    if (order.fail_if_paused && status_of(order.dag_id).is_paused) {
+      refuse_order(fmt::format("DAG '{}' is paused", order.dag_id), "unpause it", "dag_paused");
+    }
+    std::optional<Instant> date = order.logical_date;
+    if (!date && dialect_has(dag->dialect, "manual_runs_get_a_logical_date")) date = now;
+    if (date && dag->start_date && *date < *dag->start_date) {
+      refuse_order(fmt::format("the logical date {} is before the DAG's start_date, {}, so no task would run",
+                               to_iso(*date), to_iso(*dag->start_date)),
+                   "give a later date, or use a backfill");
+    }
+    Run run = manual_run(*dag, date, order.run_after.value_or(now), now);
+    if (order.run_id) run.run_id = *order.run_id;
+    run.conf = order.conf;
+    run.origin = order.origin;
+
+    std::optional<Run> existing = history.run(run.key());
+    if (!existing && date) existing = history.run_at(order.dag_id, *date);
+    if (!existing) {
+      check_run_id(run.run_id);
+      add_run(run, *dag, changes);
+    } else if (order.reset) {
+      existing->origin = order.origin;
+      restart(*existing);
+    } else {
+      const std::string when = existing->logical_date ? " for " + to_iso(*existing->logical_date) : "";
+      refuse_order(fmt::format("DAG '{}' already has the run '{}'{}", order.dag_id, existing->run_id, when),
+                   "give another run id and logical date, or clear that run", "run_exists");
+    }
+    return changes.runs.back();
+  }
+
+  Json operator()(const SetPaused& order) {
+    changes.dags.push_back(status_of(order.dag_id));
+    changes.dags.back().is_paused = order.paused;
+    return nullptr;
+  }
+
+  Json operator()(const DeleteDag& order) {
+    status_of(order.dag_id);
+    for (const RunKey& key : history.live_runs()) {
+      if (key.dag_id != order.dag_id) continue;
+      for (const TaskInstance& task : history.tasks(key)) {
+        if (!task.attempt_id) continue;
+        refuse_order(fmt::format("task '{}' of run '{}' is still running", task.task_id, key.run_id),
+                     "wait for it, or mark the run as failed");
+      }
+    }
+    changes.deleted_dags.push_back(order.dag_id);
+    return nullptr;
+  }
+
+  Json operator()(const ClearTasks& order) {
+    std::map<RunKey, std::set<std::string>> chosen;
+    for (const Selection& part : order.selections) chosen[part.run].insert(part.task_ids.begin(), part.task_ids.end());
+    for (const auto& entry : chosen) {
+      const Run run = run_of(entry.first);
+      const auto wanted = [&](const TaskInstance& task) { return entry.second.contains(task.task_id); };
+      if (!clear_where(run, wanted).empty()) reopen(run);
+    }
+    return changes.tasks.size();
+  }
+
+  Json operator()(const ResumeRun& order) {
+    const Run run = run_of(order.run);
+    const Names cleared =
+        clear_where(run, [](const TaskInstance& task) { return is_failure(task.state) || task.cut_short; });
+    if (!cleared.empty() || run.state == RunState::Failed) reopen(run);
+    return cleared;
+  }
+
+  Json operator()(const MarkTasks& order) {
+    if (order.state != TaskState::Success && order.state != TaskState::Failed && order.state != TaskState::Skipped) {
+      refuse_order(fmt::format("a task cannot be marked {}", name_of(order.state)), "use success, failed or skipped");
+    }
+    const Run run = run_of(order.selection.run);
+    const DagPtr dag = history.dag(run.dag_id);
+    std::vector<int> marked;
+    for (const std::string& task_id : std::set(order.selection.task_ids.begin(), order.selection.task_ids.end())) {
+      std::optional<TaskInstance> task = history.task(run.key(), task_id);
+      if (!task) {
+        refuse_order(fmt::format("run '{}' has no task '{}'", run.run_id, task_id), suggest(task_id, dag->task_ids()));
+      }
+      conclude(*task, order.state, order.state == TaskState::Success ? "" : "marked by hand", now);
+      changes.tasks.push_back(*task);
+      if (dag->positions.contains(task_id)) marked.push_back(dag->positions.at(task_id));
+    }
+    std::set<std::string> below;
+    for (const int at : dag->reach(marked, &Task::downstream)) below.insert(dag->tasks[at].task_id);
+    clear_where(run, [&](const TaskInstance& task) { return is_failure(task.state) && below.contains(task.task_id); });
+    // The run's state follows from its tasks', so it is worked out again.
+    reopen(run);
+    return marked.size();
+  }
+
+  Json operator()(const MarkRun& order) {
+    if (!is_finished(order.state)) refuse_order("a run can only be marked success or failed");
+    Run run = run_of(order.run);
+    const DagPtr dag = history.dag(run.dag_id);
+    bool teardown_remains = false;
+    for (TaskInstance& task : history.tasks(run.key())) {
+      const Task* defined = dag->find(task.task_id);
+      if (defined != nullptr && defined->is_teardown && !is_finished(task.state) && run.state == RunState::Running) {
+        teardown_remains = true;
+        continue;
+      }
+      if (order.state == RunState::Success && task.state != TaskState::Success && task.state != TaskState::Removed) {
+        conclude(task, TaskState::Success, {}, now);
+      } else if (order.state == RunState::Failed && !is_finished(task.state)) {
+        cut_short(task, "the run was marked as failed", now);
+      } else {
+        continue;
+      }
+      changes.tasks.push_back(task);
+    }
+    run.reason = fmt::format("marked_{}", name_of(order.state));
+    if (!teardown_remains) {
+      run.state = order.state;
+      run.end_date = now;
+    }
+    changes.runs.push_back(run);
+    return run;
+  }
+
+  void check_backfill(const Backfill& backfill, const Dag& dag) {
+    if (!dag.timetable->is_periodic()) {
+      refuse_order(fmt::format("DAG '{}' has no repeating schedule to backfill", dag.dag_id), "use `dags trigger`");
+    }
+    if (backfill.from_date > backfill.to_date) refuse_order("the backfill's first date is after its last", "swap them");
+    if (backfill.from_date > now) refuse_order("the backfill's dates are all in the future");
+    if (backfill.max_active_runs < 1) refuse_order("a backfill's max_active_runs must be 1 or more");
+    if (backfill.run_backwards &&
+        (dag.wait_for_previous_run || std::ranges::any_of(dag.tasks, &Task::depends_on_past))) {
+      refuse_order(fmt::format("DAG '{}' depends on its past, so it cannot run backwards", dag.dag_id));
+    }
+  }
+
+  Json operator()(const CreateBackfill& order) {
+    Backfill backfill = order.backfill;
+    const DagPtr dag = active_dag(backfill.dag_id);
+    check_backfill(backfill, *dag);
+    if (const auto others = history.unfinished_backfills(dag->dag_id); !others.empty() && !order.dry_run) {
+      refuse_order(fmt::format("backfill {} of DAG '{}' is not finished", others.front().id, dag->dag_id),
+                   "wait for it, or cancel it");
+    }
+    backfill.id = history.last_backfill_id() + 1;
+    backfill.created_at = now;
+    const auto due = runs_between(*dag->timetable, backfill.from_date, backfill.to_date, most_backfill_runs + 1);
+    if (due.size() > most_backfill_runs) {
+      refuse_order(fmt::format("the backfill has more than {} runs", most_backfill_runs), "split its dates");
+    }
+    for (const ScheduledRun& one : due) {
+      if (one.run_after > now) break;
+      const std::optional<Run> existing = history.run_at(dag->dag_id, one.interval.start);
+      Run run = existing ? *existing : scheduled_run(*dag, one, RunType::Backfill, history, now);
+      run.backfill_id = backfill.id;
+      if (!existing) {
+        run.conf = backfill.conf;
+        add_run(run, *dag, changes);
+      } else if ((run.state == RunState::Failed && backfill.reprocess != Reprocess::None) ||
+                 (run.state == RunState::Success && backfill.reprocess == Reprocess::Completed)) {
+        run.run_type = RunType::Backfill;
+        if (backfill.conf != "{}") run.conf = backfill.conf;
+        restart(run);
+      }
+    }
+    changes.backfills.push_back(backfill);
+    Json answer{{"id", backfill.id}, {"runs", changes.runs}};
+    if (order.dry_run) changes = {};
+    return answer;
+  }
+
+  Json operator()(const PauseBackfill& order) {
+    changes.backfills.push_back(backfill_of(order.id));
+    changes.backfills.back().is_paused = order.paused;
+    return nullptr;
+  }
+
+  Json operator()(const CancelBackfill& order) {
+    Backfill backfill = backfill_of(order.id);
+    for (Run& run : history.queued_runs(backfill.dag_id, &backfill, -1)) {
+      run.state = RunState::Failed;
+      run.end_date = now;
+      run.reason = "backfill_cancelled";
+      changes.runs.push_back(run);
+    }
+    backfill.is_cancelled = true;
+    backfill.is_paused = false;
+    changes.backfills.push_back(backfill);
+    return changes.runs.size();
+  }
+
+  Json operator()(const SetPools& order) {
+    for (const Pool& pool : order.pools) {
+      if (trim(pool.name).empty()) refuse_order("a pool needs a name");
+      if (pool.slots < -1)
+        refuse_order(fmt::format("pool '{}' cannot have {} slots", pool.name, pool.slots), "-1 is unlimited");
+    }
+    changes.pools = order.pools;
+    return nullptr;
+  }
+
+  Json operator()(const DeletePool& order) {
+    if (order.name == "default_pool") refuse_order("default_pool cannot be deleted");
+    Names known;
+    for (const Pool& pool : history.pools()) known.push_back(pool.name);
+    if (std::ranges::find(known, order.name) == known.end()) {
+      refuse_order(fmt::format("there is no pool '{}'", order.name), suggest(order.name, known));
+    }
+    changes.deleted_pools.push_back(order.name);
+    return nullptr;
+  }
+
+  Json operator()(const RetryCall& order) {
+    std::optional<Call> call = history.call(order.id);
+    if (!call) refuse_order(fmt::format("there is no callback '{}'", order.id), "see `etesian callbacks list`");
+    if (call->state != CallState::Failed) {
+      refuse_order(fmt::format("callback '{}' has not failed: it is {}", order.id, name_of(call->state)));
+    }
+    run_of({call->dag_id, call->run_id});
+    call->state = CallState::Pending;
+    call->end_date.reset();
+    call->error.clear();
+    changes.calls.push_back(*call);
+    return nullptr;
+  }
+};
+
+}  // namespace
+
+std::string encode(const Order& order) {
+  return to_text(Json::array({order.index(), std::visit([](const auto& one) { return Json(one); }, order)}));
+}
+
+Order decode_order(std::string_view text) {
+  const Json json = Json::parse(text);
+  const size_t kind = json.at(0);
+  if (kind >= std::variant_size_v<Order>) throw Failure("the order comes from a newer etesian", "restart the service");
+  return boost::mp11::mp_with_index<std::variant_size_v<Order>>(
+      kind, [&](auto index) -> Order { return json.at(1).get<std::variant_alternative_t<index, Order>>(); });
+}
+
+Decision decide(const Order& order, History& history, Instant now) {
+  Clerk clerk{history, now};
+  try {
+    Json value = std::visit(clerk, order);
+    return {std::move(clerk.changes), {.value = std::move(value)}};
+  } catch (const Refusal& refusal) {
+    return {.answer = {.refusal = refusal.diagnostic, .code = refusal.code}};
+  }
+}
+
+}  // namespace etesian

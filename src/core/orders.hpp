@@ -1,0 +1,128 @@
+#pragma once
+
+#include <variant>
+
+#include "core/history.hpp"
+
+// What people and tasks can ask for. Orders are stored as JSON until they are answered.
+namespace etesian {
+
+/// Answers with the Run. The conf must already have passed the DAG's params.
+struct TriggerRun {
+  std::string dag_id;
+  std::optional<std::string> run_id;
+  /// Without one, a dialect 2 run takes the present time and a dialect 3 run has none.
+  std::optional<Instant> logical_date;
+  /// Now, if not given.
+  std::optional<Instant> run_after;
+  std::string conf = "{}";
+  /// Clear a run that already exists, instead of refusing.
+  bool reset = false;
+  bool fail_if_paused = false;
+  std::optional<std::string> origin;
+};
+BOOST_DESCRIBE_STRUCT(TriggerRun, (), (dag_id, run_id, logical_date, run_after, conf, reset, fail_if_paused, origin))
+
+struct SetPaused {
+  std::string dag_id;
+  bool paused = true;
+};
+BOOST_DESCRIBE_STRUCT(SetPaused, (), (dag_id, paused))
+
+/// Forgets a DAG and all its history. It is refused while a task runs.
+struct DeleteDag {
+  std::string dag_id;
+};
+BOOST_DESCRIBE_STRUCT(DeleteDag, (), (dag_id))
+
+struct Selection {
+  RunKey run;
+  Names task_ids;
+};
+BOOST_DESCRIBE_STRUCT(Selection, (), (run, task_ids))
+
+/// Stops the tasks if they run, and has them run again. Answers with their number.
+struct ClearTasks {
+  std::vector<Selection> selections;
+};
+BOOST_DESCRIBE_STRUCT(ClearTasks, (), (selections))
+
+/// Clears what failed and what that blocked. Answers with the task ids.
+struct ResumeRun {
+  RunKey run;
+};
+BOOST_DESCRIBE_STRUCT(ResumeRun, (), (run))
+
+/// Sets success, failed or skipped. As in Airflow, failed and upstream_failed tasks below are cleared.
+struct MarkTasks {
+  Selection selection;
+  TaskState state = TaskState::Success;
+};
+BOOST_DESCRIBE_STRUCT(MarkTasks, (), (selection, state))
+
+/// Success marks every task so. Failed fails the running ones and skips the rest. Teardowns still run.
+struct MarkRun {
+  RunKey run;
+  RunState state = RunState::Success;
+};
+BOOST_DESCRIBE_STRUCT(MarkRun, (), (run, state))
+
+/// Answers with {"id": N, "runs": [Run, ...]}. The backfill's id and creation time are filled in.
+struct CreateBackfill {
+  Backfill backfill;
+  bool dry_run = false;
+};
+BOOST_DESCRIBE_STRUCT(CreateBackfill, (), (backfill, dry_run))
+
+struct PauseBackfill {
+  long long id = 0;
+  bool paused = true;
+};
+BOOST_DESCRIBE_STRUCT(PauseBackfill, (), (id, paused))
+
+/// Fails its queued runs. Those that are running finish.
+struct CancelBackfill {
+  long long id = 0;
+};
+BOOST_DESCRIBE_STRUCT(CancelBackfill, (), (id))
+
+struct SetPools {
+  std::vector<Pool> pools;
+};
+BOOST_DESCRIBE_STRUCT(SetPools, (), (pools))
+
+struct DeletePool {
+  std::string name;
+};
+BOOST_DESCRIBE_STRUCT(DeletePool, (), (name))
+
+/// Makes a failed callback again.
+struct RetryCall {
+  std::string id;
+};
+BOOST_DESCRIBE_STRUCT(RetryCall, (), (id))
+
+/// The position of each is stored, so new ones go at the end.
+using Order = std::variant<TriggerRun, SetPaused, DeleteDag, ClearTasks, ResumeRun, MarkTasks, MarkRun, CreateBackfill,
+                           PauseBackfill, CancelBackfill, SetPools, DeletePool, RetryCall>;
+
+[[nodiscard]] std::string encode(const Order& order);
+[[nodiscard]] Order decode_order(std::string_view text);
+
+struct Answer {
+  Json value;
+  std::optional<Diagnostic> refusal;
+  /// For programs: `dag_not_found`, `run_exists`, `dag_paused`, `bad_conf` or `refused`.
+  std::string code;
+};
+BOOST_DESCRIBE_STRUCT(Answer, (), (value, refusal, code))
+
+struct Decision {
+  Changes changes;
+  Answer answer;
+};
+
+/// Works on stored records alone, so it is the same with the service up or down. A refusal changes nothing.
+[[nodiscard]] Decision decide(const Order& order, History& history, Instant now);
+
+}  // namespace etesian

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/records.hpp"
+
+namespace etesian {
+
+enum class Ending {
+  Success,
+  Skipped,
+  Failed,
+  /// Failed, and no retry could help.
+  Fatal,
+  Reschedule,
+  Wait,
+  /// Lost along with its runner. The try is spent, but the task is not at fault, so a retry needs no pause.
+  Interrupted,
+  /// Known never to have started, so nothing is spent.
+  NotStarted,
+};
+constexpr auto names_of(Ending) {
+  return std::to_array<std::string_view>(
+      {"success", "skipped", "failed", "fatal", "reschedule", "wait", "interrupted", "not_started"});
+}
+
+enum class SensorMode { Poke, Reschedule, Deferred };
+constexpr auto names_of(SensorMode) { return std::to_array<std::string_view>({"poke", "reschedule", "deferred"}); }
+
+struct Sensor {
+  SensorMode mode = SensorMode::Poke;
+  Duration poke_interval = std::chrono::minutes(1);
+  std::optional<Duration> timeout;
+  bool soft_fail = false, never_fail = false;
+};
+BOOST_DESCRIBE_STRUCT(Sensor, (), (mode, poke_interval, timeout, soft_fail, never_fail))
+
+enum class Awaited { Time, File, External, Run };
+constexpr auto names_of(Awaited) { return std::to_array<std::string_view>({"time", "file", "external", "run"}); }
+
+/// What a sensor waits for; docs/protocol.md says which members go with which kind.
+struct Condition {
+  Awaited kind = Awaited::Time;
+  Sensor sensor;
+  std::optional<Instant> at;
+  std::string pattern;
+  bool recursive = false;
+  std::string dag_id, run_id;
+  std::vector<Instant> logical_dates;
+  Names task_ids;
+  std::optional<std::string> group_id;
+  Names allowed_states, failed_states, skipped_states;
+  bool check_existence = false;
+};
+BOOST_DESCRIBE_STRUCT(Condition, (),
+                      (kind, sensor, at, pattern, recursive, dag_id, run_id, logical_dates, task_ids, group_id,
+                       allowed_states, failed_states, skipped_states, check_existence))
+
+/// How an attempt ended: the protocol's *result*.
+struct Outcome {
+  Ending outcome = Ending::Failed;
+  std::string error;
+  std::vector<std::pair<std::string, std::string>> xcoms;
+  Names skip;
+  std::optional<Instant> reschedule_at;
+  std::optional<Condition> wait;
+  /// When the process ended, which can be long before the scheduler hears of it.
+  std::optional<Instant> ended_at;
+};
+BOOST_DESCRIBE_STRUCT(Outcome, (), (outcome, error, xcoms, skip, reschedule_at, wait, ended_at))
+
+}  // namespace etesian

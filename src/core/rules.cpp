@@ -1,0 +1,178 @@
+#include "core/rules.hpp"
+
+#include <cmath>
+
+#include "base/text.hpp"
+
+namespace etesian {
+namespace {
+
+constexpr Verdict go_ahead{};
+
+constexpr Verdict once_all_end(const Tally& up, Verdict then = go_ahead) {
+  return up.unfinished > 0 ? Verdict{Next::Wait, Why::UpstreamUnfinished, up.unfinished} : then;
+}
+constexpr Verdict skip_for(Why why, int count = 0) { return {Next::Skip, why, count}; }
+constexpr Verdict fail_for(Why why, int count = 0) { return {Next::FailUpstream, why, count}; }
+
+/// With nothing succeeded, the task follows its parents: skipped if they all were, else failed.
+Verdict one_must_succeed(const Tally& tally) {
+  if (tally.succeeded > 0) return go_ahead;
+  if (tally.skipped == tally.total()) return skip_for(Why::UpstreamSkipped, tally.skipped);
+  return fail_for(Why::NoUpstreamSucceeded);
+}
+
+bool is_behind_us(const std::optional<TaskInstance>& instance) {
+  return instance && (instance->state == TaskState::Success || instance->state == TaskState::Skipped);
+}
+
+bool opens_its_backfill(const Run& run, const Run& previous, History& history) {
+  if (!run.backfill_id) return false;
+  const auto backfill = history.backfill(*run.backfill_id);
+  return backfill && previous.position() < backfill->from_date;
+}
+
+}  // namespace
+
+std::string describe(const Verdict& verdict) {
+  const std::string parents = counted(verdict.count, "upstream task");
+  switch (verdict.why) {
+    case Why::NothingInTheWay:
+      return "nothing is in the way";
+    case Why::UpstreamUnfinished:
+      return parents + " unfinished";
+    case Why::UpstreamSucceeded:
+      return parents + " succeeded";
+    case Why::UpstreamFailed:
+      return parents + " failed";
+    case Why::UpstreamSkipped:
+      return parents + " skipped";
+    case Why::NoUpstreamSucceeded:
+      return "no upstream task succeeded";
+    case Why::NoUpstreamFailed:
+      return "no upstream task failed";
+    case Why::SetupUnfinished:
+      return counted(verdict.count, "setup") + " unfinished";
+    case Why::SetupFailed:
+      return counted(verdict.count, "setup") + " failed";
+    case Why::SetupSkipped:
+      return counted(verdict.count, "setup") + " skipped";
+    case Why::BranchNotTaken:
+      return "a branch or short circuit left it out";
+    case Why::PastUnfinished:
+      return "it has not succeeded in the previous run (depends_on_past)";
+    case Why::PastDownstreamUnfinished:
+      return counted(verdict.count, "task") + " after it not done in the previous run (wait_for_downstream)";
+  }
+  return {};
+}
+
+void Tally::add(TaskState state, int count) {
+  switch (state) {
+    case TaskState::Success:
+      succeeded += count;
+      break;
+    case TaskState::Failed:
+      failed += count;
+      break;
+    case TaskState::UpstreamFailed:
+      upstream_failed += count;
+      break;
+    case TaskState::Skipped:
+      skipped += count;
+      break;
+    default:
+      unfinished += count;
+  }
+}
+
+Verdict judge_trigger_rule(TriggerRule rule, const Tally& up, const Tally& setups) {
+  if (up.total() == 0) return go_ahead;
+  const Verdict failed = fail_for(Why::UpstreamFailed, up.broken());
+  const Verdict skipped = skip_for(Why::UpstreamSkipped, up.skipped);
+  const Verdict unwanted_success = skip_for(Why::UpstreamSucceeded, up.succeeded);
+  switch (rule) {
+    case TriggerRule::AllSuccess:
+      // Failure comes first, so that a skipped upstream does not mask a broken one.
+      if (up.broken() > 0) return failed;
+      return up.skipped > 0 ? skipped : once_all_end(up);
+    case TriggerRule::AllFailed:
+      if (up.succeeded > 0) return unwanted_success;
+      return up.skipped > 0 ? skipped : once_all_end(up);
+    case TriggerRule::AllDone:
+      return once_all_end(up);
+    case TriggerRule::AllDoneMinOneSuccess:
+      return up.skipped > 0 ? skipped : once_all_end(up, one_must_succeed(up));
+    case TriggerRule::AllDoneSetupSuccess:
+      return once_all_end(up, setups.total() == 0 ? go_ahead : one_must_succeed(setups));
+    case TriggerRule::AllSkipped:
+      if (up.succeeded > 0) return unwanted_success;
+      return up.broken() > 0 ? skip_for(Why::UpstreamFailed, up.broken()) : once_all_end(up);
+    case TriggerRule::OneSuccess:
+      return up.succeeded > 0 ? go_ahead : once_all_end(up, one_must_succeed(up));
+    case TriggerRule::OneFailed:
+      return up.broken() > 0 ? go_ahead : once_all_end(up, skip_for(Why::NoUpstreamFailed));
+    case TriggerRule::OneDone:
+      return up.succeeded + up.failed > 0 ? go_ahead : once_all_end(up, skip_for(Why::NoUpstreamSucceeded));
+    case TriggerRule::NoneFailed:
+      return up.broken() > 0 ? failed : once_all_end(up);
+    case TriggerRule::NoneFailedMinOneSuccess:
+      return up.broken() > 0 ? failed : once_all_end(up, one_must_succeed(up));
+    case TriggerRule::NoneSkipped:
+      return up.skipped > 0 ? skipped : once_all_end(up);
+    case TriggerRule::Always:
+      break;
+  }
+  return go_ahead;
+}
+
+Verdict judge_setups(const Tally& setups) {
+  if (setups.broken() > 0) return fail_for(Why::SetupFailed, setups.broken());
+  if (setups.skipped > 0) return skip_for(Why::SetupSkipped, setups.skipped);
+  if (setups.unfinished > 0) return {Next::Wait, Why::SetupUnfinished, setups.unfinished};
+  return go_ahead;
+}
+
+Verdict judge_past(const Dag& dag, const Task& task, const Run& run, History& history) {
+  if (!task.depends_on_past || !run.logical_date) return go_ahead;
+  const auto previous = history.run_before(run, dag.catchup ? Predecessors::NotManual : Predecessors::WithLogicalDate);
+  if (!previous || opens_its_backfill(run, *previous, history)) return go_ahead;
+  if (const auto start = task.start_date ? task.start_date : dag.start_date; start && previous->position() < *start) {
+    return go_ahead;
+  }
+  const auto before = history.task(previous->key(), task.task_id);
+  if (!before && task.ignore_first_depends_on_past &&
+      !history.has_task_before(dag.dag_id, task.task_id, *run.logical_date)) {
+    return go_ahead;
+  }
+  if (!is_behind_us(before)) return {Next::Wait, Why::PastUnfinished};
+  if (!task.wait_for_downstream) return go_ahead;
+  const auto behind = std::ranges::count_if(task.downstream, [&](int child) {
+    const auto instance = history.task(previous->key(), dag.tasks[child].task_id);
+    return instance && !is_behind_us(instance);
+  });
+  return behind > 0 ? Verdict{Next::Wait, Why::PastDownstreamUnfinished, static_cast<int>(behind)} : go_ahead;
+}
+
+std::optional<Run> blocking_run(const Dag& dag, const Run& run, History& history) {
+  if (!dag.wait_for_previous_run) return std::nullopt;
+  // A run that someone tried by hand must not hold up the schedule.
+  auto previous =
+      history.run_before(run, run.run_type == RunType::Manual ? Predecessors::Any : Predecessors::NotManual);
+  if (!previous || previous->state == RunState::Success || opens_its_backfill(run, *previous, history)) {
+    return std::nullopt;
+  }
+  return previous;
+}
+
+Duration retry_pause(const Task& task, const TaskInstance& instance, Duration ceiling) {
+  if (!task.retry_backoff) return task.retry_delay;
+  const double doubled = std::ldexp(to_seconds(task.retry_delay), std::min(instance.try_number - 1, 60));
+  const double least = std::max(1.0, std::ceil(doubled));
+  const std::string hash =
+      digest(fmt::format("{} {} {} {}", instance.dag_id, instance.task_id, instance.run_id, instance.try_number));
+  const double spread = std::fmod(static_cast<double>(std::stoull(hash.substr(0, 12), nullptr, 16)), least);
+  return std::min({from_seconds(least + spread), ceiling, task.max_retry_delay.value_or(ceiling)});
+}
+
+}  // namespace etesian

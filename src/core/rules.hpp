@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/history.hpp"
+
+// Whether a task may start. Each rule reads values and gives a verdict with its reason.
+namespace etesian {
+
+enum class Next { Run, Wait, Skip, FailUpstream };
+
+enum class Why {
+  NothingInTheWay,
+  UpstreamUnfinished,
+  UpstreamSucceeded,
+  UpstreamFailed,
+  UpstreamSkipped,
+  NoUpstreamSucceeded,
+  NoUpstreamFailed,
+  SetupUnfinished,
+  SetupFailed,
+  SetupSkipped,
+  BranchNotTaken,
+  PastUnfinished,
+  PastDownstreamUnfinished,
+};
+
+struct Verdict {
+  Next next = Next::Run;
+  Why why = Why::NothingInTheWay;
+  /// How many tasks the reason is about.
+  int count = 0;
+};
+
+[[nodiscard]] std::string describe(const Verdict& verdict);
+
+/// How many of a task's relatives are in each state.
+struct Tally {
+  int succeeded = 0, failed = 0, upstream_failed = 0, skipped = 0, unfinished = 0;
+
+  void add(TaskState state, int count = 1);
+  [[nodiscard]] int broken() const { return failed + upstream_failed; }
+  [[nodiscard]] int total() const { return succeeded + broken() + skipped + unfinished; }
+};
+
+/// `setups` counts those of the direct `upstream` that are setups.
+[[nodiscard]] Verdict judge_trigger_rule(TriggerRule rule, const Tally& upstream, const Tally& setups = {});
+
+/// Whatever its trigger rule, a task needs the setups further up to have succeeded.
+[[nodiscard]] Verdict judge_setups(const Tally& indirect_setups);
+
+/// `depends_on_past` and `wait_for_downstream`.
+[[nodiscard]] Verdict judge_past(const Dag& dag, const Task& task, const Run& run, History& history);
+
+/// `wait_for_previous_run`: the run that this one must still wait for.
+[[nodiscard]] std::optional<Run> blocking_run(const Dag& dag, const Run& run, History& history);
+
+/// The pause after the try that has just failed. Back-off spreads retries by a hash, so it is the same on a replay.
+[[nodiscard]] Duration retry_pause(const Task& task, const TaskInstance& instance, Duration ceiling);
+
+}  // namespace etesian

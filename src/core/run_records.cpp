@@ -1,0 +1,88 @@
+#include "core/run_records.hpp"
+
+#include "base/text.hpp"
+
+namespace etesian {
+namespace {
+
+Run blank_run(const Dag& dag, RunType type, std::optional<Instant> logical_date, Instant run_after, Instant now) {
+  const bool by_logical_date = logical_date && dialect_has(dag.dialect, "run_ids_use_logical_date");
+  return {.dag_id = dag.dag_id,
+          .run_id = fmt::format("{}__{}", name_of(type), to_iso(by_logical_date ? *logical_date : run_after)),
+          .run_type = type,
+          .logical_date = logical_date,
+          .run_after = run_after,
+          .created_at = now};
+}
+
+void cover(Run& run, const Interval& interval) {
+  run.data_interval_start = interval.start;
+  run.data_interval_end = interval.end;
+}
+
+}  // namespace
+
+Run scheduled_run(const Dag& dag, const ScheduledRun& due, RunType type, History& history, Instant now) {
+  Run run = blank_run(dag, type, due.interval.start, due.run_after, now);
+  cover(run, due.interval);
+  // After a change of schedule, a run for another logical date can have this id.
+  while (history.run(run.key())) run.run_id += "_1";
+  return run;
+}
+
+Run manual_run(const Dag& dag, std::optional<Instant> logical_date, Instant run_after, Instant now) {
+  Run run = blank_run(dag, RunType::Manual, logical_date, run_after, now);
+  if (logical_date) {
+    cover(run, dag.timetable->manual_interval(*logical_date));
+  } else {
+    run.run_id += "_" + digest(dag.dag_id + to_iso(now)).substr(0, 8);
+  }
+  return run;
+}
+
+bool belongs_in(const Run& run, const Dag& dag, const Task& task) {
+  if (run.run_type == RunType::Backfill || !run.logical_date) return true;
+  const Instant first = task.start_date.value_or(dag.start_date.value_or(Instant::min()));
+  const Instant last = task.end_date.value_or(dag.end_date.value_or(Instant::max()));
+  return first <= *run.logical_date && *run.logical_date <= last;
+}
+
+TaskInstance new_instance(const Run& run, const Dag& dag, const Task& task) {
+  return {.dag_id = run.dag_id,
+          .run_id = run.run_id,
+          .task_id = task.task_id,
+          .max_tries = task.retries,
+          .dag_version = dag.version};
+}
+
+void add_run(const Run& run, const Dag& dag, Changes& changes) {
+  changes.runs.push_back(run);
+  for (const Task& task : dag.tasks) {
+    if (belongs_in(run, dag, task)) changes.tasks.push_back(new_instance(run, dag, task));
+  }
+}
+
+void conclude(TaskInstance& instance, TaskState state, std::string error, Instant now) {
+  instance.state = state;
+  instance.error = std::move(error);
+  if (!instance.start_date) instance.start_date = now;
+  instance.end_date = now;
+  instance.not_before.reset();
+  instance.wait.reset();
+  instance.cut_short = false;
+}
+
+void cut_short(TaskInstance& instance, const std::string& why, Instant now) {
+  const bool begun = instance.state == TaskState::Running || instance.state == TaskState::Deferred ||
+                     instance.state == TaskState::UpForReschedule;
+  conclude(instance, begun ? TaskState::Failed : TaskState::Skipped, why, now);
+  instance.cut_short = true;
+}
+
+bool is_latest(const Dag& dag, const Run& run, Instant now) {
+  if (run.run_type == RunType::Manual || !run.interval()) return true;
+  const auto next = dag.timetable->next(run.interval(), {dag.restriction.earliest, std::nullopt, true}, now);
+  return !next || (run.interval()->end < now && now <= next->interval.end);
+}
+
+}  // namespace etesian

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/history.hpp"
+
+// Making and editing the records of a run, for the core and for orders alike.
+namespace etesian {
+
+/// A queued run that a schedule or a backfill calls for, with an id that no other run has.
+[[nodiscard]] Run scheduled_run(const Dag& dag, const ScheduledRun& due, RunType type, History& history, Instant now);
+
+/// A queued run that someone asks for.
+[[nodiscard]] Run manual_run(const Dag& dag, std::optional<Instant> logical_date, Instant run_after, Instant now);
+
+/// Outside a backfill, a task is left out of runs that its own dates don't cover.
+[[nodiscard]] bool belongs_in(const Run& run, const Dag& dag, const Task& task);
+
+[[nodiscard]] TaskInstance new_instance(const Run& run, const Dag& dag, const Task& task);
+
+/// Adds the run, and an instance of each task that belongs in it.
+void add_run(const Run& run, const Dag& dag, Changes& changes);
+
+/// Gives an instance a final state. A process that it has stays recorded until it has ended.
+void conclude(TaskInstance& instance, TaskState state, std::string error, Instant now);
+
+/// Ends an unfinished instance because its run is being stopped: failed if it had begun, else skipped.
+void cut_short(TaskInstance& instance, const std::string& why, Instant now);
+
+/// LatestOnly's test: no later scheduled run has come due.
+[[nodiscard]] bool is_latest(const Dag& dag, const Run& run, Instant now);
+
+}  // namespace etesian

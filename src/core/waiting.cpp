@@ -1,0 +1,135 @@
+#include "core/waiting.hpp"
+
+#include "base/text.hpp"
+
+namespace etesian {
+namespace {
+
+Finding found(Ending ending, std::string error = {}) { return {Outcome{ending, std::move(error)}}; }
+
+bool lists(const Names& states, std::string_view state) { return std::ranges::find(states, state) != states.end(); }
+
+std::string lacks(const std::string& dag_id, const char* noun, const std::string& id, const Names& candidates) {
+  const std::string nearest = suggest(id, candidates);
+  return fmt::format("DAG '{}' has no {} '{}'{}{}", dag_id, noun, id, nearest.empty() ? "" : "; ", nearest);
+}
+
+std::optional<std::string> missing_target(const Condition& condition, const DagPtr& dag) {
+  if (!dag) return fmt::format("there is no DAG '{}'", condition.dag_id);
+  for (const std::string& id : condition.task_ids) {
+    if (dag->find(id) == nullptr) return lacks(dag->dag_id, "task", id, dag->task_ids());
+  }
+  if (condition.group_id && !lists(dag->group_ids(), *condition.group_id)) {
+    return lacks(dag->dag_id, "task group", *condition.group_id, dag->group_ids());
+  }
+  return std::nullopt;
+}
+
+/// The state of a task of the run, or for "" of the run itself; empty if there is none yet.
+std::string_view state_in(const std::optional<Run>& run, const std::string& task_id, History& history) {
+  if (!run) return {};
+  if (task_id.empty()) return name_of(run->state);
+  const auto instance = history.task(run->key(), task_id);
+  return instance ? name_of(instance->state) : std::string_view();
+}
+
+Finding weigh(const Condition& condition, const std::vector<std::optional<Run>>& runs, Names targets,
+              History& history) {
+  std::optional<Finding> skipped;
+  bool all_allowed = !targets.empty();
+  for (const auto& run : runs) {
+    for (const std::string& target : targets) {
+      const std::string_view state = state_in(run, target, history);
+      const auto report = [&] {
+        return fmt::format("{}run '{}' of DAG '{}' is {}", target.empty() ? "" : "task '" + target + "' in ",
+                           run->run_id, run->dag_id, state);
+      };
+      if (lists(condition.failed_states, state)) {
+        const bool softened = condition.sensor.soft_fail || condition.sensor.never_fail;
+        return found(softened ? Ending::Skipped : Ending::Failed, report());
+      }
+      if (lists(condition.skipped_states, state)) skipped = found(Ending::Skipped, report());
+      all_allowed = all_allowed && lists(condition.allowed_states, state);
+    }
+  }
+  if (skipped) return *skipped;
+  if (all_allowed) return found(Ending::Success);
+  // A group's members can change with the DAG, which is announced like a change to its runs.
+  if (condition.group_id) targets.emplace_back();
+  return {.watch = std::move(targets)};
+}
+
+Finding examine_external(const Condition& condition, History& history) {
+  const DagPtr dag = condition.check_existence || condition.group_id ? history.dag(condition.dag_id) : nullptr;
+  if (const auto missing = condition.check_existence ? missing_target(condition, dag) : std::nullopt) {
+    return found(condition.sensor.never_fail ? Ending::Skipped : Ending::Failed, *missing);
+  }
+  Names targets = condition.task_ids;
+  if (condition.group_id) {
+    targets = dag ? dag->tasks_in_group(*condition.group_id) : Names{};
+  } else if (targets.empty()) {
+    targets.emplace_back();
+  }
+  std::vector<std::optional<Run>> runs;
+  for (const Instant date : condition.logical_dates) runs.push_back(history.run_at(condition.dag_id, date));
+  return weigh(condition, runs, std::move(targets), history);
+}
+
+Finding look(const Condition& condition, History& history, const FileProbe& file_exists, Instant now) {
+  switch (condition.kind) {
+    case Awaited::Time:
+      return condition.at > now ? Finding{.look_again = condition.at} : found(Ending::Success);
+    case Awaited::File:
+      if (file_exists(condition.pattern, condition.recursive)) return found(Ending::Success);
+      return {.look_again = now + std::max<Duration>(condition.sensor.poke_interval, std::chrono::milliseconds(20))};
+    case Awaited::Run:
+      return weigh(condition, {history.run({condition.dag_id, condition.run_id})}, {""}, history);
+    case Awaited::External:
+      break;
+  }
+  return examine_external(condition, history);
+}
+
+}  // namespace
+
+Finding examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout, History& history,
+                const FileProbe& file_exists, Instant now) {
+  Finding finding = look(condition, history, file_exists, now);
+  if (finding.outcome) return finding;
+
+  const Sensor& sensor = condition.sensor;
+  // Between pokes a rescheduled sensor is not executing.
+  if (sensor.mode == SensorMode::Reschedule) task_timeout.reset();
+  const bool sensor_first = sensor.timeout && (!task_timeout || *sensor.timeout <= *task_timeout);
+  const std::optional<Duration> limit = sensor_first ? sensor.timeout : task_timeout;
+  if (!limit) return finding;
+  if (now < since + *limit) {
+    finding.look_again = std::min(since + *limit, finding.look_again.value_or(Instant::max()));
+    return finding;
+  }
+  const std::string error = fmt::format("timed out after {} waiting for {}", describe(*limit), describe(condition));
+  if (!sensor_first) return found(Ending::Failed, error);
+  const bool softened = sensor.soft_fail || (sensor.never_fail && sensor.mode == SensorMode::Deferred);
+  return found(softened ? Ending::Skipped : Ending::Fatal, error);
+}
+
+std::string describe(const Condition& condition) {
+  switch (condition.kind) {
+    case Awaited::Time:
+      return to_iso(condition.at.value_or(Instant()));
+    case Awaited::File:
+      return fmt::format("file '{}'", condition.pattern);
+    case Awaited::Run:
+      return fmt::format("run '{}' of DAG '{}'", condition.run_id, condition.dag_id);
+    case Awaited::External:
+      break;
+  }
+  std::string part;
+  if (!condition.task_ids.empty()) part = fmt::format("task '{}' of ", fmt::join(condition.task_ids, "', '"));
+  if (condition.group_id) part = fmt::format("task group '{}' of ", *condition.group_id);
+  Names dates;
+  for (const Instant date : condition.logical_dates) dates.push_back(to_iso(date));
+  return fmt::format("{}DAG '{}' for {}", part, condition.dag_id, fmt::join(dates, ", "));
+}
+
+}  // namespace etesian

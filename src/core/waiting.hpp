@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+
+#include "core/history.hpp"
+#include "core/outcome.hpp"
+
+namespace etesian {
+
+/// Whether a file sensor's pattern matches a file now.
+using FileProbe = std::function<bool(const std::string& pattern, bool recursive)>;
+
+struct Finding {
+  /// Nothing while the wait goes on.
+  std::optional<Outcome> outcome;
+  /// When time alone could change the answer.
+  std::optional<Instant> look_again;
+  /// The tasks of the condition's DAG whose changes could; "" stands for its runs.
+  Names watch;
+};
+
+/// Looks once at a condition that a try has waited for `since`. `task_timeout` is its `execution_timeout`.
+[[nodiscard]] Finding examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout,
+                              History& history, const FileProbe& file_exists, Instant now);
+
+/// "task 'load' of DAG 'daily' for 2024-03-05T00:00:00+00:00"
+[[nodiscard]] std::string describe(const Condition& condition);
+
+}  // namespace etesian

@@ -1,0 +1,183 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "base/described.hpp"
+#include "base/names.hpp"
+#include "timetable/timetable.hpp"
+
+// The DAG document (docs/dag-document.md), checked and indexed.
+namespace etesian {
+
+using Names = std::vector<std::string>;
+
+enum class TriggerRule {
+  AllSuccess,
+  AllFailed,
+  AllDone,
+  AllDoneMinOneSuccess,
+  AllDoneSetupSuccess,
+  AllSkipped,
+  OneSuccess,
+  OneFailed,
+  OneDone,
+  NoneFailed,
+  NoneFailedMinOneSuccess,
+  NoneSkipped,
+  Always,
+};
+constexpr auto names_of(TriggerRule) {
+  return std::to_array<std::string_view>({"all_success", "all_failed", "all_done", "all_done_min_one_success",
+                                          "all_done_setup_success", "all_skipped", "one_success", "one_failed",
+                                          "one_done", "none_failed", "none_failed_min_one_success", "none_skipped",
+                                          "always"});
+}
+
+enum class WeightRule { Downstream, Upstream, Absolute };
+constexpr auto names_of(WeightRule) { return std::to_array<std::string_view>({"downstream", "upstream", "absolute"}); }
+
+enum class CallbackEvent { Success, Failure, Retry, Skipped };
+constexpr auto names_of(CallbackEvent) {
+  return std::to_array<std::string_view>({"success", "failure", "retry", "skipped"});
+}
+
+enum class NativeKind { None, Empty, Bash, LatestOnly, TriggerRun, ExternalSensor, FileSensor, TimeSensor };
+constexpr auto names_of(NativeKind) {
+  return std::to_array<std::string_view>(
+      {"none", "empty", "bash", "latest_only", "trigger_run", "external_sensor", "file_sensor", "time_sensor"});
+}
+
+struct Callbacks {
+  Names success, failure, retry, skipped;
+
+  [[nodiscard]] const Names& on(CallbackEvent event) const;
+};
+BOOST_DESCRIBE_STRUCT(Callbacks, (), (success, failure, retry, skipped))
+
+/// An ExternalTaskMarker's target, which is cleared along with it. `logical_date` is a template.
+struct Marker {
+  std::string dag_id, task_id, logical_date;
+  int recursion_depth = 10;
+};
+BOOST_DESCRIBE_STRUCT(Marker, (), (dag_id, task_id, logical_date, recursion_depth))
+
+struct Task {
+  std::string task_id;
+  std::string file;
+  int line = 0;
+  std::optional<std::string> group;
+  std::string owner = "airflow";
+  Names email;
+  TriggerRule trigger_rule = TriggerRule::AllSuccess;
+  int retries = 0;
+  Duration retry_delay = std::chrono::minutes(5);
+  bool retry_backoff = false;
+  std::optional<Duration> max_retry_delay, timeout;
+  std::optional<Instant> start_date, end_date;
+  bool depends_on_past = false, ignore_first_depends_on_past = false;
+  bool wait_for_downstream = false, wait_for_past_depends_before_skipping = false;
+  std::string pool = "default_pool";
+  int pool_slots = 1;
+  std::string queue = "default";
+  long long priority_weight = 1;
+  WeightRule weight_rule = WeightRule::Downstream;
+  std::optional<int> max_active_tis_per_dag, max_active_tis_per_dagrun;
+  bool is_setup = false, is_teardown = false, on_failure_fail_dagrun = false;
+  bool do_xcom_push = true;
+  Names checked_params;
+  Callbacks callbacks;
+  std::optional<Marker> marker;
+
+  // Filled in by parse_dag. Numbers are positions in Dag::tasks.
+  std::string operator_name;
+  std::optional<std::string> params;
+  NativeKind native_kind = NativeKind::None;
+  /// The `native` member as text, which is a tenth the size of its tree.
+  std::string native;
+  std::vector<int> upstream, downstream;
+  /// Setups further up that must succeed first, and for a setup the tasks that it holds in that way.
+  std::vector<int> indirect_setups, guarded;
+  /// `priority_weight` summed by `weight_rule`.
+  long long priority = 0;
+  /// The length of the longest path from a root.
+  int depth = 0;
+  /// Whether its failure fails the run.
+  bool is_leaf = false;
+};
+BOOST_DESCRIBE_STRUCT(Task, (),
+                      (task_id, file, line, group, owner, email, trigger_rule, retries, retry_delay, retry_backoff,
+                       max_retry_delay, timeout, start_date, end_date, depends_on_past, ignore_first_depends_on_past,
+                       wait_for_downstream, wait_for_past_depends_before_skipping, pool, pool_slots, queue,
+                       priority_weight, weight_rule, max_active_tis_per_dag, max_active_tis_per_dagrun, is_setup,
+                       is_teardown, on_failure_fail_dagrun, do_xcom_push, checked_params, callbacks, marker))
+
+struct Group {
+  std::string id;
+  std::optional<std::string> parent, label, tooltip;
+};
+BOOST_DESCRIBE_STRUCT(Group, (), (id, parent, label, tooltip))
+
+struct EdgeLabel {
+  std::string from, to, label;
+};
+BOOST_DESCRIBE_STRUCT(EdgeLabel, (), (from, to, label))
+
+struct Dag {
+  std::string dag_id;
+  std::string file;
+  int line = 0;
+  int dialect = 3;
+  bool removed_names = false;
+  std::optional<std::string> display_name, description, doc_md;
+  Names tags;
+  std::string timezone = "UTC";
+  std::optional<Instant> start_date, end_date;
+  bool catchup = false;
+  int max_active_runs = 16, max_active_tasks = 16, max_consecutive_failed_runs = 0;
+  std::optional<Duration> run_timeout;
+  std::optional<bool> paused_upon_creation;
+  bool fail_fast = false, wait_for_previous_run = false;
+  Names checked_params;
+  Callbacks callbacks;
+  std::vector<Group> groups;
+  std::vector<EdgeLabel> edge_labels;
+
+  // Filled in by parse_dag.
+  std::string version;
+  std::optional<std::string> params;
+  TimeZone zone;
+  std::shared_ptr<const Timetable> timetable;
+  Restriction restriction;
+  std::vector<Task> tasks;
+  std::unordered_map<std::string, int> positions;
+
+  [[nodiscard]] const Task* find(const std::string& task_id) const;
+  /// As find, but throws a Failure that suggests the nearest id.
+  [[nodiscard]] const Task& require(const std::string& task_id) const;
+  [[nodiscard]] Names task_ids() const;
+  [[nodiscard]] Names group_ids() const;
+  /// The tasks in a group and in the groups inside it.
+  [[nodiscard]] Names tasks_in_group(const std::string& group_id) const;
+  /// Every task reached from `starts` along `edges` (&Task::upstream or &Task::downstream), without the starts.
+  [[nodiscard]] std::vector<int> reach(const std::vector<int>& starts, std::vector<int> Task::*edges) const;
+};
+BOOST_DESCRIBE_STRUCT(Dag, (),
+                      (dag_id, file, line, dialect, removed_names, display_name, description, doc_md, tags, timezone,
+                       start_date, end_date, catchup, max_active_runs, max_active_tasks, max_consecutive_failed_runs,
+                       run_timeout, paused_upon_creation, fail_fast, wait_for_previous_run, checked_params, callbacks,
+                       groups, edge_labels))
+
+using DagPtr = std::shared_ptr<const Dag>;
+
+/// The one place where a document is validated, whatever front end made it.
+[[nodiscard]] Result<DagPtr> parse_dag(const Json& document, std::string version);
+
+/// A hash that changes when the DAG does. Dates and values that a volatile file computes anew each time stay out.
+[[nodiscard]] std::string version_of(Json document, bool is_volatile);
+
+/// A yes-or-no switch of python/etesian/dialects.json.
+[[nodiscard]] bool dialect_has(int dialect, const char* name);
+
+}  // namespace etesian

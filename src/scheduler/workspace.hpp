@@ -1,0 +1,54 @@
+#pragma once
+
+#include "config/settings.hpp"
+#include "store/store.hpp"
+
+namespace etesian {
+
+class Toolkit;
+
+/// An AIRFLOW_HOME as a command sees it, with the service up or down. Methods throw a Failure for what users get wrong.
+class Workspace {
+ public:
+  /// Creates the home and its database if need be.
+  explicit Workspace(Settings settings);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] Store& store() { return store_; }
+  [[nodiscard]] bool service_is_up() const;
+
+  /// Brings the stored DAGs and import errors up to date with the dags folder. `force` reads unchanged files too.
+  void load_dags(bool force = false);
+  /// A DAG that the folder defines now. The Failure suggests the nearest id, or gives the import error.
+  DagPtr require_dag(const std::string& dag_id);
+  /// For commands about history: a stored DAG, even one whose file is gone; else as require_dag.
+  DagPtr known_dag(const std::string& dag_id);
+  /// Imports the DAG's file now, as the test commands do. `folder` replaces the dags folder, and may be a file.
+  DagPtr import_dag(const std::string& dag_id, const std::optional<Path>& folder);
+
+  /// The run with this id, or else with this logical date.
+  std::optional<Run> find_run(const std::string& dag_id, const std::string& id_or_date);
+  Run require_run(const std::string& dag_id, const std::string& id_or_date);
+
+  /// Refuses a conf that is no JSON object, or that the DAG's params don't accept.
+  void check_conf(const Dag& dag, const std::string& conf);
+
+  /// Has the order carried out and stored, by the service or else here, and returns the answer's value.
+  Json submit(const Order& order);
+
+  /// The processes that run users' code for this command. They start on first use.
+  Toolkit& toolkit();
+
+ private:
+  DagPtr search(const std::string& dag_id, const Path& folder, bool fresh);
+  [[noreturn]] void refuse_unknown(const std::string& dag_id, const std::vector<DagFile>& files);
+
+  Settings settings_;
+  Store store_;
+  std::unique_ptr<Toolkit> toolkit_;
+};
+
+}  // namespace etesian

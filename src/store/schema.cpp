@@ -1,0 +1,101 @@
+#include "store/store.hpp"
+
+namespace etesian {
+namespace {
+
+/// Step N takes a database from version N to N + 1. A released step never changes.
+constexpr std::array migrations{R"sql(
+CREATE TABLE dag_file (
+  path TEXT PRIMARY KEY, dag_ids TEXT NOT NULL, errors TEXT NOT NULL, warnings TEXT NOT NULL, inputs TEXT NOT NULL,
+  volatility TEXT NOT NULL, loaded_at BIGINT NOT NULL);
+CREATE TABLE dag_version (
+  dag_id TEXT NOT NULL, version TEXT NOT NULL, document TEXT NOT NULL, PRIMARY KEY (dag_id, version));
+CREATE TABLE dag (
+  dag_id TEXT PRIMARY KEY, file TEXT NOT NULL, version TEXT NOT NULL, is_active INTEGER NOT NULL,
+  is_paused INTEGER NOT NULL, last_interval_start BIGINT, last_interval_end BIGINT);
+
+CREATE TABLE run (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, run_type TEXT NOT NULL, state TEXT NOT NULL, logical_date BIGINT,
+  data_interval_start BIGINT, data_interval_end BIGINT, run_after BIGINT NOT NULL, created_at BIGINT NOT NULL,
+  start_date BIGINT, end_date BIGINT, conf TEXT NOT NULL, clear_number INTEGER NOT NULL, backfill_id BIGINT,
+  is_test INTEGER NOT NULL, origin TEXT, reason TEXT NOT NULL,
+  position BIGINT GENERATED ALWAYS AS (coalesce(logical_date, run_after)) STORED,
+  PRIMARY KEY (dag_id, run_id));
+CREATE INDEX run_by_position ON run (dag_id, position, run_id);
+CREATE INDEX run_by_state ON run (state, dag_id, backfill_id, position);
+CREATE INDEX run_by_origin ON run (origin) WHERE origin IS NOT NULL;
+
+CREATE TABLE task_instance (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, state TEXT NOT NULL,
+  try_number INTEGER NOT NULL, max_tries INTEGER NOT NULL, attempt_id TEXT, start_date BIGINT, end_date BIGINT,
+  not_before BIGINT, reschedules INTEGER NOT NULL, wait TEXT, skips TEXT NOT NULL, cut_short INTEGER NOT NULL,
+  error TEXT NOT NULL, dag_version TEXT NOT NULL,
+  PRIMARY KEY (dag_id, run_id, task_id, map_index),
+  FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
+CREATE INDEX task_instance_by_attempt ON task_instance (attempt_id) WHERE attempt_id IS NOT NULL;
+CREATE TABLE past_try (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, state TEXT NOT NULL,
+  try_number INTEGER NOT NULL, max_tries INTEGER NOT NULL, attempt_id TEXT, start_date BIGINT, end_date BIGINT,
+  not_before BIGINT, reschedules INTEGER NOT NULL, wait TEXT, skips TEXT NOT NULL, cut_short INTEGER NOT NULL,
+  error TEXT NOT NULL, dag_version TEXT NOT NULL,
+  PRIMARY KEY (dag_id, run_id, task_id, map_index, try_number),
+  FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
+CREATE TABLE xcom (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, "key" TEXT NOT NULL,
+  pushed_at BIGINT NOT NULL, value TEXT NOT NULL,
+  PRIMARY KEY (dag_id, run_id, task_id, map_index, "key"),
+  FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
+CREATE TABLE callback (
+  id TEXT PRIMARY KEY, dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT, event TEXT NOT NULL,
+  position INTEGER NOT NULL, name TEXT NOT NULL, subject TEXT, state TEXT NOT NULL, tries INTEGER NOT NULL,
+  attempt_id TEXT, created_at BIGINT NOT NULL, end_date BIGINT, error TEXT NOT NULL,
+  FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
+CREATE INDEX callback_by_run ON callback (dag_id, run_id);
+CREATE INDEX callback_by_state ON callback (state);
+CREATE TABLE backfill (
+  id BIGINT PRIMARY KEY, dag_id TEXT NOT NULL, from_date BIGINT NOT NULL, to_date BIGINT NOT NULL,
+  max_active_runs INTEGER NOT NULL, reprocess TEXT NOT NULL, run_backwards INTEGER NOT NULL,
+  ignores_pause INTEGER NOT NULL, conf TEXT NOT NULL, is_paused INTEGER NOT NULL, is_cancelled INTEGER NOT NULL,
+  created_at BIGINT NOT NULL);
+CREATE INDEX backfill_by_dag ON backfill (dag_id);
+
+CREATE TABLE pool (
+  name TEXT PRIMARY KEY, slots INTEGER NOT NULL, description TEXT NOT NULL, include_deferred INTEGER NOT NULL);
+CREATE TABLE variable ("key" TEXT PRIMARY KEY, value TEXT NOT NULL, description TEXT);
+CREATE TABLE connection (
+  conn_id TEXT PRIMARY KEY, conn_type TEXT, description TEXT, host TEXT, login TEXT, password TEXT, "schema" TEXT,
+  port INTEGER, extra TEXT);
+
+CREATE TABLE mailbox (id TEXT PRIMARY KEY, sent_at BIGINT NOT NULL, request TEXT NOT NULL, answer TEXT);
+CREATE TABLE writer (token BIGINT NOT NULL);
+INSERT INTO writer VALUES (0);
+)sql"};
+
+/// "ETSN", which tells our files from other programs'.
+constexpr int application_id = 0x4554534E;
+
+int schema_version(Database& database) { return database.first<int>("PRAGMA user_version").value_or(0); }
+
+}  // namespace
+
+void migrate(Database& database, int default_pool_slots) {
+  const int newest = migrations.size();
+  if (database.first<int>("SELECT 1 FROM sqlite_schema, pragma_application_id WHERE application_id <> ?",
+                          application_id)) {
+    throw Failure("the database file holds another program's tables", "move it away; etesian makes its own");
+  }
+  if (schema_version(database) == newest) return;
+  Transaction transaction(database);
+  // Read again under the lock: another process may have got here first.
+  const int found = schema_version(database);
+  if (found > newest) {
+    throw Failure(fmt::format("the database has format {}, and this etesian knows formats up to {}", found, newest),
+                  "upgrade etesian, or restore a backup made by this release");
+  }
+  for (int step = found; step < newest; ++step) database.script(migrations.at(step));
+  if (found == 0) database.put("pool", Pool{"default_pool", default_pool_slots, "Default pool"});
+  database.script(fmt::format("PRAGMA user_version = {}; PRAGMA application_id = {}", newest, application_id));
+  transaction.commit();
+}
+
+}  // namespace etesian

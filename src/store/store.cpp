@@ -1,0 +1,194 @@
+#include "store/store.hpp"
+
+// Runs and what belongs to them.
+namespace etesian {
+
+Store::Store(const Path& file, Sees sees, int default_pool_slots) : database_(file) {
+  see(sees);
+  migrate(database_, default_pool_slots);
+}
+
+void Store::apply(const Changes& changes) {
+  for (const std::string& dag_id : changes.deleted_dags) {
+    // Without its record the file is read again, so a DAG that is still in the folder comes back, as in Airflow.
+    database_.execute("DELETE FROM dag_file WHERE path IN (SELECT file FROM dag WHERE dag_id = ?)", dag_id);
+    for (const char* table : {"run", "backfill", "dag_version", "dag"}) {
+      database_.execute(fmt::format("DELETE FROM {} WHERE dag_id = ?", table), dag_id);
+    }
+    parsed_.erase(dag_id);
+  }
+  for (const std::string& name : changes.deleted_pools) database_.execute("DELETE FROM pool WHERE name = ?", name);
+  for (const DagStatus& status : changes.dags) database_.put("dag", status);
+  for (const Pool& pool : changes.pools) database_.put("pool", pool);
+  for (const Backfill& backfill : changes.backfills) database_.put("backfill", backfill);
+  for (const Run& run : changes.runs) {
+    if (!run.is_test && run.state == RunState::Queued) {
+      database_.execute("DELETE FROM run WHERE dag_id = ? AND run_id = ? AND is_test = 1", run.dag_id, run.run_id);
+    }
+    database_.put("run", run);
+  }
+  for (const TaskInstance& task : changes.past_tries) database_.put("past_try", task);
+  for (const TaskInstance& task : changes.tasks) database_.put("task_instance", task);
+  for (const TaskInstance& task : changes.restarted) {
+    database_.execute("DELETE FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", task.dag_id,
+                      task.run_id, task.task_id, task.map_index);
+  }
+  for (const XCom& xcom : changes.xcoms) put_xcom(xcom);
+  for (const Call& call : changes.calls) database_.put("callback", call);
+}
+
+std::optional<Run> Store::run(const RunKey& key) {
+  return database_.first<Run>("run WHERE dag_id = ? AND run_id = ? AND is_test <= ?", key.dag_id, key.run_id,
+                              test_runs_);
+}
+
+std::optional<Run> Store::run_at(const std::string& dag_id, Instant logical_date) {
+  return database_.first<Run>(
+      "run WHERE dag_id = ? AND position = ? AND logical_date IS NOT NULL AND is_test <= ? ORDER BY created_at DESC",
+      dag_id, logical_date, test_runs_);
+}
+
+std::optional<Run> Store::run_from(const std::string& origin) {
+  return database_.first<Run>("run WHERE origin = ?", origin);
+}
+
+std::optional<Run> Store::run_before(const Run& run, Predecessors which) {
+  // Two runs with logical dates share a position only if one is a test, and then neither comes before the other.
+  return database_.first<Run>(
+      "run WHERE dag_id = ?1 AND position <= ?2 AND is_test <= ?4"
+      " AND (position < ?2 OR (run_id < ?3 AND (logical_date IS NULL OR ?7)))"
+      " AND (?5 OR logical_date IS NOT NULL) AND (?6 OR run_type <> 'manual') ORDER BY position DESC, run_id DESC "
+      "LIMIT 1",
+      run.dag_id, run.position(), run.run_id, test_runs_, which == Predecessors::Any, which != Predecessors::NotManual,
+      !run.logical_date);
+}
+
+std::vector<Run> Store::latest_runs(const std::string& dag_id, int limit) {
+  return find_runs({.dag_id = dag_id, .limit = limit});
+}
+
+std::vector<Run> Store::queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) {
+  return database_.all<Run>(
+      fmt::format(
+          "run INDEXED BY run_by_state WHERE state = 'queued' AND dag_id = ? AND backfill_id IS ? AND is_test = 0"
+          " ORDER BY position {} LIMIT ?",
+          backfill != nullptr && backfill->run_backwards ? "DESC" : "ASC"),
+      dag_id, backfill != nullptr ? std::optional(backfill->id) : std::nullopt, limit);
+}
+
+std::vector<RunKey> Store::live_runs() {
+  return database_.all<RunKey>(
+      "(SELECT dag_id, run_id FROM run WHERE state = 'running' AND is_test = 0 UNION"
+      " SELECT dag_id, run_id FROM task_instance INDEXED BY task_instance_by_attempt CROSS JOIN run USING (dag_id, "
+      "run_id)"
+      " WHERE attempt_id IS NOT NULL AND is_test = 0) ORDER BY dag_id, run_id");
+}
+
+std::vector<Run> Store::find_runs(const RunQuery& query) {
+  std::optional<std::vector<long long>> dates;
+  if (query.logical_dates) {
+    dates.emplace();
+    for (const Instant date : *query.logical_dates) dates->push_back(date.time_since_epoch().count());
+  }
+  // Each filter is left out when unused, so that SQLite can choose an index for those that remain.
+  std::string sql = "run WHERE dag_id = ?1 AND is_test <= ?2";
+  if (query.run_ids) sql += " AND run_id IN (SELECT value FROM json_each(?3))";
+  if (dates) sql += " AND logical_date IS NOT NULL AND position IN (SELECT value FROM json_each(?4))";
+  if (query.states) sql += " AND +state IN (SELECT value FROM json_each(?5))";
+  if (query.before) sql += " AND logical_date IS NOT NULL AND position < ?6";
+  return database_.all<Run>(sql + " ORDER BY position DESC, run_id DESC LIMIT ?7", query.dag_id, test_runs_,
+                            query.run_ids, dates, query.states, query.before, query.limit);
+}
+
+void Store::delete_run(const RunKey& key) {
+  database_.execute("DELETE FROM run WHERE dag_id = ? AND run_id = ?", key.dag_id, key.run_id);
+}
+
+void Store::adopt_test_run(const RunKey& key) {
+  database_.execute(
+      "UPDATE run SET is_test = 0 WHERE dag_id = ?1 AND run_id = ?2 AND is_test = 1 AND state IN ('success', 'failed')"
+      " AND EXISTS (SELECT 1 FROM dag WHERE dag_id = ?1)"
+      " AND NOT EXISTS (SELECT 1 FROM callback WHERE dag_id = ?1 AND run_id = ?2 AND state IN ('pending', 'running'))"
+      " AND NOT EXISTS (SELECT 1 FROM run other WHERE dag_id = ?1 AND position = run.logical_date AND is_test = 0)",
+      key.dag_id, key.run_id);
+}
+
+std::vector<TaskInstance> Store::tasks(const RunKey& key) {
+  return database_.all<TaskInstance>("task_instance WHERE dag_id = ? AND run_id = ? ORDER BY task_id, map_index",
+                                     key.dag_id, key.run_id);
+}
+
+std::optional<TaskInstance> Store::task(const RunKey& key, const std::string& task_id) {
+  return database_.first<TaskInstance>("task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ?", key.dag_id,
+                                       key.run_id, task_id);
+}
+
+bool Store::has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) {
+  return database_
+      .first<int>(
+          "SELECT 1 FROM run CROSS JOIN task_instance USING (dag_id, run_id)"
+          " WHERE dag_id = ? AND task_id = ? AND logical_date < ? AND is_test <= ? LIMIT 1",
+          dag_id, task_id, logical_date, test_runs_)
+      .has_value();
+}
+
+Names Store::open_attempts() {
+  return database_.all<std::string>(
+      "SELECT attempt_id FROM task_instance INDEXED BY task_instance_by_attempt CROSS JOIN run USING (dag_id, run_id)"
+      " WHERE attempt_id IS NOT NULL AND is_test = 0 UNION"
+      " SELECT attempt_id FROM callback CROSS JOIN run USING (dag_id, run_id)"
+      " WHERE callback.state = 'running' AND is_test = 0");
+}
+
+std::vector<Pool> Store::pools() { return database_.all<Pool>("pool ORDER BY name"); }
+
+std::optional<Backfill> Store::backfill(long long id) { return database_.first<Backfill>("backfill WHERE id = ?", id); }
+
+long long Store::last_backfill_id() {
+  return database_.first<long long>("SELECT coalesce(max(id), 0) FROM backfill").value_or(0);
+}
+
+std::vector<Backfill> Store::unfinished_backfills(const std::string& dag_id) {
+  return database_.all<Backfill>(
+      "backfill WHERE dag_id = ?1 AND EXISTS (SELECT 1 FROM run INDEXED BY run_by_state"
+      " WHERE state IN ('queued', 'running') AND dag_id = ?1 AND backfill_id = backfill.id) ORDER BY id",
+      dag_id);
+}
+
+std::optional<Call> Store::call(const std::string& id) { return database_.first<Call>("callback WHERE id = ?", id); }
+
+std::vector<Call> Store::unfinished_calls() {
+  return database_.all<Call>(
+      "callback WHERE state IN ('pending', 'running') AND EXISTS (SELECT 1 FROM run"
+      " WHERE dag_id = callback.dag_id AND run_id = callback.run_id AND is_test = 0) ORDER BY created_at, position");
+}
+
+std::vector<Call> Store::calls(const RunKey& key) {
+  return database_.all<Call>("callback WHERE dag_id = ? AND run_id = ? ORDER BY created_at, task_id IS NULL, position",
+                             key.dag_id, key.run_id);
+}
+
+std::vector<XCom> Store::find_xcoms(const XComQuery& query) {
+  std::string sql = "xcom WHERE dag_id = ?1 AND ";
+  sql += !query.include_prior_dates
+             ? "run_id = ?2"
+             : "run_id IN (SELECT run_id FROM run WHERE dag_id = ?1 AND (run_id = ?2 OR (is_test <= ?6"
+               " AND position <= (SELECT position FROM run WHERE dag_id = ?1 AND run_id = ?2))))";
+  if (query.task_id) sql += " AND task_id = ?3";
+  if (query.map_index) sql += " AND map_index = ?4";
+  if (query.key) sql += " AND \"key\" = ?5";
+  sql +=
+      " ORDER BY (SELECT position FROM run WHERE dag_id = ?1 AND run_id = xcom.run_id) DESC, pushed_at DESC LIMIT ?7";
+  return database_.all<XCom>(sql, query.dag_id, query.run_id, query.task_id, query.map_index, query.key, test_runs_,
+                             query.limit);
+}
+
+void Store::put_xcom(const XCom& xcom) { database_.put("xcom", xcom); }
+
+void Store::delete_xcom(const XCom& xcom) {
+  database_.execute(
+      "DELETE FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ? AND \"key\" = ?", xcom.dag_id,
+      xcom.run_id, xcom.task_id, xcom.map_index, xcom.key);
+}
+
+}  // namespace etesian

@@ -1,0 +1,128 @@
+#pragma once
+
+#include "config/connection.hpp"
+#include "core/orders.hpp"
+#include "store/database.hpp"
+
+namespace etesian {
+
+BOOST_DESCRIBE_STRUCT(Connection, (), (conn_id, conn_type, description, host, login, password, schema, port, extra))
+
+struct Variable {
+  std::string key, value;
+  std::optional<std::string> description;
+};
+BOOST_DESCRIBE_STRUCT(Variable, (), (key, value, description))
+
+/// What the last load of a file gave, and what that depended on.
+struct DagFile {
+  std::string path;
+  Names dag_ids;
+  std::vector<Diagnostic> errors, warnings;
+  /// Each input's name, and a hash of what it was.
+  std::map<std::string, std::string> inputs;
+  /// Why the result can vary although no input did.
+  Names volatility;
+  Instant loaded_at;
+};
+BOOST_DESCRIBE_STRUCT(DagFile, (), (path, dag_ids, errors, warnings, inputs, volatility, loaded_at))
+
+struct XComQuery {
+  std::string dag_id, run_id;
+  std::optional<std::string> task_id;
+  std::optional<int> map_index;
+  std::optional<std::string> key;
+  bool include_prior_dates = false;
+  int limit = -1;
+};
+BOOST_DESCRIBE_STRUCT(XComQuery, (), (dag_id, run_id, task_id, map_index, key, include_prior_dates, limit))
+
+struct RunQuery {
+  std::string dag_id;
+  std::optional<Names> run_ids;
+  std::optional<std::vector<Instant>> logical_dates;
+  std::optional<Names> states;
+  /// Logical dates earlier than this.
+  std::optional<Instant> before;
+  int limit = -1;
+};
+BOOST_DESCRIBE_STRUCT(RunQuery, (), (dag_id, run_ids, logical_dates, states, before, limit))
+
+/// The service sees only real runs. Commands see those of `dags test` too.
+enum class Sees { RealRuns, AllRuns };
+
+/// Everything that etesian remembers. Run state is changed only by `apply`; nothing here opens a transaction.
+class Store final : public History {
+ public:
+  /// Creates or migrates the file. `default_pool_slots` is used only when it is created.
+  Store(const Path& file, Sees sees, int default_pool_slots = 128);
+
+  [[nodiscard]] Database& database() { return database_; }
+  void apply(const Changes& changes);
+  void see(Sees sees) { test_runs_ = sees == Sees::AllRuns ? 1 : 0; }
+
+  std::vector<DagStatus> dag_statuses() override;
+  std::optional<DagStatus> dag_status(const std::string& dag_id) override;
+  DagPtr dag(const std::string& dag_id) override;
+  std::optional<Run> run(const RunKey& key) override;
+  std::optional<Run> run_at(const std::string& dag_id, Instant logical_date) override;
+  std::optional<Run> run_from(const std::string& origin) override;
+  std::optional<Run> run_before(const Run& run, Predecessors which) override;
+  std::vector<Run> latest_runs(const std::string& dag_id, int limit) override;
+  std::vector<Run> queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) override;
+  std::vector<RunKey> live_runs() override;
+  std::vector<TaskInstance> tasks(const RunKey& key) override;
+  std::optional<TaskInstance> task(const RunKey& key, const std::string& task_id) override;
+  bool has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) override;
+  std::vector<Pool> pools() override;
+  std::optional<Backfill> backfill(long long id) override;
+  long long last_backfill_id() override;
+  std::vector<Backfill> unfinished_backfills(const std::string& dag_id) override;
+  std::optional<Call> call(const std::string& id) override;
+  std::vector<Call> unfinished_calls() override;
+
+  /// The latest first.
+  std::vector<Run> find_runs(const RunQuery& query);
+  /// The oldest first.
+  std::vector<Call> calls(const RunKey& key);
+  /// The attempts of tasks and callbacks that are not known to have ended.
+  Names open_attempts();
+  /// Removes a run with its tasks, XComs and callbacks.
+  void delete_run(const RunKey& key);
+  /// Hands a finished test run over to the service, unless a real run has its logical date.
+  void adopt_test_run(const RunKey& key);
+
+  /// The latest run and the latest push first.
+  std::vector<XCom> find_xcoms(const XComQuery& query);
+  void put_xcom(const XCom& xcom);
+  void delete_xcom(const XCom& xcom);
+
+  std::optional<Variable> variable(const std::string& key);
+  void put_variable(const Variable& variable);
+  bool delete_variable(const std::string& key);
+  std::optional<Connection> connection(const std::string& conn_id);
+  void put_connection(const Connection& connection);
+  bool delete_connection(const std::string& conn_id);
+
+  std::vector<DagFile> dag_files();
+  std::optional<DagFile> dag_file(const std::string& path);
+  void put_dag_file(const DagFile& file);
+  void delete_dag_file(const std::string& path);
+  /// Stores a version's document. It takes a DagStatus to make it the newest.
+  void put_dag(const DagPtr& dag, const std::string& document);
+  /// Makes `dag` answer for its id in this process alone, as a test command needs.
+  void pin_dag(DagPtr dag);
+  /// The dialect that a DAG has run with, which its file's signs no longer change.
+  std::optional<int> settled_dialect(const std::string& dag_id);
+
+ private:
+  Database database_;
+  /// Compared with `is_test`: 0 hides test runs and 1 shows them.
+  int test_runs_ = 0;
+  std::unordered_map<std::string, DagPtr> parsed_, pinned_;
+};
+
+/// Brings an empty or older database up to date. One from a newer release is refused, untouched.
+void migrate(Database& database, int default_pool_slots);
+
+}  // namespace etesian
