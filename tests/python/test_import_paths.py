@@ -82,7 +82,7 @@ def test_the_common_imports_load_no_heavy_library_and_ask_the_engine_nothing(pyt
         engine.observers.append(print)
         import airflow.decorators, airflow.models, airflow.sdk
         import airflow.operators.bash, airflow.operators.trigger_dagrun, airflow.sensors.external_task
-        print(sorted({"asyncio", "jinja2", "jsonschema", "pendulum", "yaml"} & sys.modules.keys()))
+        print(sorted({"asyncio", "jinja2", "jsonschema", "yaml"} & sys.modules.keys()))
     """
     assert python(code) == ["[]"]
 

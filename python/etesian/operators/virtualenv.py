@@ -15,6 +15,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator,
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from etesian import dialect
 from etesian.exceptions import AirflowException, AirflowSkipException
@@ -23,6 +24,7 @@ from etesian.operators.bash import exit_codes
 from etesian.operators.branch import BaseBranchOperator, Choice
 from etesian.operators.python import PythonOperator
 from etesian.runtime.configuration import conf
+from etesian.runtime.connection import Connection
 
 _SERIALIZERS = ("pickle", "cloudpickle", "dill")
 # Every Python 3 that can still be installed reads it.
@@ -148,7 +150,13 @@ class ExternalPythonOperator(_OtherPythonOperator):
 class PythonVirtualenvOperator(_OtherPythonOperator):
     """Builds a virtualenv for the try, or keeps one under `venv_cache_path`."""
 
-    template_fields: Sequence[str] = (*PythonOperator.template_fields, "requirements", "index_urls", "venv_cache_path")
+    template_fields: Sequence[str] = (
+        *PythonOperator.template_fields,
+        "requirements",
+        "index_urls",
+        "index_urls_from_connection_ids",
+        "venv_cache_path",
+    )
     template_ext: Sequence[str] = (".txt",)
 
     def __init__(
@@ -159,6 +167,7 @@ class PythonVirtualenvOperator(_OtherPythonOperator):
         system_site_packages: bool = True,
         pip_install_options: Sequence[str] | None = None,
         index_urls: str | Collection[str] | None = None,
+        index_urls_from_connection_ids: str | Collection[str] | None = None,
         venv_cache_path: str | os.PathLike[str] | None = None,
         **kwargs: Any,
     ) -> None:
@@ -168,10 +177,14 @@ class PythonVirtualenvOperator(_OtherPythonOperator):
         self.system_site_packages = system_site_packages
         self.pip_install_options = pip_install_options
         self.index_urls = [index_urls] if isinstance(index_urls, str) else index_urls
+        conn_ids = index_urls_from_connection_ids
+        self.index_urls_from_connection_ids = [conn_ids] if isinstance(conn_ids, str) else list(conn_ids or ())
         self.venv_cache_path = venv_cache_path
 
     @contextlib.contextmanager
     def _interpreter(self) -> Iterator[str]:
+        if self.index_urls_from_connection_ids:
+            self.index_urls = [*(self.index_urls or ()), *map(_index_url, self.index_urls_from_connection_ids)]
         if self.venv_cache_path:
             yield self._cached(Path(self.venv_cache_path))
             return
@@ -230,3 +243,18 @@ class BranchPythonVirtualenvOperator(BaseBranchOperator, PythonVirtualenvOperato
     def choose_branch(self, context: Any) -> Choice:
         choice: Choice = PythonVirtualenvOperator.execute(self, context)
         return choice
+
+
+def _index_url(conn_id: str) -> str:
+    """The Connection's `host`, which is a URL, with its login and password put in."""
+    connection = Connection.get(conn_id)
+    scheme, separator, rest = (connection.host or "").partition("://")
+    if not separator:
+        raise ValueError(f"the host of connection {conn_id!r} must be the URL of a package index")
+    user = ":".join(quote(part, safe="") for part in (connection.login, connection.password) if part)
+    return f"{scheme}://{user}{'@' if user else ''}{rest}"
+
+
+def is_venv_installed() -> bool:
+    """Airflow 2 needed the `virtualenv` package. We use `venv`, which comes with Python."""
+    return True

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
 from typing import Any
 
 from etesian import timezone
-from etesian.runtime.triggers import BaseTrigger, TaskSuccessEvent, TriggerEvent
+from etesian.runtime.triggers import BaseEventTrigger, BaseTrigger, TaskSuccessEvent, TriggerEvent
 from etesian.sensors.filesystem import any_file_matches
 
 
@@ -53,4 +54,22 @@ class FileTrigger(BaseTrigger):
     async def run(self) -> AsyncIterator[TriggerEvent]:
         while not any_file_matches(self.filepath, self.recursive):
             await asyncio.sleep(self.poke_interval)
+        yield TriggerEvent(True)
+
+
+class FileDeleteTrigger(BaseEventTrigger):
+    """Fires when the file appears, and deletes it."""
+
+    def __init__(self, filepath: str, poke_interval: float = 5) -> None:
+        super().__init__()
+        self.filepath = filepath
+        self.poke_interval = poke_interval
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        return f"{__name__}.FileDeleteTrigger", {"filepath": self.filepath, "poke_interval": self.poke_interval}
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        while not os.path.isfile(self.filepath):
+            await asyncio.sleep(self.poke_interval)
+        os.remove(self.filepath)
         yield TriggerEvent(True)

@@ -72,6 +72,10 @@ class HITLEntryOperator(HITLOperator):
     pass
 
 
+class PriorityWeightStrategy:
+    """A task that has one as its `weight_rule` is refused."""
+
+
 NEW_SESSION: Any = None
 
 

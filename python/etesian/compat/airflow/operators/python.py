@@ -4,6 +4,7 @@ from etesian.operators.virtualenv import (
     BranchPythonVirtualenvOperator,
     ExternalPythonOperator,
     PythonVirtualenvOperator,
+    is_venv_installed,
 )
 from etesian.runtime.context import get_current_context
 
@@ -16,4 +17,5 @@ __all__ = [
     "PythonVirtualenvOperator",
     "ShortCircuitOperator",
     "get_current_context",
+    "is_venv_installed",
 ]

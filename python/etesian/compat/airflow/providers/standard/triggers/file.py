@@ -1,3 +1,3 @@
-from etesian.sensors.triggers import FileTrigger
+from etesian.sensors.triggers import FileDeleteTrigger, FileTrigger
 
-__all__ = ["FileTrigger"]
+__all__ = ["FileDeleteTrigger", "FileTrigger"]

@@ -1,0 +1,3 @@
+from etesian.utils.refused import PriorityWeightStrategy
+
+__all__ = ["PriorityWeightStrategy"]
