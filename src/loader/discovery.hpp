@@ -22,7 +22,8 @@ struct Discovery {
 [[nodiscard]] Discovery discover_dag_files(const Path& folder, const Settings& settings, bool safe_mode);
 
 /// The dialect that the user chose for a file or folder: that of the nearest `.etesian-dialect` file, up to the dags
-/// folder, else the `[etesian] dialect` setting. Throws a Failure if that file holds neither 2 nor 3.
+/// folder (or the root, for a file elsewhere), else the `[etesian] dialect` setting. Throws a Failure if that file
+/// holds neither 2 nor 3.
 [[nodiscard]] std::optional<int> explicit_dialect(const Path& file, const Settings& settings);
 
 }  // namespace etesian

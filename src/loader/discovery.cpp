@@ -1,0 +1,226 @@
+#include "loader/discovery.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+#include "base/names.hpp"
+#include "base/text.hpp"
+#include "loader/ignore_rules.hpp"
+
+namespace etesian {
+namespace {
+
+/// What a glance at a Python file's text shows.
+struct Glance {
+  bool mentions_dags = true;
+  bool has_removed_names = false;
+};
+
+Glance glance_at(const Path& file) {
+  const Result<std::string> content = read_file(file);
+  // The import will say why it can't be read.
+  if (!content) return {};
+  std::string text = lower(*content);
+  // UTF-16 is a candidate too, so that the user learns why it does not load.
+  std::erase(text, '\0');
+  const auto has = [&](std::string_view word) { return text.find(word) != std::string::npos; };
+  constexpr std::string_view removed[] = {"schedule_interval=",
+                                          "schedule_interval =",
+                                          "provide_context=",
+                                          "airflow.contrib",
+                                          "airflow.operators.dummy",
+                                          "bash_operator import",
+                                          "python_operator import",
+                                          "dates import days_ago",
+                                          "{{ execution_date",
+                                          "{{ prev_ds",
+                                          "{{ next_ds",
+                                          "{{ yesterday_ds"};
+  return {has("airflow") && (has("dag") || has("asset")), has("airflow") && std::ranges::any_of(removed, has)};
+}
+
+/// Remembers glances from one walk to the next, for as long as a file is there and unchanged.
+class GlanceCache {
+ public:
+  void start_walk() { earlier_ = std::exchange(current_, {}); }
+
+  Glance of(const Path& file, const struct stat& status) {
+    const Stamp stamp = {status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+    if (auto remembered = earlier_.extract(file.native())) current_.insert(std::move(remembered));
+    const auto found = current_.find(file.native());
+    if (found != current_.end() && found->second.first == stamp) return found->second.second;
+    // File times are coarse, so a file that has only just changed could change again and keep its stamp.
+    const bool settled = clock_now().time_since_epoch() > std::chrono::seconds(status.st_ctim.tv_sec + 2);
+    const Glance glance = glance_at(file);
+    if (settled) current_[file.native()] = {stamp, glance};
+    return glance;
+  }
+
+ private:
+  using Stamp = std::tuple<ino_t, off_t, time_t, long>;
+  std::unordered_map<std::string, std::pair<Stamp, Glance>> earlier_, current_;
+};
+
+struct FolderToWalk {
+  Path path;
+  /// From the top of the walk, with a slash at the end; "" for the top.
+  std::string relative;
+  IgnoreRules rules;
+  /// That of the nearest ignore file above.
+  std::optional<IgnoreSyntax> syntax;
+};
+
+class FolderWalk {
+ public:
+  FolderWalk(const Settings& settings, bool safe_mode, GlanceCache& glances)
+      : settings_(settings), safe_mode_(safe_mode), glances_(glances) {}
+
+  Discovery run(FolderToWalk top) {
+    pending_.push_back(std::move(top));
+    while (!pending_.empty()) {
+      FolderToWalk folder = std::move(pending_.front());
+      pending_.pop_front();
+      if (!is_first_visit(folder.path)) continue;
+      found_.folders.push_back(folder.path);
+      apply_ignore_file(folder);
+      for (const auto& entry : entries_of(folder.path)) examine(entry, folder);
+    }
+    std::ranges::sort(found_.files, {}, &Path::native);
+    std::ranges::sort(found_.folders, {}, &Path::native);
+    return std::move(found_);
+  }
+
+ private:
+  bool is_first_visit(const Path& folder) {
+    struct stat status {};
+    if (::stat(folder.c_str(), &status) != 0) return false;
+    const auto [first, is_new] = visited_.try_emplace({status.st_dev, status.st_ino}, folder);
+    if (!is_new) {
+      found_.errors.push_back({{folder},
+                               fmt::format("this leads back to {}, which is read only once", first->second.string()),
+                               "remove the link, or name it in .airflowignore"});
+    }
+    return is_new;
+  }
+
+  std::vector<std::filesystem::directory_entry> entries_of(const Path& folder) {
+    std::vector<std::filesystem::directory_entry> entries;
+    std::error_code error;
+    for (std::filesystem::directory_iterator next(folder, error); !error && next != end(next); next.increment(error)) {
+      entries.push_back(*next);
+    }
+    if (error && error != std::errc::no_such_file_or_directory) {
+      found_.errors.push_back(
+          {{folder}, "cannot read the folder: " + error.message(), "make it readable, or name it in .airflowignore"});
+    }
+    std::ranges::sort(entries, {}, [](const auto& entry) -> const std::string& { return entry.path().native(); });
+    return entries;
+  }
+
+  void examine(const std::filesystem::directory_entry& entry, const FolderToWalk& folder) {
+    const Path& path = entry.path();
+    struct stat status {};
+    // It has just gone, or is a broken link such as an editor's lock.
+    if (::stat(path.c_str(), &status) != 0) return;
+    const std::string relative = folder.relative + path.filename().native();
+    if (S_ISDIR(status.st_mode)) {
+      if (folder.rules.ignores(relative + '/', found_.errors)) return;
+      // Links come last, so that a folder with two paths is known by its real one.
+      std::error_code gone;
+      pending_.insert(entry.is_symlink(gone) ? pending_.end() : pending_.begin(),
+                      {path, relative + '/', folder.rules, folder.syntax});
+      return;
+    }
+    const bool is_python = relative.ends_with(".py");
+    if (!S_ISREG(status.st_mode) || !(is_python || relative.ends_with(".zip"))) return;
+    if (folder.rules.ignores(relative, found_.errors)) return;
+    const Glance glance = is_python && safe_mode_ ? glances_.of(path, status) : Glance{};
+    saw_removed_names_ = saw_removed_names_ || glance.has_removed_names;
+    if (glance.mentions_dags) found_.files.push_back(path);
+  }
+
+  void apply_ignore_file(FolderToWalk& folder) {
+    const Path file = folder.path / ".airflowignore";
+    if (std::error_code absent; !is_regular_file(file, absent)) return;
+    const Result<std::vector<IgnorePattern>> patterns = read_ignore_file(file);
+    if (!patterns) {
+      found_.errors.push_back(patterns.error());
+    } else if (!patterns->empty()) {
+      const IgnoreSyntax syntax = syntax_for(*patterns, folder);
+      folder.syntax = syntax;
+      folder.rules.add(*patterns, syntax, folder.relative, found_.errors);
+    }
+  }
+
+  IgnoreSyntax syntax_for(const std::vector<IgnorePattern>& patterns, const FolderToWalk& folder) {
+    if (const auto chosen = settings_.find("core", "dag_ignore_file_syntax"); chosen && !chosen->empty()) {
+      return parse_name<IgnoreSyntax>(lower(*chosen)).value();
+    }
+    try {
+      if (const auto dialect = explicit_dialect(folder.path, settings_)) {
+        return *dialect == 2 ? IgnoreSyntax::Regexp : IgnoreSyntax::Glob;
+      }
+    } catch (const Failure& failure) {
+      if (std::ranges::count(found_.errors, failure.diagnostic()) == 0) found_.errors.push_back(failure.diagnostic());
+    }
+    if (const auto evident = evident_syntax(patterns)) return *evident;
+    if (folder.syntax) return *folder.syntax;
+
+    // Ask the files. Those that the patterns ignore as globs have no say: they may be the leftovers of an upgrade.
+    FolderToWalk as_globs = folder;
+    as_globs.syntax = IgnoreSyntax::Glob;
+    FolderWalk trial(settings_, true, glances_);
+    trial.run(std::move(as_globs));
+    return trial.saw_removed_names_ ? IgnoreSyntax::Regexp : IgnoreSyntax::Glob;
+  }
+
+  const Settings& settings_;
+  bool safe_mode_;
+  GlanceCache& glances_;
+  std::deque<FolderToWalk> pending_;
+  std::map<std::pair<dev_t, ino_t>, Path> visited_;
+  bool saw_removed_names_ = false;
+  Discovery found_;
+};
+
+int read_dialect_file(const Path& file) {
+  const std::string content = read_text_file(file).value();
+  const std::string_view dialect = trim(content);
+  if (dialect == "2" || dialect == "3") return dialect == "2" ? 2 : 3;
+  throw Failure(Diagnostic{{file, 1},
+                           "the file holds something other than 2 or 3",
+                           "write only 2 (for Airflow 1.10 or 2) or 3 in it, and save it as UTF-8"});
+}
+
+}  // namespace
+
+Discovery discover_dag_files(const Path& folder, const Settings& settings, bool safe_mode) {
+  if (std::error_code absent; is_regular_file(folder, absent)) return {.files = {folder}};
+
+  static std::mutex one_walk_at_a_time;
+  static std::map<Path, GlanceCache> glances_by_folder;
+  const std::scoped_lock lock(one_walk_at_a_time);
+  GlanceCache& glances = glances_by_folder[folder];
+  glances.start_walk();
+  return FolderWalk(settings, safe_mode, glances).run({.path = folder});
+}
+
+std::optional<int> explicit_dialect(const Path& file, const Settings& settings) {
+  const Path dags_folder = settings.path("core", "dags_folder");
+  std::error_code absent;
+  for (Path at = absolute(file, absent).lexically_normal(); !at.empty(); at = at.parent_path()) {
+    if (is_regular_file(at / ".etesian-dialect", absent)) return read_dialect_file(at / ".etesian-dialect");
+    if (equivalent(at, dags_folder, absent) || !at.has_relative_path()) break;
+  }
+  const std::string chosen = settings.text("etesian", "dialect");
+  if (chosen == "2" || chosen == "3") return chosen == "2" ? 2 : 3;
+  return std::nullopt;
+}
+
+}  // namespace etesian
