@@ -26,6 +26,7 @@ struct Parameter {
 
 [[nodiscard]] Parameter argument(std::string name, std::string help);
 [[nodiscard]] Parameter optional_argument(std::string name, std::string help);
+[[nodiscard]] Parameter choice_argument(std::string name, std::string help, std::vector<std::string> choices);
 /// Every word after the command's name, unparsed. It must be the command's only parameter.
 [[nodiscard]] Parameter rest(std::string name, std::string help);
 [[nodiscard]] Parameter flag(std::string names, std::string help);
@@ -92,7 +93,18 @@ using Commands = std::vector<Command>;
                                std::string otherwise = {});
 
 // One for each file of commands.
+void add_backfill_commands(Commands& commands);
+void add_callback_commands(Commands& commands);
+void add_config_commands(Commands& commands);
+void add_connection_commands(Commands& commands);
+void add_dag_commands(Commands& commands);
+void add_db_commands(Commands& commands);
+void add_pool_commands(Commands& commands);
+void add_program_commands(Commands& commands);
+void add_run_commands(Commands& commands);
+void add_task_commands(Commands& commands);
 void add_test_commands(Commands& commands);
+void add_variable_commands(Commands& commands);
 void add_service_commands(Commands& commands);
 
 }  // namespace etesian::cli

@@ -1,0 +1,185 @@
+#include <thread>
+
+#include "base/text.hpp"
+#include "cli/common.hpp"
+#include "cli/output.hpp"
+#include "store/reports.hpp"
+
+namespace etesian::cli {
+namespace {
+
+/// Returns the backfill with its id, or nothing for a dry run.
+std::optional<Backfill> order_backfill(Workspace& workspace, const Dag& dag, Backfill backfill, bool dry_run) {
+  workspace.check_conf(dag, backfill.conf);
+  const Json answer = workspace.submit(CreateBackfill{backfill, dry_run});
+  const auto runs = answer.at("runs").get<std::vector<Run>>();
+  if (dry_run) {
+    fmt::print("Logical dates to be attempted:\n");
+    for (const Run& run : runs) fmt::print("    - {}\n", python_str(spaced_or_null(run.logical_date)));
+    return std::nullopt;
+  }
+  backfill.id = answer.at("id").get<long long>();
+  fmt::print("Backfill {} of {} has {}\n", backfill.id, dag.dag_id, counted(std::ssize(runs), "run"));
+  return backfill;
+}
+
+int create_backfill(const Invocation& in) {
+  const Backfill wanted{.dag_id = in.text("--dag-id"),
+                        .from_date = in.instant("--from-date").value_or(Instant()),
+                        .to_date = in.instant("--to-date").value_or(Instant()),
+                        .max_active_runs = static_cast<int>(in.integer("--max-active-runs", 1).value_or(1)),
+                        .reprocess = parse_name<Reprocess>(in.text("--reprocess-behavior")).value(),
+                        .run_backwards = in.has("--run-backwards"),
+                        .conf = in.json_object("--dag-run-conf").value_or("{}")};
+  Workspace workspace(in.settings());
+  if (order_backfill(workspace, *workspace.require_dag(wanted.dag_id), wanted, in.has("--dry-run"))) {
+    warn_if_held(workspace, wanted.dag_id);
+  }
+  return 0;
+}
+
+void wait_for_backfill(Store& store, const Backfill& backfill) {
+  for (long long reported = -1; reported != 0;) {
+    const BackfillProgress progress = progress_of(store, backfill);
+    if (progress.unfinished() == reported) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      continue;
+    }
+    reported = progress.unfinished();
+    tell(fmt::format("{} succeeded, {} failed, {} to go", progress.count(RunState::Success),
+                     progress.count(RunState::Failed), reported));
+  }
+}
+
+int backfill_and_wait(const Invocation& in) {
+  const std::optional<Instant> start = in.instant("--start-date");
+  const std::optional<Instant> end = in.instant("--end-date");
+  if (!start && !end) throw UsageError("give --start-date, --end-date or both");
+  Workspace workspace(in.settings());
+  const DagPtr dag = workspace.require_dag(in.text("dag_id"));
+  const Backfill wanted{.dag_id = dag->dag_id,
+                        .from_date = start ? *start : *end,
+                        .to_date = end ? *end : *start,
+                        .max_active_runs = dag->max_active_runs,
+                        .reprocess = in.has("--reset-dagruns") ? Reprocess::Completed : Reprocess::None,
+                        .run_backwards = in.has("--run-backwards"),
+                        .ignores_pause = true,
+                        .conf = in.json_object("--conf").value_or("{}")};
+  const bool dry_run = in.has("--dry-run");
+  if (in.has("--reset-dagruns") && !dry_run &&
+      !confirm(in, "Clear the finished runs in the range, and run them again?")) {
+    return 0;
+  }
+  const std::optional<Backfill> backfill = order_backfill(workspace, *dag, wanted, dry_run);
+  if (!backfill) return 0;
+  if (!workspace.service_is_up()) {
+    tell("note: the service is not running, so the runs are only queued; they start with 'etesian standalone'");
+    return 0;
+  }
+  wait_for_backfill(workspace.store(), *backfill);
+
+  Names failed;
+  for (const Run& run : runs_in_range(workspace.store(), dag->dag_id, wanted.from_date, wanted.to_date)) {
+    const bool counts = run.run_type != RunType::Manual || run.backfill_id == backfill->id;
+    if (counts && run.state == RunState::Failed) failed.push_back(run.run_id);
+  }
+  if (failed.empty()) return 0;
+  throw Failure(fmt::format("{} in the range failed: {}", counted(std::ssize(failed), "run"), fmt::join(failed, ", ")),
+                fmt::format("'etesian dags resume {} {}' reruns what failed in one", dag->dag_id, failed.front()));
+}
+
+std::string_view backfill_state(const BackfillProgress& progress) {
+  if (progress.backfill.is_cancelled) return "cancelled";
+  if (progress.unfinished() == 0) return "completed";
+  return progress.backfill.is_paused ? "paused" : "running";
+}
+
+int list_backfills(const Invocation& in) {
+  Workspace workspace(in.settings());
+  if (in.has("--dag-id")) workspace.known_dag(in.text("--dag-id"));
+  std::vector<Json> rows;
+  for (const Backfill& backfill : find_backfills(workspace.store(), in.find("--dag-id"))) {
+    const BackfillProgress progress = progress_of(workspace.store(), backfill);
+    rows.push_back({{"id", backfill.id},
+                    {"dag_id", backfill.dag_id},
+                    {"from_date", backfill.from_date},
+                    {"to_date", backfill.to_date},
+                    {"state", backfill_state(progress)}});
+    for (const RunState state : {RunState::Queued, RunState::Running, RunState::Success, RunState::Failed}) {
+      rows.back()[std::string(name_of(state))] = progress.count(state);
+    }
+  }
+  print_rows(in, rows);
+  return 0;
+}
+
+/// A command that gives one order about the backfill with the typed id.
+Command steering(std::string name, std::string help, std::string event, std::function<Order(long long)> order) {
+  return {std::move(name),
+          std::move(help),
+          {argument("id", "The backfill's id, from 'backfill list'")},
+          [event = std::move(event), order = std::move(order)](const Invocation& in) {
+            const long long id = in.integer("id", 1).value_or(0);
+            Workspace(in.settings()).submit(order(id));
+            fmt::print("Backfill {} {}\n", id, event);
+            return 0;
+          }};
+}
+
+}  // namespace
+
+void add_backfill_commands(Commands& commands) {
+  commands.push_back(
+      {"backfill create",
+       "Queue a run for each scheduled date in a range",
+       {required_option("--dag-id", "The DAG's id"), required_option("--from-date", "The first logical date"),
+        required_option("--to-date", "The last logical date"), option("--dag-run-conf", "A JSON object for each run"),
+        option("--max-active-runs", "How many of its runs may go at once", "10"),
+        choice("--reprocess-behavior", "Which existing runs go again", {"none", "failed", "completed"}, "none"),
+        flag("--run-backwards", "Start with the latest date"), flag("--dry-run", "Only list the dates"),
+        flag("--run-on-latest-version", "Accepted as in Airflow; runs always use the latest version")},
+       create_backfill});
+  commands.push_back({"backfill list",
+                      "List backfills and how far each is, the latest first",
+                      {option("--dag-id", "Only this DAG's"), output_option()},
+                      list_backfills});
+  commands.push_back(steering("backfill cancel", "Fail a backfill's queued runs; those that are running finish",
+                              "cancelled", [](long long id) { return CancelBackfill{id}; }));
+  commands.push_back(
+      steering("backfill pause", "Start no more of a backfill's runs for now", "paused", [](long long id) {
+        return PauseBackfill{id, true};
+      }));
+  commands.push_back(steering("backfill unpause", "Let a paused backfill go on", "unpaused", [](long long id) {
+    return PauseBackfill{id, false};
+  }));
+
+  constexpr const char* as_scheduled = "leave it out; a backfill's tasks follow the same rules as scheduled ones";
+  constexpr const char* one_dag = "run the command once for each DAG";
+  commands.push_back(
+      {"dags backfill",
+       "Backfill as in Airflow 2: even if the DAG is paused, and wait for the runs",
+       {dag_argument(),
+        option("-s,--start-date", "The first logical date"),
+        option("-e,--end-date", "The last logical date"),
+        option("-c,--conf", "A JSON object for each run"),
+        flag("-B,--run-backwards", "Start with the latest date"),
+        flag("--reset-dagruns", "Run finished runs in the range again"),
+        flag("-n,--dry-run", "Only list the dates"),
+        yes_flag(),
+        flag("--continue-on-failures", "Accepted as in Airflow; a failed run never stops the others"),
+        flag("-l,--local", "Accepted as in Airflow; tasks always run on this machine"),
+        flag("-x,--donot-pickle", "Accepted as in Airflow; nothing is pickled"),
+        refused("--rerun-failed-tasks", "use 'etesian tasks clear --only-failed' with the same dates"),
+        refused("-t,--task-regex", "backfill whole runs, or use 'etesian tasks clear --task-regex' on existing ones"),
+        refused("-m,--mark-success", "use 'etesian dags mark' on each run"),
+        refused("-i,--ignore-dependencies", as_scheduled),
+        refused("-I,--ignore-first-depends-on-past", as_scheduled),
+        refused("--disable-retry", as_scheduled),
+        refused("--pool", as_scheduled),
+        refused("--delay-on-limit", "leave it out; a run starts as soon as there is room"),
+        refused("--treat-dag-as-regex,--treat-dag-id-as-regex", one_dag),
+        no_subdir()},
+       backfill_and_wait});
+}
+
+}  // namespace etesian::cli

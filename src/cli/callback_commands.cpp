@@ -1,0 +1,72 @@
+#include "cli/common.hpp"
+#include "cli/output.hpp"
+#include "executor/log_paths.hpp"
+#include "store/reports.hpp"
+
+namespace etesian::cli {
+namespace {
+
+Call require_call(Store& store, const std::string& id) {
+  if (std::optional<Call> call = store.call(id)) return *call;
+  Names known;
+  for (const Call& call : find_calls(store, {.limit = 1000})) known.push_back(call.id);
+  fail_unknown("callback with the id", id, known, "see 'etesian callbacks list'");
+}
+
+int list_callbacks(const Invocation& in) {
+  Workspace workspace(in.settings());
+  CallQuery query{.limit = static_cast<int>(in.integer("--limit", 1).value_or(-1))};
+  if (in.has("dag_id")) query.dag_id = workspace.known_dag(in.text("dag_id"))->dag_id;
+  if (in.has("run")) query.run_id = workspace.require_run(in.text("dag_id"), in.text("run")).run_id;
+  if (in.has("--state")) query.state = parse_name<CallState>(in.text("--state")).value();
+  std::vector<Json> rows;
+  for (const Call& call : find_calls(workspace.store(), query)) {
+    rows.push_back({{"id", call.id},
+                    {"dag_id", call.dag_id},
+                    {"run_id", call.run_id},
+                    {"task_id", call.task_id},
+                    {"event", call.event},
+                    {"name", call.name},
+                    {"state", call.state},
+                    {"tries", call.tries},
+                    {"end_date", iso_or_empty(call.end_date)},
+                    {"error", call.error}});
+  }
+  print_rows(in, rows);
+  return 0;
+}
+
+int retry_callback(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const Call call = require_call(workspace.store(), in.text("id"));
+  workspace.submit(RetryCall{call.id});
+  fmt::print("{} will be called again\n", call.name);
+  warn_if_service_is_down(workspace);
+  return 0;
+}
+
+int print_callback_log(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const Call call = require_call(workspace.store(), in.text("id"));
+  const Path log = call_log(in.settings(), call);
+  if (LogReader(log).print_more()) return 0;
+  throw Failure(call.tries == 0 ? fmt::format("{} has not been called yet", call.name)
+                                : fmt::format("the log {} is not there", log.string()));
+}
+
+}  // namespace
+
+void add_callback_commands(Commands& commands) {
+  const Parameter id = argument("id", "The callback's id, from 'callbacks list'");
+  commands.push_back({"callbacks list",
+                      "List callbacks and how each went, the latest first",
+                      {optional_argument("dag_id", "Only this DAG's"),
+                       optional_argument("run", "Only this run's: its id, or its logical date"),
+                       choice("--state", "Only those in this state", {"pending", "running", "success", "failed"}),
+                       option("--limit", "At most this many"), output_option()},
+                      list_callbacks});
+  commands.push_back({"callbacks retry", "Make a failed callback again", {id}, retry_callback});
+  commands.push_back({"callbacks logs", "Print what a callback wrote, in every try", {id}, print_callback_log});
+}
+
+}  // namespace etesian::cli

@@ -1,0 +1,89 @@
+#include "cli/common.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/output.hpp"
+
+namespace etesian::cli {
+
+Parameter dag_argument() { return argument("dag_id", "The DAG's id"); }
+Parameter task_argument() { return argument("task_id", "The task's id"); }
+Parameter run_argument() { return argument("run", "The run's id, or its logical date"); }
+Parameter yes_flag() { return flag("-y,--yes", "Don't ask first"); }
+Parameter bundle_option() { return choice("-B,--bundle-name", "The bundle, of which there is one", {only_bundle}); }
+Parameter no_subdir() { return refused("-S,--subdir", "leave it out, or set AIRFLOW__CORE__DAGS_FOLDER"); }
+
+Parameter subdir_option() { return option("-S,--subdir", "Look in this file or folder instead of the dags folder"); }
+
+DagPtr dag_to_read(Workspace& workspace, const Invocation& in) {
+  if (!in.has("--subdir")) return workspace.require_dag(in.text("dag_id"));
+  return workspace.import_dag(in.text("dag_id"), std::filesystem::absolute(in.text("--subdir")));
+}
+
+std::string iso_or_empty(std::optional<Instant> instant) { return instant ? to_iso(*instant) : ""; }
+
+Json spaced_or_null(std::optional<Instant> instant) {
+  if (!instant) return nullptr;
+  std::string text = to_iso(*instant);
+  std::ranges::replace(text, 'T', ' ');
+  return text;
+}
+
+Names active_dag_ids(Workspace& workspace) {
+  workspace.load_dags();
+  Names ids;
+  for (const DagStatus& status : workspace.store().dag_statuses()) {
+    if (status.is_active) ids.push_back(status.dag_id);
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
+void warn_if_service_is_down(const Workspace& workspace) {
+  if (!workspace.service_is_up()) tell("note: the service is not running; this starts with 'etesian standalone'");
+}
+
+void warn_if_paused(Workspace& workspace, const std::string& dag_id) {
+  const std::optional<DagStatus> status = workspace.store().dag_status(dag_id);
+  if (status && status->is_paused) {
+    tell(fmt::format("note: '{0}' is paused; its tasks start after 'etesian dags unpause {0}'", dag_id));
+  }
+}
+
+void warn_if_held(Workspace& workspace, const std::string& dag_id) {
+  warn_if_paused(workspace, dag_id);
+  warn_if_service_is_down(workspace);
+}
+
+void add_failed_callbacks(std::vector<Json>& rows, const std::vector<Call>& failed, const std::string& owner) {
+  const bool by_run = owner == "run_id";
+  std::map<std::string, Names> texts;
+  for (const Call& call : failed) {
+    const std::string text =
+        fmt::format("{}on_{}_callback {}: {} (id {})", by_run && call.task_id ? *call.task_id + " " : "",
+                    name_of(call.event), call.name, call.error, call.id);
+    if (by_run || call.task_id) {
+      texts[by_run ? call.run_id : *call.task_id].push_back(text);
+    } else {
+      tell("warning: a callback of the run failed: " + text);
+    }
+  }
+  const auto has_one = [&](const Json& row) { return texts.contains(row[owner].get<std::string>()); };
+  if (std::ranges::none_of(rows, has_one)) return;
+  for (Json& row : rows) row["failed_callbacks"] = texts[row[owner].get<std::string>()];
+  tell("warning: a callback failed; see 'etesian callbacks logs ID' and 'etesian callbacks retry ID'");
+}
+
+bool LogReader::print_more() {
+  if (!file_) file_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file_ && errno == ENOENT) return false;
+  std::array<char, 1 << 16> block{};
+  for (ssize_t count = 0; file_ && (count = TEMP_FAILURE_RETRY(read(file_.get(), block.data(), block.size()))) >= 0;) {
+    if (count == 0) return true;
+    if (!write_all(STDOUT_FILENO, {block.data(), static_cast<size_t>(count)})) fail_with_errno("write the output");
+  }
+  fail_with_errno("read " + path_.string());
+}
+
+}  // namespace etesian::cli

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "scheduler/workspace.hpp"
+
+// What several groups of commands share.
+namespace etesian::cli {
+
+[[nodiscard]] Parameter dag_argument();
+[[nodiscard]] Parameter task_argument();
+/// Its key is "run".
+[[nodiscard]] Parameter run_argument();
+[[nodiscard]] Parameter yes_flag();
+/// `-B`, which can name only the one bundle that there is.
+[[nodiscard]] Parameter bundle_option();
+/// Airflow 2's `-S`, for commands that work on the stored DAGs.
+[[nodiscard]] Parameter no_subdir();
+
+/// Airflow 2's `-S`, for commands that only read a DAG, which `dag_to_read` then gives.
+[[nodiscard]] Parameter subdir_option();
+[[nodiscard]] DagPtr dag_to_read(Workspace& workspace, const Invocation& in);
+
+constexpr const char* only_bundle = "dags-folder";
+
+/// The two ways in which Airflow prints an instant: isoformat() or "", and str() or null.
+[[nodiscard]] std::string iso_or_empty(std::optional<Instant> instant);
+[[nodiscard]] Json spaced_or_null(std::optional<Instant> instant);
+
+/// The ids of the DAGs that the folder defines now, sorted.
+[[nodiscard]] Names active_dag_ids(Workspace& workspace);
+
+// These say on standard error why work that was just ordered won't start yet, if it won't.
+void warn_if_service_is_down(const Workspace& workspace);
+void warn_if_paused(Workspace& workspace, const std::string& dag_id);
+void warn_if_held(Workspace& workspace, const std::string& dag_id);
+
+/// Gives each row a `failed_callbacks` column, if any has a failed callback. `owner` is the key of the rows that
+/// callbacks go by: "run_id" or "task_id". A callback that no row takes is told on standard error.
+void add_failed_callbacks(std::vector<Json>& rows, const std::vector<Call>& failed, const std::string& owner);
+
+/// A log file that is copied to standard output in bounded memory. It may not exist yet, and may grow.
+class LogReader {
+ public:
+  explicit LogReader(Path path) : path_(std::move(path)) {}
+
+  /// Prints what has been added since the last call. False if there is no such file.
+  bool print_more();
+
+ private:
+  Path path_;
+  Descriptor file_;
+};
+
+}  // namespace etesian::cli

@@ -1,0 +1,85 @@
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "config/known_settings.hpp"
+
+namespace etesian::cli {
+namespace {
+
+[[noreturn]] void fail_no_section(const Settings& settings, const std::string& section) {
+  std::vector<std::string> known;
+  for (const auto& [name, keys] : settings.keys()) known.push_back(name);
+  fail_unknown("section", section, known, "see 'etesian config list'");
+}
+
+int get_setting(const Invocation& in) {
+  const std::string section = in.text("section");
+  const std::string key = in.text("option");
+  if (const std::optional<std::string> value = in.settings().find(section, key)) {
+    fmt::print("{}\n", *value);
+    return 0;
+  }
+  if (const KnownSetting* known = find_known_setting({section, key}); known && !known->instead) {
+    throw Failure(fmt::format("[{}] {} is not set, and has no default that holds for every DAG", section, key),
+                  "see docs/settings.md for what each dialect does without it");
+  }
+  const auto all = in.settings().keys();
+  if (!all.contains(section)) fail_no_section(in.settings(), section);
+  fail_unknown(fmt::format("setting [{}]", section), key, {all.at(section).begin(), all.at(section).end()});
+}
+
+/// A value as airflow.cfg would have to spell it.
+std::string spelled_for_file(std::string_view value) {
+  std::string text;
+  for (const char letter : value) text += letter == '%' ? "%%" : letter == '\n' ? "\n    " : std::string(1, letter);
+  return text;
+}
+
+int list_settings(const Invocation& in) {
+  const bool defaults = in.has("--defaults");
+  const Settings settings =
+      defaults ? Settings({{"AIRFLOW_HOME", in.settings().home()}, {"AIRFLOW_CONFIG", "/dev/null"}}) : in.settings();
+  const std::optional<std::string> only = in.find("--section");
+  const auto all = settings.keys();
+  if (only && !all.contains(*only)) fail_no_section(settings, *only);
+
+  for (const auto& [section, keys] : all) {
+    if (only && section != *only) continue;
+    fmt::print("[{}]\n", section);
+    for (const std::string& key : keys) {
+      if (in.has("--include-sources")) fmt::print("# Source: {}\n", settings.source(section, key));
+      if (in.has("--include-env-vars") || defaults) {
+        fmt::print("# Variable: AIRFLOW__{}__{}\n", upper(section), upper(key));
+      }
+      for (const std::string& line : split(key + " = " + spelled_for_file(settings.text(section, key)), '\n')) {
+        fmt::print("{}{}\n", in.has("--comment-out-everything") || defaults ? "# " : "", line);
+      }
+    }
+    fmt::print("\n");
+  }
+  return 0;
+}
+
+}  // namespace
+
+void add_config_commands(Commands& commands) {
+  commands.push_back({"config get-value",
+                      "Print one setting",
+                      {argument("section", "Such as core"), argument("option", "Such as dags_folder")},
+                      get_setting});
+  commands.push_back(
+      {"config list",
+       "Print every setting, in the form of airflow.cfg",
+       {option("--section", "Only this section"), flag("-s,--include-sources", "Say where each value comes from"),
+        flag("-V,--include-env-vars", "Name each setting's environment variable"),
+        flag("-c,--comment-out-everything", "Put # before each setting"),
+        flag("-a,--defaults", "Print the defaults, commented out, to start an airflow.cfg from"),
+        flag("-p,--exclude-providers", "Accepted as in Airflow; providers add no settings"),
+        choice("--color", "Accepted as in Airflow; there is no colour", {"auto", "on", "off"}),
+        refused("-d,--include-descriptions", "see docs/settings.md"),
+        refused("-e,--include-examples", "see docs/settings.md")},
+       list_settings});
+}
+
+}  // namespace etesian::cli

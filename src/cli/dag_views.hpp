@@ -1,0 +1,20 @@
+#pragma once
+
+#include "store/store.hpp"
+
+// Ways of showing one DAG.
+namespace etesian::cli {
+
+/// The fields of Airflow's `dags details`, then our own.
+[[nodiscard]] Json dag_details(Store& store, const Dag& dag, const Path& dags_folder);
+
+/// The graph in Graphviz's DOT language, with a box around each group.
+[[nodiscard]] std::string to_dot(const Dag& dag);
+
+/// Up to `count` of the scheduled runs that have not been created yet, as they would be from `now` on.
+[[nodiscard]] std::vector<ScheduledRun> upcoming_runs(Store& store, const Dag& dag, Instant now, size_t count);
+
+/// Which period a run covers and when it starts, in words and in the DAG's zone.
+[[nodiscard]] Json run_in_words(const Dag& dag, const ScheduledRun& run, Instant now);
+
+}  // namespace etesian::cli

@@ -1,0 +1,96 @@
+#include "base/text.hpp"
+#include "cli/common.hpp"
+#include "cli/output.hpp"
+#include "store/upkeep.hpp"
+
+namespace etesian::cli {
+namespace {
+
+int migrate_database(const Invocation& in) {
+  const Workspace workspace(in.settings());
+  fmt::print("The database {} is up to date\n", in.settings().database_file().string());
+  return 0;
+}
+
+void check_tables(const Names& tables) {
+  const Names whole_runs{"dag_run", "task_instance", "task_instance_history", "task_reschedule", "xcom"};
+  const auto is_of_a_run = [&](const std::string& table) { return std::ranges::count(whole_runs, table) > 0; };
+  if (tables.empty() || (std::ranges::count(tables, "dag_run") > 0 && std::ranges::all_of(tables, is_of_a_run))) return;
+  throw UsageError(fmt::format("etesian does not support --tables {}: it cleans whole runs", fmt::join(tables, ",")),
+                   "pass --tables dag_run, or leave it out");
+}
+
+int clean_database(const Invocation& in) {
+  check_tables(in.list("--tables"));
+  const Instant before = in.instant("--clean-before-timestamp").value_or(Instant());
+  const auto batch_size = static_cast<size_t>(in.integer("--batch-size", 1).value_or(1));
+  Workspace workspace(in.settings());
+  const std::vector<RunKey> runs = cleanable_runs(workspace.store(), before);
+
+  std::map<std::string, long long> by_dag;
+  for (const RunKey& run : runs) ++by_dag[run.dag_id];
+  for (const auto& [dag_id, count] : by_dag) fmt::print("{}: {}\n", dag_id, counted(count, "run"));
+  const std::string total = counted(std::ssize(runs), "run");
+  if (runs.empty() || in.has("--dry-run")) {
+    fmt::print("{} to delete; nothing was changed\n", total);
+    return 0;
+  }
+  if (!confirm(in, fmt::format("Delete {} that started before {}?", total, to_iso(before)))) return 0;
+
+  std::optional<Path> archive;
+  if (!in.has("--skip-archive")) {
+    const auto now = std::chrono::system_clock::now();
+    archive = in.settings().database_file().replace_extension(
+        cctz::format("archive-%Y%m%dT%H%M%E3S.db", now, cctz::utc_time_zone()));
+  }
+  fmt::print("Deleted {}\n", counted(clean_runs(workspace.store(), runs, archive, batch_size), "run"));
+  if (archive) fmt::print("Their rows are kept in {}\n", archive->string());
+  return 0;
+}
+
+int back_up_database(const Invocation& in) {
+  const Path target = in.text("file");
+  Workspace workspace(in.settings());
+  const std::string live = std::filesystem::weakly_canonical(in.settings().database_file());
+  const std::string resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(target));
+  if (resolved == live || resolved == live + "-wal" || resolved == live + "-shm") {
+    throw Failure(fmt::format("{} is the database itself", target.string()), "give another name for the copy");
+  }
+  if (std::filesystem::exists(target) && !(in.has("--overwrite") && std::filesystem::is_regular_file(target))) {
+    throw Failure(fmt::format("{} exists already", target.string()),
+                  "give the name of a new file, or pass --overwrite to replace an earlier backup");
+  }
+  back_up(workspace.store(), target);
+  fmt::print("Backed up to {}\n", target.string());
+  return 0;
+}
+
+}  // namespace
+
+void add_db_commands(Commands& commands) {
+  constexpr const char* only_newest = "leave it out; the database goes to this release's format";
+  const std::vector<Parameter> of_migrate{
+      refused("-r,--to-revision", only_newest), refused("-n,--to-version", only_newest),
+      refused("--from-revision", only_newest), refused("--from-version", only_newest),
+      refused("-s,--show-sql-only", only_newest)};
+  commands.push_back(
+      {"db migrate", "Create or upgrade the database; other commands do so too", of_migrate, migrate_database});
+  // The names that start-up scripts written for Airflow use.
+  for (const char* name : {"db init", "db upgrade", "db check"}) {
+    commands.push_back({name, "The same as 'db migrate'", of_migrate, migrate_database, true});
+  }
+  commands.push_back({"db clean",
+                      "Delete old finished runs, with their tasks, XComs and callbacks",
+                      {required_option("--clean-before-timestamp", "Runs that started before this time"),
+                       flag("--dry-run", "Only count them"), flag("--skip-archive", "Keep no copy of the deleted rows"),
+                       list_option("-t,--tables", "dag_run, and any of the tables that go with it"),
+                       option("--batch-size", "Runs to delete in one commit", "100"), yes_flag()},
+                      clean_database});
+  commands.push_back(
+      {"db backup",
+       "Copy the database to a file; safe while the service runs",
+       {argument("file", "Where to write the copy"), flag("--overwrite", "Replace the file if it exists")},
+       back_up_database});
+}
+
+}  // namespace etesian::cli

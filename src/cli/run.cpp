@@ -1,0 +1,135 @@
+#include "cli/run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/text.hpp"
+#include "cli/arguments.hpp"
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+
+namespace etesian::cli {
+namespace {
+
+using NamedText = std::pair<std::string_view, std::string_view>;
+
+constexpr NamedText group_help[] = {
+    {"backfill", "Run a DAG for a range of past dates"},
+    {"callbacks", "See and retry callbacks, such as notifications"},
+    {"config", "Show the settings in force"},
+    {"connections", "Manage Connections"},
+    {"dags", "List, test, trigger, pause and resume DAGs"},
+    {"db", "Create, back up and clean the database"},
+    {"pools", "Manage pools"},
+    {"tasks", "List, test, clear and mark tasks, and read their logs"},
+    {"variables", "Manage Variables"},
+};
+
+/// Airflow's commands that have another name here, or whose work another command does.
+constexpr NamedText other_names[] = {
+    {"api-server", "standalone"},
+    {"clear", "tasks clear"},
+    {"dag-processor", "standalone"},
+    {"dag_state", "dags state"},
+    {"db reset", "db clean"},
+    {"delete_dag", "dags delete"},
+    {"initdb", "db migrate"},
+    {"list_dag_runs", "dags list-runs"},
+    {"list_dags", "dags list"},
+    {"list_tasks", "tasks list"},
+    {"next_execution", "dags next-execution"},
+    {"pause", "dags pause"},
+    {"render", "tasks render"},
+    {"task_state", "tasks state"},
+    {"tasks run", "tasks test"},
+    {"test", "tasks test"},
+    {"trigger_dag", "dags trigger"},
+    {"triggerer", "standalone"},
+    {"unpause", "dags unpause"},
+    {"upgradedb", "db migrate"},
+    {"webserver", "standalone"},
+};
+
+Commands every_command() {
+  Commands commands;
+  for (const auto add : {add_backfill_commands, add_callback_commands, add_config_commands, add_connection_commands,
+                         add_dag_commands, add_db_commands, add_pool_commands, add_program_commands, add_run_commands,
+                         add_service_commands, add_task_commands, add_test_commands, add_variable_commands}) {
+    add(commands);
+  }
+  return commands;
+}
+
+/// The words that may follow `group` ("" or "dags "), with their help.
+std::map<std::string, std::string> menu(const Commands& commands, const std::string& group) {
+  std::map<std::string, std::string> entries;
+  for (const Command& command : commands) {
+    if (!command.hidden && command.name.starts_with(group)) {
+      entries.emplace(split(command.name.substr(group.size()), ' ').front(), command.help);
+    }
+  }
+  for (const auto& [name, help] : group_help) {
+    if (const auto entry = entries.find(std::string(name)); group.empty() && entry != entries.end())
+      entry->second = help;
+  }
+  return entries;
+}
+
+std::string menu_text(const Commands& commands, const std::string& group) {
+  std::string text = fmt::format("Usage: etesian {}COMMAND ...\n\nCommands:\n", group);
+  for (const auto& [name, help] : menu(commands, group)) text += fmt::format("  {:<20}{}\n", name, help);
+  return text + fmt::format("\nRun 'etesian {}COMMAND --help' for more.\n", group);
+}
+
+[[noreturn]] void fail_no_command(const Commands& commands, const std::string& group, const std::string& word) {
+  std::vector<std::string> names;
+  for (const auto& [name, help] : menu(commands, group)) names.push_back(name);
+  std::string fix = suggest(word, names);
+  for (const auto& [theirs, ours] : other_names) {
+    if (theirs == group + word) fix = fmt::format("see 'etesian {}'", ours);
+  }
+  throw UsageError(fmt::format("etesian has no command '{}{}'", group, word),
+                   fix.empty() ? fmt::format("see 'etesian {}--help'", group) : fix);
+}
+
+int dispatch(std::vector<std::string> words) {
+  const Commands commands = every_command();
+  if (words.size() == 1 && words[0] == "--version") words[0] = "version";
+  std::string group;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "-h" || *word == "--help" || *word == "help") {
+      fmt::print("{}", menu_text(commands, group));
+      return 0;
+    }
+    if (const auto command = std::ranges::find(commands, group + *word, &Command::name); command != commands.end()) {
+      const std::optional<Invocation> invocation = parse_arguments(*command, {word + 1, words.end()});
+      return invocation ? command->run(*invocation) : 0;
+    }
+    if (menu(commands, group + *word + " ").empty()) fail_no_command(commands, group, *word);
+    group += *word + " ";
+  }
+  fmt::print(stderr, "{}", menu_text(commands, group));
+  return 2;
+}
+
+}  // namespace
+
+int run(std::vector<std::string> words) {
+  try {
+    const int status = dispatch(std::move(words));
+    if (std::fflush(stdout) != 0) fail_with_errno("write the output");
+    return status;
+  } catch (const UsageError& error) {
+    tell(to_string(error.diagnostic()));
+    return 2;
+  } catch (const Failure& failure) {
+    tell(to_string(failure.diagnostic()));
+  } catch (const std::exception& error) {
+    tell(to_string(Diagnostic{.cause = error.what()}));
+  }
+  return 1;
+}
+
+}  // namespace etesian::cli

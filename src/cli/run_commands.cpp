@@ -1,0 +1,136 @@
+#include "base/text.hpp"
+#include "cli/common.hpp"
+#include "cli/output.hpp"
+#include "config/user_json.hpp"
+#include "store/reports.hpp"
+
+namespace etesian::cli {
+namespace {
+
+int list_runs(const Invocation& in) {
+  if (in.has("dag_id") == in.has("--dag-id")) throw UsageError("give the DAG's id, either alone or with --dag-id");
+  Workspace workspace(in.settings());
+  const DagPtr dag = workspace.known_dag(in.text(in.has("dag_id") ? "dag_id" : "--dag-id"));
+  std::vector<Run> runs =
+      runs_in_range(workspace.store(), dag->dag_id, in.instant("--start-date"), in.instant("--end-date"));
+  std::ranges::reverse(runs);
+  std::ranges::stable_sort(runs, std::greater(), &Run::run_after);
+
+  std::vector<Json> rows;
+  for (const Run& run : runs) {
+    if (in.has("--state") && in.text("--state") != name_of(run.state)) continue;
+    if (in.has("--no-backfill") && run.run_type == RunType::Backfill) continue;
+    rows.push_back({{"dag_id", run.dag_id},
+                    {"run_id", run.run_id},
+                    {"state", run.state},
+                    {"run_after", run.run_after},
+                    {"logical_date", iso_or_empty(run.logical_date)},
+                    {"start_date", iso_or_empty(run.start_date)},
+                    {"end_date", iso_or_empty(run.end_date)}});
+    if (dag->dialect == 2 && wants_data(in)) rows.back()["execution_date"] = iso_or_empty(run.logical_date);
+  }
+  add_failed_callbacks(rows, find_calls(workspace.store(), {.dag_id = dag->dag_id, .state = CallState::Failed}),
+                       "run_id");
+  print_rows(in, rows);
+  return 0;
+}
+
+int print_run_state(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const std::optional<Run> run = workspace.find_run(workspace.known_dag(in.text("dag_id"))->dag_id, in.text("run"));
+  if (!run) {
+    fmt::print("None\n");
+    tell(fmt::format("note: there is no such run; see 'etesian dags list-runs {}'", in.text("dag_id")));
+    return 0;
+  }
+  const Json conf = parse_user_json(run->conf).value();
+  fmt::print("{}{}\n", name_of(run->state), conf.empty() ? "" : ", " + to_python_text(conf));
+  return 0;
+}
+
+int trigger_run(const Invocation& in) {
+  TriggerRun order{.dag_id = in.text("dag_id"),
+                   .run_id = in.find("--run-id"),
+                   .logical_date = in.instant("--logical-date"),
+                   .conf = in.json_object("--conf").value_or("{}")};
+  Workspace workspace(in.settings());
+  const DagPtr dag = workspace.require_dag(order.dag_id);
+  if (!order.logical_date && dialect_has(dag->dialect, "manual_runs_get_a_logical_date"))
+    order.logical_date = clock_now();
+  if (order.logical_date && !in.has("--no-replace-microseconds")) {
+    order.logical_date = std::chrono::floor<std::chrono::seconds>(*order.logical_date);
+  }
+  workspace.check_conf(*dag, order.conf);
+  const auto run = workspace.submit(order).get<Run>();
+  const Json row = {{"conf", parse_user_json(run.conf).value()},
+                    {"dag_id", run.dag_id},
+                    {"dag_run_id", run.run_id},
+                    {"data_interval_start", spaced_or_null(run.data_interval_start)},
+                    {"data_interval_end", spaced_or_null(run.data_interval_end)},
+                    {"end_date", spaced_or_null(run.end_date)},
+                    {"last_scheduling_decision", nullptr},
+                    {"logical_date", spaced_or_null(run.logical_date)},
+                    {"run_type", run.run_type},
+                    {"start_date", spaced_or_null(run.start_date)},
+                    {"state", run.state},
+                    {"triggering_user_name", nullptr}};
+  print_rows(in, {row});
+  warn_if_held(workspace, run.dag_id);
+  return 0;
+}
+
+int resume_run(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const Run run = workspace.require_run(workspace.known_dag(in.text("dag_id"))->dag_id, in.text("run"));
+  const auto task_ids = workspace.submit(ResumeRun{run.key()}).get<Names>();
+  if (task_ids.empty()) {
+    fmt::print("No task of {} needs to run again\n", run.run_id);
+    return 0;
+  }
+  fmt::print("{} of {} will run again: {}\n", counted(std::ssize(task_ids), "task"), run.run_id,
+             fmt::join(task_ids, ", "));
+  warn_if_held(workspace, run.dag_id);
+  return 0;
+}
+
+int mark_run(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const Run run = workspace.require_run(workspace.known_dag(in.text("dag_id"))->dag_id, in.text("run"));
+  workspace.submit(MarkRun{run.key(), parse_name<RunState>(in.text("state")).value()});
+  fmt::print("Marked {} as {}\n", run.run_id, in.text("state"));
+  return 0;
+}
+
+}  // namespace
+
+void add_run_commands(Commands& commands) {
+  commands.push_back(
+      {"dags list-runs",
+       "List a DAG's runs, the latest first",
+       {optional_argument("dag_id", "The DAG's id"), option("-d,--dag-id", "The same, as Airflow 2 takes it"),
+        choice("--state", "Only runs in this state", {"queued", "running", "success", "failed"}),
+        option("-s,--start-date", "The first logical date"), option("-e,--end-date", "The last logical date"),
+        flag("--no-backfill", "Leave out the runs of backfills"), output_option()},
+       list_runs});
+  commands.push_back(
+      {"dags state", "Print a run's state", {dag_argument(), run_argument(), no_subdir()}, print_run_state});
+  commands.push_back(
+      {"dags trigger",
+       "Queue a run",
+       {dag_argument(), option("-r,--run-id", "The run's id"), option("-c,--conf", "A JSON object for the run"),
+        option("-l,-e,--logical-date,--exec-date", "The run's logical date"),
+        flag("--no-replace-microseconds", "Keep the logical date's fraction of a second"), no_subdir(),
+        output_option()},
+       trigger_run});
+  commands.push_back({"dags resume",
+                      "Rerun what failed in a run and what that blocked, and nothing else",
+                      {dag_argument(), run_argument()},
+                      resume_run});
+  commands.push_back(
+      {"dags mark",
+       "End a run as succeeded or failed",
+       {dag_argument(), run_argument(), choice_argument("state", "The new state", {"success", "failed"})},
+       mark_run});
+}
+
+}  // namespace etesian::cli

@@ -1,0 +1,233 @@
+#include <thread>
+
+#include "base/text.hpp"
+#include "cli/common.hpp"
+#include "cli/output.hpp"
+#include "cli/selection.hpp"
+#include "executor/log_paths.hpp"
+#include "store/reports.hpp"
+
+namespace etesian::cli {
+namespace {
+
+Json state_or_null(TaskState state) { return state == TaskState::None ? Json() : Json(state); }
+
+/// The rows of a run's tasks, by id. A run that hasn't started may have none stored yet.
+std::map<std::string, TaskInstance> tasks_of_run(Store& store, const Dag& dag, const Run& run) {
+  std::map<std::string, TaskInstance> tasks;
+  for (const TaskInstance& task : store.tasks(run.key())) tasks.emplace(task.task_id, task);
+  if (tasks.empty()) {
+    for (const Task& task : dag.tasks) tasks.emplace(task.task_id, TaskInstance{run.dag_id, run.run_id, task.task_id});
+  }
+  return tasks;
+}
+
+TaskInstance require_task(Workspace& workspace, const Invocation& in) {
+  const DagPtr dag = workspace.known_dag(in.text("dag_id"));
+  std::vector<Run> runs = in.has("run") ? std::vector{workspace.require_run(dag->dag_id, in.text("run"))}
+                                        : workspace.store().find_runs({.dag_id = dag->dag_id, .limit = 1});
+  if (runs.empty()) throw Failure(fmt::format("'{}' has no runs", dag->dag_id));
+  if (in.integer("--map-index", -1) != -1) throw Failure(fmt::format("task '{}' is not mapped", in.text("task_id")));
+  const std::optional<TaskInstance> stored = workspace.store().task(runs[0].key(), in.text("task_id"));
+  return stored ? *stored : TaskInstance{dag->dag_id, runs[0].run_id, dag->require(in.text("task_id")).task_id};
+}
+
+int list_tasks(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const DagPtr dag = dag_to_read(workspace, in);
+  Names ids = dag->task_ids();
+  std::ranges::sort(ids);
+  if (!in.has("--output")) {
+    for (const std::string& id : ids) fmt::print("{}\n", id);
+    return 0;
+  }
+  std::vector<Json> rows;
+  for (const std::string& id : ids) {
+    const Task& task = dag->require(id);
+    Names upstream;
+    for (const int above : task.upstream) upstream.push_back(dag->tasks[above].task_id);
+    rows.push_back({{"task_id", id}, {"operator", task.operator_name}, {"upstream_task_ids", upstream}});
+  }
+  print_rows(in, rows);
+  return 0;
+}
+
+int print_task_state(const Invocation& in) {
+  Workspace workspace(in.settings());
+  fmt::print("{}\n", python_str(state_or_null(require_task(workspace, in).state)));
+  return 0;
+}
+
+int list_task_states(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const DagPtr dag = workspace.known_dag(in.text("dag_id"));
+  const Run run = workspace.require_run(dag->dag_id, in.text("run"));
+  std::vector<Json> rows;
+  for (const auto& [id, task] : tasks_of_run(workspace.store(), *dag, run)) {
+    rows.push_back({{"dag_id", run.dag_id},
+                    {"logical_date", iso_or_empty(run.logical_date)},
+                    {"task_id", id},
+                    {"state", state_or_null(task.state)},
+                    {"start_date", iso_or_empty(task.start_date)},
+                    {"end_date", iso_or_empty(task.end_date)}});
+    if (dag->dialect == 2 && wants_data(in)) rows.back()["execution_date"] = iso_or_empty(run.logical_date);
+  }
+  std::vector<Call> failed = workspace.store().calls(run.key());
+  std::erase_if(failed, [](const Call& call) { return call.state != CallState::Failed; });
+  add_failed_callbacks(rows, failed, "task_id");
+  print_rows(in, rows);
+  return 0;
+}
+
+Reach typed_reach(const Invocation& in) { return {in.has("--upstream"), in.has("--downstream")}; }
+
+ChosenTasks choose_tasks(Workspace& workspace, const Invocation& in) {
+  const Names dag_ids =
+      in.has("--dag-regex") ? matching("DAG", in.text("dag_id"), active_dag_ids(workspace)) : Names{in.text("dag_id")};
+  std::vector<DagPtr> dags;
+  Names wanted;
+  for (const std::string& id : dag_ids) {
+    dags.push_back(workspace.require_dag(id));
+    std::ranges::copy(dags.back()->task_ids(), std::back_inserter(wanted));
+  }
+  if (in.has("--task-regex")) wanted = matching("task", in.text("--task-regex"), wanted);
+
+  ChosenTasks chosen;
+  for (const DagPtr& dag : dags) {
+    Names own;
+    std::ranges::copy_if(wanted, std::back_inserter(own), [&](const std::string& id) { return dag->find(id); });
+    if (in.has("--task-regex")) own = tasks_to_clear(*dag, own, typed_reach(in));
+    const std::string only = in.has("--run-id") ? workspace.require_run(dag->dag_id, in.text("--run-id")).run_id : "";
+    for (const Run& run :
+         runs_in_range(workspace.store(), dag->dag_id, in.instant("--start-date"), in.instant("--end-date"))) {
+      if (only.empty() || run.run_id == only) chosen[run.key()].insert(own.begin(), own.end());
+    }
+  }
+  follow_markers(workspace, chosen);
+  return chosen;
+}
+
+bool passes_state_filter(const Invocation& in, TaskState state) {
+  if (!in.has("--only-failed") && !in.has("--only-running")) return true;
+  return (in.has("--only-failed") && is_failure(state)) || (in.has("--only-running") && state == TaskState::Running);
+}
+
+int clear_tasks(const Invocation& in) {
+  Workspace workspace(in.settings());
+  ClearTasks order;
+  std::set<std::string> dag_ids;
+  std::string listing;
+  long long count = 0;
+  for (const auto& [run, task_ids] : choose_tasks(workspace, in)) {
+    Selection selection{run};
+    for (const TaskInstance& task : workspace.store().tasks(run)) {
+      if (task_ids.contains(task.task_id) && passes_state_filter(in, task.state))
+        selection.task_ids.push_back(task.task_id);
+    }
+    if (selection.task_ids.empty()) continue;
+    count += std::ssize(selection.task_ids);
+    listing += fmt::format("{} {}: {}\n", run.dag_id, run.run_id, fmt::join(selection.task_ids, ", "));
+    dag_ids.insert(run.dag_id);
+    order.selections.push_back(std::move(selection));
+  }
+  if (count == 0) {
+    fmt::print("Nothing to clear\n");
+    return 0;
+  }
+  if (!confirm(in, fmt::format("{}Clear {}, to run again?", listing, counted(count, "task")))) return 0;
+  fmt::print("Cleared {}\n", counted(workspace.submit(order).get<long long>(), "task"));
+  for (const std::string& id : dag_ids) warn_if_paused(workspace, id);
+  warn_if_service_is_down(workspace);
+  return 0;
+}
+
+int mark_tasks(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const DagPtr dag = workspace.known_dag(in.text("dag_id"));
+  const Names task_ids = with_relatives(*dag, {in.text("task_id")}, typed_reach(in));
+  const Run run = workspace.require_run(dag->dag_id, in.text("run"));
+  workspace.submit(MarkTasks{{run.key(), task_ids}, parse_name<TaskState>(in.text("state")).value()});
+  fmt::print("Marked {} as {}\n", fmt::join(task_ids, ", "), in.text("state"));
+  return 0;
+}
+
+/// Prints a try's log as it grows. Returns the task as it is once that try is over, or can no longer come.
+TaskInstance follow_try(Workspace& workspace, const TaskInstance& followed, int number) {
+  const RunKey key{followed.dag_id, followed.run_id};
+  LogReader log(task_log(workspace.settings(), followed, number));
+  while (true) {
+    // The state is read first, so that nothing written before the end is missed.
+    const std::optional<Run> run = workspace.store().run(key);
+    TaskInstance task = workspace.store().task(key, followed.task_id).value_or(followed);
+    log.print_more();
+    const bool is_over = !run || is_finished(run->state) || is_finished(task.state);
+    if (task.try_number > number || (is_over && !task.attempt_id)) return task;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+}
+
+int print_task_log(const Invocation& in) {
+  Workspace workspace(in.settings());
+  TaskInstance task = require_task(workspace, in);
+  int number = static_cast<int>(in.integer("--try-number", 1).value_or(std::max(1, task.try_number)));
+  if (in.has("--follow")) {
+    if (!is_finished(task.state) && !task.attempt_id) warn_if_held(workspace, task.dag_id);
+    while ((task = follow_try(workspace, task, number)).try_number > number && !in.has("--try-number")) {
+      tell(fmt::format("--- try {} ---", ++number));
+    }
+  }
+  const Path log = task_log(in.settings(), task, number);
+  if (in.has("--follow") ? std::filesystem::exists(log) : LogReader(log).print_more()) return 0;
+  if (number <= task.try_number) throw Failure(fmt::format("the log {} is not there", log.string()));
+  throw Failure(fmt::format("task '{}' of {} has not made try {}; its state is {}", task.task_id, task.run_id, number,
+                            name_of(task.state)),
+                is_finished(task.state) ? "" : "pass --follow to wait for it");
+}
+
+}  // namespace
+
+void add_task_commands(Commands& commands) {
+  const Parameter map_index = option("--map-index", "-1, for a task that is not mapped", "-1");
+  const Parameter upstream = flag("-u,--upstream", "The tasks above too");
+  const Parameter downstream = flag("-d,--downstream", "The tasks below too");
+  Parameter optional_output = output_option();
+  optional_output.fallback.reset();
+  commands.push_back({"tasks list",
+                      "List a DAG's task ids; with --output, their operators and upstream tasks too",
+                      {dag_argument(), subdir_option(), bundle_option(), optional_output,
+                       refused("-t,--tree", "use '--output table', or 'etesian dags show'")},
+                      list_tasks});
+  commands.push_back({"tasks state",
+                      "Print a task's state in a run",
+                      {dag_argument(), task_argument(), run_argument(), map_index, bundle_option(), no_subdir()},
+                      print_task_state});
+  commands.push_back({"tasks states-for-dag-run",
+                      "List the state of each task in a run",
+                      {dag_argument(), run_argument(), output_option()},
+                      list_task_states});
+  commands.push_back(
+      {"tasks clear",
+       "Have tasks run again, stopping those that are running",
+       {dag_argument(), option("-t,--task-regex", "Only tasks whose id has a match"), upstream, downstream,
+        option("-s,--start-date", "The first logical date"), option("-e,--end-date", "The last logical date"),
+        option("--run-id", "Only this run"), flag("-f,--only-failed", "Only failed and upstream_failed tasks"),
+        flag("-r,--only-running", "Only running tasks"), flag("-R,--dag-regex", "Every DAG whose id has a match"),
+        yes_flag(), bundle_option(), no_subdir(),
+        flag("-x,-X,--exclude-subdags,--exclude-parentdag", "Accepted as in Airflow 2; there are no SubDAGs")},
+       clear_tasks});
+  commands.push_back(
+      {"tasks mark",
+       "Set a task's state, stopping it if it is running",
+       {dag_argument(), task_argument(), run_argument(),
+        choice_argument("state", "The new state", {"success", "failed", "skipped"}), upstream, downstream},
+       mark_tasks});
+  commands.push_back({"tasks logs",
+                      "Print a task's log",
+                      {dag_argument(), task_argument(),
+                       optional_argument("run", "The run's id, or its logical date; the latest run if left out"),
+                       option("--try-number", "Which try; the latest if left out"),
+                       flag("-f,--follow", "Go on printing, through any retries, until the task ends"), map_index},
+                      print_task_log});
+}
+
+}  // namespace etesian::cli

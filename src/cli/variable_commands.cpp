@@ -1,0 +1,167 @@
+#include "base/text.hpp"
+#include "cli/common.hpp"
+#include "cli/exchange_file.hpp"
+#include "cli/output.hpp"
+#include "config/user_json.hpp"
+#include "store/reports.hpp"
+
+namespace etesian::cli {
+namespace {
+
+std::string variable_override(const std::string& key) { return "AIRFLOW_VAR_" + upper(key); }
+
+Names variable_keys(Store& store) {
+  Names keys;
+  for (const Variable& variable : all_variables(store)) keys.push_back(variable.key);
+  return keys;
+}
+
+void save_variable(Workspace& workspace, const Variable& variable) {
+  if (variable.key.empty()) throw Failure("a Variable's key cannot be empty");
+  if (!is_utf8_text(variable.key + variable.value)) {
+    throw Failure(fmt::format("Variable '{}' is not UTF-8 text", variable.key), "convert it, or encode it as base64");
+  }
+  workspace.store().put_variable(variable);
+  if (const std::string name = variable_override(variable.key); workspace.settings().environment().contains(name)) {
+    tell(fmt::format("warning: {} is set, and outranks the stored value", name));
+  }
+}
+
+int list_variables(const Invocation& in) {
+  Workspace workspace(in.settings());
+  std::vector<Json> rows;
+  for (const std::string& key : variable_keys(workspace.store())) rows.push_back({{"key", key}});
+  print_rows(in, rows);
+  return 0;
+}
+
+int get_variable(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const std::string key = in.text("key");
+  const Environment& environment = in.settings().environment();
+  std::string value;
+  if (const auto given = environment.find(variable_override(key)); given != environment.end()) {
+    value = given->second;
+  } else if (const std::optional<Variable> stored = workspace.store().variable(key)) {
+    value = stored->value;
+  } else if (in.has("--default")) {
+    fmt::print("{}\n", in.text("--default"));
+    return 0;
+  } else {
+    throw Failure(fmt::format("Variable {} does not exist", key), suggest(key, variable_keys(workspace.store())));
+  }
+  if (in.has("--json")) {
+    const Result<Json> parsed = parse_user_json(value);
+    if (!parsed) throw Failure(fmt::format("Variable {} is {}", key, parsed.error().cause), "leave out --json");
+    value = python_str(*parsed);
+  }
+  fmt::print("{}\n", value);
+  return 0;
+}
+
+int set_variable(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const std::string value = in.has("--json") ? to_python_text(in.text("value")) : in.text("value");
+  save_variable(workspace, {in.text("key"), value, in.find("--description")});
+  fmt::print("Variable {} created\n", in.text("key"));
+  return 0;
+}
+
+int remove_variable(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const std::string key = in.text("key");
+  if (workspace.store().delete_variable(key)) {
+    fmt::print("Variable {} deleted\n", key);
+  } else {
+    // Airflow succeeds here, and scripts that clean up rely on it.
+    const Diagnostic absent{.cause = fmt::format("Variable {} does not exist", key),
+                            .fix = suggest(key, variable_keys(workspace.store()))};
+    tell(to_string(absent, "warning"));
+  }
+  return 0;
+}
+
+/// Whether an entry of a file is {"value": ..., "description": ...}, as against the value itself.
+bool is_described_entry(const Json& entry) {
+  return entry.is_object() && entry.contains("value") && entry.size() == 1 + entry.count("description");
+}
+
+std::string stored_form(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : to_python_text(value, 2);
+}
+
+int import_variables(const Invocation& in) {
+  const Json entries = read_exchange_file(in.text("file"));
+  const std::string action = in.text("--action-on-existing-key");
+  Workspace workspace(in.settings());
+  Transaction transaction(workspace.store().database());
+  Names existing;
+  for (const auto& [key, entry] : entries.items()) {
+    if (action != "overwrite" && workspace.store().variable(key)) {
+      existing.push_back(key);
+      continue;
+    }
+    Variable variable{key, stored_form(is_described_entry(entry) ? entry["value"] : entry)};
+    if (is_described_entry(entry) && !entry.value("description", Json()).is_null()) {
+      variable.description = stored_form(entry["description"]);
+    }
+    save_variable(workspace, variable);
+  }
+  if (action == "fail" && !existing.empty()) {
+    throw Failure(fmt::format("nothing was imported, because these exist already: {}", fmt::join(existing, ", ")),
+                  "pass --action-on-existing-key overwrite or skip");
+  }
+  transaction.commit();
+  fmt::print("{} of {} variables successfully updated.\n", entries.size() - existing.size(), entries.size());
+  if (!existing.empty()) fmt::print("Skipped, because they exist already: {}\n", fmt::join(existing, ", "));
+  return 0;
+}
+
+/// As in Airflow a JSON value is written as JSON, but not where importing it would then give another value.
+Json exported_entry(const Variable& variable) {
+  const Result<Json> parsed = parse_user_json(variable.value);
+  const bool as_json = parsed && (parsed->is_structured() || stored_form(*parsed) == variable.value);
+  Json value = as_json ? *parsed : Json(variable.value);
+  if (variable.description.value_or("").empty() && !(value.is_object() && value.contains("value"))) return value;
+  return {{"description", variable.description}, {"value", std::move(value)}};
+}
+
+int export_variables(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const std::string file = in.text("file");
+  Json entries = Json::object();
+  for (const Variable& variable : all_variables(workspace.store())) entries[variable.key] = exported_entry(variable);
+  write_exchange_file(file, to_python_text(entries, 4) + "\n");
+  report_export(file, fmt::format("{} variables successfully exported to {}", entries.size(), file));
+  return 0;
+}
+
+}  // namespace
+
+void add_variable_commands(Commands& commands) {
+  const Parameter key = argument("key", "The Variable's key");
+  commands.push_back({"variables list", "List the stored Variables' keys", {output_option()}, list_variables});
+  commands.push_back({"variables get",
+                      "Print a Variable",
+                      {key, flag("-j,--json", "Parse it as JSON, and print it as Python would"),
+                       option("-d,--default", "What to print if there is no such Variable")},
+                      get_variable});
+  commands.push_back({"variables set",
+                      "Store a Variable",
+                      {key, argument("value", "Stored as it is typed"), option("--description", "A note for people"),
+                       flag("-j,--json", "Store the text as a JSON string, in quotes")},
+                      set_variable});
+  commands.push_back({"variables delete", "Delete a Variable", {key}, remove_variable});
+  commands.push_back(
+      {"variables import",
+       "Store the Variables in a file, all or none",
+       {argument("file", "A .json, .yaml or .env file, or - for standard input"),
+        choice("-a,--action-on-existing-key", "For a key that exists", {"overwrite", "fail", "skip"}, "overwrite")},
+       import_variables});
+  commands.push_back({"variables export",
+                      "Write every stored Variable as JSON",
+                      {argument("file", "A path, or - for standard output")},
+                      export_variables});
+}
+
+}  // namespace etesian::cli

@@ -1,0 +1,42 @@
+#include "store/reports.hpp"
+
+namespace etesian {
+
+std::vector<Variable> all_variables(Store& store) {
+  return store.database().all<Variable>(R"(variable ORDER BY "key")");
+}
+
+std::vector<Connection> all_connections(Store& store) {
+  return store.database().all<Connection>("connection ORDER BY conn_id");
+}
+
+std::vector<Call> find_calls(Store& store, const CallQuery& query) {
+  return store.database().all<Call>(
+      "callback WHERE (?1 IS NULL OR dag_id = ?1) AND (?2 IS NULL OR run_id = ?2) AND (?3 IS NULL OR state = ?3)"
+      " ORDER BY created_at DESC, position DESC LIMIT ?4",
+      query.dag_id, query.run_id, query.state, query.limit);
+}
+
+std::vector<Backfill> find_backfills(Store& store, const std::optional<std::string>& dag_id) {
+  return store.database().all<Backfill>("backfill WHERE ?1 IS NULL OR dag_id = ?1 ORDER BY id DESC", dag_id);
+}
+
+BackfillProgress progress_of(Store& store, const Backfill& backfill) {
+  BackfillProgress progress{backfill};
+  // One query, so that a run that moves on meanwhile is still counted once.
+  for (const RunState state : store.database().all<RunState>(
+           "SELECT state FROM run WHERE dag_id = ? AND backfill_id = ?", backfill.dag_id, backfill.id)) {
+    ++progress.runs[state];
+  }
+  return progress;
+}
+
+std::vector<Run> runs_in_range(Store& store, const std::string& dag_id, std::optional<Instant> from,
+                               std::optional<Instant> to) {
+  return store.database().all<Run>(
+      "run WHERE dag_id = ?1 AND (?2 IS NULL OR logical_date >= ?2) AND (?3 IS NULL OR logical_date <= ?3)"
+      " ORDER BY position, run_id",
+      dag_id, from, to);
+}
+
+}  // namespace etesian

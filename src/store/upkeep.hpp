@@ -1,0 +1,20 @@
+#pragma once
+
+#include "store/store.hpp"
+
+// Both jobs are safe beside a running service.
+namespace etesian {
+
+/// Finished runs that started before `before`, and that nothing depends on. Kept are each DAG's latest scheduled run
+/// and the run before an unfinished one, which `depends_on_past` looks at, and any with a process or a callback owed.
+[[nodiscard]] std::vector<RunKey> cleanable_runs(Store& store, Instant before);
+
+/// Deletes the runs that are still finished, with their tasks, XComs and callbacks, and returns their number. They are
+/// first copied to `archive`, a new SQLite file. The write lock is held for one batch at a time.
+long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::optional<Path>& archive,
+                     size_t batch_size);
+
+/// Writes a consistent copy that only its owner can read. `target` is replaced in one step, once the copy is on disk.
+void back_up(Store& store, const Path& target);
+
+}  // namespace etesian
