@@ -57,7 +57,7 @@ def parse(string: str, timezone: Any = None, *, strict: bool = False) -> DateTim
 
 
 def from_timestamp(timestamp: float, tz: str | Timezone | FixedTimezone = utc) -> DateTime:
-    return pendulum.from_timestamp(timestamp, tz)
+    return pendulum.from_timestamp(timestamp).in_timezone(tz)
 
 
 @overload

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from etesian import dialect as dialects
 from etesian.exceptions import NoCurrentContext
 
 PARSING_DAG_ID = "_AIRFLOW_PARSING_CONTEXT_DAG_ID"
@@ -98,12 +99,13 @@ def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool 
     email = getattr(task, "email", None)
     date = getattr(run, "logical_date", None)
     has_removed_names = "execution_date" not in getattr(context, "hidden_from_templates", ())
+    has_new_name = dialects.switch("environment_has_logical_date", 2 if getattr(ti, "dialect", 3) == 2 else 3)
     values = {
         "dag_email": email if isinstance(email, str) else ",".join(email or ()),
         "dag_owner": getattr(task, "owner", None),
         "dag_id": getattr(ti, "dag_id", None),
         "task_id": getattr(ti, "task_id", None),
-        "logical_date": date and date.isoformat(),
+        "logical_date": has_new_name and date and date.isoformat(),
         "execution_date": has_removed_names and date and date.isoformat(),
         "try_number": getattr(ti, "try_number", None),
         "dag_run_id": getattr(run, "run_id", None),

@@ -39,6 +39,7 @@ class DagRun:
         state: str = DagRunState.QUEUED,
         run_type: str = DagRunType.MANUAL,
         clear_number: int = 0,
+        external_trigger: bool | None = None,
     ) -> None:
         self.dag_id = dag_id
         self.run_id = run_id
@@ -51,6 +52,7 @@ class DagRun:
         self.state = DagRunState(state)
         self.run_type = DagRunType(run_type)
         self.clear_number = clear_number
+        self.external_trigger = run_type == DagRunType.MANUAL if external_trigger is None else external_trigger
         self.dag: Any = None
 
     @classmethod
@@ -67,6 +69,7 @@ class DagRun:
             state=row["state"],
             run_type=row["run_type"],
             clear_number=row.get("clear_number", 0),
+            external_trigger=row.get("external_trigger"),
         )
 
     @property
@@ -74,12 +77,8 @@ class DagRun:
         return self.logical_date
 
     @property
-    def external_trigger(self) -> bool:
-        return self.run_type is DagRunType.MANUAL
-
-    @property
     def is_backfill(self) -> bool:
-        return self.run_type is DagRunType.BACKFILL_JOB
+        return self.run_type == DagRunType.BACKFILL_JOB
 
     @property
     def task_instances(self) -> list[TaskInstance]:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import datetime
+from enum import Enum
 from typing import Any, NoReturn
 
+from etesian import dialect as dialects
 from etesian import timezone
 from etesian.exceptions import AirflowException
+from etesian.states import DagRunState, DagRunType, TaskInstanceState
 
 
 def read_instant(text: str | None) -> Any:
@@ -25,8 +28,25 @@ def filters(**given: Any) -> dict[str, Any]:
     for name, value in given.items():
         values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         if value is not None and values:
-            members[name] = [write_instant(each) if isinstance(each, datetime) else str(each) for each in values]
+            members[name] = [_as_text(each) for each in values]
     return members
+
+
+_PRINTING_THEIR_CLASS: dict[type, Any] = {
+    kind: Enum(kind.__name__, {name: member.value for name, member in kind.__members__.items()}, type=str)  # type: ignore[misc]
+    for kind in (DagRunState, DagRunType, TaskInstanceState)
+}
+
+
+def as_in_context(member: Any, dialect: int) -> Any:
+    """In Airflow 3's context, a state or run type equals its string but prints as `DagRunType.MANUAL`."""
+    if type(member) in _PRINTING_THEIR_CLASS and dialects.switch("states_print_their_class", dialect):
+        return _PRINTING_THEIR_CLASS[type(member)](member.value)
+    return member
+
+
+def _as_text(value: Any) -> str:
+    return write_instant(value) if isinstance(value, datetime) else str(getattr(value, "value", value))
 
 
 def refuse_change(what: str, instead: str) -> NoReturn:

@@ -61,7 +61,7 @@ def _members(value: Any) -> Any:
     )
 
 
-def _revive(stored: dict[str, Any]) -> Any:
+def _revive(stored: Any) -> Any:
     if _CLASS not in stored or _VERSION not in stored:
         return stored
     name, version, data = stored[_CLASS], stored[_VERSION], stored.get(_DATA)
@@ -77,7 +77,7 @@ def _revive(stored: dict[str, Any]) -> Any:
         raise TypeError(f"an XCom holds a {name}, but that class has no deserialize(data, version) method")
     if version > getattr(kind, _VERSION, 0):
         raise TypeError(f"an XCom holds version {version} of {name}, which is newer than the class")
-    return kind(**data)  # type: ignore[operator,unused-ignore]
+    return kind(**data)
 
 
 def _check_allowed(name: str) -> None:

@@ -12,7 +12,7 @@ from etesian.exceptions import AirflowException, DagRunNotFound
 from etesian.runtime import engine, xcom
 from etesian.runtime.configuration import conf
 from etesian.runtime.dag_run import DagRun, find_runs
-from etesian.runtime.records import filters, read_instant, refuse_change
+from etesian.runtime.records import as_in_context, filters, read_instant, refuse_change
 from etesian.states import TaskInstanceState
 from etesian.utils.types import NOTSET
 
@@ -74,7 +74,10 @@ class TaskInstance:
         return ti
 
     def take_progress(self, row: dict[str, Any]) -> None:
+        """`row` is one of `task.find`, or the job that this process runs."""
         self.state = TaskInstanceState(row["state"]) if row.get("state") not in (None, "none") else None
+        if "run" in row:
+            self.state = as_in_context(self.state, self.dialect)
         self.try_number = row.get("try_number") or 0
         self.max_tries = row.get("max_tries") or 0
         self.start_date = read_instant(row.get("start_date"))

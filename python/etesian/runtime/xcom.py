@@ -58,7 +58,7 @@ def _rows(
 
 def _values(rows: list[Row]) -> list[Any]:
     """By map index, and the oldest first."""
-    return [serialization.loads(row["text"]) for row in sorted(reversed(rows), key=lambda row: row["map_index"])]
+    return [serialization.loads(row["text"]) for row in sorted(rows[::-1], key=lambda row: row["map_index"])]
 
 
 def pull(

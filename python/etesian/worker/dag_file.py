@@ -65,9 +65,11 @@ class DagFile:
 
     def run(self, job: Message) -> DagRun:
         from etesian.runtime.dag_run import DagRun
+        from etesian.runtime.records import as_in_context
 
         run = DagRun.from_row(job["run"])
-        run.dag = self.dag(job)
+        run.dag = dag = self.dag(job)
+        run.state, run.run_type = as_in_context(run.state, dag.dialect), as_in_context(run.run_type, dag.dialect)
         return run
 
     def attempt(self, job: Message) -> Attempt:

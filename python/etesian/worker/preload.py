@@ -42,6 +42,8 @@ def when_busy(forks: int) -> None:
 @functools.cache
 def everything() -> None:
     """What attempts need. It must come before any user's code, which could patch what the rehearsal calls."""
+    _import("airflow.models", "airflow.sdk", "airflow.decorators", "airflow.operators.bash", "airflow.operators.python")
+    _import("etesian.operators.empty", "etesian.hooks.subprocess")
     _import("etesian.runtime.jinja", "etesian.worker.callbacks", "_strptime")
     environment = dict(os.environ)
     logging.disable()

@@ -34,7 +34,6 @@ _AUDIT_EVENTS = _table(
     process="subprocess.Popen os.system os.exec os.fork os.forkpty os.posix_spawn os.kill os.chdir ctypes.dlopen",
     environment="os.putenv os.unsetenv",
     writes="os.mkdir os.remove os.rename os.rmdir os.link os.symlink os.chmod os.chown os.truncate os.utime",
-    thread="_thread.start_new_thread _thread.start_joinable_thread",
 )
 _REQUESTS = _table(
     history="xcom.get run.find task.find dag.get run.is_latest",
@@ -42,38 +41,12 @@ _REQUESTS = _table(
     clock="schedule.next",
 )
 # What these do while they are themselves imported does not reach a DAG. What a DAG file then asks of them counts.
-_HARMLESS_TO_IMPORT = sys.stdlib_module_names | set(
-    [
-        "attr",
-        "attrs",
-        "boto3",
-        "botocore",
-        "certifi",
-        "charset_normalizer",
-        "croniter",
-        "cryptography",
-        "dateutil",
-        "httpx",
-        "idna",
-        "jinja2",
-        "jsonschema",
-        "markupsafe",
-        "numpy",
-        "packaging",
-        "pandas",
-        "pendulum",
-        "pydantic",
-        "pydantic_core",
-        "pytz",
-        "requests",
-        "six",
-        "tenacity",
-        "typing_extensions",
-        "tzdata",
-        "urllib3",
-        "yaml",
-    ]
-)
+_HARMLESS_TO_IMPORT = {
+    *sys.stdlib_module_names,
+    *("attr", "attrs", "boto3", "botocore", "certifi", "charset_normalizer", "croniter", "cryptography", "dateutil"),
+    *("httpx", "idna", "jinja2", "jsonschema", "markupsafe", "numpy", "packaging", "pandas", "pendulum", "pydantic"),
+    *("pydantic_core", "pytz", "requests", "six", "tenacity", "typing_extensions", "tzdata", "urllib3", "yaml"),
+}
 _CLOCKS = ("time", "time_ns", "monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns", "clock_gettime")
 # These read the clock unless they are given a time, which is the argument at this position.
 _CLOCKS_BY_DEFAULT = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
@@ -109,6 +82,9 @@ class Tracker:
         self._random_state = random.getstate()
         self._watch_clock()
         self._watch_randomness()
+        self._spy(
+            threading, "_start_joinable_thread" if sys.version_info >= (3, 13) else "_start_new_thread", self._on_thread
+        )
         self._watch_environment()
         self._watch_file_tests()
         engine.observers.append(self._on_request)
@@ -270,6 +246,9 @@ class Tracker:
         elif event == "import" and args[1] and args[0].partition(".")[0] not in _HARMLESS_TO_IMPORT:
             # Only an extension module comes with its file. It can open files and sockets unseen.
             self._varies("process")
+
+    def _on_thread(self, *_: object) -> None:
+        self._varies("thread")
 
     def _on_request(self, method: str) -> None:
         if self._active and method in _REQUESTS:

@@ -143,7 +143,8 @@ class Worker:
         self.dags.mkdir()
         ours, theirs = socket.socketpair()
         env = {name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")}
-        code = f"import os; os.dup2({theirs.fileno()}, 3); from etesian.worker.main import main; main()"
+        code = f"import os; os.dup2({theirs.fileno()}, 3); os.close({theirs.fileno()})"
+        code += "; from etesian.worker.main import main; main()"
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-u", "-c", code],
