@@ -141,6 +141,7 @@ def virtualenv_class(form: str) -> type[BaseOperator]:
         "branch_virtualenv": virtualenv.BranchPythonVirtualenvOperator,
         "branch_external_python": virtualenv.BranchExternalPythonOperator,
     }[form]
-    name = f"_{base.__name__.removesuffix('Operator')}DecoratedOperator"
+    stem = "PythonExternal" if form == "external_python" else base.__name__.removesuffix("Operator")
+    name = f"_{stem}DecoratedOperator"
     members = {"template_fields": base.template_fields, "custom_operator_name": f"@task.{form}", "__module__": __name__}
     return cast(type[BaseOperator], BaseOperatorMeta(name, (_PythonDecoratedOperator, base), members))

@@ -17,9 +17,7 @@ def describe(error: BaseException, fallback: Place, users_folders: tuple[str, ..
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith((_OWN_FOLDER, "<frozen "))]
     own_lines = [
-        Place(frame.filename, frame.lineno or 0)
-        for frame in report.stack
-        if frame.filename.startswith(users_folders) and "/site-packages/" not in frame.filename
+        Place(each.filename, each.lineno or 0) for each in report.stack if _is_in(each.filename, users_folders)
     ]
     place = own_lines[-1] if own_lines else fallback
     detail = "".join(report.format()) if report.stack else ""
@@ -31,10 +29,15 @@ def describe(error: BaseException, fallback: Place, users_folders: tuple[str, ..
     message = str(error)
     if isinstance(error, SyntaxError):
         message = error.msg
-        if error.filename and error.filename.startswith(users_folders):
+        if error.filename and _is_in(error.filename, users_folders):
             place, detail = Place(error.filename, error.lineno or 1), "".join(report.format())
     cause = f"{type(error).__name__}: {message}" if message else type(error).__name__
     return diagnostic(place, cause, _fix_for(error), detail)
+
+
+def _is_in(file: str, folders: tuple[str, ...]) -> bool:
+    """A virtualenv inside the folder is not the user's code."""
+    return any(file.startswith(folder) and "site-packages/" not in file.removeprefix(folder) for folder in folders)
 
 
 def _fix_for(error: BaseException) -> str:

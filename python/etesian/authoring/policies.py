@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+from collections.abc import Callable
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from etesian.authoring.errors import Place, Unsupported
+from etesian.authoring.errors import DagError, Place, Unsupported
+from etesian.exceptions import AirflowClusterPolicyViolation
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
+    from etesian.authoring.operator import BaseOperator
 
 _MODULE = "airflow_local_settings"
 _REFUSED = {
@@ -32,9 +35,16 @@ def load_policies() -> ModuleType | None:
 
 def apply_policies(policies: ModuleType | None, dag: DAG) -> None:
     if dag_policy := getattr(policies, "dag_policy", None):
-        dag_policy(dag)
+        _apply(dag_policy, dag, f"DAG {dag.dag_id!r}")
     # Airflow 1.10 calls it `policy`.
     task_policy = getattr(policies, "task_policy", None) or getattr(policies, "policy", None)
     if callable(task_policy):
         for task in dag.tasks:
-            task_policy(task)
+            _apply(task_policy, task, f"task {task.task_id!r} of {dag.dag_id!r}")
+
+
+def _apply(policy: Callable[[Any], object], subject: DAG | BaseOperator, described: str) -> None:
+    try:
+        policy(subject)
+    except AirflowClusterPolicyViolation as error:
+        raise DagError(f"AirflowClusterPolicyViolation in {described}: {error}", place=subject._defined_at) from error

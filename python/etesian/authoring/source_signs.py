@@ -27,16 +27,22 @@ _KEPT_MODULES = {
     "sensors": "base bash date_time external_task filesystem python time_delta time_sensor weekday",
     "hooks": "base filesystem package_index subprocess",
 }
-_REMOVED = re.compile(
-    r"""airflow\.(
-        contrib | kubernetes | www | models\.(dagparam | dataset | slamiss) | notifications\.basenotifier
-        | triggers\.(external_task | file | temporal)
-        | utils\.(dates\.(days_ago | date_range) | decorators\.apply_defaults | helpers\.(chain | cross_downstream)
-                  | file\.TemporaryDirectory | log\.secrets_masker | template | weekday)
-    )(\.|$)""",
-    re.VERBOSE,
-)
-_NEW = re.compile(r"airflow\.(sdk|providers\.standard|timetables\.assets)(\.|$)")
+# Other names under `airflow.` that only one version can import, with everything inside them.
+_ONLY_IN = {
+    2: """
+        configuration.get configuration.getboolean configuration.getint contrib kubernetes www
+        models.baseoperator.BaseOperatorLink models.dag.DagContext models.dagparam models.dataset models.param.DagParam
+        models.param.process_params models.slamiss models.taskinstance.Context
+        utils.dates.date_range utils.dates.days_ago utils.db.create_session utils.decorators.apply_defaults
+        utils.file.TemporaryDirectory utils.helpers.chain utils.helpers.cross_downstream utils.log.secrets_masker
+        utils.operator_helpers.context_to_airflow_vars utils.template utils.weekday
+    """,
+    3: """
+        Asset providers.standard sdk task.trigger_rule task.weight_rule timetables.assets
+        timetables.trigger.MultipleCronTriggerTimetable
+    """,
+}
+_DIALECT_OF = {name: dialect for dialect, names in _ONLY_IN.items() for name in names.split()}
 _CONTEXT_LOOKUP = re.compile(rf"""\[\s*["'](?:{"|".join(REMOVED_CONTEXT_KEYS)})["']""")
 
 
@@ -71,7 +77,8 @@ def _dialect_of_import(name: str) -> int | None:
         return None
     if len(parts) > 2 and parts[1] in _KEPT_MODULES:
         return None if parts[2] in _KEPT_MODULES[parts[1]].split() else 2
-    return 2 if _REMOVED.match(name) else 3 if _NEW.match(name) else None
+    prefixes = (".".join(parts[1:end]) for end in range(2, len(parts) + 1))
+    return next((_DIALECT_OF[prefix] for prefix in prefixes if prefix in _DIALECT_OF), None)
 
 
 def _is_users(name: str) -> bool:

@@ -300,8 +300,8 @@ def timetable_for(schedule: Any, zone: tzinfo, dialect_number: int) -> Timetable
         return CronTriggerTimetable(schedule, timezone=zone)
     if _is_delta(schedule):
         # Airflow 2 has no setting for this, and Airflow 3.1 reads the one named for cron.
-        intervals = intervals or settings.flag("scheduler", "create_cron_data_intervals", False)
-        if settings.flag("scheduler", "create_delta_data_intervals", intervals):
+        keys = ("create_cron_data_intervals", "create_delta_data_intervals")
+        if intervals or any(settings.flag("scheduler", key, False) for key in keys):
             return DeltaDataIntervalTimetable(schedule)
         return DeltaTriggerTimetable(schedule)
     parts = schedule if isinstance(schedule, Collection) else [schedule]
