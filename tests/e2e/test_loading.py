@@ -186,7 +186,8 @@ def test_a_dialect_never_flips_by_itself(home):
 
             with DAG("job", {keyword}="@daily", start_date=datetime(2024, 1, 1)):
                 BashOperator(
-                    task_id="t", bash_command="echo {{{{ (data_interval_end - data_interval_start).days }}}} > $OUT/days"
+                    task_id="t",
+                    bash_command="echo {{{{ (data_interval_end - data_interval_start).days }}}} > $OUT/days",
                 )
             """,
         )

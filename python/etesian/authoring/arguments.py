@@ -6,6 +6,8 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
+import pendulum
+
 from etesian import dialect, timezone
 from etesian.authoring.params import ParamsDict
 from etesian.authoring.values import as_list
@@ -46,8 +48,8 @@ def flag(value: Any) -> bool:
 
 
 def instant(value: Any) -> datetime | None:
-    if value is None:
-        return None
+    if value is None or (type(value) is pendulum.DateTime and value.tzinfo is timezone.utc):
+        return value
     if not isinstance(value, datetime):
         raise TypeError(f"has to be a datetime, not {value!r}")
     return timezone.convert_to_utc(value)
@@ -77,6 +79,8 @@ def _retries(value: Any) -> int:
 
 
 def _trigger_rule(value: Any) -> TriggerRule:
+    if isinstance(value, TriggerRule):
+        return value
     name = getattr(value, "value", value)
     if name in _RENAMED_RULES:
         dialect.note_removed_name(f"trigger_rule={name!r}")

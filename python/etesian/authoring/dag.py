@@ -18,6 +18,7 @@ from etesian.authoring.errors import DagError, calling_place, calling_place_in, 
 from etesian.authoring.node import as_nodes, validate_key
 from etesian.authoring.params import DagParam, ParamsDict
 from etesian.authoring.scope import DagContext, TaskGroupContext
+from etesian.authoring.tags import Tags
 from etesian.authoring.task_group import TaskGroup
 from etesian.authoring.timetables import DagRunInfo, DataInterval, TimeRestriction, Timetable, timetable_for
 from etesian.authoring.values import as_list
@@ -176,6 +177,8 @@ class DAG(LoggingMixin):
         self.timezone: tzinfo = next(filter(None, zones), None) or timezone.default_timezone()
         if isinstance(defaults.get("end_date"), str):
             defaults["end_date"] = timezone.parse(defaults["end_date"], self.timezone)
+        for name in defaults.keys() & {"start_date", "end_date"}:
+            defaults[name] = arguments.converted(arguments.instant, name, defaults[name], self.dag_id)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _CONVERSIONS:
@@ -395,27 +398,6 @@ class DAG(LoggingMixin):
         from etesian.authoring.trial import run_dag
 
         return run_dag(self, *args, **kwargs)
-
-
-class Tags(list[str]):
-    """Airflow 2 keeps tags in a list and Airflow 3 in a set. Policies and tests written for either work on this."""
-
-    def add(self, tag: str) -> None:
-        self.update([tag])
-
-    def update(self, tags: Iterable[str]) -> None:
-        self.extend([tag for tag in dict.fromkeys(tags) if tag not in self])
-
-    def __eq__(self, other: object) -> bool:
-        return set(self) == other if isinstance(other, (set, frozenset)) else super().__eq__(other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("issubset", "issuperset", "isdisjoint", "intersection", "union", "difference"):
-            raise AttributeError(name)
-        return getattr(set(self), name)
 
 
 def _limit(given: int | None, setting: str, default: int) -> int:

@@ -204,7 +204,7 @@ def _native_form(task: BaseOperator) -> dict[str, Any] | None:
     if form["kind"] == "empty":
         return form
     dag = task.dag
-    values = list(template_values(task))
+    values = template_values(task)
     if any(isinstance(value, ResolveMixin) or callable(value) for value in values):
         return None
     texts = [value for value in values if isinstance(value, str)]

@@ -311,7 +311,7 @@ class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
 
     def set_xcomargs_dependencies(self) -> None:
         """Makes this task wait for those whose results its template fields hold, now or later."""
-        XComArg.apply_upstream_relationship(self, list(template_values(self)))
+        XComArg.apply_upstream_relationship(self, template_values(self))
         self._links_results = True
 
     def add_inlets(self, inlets: Iterable[Any]) -> None:

@@ -35,24 +35,29 @@ def literal(value: Any) -> LiteralValue:
 
 def as_list(value: Any) -> list[Any]:
     """For arguments that take nothing, one thing or several."""
+    if value is None:
+        return []
     if isinstance(value, Collection) and not isinstance(value, str) and not callable(value):
         return list(value)
     return [value] if value else []
 
 
-def members(value: Any) -> Iterator[Any]:
-    """Everything inside nested lists, tuples, sets and dicts' values, in order; or the value itself."""
-    pending = [value]
+def members(value: Any) -> list[Any]:
+    """Everything but None inside nested lists, tuples, sets and dicts' values; or the value itself."""
+    found = []
+    pending = [[value]]
     seen: set[int] = set()
-    while pending:
-        item = pending.pop()
-        if not isinstance(item, (list, tuple, set, dict)):
-            yield item
-        elif id(item) not in seen:
-            seen.add(id(item))
-            pending.extend(reversed(list(item.values() if isinstance(item, dict) else item)))
+    for container in pending:
+        for item in container:
+            if not isinstance(item, (list, tuple, set, dict)):
+                if item is not None:
+                    found.append(item)
+            elif id(item) not in seen:
+                seen.add(id(item))
+                pending.append(list(item.values() if isinstance(item, dict) else item))
+    return found
 
 
-def template_values(holder: Any) -> Iterator[Any]:
-    """The members of an operator's or notifier's template fields."""
+def template_values(holder: Any) -> list[Any]:
+    """The members of an operator's template fields."""
     return members([getattr(holder, name, None) for name in holder.template_fields])
