@@ -44,6 +44,10 @@ SUITE = """
         run = DagBag().get_dag("billing").test(run_conf={"region": "nowhere"})
         assert run.state == "failed"
         assert run.get_task_instance("load").state == "upstream_failed"
+        dag = DagBag().get_dag("billing")
+        assert dag.get_dagrun(run_id=run.run_id).conf == {"region": "nowhere"}
+        assert dag.get_last_dagrun(include_externally_triggered=True).run_id == run.run_id
+        assert (dag.get_last_dagrun(), dag.get_active_runs(), dag.get_is_paused()) == (None, [], True)
 """
 
 

@@ -214,3 +214,12 @@ def test_params_merge_and_keep_their_schema(folder):
     assert process_params(dag, other, None) == {"n": 1, "who": "dag"}
     with pytest.raises(ParamValidationError, match="'x' is not of type 'integer'"):
         process_params(dag, task, {"n": "x"})
+
+
+@pytest.mark.parametrize(("schedule", "hour"), [("0 */6 * * *", 6), (timedelta(hours=5), 5)])
+def test_a_dag_knows_its_next_runs(folder, schedule, hour):
+    dag = DAG("subject", schedule=schedule, start_date=datetime(2024, 1, 1), catchup=True)
+    first = dag.next_dagrun_info(None)
+    second = dag.next_dagrun_info(first.data_interval)
+    assert (first.logical_date, second.logical_date.hour) == (dag.start_date, hour)
+    assert dag.following_schedule(first.logical_date) == second.logical_date

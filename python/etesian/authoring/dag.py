@@ -17,10 +17,11 @@ from etesian.authoring import arguments, graph, settings, signs
 from etesian.authoring.errors import DagError, calling_place, calling_place_in, unknown_arguments
 from etesian.authoring.node import as_nodes, validate_key
 from etesian.authoring.params import DagParam, ParamsDict
+from etesian.authoring.queries import RunQueries
 from etesian.authoring.scope import DagContext, TaskGroupContext
 from etesian.authoring.tags import Tags
 from etesian.authoring.task_group import TaskGroup
-from etesian.authoring.timetables import DagRunInfo, DataInterval, TimeRestriction, Timetable, timetable_for
+from etesian.authoring.timetables import Timetable, timetable_for
 from etesian.authoring.values import as_list
 from etesian.exceptions import DuplicateTaskIdFound, TaskNotFound
 from etesian.utils.logging_mixin import LoggingMixin
@@ -56,7 +57,7 @@ _CONVERSIONS: dict[str, arguments.Conversion] = {
 }
 
 
-class DAG(LoggingMixin):
+class DAG(LoggingMixin, RunQueries):
     """Takes the arguments of Airflow 1.10, 2 and 3. What `schedule` and `catchup` mean depends on `dialect`."""
 
     def __init__(
@@ -253,16 +254,6 @@ class DAG(LoggingMixin):
     def catchup(self, value: bool) -> None:
         self._catchup = arguments.converted(arguments.flag, "catchup", value, self.dag_id)
 
-    def next_dagrun_info(
-        self, last_automated_dagrun: DataInterval | None, restricted: bool = True
-    ) -> DagRunInfo | None:
-        starts = filter(None, [self.start_date, *(task.start_date for task in self.tasks)])
-        limits = TimeRestriction(min(starts, default=None), self.end_date, self.catchup)
-        return self.timetable.next_dagrun_info(
-            last_automated_data_interval=last_automated_dagrun,
-            restriction=limits if restricted else TimeRestriction(None, None, True),
-        )
-
     # Its tasks.
 
     def add_task(self, task: BaseOperator) -> None:
@@ -356,6 +347,8 @@ class DAG(LoggingMixin):
 
     def check_cycle(self) -> None:
         graph.in_order(self)
+
+    test_cycle = check_cycle
 
     # The rest of Airflow's interface.
 
