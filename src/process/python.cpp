@@ -1,0 +1,23 @@
+#include "process/python.hpp"
+
+namespace etesian {
+
+Path own_executable() {
+  // Read once: after an upgrade replaces the file, the link says "(deleted)".
+  static const Path path = std::filesystem::read_symlink("/proc/self/exe");
+  return path;
+}
+
+std::string python_program(const Settings& settings) {
+  if (std::string chosen = settings.text("etesian", "python"); !chosen.empty()) return chosen;
+  const Path neighbour = own_executable().parent_path() / "python3";
+  return exists(neighbour) ? neighbour.string() : "python3";
+}
+
+Environment python_environment(const Settings& settings) {
+  Environment environment = settings.environment();
+  environment["ETESIAN_EXECUTABLE"] = own_executable();
+  return environment;
+}
+
+}  // namespace etesian

@@ -1,0 +1,122 @@
+#include "runner/bash_job.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <boost/locale/utf.hpp>
+#include <csignal>
+
+namespace etesian {
+namespace {
+
+constexpr size_t largest_xcom = size_t{64} << 20;
+
+bool is_python_space(char32_t letter) {
+  return (letter >= 0x09 && letter <= 0x0D) || (letter >= 0x1C && letter <= 0x20) ||
+         (letter >= 0x2000 && letter <= 0x200A) ||
+         std::u32string_view(U"\x85\xA0\u1680\u2028\u2029\u202F\u205F\u3000").find(letter) != std::u32string_view::npos;
+}
+
+/// Python's `line.decode(errors="backslashreplace").rstrip()`, which is what Airflow pushes.
+std::string as_pushed(std::string_view line) {
+  namespace utf = boost::locale::utf;
+  std::string text;
+  size_t kept = 0;
+  for (const char* at = line.begin(); at != line.end();) {
+    const char* start = at;
+    const utf::code_point letter = utf::utf_traits<char>::decode(at, line.end());
+    if (letter == utf::illegal || letter == utf::incomplete) {
+      text += fmt::format("\\x{:02x}", static_cast<unsigned char>(*start));
+      at = start + 1;
+    } else {
+      text.append(start, at);
+    }
+    if (!is_python_space(letter)) kept = text.size();
+  }
+  text.resize(kept);
+  return text;
+}
+
+}  // namespace
+
+BashJob::~BashJob() {
+  std::error_code ignored;
+  if (scratch_) remove_all(*scratch_, ignored);
+}
+
+Path BashJob::working_folder() {
+  if (command_.cwd) {
+    std::error_code ignored;
+    if (std::filesystem::is_directory(*command_.cwd, ignored)) return *command_.cwd;
+    throw Failure(fmt::format("cwd '{}' is not a folder", *command_.cwd));
+  }
+  std::string name = std::filesystem::temp_directory_path() / "airflowtmpXXXXXX";
+  if (mkdtemp(name.data()) == nullptr) fail_with_errno("make a folder for the command to run in");
+  return scratch_.emplace(name);
+}
+
+void BashJob::start(BashCommand command) {
+  command_ = std::move(command);
+  const Environment& own = shop_.settings.environment();
+  Environment environment = command_.inherits_env ? own : Environment{*own.find(runner_mark)};
+  for (const auto& [name, value] : command_.env) environment[name] = value;
+  environment[attempt_mark] = id_;
+
+  log_->say("INFO", "Running command: " + command_.command);
+  auto [to_read, to_write] = make_pipe();
+  const pid_t pid = spawn({{"bash", "-c", command_.command},
+                           std::move(environment),
+                           working_folder(),
+                           {-1, to_write.get(), to_write.get()}});
+  adopt(pid, [this](int status) {
+    status_ = status;
+    conclude();
+  });
+  output_ = Output::follow(shop_.loop, std::move(to_read));
+  output_->log = log_;
+  output_->on_end = [this] { conclude(); };
+  if (command_.pushes_xcom) output_->on_data = [this](std::string_view bytes) { keep_last_line(bytes); };
+  if (const std::optional<Duration> limit = command_.timeout) {
+    deadline_ = shop_.loop.after(*limit, [this, limit] { terminate("timed out after " + describe(*limit)); });
+  }
+}
+
+void BashJob::keep_last_line(std::string_view bytes) {
+  const size_t newline = bytes.substr(0, bytes.size() - 1).rfind('\n');
+  if (newline != std::string_view::npos || last_line_.ends_with('\n')) last_line_.clear();
+  if (last_line_.size() > largest_xcom) {
+    last_line_.back() = bytes.back();
+  } else {
+    last_line_ += bytes.substr(newline + 1);
+  }
+}
+
+void BashJob::conclude() {
+  if (!status_ || is_ending()) return;
+  const std::string ending = "the command " + describe_exit(*status_);
+  // What it had started would otherwise overlap the next try.
+  if (WIFSIGNALED(*status_)) return abandon(ending);
+  if (!output_->has_ended()) return;
+
+  Json result = failed_result(ending);
+  if (std::ranges::count(command_.skip_exit_codes, WEXITSTATUS(*status_)) > 0) {
+    result["outcome"] = "skipped";
+  } else if (*status_ == 0 && last_line_.size() > largest_xcom) {
+    result["error"] = "the last line of output is over the XCom size limit of 64 MiB; set do_xcom_push=False";
+  } else if (*status_ == 0) {
+    result = {{"outcome", "success"}};
+    if (command_.pushes_xcom) result["xcoms"].push_back(Json::array({"return_value", to_text(as_pushed(last_line_))}));
+  }
+  log_->say(result["outcome"] == "failed" ? "ERROR" : "INFO", result.value("error", ending));
+  finish(std::move(result));
+}
+
+void BashJob::terminate(const std::string& why) {
+  if (is_ending()) return;
+  family_.signal(SIGTERM);
+  Json result = failed_result(why);
+  result["abandoned"] = true;
+  finish_when_gone(std::move(result), shop_.grace());
+}
+
+}  // namespace etesian

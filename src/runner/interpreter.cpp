@@ -1,0 +1,57 @@
+#include "runner/interpreter.hpp"
+
+#include "process/python.hpp"
+
+namespace etesian {
+
+std::shared_ptr<Interpreter> Interpreter::start(Workshop& shop) {
+  auto [ours, theirs] = socket_pair();
+  auto [to_read, to_write] = make_pipe();
+  // With -c the working folder comes first on the path, where a user's files could shadow the standard library.
+  const std::string program =
+      "import sys; sys.path[:] = filter(None, sys.path); from etesian.worker.main import main; main()";
+  const pid_t pid = spawn({{python_program(shop.settings), "-u", "-c", program},
+                           python_environment(shop.settings),
+                           std::nullopt,
+                           {-1, to_write.get(), to_write.get(), theirs.get()}});
+  shop.pythons.insert(pid);
+  return std::make_shared<Interpreter>(shop, PythonChild{std::make_unique<Channel>(shop.loop, std::move(ours)),
+                                                         Output::follow(shop.loop, std::move(to_read)), pid});
+}
+
+Interpreter::Interpreter(Workshop& shop, PythonChild process) : shop_(shop), process_(std::move(process)) {
+  process_.channel->on_close = [] {};
+  process_.channel->on_message = [&shop](Json& message) {
+    shop.report_exit(member_or(message, "pid", 0), member_or(message, "status", 0));
+  };
+}
+
+PythonChild Interpreter::fork() {
+  auto [ours, theirs] = socket_pair();
+  auto [to_read, to_write] = make_pipe();
+  process_.channel->send_descriptors('F', theirs.get(), to_write.get());
+  return {std::make_unique<Channel>(shop_.loop, std::move(ours)), Output::follow(shop_.loop, std::move(to_read))};
+}
+
+PythonChild Interpreter::take_child() {
+  if (spare_.channel) spare_.channel->drain();
+  PythonChild child = spare_.channel && spare_.channel->is_open() ? std::exchange(spare_, {}) : fork();
+  child.parent = shared_from_this();
+  return child;
+}
+
+void Interpreter::prepare_spare() {
+  if (!is_alive() || (spare_.channel && spare_.channel->is_open())) return;
+  spare_ = fork();
+  spare_.channel->on_message = [this](Json& ready) {
+    spare_.pid = member_or(ready, "pid", 0);
+    shop_.pythons.insert(spare_.pid);
+  };
+}
+
+std::string Interpreter::last_words() const {
+  process_.output->drain();
+  return process_.output->log->tail();
+}
+
+}  // namespace etesian

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "runner/job.hpp"
+
+namespace etesian {
+
+class Interpreter;
+
+/// A Python process that waits for a job. It exits when this is dropped.
+struct PythonChild {
+  std::unique_ptr<Channel> channel;
+  std::shared_ptr<Output> output;
+  /// 0 until it has said that it is ready.
+  pid_t pid = 0;
+  /// Set while the child is in use, since only its parent can tell how it exited.
+  std::shared_ptr<Interpreter> parent;
+};
+
+/// A Python process that runs no job, but forks children for them (docs/protocol.md).
+class Interpreter : public std::enable_shared_from_this<Interpreter> {
+ public:
+  /// Starts one that has imported no user code, or throws a Failure.
+  [[nodiscard]] static std::shared_ptr<Interpreter> start(Workshop& shop);
+  /// Takes over a child that has done a `warm` job.
+  Interpreter(Workshop& shop, PythonChild process);
+
+  [[nodiscard]] PythonChild take_child();
+  /// Forks the next child ahead of need.
+  void prepare_spare();
+
+  [[nodiscard]] bool is_alive() const { return process_.channel->is_open(); }
+  /// What it has printed, which says why it died.
+  [[nodiscard]] std::string last_words() const;
+
+ private:
+  PythonChild fork();
+
+  Workshop& shop_;
+  PythonChild process_;
+  PythonChild spare_;
+};
+
+}  // namespace etesian

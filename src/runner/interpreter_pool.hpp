@@ -1,0 +1,41 @@
+#pragma once
+
+#include "runner/python_job.hpp"
+
+namespace etesian {
+
+/// The bare interpreter, and a warm one for each file in recent use. Each is started on demand and ends when idle.
+class InterpreterPool {
+ public:
+  using Launcher = std::function<std::weak_ptr<PythonJob>(const Json& warm_job)>;
+
+  /// `launch` starts a `warm` job, whose result must be handed to `warmed`.
+  InterpreterPool(Workshop& shop, Launcher launch) : shop_(shop), launch_(std::move(launch)) {}
+
+  /// Gives the job a child of the bare interpreter, or with `warm` ({key, job}) of one that has imported its file.
+  /// `linger` is how long that interpreter is kept for more.
+  void serve(const std::shared_ptr<PythonJob>& job, const Json& warm, Duration linger);
+  /// False if this was not a `warm` job.
+  bool warmed(Job& job);
+  void clear() { entries_.clear(); }
+
+ private:
+  struct Entry {
+    /// Null while it warms up, and if that failed.
+    std::shared_ptr<Interpreter> interpreter;
+    std::weak_ptr<PythonJob> warming;
+    std::vector<std::weak_ptr<PythonJob>> waiting;
+    std::chrono::steady_clock::time_point kept_until;
+    Subscription expiry;
+  };
+
+  Entry& keep(const std::string& key, Duration linger);
+  void hand_over(PythonJob& job, std::shared_ptr<Interpreter> interpreter);
+
+  Workshop& shop_;
+  Launcher launch_;
+  /// The bare interpreter has the key "".
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace etesian

@@ -1,0 +1,58 @@
+#include "runner/journal.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/text.hpp"
+
+namespace etesian {
+namespace {
+
+std::string boot_id() { return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value())); }
+
+}  // namespace
+
+void Journal::create(const Path& folder) {
+  write_file(folder / "journal", boot_id(), 0600);
+  // The folder's being there is what tells of a reboot.
+  fsync(open_file(folder.parent_path(), O_RDONLY).get());
+}
+
+Journal::Contents Journal::read(const Path& folder) {
+  Contents contents;
+  const Result<std::string> text = read_file(folder / "journal");
+  if (!text) return contents;
+  contents.is_complete = text->starts_with(boot_id());
+  for (const std::string& line : split(*text, '\n')) {
+    Json entry = Json::parse(line, nullptr, false);
+    if (entry.is_array() && entry.size() == 2) contents.attempts[entry[0]] = std::move(entry[1]);
+  }
+  return contents;
+}
+
+Journal::Journal(const Path& folder) : file_(folder / "journal"), descriptor_(open_file(file_, O_WRONLY | O_APPEND)) {}
+
+bool Journal::record(const std::string& id, const Json& result) {
+  // The newline comes first, so that a line cut short by a full disk does not spoil the next.
+  std::string& line = lines_[id];
+  line = '\n' + to_text(Json::array({id, result}));
+  return write_all(descriptor_.get(), line);
+}
+
+void Journal::forget(const std::string& id) {
+  if (const auto entry = lines_.extract(id)) forgotten_bytes_ += entry.mapped().size();
+  if (forgotten_bytes_ > size_t{1} << 18) compact();
+}
+
+void Journal::compact() {
+  forgotten_bytes_ = 0;
+  std::string text = boot_id();
+  for (const auto& [id, line] : lines_) text += line;
+  const Path draft = Path(file_) += ".new";
+  Descriptor fresh(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600));
+  // If there is no room, the long journal is still right.
+  if (fresh && write_all(fresh.get(), text) && rename(draft.c_str(), file_.c_str()) == 0)
+    descriptor_ = std::move(fresh);
+}
+
+}  // namespace etesian

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+
+namespace etesian {
+
+/// What a runner has started, and the results that nobody has acknowledged, for whoever finds it dead.
+///
+/// Writes are not synced: they outlive any process, but not the machine. So the file names the boot that wrote it, and
+/// after another boot it proves nothing by leaving an attempt out.
+class Journal {
+ public:
+  struct Contents {
+    /// A null result means started and not ended.
+    std::map<std::string, Json> attempts;
+    bool is_complete = false;
+  };
+
+  /// Makes an empty journal that outlives the machine, or throws a Failure.
+  static void create(const Path& folder);
+  [[nodiscard]] static Contents read(const Path& folder);
+
+  explicit Journal(const Path& folder);
+
+  /// False if it could not be written, as on a full disk.
+  [[nodiscard]] bool record(const std::string& id, const Json& result);
+  void forget(const std::string& id);
+
+ private:
+  void compact();
+
+  Path file_;
+  Descriptor descriptor_;
+  std::map<std::string, std::string> lines_;
+  size_t forgotten_bytes_ = 0;
+};
+
+}  // namespace etesian

@@ -1,0 +1,82 @@
+#include "runner/output.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace etesian {
+
+std::string log_line(std::string_view level, std::string_view text) {
+  const Instant now = clock_now();
+  static const TimeZone local = cctz::local_time_zone();
+  return fmt::format("[{},{}] {} - {}\n", cctz::format("%Y-%m-%d %H:%M:%S", now, local),
+                     cctz::format("%E3f", now, local), level, text);
+}
+
+Descriptor open_log(const Path& file) {
+  // If this fails, opening says why.
+  std::error_code ignored;
+  create_directories(file.parent_path(), ignored);
+  return open_file(file, O_WRONLY | O_CREAT | O_APPEND);
+}
+
+void Log::say(std::string_view level, std::string_view text) {
+  flush();
+  emit(masker.mask(log_line(level, text)));
+}
+
+void Log::flush() {
+  emit(masker.finish());
+  if (!tail_.empty() && tail_.back() != '\n') emit("\n");
+}
+
+void Log::emit(const std::string& text) {
+  if (text.empty()) return;
+  // A full disk costs lines of the log, not the task.
+  if (file) std::ignore = write_all(file.get(), text);
+  if (echo) {
+    unechoed_ += text;
+    if (unechoed_.size() > size_t{1} << 20) unechoed_ += '\n';
+    if (const size_t end = unechoed_.rfind('\n') + 1; end > 0) {
+      echo(unechoed_.substr(0, end));
+      unechoed_.erase(0, end);
+    }
+  }
+  constexpr size_t kept = 16384;
+  tail_ += text;
+  if (tail_.size() > 2 * kept) tail_.erase(0, tail_.size() - kept);
+}
+
+std::shared_ptr<Output> Output::follow(EventLoop& loop, Descriptor pipe) {
+  auto output = std::make_shared<Output>();
+  fcntl(pipe.get(), F_SETFL, O_NONBLOCK);
+  output->pipe_ = std::move(pipe);
+  output->reading_ = loop.on_readable(output->pipe_.get(), [output] { output->read_once(); });
+  return output;
+}
+
+void Output::drain() {
+  // Bounded, since a process in the background may never stop writing. No pipe holds more.
+  for (int reads = 0; reads < 32 && read_once(); ++reads) {
+  }
+}
+
+bool Output::read_once() {
+  if (has_ended()) return false;
+  std::array<char, 65536> buffer;
+  const ssize_t count = read(pipe_.get(), buffer.data(), buffer.size());
+  if (count > 0) {
+    const std::string_view bytes(buffer.data(), count);
+    if (on_data) on_data(bytes);
+    log->write(bytes);
+    return true;
+  }
+  if (count < 0 && errno == EAGAIN) return false;
+  reading_.reset();
+  pipe_.close();
+  log->flush();
+  if (const auto handler = std::exchange(on_end, nullptr)) handler();
+  return false;
+}
+
+}  // namespace etesian

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "runner/interpreter.hpp"
+
+namespace etesian {
+
+/// One job of docs/protocol.md, from sending it to its `done`.
+class PythonJob final : public Job {
+ public:
+  /// `limit` is for the whole job. A task's `execution_timeout` is announced by the child instead.
+  PythonJob(Workshop& shop, std::string id, std::shared_ptr<Log> log, Json job, std::optional<Duration> limit);
+
+  /// Does nothing if the job was stopped meanwhile.
+  void start(PythonChild child);
+  void stop() override;
+  void reply(const Json& message) override;
+
+  /// After the result: the child, if it stays for more. Otherwise it has no channel.
+  [[nodiscard]] PythonChild release_child() { return std::exchange(child_, {}); }
+
+ private:
+  void send_job();
+  void handle(Json& message);
+  void handle_done(Json& message);
+  void handle_close();
+  void interrupt(int signal, const std::string& why);
+
+  Json job_;
+  std::optional<Duration> limit_;
+  PythonChild child_;
+  std::string interruption_;
+  int requests_ = 0;
+};
+
+}  // namespace etesian

@@ -1,0 +1,216 @@
+#include "runner/runner.hpp"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <thread>
+
+#include "runner/bash_job.hpp"
+#include "runner/interpreter_pool.hpp"
+#include "runner/journal.hpp"
+
+namespace etesian {
+namespace {
+
+constexpr int engine_descriptor = 3;
+constexpr int listener_descriptor = 4;
+
+class Runner {
+ public:
+  Runner(const Settings& settings, const std::optional<Path>& folder)
+      : shop_{loop_, settings, [this](Job& job) { report(job); }, [this](Job& job) { ask(job); }},
+        interpreters_(shop_, [this](const Json& job) { return warm_up(job); }),
+        reaping_(loop_.on_signal(SIGCHLD, [this] { reap(); })),
+        terminating_(loop_.on_signal(SIGTERM, [this] { is_terminated_ = true; })) {
+    // Orphans become our children, so we learn of their exits and none is left a zombie.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (folder) {
+      journal_.emplace(*folder);
+      listening_ = loop_.on_readable(listener_descriptor, [this] { accept_engine(); });
+    }
+    connect(Descriptor(engine_descriptor));
+  }
+
+  void run() {
+    const auto is_needed = [](const auto& entry) {
+      return entry.second.job->result().is_null() || !entry.second.is_safe;
+    };
+    loop_.run_until([&] { return is_terminated_ || (!engine_->is_open() && std::ranges::none_of(jobs_, is_needed)); });
+    // The journal still has these as started, so the next scheduler takes them as interrupted.
+    if (is_terminated_)
+      Family(fmt::format("{}={}", runner_mark, shop_.settings.environment().at(runner_mark))).destroy();
+    interpreters_.clear();
+    jobs_.clear();
+    wait_for_pythons();
+  }
+
+ private:
+  struct Entry {
+    std::shared_ptr<Job> job;
+    /// Jobs on the same line can share a Python child: a try, and its callbacks.
+    std::string line;
+    /// Its result is of use only to the engine that asked.
+    bool is_transient = true;
+    /// Its result would survive our exit, or need not.
+    bool is_safe = true;
+  };
+
+  void connect(Descriptor socket) {
+    engine_ = std::make_unique<Channel>(loop_, std::move(socket));
+    engine_->on_message = [this](Json& message) { handle(message); };
+    engine_->on_close = [this] {
+      for (const auto& [id, entry] : jobs_) {
+        if (entry.is_transient && !(journal_ && id.starts_with("warm-"))) entry.job->stop();
+      }
+    };
+  }
+
+  void accept_engine() {
+    Descriptor socket(accept4(listener_descriptor, nullptr, nullptr, SOCK_CLOEXEC));
+    if (!socket) return;
+    // The last engine's final orders come first: the new one takes what we don't list as never started.
+    engine_->drain();
+    connect(std::move(socket));
+    Json ids = Json::array();
+    for (const auto& [id, entry] : jobs_) {
+      if (!entry.is_transient) ids.push_back(id);
+    }
+    engine_->send({{"op", "hello"}, {"jobs", ids}});
+    for (const auto& [id, entry] : jobs_) {
+      if (!entry.job->result().is_null()) send_result(*entry.job);
+      if (!entry.job->request().is_null()) ask(*entry.job);
+    }
+  }
+
+  void handle(Json& message) {
+    const std::string id = message.at("id");
+    const auto found = jobs_.find(id);
+    if (found == jobs_.end()) {
+      if (message["op"] == "start") start(id, message);
+      return;
+    }
+    Job& job = *found->second.job;
+    if (message["op"] == "stop") {
+      job.stop();
+    } else if (message["op"] == "reply") {
+      job.log().masker.add(member_or<Secrets>(message, "mask"));
+      job.reply(message["message"]);
+    } else if (message["op"] == "ack" && !job.result().is_null()) {
+      if (journal_) journal_->forget(id);
+      jobs_.erase(found);
+    }
+  }
+
+  void start(const std::string& id, Json& order) {
+    Entry entry{.line = member_or<std::string>(order, "line"),
+                .is_transient = !journal_ || member_or(order, "transient", false)};
+    if (!entry.is_transient && !journal_->record(id, nullptr)) {
+      journal_->forget(id);
+      const Json result{{"outcome", "not_started"}, {"reschedule_at", clock_now() + std::chrono::seconds(1)}};
+      return engine_->send({{"op", "ended"}, {"id", id}, {"result", result}});
+    }
+    const auto log = std::make_shared<Log>();
+    log->masker.add(member_or<Secrets>(order, "mask"));
+    if (member_or(order, "echo", false)) log->echo = [this, id](const std::string& text) { echo(id, text); };
+    std::shared_ptr<BashJob> bash;
+    std::shared_ptr<PythonJob> python;
+    if (order.contains("bash")) {
+      entry.job = bash = std::make_shared<BashJob>(shop_, id, log);
+    } else {
+      entry.job = python = std::make_shared<PythonJob>(shop_, id, log, std::move(order["python"]),
+                                                       optional_member<Duration>(order, "limit"));
+    }
+    const Entry& stored = jobs_[id] = std::move(entry);
+    try {
+      if (const auto file = optional_member<std::string>(order, "log")) log->file = open_log(*file);
+      if (bash) return bash->start(order["bash"].get<BashCommand>());
+      if (reuse_child(*python, stored.line)) return;
+      const bool is_task = order.contains("line");
+      interpreters_.serve(
+          python, order["warm"],
+          is_task ? shop_.settings.seconds("etesian", "idle_interpreter_timeout") : std::chrono::seconds(2));
+    } catch (const std::exception& error) {
+      stored.job->abandon(error.what());
+    }
+  }
+
+  /// Lets a callback run in the process that has the task's exception, with the secrets that it has learnt.
+  bool reuse_child(PythonJob& job, const std::string& line) {
+    for (const auto& [id, entry] : jobs_) {
+      auto* earlier = dynamic_cast<PythonJob*>(entry.job.get());
+      if (line.empty() || entry.line != line || earlier == nullptr || earlier->result().is_null()) continue;
+      PythonChild child = earlier->release_child();
+      if (child.channel) child.channel->drain();
+      if (!child.channel || !child.channel->is_open()) continue;
+      job.log().masker = earlier->log().masker;
+      job.start(std::move(child));
+      return true;
+    }
+    return false;
+  }
+
+  std::weak_ptr<PythonJob> warm_up(const Json& order) {
+    const std::string id = fmt::format("warm-{}-{}", shop_.settings.environment().at(runner_mark), ++warm_jobs_);
+    const auto job = std::make_shared<PythonJob>(shop_, id, std::make_shared<Log>(), order,
+                                                 optional_member<Duration>(order, "limit"));
+    jobs_[id].job = job;
+    interpreters_.serve(job, nullptr, {});
+    return job;
+  }
+
+  /// A slow reader slows the tasks, as a pipe would.
+  void echo(const std::string& id, const std::string& lines) {
+    engine_->send({{"op", "output"}, {"id", id}, {"text", lines}});
+    engine_->wait_for_room();
+  }
+
+  void ask(Job& job) { engine_->send({{"op", "request"}, {"id", job.id()}, {"message", job.request()}}); }
+
+  void report(Job& job) {
+    if (interpreters_.warmed(job)) return loop_.post([this, id = job.id()] { jobs_.erase(id); });
+    Entry& entry = jobs_.at(job.id());
+    if (!entry.is_transient) entry.is_safe = journal_->record(job.id(), job.result());
+    send_result(job);
+  }
+
+  void send_result(const Job& job) { engine_->send({{"op", "ended"}, {"id", job.id()}, {"result", job.result()}}); }
+
+  void reap() {
+    int status = 0;
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) shop_.report_exit(pid, status);
+  }
+
+  /// They exit when their channels close, after any handlers that users' code left for that.
+  void wait_for_pythons() {
+    const auto until = std::chrono::steady_clock::now() + shop_.grace();
+    while (!shop_.pythons.empty() && std::chrono::steady_clock::now() < until) {
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      reap();
+      std::erase_if(shop_.pythons, [](pid_t pid) { return pid <= 0 || kill(pid, 0) != 0; });
+    }
+  }
+
+  EventLoop loop_;
+  Workshop shop_;
+  InterpreterPool interpreters_;
+  std::optional<Journal> journal_;
+  std::unique_ptr<Channel> engine_;
+  std::map<std::string, Entry> jobs_;
+  Subscription reaping_, terminating_, listening_;
+  int warm_jobs_ = 0;
+  bool is_terminated_ = false;
+};
+
+}  // namespace
+
+int run_runner(const Settings& settings, const std::optional<Path>& folder) {
+  if (!settings.environment().contains(runner_mark))
+    throw Failure("the runner is started by etesian itself, not by hand");
+  Runner(settings, folder).run();
+  return 0;
+}
+
+}  // namespace etesian

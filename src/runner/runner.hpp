@@ -1,0 +1,17 @@
+#pragma once
+
+#include "config/settings.hpp"
+
+namespace etesian {
+
+/// The runner process, which owns every process that runs users' code. Descriptor 3 leads to the engine.
+///
+/// With a `folder` it outlives the engine: it keeps a journal there, and takes the next engine's call on descriptor 4.
+/// Without one it ends its jobs when the engine goes.
+///
+/// From the engine: start {id, log, echo, mask, transient, and bash, or python with limit, warm, line}; stop {id};
+/// reply {id, message, mask}; ack {id}. To it: hello {jobs}; request {id, message}; output {id, text}; ended {id,
+/// result}.
+int run_runner(const Settings& settings, const std::optional<Path>& folder);
+
+}  // namespace etesian

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "config/secrets.hpp"
+#include "process/channel.hpp"
+
+namespace etesian {
+
+/// The answer to a request, and the secrets that it reveals.
+struct Reply {
+  Json message;
+  Secrets secrets;
+};
+using Respond = std::function<void(const Reply&)>;
+using RequestHandler = std::function<void(const Json& request, const Respond& respond)>;
+
+struct JobHandlers {
+  /// Called once, from the loop. The result's `outcome` is `interrupted` or `not_started` if its runner died.
+  std::function<void(Json result)> on_result;
+  RequestHandler on_request;
+  std::function<void(const std::string& lines)> on_output;
+};
+
+/// The engine's side of the runners: its own, started on first use, and those that earlier schedulers left working.
+class Runners {
+ public:
+  /// With a `root` to keep their folders in, runners outlive this process. `on_request` answers for warm interpreters.
+  Runners(EventLoop& loop, const Settings& settings, std::optional<Path> root, RequestHandler on_request);
+  Runners(const Runners&) = delete;
+  Runners& operator=(const Runners&) = delete;
+  ~Runners();
+
+  /// Commit an attempt before starting it: after a crash we can look for a recorded attempt, but not for an
+  /// unrecorded process. `order` has the members of runner.hpp's `start`.
+  void start(const std::string& id, Json order, JobHandlers handlers);
+  /// Does nothing for a job that has ended.
+  void stop(const std::string& id);
+  /// The result is stored, so the runner can forget it.
+  void acknowledge(const std::string& id);
+
+  /// Finds what became of the attempts that the store has as open. Those of a dead runner are reported only once every
+  /// process of theirs is dead too.
+  void recover(std::map<std::string, JobHandlers> open);
+  /// Kills all that our own runner has started, background processes of finished tasks included.
+  void destroy_own();
+
+ private:
+  struct Link {
+    std::string name;
+    /// Null once the runner is known to be dead.
+    std::unique_ptr<Channel> channel;
+    /// 0 for one that another scheduler started.
+    pid_t pid = 0;
+    /// Started and not yet acknowledged.
+    std::set<std::string> jobs;
+  };
+
+  Link& own_link();
+  void listen_to(Link& link);
+  void handle(Link& link, Json& message);
+  /// Makes sure that nothing of a runner's lives, and reports its jobs. False if its journal may have lost entries.
+  bool bury(Link& link, const std::map<std::string, JobHandlers>* claimed);
+  void deliver(const std::string& id, Json result);
+  void retire_unused();
+  Link* link_of(const std::string& id);
+
+  EventLoop& loop_;
+  const Settings& settings_;
+  std::optional<Path> root_;
+  RequestHandler on_request_;
+  std::list<Link> links_;
+  Link* own_ = nullptr;
+  std::map<std::string, JobHandlers> handlers_;
+};
+
+}  // namespace etesian
