@@ -1,7 +1,7 @@
 """Spellings from Airflow 1.10 that 2.11 still takes."""
 
 from datetime import datetime, timedelta
-from probe import note
+
 from airflow.contrib.sensors.python_sensor import PythonSensor
 from airflow.hooks.base_hook import BaseHook
 from airflow.models import DAG, BaseOperator, Variable
@@ -12,6 +12,9 @@ from airflow.sensors.base_sensor_operator import BaseSensorOperator
 from airflow.utils.dates import days_ago
 from airflow.utils.decorators import apply_defaults
 from airflow.utils.helpers import chain
+
+from probe import note
+
 
 class Greet(BaseOperator):
     template_fields = ["name"]
@@ -25,14 +28,17 @@ class Greet(BaseOperator):
         note("greet", name=self.name, owner=self.owner)
         self.xcom_push(context, key="name", value=self.name)
 
+
 class Ready(BaseSensorOperator):
     def poke(self, context):
         return self.xcom_pull(context, task_ids="greet", key="name")
+
 
 def look(dag, task, **kwargs):
     note("look", concurrency=dag.concurrency, max_active_tasks=dag.max_active_tasks, interval=dag.schedule_interval)
     note("look", limit=task.max_active_tis_per_dag, rule=str(task.trigger_rule), midnight=days_ago(1).hour)
     note("look", variable=Variable.get("absent", default_var="none"), host=BaseHook.get_connection("db").host)
+
 
 dag = DAG(
     "dialect2_old_spellings",

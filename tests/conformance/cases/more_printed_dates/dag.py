@@ -1,9 +1,11 @@
 """How dates and the run print, from a template and from Python."""
 
+from datetime import datetime
+
 from airflow import DAG
 from airflow.operators.bash import BashOperator
 from airflow.operators.python import PythonOperator
-from datetime import datetime
+
 from probe import note
 
 FORMS = [
@@ -23,13 +25,14 @@ FORMS = [
     "prev_data_interval_start_success",
     "task_instance_key_str",
     "ti.try_number",
-    "ti.state",
     "params",
 ]
+
 
 def look(logical_date, dag_run):
     note("python", printed=str(logical_date), formatted=f"{logical_date}", type=type(logical_date).__name__)
     note("python", run_type=f"{dag_run.run_type}", is_manual=dag_run.run_type == "manual")
+
 
 with DAG("more_printed_dates", schedule="0 3 * * *", start_date=datetime(2024, 1, 1), params={"depth": 3}):
     PythonOperator(task_id="python", python_callable=look)

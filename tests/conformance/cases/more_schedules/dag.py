@@ -1,15 +1,19 @@
 """The period that a test run covers under each kind of schedule, and the defaults of schedule and catchup."""
 
+from datetime import datetime, timedelta
+
+import pendulum
 from airflow import DAG
 from airflow.operators.python import PythonOperator
-from datetime import datetime, timedelta
+
 from probe import note
-import pendulum
+
 
 def look(dag, **context):
     dates = ("logical_date", "data_interval_start", "data_interval_end")
     note(dag.dag_id, catchup=dag.catchup, timetable=type(dag.timetable).__name__)
     note(dag.dag_id, ds=context["ds"], ts=context["ts"], **{name: context[name].isoformat() for name in dates})
+
 
 SCHEDULES = {
     "omitted": {},

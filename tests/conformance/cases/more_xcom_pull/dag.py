@@ -3,11 +3,14 @@
 from airflow import DAG
 from airflow.operators.bash import BashOperator
 from airflow.operators.python import PythonOperator
+
 from probe import attempt
+
 
 def push(ti, value):
     ti.xcom_push(key="shared", value=value)
     return value
+
 
 def pull(ti):
     def many(**arguments):
@@ -36,12 +39,14 @@ def pull(ti):
         pushed_twice=lambda: ti.xcom_pull(task_ids="shapes", key="twice"),
     )
 
+
 def shapes(ti):
     ti.xcom_push(key="tuple", value=(1, 2))
     ti.xcom_push(key="integer_keys", value={1: "a"})
     ti.xcom_push(key="order", value={"zz": 1, "a": 2})
     ti.xcom_push(key="twice", value=1)
     attempt("shapes", second_push=lambda: ti.xcom_push(key="twice", value=2))
+
 
 with DAG("more_xcom_pull", schedule=None):
     (

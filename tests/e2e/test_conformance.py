@@ -1,0 +1,68 @@
+"""The cases of tests/conformance, whose results were recorded from Apache Airflow."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from run_cases import CASES, check, find_cases, read_spec
+
+SWITCHES = json.loads((Path(__file__).parents[2] / "python/etesian/dialects.json").read_text())
+# A file that reads the clock is imported again for every attempt, and runs no operator natively.
+READ_THE_CLOCK = "\nimport time\ntime.time()\n"
+PATHS = {"fast": "", "reimported": READ_THE_CLOCK}
+
+# For each switch, a case recorded from Airflow 2, and text in its results that Airflow 3 does not give.
+PINS = {
+    "airflowignore_syntax": ("airflowignore", "tmp_1.py"),
+    "catchup_by_default": ("schedules", "catchup: bool = True"),
+    "removed_names_in_templates": ("removed_names", "yesterday_ds = 2024-03-04"),
+    "schedule_when_omitted": ("schedules", "data_interval_start: str = '2024-03-04T06:30:00+00:00'"),
+    "schedules_have_intervals": ("schedules", "data_interval_start: str = '2024-03-04T03:00:00+00:00'"),
+    "xcom_pull_searches_all_tasks": ("xcom_pull", "no_arguments: str = 'two'"),
+}
+# `dags test` makes one run, always with a logical date.
+SERVICE_ONLY = {"manual_runs_get_a_logical_date", "max_active_tasks_spans_runs"}
+
+
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize("case", find_cases(), ids=lambda case: case.name)
+def test_case_ends_as_in_airflow(home, case, path):
+    assert check(case, str(home.cli), home.path, epilogue=PATHS[path]) == ""
+
+
+@pytest.mark.parametrize(("path", "parent"), [("fast", "etesian"), ("reimported", "python")])
+def test_reading_the_clock_really_leaves_the_native_path(home, path, parent):
+    source = """
+from airflow import DAG
+from airflow.operators.bash import BashOperator
+
+with DAG("parent", schedule=None):
+    BashOperator(task_id="tell", bash_command="readlink /proc/$PPID/exe > $OUT/parent; true")
+"""
+    home.write("parent.py", source + PATHS[path])
+    home.run("dags", "test", "parent")
+    assert Path(home.lines("parent")[0]).name.startswith(parent)
+
+
+@pytest.mark.parametrize("name", ["dialect2_old_spellings", "dialect2_removed_names"])
+def test_a_file_with_removed_names_needs_no_dialect_setting(home, tmp_path, name):
+    case = shutil.copytree(CASES / name, tmp_path / name)
+    spec = read_spec(case)
+    del spec["inputs"]["dialect"]
+    (case / "expected.json").write_text(json.dumps(spec))
+    assert check(case, str(home.cli), home.path) == ""
+
+
+def test_a_wrong_result_is_reported(home, tmp_path):
+    case = shutil.copytree(CASES / "flow_branch_join", tmp_path / "flow_branch_join")
+    recorded = case / "expected.json"
+    recorded.write_text(recorded.read_text().replace('"skipped"', '"failed"', 1))
+    assert 'expected "failed", got "skipped"' in check(case, str(home.cli), home.path)
+
+
+@pytest.mark.parametrize("switch", sorted(SWITCHES.keys() - SERVICE_ONLY))
+def test_recorded_cases_pin_the_dialect_switch(switch):
+    name, text = PINS[switch]
+    assert text in json.dumps(read_spec(CASES / f"dialect2_{name}")["results"])
+    assert text not in json.dumps(read_spec(CASES / f"more_{name}"))
