@@ -12,16 +12,6 @@ namespace {
 
 Json state_or_null(TaskState state) { return state == TaskState::None ? Json() : Json(state); }
 
-/// The rows of a run's tasks, by id. A run that hasn't started may have none stored yet.
-std::map<std::string, TaskInstance> tasks_of_run(Store& store, const Dag& dag, const Run& run) {
-  std::map<std::string, TaskInstance> tasks;
-  for (const TaskInstance& task : store.tasks(run.key())) tasks.emplace(task.task_id, task);
-  if (tasks.empty()) {
-    for (const Task& task : dag.tasks) tasks.emplace(task.task_id, TaskInstance{run.dag_id, run.run_id, task.task_id});
-  }
-  return tasks;
-}
-
 TaskInstance require_task(Workspace& workspace, const Invocation& in) {
   const DagPtr dag = workspace.known_dag(in.text("dag_id"));
   std::vector<Run> runs = in.has("run") ? std::vector{workspace.require_run(dag->dag_id, in.text("run"))}
@@ -63,10 +53,10 @@ int list_task_states(const Invocation& in) {
   const DagPtr dag = workspace.known_dag(in.text("dag_id"));
   const Run run = workspace.require_run(dag->dag_id, in.text("run"));
   std::vector<Json> rows;
-  for (const auto& [id, task] : tasks_of_run(workspace.store(), *dag, run)) {
+  for (const TaskInstance& task : workspace.store().tasks(run.key())) {
     rows.push_back({{"dag_id", run.dag_id},
                     {"logical_date", iso_or_empty(run.logical_date)},
-                    {"task_id", id},
+                    {"task_id", task.task_id},
                     {"state", state_or_null(task.state)},
                     {"start_date", iso_or_empty(task.start_date)},
                     {"end_date", iso_or_empty(task.end_date)}});
@@ -100,7 +90,8 @@ ChosenTasks choose_tasks(Workspace& workspace, const Invocation& in) {
     const std::string only = in.has("--run-id") ? workspace.require_run(dag->dag_id, in.text("--run-id")).run_id : "";
     for (const Run& run :
          runs_in_range(workspace.store(), dag->dag_id, in.instant("--start-date"), in.instant("--end-date"))) {
-      if (only.empty() || run.run_id == only) chosen[run.key()].insert(own.begin(), own.end());
+      // The scheduler never takes up a run of `dags test`.
+      if (only.empty() ? !run.is_test : run.run_id == only) chosen[run.key()].insert(own.begin(), own.end());
     }
   }
   follow_markers(workspace, chosen);

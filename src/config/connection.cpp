@@ -106,7 +106,8 @@ Result<Connection> connection_from_uri(Connection connection, std::string_view u
   connection.schema = percent_decode(cut_after(rest, "/").value_or(""));
   if (const size_t at = rest.rfind('@'); at != std::string_view::npos) {
     std::string_view login = rest.substr(0, at);
-    if (const auto password = cut_after(login, ":")) connection.password = percent_decode(*password);
+    const std::string_view password = cut_after(login, ":").value_or("");
+    if (!password.empty()) connection.password = percent_decode(password);
     connection.login = percent_decode(login);
     rest.remove_prefix(at + 1);
   }
@@ -184,6 +185,7 @@ Result<Connection> connection_from_json(std::string conn_id, const Json& object)
       *field->second = text;
     }
   }
+  if (connection.password == "") connection.password.reset();
   if (connection.conn_type) connection.conn_type = normal_type(*connection.conn_type);
   if (auto problem = check_extra(connection)) return *problem;
   return connection;

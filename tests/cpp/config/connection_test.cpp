@@ -24,7 +24,7 @@ TEST(Connection, BothFormsSplitIntoFields) {
       {"postgresql://me:p%40ss%2F@DB.example:5433/sales?sslmode=require",
        R"(conn_type=postgres;host=db.example;login=me;password=p@ss/;schema=sales;port=5433;extra={"sslmode": "require"};)"},
       {"google-cloud-platform://", "conn_type=google_cloud_platform;host=;schema=;"},
-      {"http://https://u:@h/a/b", "conn_type=http;host=https://h;login=u;password=;schema=a/b;"},
+      {"http://https://u:@h/a/b", "conn_type=http;host=https://h;login=u;schema=a/b;"},
       {"sqlite://%2FData%2Fa.db", "conn_type=sqlite;host=/Data/a.db;schema=;"},
       {"redis://:a@b@[::1]:6379/0", "conn_type=redis;host=::1;login=;password=a@b;schema=0;port=6379;"},
       {"x://?n=30&s=a+b&e=", R"(conn_type=x;host=;schema=;extra={"n": 30, "s": "a b", "e": ""};)"},
