@@ -16,7 +16,9 @@ utc = pendulum.UTC
 
 def parse_timezone(name: str | int) -> Timezone | FixedTimezone:
     """A zone from its name, or from an offset in seconds."""
-    return pendulum.timezone(name)
+    if isinstance(name, int):
+        return FixedTimezone(name)
+    return utc if name.lower() == "utc" else Timezone(name)
 
 
 def local_timezone() -> Timezone | FixedTimezone:

@@ -33,7 +33,7 @@ def filters(**given: Any) -> dict[str, Any]:
 
 
 _PRINTING_THEIR_CLASS: dict[type, Any] = {
-    kind: Enum(kind.__name__, {name: member.value for name, member in kind.__members__.items()}, type=str)  # type: ignore[misc]
+    kind: Enum(kind.__name__, {name: member.value for name, member in kind.__members__.items()}, type=str)
     for kind in (DagRunState, DagRunType, TaskInstanceState)
 }
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import datetime as dt
 import functools
+from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from pendulum import DateTime
 
 from etesian import dialect as dialects
 from etesian import timezone
 from etesian.authoring.params import process_params
-from etesian.exceptions import AirflowNotFoundException, VariableNotFound
+from etesian.exceptions import AirflowException, AirflowNotFoundException, VariableNotFound
 from etesian.runtime import macros
 from etesian.runtime.configuration import conf
 from etesian.runtime.connection import Connection
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 REMOVED_NAMES = frozenset(
     {"conf", "execution_date", "next_execution_date", "prev_execution_date", "prev_execution_date_success"}
+    | {"triggering_dataset_events"}
     | {f"{day}_ds{form}" for day in ("next", "prev", "tomorrow", "yesterday") for form in ("", "_nodash")}
 )
 
@@ -74,6 +76,11 @@ class ConnectionAccessor(_Accessor):
             return default_conn
 
 
+class _NoAssetEvents:
+    def __getitem__(self, asset: object) -> NoReturn:
+        raise AirflowException("inlet_events and outlet_events are not supported: pass the data as an XCom")
+
+
 def build_context(ti: TaskInstance, *, lenient_params: bool = False) -> Context:
     task, run = ti.task, ti.dag_run
     context = build_run_context(task.dag, run, ti.job, ti.dialect)
@@ -87,6 +94,10 @@ def build_context(ti: TaskInstance, *, lenient_params: bool = False) -> Context:
         outlets=task.outlets,
         map_index_template=getattr(task, "map_index_template", None),
         expanded_ti_count=None,
+        inlet_events=_NoAssetEvents(),
+        outlet_events=_NoAssetEvents(),
+        triggering_asset_events=defaultdict(list),
+        triggering_dataset_events=defaultdict(list),
         params=process_params(task.dag, task, run.conf, suppress_exception=lenient_params),
     )
     return context

@@ -58,7 +58,8 @@ def _rows(
 
 def _values(rows: list[Row]) -> list[Any]:
     """By map index, and the oldest first."""
-    return [serialization.loads(row["text"]) for row in sorted(rows[::-1], key=lambda row: row["map_index"])]
+    oldest_first = rows[::-1]
+    return [serialization.loads(row["text"]) for row in sorted(oldest_first, key=lambda row: row["map_index"])]
 
 
 def pull(

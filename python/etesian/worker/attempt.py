@@ -43,7 +43,7 @@ class Attempt:
                 self._run_steps()
             result: Message = {"outcome": "success"}
         except BaseException as error:
-            result = self._outcome_of(error)
+            result = self._outcome_of(error) | {"timed_out": self._deadline.passed}
         if result["outcome"] in ("success", "wait"):
             result["xcoms"] = self._xcoms
         if self.ti.skipped_task_ids:
@@ -189,7 +189,7 @@ class Attempt:
         self.error = error
         log_failure("The task failed", error)
         fatal = isinstance(error, exceptions.AirflowFailException | exceptions.AirflowSensorTimeout)
-        return {"outcome": "fatal" if fatal else "failed", "error": summary(error), "timed_out": self._deadline.passed}
+        return {"outcome": "fatal" if fatal else "failed", "error": summary(error)}
 
 
 def _raise(error: BaseException, /, *_: object, **__: object) -> None:

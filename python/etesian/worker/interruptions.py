@@ -41,21 +41,40 @@ class Deadline:
         raise AirflowTaskTimeout(f"the task ran past its execution_timeout of {self._limit}")
 
 
+class _Terminator:
+    def __init__(self, clean_up: Callable[[], None]) -> None:
+        self._clean_up = clean_up
+
+    def __call__(self, *_: object) -> None:
+        # A second signal ends the process at once.
+        _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)
+        self._clean_up()
+        raise AirflowTaskTerminated("the task was told to stop (SIGTERM)")
+
+
 @contextmanager
 def on_termination(clean_up: Callable[[], None]) -> Iterator[None]:
     """Makes SIGTERM call `clean_up` and raise AirflowTaskTerminated."""
-    own_pid = os.getpid()
-
-    def terminate(*_: object) -> None:
-        # A second signal ends the process at once, as does the first in a child that the task forked.
-        _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)
-        if os.getpid() != own_pid:
-            _signal.raise_signal(_signal.SIGTERM)
-        clean_up()
-        raise AirflowTaskTerminated("the task was told to stop (SIGTERM)")
-
-    _signal.signal(_signal.SIGTERM, terminate)
+    _signal.signal(_signal.SIGTERM, _Terminator(clean_up))
     try:
         yield
     finally:
         _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)
+
+
+def _around_fork(how: int, in_child: bool = False) -> None:
+    """A process that the task forks must die of SIGTERM by default.
+
+    A Python handler misses a signal that comes just before a lock is awaited, and then `Pool.terminate` hangs.
+    """
+    if isinstance(_signal.getsignal(_signal.SIGTERM), _Terminator):
+        if in_child:
+            _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)
+        _signal.pthread_sigmask(how, [_signal.SIGTERM])
+
+
+os.register_at_fork(
+    before=lambda: _around_fork(_signal.SIG_BLOCK),
+    after_in_parent=lambda: _around_fork(_signal.SIG_UNBLOCK),
+    after_in_child=lambda: _around_fork(_signal.SIG_UNBLOCK, in_child=True),
+)

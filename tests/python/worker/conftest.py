@@ -188,7 +188,7 @@ class Worker:
             peer.close()
             if hasattr(peer, "job") and not hasattr(peer, "done"):
                 with contextlib.suppress(ProcessLookupError):
-                    os.kill(peer.pid, signal.SIGKILL)
+                    os.killpg(peer.pid, signal.SIGKILL)
         self.process.wait(timeout=30)
 
 

@@ -172,7 +172,8 @@ CALLBACKS = """
     def f():
         raise KeyError("lost")
     def show(context):
-        print("seen", repr(context.get("exception")), context["ti"].state.value, context["task"].op_args, context.get("reason"))
+        error, reason = context.get("exception"), context.get("reason")
+        print("seen", repr(error), context["ti"].state.value, context["task"].op_args, reason)
     def broken(context):
         raise RuntimeError("no webhook")
 """

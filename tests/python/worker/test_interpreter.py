@@ -94,12 +94,12 @@ def test_threads_pools_and_exit_handlers_finish_before_done(worker):
 def test_threads_and_forked_children_can_all_make_requests(worker):
     worker.store.variables = {f"k{n}": str(n) for n in range(40)}
     worker.write_task("""
-        import multiprocessing.pool
+        from multiprocessing import get_context, pool as pools
         from airflow.models import Variable
         def read(n):
             return int(Variable.get(f"k{n}"))
         def f():
-            with multiprocessing.get_context("fork").Pool(4) as processes, multiprocessing.pool.ThreadPool(4) as threads:
+            with get_context("fork").Pool(4) as processes, pools.ThreadPool(4) as threads:
                 both = [pool.map_async(read, range(40), 1) for pool in (processes, threads)]
                 return [each.get() for each in both]
     """)

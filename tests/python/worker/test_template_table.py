@@ -1,6 +1,7 @@
 """Every row of the recorded template table, through a real attempt and real Jinja."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,8 @@ def warm(shared_worker):
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["id"])
 def test_row(worker, warm, row):
+    if "day_of_week" in row["template"] and sys.version_info < (3, 11):
+        pytest.skip("Python 3.10 prints an IntEnum by name, in Airflow too")
     given = CONTEXTS[row["context"]]
     worker.store.variables = given["variables"]
     worker.store.connections = {name: {"conn_id": name, **fields} for name, fields in given["connections"].items()}

@@ -2,6 +2,8 @@
 
 import pytest
 
+TEMPLATED = "with DAG('d'): PythonOperator(task_id='t', python_callable=id, op_args=['{}'], templates_exts=['.json'])"
+
 
 def load(worker, code):
     worker.write(
@@ -101,20 +103,14 @@ with DAG("d", start_date=start, schedule="@daily", params={"n": Param(1, type="i
         ("os.listdir(HERE)", ""),
         ("import glob; glob.glob(HERE + '/pkg/*.yaml')", "pkg"),
         ("list(pathlib.Path(HERE).rglob('*.yaml'))", "pkg"),
-        (
-            "PythonOperator(task_id='t', python_callable=id, op_args=['pkg/data.json'], templates_exts=['.json'], dag=DAG('d'))",
-            "pkg/data.json",
-        ),
-        (
-            "PythonOperator(task_id='t', python_callable=id, op_args=['later.sql'], templates_exts=['.sql'], dag=DAG('d'))",
-            "later.sql",
-        ),
+        (TEMPLATED.format("pkg/data.json"), "pkg/data.json"),
+        (TEMPLATED.format("later.json"), "later.json"),
     ],
 )
 def test_an_input_is_listed_whether_or_not_it_exists(worker, code, path):
     worker.write("", "pkg/helper.py")
     worker.write("{}", "pkg/data.json")
-    done = load(worker, code.replace("dag=DAG('d')", "dag=(d := DAG('d'))"))
+    done = load(worker, code)
     assert str(worker.dags / path) in done["inputs"]["paths"]
     assert done["volatile"] == []
 
