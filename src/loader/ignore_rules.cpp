@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 #include <boost/regex.hpp>
-#include <ranges>
 
 #include "base/text.hpp"
 
@@ -22,9 +21,9 @@ bool holds_any_of(std::string_view text, std::initializer_list<std::string_view>
 }
 
 bool is_only_a_regexp(std::string_view text) {
-  // `name.*` is a good glob too, but no file's name ends in `_` before its dot, and none has only an extension.
+  // `name.*` and `.*.swp` are good globs too, so `.*` counts only beside a separator.
   return text.starts_with('^') || text.ends_with('$') ||
-         holds_any_of(text, {"|", "\\.", "\\d", "\\w", "(?", ".+", "]+", "_.*", "-.*", ".*_", ".*/", ".*."});
+         holds_any_of(text, {"|", "\\.", "\\d", "\\w", "(?", ".+", "]+", "_.*", "-.*", ".*_", ".*/", "/.*"});
 }
 
 bool is_only_a_glob(std::string_view text) {
@@ -174,8 +173,11 @@ void IgnoreRules::add(const std::vector<IgnorePattern>& patterns, IgnoreSyntax s
                         fmt::format("correct it, or set [core] dag_ignore_file_syntax to {} if the patterns are that",
                                     is_glob ? "regexp" : "glob")});
     };
+    // For `\w` and `(?i)` beyond ASCII.
+    static const std::locale unicode("C.UTF-8");
+    rule.expression.imbue(unicode);
     try {
-      rule.expression = as_wide_text(is_glob ? regexp_for_glob(text) : regexp_for_boost(text));
+      rule.expression.assign(as_wide_text(is_glob ? regexp_for_glob(text) : regexp_for_boost(text)));
       rules_.push_back(std::make_shared<Rule>(std::move(rule)));
     } catch (const boost::regex_error& error) {
       report(boost::regex_traits<wchar_t>().error_string(error.code()));
@@ -188,7 +190,8 @@ void IgnoreRules::add(const std::vector<IgnorePattern>& patterns, IgnoreSyntax s
 bool IgnoreRules::ignores(std::string_view path, std::vector<Diagnostic>& errors) const {
   if (rules_.empty()) return false;
   const std::wstring wide = as_wide_text(path);
-  for (const std::shared_ptr<Rule>& rule : std::views::reverse(rules_)) {
+  for (auto next = rules_.rbegin(); next != rules_.rend(); ++next) {
+    const std::shared_ptr<Rule>& rule = *next;
     try {
       if (!rule->given_up && rule->matches(wide)) return !rule->keeps;
     } catch (const std::runtime_error&) {

@@ -24,7 +24,7 @@ bool is_utf8(std::string_view text) {
 
 std::u32string code_points(std::string_view text) {
   std::u32string points;
-  for (const auto* at = text.begin(); at != text.end();) points += Utf8::decode(at, text.end());
+  for (const auto* at = text.begin(); at != text.end();) points += char32_t{Utf8::decode(at, text.end())};
   return points;
 }
 

@@ -1,5 +1,7 @@
 """Whatever the C++ evaluator renders, real Jinja2 renders the same, in the context that a Python task gets."""
 
+# ruff: noqa: ISC004 - the grammar's strings run over several lines
+
 import json
 import os
 import random

@@ -105,6 +105,7 @@ TEST_F(DagDiscovery, Regexps) {
       {"^a", "a.py x/a.py", "x/a.py"},
       {"^x$", "x/a.py xy/a.py", "xy/a.py"},
       {"tenant_[\\d]\n(?P<n>^.\\.py)", "tenant_1.py tenant_x.py 売.py", "tenant_x.py"},
+      {"^old_\\w+\\.py", "old_売上.py old_.py", "old_.py"},
       {"dags", "a.py", "a.py"},
   };
   for (const auto& c : cases) {
