@@ -13,6 +13,7 @@ from typing import Any
 from etesian import dialect as dialects
 from etesian import exceptions
 from etesian.authoring.operator import BaseOperator
+from etesian.authoring.params import ParamsDict
 from etesian.runtime import engine, templating, xcom
 from etesian.runtime.channel import Message
 from etesian.runtime.context import Context, context_to_airflow_vars, set_current_context
@@ -57,13 +58,14 @@ class Attempt:
         """Gives the instance a copy of its task with the templates rendered."""
         self.ti.task = task = self._defined_task.prepare_for_execution()
         if text := self.ti.job.get("task_params"):
-            task.params = type(task.params)(task.params)
-            task.params.update(json.loads(text))
+            _change_params(task, json.loads(text))
         context = self.ti.get_template_context()
         self._has_context = True
         context["task"] = task
         if dialects.switch("task_params_include_the_conf", self.ti.dialect):
             task.params = context["params"]
+        elif overridden := [name for name in self.ti.dag_run.conf if name in task.params]:
+            _change_params(task, {name: context["params"][name] for name in overridden})
         with set_current_context(context):
             self.ti.render_templates(context, self._env)
         os.environ.update(context_to_airflow_vars(context, in_env_var_format=True))
@@ -190,6 +192,11 @@ class Attempt:
         log_failure("The task failed", error)
         fatal = isinstance(error, exceptions.AirflowFailException | exceptions.AirflowSensorTimeout)
         return {"outcome": "fatal" if fatal else "failed", "error": summary(error)}
+
+
+def _change_params(task: Any, values: dict[str, Any]) -> None:
+    task.params = ParamsDict(task.params)
+    task.params.update(values)
 
 
 def _raise(error: BaseException, /, *_: object, **__: object) -> None:
