@@ -38,6 +38,12 @@ Step Core::notice(const Changes& changes, Instant now) {
   if (!changes.pools.empty() || !changes.deleted_pools.empty()) {
     for (const Pool& pool : changes.pools) pools_[pool.name] = pool;
     for (const std::string& name : changes.deleted_pools) pools_.erase(name);
+    // Whether a deferred task holds slots is up to its pool.
+    for (auto& [serial, run] : runs_) {
+      for (int index = 0; index < std::ssize(run.slots); ++index) {
+        if (run.slots[index].record.state == TaskState::Deferred) account(run, index);
+      }
+    }
     gates_.reopen();
   }
   for (const RunKey& key : to_reload) {
@@ -116,6 +122,7 @@ void Core::refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload) {
   if (!status) {
     while (!schedule.runs.empty()) unload(runs_.at(*schedule.runs.begin()).record.key());
     calls_.forget(dag_id);
+    if (schedule.wake_at) dag_timers_.erase({*schedule.wake_at, dag_id});
     schedules_.erase(dag_id);
     return;
   }

@@ -129,7 +129,7 @@ class Core {
   void schedule(ActiveRun& run, int index);
   void check_wait(ActiveRun& run, int index);
   void dispatch();
-  Claims claims_for(const ActiveRun& run, const Task& task) const;
+  Claims claims_for(const ActiveRun& run, const Slot& slot) const;
   void end_attempt(ActiveRun& run, int index, const Outcome& outcome);
   void end_try(ActiveRun& run, int index, const Outcome& outcome);
   void apply_skips(ActiveRun& run, int index, const Names& task_ids);

@@ -139,7 +139,7 @@ void Core::dispatch() {
   const std::optional<Seat> seat = gates_.admit([&](Seat candidate) -> std::optional<Claims> {
     const ActiveRun* run = find_run(candidate.serial);
     if (run == nullptr || !run->slots[candidate.index].offered) return std::nullopt;
-    return claims_for(*run, *run->slots[candidate.index].task);
+    return claims_for(*run, run->slots[candidate.index]);
   });
   if (!seat) return;
   ActiveRun& run = runs_.at(seat->serial);
@@ -148,6 +148,8 @@ void Core::dispatch() {
   record.state = TaskState::Running;
   record.attempt_id = attempt_id;
   record.dag_version = run.dag->version;
+  record.pool = run.slots[seat->index].task->pool;
+  record.pool_slots = run.slots[seat->index].task->pool_slots;
   record.end_date.reset();
   if (record.reschedules == 0) record.start_date = now_;
   if (record.try_number > 1 || record.reschedules > 0) step_.changes.restarted.push_back(record);
@@ -156,18 +158,22 @@ void Core::dispatch() {
   step_.launches.push_back({attempt_id, run.dag, run.record, record});
 }
 
-/// The pool's claim comes first.
-Claims Core::claims_for(const ActiveRun& run, const Task& task) const {
+/// What a task that is in line needs, or what one that has started holds. The pool's claim comes first.
+Claims Core::claims_for(const ActiveRun& run, const Slot& slot) const {
   constexpr int unlimited = std::numeric_limits<int>::max();
-  const auto pool = pools_.find(task.pool);
+  const std::string& pool_name = slot.offered ? slot.task->pool : slot.record.pool;
+  const int units = slot.offered ? slot.task->pool_slots : slot.record.pool_slots;
+  const auto pool = pools_.find(pool_name);
   int slots = pool == pools_.end() ? 0 : pool->second.slots;
   // A test is often run where the production pools were never made.
-  if (slots < 0 || (options_.test_run && slots < task.pool_slots)) slots = unlimited;
+  if (slots < 0 || (options_.test_run && slots < units)) slots = unlimited;
   const Dag& dag = *run.dag;
   const std::string_view run_id = run.record.run_id;
   const bool spans_runs = dialect_has(dag.dialect, "max_active_tasks_spans_runs");
-  Claims claims{{"pool " + task.pool, task.pool_slots, slots},
+  Claims claims{{"pool " + pool_name, units, slots},
                 {fmt::format("dag {} {}", dag.dag_id, spans_runs ? "" : run_id), 1, dag.max_active_tasks}};
+  if (slot.task == nullptr) return claims;
+  const Task& task = *slot.task;
   if (task.max_active_tis_per_dag) {
     claims.push_back({fmt::format("task {} {}", dag.dag_id, task.task_id), 1, *task.max_active_tis_per_dag});
   }
@@ -288,11 +294,11 @@ void Core::account(ActiveRun& run, int index) {
   }
 
   Claims wanted;
-  if (slot.task != nullptr && (record.attempt_id || record.state == TaskState::Running)) {
-    wanted = claims_for(run, *slot.task);
-  } else if (slot.task != nullptr && record.state == TaskState::Deferred) {
-    const auto pool = pools_.find(slot.task->pool);
-    if (pool != pools_.end() && pool->second.include_deferred) wanted = {claims_for(run, *slot.task).front()};
+  if (record.attempt_id || record.state == TaskState::Running) {
+    wanted = claims_for(run, slot);
+  } else if (record.state == TaskState::Deferred) {
+    const auto pool = pools_.find(record.pool);
+    if (pool != pools_.end() && pool->second.include_deferred) wanted = {claims_for(run, slot).front()};
   }
   gates_.take(wanted);
   gates_.release(std::exchange(slot.held, std::move(wanted)));

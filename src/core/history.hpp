@@ -37,7 +37,7 @@ class History {
   virtual long long last_backfill_id() = 0;
   virtual std::vector<Backfill> unfinished_backfills(const std::string& dag_id) = 0;
   virtual std::optional<Call> call(const std::string& id) = 0;
-  /// The oldest first.
+  /// Those of tasks first, then the oldest.
   virtual std::vector<Call> unfinished_calls() = 0;
 };
 

@@ -78,7 +78,9 @@ struct Clerk {
                              .try_number = task.try_number,
                              .max_tries = task.max_tries,
                              .attempt_id = task.attempt_id,
-                             .dag_version = task.dag_version});
+                             .dag_version = task.dag_version,
+                             .pool = task.pool,
+                             .pool_slots = task.pool_slots});
   }
 
   void reopen(Run run) {

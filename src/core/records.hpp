@@ -98,10 +98,13 @@ struct TaskInstance {
   /// One line on why it failed or was skipped.
   std::string error;
   std::string dag_version;
+  /// What its latest attempt took. An edit of the DAG doesn't move a task that is running.
+  std::string pool;
+  int pool_slots = 0;
 };
 BOOST_DESCRIBE_STRUCT(TaskInstance, (),
                       (dag_id, run_id, task_id, map_index, state, try_number, max_tries, attempt_id, start_date,
-                       end_date, not_before, reschedules, wait, skips, cut_short, error, dag_version))
+                       end_date, not_before, reschedules, wait, skips, cut_short, error, dag_version, pool, pool_slots))
 
 struct XCom {
   std::string dag_id, run_id, task_id;

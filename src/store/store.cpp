@@ -160,7 +160,8 @@ std::optional<Call> Store::call(const std::string& id) { return database_.first<
 std::vector<Call> Store::unfinished_calls() {
   return database_.all<Call>(
       "callback WHERE state IN ('pending', 'running') AND EXISTS (SELECT 1 FROM run"
-      " WHERE dag_id = callback.dag_id AND run_id = callback.run_id AND is_test = 0) ORDER BY created_at, position");
+      " WHERE dag_id = callback.dag_id AND run_id = callback.run_id AND is_test = 0)"
+      " ORDER BY task_id IS NULL, created_at, position");
 }
 
 std::vector<Call> Store::calls(const RunKey& key) {
