@@ -1,0 +1,123 @@
+#include "dice.hpp"
+
+namespace etesian {
+
+using namespace std::chrono_literals;
+
+Json Dice::task(int position, bool depends_on_past) {
+  Json task = {{"task_id", fmt::format("t{}", position)}, {"retries", below(3)}, {"retry_delay", 30 * below(3)}};
+  for (int parent = 0; parent < position; ++parent) {
+    if (one_in(3)) task["upstream"].push_back(fmt::format("t{}", parent));
+  }
+  if (one_in(3)) task["trigger_rule"] = pick(names_of(TriggerRule{}));
+  if (one_in(2)) task["pool"] = "narrow";
+  if (one_in(4)) task["pool_slots"] = 2;
+  if (one_in(4)) task["priority_weight"] = below(9);
+  if (one_in(5)) task["max_active_tis_per_dag"] = 1;
+  if (one_in(8)) task["native"] = {{"kind", "empty"}};
+  if (one_in(8)) task[one_in(2) ? "is_setup" : "is_teardown"] = true;
+  if (one_in(5)) task["callbacks"] = {{"success", {"a"}}, {"failure", {"a", "b"}}, {"retry", {"a"}}};
+  if (depends_on_past && one_in(2)) task[one_in(3) ? "wait_for_downstream" : "depends_on_past"] = true;
+  return task;
+}
+
+Json Dice::document(const std::string& dag_id, bool depends_on_past, bool catchup) {
+  Json dag = {{"format", 1},
+              {"dag_id", dag_id},
+              {"dialect", 2 + below(2)},
+              {"schedule", {{"kind", "cron_interval"}, {"expression", "*/10 * * * *"}}},
+              {"start_date", new_year},
+              {"end_date", Instant(new_year + simulated_period * (simulated_ticks - 1))},
+              {"catchup", catchup},
+              {"max_active_runs", 1 + below(3)},
+              {"max_active_tasks", 1 + below(3)},
+              {"fail_fast", one_in(8)},
+              {"wait_for_previous_run", one_in(8)}};
+  if (one_in(6)) dag["run_timeout"] = 600;
+  if (one_in(8)) dag["max_consecutive_failed_runs"] = 2;
+  if (one_in(4)) dag["callbacks"] = {{"success", {"a"}}, {"failure", {"a"}}};
+  // As in Airflow, a task waits for ever on a past in which it didn't exist, so such a DAG keeps its tasks.
+  const int size = depends_on_past ? 3 : 1 + below(5);
+  for (int position = 0; position < size; ++position) dag["tasks"].push_back(task(position, depends_on_past));
+  return dag;
+}
+
+Outcome Dice::outcome(const Launch& launch, Instant now) {
+  if (launch.call) return {one_in(4) ? Ending::Failed : Ending::Success};
+  Condition wait{.sensor = {.mode = static_cast<SensorMode>(below(3)), .timeout = 5min, .soft_fail = one_in(3)}};
+  switch (below(14)) {
+    case 0:
+    case 1:
+      return {Ending::Failed};
+    case 2:
+      return {one_in(2) ? Ending::Fatal : Ending::Skipped};
+    case 3:
+      return {.outcome = Ending::Reschedule, .reschedule_at = now + 1min};
+    case 4:
+      wait.at = now + 2min;
+      return {.outcome = Ending::Wait, .wait = wait};
+    case 5:
+    case 6:
+      wait.kind = Awaited::External;
+      wait.dag_id = one_in(2) ? "d0" : "d1";
+      wait.logical_dates = {launch.run.position()};
+      if (!one_in(3)) wait.task_ids = {fmt::format("t{}", below(3))};
+      wait.allowed_states = {"success"};
+      wait.failed_states = {"failed"};
+      return {.outcome = Ending::Wait, .wait = wait};
+    case 7:
+      return {.outcome = Ending::Success, .skip = {fmt::format("t{}", below(5))}};
+    default:
+      return {.outcome = Ending::Success, .xcoms = {{"return_value", "1"}}};
+  }
+}
+
+Order Dice::order(Store& store, const std::string& dag_id) {
+  const std::vector<Run> runs = store.latest_runs(dag_id, -1);
+  const RunKey run = runs.empty() ? RunKey{dag_id, "absent"} : pick(runs).key();
+  const Selection selection{run, {fmt::format("t{}", below(3)), fmt::format("t{}", below(3))}};
+  switch (below(16)) {
+    case 0:
+    case 1:
+      return TriggerRun{.dag_id = dag_id,
+                        .logical_date = one_in(3) ? std::nullopt : std::optional(tick() - 1min * below(2)),
+                        .reset = one_in(2)};
+    case 2:
+    case 3:
+      return SetPaused{dag_id, one_in(3)};
+    case 4:
+    case 5:
+    case 6:
+      return ClearTasks{{selection}};
+    case 7:
+      return ResumeRun{run};
+    case 8:
+      return MarkTasks{selection, pick(std::array{TaskState::Success, TaskState::Failed, TaskState::Skipped})};
+    case 9:
+      return MarkRun{run, one_in(2) ? RunState::Success : RunState::Failed};
+    case 10:
+    case 11:
+      return CreateBackfill{{.dag_id = dag_id,
+                             .from_date = tick(),
+                             .to_date = tick(),
+                             .max_active_runs = 1 + below(2),
+                             .reprocess = static_cast<Reprocess>(below(3)),
+                             .run_backwards = one_in(3),
+                             .ignores_pause = one_in(3)}};
+    case 12:
+      if (one_in(2)) return CancelBackfill{store.last_backfill_id()};
+      return PauseBackfill{store.last_backfill_id(), one_in(2)};
+    case 13:
+      if (one_in(6)) return DeletePool{"narrow"};
+      return SetPools{{{.name = "narrow", .slots = below(4), .include_deferred = one_in(2)}}};
+    case 14: {
+      const std::vector<Call> calls = store.calls(run);
+      return RetryCall{calls.empty() ? "absent" : pick(calls).id};
+    }
+    default:
+      if (one_in(3)) return DeleteDag{dag_id};
+      return SetPaused{dag_id, false};
+  }
+}
+
+}  // namespace etesian

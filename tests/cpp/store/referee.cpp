@@ -1,0 +1,151 @@
+#include "referee.hpp"
+
+#include "dice.hpp"
+
+namespace etesian {
+namespace {
+
+void promise(bool holds, const char* what, const RunKey& run = {}, const std::string& task_id = {}) {
+  if (!holds) throw Failure(fmt::format("broken promise: {} ({} {} {})", what, run.dag_id, run.run_id, task_id));
+}
+
+const Task& task_of(const Launch& launch) { return launch.dag->require(launch.task.value().task_id); }
+
+}  // namespace
+
+void Referee::committed(const std::vector<World::Event>& events, const World::Turn& turn) {
+  auto answer = turn.answers.begin();
+  for (const World::Event& event : events) {
+    if (const auto* report = std::get_if<World::Report>(&event)) {
+      const auto ended = open_.extract(report->attempt_id);
+      if (!ended || report->outcome.outcome != Ending::Success) continue;
+      const TaskKey key{ended.mapped().run.key(), ended.mapped().task.value().task_id};
+      const auto stored = world_.store.task(key.first, key.second);
+      if (stored && stored->state == TaskState::Success) succeeded_.insert(key);
+    } else if (const auto* order = std::get_if<Order>(&event)) {
+      const auto* deletion = std::get_if<DeleteDag>(order);
+      if (!(answer++)->refusal && deletion != nullptr) forget_dag(deletion->dag_id);
+    }
+  }
+  for (const TaskInstance& task : turn.overruled) succeeded_.erase({{task.dag_id, task.run_id}, task.task_id});
+  for (const Run& run : turn.runs) {
+    if (run.state == RunState::Running) check_active_runs(run);
+  }
+  for (const Launch& launch : turn.launches) {
+    promise(attempt_ids_.insert(launch.attempt_id).second, "an attempt id is used once", launch.run.key());
+    if (launch.call) continue;
+    check_may_start(launch);
+    open_.emplace(launch.attempt_id, launch);
+    check_limits(launch);
+  }
+  const Names stored = world_.store.open_attempts();
+  for (const auto& [id, launch] : open_) {
+    promise(std::ranges::count(stored, id) == 1, "an attempt stays on record until it ends", launch.run.key());
+  }
+}
+
+void Referee::starting(const Launch& launch) {
+  if (launch.call) return;
+  const TaskInstance& task = launch.task.value();
+  promise(tries_.insert({{launch.run.key(), task.task_id}, task.try_number, task.reschedules}).second,
+          "a try starts once", launch.run.key(), task.task_id);
+}
+
+void Referee::forget_dag(const std::string& dag_id) {
+  std::erase_if(tries_, [&](const auto& one) { return std::get<0>(one).first.dag_id == dag_id; });
+  std::erase_if(succeeded_, [&](const TaskKey& one) { return one.first.dag_id == dag_id; });
+}
+
+void Referee::check_may_start(const Launch& launch) {
+  const Task& task = task_of(launch);
+  const RunKey run = launch.run.key();
+  promise(!succeeded_.contains({run, task.task_id}), "what succeeded is not run again", run, task.task_id);
+  promise(world_.store.run(run).value().state == RunState::Running, "tasks start only in a running run", run);
+  const DagStatus status = world_.store.dag_status(run.dag_id).value();
+  const bool ignores_pause =
+      launch.run.backfill_id && world_.store.backfill(*launch.run.backfill_id).value().ignores_pause;
+  promise(status.is_active && (!status.is_paused || ignores_pause), "a paused DAG starts nothing", run);
+  promise(status.version == launch.dag->version, "a task runs the newest version", run, task.task_id);
+  if (task.trigger_rule != TriggerRule::AllSuccess) return;
+  for (const int parent : task.upstream) {
+    const auto stored = world_.store.task(run, launch.dag->tasks[parent].task_id);
+    promise(stored.value().state == TaskState::Success, "a task waits for its upstream", run, task.task_id);
+  }
+}
+
+void Referee::check_limits(const Launch& launch) {
+  const Task& task = task_of(launch);
+  const RunKey run = launch.run.key();
+  int in_pool = 0, in_dag = 0, in_run = 0, of_task = 0, same = 0;
+  const auto count = [&](const RunKey& other_run, const std::string& other_task) {
+    in_dag += other_run.dag_id == run.dag_id;
+    in_run += other_run == run;
+    of_task += other_run.dag_id == run.dag_id && other_task == task.task_id;
+    same += other_run == run && other_task == task.task_id;
+  };
+  for (const auto& [id, other] : open_) {
+    count(other.run.key(), task_of(other).task_id);
+    if (task_of(other).pool == task.pool) in_pool += task_of(other).pool_slots;
+  }
+  // A sensor in poke mode keeps its place while the engine waits for it.
+  for (const auto& sensor :
+       world_.store.database().all<TaskInstance>("task_instance WHERE state = 'running' AND attempt_id IS NULL")) {
+    count({sensor.dag_id, sensor.run_id}, sensor.task_id);
+    if (sensor.pool == task.pool) in_pool += sensor.pool_slots;
+  }
+  const auto pool = world_.store.database().first<Pool>("pool WHERE name = ?", task.pool).value_or(Pool{});
+  if (pool.include_deferred) {
+    in_pool +=
+        world_.store.database()
+            .first<int>("SELECT total(pool_slots) FROM task_instance WHERE state = 'deferred' AND pool = ?", task.pool)
+            .value();
+  }
+  promise(same == 1, "a task has one process at a time", run, task.task_id);
+  promise(std::ssize(open_) <= world_.parallelism(), "parallelism holds", run, task.task_id);
+  promise(in_pool <= pool.slots, "a pool's slots hold", run, task.task_id);
+  promise((launch.dag->dialect == 2 ? in_dag : in_run) <= launch.dag->max_active_tasks, "max_active_tasks holds", run,
+          task.task_id);
+  promise(of_task <= task.max_active_tis_per_dag.value_or(of_task), "max_active_tis_per_dag holds", run, task.task_id);
+}
+
+void Referee::check_active_runs(const Run& started) {
+  const int limit = started.backfill_id ? world_.store.backfill(*started.backfill_id).value().max_active_runs
+                                        : world_.store.dag(started.dag_id)->max_active_runs;
+  const auto running = world_.store.find_runs({.dag_id = started.dag_id, .states = Names{"running"}});
+  promise(std::ranges::count(running, started.backfill_id, &Run::backfill_id) <= limit, "max_active_runs holds",
+          started.key());
+}
+
+void Referee::check_nothing_overlooked() {
+  // The pause that dependents make for a task's callbacks is not stored.
+  if (!world_.store.unfinished_calls().empty()) return;
+  const World::Turn fresh = world_.second_opinion();
+  for (const Launch& launch : fresh.launches) {
+    promise(false, "a task that can start does", launch.run.key(), launch.task.value_or(TaskInstance{}).task_id);
+  }
+  for (const Run& run : fresh.runs) promise(false, "a run moves on when it can", run.key());
+  for (const TaskInstance& task : fresh.tasks) {
+    const RunKey run{task.dag_id, task.run_id};
+    // A task that was in line goes back to it, unchanged.
+    promise(world_.store.task(run, task.task_id).value().state == task.state, "a task moves on when it can", run,
+            task.task_id);
+  }
+}
+
+void Referee::check_all_finished() {
+  promise(world_.core().is_idle() && world_.store.open_attempts().empty(), "nothing is left going");
+  promise(world_.store.unfinished_calls().empty(), "every callback is made");
+  for (const DagStatus& status : world_.store.dag_statuses()) {
+    std::set<Instant> dates;
+    for (const Run& run : world_.store.latest_runs(status.dag_id, -1)) {
+      promise(run.state == RunState::Success, "every run finishes", run.key());
+      promise(!run.logical_date || dates.insert(*run.logical_date).second, "no date has two runs", run.key());
+    }
+    for (int tick = 0; world_.store.dag(status.dag_id)->catchup && tick < simulated_ticks; ++tick) {
+      const Instant date = new_year + simulated_period * tick;
+      promise(dates.contains(date), "no scheduled run is missed", {status.dag_id, to_iso(date)});
+    }
+  }
+}
+
+}  // namespace etesian

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "world.hpp"
+
+namespace etesian {
+
+/// Checks the scheduler's promises from outside the core, and throws a Failure at the first that is broken.
+class Referee {
+ public:
+  explicit Referee(World& world) : world_(world) {}
+
+  /// After each commit, before its attempts start.
+  void committed(const std::vector<World::Event>& events, const World::Turn& turn);
+  /// As a process starts.
+  void starting(const Launch& launch);
+  /// A scheduler that started afresh must find nothing that the running one has overlooked.
+  void check_nothing_overlooked();
+  /// Once faults have stopped and all work has had its time.
+  void check_all_finished();
+
+ private:
+  using TaskKey = std::pair<RunKey, std::string>;
+
+  void forget_dag(const std::string& dag_id);
+  void check_limits(const Launch& launch);
+  void check_may_start(const Launch& launch);
+  void check_active_runs(const Run& started);
+
+  World& world_;
+  std::set<std::string> attempt_ids_;
+  std::set<std::tuple<TaskKey, int, int>> tries_;
+  std::set<TaskKey> succeeded_;
+  /// Attempts of tasks, from their commit until that of their end.
+  std::map<std::string, Launch> open_;
+};
+
+}  // namespace etesian

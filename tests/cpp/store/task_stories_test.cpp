@@ -1,0 +1,205 @@
+#include "story.hpp"
+
+namespace etesian {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using Tasks = Story;
+using Limits = Story;
+using Sensors = Story;
+
+TEST_F(Tasks, AFailureIsRetriedAfterItsDelayAndThenBlocksWhatFollows) {
+  given(1, R"("tasks": [{"task_id": "a", "retries": 1, "retry_delay": 60}, {"task_id": "b", "upstream": ["a"]}])");
+  fail("a@1");
+  pass(59s);
+  restart();
+  EXPECT_EQ(tasks_on(1), "a=up_for_retry b=none");
+  pass(1s);
+  fail("a@1");
+  EXPECT_EQ(tasks_on(1), "a=failed b=upstream_failed");
+  EXPECT_EQ(runs(), "failed");
+}
+
+TEST_F(Tasks, OneThatWasRecordedButNeverStartedSpendsNoTry) {
+  given(1, R"("max_active_tasks": 2, "tasks": [{"task_id": "a"}, {"task_id": "b"}, {"task_id": "c"}])");
+  restart();
+  for (const char* name : {"a@1", "b@1"}) end(name, {Ending::NotStarted});
+  EXPECT_EQ(processes.at("a@1").task.value().try_number, 1);
+  for (const char* name : {"a@1", "b@1", "c@1"}) end(name);
+  EXPECT_EQ(runs(), "success");
+  EXPECT_TRUE(world.core().is_idle());
+}
+
+TEST_F(Tasks, ADeathReportedTwiceCountsOnce) {
+  given(1, R"("tasks": [{"task_id": "a", "retries": 2, "callbacks": {"retry": ["warn"], "failure": ["alert"]}}])");
+  const World::Report death{processes.at("a@1").attempt_id, {Ending::Interrupted}};
+  end("a@1", death.outcome);
+  pass(2s);
+  happen({death});
+  EXPECT_EQ(running(), "a@1 warn@1");
+  EXPECT_EQ(processes.at("a@1").task.value().try_number, 2);
+  EXPECT_EQ(world.store.calls(run_on(1)).size(), 1);
+}
+
+TEST_F(Tasks, ACallbackIsMadeAgainAfterACrashAndCanBeRetried) {
+  given(1, R"("callbacks": {"failure": ["page"]}, "tasks": [{"task_id": "a", "callbacks": {"failure": ["x", "y"]}}])");
+  fail("a@1");
+  pass(1min);
+  restart();
+  end("x@1", {Ending::Interrupted});
+  fail("x@1");
+  EXPECT_EQ(running(), "y@1");
+  end("y@1");
+  end("page@1");
+  ask(RetryCall{world.store.calls(run_on(1)).front().id});
+  EXPECT_EQ(running(), "x@1");
+}
+
+TEST_F(Tasks, ABranchsDecisionOutlivesAClearOfWhatItSkipped) {
+  given(1, R"("tasks": [{"task_id": "fork"}, {"task_id": "left", "upstream": ["fork"]}])");
+  end("fork@1", {.outcome = Ending::Success, .skip = {"left"}});
+  ask(ClearTasks{{{run_on(1), {"left"}}}});
+  EXPECT_EQ(tasks_on(1), "fork=success left=skipped");
+  ask(ClearTasks{{{run_on(1), {"fork", "left"}}}});
+  end("fork@1");
+  EXPECT_EQ(running(), "left@1");
+}
+
+TEST_F(Tasks, OneClearedWhileRunningStartsAgainOnlyOnceItHasEnded) {
+  given(1, R"("tasks": [{"task_id": "a"}])");
+  ask(ClearTasks{{{run_on(1), {"a"}}}});
+  EXPECT_THAT(last_turn.stops, ElementsAre(processes.at("a@1").attempt_id));
+  EXPECT_EQ(tasks_on(1), "a=restarting");
+  end("a@1");
+  EXPECT_EQ(processes.at("a@1").task.value().try_number, 2);
+}
+
+TEST_F(Tasks, ResumeRerunsWhatFailedAndWhatThatBlocked) {
+  given(1, R"("tasks": [{"task_id": "a"}, {"task_id": "b"}, {"task_id": "c", "upstream": ["a", "b"]},
+                        {"task_id": "report", "upstream": ["b"], "trigger_rule": "all_done"}])");
+  end("a@1");
+  fail("b@1");
+  end("report@1");
+  EXPECT_EQ(to_text(ask(ResumeRun{run_on(1)}).value), R"(["b","c"])");
+  end("b@1");
+  end("c@1");
+  EXPECT_EQ(runs(), "success");
+}
+
+TEST_F(Tasks, MarkingSuccessLetsWhatWasBlockedRun) {
+  given(1, R"("tasks": [{"task_id": "a"}, {"task_id": "b", "upstream": ["a"]}])");
+  fail("a@1");
+  ask(MarkTasks{{run_on(1), {"a"}}, TaskState::Success});
+  EXPECT_EQ(running(), "b@1");
+}
+
+TEST_F(Tasks, FailFastStopsAllButTheTeardowns) {
+  given(1, R"("fail_fast": true, "tasks": [{"task_id": "a"}, {"task_id": "b"}, {"task_id": "c", "upstream": ["b"]},
+      {"task_id": "tidy", "upstream": ["c"], "is_teardown": true, "trigger_rule": "all_done_setup_success"}])");
+  fail("a@1");
+  EXPECT_THAT(last_turn.stops, ElementsAre(processes.at("b@1").attempt_id));
+  EXPECT_EQ(tasks_on(1), "a=failed b=failed c=skipped tidy=running");
+}
+
+TEST_F(Limits, ATaskDroppedWhileRunningKeepsItsSlotUntilItEnds) {
+  ask(SetPools{{{"one", 1}}});
+  given(1, R"("tasks": [{"task_id": "old", "pool": "one"}])");
+  load(R"("tasks": [{"task_id": "new", "pool": "one"}])");
+  restart();
+  EXPECT_EQ(running(), "old@1");
+  end("old@1");
+  EXPECT_EQ(running(), "new@1");
+}
+
+TEST_F(Limits, AMissingPoolHoldsUpOnlyItsOwnTasks) {
+  given(1, R"("tasks": [{"task_id": "a", "pool": "later", "priority_weight": 9}, {"task_id": "b"}])");
+  EXPECT_EQ(running(), "b@1");
+  ask(SetPools{{{"later", 1}}});
+  EXPECT_EQ(running(), "a@1 b@1");
+}
+
+TEST_F(Limits, WeightComesFirstAndThenTheOlderRun) {
+  ask(SetPools{{{"default_pool", 1}}});
+  given(2, R"("tasks": [{"task_id": "light"}, {"task_id": "heavy", "priority_weight": 2}])");
+  for (const char* name : {"heavy@1", "heavy@2", "light@1", "light@2"}) {
+    ASSERT_EQ(running(), name);
+    end(name);
+  }
+}
+
+TEST_F(Limits, MaxActiveTasksSpansRunsOnlyInDialect2) {
+  given(2, R"("dialect": 2, "max_active_tasks": 1, "tasks": [{"task_id": "a"}])");
+  EXPECT_EQ(running(), "a@1");
+  load(R"("dialect": 3, "max_active_tasks": 1, "tasks": [{"task_id": "a"}])");
+  EXPECT_EQ(running(), "a@1 a@2");
+}
+
+Outcome waiting_for(Names task_ids, Instant date, Sensor sensor = {}) {
+  return {.outcome = Ending::Wait,
+          .wait = Condition{.kind = Awaited::External,
+                            .sensor = sensor,
+                            .dag_id = "source",
+                            .logical_dates = {date},
+                            .task_ids = std::move(task_ids),
+                            .allowed_states = {"success"},
+                            .check_existence = true}};
+}
+constexpr const char* source_dag =
+    R"("dag_id": "source", "schedule": {"kind": "none"}, "tasks": [{"task_id": "load"}])";
+
+TEST_F(Limits, ADeferredTaskHoldsASlotOnlyIfItsPoolSaysSo) {
+  load(source_dag);
+  ask(SetPools{{{.name = "default_pool", .slots = 1, .include_deferred = true}}});
+  given(2, R"("tasks": [{"task_id": "a"}])");
+  end("a@1", waiting_for({"load"}, day(1), {.mode = SensorMode::Deferred}));
+  EXPECT_EQ(running(), "");
+  ask(SetPools{{{.name = "default_pool", .slots = 1}}});
+  EXPECT_EQ(running(), "a@2");
+}
+
+TEST_F(Sensors, TheyLeaveRoomForWhatTheyWaitForAndWakeWithoutATimer) {
+  load(source_dag);
+  given(4, R"("tasks": [{"task_id": "wait"}])");
+  for (const char* name : {"wait@1", "wait@2", "wait@3", "wait@4"}) end(name, waiting_for({"load"}, day(1)));
+  ask(TriggerRun{.dag_id = "source", .logical_date = day(1)});
+  end("load@1");
+  EXPECT_EQ(runs(), "success success success success");
+}
+
+TEST_F(Sensors, AMistypedTaskFailsAtOnceButAMissingRunIsAwaited) {
+  load(source_dag);
+  given(2, R"("tasks": [{"task_id": "wait"}])");
+  end("wait@1", waiting_for({"laod"}, day(1)));
+  end("wait@2", waiting_for({"load"}, day(2)));
+  EXPECT_EQ(runs(), "failed running");
+  EXPECT_THAT(world.store.task(run_on(1), "wait").value().error, HasSubstr("no task 'laod'; did you mean 'load'?"));
+}
+
+TEST_F(Sensors, ATimeoutIsNotRetriedAndSurvivesARestart) {
+  load(source_dag);
+  given(2, R"("tasks": [{"task_id": "wait", "retries": 3}])");
+  end("wait@1", waiting_for({"load"}, day(1), {.timeout = 10min}));
+  end("wait@2", waiting_for({"load"}, day(2), {.timeout = 10min, .soft_fail = true}));
+  pass(9min);
+  restart();
+  EXPECT_EQ(runs(), "running running");
+  pass(1min);
+  EXPECT_EQ(tasks_on(1), "wait=failed");
+  EXPECT_EQ(tasks_on(2), "wait=skipped");
+}
+
+TEST_F(Sensors, TheLateNoticeOfAnEarlierPokeIsIgnored) {
+  given(1, R"("tasks": [{"task_id": "poke"}])");
+  const std::string first = processes.at("poke@1").attempt_id;
+  end("poke@1", {.outcome = Ending::Reschedule, .reschedule_at = world.now + 1min});
+  pass(1min);
+  happen({World::Report{first, {Ending::Failed}}});
+  end("poke@1");
+  EXPECT_EQ(runs(), "success");
+  EXPECT_EQ(world.store.task(run_on(1), "poke").value().try_number, 1);
+}
+
+}  // namespace
+}  // namespace etesian

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/core.hpp"
+#include "store/store.hpp"
+
+namespace etesian {
+
+/// Monday 2024-01-01T00:00Z, when every World begins.
+inline constexpr Instant new_year = std::chrono::sys_days(std::chrono::year(2024) / 1 / 1);
+
+/// The real core and store, driven as the scheduler drives them, with a clock that the caller moves and no processes.
+class World {
+ public:
+  struct Report {
+    std::string attempt_id;
+    Outcome outcome;
+  };
+  /// A DAG document has been loaded. With `is_active` false, its file has since broken.
+  struct Load {
+    Json document;
+    bool is_active = true;
+  };
+  using Event = std::variant<Report, Load, Order>;
+
+  /// What one commit decided.
+  struct Turn {
+    std::vector<Launch> launches;
+    Names stops;
+    std::vector<Answer> answers;
+    /// Tasks that an order changed.
+    std::vector<TaskInstance> overruled;
+    /// Changes that `advance` made to runs and tasks.
+    std::vector<Run> runs;
+    std::vector<TaskInstance> tasks;
+  };
+
+  explicit World(int parallelism) : parallelism_(parallelism) {}
+
+  /// Handles the events and all that is due in one transaction, on a new core if the last has crashed.
+  Turn turn(const std::vector<Event>& events);
+  /// The same, but the process dies before the commit.
+  void turn_and_crash(const std::vector<Event>& events);
+  /// What a scheduler that started now would do. Nothing is changed.
+  Turn second_opinion();
+  void crash() { core_.reset(); }
+
+  [[nodiscard]] bool is_up() const { return core_ != nullptr; }
+  [[nodiscard]] Core& core() { return *core_; }
+  [[nodiscard]] int parallelism() const { return parallelism_; }
+
+  Store store{":memory:", Sees::RealRuns};
+  Instant now = new_year;
+
+ private:
+  Turn work(std::unique_ptr<Core>& core, const std::vector<Event>& events);
+  Changes load(const Load& file);
+
+  int parallelism_;
+  int cores_ = 0;
+  std::unique_ptr<Core> core_;
+};
+
+}  // namespace etesian
