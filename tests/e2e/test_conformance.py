@@ -16,9 +16,20 @@ PATHS = {"fast": "", "reimported": READ_THE_CLOCK}
 PINS = {
     "airflowignore_syntax": ("airflowignore", "tmp_1.py"),
     "catchup_by_default": ("schedules", "catchup: bool = True"),
+    "default_start_date_bounds_tasks": ("small_differences", '"early": "success"'),
+    "environment_has_logical_date": ("removed_names", 'EXECUTION_DATE=2024-03-05T06:30:00+00:00", "AIRFLOW_CTX_TASK'),
+    "exit_zero_is_success": ("exits_and_callbacks", '"exit_zero": "success"'),
+    "failed_triggers_are_retried": ("small_differences", "failed_on_try: int = 2"),
+    "first_run_of_new_task_ignores_past": ("new_task", "new task ran"),
     "removed_names_in_templates": ("removed_names", "yesterday_ds = 2024-03-04"),
+    "result_is_pushed_before_post_execute": ("running", "pulled: str = 'result'"),
+    "run_ids_use_logical_date": ("removed_names", "run_id = manual__2024-03-05T06:30:00+00:00"),
     "schedule_when_omitted": ("schedules", "data_interval_start: str = '2024-03-04T06:30:00+00:00'"),
     "schedules_have_intervals": ("schedules", "data_interval_start: str = '2024-03-04T03:00:00+00:00'"),
+    "skipping_ends_the_task": ("branch_xcoms", "returned: str = 'left'"),
+    "states_print_their_class": ("printed_dates", "dag_run.run_type = manual"),
+    "task_params_include_the_conf": ("running", "has_extra: bool = True"),
+    "var_get_without_default_raises": ("running", '"no_default": "failed"'),
     "xcom_pull_searches_all_tasks": ("xcom_pull", "no_arguments: str = 'two'"),
 }
 # `dags test` makes one run, always with a logical date.

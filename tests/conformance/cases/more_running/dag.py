@@ -3,6 +3,7 @@
 from airflow import DAG
 from airflow.models import BaseOperator
 from airflow.operators.python import PythonOperator
+
 from probe import note
 
 

@@ -1,5 +1,7 @@
 """xcom_pull without task ids, with lists, with unknown ids and with a default."""
 
+import os
+
 from airflow import DAG
 from airflow.operators.bash import BashOperator
 from airflow.operators.python import PythonOperator
@@ -24,13 +26,10 @@ def pull(ti):
         key_only=lambda: ti.xcom_pull(key="shared"),
         own_key_only=lambda: ti.xcom_pull(key="own"),
         unknown_id=lambda: ti.xcom_pull(task_ids="nobody"),
-        unknown_id_with_default=lambda: ti.xcom_pull(task_ids="nobody", default="fallback"),
-        returned_none_with_default=lambda: ti.xcom_pull(task_ids="silent", default="fallback"),
         reversed_list=lambda: many(task_ids=["second", "first"]),
         list_of_one=lambda: many(task_ids=["first"]),
         repeated_id=lambda: many(task_ids=["first", "first"]),
         list_with_gap=lambda: many(task_ids=["first", "silent", "nobody", "second"]),
-        list_with_gap_and_default=lambda: many(task_ids=["first", "nobody"], default="fallback"),
         only_unknown=lambda: many(task_ids=["nobody"]),
         empty_list=lambda: many(task_ids=[]),
         tuple_value=lambda: ti.xcom_pull(task_ids="shapes", key="tuple"),
@@ -38,6 +37,14 @@ def pull(ti):
         key_order=lambda: list(ti.xcom_pull(task_ids="shapes", key="order")),
         pushed_twice=lambda: ti.xcom_pull(task_ids="shapes", key="twice"),
     )
+    # Airflow 3.1.8 ignores `default`, which is a fault not to repeat.
+    if "WITH_DEFAULTS" in os.environ:
+        attempt(
+            "defaults",
+            unknown_id_with_default=lambda: ti.xcom_pull(task_ids="nobody", default="fallback"),
+            returned_none_with_default=lambda: ti.xcom_pull(task_ids="silent", default="fallback"),
+            list_with_gap_and_default=lambda: many(task_ids=["first", "nobody"], default="fallback"),
+        )
 
 
 def shapes(ti):
