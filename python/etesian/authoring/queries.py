@@ -46,7 +46,8 @@ class RunQueries:
         if not timetable.periodic:
             return None
         if delta := getattr(timetable, "_delta", None):
-            return timezone.convert_to_utc(timezone.convert_to_utc(dttm) + delta)
+            following: datetime = timezone.convert_to_utc(dttm) + delta
+            return following
         later = TimeRestriction(dttm + timedelta(microseconds=1), None, catchup=True)
         run = timetable.next_dagrun_info(last_automated_data_interval=None, restriction=later)
         return run.logical_date if run else None
