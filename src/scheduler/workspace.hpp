@@ -43,7 +43,8 @@ class Workspace {
   Toolkit& toolkit();
 
  private:
-  DagPtr search(const std::string& dag_id, const Path& folder, bool fresh);
+  /// Has the service read these again: without its stamp, a file counts as changed.
+  void request_reload(const std::vector<Path>& files);
   [[noreturn]] void refuse_unknown(const std::string& dag_id, const std::vector<DagFile>& files);
 
   Settings settings_;

@@ -38,6 +38,7 @@ struct Context {
 
   std::string run_id;
   std::string run_type;
+  bool is_test_run = false;
   std::optional<Instant> logical_date;
   std::optional<Interval> data_interval;
   Instant run_after;

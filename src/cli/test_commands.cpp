@@ -1,0 +1,241 @@
+#include <csignal>
+
+#include "base/text.hpp"
+#include "cli/common.hpp"
+#include "cli/output.hpp"
+#include "cli/selection.hpp"
+#include "cli/test_progress.hpp"
+#include "config/user_json.hpp"
+#include "core/run_records.hpp"
+#include "executor/log_paths.hpp"
+#include "scheduler/mailbox.hpp"
+#include "scheduler/rehearsal.hpp"
+#include "scheduler/scheduler.hpp"
+
+namespace etesian::cli {
+namespace {
+
+/// Ctrl-C and its like. The first asks tasks to stop, and a second kills them.
+class Interruption {
+ public:
+  Interruption(Toolkit& toolkit, const std::function<void()>& on_first) : kit_(toolkit) {
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+      signals_.push_back(toolkit.loop.on_signal(signal, [this, signal, on_first] {
+        status_ = 128 + signal;
+        std::exchange(happened, true) ? kit_.runners.destroy_own() : on_first();
+      }));
+    }
+  }
+
+  /// The command's exit status. After an interruption, nothing is left running.
+  int finish(bool succeeded) {
+    if (!happened) return succeeded ? 0 : 1;
+    kit_.runners.destroy_own();
+    return status_;
+  }
+
+  bool happened = false;
+
+ private:
+  Toolkit& kit_;
+  int status_ = 0;
+  std::vector<Subscription> signals_;
+};
+
+DagPtr import_for_test(Workspace& workspace, const Invocation& in, const std::optional<std::string>& file = {}) {
+  const DagPtr dag = workspace.import_dag(in.text("dag_id"), file ? file : in.find("--subdir"));
+  for (const Diagnostic& warning : workspace.toolkit().loader.file_of(*dag).warnings)
+    tell(trim(to_string(warning, "warning")));
+  return dag;
+}
+
+/// A task that triggers or waits for another DAG needs that one loaded too.
+void load_related_dags(Workspace& workspace, const Dag& dag) {
+  const auto looks_elsewhere = [](const Task& task) {
+    return task.operator_name.find("Trigger") != std::string::npos ||
+           task.operator_name.find("External") != std::string::npos;
+  };
+  if (std::ranges::any_of(dag.tasks, looks_elsewhere)) workspace.load_dags();
+}
+
+/// Runs that a test triggers are real ones, for the service to run.
+auto submit_to_service(Workspace& workspace) {
+  return [&workspace](const Order& order, const std::function<void(const Answer&)>& then) {
+    const Answer answer = post_order(order, workspace.store(), workspace.settings());
+    if (!answer.refusal) warn_if_service_is_down(workspace);
+    then(answer);
+  };
+}
+
+Run new_test_run(const Dag& dag, std::optional<Instant> logical_date, std::string conf) {
+  const Instant now = clock_now();
+  Run run = manual_run(dag, logical_date, now, now);
+  run.state = RunState::Running;
+  run.start_date = now;
+  run.conf = std::move(conf);
+  run.is_test = true;
+  return run;
+}
+
+/// Stores the run in place of an earlier test of the same date. A real run is never touched.
+void store_test_run(Workspace& workspace, const Dag& dag, Run& run) {
+  Store& store = workspace.store();
+  Transaction transaction(store.database());
+  for (const Run& earlier : store.find_runs({.dag_id = dag.dag_id, .logical_dates = {{run.position()}}})) {
+    if (!earlier.is_test) continue;
+    store.delete_run(earlier.key());
+    remove_all(run_log_folder(workspace.settings(), earlier.key()));
+  }
+  while (store.run(run.key())) run.run_id += "_test";
+  Changes changes;
+  add_run(run, dag, changes);
+  if (const size_t left_out = dag.tasks.size() - changes.tasks.size(); left_out > 0) {
+    tell(fmt::format("warning: {} is outside the start and end dates of {}, which will not run", to_iso(run.position()),
+                     counted(static_cast<long long>(left_out), "task")));
+  }
+  store.apply(changes);
+  transaction.commit();
+}
+
+auto succeed_unrun(const Dag& dag, const std::optional<std::string>& pattern) {
+  const Names chosen = pattern ? matching("task", "^(?:" + *pattern + ")$", dag.task_ids()) : Names{};
+  return [chosen](const Launch& launch) -> std::optional<Outcome> {
+    if (launch.call || std::ranges::count(chosen, launch.task->task_id) == 0) return std::nullopt;
+    return Outcome{Ending::Success};
+  };
+}
+
+int test_dag(const Invocation& in) {
+  const Instant logical_date = in.instant("logical_date").value_or(clock_now());
+  const std::string conf = in.json_object("--conf").value_or("{}");
+  Workspace workspace(in.settings());
+  const DagPtr dag = import_for_test(workspace, in, in.find("--dagfile-path"));
+  load_related_dags(workspace, *dag);
+  const auto stand_in = succeed_unrun(*dag, in.find("--mark-success-pattern"));
+  workspace.check_conf(*dag, conf);
+  Run run = new_test_run(*dag, logical_date, conf);
+  store_test_run(workspace, *dag, run);
+
+  Toolkit& kit = workspace.toolkit();
+  TestProgress progress(workspace.settings(), run, workspace.store().tasks(run.key()));
+  Scheduler scheduler(
+      kit,
+      {.test_run = run,
+       .on_step = [&](const Step& step) { progress.show_step(step); },
+       .on_trouble = [&](const auto& trouble) { progress.show_line(trouble ? trim(to_string(*trouble)) : "Going on"); },
+       .stand_in = stand_in,
+       .executor = {.submit = submit_to_service(workspace), .on_output = [&](const auto& task_id, const auto& lines) {
+                      progress.show_output(task_id, lines);
+                    }}});
+  Interruption interruption(kit, [&] { scheduler.abandon_test_run(); });
+  const Subscription redraws = kit.loop.every(std::chrono::milliseconds(100), [&] { progress.refresh(); });
+  kit.loop.run_until([&] { return scheduler.is_idle(); });
+
+  run = workspace.store().run(run.key()).value();
+  progress.show_summary(run);
+  return interruption.finish(run.state == RunState::Success);
+}
+
+/// The task as it would start in the run that was named, or else in one that exists only in memory.
+Launch launch_for(Workspace& workspace, const Invocation& in) {
+  if (in.integer("--map-index", -1).value_or(-1) != -1)
+    throw UsageError("--map-index needs a mapped task, and there are none");
+  const DagPtr dag = import_for_test(workspace, in);
+  const Task& task = dag->require(in.text("task_id"));
+  const std::optional<std::string> named = in.find("run");
+  std::optional<Run> run = named ? workspace.find_run(dag->dag_id, *named) : std::nullopt;
+  if (!run) {
+    // What isn't a date was meant as an id.
+    if (named && std::isdigit(static_cast<unsigned char>((*named)[0])) == 0) workspace.require_run(dag->dag_id, *named);
+    std::optional<Instant> date = in.instant("run");
+    if (!date && dialect_has(dag->dialect, "manual_runs_get_a_logical_date")) date = clock_now();
+    run = new_test_run(*dag, date, "{}");
+    run->run_after = run->data_interval_end.value_or(run->run_after);
+    run->run_id = fmt::format("__airflow_temporary_run_{}__", to_iso(run->created_at));
+  }
+  TaskInstance instance = new_instance(*run, *dag, task);
+  instance.state = TaskState::Running;
+  instance.try_number = std::max(1, workspace.store().task(run->key(), task.task_id).value_or(instance).try_number);
+  instance.start_date = clock_now();
+  return {random_id(), dag, *run, instance};
+}
+
+Settings with_test_variables(const Invocation& in) {
+  Environment environment = in.settings().environment();
+  environment["AIRFLOW_TEST_MODE"] = "True";
+  const Json given = parse_user_json(in.json_object("--env-vars").value_or("{}")).value();
+  for (const auto& [name, value] : given.items()) {
+    if (!value.is_string())
+      throw UsageError(fmt::format("--env-vars gives '{}' a value that is not a string", name), "put it in quotes");
+    environment[name] = value;
+  }
+  return Settings(std::move(environment));
+}
+
+int test_task(const Invocation& in) {
+  const Rehearsal rehearsal{in.json_object("--task-params"), in.has("--dry-run")};
+  Workspace workspace(with_test_variables(in));
+  const Launch launch = launch_for(workspace, in);
+  load_related_dags(workspace, *launch.dag);
+  const auto print = [](const std::string&, const std::string& lines) {
+    fmt::print("{}", lines);
+    std::ignore = std::fflush(stdout);
+  };
+  Interruption interruption(workspace.toolkit(), [] {});
+  const TaskInstance task = rehearse(
+      workspace.toolkit(), launch, {.submit = submit_to_service(workspace), .on_output = print, .rehearsal = rehearsal},
+      interruption.happened);
+  fmt::print("{} {}{}{}\n", task.task_id, name_of(task.state), task.error.empty() ? "" : ": ", task.error);
+  return interruption.finish(task.state == TaskState::Success || task.state == TaskState::Skipped);
+}
+
+int render_task(const Invocation& in) {
+  Workspace workspace(in.settings());
+  const Launch launch = launch_for(workspace, in);
+  Executor executor(workspace.toolkit(), {.submit = submit_to_service(workspace), .rehearsal = Rehearsal{}});
+  Json result;
+  executor.render(launch, [&](Json given) { result = std::move(given); });
+  workspace.toolkit().loop.run_until([&] { return !result.is_null(); });
+  if (!result.contains("fields")) {
+    const Task& task = launch.dag->require(launch.task->task_id);
+    throw Failure(Diagnostic{{task.file, task.line},
+                             fmt::format("task '{}' cannot be rendered: {}", task.task_id, result.value("error", ""))});
+  }
+  for (const auto& [name, text] : result["fields"].get<std::vector<std::pair<std::string, std::string>>>()) {
+    fmt::print("# {0:-<58}\n# property: {1}\n# {0:-<58}\n{2}\n", "", name, text);
+  }
+  return 0;
+}
+
+}  // namespace
+
+void add_test_commands(Commands& commands) {
+  const std::string see_graph = "use 'etesian dags show' for the graph";
+  commands.push_back(
+      {"dags test",
+       "Run a DAG once, now, without the service",
+       {dag_argument(), optional_argument("logical_date", "The run's logical date; now if left out"),
+        option("-c,--conf", "The run's conf, as a JSON object"),
+        option("-f,--dagfile-path", "Look for the DAG in this file"),
+        option("--mark-success-pattern", "Succeed without running them the tasks whose whole id matches"),
+        flag("--use-executor", "Has no effect: tasks always run as they do in the service"), subdir_option(),
+        bundle_option(), refused("--show-dagrun", see_graph), refused("--save-dagrun", see_graph),
+        refused("--imgcat-dagrun", see_graph)},
+       test_dag});
+  const Parameter map_index = option("--map-index", "Only -1, as no task is mapped");
+  commands.push_back(
+      {"tasks test",
+       "Run one task, whatever its dependencies, and record nothing",
+       {dag_argument(), task_argument(), optional_argument("run", "A run's id, or a logical date"),
+        option("-t,--task-params", "Params for the task, as a JSON object"),
+        option("--env-vars", "Environment variables, as a JSON object"),
+        flag("-n,--dry-run", "Render the templates and stop"), map_index, subdir_option(), bundle_option(),
+        refused("-m,--post-mortem", "tasks have no terminal; call the function under 'etesian python -m pdb'")},
+       test_task});
+  commands.push_back({"tasks render",
+                      "Print a task's template fields as they would be rendered",
+                      {dag_argument(), task_argument(), run_argument(), map_index, subdir_option(), bundle_option()},
+                      render_task});
+}
+
+}  // namespace etesian::cli

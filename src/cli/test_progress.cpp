@@ -1,0 +1,135 @@
+#include "cli/test_progress.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "base/text.hpp"
+#include "cli/output.hpp"
+#include "executor/log_paths.hpp"
+
+namespace etesian::cli {
+namespace {
+
+Names last_lines(const Path& file, size_t count) {
+  std::ifstream stream(file, std::ios::ate);
+  constexpr std::streamoff window = 8192;
+  stream.seekg(std::max<std::streamoff>(0, stream.tellg() - window));
+  Names lines;
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  if (lines.size() > count) lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(count));
+  return lines;
+}
+
+size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+TestProgress::TestProgress(const Settings& settings, const Run& run, const std::vector<TaskInstance>& tasks)
+    : settings_(settings),
+      is_terminal_(isatty(STDOUT_FILENO) != 0 &&
+                   !(settings.environment().contains("TERM") && settings.environment().at("TERM") == "dumb")),
+      has_colour_(is_terminal_ && !settings.environment().contains("NO_COLOR")) {
+  for (const TaskInstance& task : tasks) tasks_[task.task_id] = task;
+  show_line(
+      fmt::format("Testing {} for {}: {}", run.dag_id, to_iso(run.position()), counted(std::ssize(tasks), "task")));
+}
+
+void TestProgress::show_output(const std::string& task_id, const std::string& lines) {
+  const std::string label = paint(TaskState::None, (task_id.empty() ? "(dag)" : task_id) + " |");
+  for (const std::string& line : split(std::string_view(lines).substr(0, lines.size() - 1), '\n'))
+    show_line(label + " " + line);
+}
+
+void TestProgress::show_step(const Step& step) {
+  for (const TaskInstance& task : step.changes.tasks) {
+    const TaskState before = std::exchange(tasks_[task.task_id], task).state;
+    if (task.state != before) show_change(task);
+  }
+  for (const Call& call : step.changes.calls) {
+    if (call.state == CallState::Failed) failed_calls_.push_back(call);
+  }
+}
+
+void TestProgress::show_change(const TaskInstance& task) {
+  if (!is_finished(task.state) && task.state != TaskState::UpForRetry) return;
+  std::string line = fmt::format("{} {}", paint(task.state, fmt::format("{:<15}", name_of(task.state))), task.task_id);
+  if (task.start_date && task.end_date > task.start_date)
+    line += fmt::format(" ({})", describe(*task.end_date - *task.start_date));
+  if (!task.error.empty()) line += ": " + task.error;
+  if (task.not_before && task.end_date)
+    line += fmt::format("; next try in {}", describe(*task.not_before - *task.end_date));
+  show_line(line);
+}
+
+void TestProgress::show_line(std::string_view line) {
+  clear_status();
+  fmt::print("{}\n", line);
+}
+
+void TestProgress::clear_status() {
+  if (std::exchange(status_is_shown_, false)) fmt::print("\r\x1b[K");
+}
+
+void TestProgress::refresh() {
+  if (is_terminal_) {
+    const auto done = std::ranges::count_if(tasks_, [](const auto& entry) { return is_finished(entry.second.state); });
+    std::string status = fmt::format("[{}/{}] {}", done, tasks_.size(), describe(clock_now() - started_));
+    for (const auto& [task_id, task] : tasks_) {
+      if (is_finished(task.state) || task.state == TaskState::None || task.state == TaskState::Scheduled) continue;
+      const std::string part = fmt::format("  {} ({})", task_id, name_of(task.state));
+      // A line that wraps could not be erased.
+      if (display_width(status + part) >= terminal_width()) break;
+      status += part;
+    }
+    clear_status();
+    fmt::print("{}", paint(TaskState::Running, status));
+    status_is_shown_ = true;
+  }
+  std::ignore = std::fflush(stdout);
+}
+
+void TestProgress::show_summary(const Run& run) {
+  for (const auto& [task_id, task] : tasks_) {
+    if (task.state != TaskState::Failed) continue;
+    const Path log = task_log(settings_, task, task.try_number);
+    show_line(fmt::format("\n{}: {}", paint(task.state, task_id + " failed"), task.error));
+    // Piped, the lines are just above, and a second copy would mislead whatever counts them.
+    for (const std::string& line : is_terminal_ ? last_lines(log, 12) : Names{}) show_line("    " + line);
+    show_line("  log: " + log.string());
+  }
+  for (const Call& call : failed_calls_) {
+    show_line(fmt::format("\n{} of {}: {}\n  log: {}", paint(TaskState::Failed, "callback " + call.name + " failed"),
+                          call.task_id.value_or("the run"), call.error, call_log(settings_, call).string()));
+  }
+  const TaskState mood = run.state == RunState::Success ? TaskState::Success : TaskState::Failed;
+  const bool is_plain = run.reason == "success" || run.reason == "task_failure";
+  show_line(fmt::format("\n{} {}{} in {}{}", run.dag_id, paint(mood, name_of(run.state)),
+                        is_plain ? "" : " (" + run.reason + ")", describe(clock_now() - started_), counts()));
+}
+
+std::string TestProgress::counts() const {
+  std::map<TaskState, int> by_state;
+  for (const auto& [task_id, task] : tasks_) ++by_state[task.state];
+  std::string text;
+  for (const auto& [state, count] : by_state)
+    text += fmt::format("{} {} {}", text.empty() ? ":" : ",", count, name_of(state));
+  return text;
+}
+
+std::string TestProgress::paint(TaskState state, std::string_view text) const {
+  if (!has_colour_) return std::string(text);
+  static const std::map<TaskState, int> colours{{TaskState::None, 2},
+                                                {TaskState::Running, 36},
+                                                {TaskState::Success, 32},
+                                                {TaskState::Failed, 31},
+                                                {TaskState::Skipped, 35}};
+  const auto colour = colours.find(state);
+  return fmt::format("\x1b[{}m{}\x1b[0m", colour == colours.end() ? 33 : colour->second, text);
+}
+
+}  // namespace etesian::cli

@@ -1,0 +1,230 @@
+#include "executor/executor.hpp"
+
+#include "base/text.hpp"
+#include "core/run_records.hpp"
+#include "executor/log_paths.hpp"
+
+namespace etesian {
+namespace {
+
+Outcome read_outcome(const Json& result) {
+  try {
+    return result.get<Outcome>();
+  } catch (const std::exception& error) {
+    return {Ending::Failed, fmt::format("the task's result cannot be read: {}", error.what())};
+  }
+}
+
+}  // namespace
+
+void Executor::launch(const Launch& launch) {
+  try {
+    start(launch);
+  } catch (const StoreFailure&) {
+    kit_.loop.post([this, id = launch.attempt_id] {
+      options_.on_ended(id, {.outcome = Ending::NotStarted, .reschedule_at = clock_now() + std::chrono::seconds(1)});
+    });
+  }
+}
+
+void Executor::start(const Launch& launch) {
+  // What was loaded can stand in for an import only while a new import would give the same.
+  const DagFile file = kit_.loader.file_of(*launch.dag);
+  Inputs::Memo memo;
+  const bool is_steady = file.volatility.empty() && kit_.loader.inputs().still_hold(file, memo);
+  if (!is_steady && file.volatility.empty() && options_.on_stale_file) options_.on_stale_file();
+
+  const bool needs_python =
+      launch.call || (options_.rehearsal && (options_.rehearsal->task_params || options_.rehearsal->dry_run));
+  if (is_steady && !needs_python && launch.dag->require(launch.task->task_id).native_kind != NativeKind::None) {
+    if (auto plan = plan_native(launch, kit_, options_.rehearsal.has_value()))
+      return start_native(launch, std::move(*plan));
+  }
+
+  Json order = order_for(launch, {});
+  order["python"] = python_job(launch.call ? "callback" : "attempt", launch, file.path);
+  const std::string label = launch.call ? launch.call->task_id.value_or("") : launch.task->task_id;
+  order["line"] = fmt::format("{} {} {}", launch.run.dag_id, launch.run.run_id, label);
+  if (launch.call) order["limit"] = kit_.settings.seconds("etesian", "callback_timeout");
+  if (is_steady && !options_.rehearsal) {
+    Json warm = kit_.loader.job("warm", file.path);
+    warm.update({{"dialect", launch.dag->dialect}, {"limit", kit_.loader.time_limit()}});
+    order["warm"] = {{"key", fmt::format("{} {} {}", file.path, to_iso(file.loaded_at), launch.dag->dialect)},
+                     {"job", warm}};
+  }
+  kit_.runners.start(launch.attempt_id, std::move(order),
+                     handlers_for(launch.attempt_id, {launch.run, launch.task}, label));
+}
+
+void Executor::start_native(const Launch& launch, NativePlan plan) {
+  const Asker asker{launch.run, launch.task};
+  if (const auto* bash = std::get_if<BashCommand>(&plan.work)) {
+    Json order = order_for(launch, plan.secrets);
+    order["bash"] = *bash;
+    return kit_.runners.start(launch.attempt_id, std::move(order),
+                              handlers_for(launch.attempt_id, asker, launch.task->task_id));
+  }
+  secrets_.insert(plan.secrets.begin(), plan.secrets.end());
+  const auto end = [this, id = launch.attempt_id](Outcome outcome) {
+    kit_.loop.post([this, id, outcome = std::move(outcome)] { options_.on_ended(id, outcome); });
+  };
+  if (const auto* known = std::get_if<Outcome>(&plan.work)) {
+    if (known->outcome != Ending::Wait)
+      note({*launch.task, known->skip.empty() ? "Nothing is skipped" : "A later run is due"});
+    return end(*known);
+  }
+  const Trigger& wanted = std::get<Trigger>(plan.work);
+  trigger(asker, 0, wanted.order, [this, wanted, end, task = *launch.task](const Answer& answer) {
+    note({task, answer.refusal ? answer.refusal->cause
+                               : fmt::format("Triggered run {} of DAG {}", answer.value.value("run_id", ""),
+                                             wanted.order.dag_id)});
+    end(outcome_of(wanted, answer));
+  });
+}
+
+Json Executor::order_for(const Launch& launch, const Secrets& secrets) const {
+  Json order{{"echo", options_.on_output != nullptr}, {"mask", secrets}};
+  for (const std::string& secret : kit_.loader.inputs().secrets()) order["mask"].push_back(secret);
+  if (!options_.rehearsal) {
+    order["log"] = launch.call ? call_log(kit_.settings, *launch.call)
+                               : task_log(kit_.settings, *launch.task, launch.task->try_number);
+  }
+  return order;
+}
+
+Json Executor::python_job(std::string_view kind, const Launch& launch, const std::string& file) const {
+  Json job = kit_.loader.job(kind, file);
+  if (launch.task) job.update(Json(*launch.task));
+  const auto [previous, next] = neighbours(*launch.dag, launch.run);
+  job.update({{"dag_id", launch.run.dag_id},
+              {"attempt_id", launch.attempt_id},
+              {"dialect", launch.dag->dialect},
+              {"removed_names", launch.dag->removed_names},
+              {"run", launch.run},
+              {"previous_logical_date", previous},
+              {"next_logical_date", next}});
+  if (job.value("state", "") == "none") job["state"] = nullptr;
+  if (launch.run.is_test) job["run"]["external_trigger"] = false;
+  if (const auto& call = launch.call) {
+    job.update({{"scope", call->task_id ? "task" : "dag"}, {"event", call->event}, {"index", call->position}});
+    if (!call->task_id) job["reason"] = launch.run.reason;
+  }
+  if (const auto& rehearsal = options_.rehearsal) {
+    job.update({{"test_mode", true}, {"task_params", rehearsal->task_params}, {"dry_run", rehearsal->dry_run}});
+  }
+  return job;
+}
+
+JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, const std::string& label) {
+  return {[this, attempt_id](const Json& result) { options_.on_ended(attempt_id, read_outcome(result)); },
+          [this, asker = std::move(asker)](const Json& request, const Respond& respond) {
+            kit_.loader.persist([this, asker, request, respond] { answer(asker, request, respond); });
+          },
+          [this, label](const std::string& lines) { options_.on_output(label, lines); }};
+}
+
+void Executor::recover() {
+  std::map<std::string, JobHandlers> open;
+  for (const RunKey& key : kit_.store.live_runs()) {
+    const Run run = kit_.store.run(key).value();
+    for (const TaskInstance& task : kit_.store.tasks(key)) {
+      if (task.attempt_id) open[*task.attempt_id] = handlers_for(*task.attempt_id, {run, task}, task.task_id);
+    }
+  }
+  for (const Call& call : kit_.store.unfinished_calls()) {
+    if (!call.attempt_id) continue;
+    open[*call.attempt_id] =
+        handlers_for(*call.attempt_id, {kit_.store.run({call.dag_id, call.run_id}).value(), call.subject}, "");
+  }
+  kit_.runners.recover(std::move(open));
+}
+
+void Executor::note(const Note& note) {
+  // A sensor's pattern or a triggered run's id may have been made from a secret.
+  Masker masker;
+  for (const auto& known : {secrets_, kit_.loader.inputs().secrets()}) masker.add({known.begin(), known.end()});
+  const std::string line = masker.mask(log_line("INFO", note.text));
+  if (options_.on_output) options_.on_output(note.task.task_id, line);
+  if (options_.rehearsal || note.task.try_number == 0) return;
+  try {
+    std::ignore = write_all(open_log(task_log(kit_.settings, note.task, note.task.try_number)).get(), line);
+  } catch (const Failure&) {
+    // A full disk costs a line of the log, not the task.
+    return;
+  }
+}
+
+void Executor::render(const Launch& launch, std::function<void(Json result)> done) {
+  JobHandlers handlers = handlers_for(launch.attempt_id, {launch.run, launch.task}, {});
+  handlers.on_result = std::move(done);
+  const Json job = python_job("render", launch, kit_.loader.file_of(*launch.dag).path);
+  kit_.runners.start(launch.attempt_id, {{"python", job}, {"mask", kit_.loader.inputs().secrets()}},
+                     std::move(handlers));
+}
+
+void Executor::answer(const Asker& asker, const Json& request, const Respond& respond) {
+  const auto method = member_or<std::string>(request, "method");
+  try {
+    if (method.starts_with("xcom.")) return respond(answer_xcom(asker, request));
+    if (method == "run.is_latest") {
+      return respond(value_reply(is_latest(*kit_.store.dag(asker.run.dag_id), asker.run, clock_now())));
+    }
+    if (method != "run.trigger") return respond(kit_.requests.answer(request));
+    trigger(asker, request.at("number"), request.get<TriggerRun>(), [respond](const Answer& answer) {
+      respond(answer.refusal ? error_reply(answer.code, answer.refusal->cause) : value_reply(answer.value));
+    });
+  } catch (const StoreFailure&) {
+    throw;
+  } catch (const std::exception& error) {
+    respond(error_reply("bad_request", error.what()));
+  }
+}
+
+Reply Executor::answer_xcom(const Asker& asker, const Json& request) {
+  if (request["method"] == "xcom.get") {
+    Reply reply = kit_.requests.answer(request);
+    const auto query = request.get<XComQuery>();
+    const auto own = rehearsed_xcoms_.find(query.key.value_or(""));
+    if (own != rehearsed_xcoms_.end() && query.run_id == asker.run.run_id &&
+        query.task_id.value_or(asker.task->task_id) == asker.task->task_id) {
+      Json& rows = reply.message["value"];
+      rows.insert(
+          rows.begin(),
+          Json{{"run_id", query.run_id}, {"task_id", asker.task->task_id}, {"map_index", -1}, {"text", own->second}});
+    }
+    return reply;
+  }
+  if (!asker.task) throw Failure("only a task can have XComs");
+  const TaskInstance& task = *asker.task;
+  const XCom xcom{task.dag_id,    task.run_id,       task.task_id,
+                  task.map_index, request.at("key"), member_or<std::string>(request, "text"),
+                  clock_now()};
+  const bool sets = request["method"] == "xcom.set";
+  if (options_.rehearsal && sets) {
+    rehearsed_xcoms_[xcom.key] = xcom.value;
+  } else if (options_.rehearsal) {
+    rehearsed_xcoms_.erase(xcom.key);
+  } else if (sets) {
+    kit_.store.put_xcom(xcom);
+  } else {
+    kit_.store.delete_xcom(xcom);
+  }
+  return value_reply(nullptr);
+}
+
+void Executor::trigger(const Asker& asker, int request_number, TriggerRun order,
+                       std::function<void(const Answer&)> then) {
+  if (const auto& task = asker.task) {
+    order.origin = fmt::format("{}/{}/{}/{}/{}/{}/{}", task->dag_id, task->run_id, to_iso(asker.run.created_at),
+                               task->task_id, task->try_number, task->reschedules, request_number);
+  }
+  const auto submit = [this, order, then = std::move(then)](const std::optional<std::string>& fault) {
+    if (fault) return then({.refusal = Diagnostic{.cause = *fault}, .code = "bad_conf"});
+    options_.submit(order, then);
+  };
+  const DagPtr target = kit_.store.dag(order.dag_id);
+  if (!target) return submit(std::nullopt);
+  kit_.loader.check_conf(*target, order.conf, submit);
+}
+
+}  // namespace etesian

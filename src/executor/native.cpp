@@ -1,0 +1,256 @@
+#include "executor/native.hpp"
+
+#include "config/user_json.hpp"
+#include "core/run_records.hpp"
+#include "template/render.hpp"
+
+namespace etesian {
+namespace {
+
+/// Thrown to leave the task to Python.
+class Declined : public std::exception {};
+
+class Planner final : public templates::Lookups {
+ public:
+  Planner(const Launch& launch, Toolkit& toolkit, bool test_mode)
+      : kit_(toolkit),
+        dag_(*launch.dag),
+        run_(launch.run),
+        instance_(launch.task.value()),
+        task_(dag_.require(instance_.task_id)),
+        form_(Json::parse(task_.native)),
+        context_(make_context(test_mode)) {}
+
+  NativePlan plan() {
+    // Python checks these before every try.
+    if (!dag_.checked_params.empty() || !task_.checked_params.empty()) throw Declined();
+    return {work(), secrets_};
+  }
+
+  std::optional<std::string> variable(const std::string& key) override { return kit_.requests.variable(key, secrets_); }
+  std::optional<Connection> connection(const std::string& id) override {
+    return kit_.requests.connection(id, secrets_);
+  }
+  std::optional<std::string> xcom(const std::string& task_id, const std::string& key) override {
+    std::vector<XCom> rows = kit_.store.find_xcoms({run_.dag_id, run_.run_id, task_id, -1, key});
+    return rows.empty() ? std::nullopt : std::optional(std::move(rows.front().value));
+  }
+
+ private:
+  [[nodiscard]] templates::Context make_context(bool test_mode) const {
+    templates::Context context{.dialect = dag_.dialect,
+                               .removed_names = dag_.removed_names,
+                               .dag_id = dag_.dag_id,
+                               .task_id = task_.task_id,
+                               .owner = task_.owner,
+                               .dag_time_zone = dag_.timezone,
+                               .try_number = instance_.try_number,
+                               .max_tries = instance_.max_tries,
+                               .map_index = instance_.map_index,
+                               .test_mode = test_mode,
+                               .run_id = run_.run_id,
+                               .run_type = std::string(name_of(run_.run_type)),
+                               .logical_date = run_.logical_date,
+                               .data_interval = run_.interval(),
+                               .run_after = run_.run_after,
+                               .run_start_date = run_.start_date,
+                               .conf = run_.conf};
+    context.is_test_run = run_.is_test;
+    std::tie(context.previous_logical_date, context.next_logical_date) = neighbours(dag_, run_);
+    if (dag_.params && task_.params) {
+      context.params = {*dag_.params, *task_.params};
+      if (kit_.settings.flag("core", "dag_run_conf_overrides_params")) context.params->push_back(run_.conf);
+    }
+    return context;
+  }
+
+  std::variant<BashCommand, Trigger, Outcome> work() {
+    switch (task_.native_kind) {
+      case NativeKind::Bash:
+        return bash();
+      case NativeKind::TriggerRun:
+        return trigger();
+      case NativeKind::LatestOnly:
+        return latest_only();
+      case NativeKind::ExternalSensor:
+        return wait_for(external());
+      case NativeKind::FileSensor:
+        return wait_for(file());
+      case NativeKind::TimeSensor:
+        return wait_for(time());
+      default:
+        throw Declined();
+    }
+  }
+
+  std::string render(const std::string& source) {
+    std::optional<std::string> text = templates::render(source, context_, *this);
+    if (!text) throw Declined();
+    return std::move(*text);
+  }
+
+  std::optional<std::string> rendered(const char* member) {
+    const auto source = optional_member<std::string>(form_, member);
+    return source ? std::optional(render(*source)) : std::nullopt;
+  }
+
+  /// Python reads more spellings of a date, so one that we can't is left to it.
+  std::optional<Instant> rendered_instant(const char* member) {
+    const auto text = rendered(member);
+    return text ? std::optional(parse_instant(*text, kit_.settings.default_time_zone()).value()) : std::nullopt;
+  }
+
+  void render_strings(Json& value) {
+    if (value.is_string()) value = render(value);
+    if (!value.is_structured()) return;
+    for (Json& inner : value) render_strings(inner);
+  }
+
+  BashCommand bash() {
+    const auto env = optional_member<std::map<std::string, std::string>>(form_, "env");
+    BashCommand command{.command = rendered("command").value(),
+                        .inherits_env = !env || member_or(form_, "append_env", false),
+                        .cwd = rendered("cwd"),
+                        .skip_exit_codes = member_or<std::vector<int>>(form_, "skip_exit_codes"),
+                        .pushes_xcom = task_.do_xcom_push,
+                        .timeout = task_.timeout};
+    if (command.cwd && command.cwd->empty()) throw Declined();
+    for (const auto& [name, value] : env.value_or(std::map<std::string, std::string>{})) {
+      if (name.empty() || name.find('=') != std::string::npos) throw Declined();
+      command.env[name] = render(value);
+    }
+    const auto tell = [&](const char* name, std::string value) {
+      if (!value.empty()) command.env[std::string("AIRFLOW_CTX_") + name] = std::move(value);
+    };
+    const std::string date = run_.logical_date ? to_iso(*run_.logical_date) : "";
+    tell("DAG_EMAIL", fmt::format("{}", fmt::join(task_.email, ",")));
+    tell("DAG_OWNER", task_.owner);
+    tell("DAG_ID", dag_.dag_id);
+    tell("TASK_ID", task_.task_id);
+    tell("LOGICAL_DATE", dialect_has(dag_.dialect, "environment_has_logical_date") ? date : "");
+    tell("EXECUTION_DATE", dag_.removed_names ? date : "");
+    tell("TRY_NUMBER", std::to_string(instance_.try_number));
+    tell("DAG_RUN_ID", run_.run_id);
+    return command;
+  }
+
+  Trigger trigger() {
+    Json conf = parse_user_json(member_or<std::string>(form_, "conf", "{}")).value();
+    render_strings(conf);
+    Trigger trigger{
+        .order = {.dag_id = rendered("dag_id").value(),
+                  .run_id = rendered("run_id"),
+                  .logical_date = form_.contains("logical_date") ? rendered_instant("logical_date") : clock_now(),
+                  .conf = to_python_text(conf),
+                  .reset = member_or(form_, "reset", false),
+                  .fail_if_paused = member_or(form_, "fail_if_paused", false)},
+        .skip_if_exists = member_or(form_, "skip_if_exists", false),
+        .retry_if_exists = dialect_has(dag_.dialect, "failed_triggers_are_retried")};
+    if (trigger.order.run_id == "") trigger.order.run_id.reset();
+    if (const auto wait = optional_member<Json>(form_, "wait")) {
+      trigger.wait = wait->get<Condition>();
+      trigger.wait->kind = Awaited::Run;
+      trigger.wait->dag_id = trigger.order.dag_id;
+      trigger.wait->sensor.mode = member_or(*wait, "mode", SensorMode::Poke);
+    }
+    return trigger;
+  }
+
+  [[nodiscard]] Outcome latest_only() const {
+    Names children;
+    for (const int child : task_.downstream) children.push_back(dag_.tasks[child].task_id);
+    std::ranges::sort(children);
+    const bool passes = is_latest(dag_, run_, clock_now());
+    const Json followed = passes ? children : Names{};
+    Outcome outcome{Ending::Success};
+    if (!children.empty()) outcome.xcoms.emplace_back("skipmixin_key", to_text(Json::object({{"followed", followed}})));
+    for (const std::string& child : passes ? Names{} : children) {
+      if (!dag_.require(child).is_teardown) outcome.skip.push_back(child);
+    }
+    if (task_.do_xcom_push && (outcome.skip.empty() || !dialect_has(dag_.dialect, "skipping_ends_the_task"))) {
+      outcome.xcoms.emplace_back("return_value", to_text(followed));
+    }
+    return outcome;
+  }
+
+  Outcome wait_for(Condition condition) const {
+    condition.sensor = form_.at("sensor").get<Sensor>();
+    return {.outcome = Ending::Wait, .wait = std::move(condition)};
+  }
+
+  Condition external() {
+    Condition condition{.kind = Awaited::External,
+                        .dag_id = rendered("dag_id").value(),
+                        .logical_dates = {run_.position() - member_or<Duration>(form_, "delta")},
+                        .task_ids = member_or<Names>(form_, "task_ids"),
+                        .group_id = rendered("group_id"),
+                        .allowed_states = member_or<Names>(form_, "allowed_states"),
+                        .failed_states = member_or<Names>(form_, "failed_states"),
+                        .skipped_states = member_or<Names>(form_, "skipped_states"),
+                        .check_existence = member_or(form_, "check_existence", false)};
+    for (std::string& task_id : condition.task_ids) task_id = render(task_id);
+    if (condition.group_id == "" || std::ranges::count(condition.task_ids, "") > 0) throw Declined();
+    return condition;
+  }
+
+  Condition file() {
+    const auto conn_id = member_or<std::string>(form_, "conn_id", "fs_default");
+    const std::optional<Connection> base = connection(conn_id);
+    if (!base && conn_id != "fs_default") throw Declined();
+    const std::string extra = base ? base->extra.value_or("") : R"({"path": "/"})";
+    const Path folder = extra.empty() ? "" : member_or<std::string>(Json::parse(extra), "path");
+    return {.kind = Awaited::File,
+            .pattern = folder / rendered("path").value(),
+            .recursive = member_or(form_, "recursive", false)};
+  }
+
+  Condition time() {
+    if (const auto at = rendered_instant("at")) return {.kind = Awaited::Time, .at = at};
+    return {.kind = Awaited::Time,
+            .at = run_.data_interval_end.value_or(run_.run_after) + form_.at("after").get<Duration>()};
+  }
+
+  Toolkit& kit_;
+  const Dag& dag_;
+  const Run& run_;
+  const TaskInstance& instance_;
+  const Task& task_;
+  Json form_;
+  templates::Context context_;
+  Secrets secrets_;
+};
+
+}  // namespace
+
+std::optional<NativePlan> plan_native(const Launch& launch, Toolkit& toolkit, bool test_mode) {
+  try {
+    return Planner(launch, toolkit, test_mode).plan();
+  } catch (const std::exception&) {
+    // Python meets the same fault, if it is one, and reports it as Airflow would.
+    return std::nullopt;
+  }
+}
+
+Outcome outcome_of(const Trigger& trigger, const Answer& answer) {
+  if (answer.refusal) {
+    Ending ending = Ending::Failed;
+    if (answer.code == "run_exists" && !trigger.retry_if_exists) ending = Ending::Fatal;
+    if (answer.code == "run_exists" && trigger.skip_if_exists) ending = Ending::Skipped;
+    return {ending, answer.refusal->cause};
+  }
+  const auto run = answer.value.get<Run>();
+  Outcome outcome{.outcome = trigger.wait ? Ending::Wait : Ending::Success, .wait = trigger.wait};
+  if (outcome.wait) outcome.wait->run_id = run.run_id;
+  outcome.xcoms.emplace_back("trigger_run_id", to_text(run.run_id));
+  if (run.logical_date) outcome.xcoms.emplace_back("trigger_logical_date_iso", to_text(*run.logical_date));
+  return outcome;
+}
+
+std::pair<std::optional<Instant>, std::optional<Instant>> neighbours(const Dag& dag, const Run& run) {
+  if (!run.logical_date || !run.interval() || !dag.timetable->is_periodic()) return {};
+  const auto next = dag.timetable->next(run.interval(), {.catchup = true}, run.run_after);
+  return {dag.timetable->previous_logical_date(*run.logical_date),
+          next ? std::optional(next->interval.start) : std::nullopt};
+}
+
+}  // namespace etesian

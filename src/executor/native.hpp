@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/core.hpp"
+#include "loader/toolkit.hpp"
+#include "runner/bash_job.hpp"
+
+namespace etesian {
+
+/// A TriggerDagRunOperator whose templates have been rendered.
+struct Trigger {
+  TriggerRun order;
+  bool skip_if_exists = false;
+  bool retry_if_exists = false;
+  /// Lacks only the run's id.
+  std::optional<Condition> wait;
+};
+
+/// How to do a task without Python: a command to run, a run to trigger, or an outcome that is known already.
+struct NativePlan {
+  std::variant<BashCommand, Trigger, Outcome> work;
+  Secrets secrets;
+};
+
+/// Nothing if there is any doubt that the plan would give what the Python operator does.
+[[nodiscard]] std::optional<NativePlan> plan_native(const Launch& launch, Toolkit& toolkit, bool test_mode);
+
+[[nodiscard]] Outcome outcome_of(const Trigger& trigger, const Answer& answer);
+
+/// The logical dates on either side of a run's in the schedule, for `prev_ds` and `next_ds`.
+[[nodiscard]] std::pair<std::optional<Instant>, std::optional<Instant>> neighbours(const Dag& dag, const Run& run);
+
+}  // namespace etesian

@@ -1,0 +1,135 @@
+#include "loader/folder_watcher.hpp"
+
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "loader/recording.hpp"
+
+namespace etesian {
+
+using namespace std::chrono_literals;
+
+FolderWatcher::FolderWatcher(Toolkit& toolkit, Commit commit, std::function<void(const DagFile&)> on_change)
+    : kit_(toolkit),
+      commit_(std::move(commit)),
+      on_change_(std::move(on_change)),
+      inotify_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)),
+      ticks_(kit_.loop.every(500ms, [this] { tick(); })) {
+  if (!inotify_) fail_with_errno("watch the dags folder");
+  events_ = kit_.loop.on_readable(inotify_.get(), [this] { read_events(); });
+  scan();
+}
+
+void FolderWatcher::request_scan() {
+  if (pending_scan_) return;
+  // Long enough for an editor to finish saving.
+  pending_scan_ = kit_.loop.after(50ms, [this] {
+    pending_scan_.reset();
+    kit_.loader.persist([this] { scan(); });
+  });
+}
+
+void FolderWatcher::scan() {
+  // The timer also covers what inotify cannot see: network file systems, and inputs outside the watched folders.
+  const Duration interval = std::max<Duration>(kit_.settings.seconds("dag_processor", "min_file_process_interval"), 1s);
+  next_scan_ = clock_now() + interval;
+  root_ = root_identity();
+  const Discovery discovery = discover(kit_.settings.path("core", "dags_folder"), kit_.settings);
+  for (const Path& folder : discovery.folders) watch(folder);
+  watch(kit_.settings.path("core", "plugins_folder"));
+
+  std::map<std::string, DagFile> known;
+  for (DagFile& file : kit_.store.dag_files()) known.emplace(std::string(file.path), std::move(file));
+  Inputs::Memo memo;
+  definitions_.clear();
+  for (const Path& path : discovery.files) {
+    const auto file = known.extract(path);
+    if (file && !kit_.loader.is_due(file.mapped(), memo)) {
+      remember(file.mapped());
+    } else {
+      const std::string own = Inputs::for_path(path);
+      load(path, file && file.mapped().inputs[own] != kit_.loader.inputs().stamp(own));
+    }
+  }
+  if (known.empty() && discovery.errors.empty()) return;
+  const bool frees_ids = std::ranges::any_of(known, [](const auto& gone) { return !gone.second.dag_ids.empty(); });
+  commit_([this, discovery] { return record_discovery(discovery, kit_.store); },
+          [this, frees_ids] {
+            if (frees_ids) request_scan();
+          });
+}
+
+void FolderWatcher::load(const std::string& path, bool urgent) {
+  if (!loading_.insert(path).second) return;
+  const auto store_it = [this, path](LoadedFile result) {
+    const auto loaded = std::make_shared<LoadedFile>(std::move(result));
+    const auto before = std::make_shared<std::optional<DagFile>>();
+    const auto write = [this, loaded, before] {
+      *before = kit_.store.dag_file(loaded->record.path);
+      return record_file(*loaded, kit_.store, kit_.settings);
+    };
+    commit_(write, [this, path, before] {
+      loading_.erase(path);
+      const std::optional<DagFile> file = kit_.store.dag_file(path);
+      if (!file) return;
+      const auto news = [](const DagFile& of) { return std::tie(of.dag_ids, of.errors, of.warnings); };
+      if (!*before || news(**before) != news(*file)) on_change_(*file);
+      remember(*file);
+      // It may have been saved again while it loaded, or have given up an id that another file wants.
+      Inputs::Memo memo;
+      if (!kit_.loader.inputs().still_hold(*file, memo) || (*before && (*before)->dag_ids != file->dag_ids))
+        request_scan();
+    });
+  };
+  kit_.loader.load(path, store_it, urgent);
+}
+
+void FolderWatcher::remember(const DagFile& file) {
+  for (const auto& [name, stamp] : file.inputs) {
+    const bool is_definition =
+        name.find("\"variable.get\"") != std::string::npos || name.find("\"connection.get\"") != std::string::npos;
+    if (is_definition) definitions_[name] = stamp;
+  }
+  if (!file.volatility.empty() || !file.errors.empty()) {
+    // Rounded up, so that files loaded together are read again in one scan.
+    const Instant due = file.loaded_at + kit_.settings.seconds("dag_processor", "min_file_process_interval");
+    next_scan_ = std::min<Instant>(next_scan_, std::chrono::ceil<std::chrono::duration<long long, std::ratio<5>>>(due));
+  }
+}
+
+void FolderWatcher::tick() {
+  const auto has_changed = [&](const auto& input) { return kit_.loader.inputs().stamp(input.first) != input.second; };
+  try {
+    if (clock_now() >= next_scan_ || root_identity() != root_ || std::ranges::any_of(definitions_, has_changed))
+      request_scan();
+  } catch (const StoreFailure&) {
+    request_scan();
+  }
+}
+
+/// Changes when the folder appears, or when a deployment swaps the link that leads to it.
+std::string FolderWatcher::root_identity() const {
+  struct stat status {};
+  stat(kit_.settings.path("core", "dags_folder").c_str(), &status);
+  return fmt::format("{} {}", status.st_dev, status.st_ino);
+}
+
+void FolderWatcher::watch(const Path& folder) {
+  inotify_add_watch(inotify_.get(), folder.c_str(), IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB);
+}
+
+void FolderWatcher::read_events() {
+  std::array<char, 16384> buffer;
+  for (ssize_t size = 0; (size = read(inotify_.get(), buffer.data(), buffer.size())) > 0;) {
+    inotify_event event{};
+    for (size_t at = 0; at < static_cast<size_t>(size); at += sizeof event + event.len) {
+      std::memcpy(&event, &buffer.at(at), sizeof event);
+      if (event.len == 0 || std::string_view(&buffer.at(at + sizeof event)) != "__pycache__") request_scan();
+    }
+  }
+}
+
+}  // namespace etesian

@@ -1,0 +1,84 @@
+#include "loader/inputs.hpp"
+
+#include <sys/stat.h>
+
+#include "base/text.hpp"
+#include "loader/discovery.hpp"
+#include "process/python.hpp"
+
+namespace etesian {
+namespace {
+
+std::string stamp_path(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return {};
+  if (!S_ISDIR(status.st_mode)) {
+    return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  }
+  // A folder's own times change whenever Python writes its cache.
+  std::set<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) names.insert(entry.path().filename());
+  names.erase("__pycache__");
+  return digest(fmt::format("{}", fmt::join(names, "/")));
+}
+
+}  // namespace
+
+std::string Inputs::for_request(Json request) {
+  request.erase("op");
+  request.erase("number");
+  return "ask:" + to_text(request);
+}
+
+std::string Inputs::stamp(const std::string& name) {
+  const std::string_view kind = std::string_view(name).substr(0, name.find(':'));
+  const std::string subject = name.substr(kind.size() + 1);
+  if (kind == "path") return stamp_path(subject);
+  if (kind == "ask") return stamp_of(requests_.answer(Json::parse(subject)));
+  if (kind == "owner") return owner_of(subject, store_).value_or("");
+  if (kind == "env") {
+    const auto found = settings_.environment().find(subject);
+    return found == settings_.environment().end() ? "" : digest(found->second);
+  }
+  if (kind == "dialect") {
+    try {
+      return std::to_string(explicit_dialect(subject, settings_).value_or(0));
+    } catch (const Failure& failure) {
+      return failure.what();
+    }
+  }
+  return digest(
+      to_text(Json::array({stamp_path(own_executable()), python_program(settings_),
+                           settings_.path("core", "dags_folder"), settings_.path("core", "plugins_folder")})));
+}
+
+std::string Inputs::stamp_of(const Reply& reply) {
+  secrets_.insert(reply.secrets.begin(), reply.secrets.end());
+  return digest(to_text(reply.message));
+}
+
+bool Inputs::still_hold(const DagFile& file, Memo& memo) {
+  return std::ranges::all_of(file.inputs, [&](const auto& input) {
+    const auto [known, is_new] = memo.try_emplace(input.first);
+    if (is_new) known->second = stamp(input.first);
+    return known->second == input.second;
+  });
+}
+
+std::optional<std::string> owner_of(const std::string& dag_id, Store& store) {
+  const std::optional<DagStatus> status = store.dag_status(dag_id);
+  const std::optional<DagFile> file = status ? store.dag_file(status->file) : std::nullopt;
+  if (!file || std::ranges::count(file->dag_ids, dag_id) == 0) return std::nullopt;
+  return file->path;
+}
+
+bool changed_since(const Path& file, Instant when) {
+  struct stat status {};
+  if (stat(file.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return false;
+  const Instant changed(std::chrono::seconds(status.st_ctim.tv_sec) + Duration(status.st_ctim.tv_nsec / 1000));
+  // Files are stamped by a clock that ticks coarsely. One far in the future has a wrong time, not a new one.
+  return changed > when - std::chrono::milliseconds(10) && changed < clock_now() + std::chrono::seconds(1);
+}
+
+}  // namespace etesian

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "loader/requests.hpp"
+
+namespace etesian {
+
+/// What imports depend on. An input has a name, such as "path:/dags/a.py" or "env:STAGE", and a stamp that changes when
+/// it does.
+class Inputs {
+ public:
+  /// Stamps already taken, so that one pass over many files takes each once.
+  using Memo = std::unordered_map<std::string, std::string>;
+
+  Inputs(const Settings& settings, Store& store, Requests& requests)
+      : settings_(settings), store_(store), requests_(requests) {}
+
+  [[nodiscard]] static std::string for_path(const Path& path) { return "path:" + path.string(); }
+  [[nodiscard]] static std::string for_environment(const std::string& name) { return "env:" + name; }
+  [[nodiscard]] static std::string for_dialect(const Path& file) { return "dialect:" + file.string(); }
+  /// The file that has a DAG id which another file also wants.
+  [[nodiscard]] static std::string for_owner(const std::string& dag_id) { return "owner:" + dag_id; }
+  [[nodiscard]] static std::string for_request(Json request);
+  /// This program, its Python and its folders.
+  static constexpr const char* installation = "installation:";
+
+  [[nodiscard]] std::string stamp(const std::string& name);
+  [[nodiscard]] std::string stamp_of(const Reply& reply);
+  [[nodiscard]] bool still_hold(const DagFile& file, Memo& memo);
+
+  /// Those that imports have read. A task can print one without asking for it again, so every log masks them.
+  [[nodiscard]] const std::set<std::string>& secrets() const { return secrets_; }
+
+ private:
+  const Settings& settings_;
+  Store& store_;
+  Requests& requests_;
+  std::set<std::string> secrets_;
+};
+
+/// The file that defines the DAG, or did before it stopped loading.
+[[nodiscard]] std::optional<std::string> owner_of(const std::string& dag_id, Store& store);
+
+[[nodiscard]] bool changed_since(const Path& file, Instant when);
+
+}  // namespace etesian

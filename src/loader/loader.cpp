@@ -1,0 +1,205 @@
+#include "loader/loader.hpp"
+
+#include "base/text.hpp"
+
+namespace etesian {
+namespace {
+
+/// The user's innermost line in what Python's faulthandler printed: `  File "/dags/a.py", line 7 in <module>`.
+Location last_known_place(const std::string& output, const std::string& file, const Path& dags_folder) {
+  const size_t own_thread = output.rfind("Current thread ");
+  for (const std::string& line : split(output.substr(own_thread == std::string::npos ? 0 : own_thread), '\n')) {
+    const size_t start = line.find("File \"");
+    const size_t end = line.rfind("\", line ");
+    if (start == std::string::npos || end == std::string::npos) continue;
+    const std::string name = line.substr(start + 6, end - start - 6);
+    const int number = static_cast<int>(parse_integer(split(line.substr(end + 8), ' ').at(0)).value_or(0));
+    // It escapes every character that isn't ASCII, so such a name can only be guessed.
+    if (name == file || (name.find('\\') != std::string::npos && line.ends_with("<module>"))) return {file, number};
+    if (name.starts_with(dags_folder.string() + "/") && name.find('\\') == std::string::npos) return {name, number};
+  }
+  return {file};
+}
+
+Diagnostic describe_loss(const Json& result, const std::string& file, const Path& dags_folder) {
+  const auto error = member_or<std::string>(result, "error", "its process was lost");
+  const auto output = member_or<std::string>(result, "output");
+  const bool hung = error.starts_with("timed out");
+  return {.where = last_known_place(output, file, dags_folder),
+          .cause = hung ? "the import " + error : "the import did not finish: " + error,
+          .fix = hung ? "move slow work into a task, or raise [core] dagbag_import_timeout" : "",
+          .detail = output};
+}
+
+/// A volatile file's values must be computed anew for each attempt, which only Python can do.
+void drop_native_forms(Json& document) {
+  for (Json& task : document["tasks"]) {
+    if (task.contains("native") && member_or<std::string>(task["native"], "kind") != "empty") task.erase("native");
+  }
+}
+
+}  // namespace
+
+struct Loader::Load {
+  DagFile record;
+  Done done;
+  int tries = 0;
+  /// While set, it counts against `parsing_processes`.
+  Subscription turn;
+};
+
+void Loader::load(const Path& file, Done done, bool urgent) {
+  auto load = std::make_shared<Load>(DagFile{.path = file}, std::move(done));
+  waiting_.insert(urgent ? waiting_.begin() : waiting_.end(), std::move(load));
+  start_next();
+}
+
+void Loader::start_next() {
+  while (!waiting_.empty() && running_ < settings_.integer("dag_processor", "parsing_processes")) {
+    const std::shared_ptr<Load> load = std::move(waiting_.front());
+    waiting_.pop_front();
+    start(load);
+  }
+}
+
+void Loader::start(const std::shared_ptr<Load>& load) {
+  DagFile& record = load->record;
+  record = {.path = record.path, .loaded_at = clock_now()};
+  for (const std::string& name :
+       {Inputs::for_path(record.path), Inputs::for_dialect(record.path), std::string(Inputs::installation)}) {
+    record.inputs[name] = inputs_.stamp(name);
+  }
+  const auto end_turn = [this, &turn = load->turn] {
+    if (!std::exchange(turn, nullptr)) return;
+    --running_;
+    start_next();
+  };
+  // A file that hangs gives up its turn, or a few such would keep every other waiting.
+  ++running_;
+  load->turn = loop_.after(std::chrono::seconds(2), end_turn);
+
+  const std::string id = "load-" + random_id();
+  const auto on_result = [this, load, id, end_turn](Json result) {
+    runners_.acknowledge(id);
+    end_turn();
+    const auto outcome = member_or<std::string>(result, "outcome");
+    if ((outcome == "interrupted" || outcome == "not_started") && ++load->tries < 3) return start(load);
+    load->done(read_result(*load, result));
+  };
+  const auto on_request = [this, load](const Json& request, const Respond& respond) {
+    answer(request, [this, load, request, respond](const Reply& reply) {
+      note_request(*load, request, reply);
+      respond(reply);
+    });
+  };
+  runners_.start(
+      id,
+      {{"transient", true}, {"python", job("load", record.path)}, {"limit", time_limit()}, {"mask", inputs_.secrets()}},
+      {on_result, on_request});
+}
+
+void Loader::note_request(Load& load, const Json& request, const Reply& reply) {
+  const auto method = member_or<std::string>(request, "method");
+  const bool is_input =
+      method.starts_with("setting.") || method == "variable.get" || method == "connection.get" || method == "dag_files";
+  if (is_input) {
+    load.record.inputs[Inputs::for_request(request)] = inputs_.stamp_of(reply);
+  } else if (method == "mask" && !reply.secrets.empty()) {
+    // Only the import knows this secret, so each attempt must repeat it.
+    load.record.volatility.emplace_back("secrets");
+  }
+}
+
+LoadedFile Loader::read_result(Load& load, Json& result) {
+  LoadedFile loaded{std::move(load.record)};
+  DagFile& record = loaded.record;
+  if (!result.contains("dags")) {
+    record.errors.push_back(describe_loss(result, record.path, settings_.path("core", "dags_folder")));
+    return loaded;
+  }
+  record.errors = result["errors"].get<std::vector<Diagnostic>>();
+  record.warnings = result["warnings"].get<std::vector<Diagnostic>>();
+  std::ranges::copy(result["volatile"].get<Names>(), std::back_inserter(record.volatility));
+  for (const std::string path : result["inputs"]["paths"]) {
+    // These are stamped after they were read. One that changed meanwhile gets a stamp that nothing matches.
+    const std::string name = Inputs::for_path(path);
+    record.inputs.try_emplace(name, changed_since(path, record.loaded_at) ? "changed" : inputs_.stamp(name));
+  }
+  for (const std::string variable : result["inputs"]["environment"]) {
+    const std::string name = Inputs::for_environment(variable);
+    record.inputs[name] = inputs_.stamp(name);
+  }
+  const bool is_volatile = !record.volatility.empty();
+  for (Json& document : result["dags"]) {
+    if (is_volatile) drop_native_forms(document);
+    std::string text = to_text(document);
+    const Result<DagPtr> dag = parse_dag(document, is_volatile ? version_of(document, true) : digest(text));
+    if (dag) {
+      record.dag_ids.push_back((*dag)->dag_id);
+      loaded.dags.push_back({*dag, std::move(text)});
+    } else {
+      record.errors.push_back(dag.error());
+    }
+  }
+  return loaded;
+}
+
+void Loader::check_conf(const Dag& dag, const std::string& conf, std::function<void(std::optional<std::string>)> done) {
+  if (dag.checked_params.empty()) return done(std::nullopt);
+  Json python = job("check_conf", file_of(dag).path);
+  python.update({{"dag_id", dag.dag_id}, {"dialect", dag.dialect}, {"conf", conf}});
+  const std::string id = "check-" + random_id();
+  const auto on_result = [this, id, done = std::move(done)](const Json& result) {
+    runners_.acknowledge(id);
+    const bool never_ran = member_or<std::string>(result, "outcome") == "not_started";
+    done(never_ran ? "the params could not be checked" : optional_member<std::string>(result, "error"));
+  };
+  runners_.start(id, {{"transient", true}, {"python", python}, {"limit", time_limit()}},
+                 {on_result, [this](const Json& request, const Respond& respond) { answer(request, respond); }});
+}
+
+bool Loader::is_due(const DagFile& file, Inputs::Memo& memo) {
+  const bool may_vary = !file.volatility.empty() || !file.errors.empty();
+  if (may_vary && clock_now() >= file.loaded_at + settings_.seconds("dag_processor", "min_file_process_interval"))
+    return true;
+  return !inputs_.still_hold(file, memo);
+}
+
+DagFile Loader::file_of(const Dag& dag) {
+  if (const auto pinned = pinned_.find(dag.dag_id); pinned != pinned_.end()) return pinned->second;
+  const std::optional<DagStatus> status = store_.dag_status(dag.dag_id);
+  const std::string path = status ? status->file : dag.file;
+  std::optional<DagFile> file =
+      status && status->is_active && status->version == dag.version ? store_.dag_file(path) : std::nullopt;
+  return file ? std::move(*file) : DagFile{.path = path, .volatility = {"unknown"}};
+}
+
+Json Loader::job(std::string_view kind, const std::string& file) const {
+  return {{"job", kind},
+          {"file", file},
+          {"dags_folder", settings_.path("core", "dags_folder")},
+          {"plugins_folder", settings_.path("core", "plugins_folder")}};
+}
+
+std::optional<Duration> Loader::time_limit() const {
+  const Duration limit = settings_.seconds("core", "dagbag_import_timeout");
+  return limit > Duration::zero() ? std::optional(limit) : std::nullopt;
+}
+
+void Loader::answer(const Json& request, const Respond& respond) {
+  persist([this, request, respond] { respond(requests_.answer(request)); });
+}
+
+void Loader::persist(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const StoreFailure&) {
+    const auto retry = retries_.emplace(retries_.end());
+    *retry = loop_.after(std::chrono::seconds(1), [this, work, retry] {
+      retries_.erase(retry);
+      persist(work);
+    });
+  }
+}
+
+}  // namespace etesian

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+
+#include "loader/inputs.hpp"
+
+namespace etesian {
+
+struct LoadedDag {
+  DagPtr dag;
+  std::string document;
+};
+
+struct LoadedFile {
+  DagFile record;
+  std::vector<LoadedDag> dags;
+};
+
+/// Imports DAG files, each in a process of its own, so that one that raises, hangs or crashes hides no other.
+class Loader {
+ public:
+  using Done = std::function<void(LoadedFile)>;
+
+  Loader(EventLoop& loop, const Settings& settings, Store& store, Requests& requests, Runners& runners)
+      : loop_(loop),
+        settings_(settings),
+        store_(store),
+        requests_(requests),
+        runners_(runners),
+        inputs_(settings, store, requests) {}
+
+  /// A file's faults are in its record. `urgent` puts it ahead of those that wait.
+  void load(const Path& file, Done done, bool urgent = false);
+  /// Gives why the DAG's params refuse the conf, or nothing if they accept it.
+  void check_conf(const Dag& dag, const std::string& conf, std::function<void(std::optional<std::string>)> done);
+
+  /// Whether a load now could give something else. With time alone, that is so only for a volatile or broken file.
+  [[nodiscard]] bool is_due(const DagFile& file, Inputs::Memo& memo);
+  [[nodiscard]] Inputs& inputs() { return inputs_; }
+
+  /// The record of the file that defines a DAG. A test command pins the one that it has just loaded.
+  [[nodiscard]] DagFile file_of(const Dag& dag);
+  void pin(const std::string& dag_id, DagFile file) { pinned_[dag_id] = std::move(file); }
+
+  /// The members that every Python job has.
+  [[nodiscard]] Json job(std::string_view kind, const std::string& file) const;
+  [[nodiscard]] std::optional<Duration> time_limit() const;
+  /// Answers a request that needs no attempt, however long the store takes to come back.
+  void answer(const Json& request, const Respond& respond);
+  /// Runs `work`, and again every second for as long as it throws a StoreFailure.
+  void persist(const std::function<void()>& work);
+
+ private:
+  struct Load;
+
+  void start_next();
+  void start(const std::shared_ptr<Load>& load);
+  void note_request(Load& load, const Json& request, const Reply& reply);
+  LoadedFile read_result(Load& load, Json& result);
+
+  EventLoop& loop_;
+  const Settings& settings_;
+  Store& store_;
+  Requests& requests_;
+  Runners& runners_;
+  Inputs inputs_;
+  std::deque<std::shared_ptr<Load>> waiting_;
+  int running_ = 0;
+  std::map<std::string, DagFile> pinned_;
+  std::list<Subscription> retries_;
+};
+
+}  // namespace etesian

@@ -1,0 +1,85 @@
+#include "loader/recording.hpp"
+
+namespace etesian {
+namespace {
+
+void deactivate(const std::string& dag_id, const std::string& path, Store& store, Changes& changes) {
+  std::optional<DagStatus> status = store.dag_status(dag_id);
+  if (!status || status->file != path || !status->is_active) return;
+  status->is_active = false;
+  changes.dags.push_back(*status);
+}
+
+Diagnostic duplicate(const Dag& dag, const std::string& path, const std::string& owner, Store& store) {
+  const DagPtr first = store.dag(dag.dag_id);
+  const Location there{owner, first->file == owner ? first->line : 0};
+  return {.where = {path, dag.file == path ? dag.line : 0},
+          .cause = fmt::format("the DAG id '{}' in {} is already used by {}, which stays in use", dag.dag_id, path,
+                               to_string(there)),
+          .fix = "give one of them another id"};
+}
+
+}  // namespace
+
+Changes record_file(const LoadedFile& loaded, Store& store, const Settings& settings) {
+  DagFile record = loaded.record;
+  record.dag_ids.clear();
+  Changes changes;
+  for (const auto& [dag, document] : loaded.dags) {
+    if (const auto owner = owner_of(dag->dag_id, store); owner && *owner != record.path) {
+      record.errors.push_back(duplicate(*dag, record.path, *owner, store));
+      record.inputs[Inputs::for_owner(dag->dag_id)] = *owner;
+      continue;
+    }
+    const bool starts_paused = dag->paused_upon_creation.value_or(settings.flag("core", "dags_are_paused_at_creation"));
+    DagStatus status =
+        store.dag_status(dag->dag_id).value_or(DagStatus{.dag_id = dag->dag_id, .is_paused = starts_paused});
+    status.file = record.path;
+    status.version = dag->version;
+    status.is_active = true;
+    store.put_dag(dag, document);
+    changes.dags.push_back(std::move(status));
+    record.dag_ids.push_back(dag->dag_id);
+  }
+  const std::set<std::string> defined(record.dag_ids.begin(), record.dag_ids.end());
+  for (const std::string& dag_id : store.dag_file(record.path).value_or(DagFile{}).dag_ids) {
+    if (defined.contains(dag_id)) continue;
+    deactivate(dag_id, record.path, store, changes);
+    // A broken file keeps its ids, or a duplicate would take them over.
+    if (!loaded.record.errors.empty()) record.dag_ids.push_back(dag_id);
+  }
+  store.put_dag_file(record);
+  store.apply(changes);
+  return changes;
+}
+
+Changes record_discovery(const Discovery& discovery, Store& store) {
+  std::map<std::string, DagFile> faulty;
+  for (const Diagnostic& error : discovery.errors) {
+    DagFile& file = faulty[error.where.file];
+    file.path = error.where.file;
+    file.errors.push_back(error);
+  }
+  const std::set<std::string> present(discovery.files.begin(), discovery.files.end());
+  Changes changes;
+  for (const DagFile& file : store.dag_files()) {
+    if (present.contains(file.path)) continue;
+    if (const auto known = faulty.find(file.path); known != faulty.end() && known->second.errors == file.errors) {
+      faulty.erase(known);
+      continue;
+    }
+    for (const std::string& dag_id : file.dag_ids) deactivate(dag_id, file.path, store, changes);
+    store.delete_dag_file(file.path);
+  }
+  for (const auto& [path, file] : faulty) {
+    if (!present.contains(path)) store.put_dag_file(file);
+  }
+  store.apply(changes);
+  return changes;
+}
+
+Discovery discover(const Path& folder, const Settings& settings) {
+  return discover_dag_files(folder, settings, settings.flag("core", "dag_discovery_safe_mode"));
+}
+
+}  // namespace etesian

@@ -1,0 +1,141 @@
+#include "loader/requests.hpp"
+
+#include "base/text.hpp"
+#include "loader/discovery.hpp"
+
+namespace etesian {
+namespace {
+
+Json next_scheduled(const Json& request) {
+  const TimeZone zone = find_time_zone(member_or<std::string>(request, "timezone", "UTC")).value();
+  std::optional<Interval> last;
+  if (const auto ends = optional_member<std::pair<Instant, Instant>>(request, "last"))
+    last = {ends->first, ends->second};
+  const Restriction restriction{optional_member<Instant>(request, "earliest"),
+                                optional_member<Instant>(request, "latest"), member_or(request, "catchup", false)};
+  const auto next = make_timetable(request.at("schedule"), zone).value()->next(last, restriction, clock_now());
+  if (!next) return nullptr;
+  return {{"logical_date", next->interval.start},
+          {"data_interval_start", next->interval.start},
+          {"data_interval_end", next->interval.end},
+          {"run_after", next->run_after}};
+}
+
+void append(Secrets& secrets, const Secrets& more) { secrets.insert(secrets.end(), more.begin(), more.end()); }
+
+}  // namespace
+
+Reply value_reply(Json value) { return {Json::object({{"value", std::move(value)}})}; }
+
+Reply error_reply(std::string_view code, std::string_view message) {
+  return {Json::object({{"error", {{"code", code}, {"message", message}}}})};
+}
+
+Reply Requests::answer(const Json& request) {
+  try {
+    Secrets secrets;
+    Reply reply = value_reply(value_for(request.at("method"), request, secrets));
+    reply.secrets = std::move(secrets);
+    return reply;
+  } catch (const StoreFailure&) {
+    throw;
+  } catch (const std::exception& error) {
+    return error_reply("bad_request", error.what());
+  }
+}
+
+Json Requests::value_for(const std::string& method, const Json& request, Secrets& secrets) {
+  const auto text = [&](const char* name) { return request.at(name).get<std::string>(); };
+  if (method == "setting.get") return settings_.find(text("section"), text("key"));
+  if (method == "setting.section") return settings_.section(text("section"));
+  if (method == "dialect.get") return dialect_for(request);
+  if (method == "variable.get") return variable(text("key"), secrets);
+  if (method == "connection.get") return connection(text("conn_id"), secrets);
+  if (method == "run.find") return store_.find_runs(request.get<RunQuery>());
+  if (method == "task.find") return find_tasks(request);
+  if (method == "dag.get") return describe_dag(text("dag_id"));
+  if (method == "schedule.next") return next_scheduled(request);
+  if (method == "dag_files") {
+    return discover_dag_files(text("folder"), settings_, member_or(request, "safe_mode", true)).files;
+  }
+  if (method == "xcom.get") {
+    Json rows = Json::array();
+    for (XCom& xcom : store_.find_xcoms(request.get<XComQuery>())) {
+      rows.push_back({{"run_id", xcom.run_id},
+                      {"task_id", xcom.task_id},
+                      {"map_index", xcom.map_index},
+                      {"text", std::move(xcom.value)}});
+    }
+    return rows;
+  }
+  if (method == "mask") {
+    secrets = rules_.in_value(request.at("value"), optional_member<std::string>(request, "name"));
+  } else if (method == "variable.set") {
+    secrets = rules_.in_variable(text("key"), text("value"));
+    store_.put_variable(request.get<Variable>());
+  } else if (method == "variable.delete") {
+    store_.delete_variable(text("key"));
+  } else {
+    throw Failure(fmt::format("'{}' can only be asked by a running task, if at all", method));
+  }
+  return nullptr;
+}
+
+std::optional<std::string> Requests::variable(const std::string& key, Secrets& secrets) {
+  std::optional<std::string> value;
+  if (const auto set = settings_.environment().find("AIRFLOW_VAR_" + upper(key));
+      set != settings_.environment().end()) {
+    value = set->second;
+  } else if (const std::optional<Variable> stored = store_.variable(key)) {
+    value = stored->value;
+  }
+  if (value) append(secrets, rules_.in_variable(key, *value));
+  return value;
+}
+
+std::optional<Connection> Requests::connection(const std::string& conn_id, Secrets& secrets) {
+  const auto set = settings_.environment().find("AIRFLOW_CONN_" + upper(conn_id));
+  std::optional<Connection> found = set != settings_.environment().end() && !set->second.empty()
+                                        ? parse_connection(conn_id, set->second).value()
+                                        : store_.connection(conn_id);
+  if (found) append(secrets, rules_.in_connection(*found));
+  return found;
+}
+
+Json Requests::find_tasks(const Json& request) {
+  const auto query = request.get<RunQuery>();
+  auto task_ids = optional_member<Names>(request, "task_ids");
+  if (const auto group_id = optional_member<std::string>(request, "group_id")) {
+    const DagPtr dag = store_.dag(query.dag_id);
+    task_ids = dag ? dag->tasks_in_group(*group_id) : Names{};
+  }
+  std::vector<TaskInstance> found;
+  for (const Run& run : store_.find_runs(query)) {
+    if (!task_ids) std::ranges::move(store_.tasks(run.key()), std::back_inserter(found));
+    for (const std::string& task_id : task_ids.value_or(Names{})) {
+      if (auto task = store_.task(run.key(), task_id)) found.push_back(std::move(*task));
+    }
+  }
+  Json rows = found;
+  for (Json& row : rows) {
+    if (row["state"] == "none") row["state"] = nullptr;
+  }
+  return rows;
+}
+
+Json Requests::describe_dag(const std::string& dag_id) {
+  const DagPtr dag = store_.dag(dag_id);
+  if (!dag) return nullptr;
+  const std::optional<DagStatus> status = store_.dag_status(dag_id);
+  return {{"file", dag->file},
+          {"is_paused", status && status->is_paused},
+          {"task_ids", dag->task_ids()},
+          {"group_ids", dag->group_ids()}};
+}
+
+Json Requests::dialect_for(const Json& request) {
+  const std::optional<int> chosen = explicit_dialect(member_or<std::string>(request, "file"), settings_);
+  return chosen ? chosen : store_.settled_dialect(request.at("dag_id"));
+}
+
+}  // namespace etesian

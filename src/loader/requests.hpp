@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runner/runners.hpp"
+#include "store/store.hpp"
+
+namespace etesian {
+
+/// Answers the requests of docs/protocol.md that need no attempt: those of an import, and of `etesian task-api`.
+class Requests {
+ public:
+  Requests(const Settings& settings, Store& store) : settings_(settings), store_(store), rules_(settings) {}
+
+  /// A bad request gets an error message. A StoreFailure is thrown, since asking again may work.
+  [[nodiscard]] Reply answer(const Json& request);
+
+  /// The environment comes before the store, as in Airflow. Each adds what must be masked to `secrets`.
+  [[nodiscard]] std::optional<std::string> variable(const std::string& key, Secrets& secrets);
+  [[nodiscard]] std::optional<Connection> connection(const std::string& conn_id, Secrets& secrets);
+
+ private:
+  Json value_for(const std::string& method, const Json& request, Secrets& secrets);
+  Json find_tasks(const Json& request);
+  Json describe_dag(const std::string& dag_id);
+  Json dialect_for(const Json& request);
+
+  const Settings& settings_;
+  Store& store_;
+  SecretRules rules_;
+};
+
+[[nodiscard]] Reply value_reply(Json value);
+[[nodiscard]] Reply error_reply(std::string_view code, std::string_view message);
+
+}  // namespace etesian

@@ -1,0 +1,129 @@
+#include "scheduler/mailbox.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <thread>
+
+#include "base/text.hpp"
+
+namespace etesian {
+namespace {
+
+struct Letter {
+  std::string id, request;
+};
+BOOST_DESCRIBE_STRUCT(Letter, (), (id, request))
+
+/// A lock of this kind can be tested without being taken, and belongs to the descriptor rather than the process.
+constexpr struct flock whole_file { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+
+std::vector<RunKey> runs_named_by(const Order& order, Store& store) {
+  std::vector<RunKey> runs;
+  if (const auto* clear = std::get_if<ClearTasks>(&order)) {
+    for (const Selection& selection : clear->selections) runs.push_back(selection.run);
+  }
+  if (const auto* resume = std::get_if<ResumeRun>(&order)) runs.push_back(resume->run);
+  if (const auto* mark = std::get_if<MarkTasks>(&order)) runs.push_back(mark->selection.run);
+  if (const auto* mark = std::get_if<MarkRun>(&order)) runs.push_back(mark->run);
+  if (const auto* retry = std::get_if<RetryCall>(&order)) {
+    if (const auto call = store.call(retry->id)) runs.push_back({call->dag_id, call->run_id});
+  }
+  return runs;
+}
+
+/// With no service, the write lock makes us the writer: one that starts now reads nothing until we have committed.
+void answer_mail_if_unattended(Store& store, const Settings& settings) {
+  if (service_holds_lock(settings)) return;
+  store.see(Sees::RealRuns);
+  answer_mail(store, [&](const Order& order) { return carry_out(order, store, clock_now()).answer; });
+  store.see(Sees::AllRuns);
+}
+
+}  // namespace
+
+Path service_folder(const Settings& settings) { return settings.database_file().replace_extension(".service"); }
+
+Descriptor lock_service(const Settings& settings) {
+  create_directories(service_folder(settings));
+  Descriptor lock = open_file(service_folder(settings) / "lock", O_RDWR | O_CREAT);
+  if (fcntl(lock.get(), F_OFD_SETLK, &whole_file) == 0) return lock;
+  if (errno != EAGAIN) fail_with_errno("lock the home");
+  throw Failure(fmt::format("a scheduler is already running on {}", settings.database_file().string()),
+                "stop it first, or give this one another AIRFLOW_HOME");
+}
+
+bool service_holds_lock(const Settings& settings) {
+  const Descriptor lock(open((service_folder(settings) / "lock").c_str(), O_RDONLY | O_CLOEXEC));
+  struct flock holder = whole_file;
+  return lock && fcntl(lock.get(), F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
+}
+
+void ring_service(const Settings& settings, Ring ring) {
+  // Opened for reading too, so that a service that has just died cannot cause a SIGPIPE. It also looks on a timer.
+  const Descriptor bell(open((service_folder(settings) / "doorbell").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  if (bell) std::ignore = write_all(bell.get(), std::string(1, static_cast<char>(ring)));
+}
+
+Descriptor open_doorbell(const Settings& settings) {
+  const Path bell = service_folder(settings) / "doorbell";
+  mkfifo(bell.c_str(), 0666);
+  return open_file(bell, O_RDWR | O_NONBLOCK);
+}
+
+Decision carry_out(const Order& order, Store& store, Instant now) {
+  // Someone who clears or resumes a test run wants the scheduler to go on with it.
+  for (const RunKey& run : runs_named_by(order, store)) store.adopt_test_run(run);
+  Decision decision = decide(order, store, now);
+  store.apply(decision.changes);
+  return decision;
+}
+
+void answer_mail(Store& store, const std::function<Answer(const Order&)>& carry) {
+  Database& database = store.database();
+  for (const Letter& letter : database.all<Letter>("mailbox WHERE answer IS NULL ORDER BY sent_at")) {
+    std::optional<Order> order;
+    Answer answer;
+    try {
+      order = decode_order(letter.request);
+    } catch (const Failure& failure) {
+      answer = {.refusal = failure.diagnostic(), .code = "refused"};
+    }
+    if (order) answer = carry(*order);
+    database.execute("UPDATE mailbox SET answer = ? WHERE id = ?", to_text(answer), letter.id);
+  }
+}
+
+Answer post_order(const Order& order, Store& store, const Settings& settings) {
+  Database& database = store.database();
+  const std::string id = random_id();
+  const auto collect = [&] {
+    return database.first<std::string>("SELECT answer FROM mailbox WHERE id = ? AND answer IS NOT NULL", id);
+  };
+  for (bool is_posted = false;; is_posted = true) {
+    Transaction transaction(database);
+    if (!is_posted) {
+      // Answers whose senders died are nobody's.
+      database.execute("DELETE FROM mailbox WHERE answer IS NOT NULL AND sent_at < ?",
+                       clock_now() - std::chrono::days(1));
+      database.execute("INSERT INTO mailbox VALUES (?, ?, ?, NULL)", id, clock_now(), encode(order));
+    }
+    answer_mail_if_unattended(store, settings);
+    const std::optional<std::string> answer = collect();
+    if (answer) database.execute("DELETE FROM mailbox WHERE id = ?", id);
+    transaction.commit();
+    if (answer) return Json::parse(*answer).get<Answer>();
+
+    ring_service(settings, Ring::Mail);
+    const auto give_up = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+    while (!collect() && service_holds_lock(settings)) {
+      if (std::chrono::steady_clock::now() > give_up) {
+        throw Failure("the scheduler has not answered for a minute; the order is stored, and it will carry it out",
+                      "look at the scheduler's output");
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+}
+
+}  // namespace etesian

@@ -1,0 +1,88 @@
+#include "scheduler/rehearsal.hpp"
+
+#include "base/text.hpp"
+#include "core/run_records.hpp"
+#include "executor/file_probe.hpp"
+
+namespace etesian {
+namespace {
+
+class Stage {
+ public:
+  Stage(Toolkit& toolkit, ExecutorOptions options, const bool& is_interrupted)
+      : kit_(toolkit), is_interrupted_(is_interrupted), executor_(toolkit, listening(std::move(options))) {}
+
+  Outcome perform(Launch& launch) {
+    launch.attempt_id = random_id();
+    executor_.launch(launch);
+    kit_.loop.run_until([&] { return outcome_ || is_interrupted_; });
+    if (!outcome_) kit_.runners.stop(launch.attempt_id);
+    kit_.loop.run_until([&] { return outcome_.has_value(); });
+    return std::exchange(outcome_, std::nullopt).value();
+  }
+
+  /// No scheduler will come back to a sensor, so it is seen through here.
+  Outcome perform_to_the_end(Launch& launch) {
+    TaskInstance& task = launch.task.value();
+    Outcome outcome = perform(launch);
+    while (outcome.outcome == Ending::Reschedule && pause_until(outcome.reschedule_at.value_or(clock_now()))) {
+      ++task.reschedules;
+      outcome = perform(launch);
+    }
+    if (!outcome.wait) return outcome;
+    executor_.note({task, "Waiting for " + describe(*outcome.wait)});
+    for (;;) {
+      const Finding finding = examine(*outcome.wait, task.start_date.value(), launch.dag->require(task.task_id).timeout,
+                                      kit_.store, file_exists, clock_now());
+      if (finding.outcome) return *finding.outcome;
+      const Instant soon = finding.watch.empty() ? Instant::max() : clock_now() + std::chrono::milliseconds(250);
+      if (!pause_until(std::min(soon, finding.look_again.value_or(soon))))
+        return {Ending::Failed, "the task was stopped"};
+    }
+  }
+
+ private:
+  ExecutorOptions listening(ExecutorOptions options) {
+    options.on_ended = [this](const std::string&, Outcome outcome) { outcome_ = std::move(outcome); };
+    return options;
+  }
+
+  bool pause_until(Instant when) {
+    bool is_time = false;
+    const Subscription timer = kit_.loop.after(when - clock_now(), [&] { is_time = true; });
+    kit_.loop.run_until([&] { return is_time || is_interrupted_; });
+    return !is_interrupted_;
+  }
+
+  Toolkit& kit_;
+  const bool& is_interrupted_;
+  std::optional<Outcome> outcome_;
+  Executor executor_;
+};
+
+}  // namespace
+
+TaskInstance rehearse(Toolkit& toolkit, Launch launch, ExecutorOptions options, const bool& is_interrupted) {
+  const bool is_dry = options.rehearsal.value().dry_run;
+  Stage stage(toolkit, std::move(options), is_interrupted);
+  TaskInstance& task = launch.task.value();
+  const Outcome outcome = stage.perform_to_the_end(launch);
+
+  auto [state, event] = std::pair(TaskState::Failed, CallbackEvent::Failure);
+  if (outcome.outcome == Ending::Success) {
+    std::tie(state, event) = std::pair(TaskState::Success, CallbackEvent::Success);
+  } else if (outcome.outcome == Ending::Skipped) {
+    std::tie(state, event) = std::pair(TaskState::Skipped, CallbackEvent::Skipped);
+  } else if (outcome.outcome == Ending::Failed && task.try_number <= task.max_tries) {
+    std::tie(state, event) = std::pair(TaskState::UpForRetry, CallbackEvent::Retry);
+  }
+  conclude(task, state, outcome.error, clock_now());
+  const Names& callbacks = launch.dag->require(task.task_id).callbacks.on(event);
+  for (int position = 0; position < std::ssize(callbacks) && !is_dry && !is_interrupted; ++position) {
+    launch.call = Call{.task_id = task.task_id, .event = event, .position = position};
+    stage.perform(launch);
+  }
+  return task;
+}
+
+}  // namespace etesian

@@ -1,0 +1,201 @@
+#include "scheduler/scheduler.hpp"
+
+#include <sys/statvfs.h>
+
+#include "base/text.hpp"
+#include "core/run_records.hpp"
+#include "executor/file_probe.hpp"
+#include "scheduler/mailbox.hpp"
+
+namespace etesian {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// New work stops a little before the disk is full, so that what is running can still be recorded.
+std::optional<Diagnostic> lack_of_room(const Settings& settings) {
+  constexpr unsigned long long reserve = 512 << 10;
+  for (const Path& place : {settings.database_file(), settings.path("logging", "base_log_folder")}) {
+    struct statvfs disk {};
+    if (statvfs(place.c_str(), &disk) != 0) continue;
+    if (disk.f_bavail * disk.f_frsize < reserve || (disk.f_files > 0 && disk.f_favail < 16)) {
+      return Diagnostic{.cause = fmt::format("the disk that holds {} is full, so no new work starts", place.string()),
+                        .fix = "make room on it; work then goes on by itself"};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Scheduler::Scheduler(Toolkit& toolkit, SchedulerOptions options)
+    : kit_(toolkit), options_(std::move(options)), executor_(toolkit, executor_options()) {
+  if (!options_.test_run) {
+    // Taking the write lock waits out any command that saw no service and is acting as the writer itself.
+    kit_.store.database().script("BEGIN IMMEDIATE; COMMIT");
+    executor_.recover();
+  }
+  request_turn();
+}
+
+ExecutorOptions Scheduler::executor_options() {
+  ExecutorOptions& options = options_.executor;
+  options.on_ended = [this](const std::string& id, Outcome outcome) {
+    enqueue({[this, id, outcome = std::move(outcome)] { take(core_->attempt_ended(id, outcome, clock_now())); },
+             [this, id] { kit_.runners.acknowledge(id); }});
+  };
+  if (!options.submit) options.submit = [this](const Order& order, auto then) { submit(order, std::move(then)); };
+  return options;
+}
+
+void Scheduler::commit(std::function<Changes()> write, std::function<void()> then) {
+  enqueue({[this, write = std::move(write)] { take(core_->notice(write(), clock_now())); }, std::move(then)});
+}
+
+void Scheduler::submit(const Order& order, std::function<void(const Answer&)> then) {
+  const auto answer = std::make_shared<Answer>();
+  enqueue({[this, order, answer] { *answer = carry(order); }, [answer, then = std::move(then)] { then(*answer); }});
+}
+
+void Scheduler::read_mail() {
+  if (std::exchange(mail_is_due_, true)) return;
+  enqueue({[this] { answer_mail(kit_.store, [this](const Order& order) { return carry(order); }); },
+           [this] { mail_is_due_ = false; }});
+}
+
+void Scheduler::abandon_test_run() {
+  is_abandoned_ = true;
+  const auto fail = [this] {
+    Changes changes{.runs = {kit_.store.run(options_.test_run.value().key()).value()}};
+    Run& run = changes.runs.front();
+    if (is_finished(run.state)) return Changes{};
+    run.state = RunState::Failed;
+    run.end_date = clock_now();
+    run.reason = "interrupted";
+    for (TaskInstance& task : kit_.store.tasks(run.key())) {
+      if (is_finished(task.state)) continue;
+      cut_short(task, "the test was interrupted", clock_now());
+      changes.tasks.push_back(std::move(task));
+    }
+    kit_.store.apply(changes);
+    options_.on_step({changes});
+    return changes;
+  };
+  commit(fail, [] {});
+}
+
+Answer Scheduler::carry(const Order& order) {
+  Decision decision = carry_out(order, kit_.store, clock_now());
+  take(core_->notice(decision.changes, clock_now()));
+  return std::move(decision.answer);
+}
+
+void Scheduler::enqueue(Item item) {
+  inbox_.push_back(std::move(item));
+  // After a failed commit, the timer decides when to try again.
+  if (core_ || !trouble_) request_turn();
+}
+
+void Scheduler::request_turn() {
+  if (!std::exchange(turn_is_due_, true)) kit_.loop.post([this] { turn(); });
+}
+
+void Scheduler::turn() {
+  turn_is_due_ = false;
+  bool is_settled = false;
+  try {
+    is_settled = decide_and_commit();
+  } catch (const StoreFailure& failure) {
+    if (options_.test_run) throw;
+    core_.reset();
+    steps_.clear();
+    report(lack_of_room(kit_.settings).value_or(failure.diagnostic()));
+    wake_ = kit_.loop.after(1s, [this] { request_turn(); });
+    return;
+  }
+  const std::vector<Item> done = std::exchange(inbox_, {});
+  // Callbacks are launched before the try is acknowledged, which would end the process that they can share.
+  for (const Step& step : std::exchange(steps_, {})) act(step);
+  for (const Item& item : done) item.then();
+
+  if (!is_settled) return request_turn();
+  // Timers count elapsed time, so a short one also notices when the clock is set, and when there is room again.
+  const Instant now = clock_now();
+  const Duration pause = std::min(core_->next_wake().value_or(Instant::max()), now + 1s) - now;
+  wake_ = kit_.loop.after(pause, [this] { request_turn(); });
+}
+
+bool Scheduler::decide_and_commit() {
+  Transaction transaction(kit_.store.database());
+  check_still_writer();
+  if (!core_) {
+    const bool is_test = options_.test_run.has_value();
+    core_.emplace(kit_.store,
+                  CoreOptions{.nonce = random_id(),
+                              .parallelism = static_cast<int>(kit_.settings.integer("core", "parallelism")),
+                              .max_retry_delay = kit_.settings.seconds("core", "max_task_retry_delay"),
+                              .callback_patience = is_test ? Duration(24h) : Duration(2s),
+                              .file_exists = file_exists,
+                              .test_run = is_test ? std::optional(options_.test_run->key()) : std::nullopt});
+    take(core_->start(clock_now()));
+  }
+  const std::optional<Diagnostic> no_room = lack_of_room(kit_.settings);
+  core_->accept_work(!no_room);
+  for (const Item& item : inbox_) item.write();
+
+  // A long turn would hold up results, requests and other writers.
+  const auto until = std::chrono::steady_clock::now() + 50ms;
+  bool is_settled = false;
+  while (!is_settled && std::chrono::steady_clock::now() < until) {
+    std::optional<Step> step = core_->advance(clock_now());
+    is_settled = !step;
+    if (step) take(std::move(*step));
+  }
+  std::optional<long long> token = token_;
+  if (!token && !options_.test_run)
+    token = kit_.store.database().first<long long>("UPDATE writer SET token = token + 1 RETURNING token");
+  transaction.commit();
+  token_ = token;
+  report(no_room);
+  return is_settled;
+}
+
+/// The lock keeps a second scheduler out, unless someone removes its file. The token shuts out the first if so.
+void Scheduler::check_still_writer() {
+  if (const auto& run = options_.test_run) {
+    const std::optional<Run> stored = kit_.store.run(run->key());
+    if (!stored || stored->created_at != run->created_at)
+      throw Failure("another command has replaced or deleted this test run");
+  } else if (token_ && kit_.store.database().first<long long>("SELECT token FROM writer") != token_) {
+    throw Failure("another scheduler has taken over this database");
+  }
+}
+
+void Scheduler::take(Step step) {
+  kit_.store.apply(step.changes);
+  step.changes.xcoms.clear();
+  steps_.push_back(std::move(step));
+}
+
+void Scheduler::act(const Step& step) {
+  for (const Note& note : step.notes) executor_.note(note);
+  for (const Launch& launch : step.launches) {
+    if (is_abandoned_) {
+      options_.executor.on_ended(launch.attempt_id, {Ending::Failed, "the test was interrupted"});
+    } else if (const auto outcome = options_.stand_in ? options_.stand_in(launch) : std::nullopt) {
+      options_.executor.on_ended(launch.attempt_id, *outcome);
+    } else {
+      executor_.launch(launch);
+    }
+  }
+  for (const std::string& attempt_id : step.stops) kit_.runners.stop(attempt_id);
+  options_.on_step(step);
+}
+
+void Scheduler::report(std::optional<Diagnostic> trouble) {
+  if (trouble == trouble_) return;
+  trouble_ = std::move(trouble);
+  options_.on_trouble(trouble_);
+}
+
+}  // namespace etesian

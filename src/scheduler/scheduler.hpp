@@ -1,0 +1,67 @@
+#pragma once
+
+#include "executor/executor.hpp"
+
+namespace etesian {
+
+struct SchedulerOptions {
+  /// For `dags test`: the one run to drive.
+  std::optional<Run> test_run;
+  /// Told of each step once it is committed.
+  std::function<void(const Step&)> on_step;
+  /// Told why work has stopped, and with nothing when it goes on again.
+  std::function<void(const std::optional<Diagnostic>&)> on_trouble;
+  /// Optional: decides an attempt's outcome instead of running it.
+  std::function<std::optional<Outcome>(const Launch&)> stand_in;
+  /// The scheduler fills in `on_ended`, and `submit` if it is empty.
+  ExecutorOptions executor;
+};
+
+/// Joins the core, the store and the executor. Each turn takes what has happened, lets the core answer, commits all of
+/// it at once, and only then acts. A turn that cannot be committed is taken again from the store.
+class Scheduler {
+ public:
+  Scheduler(Toolkit& toolkit, SchedulerOptions options);
+
+  /// Runs `write`, which applies its changes, in a turn; perhaps more than once. `then` follows the commit.
+  void commit(std::function<Changes()> write, std::function<void()> then);
+  void submit(const Order& order, std::function<void(const Answer&)> then);
+  /// Carries out the orders that commands have stored.
+  void read_mail();
+  /// Fails the test run and stops its tasks. Teardowns and callbacks that have not started are not made.
+  void abandon_test_run();
+
+  /// Everything is committed and nothing is going on.
+  [[nodiscard]] bool is_idle() const { return core_ && core_->is_idle() && inbox_.empty() && !turn_is_due_; }
+  [[nodiscard]] bool is_healthy() const { return !trouble_; }
+
+ private:
+  struct Item {
+    std::function<void()> write, then;
+  };
+
+  ExecutorOptions executor_options();
+  void enqueue(Item item);
+  void request_turn();
+  void turn();
+  /// False if the core has more to do.
+  bool decide_and_commit();
+  void check_still_writer();
+  void take(Step step);
+  void act(const Step& step);
+  Answer carry(const Order& order);
+  void report(std::optional<Diagnostic> trouble);
+
+  Toolkit& kit_;
+  SchedulerOptions options_;
+  Executor executor_;
+  std::optional<Core> core_;
+  std::optional<long long> token_;
+  std::vector<Item> inbox_;
+  std::vector<Step> steps_;
+  std::optional<Diagnostic> trouble_;
+  bool turn_is_due_ = false, mail_is_due_ = false, is_abandoned_ = false;
+  Subscription wake_;
+};
+
+}  // namespace etesian

@@ -1,0 +1,97 @@
+#include "scheduler/service.hpp"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/text.hpp"
+#include "scheduler/mailbox.hpp"
+
+namespace etesian {
+namespace {
+
+/// Runs, and whatever went wrong. A line for every task would drown those.
+void log_step(const Step& step) {
+  for (const TaskInstance& task : step.changes.tasks) {
+    if (task.attempt_id || (task.state != TaskState::Failed && task.state != TaskState::UpForRetry)) continue;
+    announce("WARNING",
+             fmt::format("{} {} {}: {}: {}", task.dag_id, task.run_id, task.task_id, name_of(task.state), task.error));
+  }
+  for (const Call& call : step.changes.calls) {
+    if (call.state != CallState::Failed) continue;
+    announce("WARNING", fmt::format("{} {} {}: callback {} ({}) failed: {}", call.dag_id, call.run_id,
+                                    call.task_id.value_or("-"), call.name, call.id, call.error));
+  }
+  for (const Run& run : step.changes.runs) {
+    if (run.state != RunState::Queued)
+      announce("INFO", fmt::format("{} {}: {}", run.dag_id, run.run_id, name_of(run.state)));
+  }
+}
+
+void log_file(const DagFile& file) {
+  for (const Diagnostic& error : file.errors) announce("ERROR", trim(to_string(error)));
+  for (const Diagnostic& warning : file.warnings) announce("WARNING", trim(to_string(warning, "warning")));
+  if (file.errors.empty())
+    announce("INFO", fmt::format("Loaded {} from {}", counted(std::ssize(file.dag_ids), "DAG"), file.path));
+}
+
+void log_trouble(const std::optional<Diagnostic>& trouble) {
+  if (trouble) return announce("ERROR", trim(to_string(*trouble)));
+  announce("INFO", "The trouble is over, and work goes on");
+}
+
+}  // namespace
+
+Store open_store(const Settings& settings, Sees sees) {
+  create_directories(settings.database_file().parent_path());
+  return {settings.database_file(), sees, static_cast<int>(settings.integer("core", "default_pool_task_slot_count"))};
+}
+
+void announce(std::string_view level, std::string_view text) {
+  std::ignore = write_all(STDOUT_FILENO, log_line(level, text));
+}
+
+Service::Service(const Settings& settings)
+    : lock_(lock_service(settings)),
+      store_(open_store(settings, Sees::RealRuns)),
+      kit_(settings, store_, service_folder(settings) / "runners"),
+      on_terminate_(kit_.loop.on_signal(SIGTERM, [this] { is_stopping_ = true; })),
+      on_interrupt_(kit_.loop.on_signal(SIGINT, [this] { is_stopping_ = true; })) {
+  // Losing the reader of our log, or a limit on file sizes, must not end the service.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
+  pulse_.last_beat = clock_now();
+}
+
+void Service::run() {
+  std::optional<FolderWatcher> watcher;
+  Scheduler scheduler(kit_, {.on_step = log_step, .on_trouble = log_trouble, .executor = {.on_stale_file = [&] {
+                                                                               watcher->request_scan();
+                                                                             }}});
+  watcher.emplace(
+      kit_, [&](auto write, auto then) { scheduler.commit(std::move(write), std::move(then)); }, log_file);
+
+  const Descriptor doorbell = open_doorbell(kit_.settings);
+  const Subscription rings = kit_.loop.on_readable(doorbell.get(), [&] {
+    std::array<char, 4096> rung{};
+    if (read(doorbell.get(), rung.data(), rung.size()) > 0) scheduler.read_mail();
+    if (std::ranges::count(rung, static_cast<char>(Ring::Rescan)) > 0) watcher->request_scan();
+  });
+  const Subscription beats = kit_.loop.every(std::chrono::seconds(1), [&] {
+    pulse_.last_beat = clock_now();
+    pulse_.can_store = scheduler.is_healthy();
+    scheduler.read_mail();
+    // Gives back what a burst of work left on the heap.
+    malloc_trim(0);
+  });
+  scheduler.read_mail();
+
+  announce("INFO", fmt::format("The scheduler is running on {}", kit_.settings.path("core", "dags_folder").string()));
+  kit_.loop.run_until([&] { return is_stopping_; });
+  const size_t left = store_.open_attempts().size();
+  announce("INFO", left == 0 ? "Stopped"
+                             : fmt::format("Stopped; the next start collects the results of {}",
+                                           counted(static_cast<long long>(left), "running task")));
+}
+
+}  // namespace etesian

@@ -1,0 +1,229 @@
+#include "scheduler/workspace.hpp"
+
+#include <thread>
+
+#include "base/text.hpp"
+#include "config/user_json.hpp"
+#include "loader/recording.hpp"
+#include "scheduler/mailbox.hpp"
+#include "scheduler/service.hpp"
+
+namespace etesian {
+namespace {
+
+/// In the order of `files`, so that which of two files gets a contested id does not depend on timing.
+std::vector<LoadedFile> load_all(Toolkit& kit, const std::vector<Path>& files) {
+  std::vector<LoadedFile> loaded(files.size());
+  size_t left = files.size();
+  for (size_t at = 0; at < files.size(); ++at) {
+    kit.loader.load(files[at], [&, at](LoadedFile file) {
+      loaded[at] = std::move(file);
+      --left;
+    });
+  }
+  kit.loop.run_until([&] { return left == 0; });
+  return loaded;
+}
+
+/// While a service is up, what is stored about DAGs is its alone to write: its settings may differ from ours.
+bool record_unless_served(Toolkit& kit, const Discovery* discovery, const std::vector<LoadedFile>& files) {
+  Transaction transaction(kit.store.database());
+  if (service_holds_lock(kit.settings)) return false;
+  if (discovery != nullptr) record_discovery(*discovery, kit.store);
+  for (const LoadedFile& file : files) record_file(file, kit.store, kit.settings);
+  transaction.commit();
+  return true;
+}
+
+std::vector<Path> due_among(Toolkit& kit, std::vector<Path> files) {
+  Inputs::Memo memo;
+  std::erase_if(files, [&](const Path& path) {
+    const std::optional<DagFile> known = kit.store.dag_file(path);
+    return known && !kit.loader.is_due(*known, memo);
+  });
+  return files;
+}
+
+/// Someone who saves a file and at once gives a command expects the service to have seen it.
+void wait_for_service(Toolkit& kit, std::vector<Path> files) {
+  const std::set<std::string> present(files.begin(), files.end());
+  const auto is_gone = [&](const DagStatus& dag) {
+    return dag.is_active && !present.contains(dag.file) && !exists(Path(dag.file));
+  };
+  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  while (std::chrono::steady_clock::now() < give_up) {
+    std::erase_if(files, [&](const Path& path) {
+      std::optional<DagFile> known = kit.store.dag_file(path);
+      const std::string own = Inputs::for_path(path);
+      return known && known->inputs[own] == kit.loader.inputs().stamp(own);
+    });
+    if (files.empty() && std::ranges::none_of(kit.store.dag_statuses(), is_gone)) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
+bool mentions(const Path& file, const std::string& text) {
+  const Result<std::string> content = read_file(file);
+  return content && content->find(text) != std::string::npos;
+}
+
+/// The files most likely to define the DAG come first, so that one DAG can be had without loading a whole folder.
+std::array<std::vector<Path>, 3> by_likelihood(const std::vector<Path>& files, const std::string& dag_id,
+                                               Store& store) {
+  const std::optional<std::string> owner = owner_of(dag_id, store);
+  std::array<std::vector<Path>, 3> tiers;
+  for (const Path& file : files) tiers.at(file == owner ? 0 : mentions(file, dag_id) ? 1 : 2).push_back(file);
+  return tiers;
+}
+
+}  // namespace
+
+Workspace::Workspace(Settings settings)
+    : settings_(std::move(settings)), store_(open_store(settings_, Sees::AllRuns)) {}
+
+Workspace::~Workspace() = default;
+
+bool Workspace::service_is_up() const { return service_holds_lock(settings_); }
+
+Toolkit& Workspace::toolkit() {
+  if (!toolkit_) toolkit_ = std::make_unique<Toolkit>(settings_, store_, std::nullopt);
+  return *toolkit_;
+}
+
+void Workspace::load_dags(bool force) {
+  const Discovery discovery = discover(settings_.path("core", "dags_folder"), settings_);
+  Toolkit& kit = toolkit();
+  if (!record_unless_served(kit, &discovery, {})) {
+    if (force) request_reload(discovery.files);
+    return wait_for_service(kit, discovery.files);
+  }
+  record_unless_served(kit, nullptr, load_all(kit, force ? discovery.files : due_among(kit, discovery.files)));
+  // A DAG that moved to a file that sorts earlier was refused there, as its old file still had it.
+  std::vector<Path> contenders;
+  for (const DagFile& file : store_.dag_files()) {
+    const auto is_settled = [&](const auto& input) {
+      return !input.first.starts_with("owner:") || kit.loader.inputs().stamp(input.first) == input.second;
+    };
+    if (!std::ranges::all_of(file.inputs, is_settled)) contenders.emplace_back(file.path);
+  }
+  record_unless_served(kit, nullptr, load_all(kit, contenders));
+}
+
+void Workspace::request_reload(const std::vector<Path>& files) {
+  Transaction transaction(store_.database());
+  for (const Path& path : files) {
+    std::optional<DagFile> file = store_.dag_file(path);
+    if (!file) continue;
+    file->inputs[Inputs::for_path(path)] = "changed";
+    store_.put_dag_file(*file);
+  }
+  transaction.commit();
+  ring_service(settings_, Ring::Rescan);
+}
+
+DagPtr Workspace::require_dag(const std::string& dag_id) {
+  const auto is_loaded = [&] {
+    const std::optional<DagStatus> status = store_.dag_status(dag_id);
+    return status && status->is_active;
+  };
+  const Discovery discovery = discover(settings_.path("core", "dags_folder"), settings_);
+  Toolkit& kit = toolkit();
+  const bool is_served = !record_unless_served(kit, &discovery, {});
+  for (const std::vector<Path>& files : by_likelihood(discovery.files, dag_id, store_)) {
+    if (is_served) {
+      wait_for_service(kit, files);
+    } else {
+      record_unless_served(kit, nullptr, load_all(kit, due_among(kit, files)));
+    }
+    if (is_loaded()) return store_.dag(dag_id);
+  }
+  refuse_unknown(dag_id, store_.dag_files());
+}
+
+DagPtr Workspace::known_dag(const std::string& dag_id) {
+  const DagPtr stored = store_.dag(dag_id);
+  return stored ? stored : require_dag(dag_id);
+}
+
+DagPtr Workspace::import_dag(const std::string& dag_id, const std::optional<Path>& folder) {
+  if (folder && !exists(*folder)) throw Failure(fmt::format("there is no file or folder {}", folder->string()));
+  const Discovery discovery =
+      discover(folder ? absolute(*folder).lexically_normal() : settings_.path("core", "dags_folder"), settings_);
+  Toolkit& kit = toolkit();
+  if (!folder) record_unless_served(kit, &discovery, {});
+  std::vector<DagFile> seen;
+  for (const std::vector<Path>& files : by_likelihood(discovery.files, dag_id, store_)) {
+    const std::vector<LoadedFile> loaded = load_all(kit, files);
+    if (!folder) record_unless_served(kit, nullptr, loaded);
+    for (const LoadedFile& file : loaded) {
+      seen.push_back(file.record);
+      const auto found = std::ranges::find(file.dags, dag_id, [](const LoadedDag& one) { return one.dag->dag_id; });
+      if (found == file.dags.end()) continue;
+      kit.loader.pin(dag_id, file.record);
+      store_.pin_dag(found->dag);
+      return found->dag;
+    }
+    // A duplicate elsewhere must not stand in for an owner that has broken.
+    if (!seen.empty() && !seen.front().errors.empty() && seen.front().path == owner_of(dag_id, store_)) break;
+  }
+  refuse_unknown(dag_id, seen);
+}
+
+void Workspace::refuse_unknown(const std::string& dag_id, const std::vector<DagFile>& files) {
+  const std::optional<std::string> owner = owner_of(dag_id, store_);
+  Names known;
+  int broken = 0;
+  for (const DagFile& file : files) {
+    if (!file.errors.empty() &&
+        (file.path == owner || mentions(file.path, "'" + dag_id + "'") || mentions(file.path, '"' + dag_id + '"'))) {
+      Diagnostic error = file.errors.front();
+      error.cause = fmt::format("DAG '{}' cannot be loaded: {}", dag_id, error.cause);
+      throw Failure(error);
+    }
+    broken += file.errors.empty() ? 0 : 1;
+    known.insert(known.end(), file.dag_ids.begin(), file.dag_ids.end());
+  }
+  std::string fix = suggest(dag_id, known);
+  if (fix.empty() && broken > 0)
+    fix = counted(broken, "file") + " failed to load: see `etesian dags list-import-errors`";
+  if (fix.empty())
+    fix = fmt::format("see `etesian dags list`; the dags folder is {}", settings_.path("core", "dags_folder").string());
+  throw Failure(fmt::format("there is no DAG '{}'", dag_id), fix);
+}
+
+std::optional<Run> Workspace::find_run(const std::string& dag_id, const std::string& id_or_date) {
+  if (std::optional<Run> run = store_.run({dag_id, id_or_date})) return run;
+  const Result<Instant> date = parse_instant(id_or_date, settings_.default_time_zone());
+  return date ? store_.run_at(dag_id, *date) : std::nullopt;
+}
+
+Run Workspace::require_run(const std::string& dag_id, const std::string& id_or_date) {
+  if (std::optional<Run> run = find_run(dag_id, id_or_date)) return *run;
+  Names known;
+  for (const Run& run : store_.latest_runs(dag_id, 1000)) known.push_back(run.run_id);
+  const std::string nearest = suggest(id_or_date, known);
+  throw Failure(fmt::format("DAG '{}' has no run with the id or logical date '{}'", dag_id, id_or_date),
+                nearest.empty() ? fmt::format("see `etesian dags list-runs {}`", dag_id) : nearest);
+}
+
+void Workspace::check_conf(const Dag& dag, const std::string& conf) {
+  if (!parse_user_json(conf).value().is_object()) throw Failure("the conf must be a JSON object");
+  bool is_checked = false;
+  std::optional<std::string> fault;
+  toolkit().loader.check_conf(dag, conf, [&](std::optional<std::string> error) {
+    fault = std::move(error);
+    is_checked = true;
+  });
+  toolkit().loop.run_until([&] { return is_checked; });
+  if (fault)
+    throw Failure(Diagnostic{{dag.file, dag.line},
+                             fmt::format("the params of DAG '{}' refuse the conf: {}", dag.dag_id, *fault)});
+}
+
+Json Workspace::submit(const Order& order) {
+  Answer answer = post_order(order, store_, settings_);
+  if (answer.refusal) throw Failure(*answer.refusal);
+  return std::move(answer.value);
+}
+
+}  // namespace etesian
