@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import importlib
 import sys
+from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
 
@@ -16,6 +18,18 @@ def import_string(dotted_path: str) -> Any:
         return getattr(importlib.import_module(module), name)
     except AttributeError as error:
         raise ImportError(f"module {module!r} has no {name!r}") from error
+
+
+def qualname(o: Any) -> str:
+    """The dotted name of a class or function, or of any other object's class."""
+    named = o if hasattr(o, "__qualname__") else type(o)
+    return f"{named.__module__}.{named.__qualname__}".removeprefix("builtins.")
+
+
+def iter_namespace(ns: ModuleType) -> Iterator[Any]:
+    import pkgutil
+
+    return pkgutil.iter_modules(ns.__path__, f"{ns.__name__}.")
 
 
 def reach_submodules(package: str, **names: str) -> None:

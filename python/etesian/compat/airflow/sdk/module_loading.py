@@ -1,3 +1,3 @@
-from etesian.utils.module_loading import import_string
+from etesian.utils.module_loading import import_string, iter_namespace, qualname
 
-__all__ = ["import_string"]
+__all__ = ["import_string", "iter_namespace", "qualname"]
