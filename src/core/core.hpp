@@ -125,6 +125,7 @@ class Core {
 
   // core_tasks.cpp: a task's way from unscheduled to finished.
   void judge(ActiveRun& run, int index);
+  void watch_past(const ActiveRun& run, int index);
   Verdict judge_dependencies(ActiveRun& run, int index);
   void schedule(ActiveRun& run, int index);
   void check_wait(ActiveRun& run, int index);

@@ -40,13 +40,21 @@ void Core::judge(ActiveRun& run, int index) {
     }
     slot.held_until.reset();
   }
-  if (is_finished(record.state) || record.attempt_id || slot.offered || run.record.state != RunState::Running) return;
+  if (slot.offered) {
+    // Its past can be cleared while it stands in line.
+    if (judge_past(*run.dag, *slot.task, run.record, history_).next == Next::Run) return watch_past(run, index);
+    slot.offered = false;
+  }
+  if (is_finished(record.state) || record.attempt_id || run.record.state != RunState::Running) return;
   if (record.wait) return check_wait(run, index);
   if (run.on_hold) return;
   if (record.not_before > now_) return set_timer(seat, slot.wake_at, record.not_before);
 
   const Verdict verdict = judge_dependencies(run, index);
-  if (verdict.next == Next::Run) return schedule(run, index);
+  if (verdict.next == Next::Run) {
+    schedule(run, index);
+    return watch_past(run, index);
+  }
   if (verdict.next != Next::Wait) {
     conclude(record, verdict.next == Next::Skip ? TaskState::Skipped : TaskState::UpstreamFailed, describe(verdict),
              now_);
@@ -54,14 +62,20 @@ void Core::judge(ActiveRun& run, int index) {
   }
   if (verdict.why != Why::PastUnfinished && verdict.why != Why::PastDownstreamUnfinished) return;
   slot.waits_on_past = true;
-  Names task_ids{"", record.task_id};
-  if (slot.task->wait_for_downstream) {
-    for (const int child : slot.task->downstream) task_ids.push_back(run.dag->tasks[child].task_id);
-  }
-  watch(seat, record.dag_id, task_ids);
+  watch_past(run, index);
   if (!options_.test_run) return;
   set_timer(seat, slot.wake_at, now_ + test_poll);
   if (!waited_on_past) step_.notes.push_back({record, "Waiting: " + describe(verdict)});
+}
+
+void Core::watch_past(const ActiveRun& run, int index) {
+  const Task& task = *run.slots[index].task;
+  if (!task.depends_on_past) return;
+  Names task_ids{"", task.task_id};
+  if (task.wait_for_downstream) {
+    for (const int child : task.downstream) task_ids.push_back(run.dag->tasks[child].task_id);
+  }
+  watch({run.serial, index}, run.record.dag_id, task_ids);
 }
 
 Verdict Core::judge_dependencies(ActiveRun& run, int index) {

@@ -31,12 +31,16 @@ void Gates::let_one_through(const std::string& name) {
   const auto found = gates_.find(name);
   if (found == gates_.end()) return;
   Gate& gate = found->second;
-  if (const int room = gate.limit - gate.used; room > 0) {
-    const auto next = std::ranges::find_if(gate.parked, [&](const auto& entry) { return entry.second <= room; });
-    if (next != gate.parked.end()) {
-      candidates_[next->first] = name;
-      gate.parked.erase(next);
+  const int room = gate.limit - gate.used;
+  for (auto next = gate.parked.begin(); room > 0 && next != gate.parked.end();) {
+    if (next->second > room) {
+      ++next;
+      continue;
     }
+    // A task that left the line and came back can be in it already, and then it is the next one's turn.
+    const bool is_through = candidates_.try_emplace(next->first, name).second;
+    next = gate.parked.erase(next);
+    if (is_through) break;
   }
   if (gate.used == 0 && gate.parked.empty()) gates_.erase(found);
 }

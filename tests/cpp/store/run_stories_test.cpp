@@ -127,6 +127,17 @@ TEST_F(ThePast, ARunThatOnlyWaitsOnItYieldsItsPlace) {
   EXPECT_EQ(runs(), "success success");
 }
 
+TEST_F(ThePast, ATaskLeavesTheLineWhenItIsCleared) {
+  given(2, R"("tasks": [{"task_id": "a", "depends_on_past": true}])");
+  ask(SetPools{{{"default_pool", 0}}});
+  end("a@1");
+  ask(ClearTasks{{{run_on(1), {"a"}}}});
+  ask(SetPools{{{"default_pool", 2}}});
+  EXPECT_EQ(running(), "a@1");
+  end("a@1");
+  EXPECT_EQ(running(), "a@2");
+}
+
 TEST_F(ThePast, WaitForDownstreamLooksOneTaskFurther) {
   given(2, R"("tasks": [{"task_id": "a", "wait_for_downstream": true}, {"task_id": "b", "upstream": ["a"]},
                         {"task_id": "c", "upstream": ["b"]}])");

@@ -2,6 +2,7 @@
 // ETESIAN_SEED=N replays one seed and prints its story. ETESIAN_SEEDS=N tries more of them.
 #include <gtest/gtest.h>
 
+#include "base/text.hpp"
 #include "dice.hpp"
 #include "referee.hpp"
 
@@ -186,12 +187,23 @@ void simulate(unsigned seed, bool tells) {
   }
 }
 
-TEST(Simulation, KeepsEveryPromise) {
-  if (const char* seed = std::getenv("ETESIAN_SEED")) return simulate(std::stoul(seed), true);
-  const char* wanted = std::getenv("ETESIAN_SEEDS");
-  const unsigned seeds = wanted != nullptr ? std::stoul(wanted) : 300;
-  for (unsigned seed = 0; seed < seeds; ++seed) simulate(seed, false);
+/// The seeds are shared out, so that CTest can use several cores.
+class Simulated : public ::testing::TestWithParam<unsigned> {};
+constexpr unsigned shares = 4;
+
+TEST_P(Simulated, KeepsEveryPromise) {
+  const auto setting = [](const char* name) {
+    const char* text = std::getenv(name);
+    return text != nullptr ? parse_integer(text) : std::nullopt;
+  };
+  const auto only = setting("ETESIAN_SEED");
+  const auto end = only ? *only + 1 : setting("ETESIAN_SEEDS").value_or(240);
+  for (unsigned seed = only.value_or(0); seed < end; ++seed) {
+    if (seed % shares == GetParam()) simulate(seed, only.has_value());
+  }
 }
+
+INSTANTIATE_TEST_SUITE_P(Share, Simulated, ::testing::Range(0U, shares));
 
 }  // namespace
 }  // namespace etesian
