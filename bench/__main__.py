@@ -14,8 +14,8 @@ from bench.measure import Sizes
 
 AIRFLOW_VERSION = "3.1.8"
 ETESIAN_SIZES = Sizes(repeats=21, test_chain=1000, service_chain=200, sensors=10_000, settle_s=10)
-# Airflow takes about a second a task, and five a command.
-AIRFLOW_SIZES = Sizes(repeats=3, test_chain=30, service_chain=15, sensors=10, settle_s=10)
+# Airflow takes about a second a task, and five a command, so it would need hours to start the sensors.
+AIRFLOW_SIZES = Sizes(repeats=3, test_chain=20, service_chain=15, sensors=0, settle_s=10)
 TINY_SIZES = Sizes(repeats=1, test_chain=3, service_chain=3, sensors=2, settle_s=0.2)
 
 
@@ -39,7 +39,8 @@ def executable(text: str) -> Path:
 
 def name_and_version(name: str, cli: Path, folder: Path) -> str:
     env = os.environ | {"AIRFLOW_HOME": str(folder / "version")}
-    return f"{name} {subprocess.check_output([cli, 'version'], env=env, text=True).split()[-1]}"
+    printed = subprocess.run([cli, "version"], env=env, capture_output=True, text=True, check=True).stdout
+    return f"{name} {printed.split()[-1]}"
 
 
 def main() -> None:

@@ -76,7 +76,6 @@ def settled_megabytes(service: Service, sizes: Sizes) -> float:
 
 def start_sensors(home: Home, service: Service, count: int) -> None:
     home.write("sensors", dags.sensors(count))
-    # Airflow looks for new files only every five minutes.
     home.run("dags", "reserialize")
     for dag_id in dags.sensor_dag_ids(count):
 
@@ -102,9 +101,10 @@ def service(home: Home, sizes: Sizes) -> Figures:
             running.wait_for(f"the {kind} chain", lambda: home.stamp_count() >= sizes.service_chain)
             figures[f"service_gap.{kind}"] = median_gap(home.take_stamps(sizes.service_chain))
         figures["idle.used"] = settled_megabytes(running, sizes)
-        start_sensors(home, running, sizes.sensors)
-        # The lower baseline, so that memory which is given back meanwhile can't hide what the sensors take.
-        figures["sensors"] = settled_megabytes(running, sizes) - min(figures["idle.new"], figures["idle.used"])
+        if sizes.sensors:
+            start_sensors(home, running, sizes.sensors)
+            # The lower baseline, so that memory which is given back meanwhile can't hide what the sensors take.
+            figures["sensors"] = settled_megabytes(running, sizes) - min(figures["idle.new"], figures["idle.used"])
     return figures
 
 

@@ -50,8 +50,8 @@ def table(ours: Figures, theirs: Figures) -> str:
     lines = ["| Figure | etesian | Airflow | Ratio | Goal |", "|---|--:|--:|--:|---|"]
     for row in ROWS:
         our, their = ours[row.key], theirs.get(row.key)
-        # Airflow has fewer tasks to spread its start-up over, and fewer sensors.
-        comparable = not row.key.startswith(("dags_test.", "sensors"))
+        # Airflow has fewer tasks to spread its start-up over.
+        comparable = not row.key.startswith("dags_test.")
         cells = [
             row.title,
             amount(our, row.unit),
