@@ -98,11 +98,11 @@ def test_an_edited_helper_is_seen_at_once(home):
 FAULTS = {
     "raises.py": ("raise ValueError('no such region')", 3, "no such region"),
     "syntax.py": ("def broken(:", 3, "SyntaxError"),
-    "exits.py": ("import sys; sys.exit(0)", 3, "sys.exit"),
+    "exits.py": ("import sys; sys.exit(0)", 3, "SystemExit(0)"),
     "hangs.py": ("import time; time.sleep(600)", 3, "2 s"),
     "spins.py": ("import itertools; sum(itertools.repeat(0))", 3, "2 s"),
     "crashes.py": ("import ctypes; ctypes.string_at(0)", 3, "SIGSEGV"),
-    "vanishes.py": ("import os; os._exit(3)", 3, "exit"),
+    "vanishes.py": ("import os; os._exit(3)", 3, "SystemExit(3)"),
     "unknown.py": ("BashOperator(task_id='x', bash_command='true', flavour='mint')", 3, "flavour"),
     "cycle.py": ("t = BashOperator(task_id='x', bash_command='true', dag=(d := DAG('c'))); t >> t", 3, "Cycle"),
     "cron.py": ("bad = DAG('cron', schedule='61 * * * *')", 3, "61"),

@@ -58,6 +58,7 @@ def team(home):
     home.write("../tests/conftest.py", "import airflow")
     home.write("../tests/test_dags.py", SUITE)
     home.env |= {"ETESIAN_EXECUTABLE": str(home.cli), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    home.run("dags", "reserialize", status=None)
     return home
 
 

@@ -32,7 +32,7 @@ decorated()
         ("x = 1\n1 / 0", 4, "ZeroDivisionError"),
         ("def broken(:\n  pass", 3, "SyntaxError"),
         ("if True:\nx = 1", 4, "IndentationError"),
-        ("import sys\nsys.exit(0)", 4, "sys.exit(0)"),
+        ("import sys\nsys.exit(0)", 4, "SystemExit(0)"),
         ("import json\njson.loads('{')", 4, "JSONDecodeError"),
         ("import absent_library", 3, "No module named 'absent_library'"),
         ("def f(): f()\nf()", 3, "RecursionError"),

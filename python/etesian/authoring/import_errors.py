@@ -25,7 +25,7 @@ def describe(error: BaseException, fallback: Place, users_folders: tuple[str, ..
         return diagnostic(error.place or place, str(error), error.fix, detail)
     if isinstance(error, SystemExit):
         fix = 'remove the call, or put it under `if __name__ == "__main__":`'
-        return diagnostic(place, f"the file called sys.exit({error.code!r}) while it was imported", fix, detail)
+        return diagnostic(place, f"the file exited while it was imported, with {error!r}", fix, detail)
     message = str(error)
     if isinstance(error, SyntaxError):
         message = error.msg

@@ -10,7 +10,7 @@ import zipimport
 import zlib
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import etesian
 from etesian.authoring import settings, signs, source_signs, validation
@@ -144,7 +144,7 @@ def _execute(file: str, loader: Any) -> tuple[ModuleType, list[DAG]]:
     # Compiled each time: a cached .pyc can miss an edit that is made within a second.
     code = compile(loader.get_data(file), file, "exec", dont_inherit=True)
     sys.modules[name] = module
-    with _fresh_scope(file) as registered:
+    with _fresh_scope(file) as registered, _exits_raise():
         exec(code, vars(module))
     # isinstance() would wake lazy proxies among the globals.
     named = [value for value in vars(module).values() if issubclass(type(value), DAG)]
@@ -169,3 +169,21 @@ def _fresh_scope(file: str) -> Iterator[list[DAG]]:
     finally:
         for scope, state in zip(scopes, saved, strict=True):
             vars(scope).update(state)
+
+
+@contextlib.contextmanager
+def _exits_raise() -> Iterator[None]:
+    """Turns `os._exit`, which would leave no line to report, into SystemExit. A forked child still exits."""
+    real_exit, importers = os._exit, {os.getpid()}
+
+    def exit_import(status: int) -> NoReturn:
+        if os.getpid() in importers:
+            raise SystemExit(status)
+        real_exit(status)
+
+    os._exit = exit_import
+    try:
+        yield
+    finally:
+        importers.clear()
+        os._exit = real_exit
