@@ -20,7 +20,16 @@ FolderWatcher::FolderWatcher(Toolkit& toolkit, Commit commit, std::function<void
       ticks_(kit_.loop.every(500ms, [this] { tick(); })) {
   if (!inotify_) fail_with_errno("watch the dags folder");
   events_ = kit_.loop.on_readable(inotify_.get(), [this] { read_events(); });
+  suspend_changed_files();
   scan();
+}
+
+/// A file edited while the service was down must not make runs by its old schedule before it is read again.
+void FolderWatcher::suspend_changed_files() {
+  std::vector<DagFile> files = kit_.store.dag_files();
+  Inputs::Memo memo;
+  std::erase_if(files, [&](const DagFile& file) { return kit_.loader.inputs().still_hold(file, memo); });
+  commit_([this, files = std::move(files)] { return suspend_files(files, kit_.store); }, [] {});
 }
 
 void FolderWatcher::request_scan() {

@@ -17,6 +17,7 @@ class FolderWatcher {
   void request_scan();
 
  private:
+  void suspend_changed_files();
   void scan();
   void tick();
   void load(const std::string& path, bool urgent);

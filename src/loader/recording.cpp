@@ -78,6 +78,19 @@ Changes record_discovery(const Discovery& discovery, Store& store) {
   return changes;
 }
 
+Changes suspend_files(const std::vector<DagFile>& files, Store& store) {
+  Changes changes;
+  for (const DagFile& file : files) {
+    for (const std::string& dag_id : file.dag_ids) deactivate(dag_id, file.path, store, changes);
+    // If the edit is undone before the file is loaded, it must still count as changed.
+    DagFile stale = file;
+    stale.inputs[Inputs::for_path(file.path)] = "changed";
+    store.put_dag_file(stale);
+  }
+  store.apply(changes);
+  return changes;
+}
+
 Discovery discover(const Path& folder, const Settings& settings) {
   return discover_dag_files(folder, settings, settings.flag("core", "dag_discovery_safe_mode"));
 }

@@ -12,6 +12,9 @@ Changes record_file(const LoadedFile& loaded, Store& store, const Settings& sett
 /// Forgets the files that are no longer there, and stores the errors of the search itself. Their DAGs' history stays.
 Changes record_discovery(const Discovery& discovery, Store& store);
 
+/// Holds the DAGs of files that have changed, until those are recorded again.
+Changes suspend_files(const std::vector<DagFile>& files, Store& store);
+
 [[nodiscard]] Discovery discover(const Path& folder, const Settings& settings);
 
 }  // namespace etesian

@@ -78,11 +78,12 @@ class Runner {
     for (const auto& [id, entry] : jobs_) {
       if (!entry.is_transient) ids.push_back(id);
     }
-    engine_->send({{"op", "hello"}, {"jobs", ids}});
     for (const auto& [id, entry] : jobs_) {
       if (!entry.job->result().is_null()) send_result(*entry.job);
       if (!entry.job->request().is_null()) ask(*entry.job);
     }
+    // Last, so that the engine has every result before it judges any timeout.
+    engine_->send({{"op", "hello"}, {"jobs", ids}});
   }
 
   void handle(Json& message) {

@@ -162,7 +162,8 @@ void Runners::recover(std::map<std::string, JobHandlers> open) {
     if (Descriptor socket = connect_in(entry.path())) {
       link.channel = std::make_unique<Channel>(loop_, std::move(socket));
       link.channel->on_message = [&](Json& message) {
-        if (std::exchange(greeted, true)) return handle(link, message);
+        if (message["op"] != "hello") return handle(link, message);
+        greeted = true;
         for (const std::string id : message["jobs"]) {
           if (open.contains(id)) {
             link.jobs.insert(id);
@@ -171,7 +172,8 @@ void Runners::recover(std::map<std::string, JobHandlers> open) {
           }
         }
       };
-      for (int waits = 0; waits < 100 && !greeted && link.channel->is_open(); ++waits) {
+      const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+      while (!greeted && link.channel->is_open() && std::chrono::steady_clock::now() < give_up) {
         link.channel->drain(std::chrono::milliseconds(100));
       }
     }

@@ -42,7 +42,7 @@ void answer_mail_if_unattended(Store& store, const Settings& settings) {
 
 }  // namespace
 
-Path service_folder(const Settings& settings) { return settings.database_file().replace_extension(".service"); }
+Path service_folder(const Settings& settings) { return settings.database_file().replace_extension(".scheduler"); }
 
 Descriptor lock_service(const Settings& settings) {
   create_directories(service_folder(settings));

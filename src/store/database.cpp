@@ -11,6 +11,10 @@ namespace {
   std::string fix;
   if (code == SQLITE_FULL || code == SQLITE_IOERR) fix = "make room on that disk";
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) fix = "restore a backup; etesian will not overwrite the file";
+  // No second try could store this, so it must not look like a full disk.
+  if (code == SQLITE_CONSTRAINT || code == SQLITE_TOOBIG) {
+    throw Failure(fmt::format("the database refused a record: {}", sqlite3_errmsg(handle)));
+  }
   const char* file = sqlite3_db_filename(handle, "main");
   throw StoreFailure(Diagnostic{.where = {file != nullptr ? file : ""},
                                 .cause = fmt::format("the database failed: {}", sqlite3_errmsg(handle)),
