@@ -174,7 +174,7 @@ class Tracker:
 
         for owner, name in ((os, "urandom"), (os, "getrandom"), (random, "_urandom"), (uuid, "uuid1")):
             self._spy(owner, name, drawn)
-        self._spy(os, "getpid", lambda: self._varies("process"))
+        self._spy(os, "getpid", self._on_getpid)
         seed = random.Random.seed
 
         def seed_and_tell(generator: random.Random, a: Any = None, version: int = 2) -> None:
@@ -245,6 +245,11 @@ class Tracker:
             self._read(_absolute("." if args[0] is None else args[0]))
         elif event == "import" and args[1] and args[0].partition(".")[0] not in _HARMLESS_TO_IMPORT:
             # Only an extension module comes with its file. It can open files and sockets unseen.
+            self._varies("process")
+
+    def _on_getpid(self) -> None:
+        # etesian's own code asks only so as to notice a fork. Frame 1 is the spy.
+        if not sys._getframe(2).f_code.co_filename.startswith(OWN_FOLDER):
             self._varies("process")
 
     def _on_thread(self, *_: object) -> None:
