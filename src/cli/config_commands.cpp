@@ -2,7 +2,8 @@
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
-#include "config/known_settings.hpp"
+#include "cli/output.hpp"
+#include "dag/dag.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -13,6 +14,14 @@ namespace {
   fail_unknown("section", section, known, "see 'etesian config list'");
 }
 
+std::optional<std::string> dialect_default(int dialect, const std::string& section, const std::string& key) {
+  if (section == "core" && key == "dag_ignore_file_syntax") return dialect == 2 ? "regexp" : "glob";
+  if (section != "scheduler") return std::nullopt;
+  if (key == "catchup_by_default") return python_str(dialect_has(dialect, "catchup_by_default"));
+  if (key != "create_cron_data_intervals" && key != "create_delta_data_intervals") return std::nullopt;
+  return python_str(dialect_has(dialect, "schedules_have_intervals"));
+}
+
 int get_setting(const Invocation& in) {
   const std::string section = in.text("section");
   const std::string key = in.text("option");
@@ -20,9 +29,11 @@ int get_setting(const Invocation& in) {
     fmt::print("{}\n", *value);
     return 0;
   }
-  if (const KnownSetting* known = find_known_setting({section, key}); known && !known->instead) {
-    throw Failure(fmt::format("[{}] {} is not set, and has no default that holds for every DAG", section, key),
-                  "see docs/settings.md for what each dialect does without it");
+  const int dialect = in.settings().text("etesian", "dialect") == "2" ? 2 : 3;
+  if (const std::optional<std::string> value = dialect_default(dialect, section, key)) {
+    fmt::print("{}\n", *value);
+    tell(fmt::format("note: it is not set, so each DAG's dialect decides; this is the default of dialect {}", dialect));
+    return 0;
   }
   const auto all = in.settings().keys();
   if (!all.contains(section)) fail_no_section(in.settings(), section);

@@ -60,6 +60,9 @@ int back_up_database(const Invocation& in) {
     throw Failure(fmt::format("{} exists already", target.string()),
                   "give the name of a new file, or pass --overwrite to replace an earlier backup");
   }
+  if (const Path folder = Path(resolved).parent_path(); !std::filesystem::is_directory(folder)) {
+    throw Failure(fmt::format("there is no folder {}", folder.string()), "create it first");
+  }
   back_up(workspace.store(), target);
   fmt::print("Backed up to {}\n", target.string());
   return 0;

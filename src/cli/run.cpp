@@ -120,6 +120,7 @@ int run(std::vector<std::string> words) {
   try {
     const int status = dispatch(std::move(words));
     if (std::fflush(stdout) != 0) fail_with_errno("write the output");
+    if (std::ferror(stdout) != 0) throw Failure("cannot write the output", "check that its disk has room");
     return status;
   } catch (const UsageError& error) {
     tell(to_string(error.diagnostic()));

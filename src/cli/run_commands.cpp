@@ -48,20 +48,33 @@ int print_run_state(const Invocation& in) {
   return 0;
 }
 
+Run submit_trigger(Workspace& workspace, const Dag& dag, TriggerRun order, bool whole_seconds) {
+  const Instant now = clock_now();
+  const bool dated_now = !order.logical_date && dialect_has(dag.dialect, "manual_runs_get_a_logical_date");
+  if (dated_now) order.logical_date = now;
+  if (order.logical_date && whole_seconds)
+    order.logical_date = std::chrono::floor<std::chrono::seconds>(*order.logical_date);
+  // With one origin the two orders below can never make two runs.
+  order.origin = "cli:" + random_id();
+  try {
+    return workspace.submit(order).get<Run>();
+  } catch (const Failure&) {
+    // Airflow is too slow to be triggered twice in a second, so scripts don't expect that to fail.
+    if (!dated_now || !workspace.store().run_at(dag.dag_id, order.logical_date.value_or(now))) throw;
+  }
+  order.logical_date = now;
+  return workspace.submit(order).get<Run>();
+}
+
 int trigger_run(const Invocation& in) {
-  TriggerRun order{.dag_id = in.text("dag_id"),
-                   .run_id = in.find("--run-id"),
-                   .logical_date = in.instant("--logical-date"),
-                   .conf = in.json_object("--conf").value_or("{}")};
+  const TriggerRun order{.dag_id = in.text("dag_id"),
+                         .run_id = in.find("--run-id"),
+                         .logical_date = in.instant("--logical-date"),
+                         .conf = in.json_object("--conf").value_or("{}")};
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.require_dag(order.dag_id);
-  if (!order.logical_date && dialect_has(dag->dialect, "manual_runs_get_a_logical_date"))
-    order.logical_date = clock_now();
-  if (order.logical_date && !in.has("--no-replace-microseconds")) {
-    order.logical_date = std::chrono::floor<std::chrono::seconds>(*order.logical_date);
-  }
   workspace.check_conf(*dag, order.conf);
-  const auto run = workspace.submit(order).get<Run>();
+  const Run run = submit_trigger(workspace, *dag, order, !in.has("--no-replace-microseconds"));
   const Json row = {{"conf", parse_user_json(run.conf).value()},
                     {"dag_id", run.dag_id},
                     {"dag_run_id", run.run_id},

@@ -90,8 +90,7 @@ ChosenTasks choose_tasks(Workspace& workspace, const Invocation& in) {
     const std::string only = in.has("--run-id") ? workspace.require_run(dag->dag_id, in.text("--run-id")).run_id : "";
     for (const Run& run :
          runs_in_range(workspace.store(), dag->dag_id, in.instant("--start-date"), in.instant("--end-date"))) {
-      // The scheduler never takes up a run of `dags test`.
-      if (only.empty() ? !run.is_test : run.run_id == only) chosen[run.key()].insert(own.begin(), own.end());
+      if (only.empty() || run.run_id == only) chosen[run.key()].insert(own.begin(), own.end());
     }
   }
   follow_markers(workspace, chosen);

@@ -24,7 +24,7 @@ constexpr KnownSetting setting_table[] = {
     {"core", "parallelism", Positive, "32"},
     {"core", "default_timezone", Zone, "utc"},
     {"core", "dags_are_paused_at_creation", Flag, "True"},
-    {"core", "dagbag_import_timeout", Seconds, "30.0"},
+    {"core", "dagbag_import_timeout", Limit, "30.0"},
     {"core", "dag_discovery_safe_mode", Flag, "True"},
     {"core", "dag_ignore_file_syntax", Text, nullptr, "regexp|glob"},
     {"core", "default_pool_task_slot_count", Slots, "128"},
@@ -60,7 +60,7 @@ constexpr KnownSetting setting_table[] = {
     {"scheduler", "catchup_by_default", Flag, nullptr},
     {"scheduler", "create_cron_data_intervals", Flag, nullptr},
     {"scheduler", "create_delta_data_intervals", Flag, nullptr},
-    {"scheduler", "ignore_first_depends_on_past_by_default", Flag, nullptr},
+    {"scheduler", "ignore_first_depends_on_past_by_default", Flag, "True"},
     {"operators", "default_owner", Text, "airflow"},
     {"operators", "default_queue", Text, "default"},
     {"operators", "default_deferrable", Flag, "false"},
@@ -206,7 +206,9 @@ std::optional<Diagnostic> check_type(KnownSetting::Type type, const std::string&
     case OptionalSeconds:
       return value.empty() ? std::nullopt : check_range(value, 0);
     case Seconds:
-      if (const auto number = parse_number(value); !number || std::abs(*number) > largest_setting) {
+    case Limit:
+      if (const auto number = parse_number(value);
+          !number || std::abs(*number) > largest_setting || (type == Seconds && *number < 0)) {
         return wrong_value(value, "a number of seconds");
       }
       break;

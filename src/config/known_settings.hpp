@@ -20,6 +20,8 @@ struct KnownSetting {
     Slots,
     Port,
     Seconds,
+    /// Seconds; zero or less is no limit.
+    Limit,
     OptionalSeconds,
     Zone,
     Database,

@@ -93,3 +93,10 @@ def test_pausing_by_pattern_asks_first(home):
     assert home.rows(*unpause, input="y\n") == [{"dag_id": "report", "is_paused": "False"}]
     assert home.rows("dags", "unpause", "report") == []
     assert "regular expression" in home.run("dags", "pause", "*", "--treat-dag-id-as-regex", status=2).stderr
+
+
+def test_quick_triggers_each_get_a_run(home):
+    home.run("dags", "reserialize")
+    triggers = [home.spawn("dags", "trigger", "report") for _ in range(4)]
+    assert [trigger.wait() for trigger in triggers] == [0] * 4
+    assert len({run["execution_date"] for run in home.runs("report")}) == 4

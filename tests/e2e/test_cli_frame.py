@@ -74,6 +74,11 @@ def test_an_empty_listing_is_still_valid_data(home):
     ]
 
 
+def test_output_that_cannot_be_written_is_a_failure(home):
+    with open("/dev/full", "wb") as full:
+        assert home.spawn("variables", "export", "-", stdout=full).wait() == 1
+
+
 def test_config_shows_what_is_in_force(home):
     (home.path / "airflow.cfg").write_bytes(
         b"\xef\xbb\xbf[core]\r\ndag_concurrency = 3\r\n[team]\r\nx = 5%%\r\n  more\r\n"
@@ -82,6 +87,8 @@ def test_config_shows_what_is_in_force(home):
     assert (
         home.run("config", "get-value", "core", "parallelism", env={"AIRFLOW__CORE__PARALLELISM": "5"}).stdout == "5\n"
     )
+    catchup = ("config", "get-value", "scheduler", "catchup_by_default")
+    assert [home.run(*catchup, env={"AIRFLOW__ETESIAN__DIALECT": n}).stdout for n in "23"] == ["True\n", "False\n"]
     assert "did you mean 'parallelism'?" in home.run("config", "get-value", "core", "paralelism", status=1).stderr
     assert "# Source: airflow.cfg\nx = 5%%\n" in home.run("config", "list", "--section", "team", "-s").stdout
 

@@ -85,6 +85,7 @@ TEST_F(SettingsTest, AFaultNamesItsLine) {
       {"[core]\ndags_folder = /d\n  parallelism = 4", "unindent it"},
       {"[core]\ndag_concurrency = x", "[core] dag_concurrency is 'x'"},
       {"[core]\ndefault_timezone = Mars/Olympus", "a tz database name"},
+      {"[etesian]\ncallback_timeout = -1", "a number of seconds"},
       {"[etesian]\ndialect = 4", "one of auto, 2, 3"},
       {"[etesian]\ndialekt = 2", "did you mean 'dialect'?"},
       {std::string("\xFF\xFE[\0a\0]\0", 8), "save it as UTF-8"},
