@@ -223,3 +223,10 @@ def test_a_dag_knows_its_next_runs(folder, schedule, hour):
     second = dag.next_dagrun_info(first.data_interval)
     assert (first.logical_date, second.logical_date.hour) == (dag.start_date, hour)
     assert dag.following_schedule(first.logical_date) == second.logical_date
+
+
+def test_params_that_an_operator_assigns_stay_a_plain_dict(dag):
+    (task,) = tasks("a")
+    task.params = {"page": 1}
+    assert list(task.params.items()) == [("page", 1)]
+    assert to_document(dag)["tasks"][0]["params"] == '{"page": 1}'

@@ -9,7 +9,6 @@ from typing import Any
 import pendulum
 
 from etesian import dialect, timezone
-from etesian.authoring.params import ParamsDict
 from etesian.authoring.values import as_list
 from etesian.states import TriggerRule
 
@@ -115,7 +114,6 @@ TASK_CONVERSIONS: dict[str, Conversion] = {
     "wait_for_downstream": flag,
     "retry_exponential_backoff": flag,
     "do_xcom_push": flag,
-    "params": lambda value: value if isinstance(value, ParamsDict) else ParamsDict(value),
     "executor_config": lambda value: value or {},
     "inlets": as_list,
     "outlets": as_list,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
 from etesian.authoring import arguments, settings
-from etesian.authoring.params import Param
+from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.timetables import iso, zone_name
 from etesian.authoring.values import ResolveMixin, as_list, template_values
 from etesian.utils.types import NOTSET
@@ -107,7 +107,7 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
     ends_sooner = task.end_date and (dag.end_date is None or task.end_date < dag.end_date)
     if task.ignore_first_depends_on_past is not None:
         ignore_first = bool(task.ignore_first_depends_on_past)
-    dag_params = dict(dag.params.items())
+    dag_params, task_params = dict(dag.params.items()), ParamsDict(task.params).items()
     members = {
         "task_id": task.task_id,
         "file": None if task._defined_at.file == dag._defined_at.file else task._defined_at.file,
@@ -141,7 +141,7 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "is_teardown": bool(task.is_teardown),
         "on_failure_fail_dagrun": bool(task.on_failure_fail_dagrun),
         "do_xcom_push": task.do_xcom_push,
-        **_params({name: param for name, param in task.params.items() if param is not dag_params.get(name)}),
+        **_params({name: param for name, param in task_params if param is not dag_params.get(name)}),
         "callbacks": _callbacks(task, task.task_id, ("success", "failure", "retry", "skipped")),
         "native": _native_form(task),
         "marker": task.marker_form() if hasattr(task, "marker_form") else None,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib.machinery
 import os
+import posix
 import sys
 import zipimport
 import zlib
@@ -174,10 +175,11 @@ def _fresh_scope(file: str) -> Iterator[list[DAG]]:
 @contextlib.contextmanager
 def _exits_raise() -> Iterator[None]:
     """Turns `os._exit`, which would leave no line to report, into SystemExit. A forked child still exits."""
-    real_exit, importers = os._exit, {os.getpid()}
+    # Not os.getpid, a call of which marks the import as one whose result can vary.
+    real_exit, importers = os._exit, {posix.getpid()}
 
     def exit_import(status: int) -> NoReturn:
-        if os.getpid() in importers:
+        if posix.getpid() in importers:
             raise SystemExit(status)
         real_exit(status)
 

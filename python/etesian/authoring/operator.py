@@ -71,7 +71,7 @@ class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
     ignore_first_depends_on_past: bool | None
     wait_for_past_depends_before_skipping: bool
     wait_for_downstream: bool
-    params: ParamsDict
+    params: ParamsDict | dict[str, Any]
     priority_weight: int
     weight_rule: Any
     queue: str
@@ -194,6 +194,7 @@ class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
         given.update(
             task_id=task_group.child_id(task_id) if task_group else task_id,
             depends_on_past=given["depends_on_past"] or given["wait_for_downstream"],
+            params=params if isinstance(params, ParamsDict) else ParamsDict(params),
             upstream_task_ids=set(),
             downstream_task_ids=set(),
         )
