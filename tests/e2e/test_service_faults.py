@@ -1,14 +1,16 @@
 """Nothing is lost, and nothing runs twice, whatever is killed."""
 
 import os
+import random
 import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
-from service_kit import expect_all_succeed, most_at_once, release, start, started, write_dag
+from service_kit import daily, expect_all_succeed, most_at_once, release, start, started, write_dag
 
 ONCE = 'schedule="@once"'
 RETRY_AT_ONCE = ', default_args={"retries": 2, "retry_delay": timedelta(0)}'
@@ -93,6 +95,91 @@ def test_a_killed_task_spends_one_try_and_calls_back_once(home):
     expect_all_succeed(home, "victim")
     assert home.lines("started") == ["python1", "python2"]
     assert home.lines("callbacks") == ["retry"]
+
+
+@pytest.mark.parametrize("parent", ["runner", "python"])
+def test_a_try_whose_parent_dies_is_repeated_only_once_its_descendants_are_gone(home, parent):
+    body = """
+        first = "echo $PPID > $OUT/parent; setsid flock $OUT/lock sh -c 'echo held >> $OUT/started; sleep 600'"
+        BashOperator(task_id="t", bash_command=f"if [ -e $OUT/parent ]; then flock -n $OUT/lock true; else {first}; fi",
+                     retries=1, retry_delay=timedelta(0), pre_execute=HOOK)
+    """
+    write_dag(home, "orphan", ONCE, body.replace("HOOK", "None" if parent == "runner" else "lambda context: None"))
+    start(home)
+    started(home, 1)
+    pid = int(home.lines("parent")[0])
+    assert parent.encode() in Path(f"/proc/{pid}/cmdline").read_bytes()
+    os.kill(pid, signal.SIGKILL)
+    expect_all_succeed(home, "orphan")
+
+
+def test_a_notification_cut_off_by_a_power_cut_is_sent_after_it(home):
+    body = """
+        def alert(context):
+            note("started", "alert")
+            while not os.path.exists(f"{os.environ['OUT']}/go"):
+                time.sleep(0.02)
+            note("sent", context["ti"].task_id)
+
+        step("work", then="false", on_failure_callback=alert)
+    """
+    write_dag(home, "alarm", ONCE, body)
+    start(home)
+    started(home, 2)
+    home.kill_all()
+    release(home)
+    start(home)
+    home.until(lambda: [call["state"] for call in home.rows("callbacks", "list", "alarm")] == ["success"])
+    assert home.lines("sent") == ["work"]
+    assert home.lines("started") == ["work", "alert", "alert"]
+
+
+@pytest.mark.parametrize("power_cuts", [False, True])
+def test_kills_at_any_moment_lose_no_task_and_start_no_try_twice(home, power_cuts):
+    body = """
+        def work(ti, ds):
+            ti.xcom_push("asked", "the scheduler")
+            note("started", f"{ds}.{ti.task_id}.{ti.try_number}")
+
+        last = step("first", "{{ ds }}.first.{{ ti.try_number }}")
+        for n in range(4):
+            bash = step(f"bash{n}", "{{ ds }}.{{ ti.task_id }}.{{ ti.try_number }}", then="sleep 0.05")
+            last = last >> bash >> PythonOperator(task_id=f"python{n}", python_callable=work)
+    """
+    write_dag(home, "storm", daily(8) + ', max_active_runs=3, default_args={"retries": 9}', body)
+    dice = random.Random(7)
+    for _ in range(8):
+        home.start()
+        time.sleep(dice.uniform(0, 0.6))
+        if power_cuts:
+            home.kill_all()
+        else:
+            home.stop(signal.SIGKILL)
+    start(home)
+    expect_all_succeed(home, "storm", 8)
+    tries = home.lines("started")
+    assert len(set(tries)) == len(tries)
+    assert len({label.rpartition(".")[0] for label in tries}) == 8 * 9
+    assert power_cuts or all(label.endswith(".1") for label in tries)
+
+
+def test_orders_given_while_the_service_is_down_start_nothing_until_it_is_up(home):
+    write_dag(home, "offline", body='step("a") >> step("b")')
+    home.run("dags", "trigger", "offline", "--run-id", "mine")
+    home.run("tasks", "mark", "offline", "a", "mine", "success")
+    assert home.lines("started") == []
+    start(home)
+    expect_all_succeed(home, "offline")
+    assert home.lines("started") == ["b"]
+
+
+def test_a_file_that_hangs_holds_up_no_other(home):
+    home.write("a_hang.py", "import time\nfrom airflow.sdk import DAG\ntime.sleep(600)")
+    write_dag(home, "sound", ONCE)
+    home.start({"AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "300"})
+    assert started(home, 1) == ["work"]
+    write_dag(home, "later", ONCE, 'step("later")')
+    assert started(home, 2) == ["work", "later"]
 
 
 def test_a_second_scheduler_is_refused_and_the_first_carries_on(home):

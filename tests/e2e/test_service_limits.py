@@ -30,7 +30,6 @@ def test_a_limit_is_reached_and_never_passed(home, arguments, body, settings, ru
     write_dag(home, "limited", arguments, body)
     start(home, **settings)
     started(home, 2)
-    home.runs("limited")
     release(home)
     expect_all_succeed(home, "limited", runs)
     assert len(home.lines("started")) == 4

@@ -112,6 +112,19 @@ def test_a_saved_file_goes_live_and_a_running_run_adopts_it(home):
     assert home.lines("started") == ["first", "added"]
 
 
+def test_an_unchanged_file_is_not_read_again_even_after_a_restart(home):
+    def loads():
+        return home.service_log.read_text().count("steady.py")
+
+    write_dag(home, "steady")
+    for neighbour in ("first", "second"):
+        start(home, "steady")
+        write_dag(home, neighbour, 'schedule="@once"')
+        expect_all_succeed(home, neighbour)
+        assert loads() == 1
+        home.stop()
+
+
 def create_backfill(home, *flags):
     """Of 1 to 4 January, for a DAG whose own schedule has nothing due."""
     write_dag(home, "history", 'schedule="@daily", start_date=JANUARY[1], end_date=JANUARY[9], catchup=False', HELD)
