@@ -17,9 +17,16 @@ TaskInstance require_task(Workspace& workspace, const Invocation& in) {
   std::vector<Run> runs = in.has("run") ? std::vector{workspace.require_run(dag->dag_id, in.text("run"))}
                                         : workspace.store().find_runs({.dag_id = dag->dag_id, .limit = 1});
   if (runs.empty()) throw Failure(fmt::format("'{}' has no runs", dag->dag_id));
-  if (in.integer("--map-index", -1) != -1) throw Failure(fmt::format("task '{}' is not mapped", in.text("task_id")));
-  const std::optional<TaskInstance> stored = workspace.store().task(runs[0].key(), in.text("task_id"));
-  return stored ? *stored : TaskInstance{dag->dag_id, runs[0].run_id, dag->require(in.text("task_id")).task_id};
+  const std::string task_id = in.text("task_id");
+  const int map_index = static_cast<int>(in.integer("--map-index", -1).value_or(-1));
+  if (const auto stored = workspace.store().instance(runs[0].key(), task_id, map_index)) return *stored;
+  const std::vector<TaskInstance> others = workspace.store().instances(runs[0].key(), task_id);
+  if (!others.empty() && others.back().map_index >= 0) {
+    throw Failure(fmt::format("task '{}' has {}", task_id, counted(others.back().map_index + 1, "mapped instance")),
+                  fmt::format("give a --map-index from 0 to {}", others.back().map_index));
+  }
+  if (!dag->require(task_id).length && map_index >= 0) throw Failure(fmt::format("task '{}' is not mapped", task_id));
+  return {dag->dag_id, runs[0].run_id, task_id, map_index};
 }
 
 int list_tasks(const Invocation& in) {
@@ -53,13 +60,16 @@ int list_task_states(const Invocation& in) {
   const DagPtr dag = workspace.known_dag(in.text("dag_id"));
   const Run run = workspace.require_run(dag->dag_id, in.text("run"));
   std::vector<Json> rows;
-  for (const TaskInstance& task : workspace.store().tasks(run.key())) {
+  const std::vector<TaskInstance> tasks = workspace.store().tasks(run.key());
+  const bool has_mapped = std::ranges::any_of(tasks, [](const TaskInstance& task) { return task.map_index >= 0; });
+  for (const TaskInstance& task : tasks) {
     rows.push_back({{"dag_id", run.dag_id},
                     {"logical_date", iso_or_empty(run.logical_date)},
                     {"task_id", task.task_id},
                     {"state", state_or_null(task.state)},
                     {"start_date", iso_or_empty(task.start_date)},
                     {"end_date", iso_or_empty(task.end_date)}});
+    if (has_mapped) rows.back()["map_index"] = task.map_index >= 0 ? std::to_string(task.map_index) : "";
     if (dag->dialect == 2 && wants_data(in)) rows.back()["execution_date"] = iso_or_empty(run.logical_date);
   }
   std::vector<Call> failed = workspace.store().calls(run.key());
@@ -97,9 +107,11 @@ ChosenTasks choose_tasks(Workspace& workspace, const Invocation& in) {
   return chosen;
 }
 
-bool passes_state_filter(const Invocation& in, TaskState state) {
-  if (!in.has("--only-failed") && !in.has("--only-running")) return true;
-  return (in.has("--only-failed") && is_failure(state)) || (in.has("--only-running") && state == TaskState::Running);
+std::vector<TaskState> only_states(const Invocation& in) {
+  std::vector<TaskState> states;
+  if (in.has("--only-failed")) states = {TaskState::Failed, TaskState::UpstreamFailed};
+  if (in.has("--only-running")) states.push_back(TaskState::Running);
+  return states;
 }
 
 int clear_tasks(const Invocation& in) {
@@ -109,13 +121,15 @@ int clear_tasks(const Invocation& in) {
   std::string listing;
   long long count = 0;
   for (const auto& [run, task_ids] : choose_tasks(workspace, in)) {
-    Selection selection{run};
+    Selection selection{.run = run, .states = only_states(in)};
     for (const TaskInstance& task : workspace.store().tasks(run)) {
-      if (task_ids.contains(task.task_id) && passes_state_filter(in, task.state))
+      const bool passes = selection.states.empty() || std::ranges::count(selection.states, task.state) > 0;
+      if (!passes || !task_ids.contains(task.task_id)) continue;
+      if (selection.task_ids.empty() || selection.task_ids.back() != task.task_id)
         selection.task_ids.push_back(task.task_id);
+      ++count;
     }
     if (selection.task_ids.empty()) continue;
-    count += std::ssize(selection.task_ids);
     listing += fmt::format("{} {}: {}\n", run.dag_id, run.run_id, fmt::join(selection.task_ids, ", "));
     dag_ids.insert(run.dag_id);
     order.selections.push_back(std::move(selection));
@@ -148,7 +162,7 @@ TaskInstance follow_try(Workspace& workspace, const TaskInstance& followed, int 
   while (true) {
     // The state is read first, so that nothing written before the end is missed.
     const std::optional<Run> run = workspace.store().run(key);
-    TaskInstance task = workspace.store().task(key, followed.task_id).value_or(followed);
+    TaskInstance task = workspace.store().instance(key, followed.task_id, followed.map_index).value_or(followed);
     log.print_more();
     const bool is_over = !run || is_finished(run->state) || is_finished(task.state);
     if (task.try_number > number || (is_over && !task.attempt_id)) return task;
@@ -177,7 +191,7 @@ int print_task_log(const Invocation& in) {
 }  // namespace
 
 void add_task_commands(Commands& commands) {
-  const Parameter map_index = option("--map-index", "-1, for a task that is not mapped", "-1");
+  const Parameter map_index = option("--map-index", "Which instance of a mapped task", "-1");
   const Parameter upstream = flag("-u,--upstream", "The tasks above too");
   const Parameter downstream = flag("-d,--downstream", "The tasks below too");
   Parameter optional_output = output_option();

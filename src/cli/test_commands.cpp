@@ -138,10 +138,12 @@ int test_dag(const Invocation& in) {
 
 /// The task as it would start in the run that was named, or else in one that exists only in memory.
 Launch launch_for(Workspace& workspace, const Invocation& in) {
-  if (in.integer("--map-index", -1).value_or(-1) != -1)
-    throw UsageError("--map-index needs a mapped task, and there are none");
   const DagPtr dag = import_for_test(workspace, in);
   const Task& task = dag->require(in.text("task_id"));
+  const int map_index = static_cast<int>(in.integer("--map-index", -1).value_or(-1));
+  if (task.length && map_index < 0)
+    throw Failure(fmt::format("task '{}' is mapped", task.task_id), "give a --map-index");
+  if (!task.length && map_index >= 0) throw Failure(fmt::format("task '{}' is not mapped", task.task_id));
   const std::optional<std::string> named = in.find("run");
   std::optional<Run> run = named ? workspace.find_run(dag->dag_id, *named) : std::nullopt;
   if (!run) {
@@ -154,8 +156,10 @@ Launch launch_for(Workspace& workspace, const Invocation& in) {
     run->run_id = fmt::format("__airflow_temporary_run_{}__", to_iso(run->created_at));
   }
   TaskInstance instance = new_instance(*run, *dag, task);
+  instance.map_index = map_index;
   instance.state = TaskState::Running;
-  instance.try_number = std::max(1, workspace.store().task(run->key(), task.task_id).value_or(instance).try_number);
+  instance.try_number =
+      std::max(1, workspace.store().instance(run->key(), task.task_id, map_index).value_or(instance).try_number);
   instance.start_date = clock_now();
   return {random_id(), dag, *run, instance};
 }
@@ -222,7 +226,7 @@ void add_test_commands(Commands& commands) {
         bundle_option(), refused("--show-dagrun", see_graph), refused("--save-dagrun", see_graph),
         refused("--imgcat-dagrun", see_graph)},
        test_dag});
-  const Parameter map_index = option("--map-index", "Only -1, as no task is mapped");
+  const Parameter map_index = option("--map-index", "Which instance of a mapped task");
   commands.push_back(
       {"tasks test",
        "Run one task, whatever its dependencies, and record nothing",

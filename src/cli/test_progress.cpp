@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "cli/output.hpp"
+#include "core/run_records.hpp"
 #include "executor/log_paths.hpp"
 
 namespace etesian::cli {
@@ -34,7 +35,7 @@ TestProgress::TestProgress(const Settings& settings, const Run& run, const std::
       is_terminal_(isatty(STDOUT_FILENO) != 0 &&
                    !(settings.environment().contains("TERM") && settings.environment().at("TERM") == "dumb")),
       has_colour_(is_terminal_ && !settings.environment().contains("NO_COLOR")) {
-  for (const TaskInstance& task : tasks) tasks_[task.task_id] = task;
+  for (const TaskInstance& task : tasks) tasks_[label_of(task)] = task;
   show_line(
       fmt::format("Testing {} for {}: {}", run.dag_id, to_iso(run.position()), counted(std::ssize(tasks), "task")));
 }
@@ -47,9 +48,10 @@ void TestProgress::show_output(const std::string& task_id, const std::string& li
 
 void TestProgress::show_step(const Step& step) {
   for (const TaskInstance& task : step.changes.tasks) {
-    const TaskState before = std::exchange(tasks_[task.task_id], task).state;
+    const TaskState before = std::exchange(tasks_[label_of(task)], task).state;
     if (task.state != before) show_change(task);
   }
+  for (const TaskInstance& task : step.changes.dropped) tasks_.erase(task.task_id);
   for (const Call& call : step.changes.calls) {
     if (call.state == CallState::Failed) failed_calls_.push_back(call);
   }
@@ -57,7 +59,8 @@ void TestProgress::show_step(const Step& step) {
 
 void TestProgress::show_change(const TaskInstance& task) {
   if (!is_finished(task.state) && task.state != TaskState::UpForRetry) return;
-  std::string line = fmt::format("{} {}", paint(task.state, fmt::format("{:<15}", name_of(task.state))), task.task_id);
+  std::string line =
+      fmt::format("{} {}", paint(task.state, fmt::format("{:<15}", name_of(task.state))), label_of(task));
   if (task.start_date && task.end_date > task.start_date)
     line += fmt::format(" ({})", describe(*task.end_date - *task.start_date));
   if (!task.error.empty()) line += ": " + task.error;

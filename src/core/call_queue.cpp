@@ -1,9 +1,11 @@
 #include "core/call_queue.hpp"
 
+#include "core/run_records.hpp"
+
 namespace etesian {
 
 void CallQueue::add(const Call& call) {
-  const Owner owner{{call.dag_id, call.run_id}, call.task_id.value_or("")};
+  const Owner owner{{call.dag_id, call.run_id}, call.task_id ? label_of(call.subject.value()) : ""};
   std::deque<Call>& line = lines_[owner];
   if (call.attempt_id) {
     line.push_front(call);
@@ -23,7 +25,9 @@ void CallQueue::consider(const Owner& owner) {
   if (!behind_tasks) ready_.insert(owner);
 }
 
-bool CallQueue::owes(const RunKey& run, const std::string& task_id) const { return lines_.contains({run, task_id}); }
+bool CallQueue::owes(const TaskInstance& task) const {
+  return lines_.contains({{task.dag_id, task.run_id}, label_of(task)});
+}
 
 Call CallQueue::start(std::string attempt_id) {
   const Owner owner = ready_.extract(ready_.begin()).value();

@@ -16,7 +16,7 @@ class CallQueue {
   [[nodiscard]] bool has_ready() const { return !ready_.empty(); }
   [[nodiscard]] bool empty() const { return lines_.empty(); }
   [[nodiscard]] size_t running() const { return running_.size(); }
-  [[nodiscard]] bool owes(const RunKey& run, const std::string& task_id) const;
+  [[nodiscard]] bool owes(const TaskInstance& task) const;
 
   /// Marks the next call as running, and returns it. There must be one ready.
   [[nodiscard]] Call start(std::string attempt_id);
@@ -26,7 +26,7 @@ class CallQueue {
   void forget(const std::string& dag_id);
 
  private:
-  /// The task id is "" for the run's own calls.
+  /// With a task's label, or "" for the run's own calls.
   using Owner = std::pair<RunKey, std::string>;
 
   void consider(const Owner& owner);

@@ -61,8 +61,12 @@ Step Core::attempt_ended(const std::string& attempt_id, const Outcome& outcome, 
     step_.changes.calls.push_back(*call);
     const auto serial = serial_of_.find({call->dag_id, call->run_id});
     if (serial != serial_of_.end() && call->task_id) {
-      const auto& positions = runs_.at(serial->second).dag->positions;
-      if (const auto at = positions.find(*call->task_id); at != positions.end()) wake({serial->second, at->second});
+      const ActiveRun& run = runs_.at(serial->second);
+      if (const auto at = run.dag->positions.find(*call->task_id); at != run.dag->positions.end()) {
+        const std::vector<int>& instances = run.slots[at->second].instances;
+        const auto map_index = static_cast<size_t>(call->subject.value().map_index);
+        wake({run.serial, map_index < instances.size() ? instances[map_index] : at->second});
+      }
     }
   }
   return take_step();
@@ -161,19 +165,35 @@ void Core::load(Run record) {
   }
 
   run.slots.resize(run.dag->tasks.size());
-  for (size_t at = 0; at < run.slots.size(); ++at) {
+  for (int at = 0; at < std::ssize(run.slots); ++at) {
     Slot& slot = run.slots[at];
     slot.task = &run.dag->tasks[at];
-    slot.upstream.unfinished = static_cast<int>(slot.task->upstream.size());
+    slot.position = at;
+    slot.own.unfinished = 1;
     slot.indirect_setups.unfinished = static_cast<int>(slot.task->indirect_setups.size());
-    for (const int parent : slot.task->upstream) slot.setups.unfinished += run.dag->tasks[parent].is_setup ? 1 : 0;
+    for (const int parent : slot.task->upstream) {
+      if (in_step(*slot.task, run.dag->tasks[parent])) continue;
+      ++slot.upstream.unfinished;
+      slot.setups.unfinished += run.dag->tasks[parent].is_setup ? 1 : 0;
+    }
   }
   for (TaskInstance& instance : history_.tasks(run.record.key())) {
     const auto at = run.dag->positions.find(instance.task_id);
-    Slot& slot = at == run.dag->positions.end() ? run.slots.emplace_back() : run.slots[at->second];
+    const bool is_known = at != run.dag->positions.end();
+    if (is_known && instance.map_index >= 0 && run.dag->tasks[at->second].length) {
+      add_instance(run, at->second, std::move(instance));
+      continue;
+    }
+    Slot& slot = is_known && instance.map_index < 0 ? run.slots[at->second] : run.slots.emplace_back();
     slot.record = std::move(instance);
     slot.present = true;
     ++run.unfinished;
+  }
+  for (int at = 0; at < std::ssize(run.dag->tasks); ++at) {
+    if (run.slots[at].present || run.slots[at].instances.empty()) continue;
+    run.slots[at].record.state = TaskState::Removed;
+    ++run.unfinished;
+    show(run, at);
   }
   if (run.record.state == RunState::Running) adopt_tasks(run);
   for (int index = 0; index < std::ssize(run.slots); ++index) {
@@ -192,16 +212,14 @@ void Core::adopt_tasks(ActiveRun& run) {
     Slot& slot = run.slots[index];
     TaskInstance& record = slot.record;
     if (!slot.present) {
-      if (!belongs_in(run.record, *run.dag, *slot.task)) continue;
+      if (!slot.instances.empty() || !belongs_in(run.record, *run.dag, *slot.task)) continue;
       record = new_instance(run.record, *run.dag, *slot.task);
       slot.present = true;
       ++run.unfinished;
     } else if (slot.task == nullptr && !is_finished(record.state) && !record.attempt_id) {
       conclude(record, TaskState::Removed, "the DAG no longer has this task", now_);
-    } else if (slot.task != nullptr && record.state == TaskState::Removed) {
-      record.state = TaskState::None;
-      record.start_date = record.end_date = std::nullopt;
-      record.error.clear();
+    } else if (index == slot.position && record.state == TaskState::Removed) {
+      restore(record);
     } else {
       continue;
     }

@@ -71,11 +71,16 @@ class Core {
     TaskInstance record;
     /// Null for a task that the DAG no longer has.
     const Task* task = nullptr;
-    /// False for a task that its dates leave out of the run.
+    /// The task's place in the DAG, which is also that of its first slot. Only a mapped task has others.
+    int position = -1;
+    /// False for a task that its dates leave out of the run, and for a first slot that instances have replaced.
     bool present = false;
     /// The state that other tasks see, which lags while callbacks hold it.
     TaskState shown = TaskState::None;
-    Tally upstream, setups, indirect_setups;
+    /// These are kept in the first slot for all of a task's. Parents that it is in step with are not tallied.
+    Tally own, upstream, setups, indirect_setups;
+    std::vector<int> instances;
+    bool is_sized = false;
     Claims held;
     std::optional<Instant> wake_at, held_until;
     bool offered = false, stop_sent = false, waits_on_past = false;
@@ -88,8 +93,8 @@ class Core {
     long long serial = 0;
     Run record;
     DagPtr dag;
-    /// In the order of the DAG's tasks, then those that it no longer has.
-    std::vector<Slot> slots;
+    /// One for each of the DAG's tasks, in order; then mapped instances, and tasks that it no longer has.
+    std::deque<Slot> slots;
     std::deque<int> to_judge;
     /// Tasks that are unfinished; that will change with no help from others; that wait on an earlier run.
     int unfinished = 0, moving = 0, stalled = 0;
@@ -127,6 +132,7 @@ class Core {
   void judge(ActiveRun& run, int index);
   void watch_past(const ActiveRun& run, int index);
   Verdict judge_dependencies(ActiveRun& run, int index);
+  static bool awaits_its_level(const ActiveRun& run, const Slot& slot);
   void schedule(ActiveRun& run, int index);
   void check_wait(ActiveRun& run, int index);
   void dispatch();
@@ -138,6 +144,14 @@ class Core {
   void changed(ActiveRun& run, int index);
   void account(ActiveRun& run, int index);
   void show(ActiveRun& run, int index);
+
+  // core_mapping.cpp: tasks with an instance for each item.
+  void expand(ActiveRun& run, int index);
+  std::optional<long long> measure(const ActiveRun& run, const Length& length, Names& unfinished);
+  void resize(ActiveRun& run, int position, int length);
+  static int add_instance(ActiveRun& run, int position, TaskInstance record);
+  static int peer(const ActiveRun& run, const Slot& slot, int position);
+  static std::vector<int> subjects(const ActiveRun& run, const Slot& slot, int position);
 
   // core_runs.cpp: making, starting and ending runs.
   void review_run(ActiveRun& run);

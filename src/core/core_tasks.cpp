@@ -18,6 +18,7 @@ void begin_try(TaskInstance& record, Changes& changes) {
   record.reschedules = 0;
   record.start_date = record.end_date = std::nullopt;
   record.skips.clear();
+  record.length.reset();
   record.error.clear();
 }
 
@@ -35,7 +36,7 @@ void Core::judge(ActiveRun& run, int index) {
   set_timer(seat, slot.wake_at, std::nullopt);
   const bool waited_on_past = std::exchange(slot.waits_on_past, false);
   if (slot.held_until) {
-    if (now_ < *slot.held_until && calls_.owes(run.record.key(), record.task_id)) {
+    if (now_ < *slot.held_until && calls_.owes(record)) {
       return set_timer(seat, slot.wake_at, slot.held_until);
     }
     slot.held_until.reset();
@@ -51,6 +52,12 @@ void Core::judge(ActiveRun& run, int index) {
   if (record.not_before > now_) return set_timer(seat, slot.wake_at, record.not_before);
 
   const Verdict verdict = judge_dependencies(run, index);
+  const std::optional<Length>& length = slot.task->length;
+  if (length && (index == slot.position || !run.slots[slot.position].is_sized) &&
+      (verdict.next == Next::Run || length->kind == LengthKind::Literal)) {
+    run.slots[slot.position].is_sized = false;
+    return expand(run, index);
+  }
   if (verdict.next == Next::Run) {
     schedule(run, index);
     return watch_past(run, index);
@@ -78,32 +85,47 @@ void Core::watch_past(const ActiveRun& run, int index) {
   watch({run.serial, index}, run.record.dag_id, task_ids);
 }
 
+/// Airflow's `dags test` runs a whole level of tasks before it judges the next, so there a failure outranks a skip
+/// beside it, whichever ends first.
+bool Core::awaits_its_level(const ActiveRun& run, const Slot& slot) {
+  int first_skipped = slot.task->depth;
+  int first_unfinished = slot.task->depth;
+  for (const int position : slot.task->upstream) {
+    const int index = peer(run, slot, position);
+    const Slot& parent = run.slots[index];
+    Tally states = index == position ? parent.own : Tally{};
+    if (index != position) states.add(parent.shown);
+    if (!parent.present && parent.instances.empty()) continue;
+    if (states.skipped > 0) first_skipped = std::min(first_skipped, parent.task->depth);
+    if (states.unfinished > 0) first_unfinished = std::min(first_unfinished, parent.task->depth);
+  }
+  return first_unfinished <= first_skipped && first_unfinished < slot.task->depth;
+}
+
 Verdict Core::judge_dependencies(ActiveRun& run, int index) {
   const Slot& slot = run.slots[index];
+  const Slot& first = run.slots[slot.position];
   const Task& task = *slot.task;
-  const auto any_parent = [&](auto test) {
-    return std::ranges::any_of(task.upstream, [&](int parent) { return test(run.slots[parent]); });
-  };
+  Tally upstream = first.upstream;
+  Tally setups = first.setups;
+  for (size_t at = 0; task.mapped_group && at < task.upstream.size(); ++at) {
+    const Slot& parent = run.slots[peer(run, slot, task.upstream[at])];
+    if (!in_step(task, *parent.task)) continue;
+    upstream.add(parent.shown);
+    if (parent.task->is_setup) setups.add(parent.shown);
+  }
 
-  Verdict verdict = task.trigger_rule == TriggerRule::Always ? Verdict{} : judge_setups(slot.indirect_setups);
-  if (verdict.next == Next::Run) verdict = judge_trigger_rule(task.trigger_rule, slot.upstream, slot.setups);
-  if (verdict.next == Next::Run && any_parent([&](const Slot& parent) {
+  Verdict verdict = task.trigger_rule == TriggerRule::Always ? Verdict{} : judge_setups(first.indirect_setups);
+  if (verdict.next == Next::Run) verdict = judge_trigger_rule(task.trigger_rule, upstream, setups);
+  if (verdict.next == Next::Run && std::ranges::any_of(task.upstream, [&](int position) {
+        const Slot& parent = run.slots[peer(run, slot, position)];
         return is_finished(parent.shown) && std::ranges::binary_search(parent.record.skips, task.task_id);
       })) {
     verdict = {Next::Skip, Why::BranchNotTaken};
   }
-  // Airflow's `dags test` runs a whole level of tasks before it judges the next, so there a failure outranks a skip
-  // beside it, whichever ends first.
-  if (options_.test_run && verdict.why == Why::UpstreamSkipped && task.trigger_rule == TriggerRule::AllSuccess) {
-    int level = task.depth;
-    for (const int parent : task.upstream) {
-      if (run.slots[parent].shown == TaskState::Skipped) level = std::min(level, run.dag->tasks[parent].depth);
-    }
-    if (any_parent([&](const Slot& parent) {
-          return parent.present && !is_finished(parent.shown) && parent.task->depth <= level;
-        })) {
-      return {Next::Wait, Why::UpstreamUnfinished, slot.upstream.unfinished};
-    }
+  if (options_.test_run && verdict.why == Why::UpstreamSkipped && task.trigger_rule == TriggerRule::AllSuccess &&
+      awaits_its_level(run, slot)) {
+    return {Next::Wait, Why::UpstreamUnfinished, upstream.unfinished};
   }
   if (verdict.next == Next::Run || (verdict.next == Next::Skip && task.wait_for_past_depends_before_skipping)) {
     if (const Verdict past = judge_past(*run.dag, task, run.record, history_); past.next == Next::Wait) return past;
@@ -229,7 +251,8 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
   if (outcome.outcome == Ending::Success) {
     conclude(record, TaskState::Success, {}, ended);
     owe_callbacks(run, index, CallbackEvent::Success);
-    apply_skips(run, index, outcome.skip);
+    record.length = outcome.length;
+    if (slot.task != nullptr) apply_skips(run, index, outcome.skip);
   } else if (outcome.outcome == Ending::Skipped) {
     conclude(record, TaskState::Skipped, outcome.error, ended);
     owe_callbacks(run, index, CallbackEvent::Skipped);
@@ -243,7 +266,10 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
     ++record.reschedules;
   } else if (outcome.outcome == Ending::Wait && outcome.wait) {
     record.state = state_while_waiting(outcome.wait->sensor.mode);
-    record.wait = to_text(*outcome.wait);
+    Condition condition = *outcome.wait;
+    condition.failure_is_fatal =
+        condition.kind == Awaited::Run && !dialect_has(run.dag->dialect, "failed_triggers_are_retried");
+    record.wait = to_text(condition);
     step_.notes.push_back({record, "Waiting for " + describe(*outcome.wait)});
   } else if (outcome.outcome != Ending::Fatal && may_retry) {
     conclude(record, TaskState::UpForRetry, outcome.error, ended);
@@ -254,9 +280,10 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
   } else {
     conclude(record, TaskState::Failed, outcome.error, ended);
     owe_callbacks(run, index, CallbackEvent::Failure);
-    for (int other = 0; run.dag->fail_fast && other < std::ssize(run.dag->tasks); ++other) {
+    for (int other = 0; run.dag->fail_fast && other < std::ssize(run.slots); ++other) {
       Slot& victim = run.slots[other];
-      if (!victim.present || is_finished(victim.record.state) || victim.task->is_teardown) continue;
+      if (!victim.present || victim.task == nullptr || is_finished(victim.record.state) || victim.task->is_teardown)
+        continue;
       cut_short(victim.record, fmt::format("'{}' failed, and the DAG has fail_fast", record.task_id), now_);
       changed(run, other);
     }
@@ -273,10 +300,12 @@ void Core::apply_skips(ActiveRun& run, int index, const Names& task_ids) {
   for (const std::string& task_id : task_ids) {
     const auto at = run.dag->positions.find(task_id);
     if (at == run.dag->positions.end()) continue;
-    Slot& slot = run.slots[at->second];
-    if (!slot.present || is_finished(slot.record.state) || slot.record.state == TaskState::Running) continue;
-    conclude(slot.record, TaskState::Skipped, fmt::format("'{}' left it out", record.task_id), now_);
-    changed(run, at->second);
+    for (const int other : subjects(run, run.slots[index], at->second)) {
+      Slot& slot = run.slots[other];
+      if (!slot.present || is_finished(slot.record.state) || slot.record.state == TaskState::Running) continue;
+      conclude(slot.record, TaskState::Skipped, fmt::format("'{}' left it out", record.task_id), now_);
+      changed(run, other);
+    }
   }
 }
 
@@ -334,16 +363,32 @@ void Core::show(ActiveRun& run, int index) {
   run.unfinished += static_cast<int>(is_finished(before)) - static_cast<int>(is_finished(state));
   runs_to_review_.insert(run.serial);
   if (slot.task == nullptr) return;
-  const auto move = [&](int other, Tally Slot::*tally) {
-    (run.slots[other].*tally).add(before, -1);
-    (run.slots[other].*tally).add(state);
-    wake({run.serial, other});
+  // Returns whether a verdict could have changed, so that many instances don't each wake many others.
+  const auto move = [&](Tally& tally) {
+    const auto shape = tally.shape();
+    tally.add(before, -1);
+    tally.add(state);
+    return tally.shape() != shape;
   };
+  const auto wake_all = [&](const std::vector<int>& indexes) {
+    for (const int other : indexes) wake({run.serial, other});
+  };
+  // A task that is mapped over this one may be waiting to learn its length.
+  if (move(run.slots[slot.position].own)) announce(run.record.dag_id, slot.task->task_id);
   for (const int child : slot.task->downstream) {
-    move(child, &Slot::upstream);
-    if (slot.task->is_setup) move(child, &Slot::setups);
+    Slot& below = run.slots[child];
+    wake({run.serial, child});
+    if (in_step(*slot.task, *below.task)) {
+      if (slot.record.map_index < std::ssize(below.instances)) wake_all(subjects(run, slot, child));
+      continue;
+    }
+    const bool setups_differ = slot.task->is_setup && move(below.setups);
+    if (move(below.upstream) || setups_differ) wake_all(below.instances);
   }
-  for (const int guarded : slot.task->guarded) move(guarded, &Slot::indirect_setups);
+  for (const int guarded : slot.task->guarded) {
+    wake({run.serial, guarded});
+    if (move(run.slots[guarded].indirect_setups)) wake_all(run.slots[guarded].instances);
+  }
 }
 
 }  // namespace etesian

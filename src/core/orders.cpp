@@ -164,11 +164,17 @@ struct Clerk {
   }
 
   Json operator()(const ClearTasks& order) {
-    std::map<RunKey, std::set<std::string>> chosen;
-    for (const Selection& part : order.selections) chosen[part.run].insert(part.task_ids.begin(), part.task_ids.end());
+    std::map<RunKey, std::map<std::string, const Selection*>> chosen;
+    for (const Selection& part : order.selections) {
+      for (const std::string& task_id : part.task_ids) chosen[part.run][task_id] = &part;
+    }
     for (const auto& entry : chosen) {
       const Run run = run_of(entry.first);
-      const auto wanted = [&](const TaskInstance& task) { return entry.second.contains(task.task_id); };
+      const auto wanted = [&](const TaskInstance& task) {
+        const auto part = entry.second.find(task.task_id);
+        if (part == entry.second.end()) return false;
+        return part->second->states.empty() || std::ranges::count(part->second->states, task.state) > 0;
+      };
       if (!clear_where(run, wanted).empty()) reopen(run);
     }
     return changes.tasks.size();
@@ -188,15 +194,18 @@ struct Clerk {
     }
     const Run run = run_of(order.selection.run);
     const DagPtr dag = history.dag(run.dag_id);
+    const std::set<std::string> chosen(order.selection.task_ids.begin(), order.selection.task_ids.end());
     std::vector<int> marked;
-    for (const std::string& task_id : std::set(order.selection.task_ids.begin(), order.selection.task_ids.end())) {
-      std::optional<TaskInstance> task = history.task(run.key(), task_id);
-      if (!task) {
+    for (const std::string& task_id : chosen) {
+      if (!history.task(run.key(), task_id)) {
         refuse_order(fmt::format("run '{}' has no task '{}'", run.run_id, task_id), suggest(task_id, dag->task_ids()));
       }
-      conclude(*task, order.state, order.state == TaskState::Success ? "" : "marked by hand", now);
-      changes.tasks.push_back(*task);
       if (dag->positions.contains(task_id)) marked.push_back(dag->positions.at(task_id));
+    }
+    for (TaskInstance& task : history.tasks(run.key())) {
+      if (!chosen.contains(task.task_id) || (task.map_index >= 0 && task.state == TaskState::Removed)) continue;
+      conclude(task, order.state, order.state == TaskState::Success ? "" : "marked by hand", now);
+      changes.tasks.push_back(std::move(task));
     }
     std::set<std::string> below;
     for (const int at : dag->reach(marked, &Task::downstream)) below.insert(dag->tasks[at].task_id);

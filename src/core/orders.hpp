@@ -38,8 +38,10 @@ BOOST_DESCRIBE_STRUCT(DeleteDag, (), (dag_id))
 struct Selection {
   RunKey run;
   Names task_ids;
+  /// For clearing: only the instances in these states, if any are given.
+  std::vector<TaskState> states;
 };
-BOOST_DESCRIBE_STRUCT(Selection, (), (run, task_ids))
+BOOST_DESCRIBE_STRUCT(Selection, (), (run, task_ids, states))
 
 /// Stops the tasks if they run, and has them run again. Answers with their number.
 struct ClearTasks {

@@ -49,10 +49,12 @@ struct Condition {
   std::optional<std::string> group_id;
   Names allowed_states, failed_states, skipped_states;
   bool check_existence = false;
+  /// Whether a failed state rules out a retry.
+  bool failure_is_fatal = false;
 };
 BOOST_DESCRIBE_STRUCT(Condition, (),
                       (kind, sensor, at, pattern, recursive, dag_id, run_id, logical_dates, task_ids, group_id,
-                       allowed_states, failed_states, skipped_states, check_existence))
+                       allowed_states, failed_states, skipped_states, check_existence, failure_is_fatal))
 
 /// How an attempt ended: the protocol's *result*.
 struct Outcome {
@@ -64,7 +66,8 @@ struct Outcome {
   std::optional<Condition> wait;
   /// When the process ended, which can be long before the scheduler hears of it.
   std::optional<Instant> ended_at;
+  std::optional<int> length;
 };
-BOOST_DESCRIBE_STRUCT(Outcome, (), (outcome, error, xcoms, skip, reschedule_at, wait, ended_at))
+BOOST_DESCRIBE_STRUCT(Outcome, (), (outcome, error, xcoms, skip, reschedule_at, wait, ended_at, length))
 
 }  // namespace etesian

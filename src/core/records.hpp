@@ -101,10 +101,13 @@ struct TaskInstance {
   /// What its latest attempt took. An edit of the DAG doesn't move a task that is running.
   std::string pool;
   int pool_slots = 0;
+  /// That of the value that it returned, if a task could be mapped over it.
+  std::optional<int> length;
 };
 BOOST_DESCRIBE_STRUCT(TaskInstance, (),
                       (dag_id, run_id, task_id, map_index, state, try_number, max_tries, attempt_id, start_date,
-                       end_date, not_before, reschedules, wait, skips, cut_short, error, dag_version, pool, pool_slots))
+                       end_date, not_before, reschedules, wait, skips, cut_short, error, dag_version, pool, pool_slots,
+                       length))
 
 struct XCom {
   std::string dag_id, run_id, task_id;
@@ -204,6 +207,8 @@ struct Changes {
   /// Tries that are over and about to be replaced, by a retry or a clear.
   std::vector<TaskInstance> past_tries;
   std::vector<TaskInstance> tasks;
+  /// Mapped tasks' instances with no index, which those with one replace.
+  std::vector<TaskInstance> dropped;
   /// Tasks that start afresh, and so lose their XComs.
   std::vector<TaskInstance> restarted;
   std::vector<XCom> xcoms;

@@ -81,6 +81,8 @@ void Tally::add(TaskState state, int count) {
     case TaskState::Skipped:
       skipped += count;
       break;
+    case TaskState::Removed:
+      break;
     default:
       unfinished += count;
   }

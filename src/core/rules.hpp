@@ -38,6 +38,10 @@ struct Tally {
 
   void add(TaskState state, int count = 1);
   [[nodiscard]] int broken() const { return failed + upstream_failed; }
+  /// Which counts are above zero, which is all that a verdict's outcome depends on.
+  [[nodiscard]] std::array<bool, 5> shape() const {
+    return {succeeded > 0, failed > 0, upstream_failed > 0, skipped > 0, unfinished > 0};
+  }
   [[nodiscard]] int total() const { return succeeded + broken() + skipped + unfinished; }
 };
 

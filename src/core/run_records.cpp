@@ -72,6 +72,16 @@ void conclude(TaskInstance& instance, TaskState state, std::string error, Instan
   instance.cut_short = false;
 }
 
+void restore(TaskInstance& instance) {
+  instance.state = instance.attempt_id ? TaskState::Restarting : TaskState::None;
+  instance.start_date = instance.end_date = std::nullopt;
+  instance.error.clear();
+}
+
+std::string label_of(const TaskInstance& instance) {
+  return instance.map_index < 0 ? instance.task_id : fmt::format("{}[{}]", instance.task_id, instance.map_index);
+}
+
 void cut_short(TaskInstance& instance, const std::string& why, Instant now) {
   const bool begun = instance.state == TaskState::Running || instance.state == TaskState::Deferred ||
                      instance.state == TaskState::UpForReschedule;

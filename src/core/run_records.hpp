@@ -22,6 +22,12 @@ void add_run(const Run& run, const Dag& dag, Changes& changes);
 /// Gives an instance a final state. A process that it has stays recorded until it has ended.
 void conclude(TaskInstance& instance, TaskState state, std::string error, Instant now);
 
+/// Makes a removed instance one that has yet to run.
+void restore(TaskInstance& instance);
+
+/// "load", or for a mapped task "load[2]".
+[[nodiscard]] std::string label_of(const TaskInstance& instance);
+
 /// Ends an unfinished instance because its run is being stopped: failed if it had begun, else skipped.
 void cut_short(TaskInstance& instance, const std::string& why, Instant now);
 

@@ -46,7 +46,8 @@ Finding weigh(const Condition& condition, const std::vector<std::optional<Run>>&
       };
       if (lists(condition.failed_states, state)) {
         const bool softened = condition.sensor.soft_fail || condition.sensor.never_fail;
-        return found(softened ? Ending::Skipped : Ending::Failed, report());
+        if (softened) return found(Ending::Skipped, report());
+        return found(condition.failure_is_fatal ? Ending::Fatal : Ending::Failed, report());
       }
       if (lists(condition.skipped_states, state)) skipped = found(Ending::Skipped, report());
       all_allowed = all_allowed && lists(condition.allowed_states, state);

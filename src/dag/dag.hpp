@@ -63,6 +63,19 @@ struct Marker {
 };
 BOOST_DESCRIBE_STRUCT(Marker, (), (dag_id, task_id, logical_date, recursion_depth))
 
+enum class LengthKind { Literal, Task, Product, Sum, Min, Max };
+constexpr auto names_of(LengthKind) {
+  return std::to_array<std::string_view>({"literal", "task", "product", "sum", "min", "max"});
+}
+
+/// How many instances a mapped task has.
+struct Length {
+  LengthKind kind = LengthKind::Literal;
+  int literal = 0;
+  std::string task_id;
+  std::vector<Length> parts;
+};
+
 struct Task {
   std::string task_id;
   std::string file;
@@ -89,10 +102,12 @@ struct Task {
   Names checked_params;
   Callbacks callbacks;
   std::optional<Marker> marker;
+  std::optional<std::string> mapped_group;
 
   // Filled in by parse_dag. Numbers are positions in Dag::tasks.
   std::string operator_name;
   std::optional<std::string> params;
+  std::optional<Length> length;
   NativeKind native_kind = NativeKind::None;
   /// The `native` member as text, which is a tenth the size of its tree.
   std::string native;
@@ -111,7 +126,13 @@ BOOST_DESCRIBE_STRUCT(Task, (),
                        max_retry_delay, timeout, start_date, end_date, depends_on_past, ignore_first_depends_on_past,
                        wait_for_downstream, wait_for_past_depends_before_skipping, pool, pool_slots, queue,
                        priority_weight, weight_rule, max_active_tis_per_dag, max_active_tis_per_dagrun, is_setup,
-                       is_teardown, on_failure_fail_dagrun, do_xcom_push, checked_params, callbacks, marker))
+                       is_teardown, on_failure_fail_dagrun, do_xcom_push, checked_params, callbacks, marker,
+                       mapped_group))
+
+/// Whether two tasks are in one mapped group, where they wait for each other index by index.
+[[nodiscard]] inline bool in_step(const Task& one, const Task& other) {
+  return one.mapped_group && one.mapped_group == other.mapped_group;
+}
 
 struct Group {
   std::string id;

@@ -38,6 +38,18 @@ Task read_task(const Json& json, const Dag& dag) {
   return task;
 }
 
+Length read_length(const Json& json, const Task& task, const Dag& dag) {
+  if (json.is_number_unsigned()) return {.literal = json};
+  if (!json.is_object() || json.size() != 1) refuse(task, "has a length that cannot be read");
+  Length length{.kind = parse_name<LengthKind>(json.begin().key()).value()};
+  if (length.kind == LengthKind::Task) {
+    length.task_id = dag.require(json.front()).task_id;
+  } else {
+    for (const Json& part : json.front()) length.parts.push_back(read_length(part, task, dag));
+  }
+  return length;
+}
+
 void read_tasks(const Json& list, Dag& dag) {
   dag.tasks.reserve(list.size());
   for (const Json& json : list) {
@@ -47,6 +59,9 @@ void read_tasks(const Json& list, Dag& dag) {
     }
   }
   for (int at = 0; at < std::ssize(dag.tasks); ++at) {
+    Task& task = dag.tasks[at];
+    if (const auto length = optional_member<Json>(list[at], "length")) task.length = read_length(*length, task, dag);
+    if (task.mapped_group && !task.length) refuse(task, "is in a mapped group, but has no length");
     for (const std::string& id : member_or<std::set<std::string>>(list[at], "upstream")) {
       const auto found = dag.positions.find(id);
       if (found == dag.positions.end()) {

@@ -36,16 +36,17 @@ void Executor::start(const Launch& launch) {
 
   const bool needs_python =
       launch.call || (options_.rehearsal && (options_.rehearsal->task_params || options_.rehearsal->dry_run));
-  if (is_steady && !needs_python && launch.dag->require(launch.task->task_id).native_kind != NativeKind::None) {
+  if (is_steady && !needs_python && launch.task->map_index < 0 &&
+      launch.dag->require(launch.task->task_id).native_kind != NativeKind::None) {
     if (auto plan = plan_native(launch, kit_, options_.rehearsal.has_value()))
       return start_native(launch, std::move(*plan));
   }
 
   Json order = order_for(launch, {});
   order["python"] = python_job(launch.call ? "callback" : "attempt", launch, file.path);
-  const std::string label = launch.call ? launch.call->task_id.value_or("") : launch.task->task_id;
+  const std::string label = launch.call && !launch.call->task_id ? "" : label_of(launch.task.value());
   order["line"] = fmt::format("{} {} {}", launch.run.dag_id, launch.run.run_id, label);
-  if (launch.call) order["limit"] = kit_.settings.seconds("etesian", "callback_timeout");
+  if (launch.call) order.update({{"joins", true}, {"limit", kit_.settings.seconds("etesian", "callback_timeout")}});
   if (is_steady && !options_.rehearsal) {
     Json warm = kit_.loader.job("warm", file.path);
     warm.update({{"dialect", launch.dag->dialect}, {"limit", kit_.loader.time_limit()}});
@@ -144,7 +145,7 @@ void Executor::note(const Note& note) {
   Masker masker;
   for (const auto& known : {secrets_, kit_.loader.inputs().secrets()}) masker.add({known.begin(), known.end()});
   const std::string line = masker.mask(log_line("INFO", note.text));
-  if (options_.on_output) options_.on_output(note.task.task_id, line);
+  if (options_.on_output) options_.on_output(label_of(note.task), line);
   if (options_.rehearsal || note.task.try_number == 0) return;
   try {
     std::ignore = write_all(open_log(task_log(kit_.settings, note.task, note.task.try_number)).get(), line);
@@ -165,7 +166,8 @@ void Executor::render(const Launch& launch, std::function<void(Json result)> don
 void Executor::answer(const Asker& asker, const Json& request, const Respond& respond) {
   const auto method = member_or<std::string>(request, "method");
   try {
-    if (method.starts_with("xcom.")) return respond(answer_xcom(asker, request));
+    if (method == "xcom.get" || method == "xcom.set" || method == "xcom.delete")
+      return respond(answer_xcom(asker, request));
     if (method == "run.is_latest") {
       return respond(value_reply(is_latest(*kit_.store.dag(asker.run.dag_id), asker.run, clock_now())));
     }
@@ -215,9 +217,10 @@ Reply Executor::answer_xcom(const Asker& asker, const Json& request) {
 void Executor::trigger(const Asker& asker, int request_number, TriggerRun order,
                        std::function<void(const Answer&)> then) {
   if (const auto& task = asker.task) {
-    order.origin = fmt::format("{}/{}/{}/{}/{}/{}/{}", task->dag_id, task->run_id, to_iso(asker.run.created_at),
-                               task->task_id, task->try_number, task->reschedules, request_number);
+    order.origin = fmt::format("{}/{}/{}/{}/{}/{}/{}/{}", task->dag_id, task->run_id, to_iso(asker.run.created_at),
+                               task->task_id, task->map_index, task->try_number, task->reschedules, request_number);
   }
+  if (!order.run_after) order.run_after = order.logical_date;
   const auto submit = [this, order, then = std::move(then)](const std::optional<std::string>& fault) {
     if (fault) return then({.refusal = Diagnostic{.cause = *fault}, .code = "bad_conf"});
     options_.submit(order, then);

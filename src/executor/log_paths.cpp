@@ -20,8 +20,9 @@ Path run_log_folder(const Settings& settings, const RunKey& run) {
 }
 
 Path task_log(const Settings& settings, const TaskInstance& task, int try_number) {
-  return run_log_folder(settings, {task.dag_id, task.run_id}) / segment("task_id", task.task_id) /
-         fmt::format("attempt={}.log", try_number);
+  Path folder = run_log_folder(settings, {task.dag_id, task.run_id}) / segment("task_id", task.task_id);
+  if (task.map_index >= 0) folder /= fmt::format("map_index={}", task.map_index);
+  return folder / fmt::format("attempt={}.log", try_number);
 }
 
 Path call_log(const Settings& settings, const Call& call) {

@@ -164,9 +164,7 @@ class Planner final : public templates::Lookups {
     const Json followed = passes ? children : Names{};
     Outcome outcome{Ending::Success};
     if (!children.empty()) outcome.xcoms.emplace_back("skipmixin_key", to_text(Json::object({{"followed", followed}})));
-    for (const std::string& child : passes ? Names{} : children) {
-      if (!dag_.require(child).is_teardown) outcome.skip.push_back(child);
-    }
+    if (!passes) outcome.skip = children;
     if (task_.do_xcom_push && (outcome.skip.empty() || !dialect_has(dag_.dialect, "skipping_ends_the_task"))) {
       outcome.xcoms.emplace_back("return_value", to_text(followed));
     }

@@ -55,6 +55,8 @@ Json Requests::value_for(const std::string& method, const Json& request, Secrets
   if (method == "task.find") return find_tasks(request);
   if (method == "dag.get") return describe_dag(text("dag_id"));
   if (method == "schedule.next") return next_scheduled(request);
+  if (method == "xcom.results") return store_.results(request.get<XComQuery>(), member_or(request, "offset", 0));
+  if (method == "xcom.count") return store_.count_results(request.get<RunKey>(), text("task_id"), text("key"));
   if (method == "dag_files") {
     return discover_dag_files(text("folder"), settings_, member_or(request, "safe_mode", true)).files;
   }
@@ -113,7 +115,7 @@ Json Requests::find_tasks(const Json& request) {
   for (const Run& run : store_.find_runs(query)) {
     if (!task_ids) std::ranges::move(store_.tasks(run.key()), std::back_inserter(found));
     for (const std::string& task_id : task_ids.value_or(Names{})) {
-      if (auto task = store_.task(run.key(), task_id)) found.push_back(std::move(*task));
+      std::ranges::move(store_.instances(run.key(), task_id), std::back_inserter(found));
     }
   }
   Json rows = found;

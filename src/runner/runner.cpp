@@ -128,7 +128,7 @@ class Runner {
     try {
       if (const auto file = optional_member<std::string>(order, "log")) log->file = open_log(*file);
       if (bash) return bash->start(order["bash"].get<BashCommand>());
-      if (reuse_child(*python, stored.line)) return;
+      if (member_or(order, "joins", false) && reuse_child(*python, stored.line)) return;
       const bool is_task = order.contains("line");
       interpreters_.serve(
           python, order["warm"],

@@ -87,6 +87,7 @@ void Scheduler::abandon_test_run() {
 Answer Scheduler::carry(const Order& order) {
   Decision decision = carry_out(order, kit_.store, clock_now());
   take(core_->notice(decision.changes, clock_now()));
+  if (!decision.changes.deleted_dags.empty()) options_.on_dag_deleted();
   return std::move(decision.answer);
 }
 

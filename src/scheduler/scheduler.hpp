@@ -11,6 +11,7 @@ struct SchedulerOptions {
   std::function<void(const Step&)> on_step;
   /// Told why work has stopped, and with nothing when it goes on again.
   std::function<void(const std::optional<Diagnostic>&)> on_trouble;
+  std::function<void()> on_dag_deleted = [] {};
   /// Optional: decides an attempt's outcome instead of running it.
   std::function<std::optional<Outcome>(const Launch&)> stand_in;
   /// The scheduler fills in `on_ended`, and `submit` if it is empty.

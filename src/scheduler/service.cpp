@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "core/run_records.hpp"
 #include "scheduler/mailbox.hpp"
 
 namespace etesian {
@@ -15,8 +16,8 @@ namespace {
 void log_step(const Step& step) {
   for (const TaskInstance& task : step.changes.tasks) {
     if (task.attempt_id || (task.state != TaskState::Failed && task.state != TaskState::UpForRetry)) continue;
-    announce("WARNING",
-             fmt::format("{} {} {}: {}: {}", task.dag_id, task.run_id, task.task_id, name_of(task.state), task.error));
+    announce("WARNING", fmt::format("{} {} {}: {}: {}", task.dag_id, task.run_id, label_of(task), name_of(task.state),
+                                    task.error));
   }
   for (const Call& call : step.changes.calls) {
     if (call.state != CallState::Failed) continue;
@@ -65,9 +66,11 @@ Service::Service(const Settings& settings)
 
 void Service::run() {
   std::optional<FolderWatcher> watcher;
-  Scheduler scheduler(kit_, {.on_step = log_step, .on_trouble = log_trouble, .executor = {.on_stale_file = [&] {
-                                                                               watcher->request_scan();
-                                                                             }}});
+  const auto rescan = [&] { watcher->request_scan(); };
+  Scheduler scheduler(kit_, {.on_step = log_step,
+                             .on_trouble = log_trouble,
+                             .on_dag_deleted = rescan,
+                             .executor = {.on_stale_file = [&] { watcher->request_scan(); }}});
   watcher.emplace(
       kit_, [&](auto write, auto then) { scheduler.commit(std::move(write), std::move(then)); }, log_file);
 

@@ -29,7 +29,7 @@ CREATE TABLE task_instance (
   dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, state TEXT NOT NULL,
   try_number INTEGER NOT NULL, max_tries INTEGER NOT NULL, attempt_id TEXT, start_date BIGINT, end_date BIGINT,
   not_before BIGINT, reschedules INTEGER NOT NULL, wait TEXT, skips TEXT NOT NULL, cut_short INTEGER NOT NULL,
-  error TEXT NOT NULL, dag_version TEXT NOT NULL, pool TEXT NOT NULL, pool_slots INTEGER NOT NULL,
+  error TEXT NOT NULL, dag_version TEXT NOT NULL, pool TEXT NOT NULL, pool_slots INTEGER NOT NULL, length INTEGER,
   PRIMARY KEY (dag_id, run_id, task_id, map_index),
   FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
 CREATE INDEX task_instance_by_attempt ON task_instance (attempt_id) WHERE attempt_id IS NOT NULL;
@@ -37,7 +37,7 @@ CREATE TABLE past_try (
   dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, state TEXT NOT NULL,
   try_number INTEGER NOT NULL, max_tries INTEGER NOT NULL, attempt_id TEXT, start_date BIGINT, end_date BIGINT,
   not_before BIGINT, reschedules INTEGER NOT NULL, wait TEXT, skips TEXT NOT NULL, cut_short INTEGER NOT NULL,
-  error TEXT NOT NULL, dag_version TEXT NOT NULL, pool TEXT NOT NULL, pool_slots INTEGER NOT NULL,
+  error TEXT NOT NULL, dag_version TEXT NOT NULL, pool TEXT NOT NULL, pool_slots INTEGER NOT NULL, length INTEGER,
   PRIMARY KEY (dag_id, run_id, task_id, map_index, try_number),
   FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
 CREATE TABLE xcom (

@@ -29,6 +29,10 @@ void Store::apply(const Changes& changes) {
   }
   for (const TaskInstance& task : changes.past_tries) database_.put("past_try", task);
   for (const TaskInstance& task : changes.tasks) database_.put("task_instance", task);
+  for (const TaskInstance& task : changes.dropped) {
+    database_.execute("DELETE FROM task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?",
+                      task.dag_id, task.run_id, task.task_id, task.map_index);
+  }
   for (const TaskInstance& task : changes.restarted) {
     database_.execute("DELETE FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", task.dag_id,
                       task.run_id, task.task_id, task.map_index);
@@ -119,8 +123,22 @@ std::vector<TaskInstance> Store::tasks(const RunKey& key) {
 }
 
 std::optional<TaskInstance> Store::task(const RunKey& key, const std::string& task_id) {
-  return database_.first<TaskInstance>("task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ?", key.dag_id,
-                                       key.run_id, task_id);
+  return database_.first<TaskInstance>(
+      "task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? ORDER BY CASE state WHEN 'failed' THEN 0"
+      " WHEN 'upstream_failed' THEN 1 WHEN 'success' THEN 3 WHEN 'skipped' THEN 4 WHEN 'removed' THEN 5 ELSE 2 END "
+      "LIMIT 1",
+      key.dag_id, key.run_id, task_id);
+}
+
+std::vector<TaskInstance> Store::instances(const RunKey& key, const std::string& task_id) {
+  return database_.all<TaskInstance>("task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? ORDER BY map_index",
+                                     key.dag_id, key.run_id, task_id);
+}
+
+std::optional<TaskInstance> Store::instance(const RunKey& key, const std::string& task_id, int map_index) {
+  return database_.first<TaskInstance>(
+      "task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", key.dag_id, key.run_id,
+      task_id, map_index);
 }
 
 bool Store::has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) {
@@ -182,6 +200,22 @@ std::vector<XCom> Store::find_xcoms(const XComQuery& query) {
       " ORDER BY (SELECT position FROM run WHERE dag_id = ?1 AND run_id = xcom.run_id) DESC, pushed_at DESC LIMIT ?7";
   return database_.all<XCom>(sql, query.dag_id, query.run_id, query.task_id, query.map_index, query.key, test_runs_,
                              query.limit);
+}
+
+long long Store::count_results(const RunKey& run, const std::string& task_id, const std::string& key) {
+  return database_
+      .first<long long>(
+          "SELECT count(*) FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index >= 0 AND \"key\" = "
+          "?",
+          run.dag_id, run.run_id, task_id, key)
+      .value_or(0);
+}
+
+Names Store::results(const XComQuery& query, int offset) {
+  return database_.all<std::string>(
+      "SELECT value FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index >= 0 AND \"key\" = ?"
+      " ORDER BY map_index LIMIT ? OFFSET ?",
+      query.dag_id, query.run_id, query.task_id, query.key, query.limit, offset);
 }
 
 void Store::put_xcom(const XCom& xcom) { database_.put("xcom", xcom); }

@@ -73,6 +73,7 @@ class Store final : public History {
   std::vector<RunKey> live_runs() override;
   std::vector<TaskInstance> tasks(const RunKey& key) override;
   std::optional<TaskInstance> task(const RunKey& key, const std::string& task_id) override;
+  long long count_results(const RunKey& run, const std::string& task_id, const std::string& key) override;
   bool has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) override;
   std::vector<Pool> pools() override;
   std::optional<Backfill> backfill(long long id) override;
@@ -83,6 +84,9 @@ class Store final : public History {
 
   /// The latest first.
   std::vector<Run> find_runs(const RunQuery& query);
+  /// One task's, by map index.
+  std::vector<TaskInstance> instances(const RunKey& key, const std::string& task_id);
+  std::optional<TaskInstance> instance(const RunKey& key, const std::string& task_id, int map_index);
   /// The oldest first.
   std::vector<Call> calls(const RunKey& key);
   /// The attempts of tasks and callbacks that are not known to have ended.
@@ -94,6 +98,8 @@ class Store final : public History {
 
   /// The latest run and the latest push first.
   std::vector<XCom> find_xcoms(const XComQuery& query);
+  /// The values of a mapped task's XComs, by map index.
+  Names results(const XComQuery& query, int offset);
   void put_xcom(const XCom& xcom);
   void delete_xcom(const XCom& xcom);
 

@@ -1,0 +1,128 @@
+#include "core/core.hpp"
+#include "core/run_records.hpp"
+
+namespace etesian {
+namespace {
+
+/// Only a cross product can come near this: Python holds each list to `[core] max_map_length`.
+constexpr long long most_instances = 1'000'000;
+
+}  // namespace
+
+/// Gives a mapped task its instances, or corrects their number after a clear.
+void Core::expand(ActiveRun& run, int index) {
+  Slot& slot = run.slots[index];
+  Names unfinished;
+  const std::optional<long long> length = measure(run, slot.task->length.value(), unfinished);
+  if (!unfinished.empty()) return watch({run.serial, index}, run.record.dag_id, unfinished);
+  if (!length) {
+    conclude(slot.record, TaskState::UpstreamFailed, "what it is mapped over has no result", now_);
+    return changed(run, index);
+  }
+  if (*length > most_instances) {
+    conclude(slot.record, TaskState::Failed, fmt::format("it would have more than {} instances", most_instances), now_);
+    return changed(run, index);
+  }
+  // The tasks below it in its group go with it, so that each instance is judged by its own parents alone.
+  for (std::vector<int> due{slot.position}; !due.empty();) {
+    const int position = due.back();
+    due.pop_back();
+    if (std::exchange(run.slots[position].is_sized, true)) continue;
+    resize(run, position, static_cast<int>(*length));
+    for (const int child : run.dag->tasks[position].downstream) {
+      const Slot& below = run.slots[child];
+      const bool can_follow = below.present ? below.record.state == TaskState::None : !below.instances.empty();
+      if (can_follow && in_step(*slot.task, *below.task)) due.push_back(child);
+    }
+  }
+}
+
+/// Nothing if a task left no result to map over. Those that still may are added to `unfinished`.
+std::optional<long long> Core::measure(const ActiveRun& run, const Length& length, Names& unfinished) {
+  if (length.kind == LengthKind::Literal) return length.literal;
+  if (length.kind == LengthKind::Task) {
+    const Slot& source = run.slots[run.dag->positions.at(length.task_id)];
+    if (source.own.unfinished > 0) unfinished.push_back(length.task_id);
+    if (source.task->length) return history_.count_results(run.record.key(), length.task_id, "return_value");
+    return source.record.length;
+  }
+  std::optional<long long> total;
+  bool is_known = true;
+  for (const Length& part : length.parts) {
+    const std::optional<long long> next = measure(run, part, unfinished);
+    is_known = is_known && next;
+    if (!total || !next) {
+      total = next;
+    } else if (length.kind == LengthKind::Product || length.kind == LengthKind::Sum) {
+      total = std::min(length.kind == LengthKind::Sum ? *total + *next : *total * *next, most_instances + 1);
+    } else {
+      total = length.kind == LengthKind::Min ? std::min(*total, *next) : std::max(*total, *next);
+    }
+  }
+  return is_known ? total : std::nullopt;
+}
+
+void Core::resize(ActiveRun& run, int position, int length) {
+  Slot& first = run.slots[position];
+  const TaskInstance blank = new_instance(run.record, *run.dag, *first.task);
+  while (std::ssize(first.instances) < length) {
+    TaskInstance record = blank;
+    record.map_index = static_cast<int>(first.instances.size());
+    changed(run, add_instance(run, position, std::move(record)));
+  }
+  for (const int index : first.instances) {
+    TaskInstance& record = run.slots[index].record;
+    const bool is_wanted = record.map_index < length;
+    if (is_wanted && record.state == TaskState::Removed) {
+      restore(record);
+      changed(run, index);
+    } else if (!is_wanted && record.state != TaskState::Removed) {
+      conclude(record, TaskState::Removed, "the task now has fewer instances", now_);
+      step_.changes.restarted.push_back(record);
+      changed(run, index);
+    }
+    wake({run.serial, index});
+  }
+
+  // The instance with no index stands for the task until it has others, and for good if it is to have none.
+  if (length == 0) {
+    if (!std::exchange(first.present, true)) first.record = blank;
+    conclude(first.record, TaskState::Skipped, "it is mapped over nothing", now_);
+    changed(run, position);
+  } else if (std::exchange(first.present, false)) {
+    step_.changes.dropped.push_back(first.record);
+    first.dirty = first.waits_on_past = false;
+    first.record.state = TaskState::Removed;
+    account(run, position);
+  }
+}
+
+/// It counts for nothing until it is accounted for.
+int Core::add_instance(ActiveRun& run, int position, TaskInstance record) {
+  const int index = static_cast<int>(run.slots.size());
+  run.slots[position].instances.push_back(index);
+  run.slots.push_back({.record = std::move(record),
+                       .task = &run.dag->tasks[position],
+                       .position = position,
+                       .present = true,
+                       .shown = TaskState::Removed});
+  return index;
+}
+
+/// The slot of another task that `slot` deals with: the instance with its index if they are in step, else the first.
+int Core::peer(const ActiveRun& run, const Slot& slot, int position) {
+  const Slot& first = run.slots[position];
+  const int map_index = slot.record.map_index;
+  const bool has_match = map_index >= 0 && map_index < std::ssize(first.instances) && in_step(*slot.task, *first.task);
+  return has_match && !first.present ? first.instances[map_index] : position;
+}
+
+/// The slots of another task that `slot` has a say over.
+std::vector<int> Core::subjects(const ActiveRun& run, const Slot& slot, int position) {
+  if (const int match = peer(run, slot, position); match != position) return {match};
+  std::vector<int> all = run.slots[position].instances;
+  all.push_back(position);
+  return all;
+}
+
+}  // namespace etesian
