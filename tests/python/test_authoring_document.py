@@ -10,7 +10,7 @@ from etesian.authoring.timetables import *
 from datetime import datetime, timedelta, timezone
 from dateutil import tz
 from dateutil.relativedelta import relativedelta, MO
-from airflow.sdk import DAG, Asset, Param, literal, task, task_group
+from airflow.sdk import DAG, Asset, Param, literal
 from airflow.providers.standard.operators.bash import BashOperator
 START = datetime(2024, 1, 1)
 """
@@ -182,21 +182,6 @@ def test_refused_task_arguments(folder, arguments, words):
     error = folder.error(source(task=arguments))
     assert words in error["cause"]
     assert error["line"] == TASK_LINE
-
-
-@pytest.mark.parametrize(
-    "use",
-    [
-        "BashOperator.partial(task_id='m').expand(bash_command=['a'])",
-        "task(len).expand(obj=[1])",
-        "task_group(len).expand_kwargs([])",
-        "t.output.map(str)",
-    ],
-)
-def test_mapping_is_refused(folder, use):
-    error = folder.error(source() + f"    {use}\n")
-    assert "dynamic task mapping is not supported" in error["cause"]
-    assert error["line"] == TASK_LINE + 1
 
 
 def test_an_unknown_arguments_value_is_not_repeated(folder):

@@ -6,17 +6,22 @@ import copy
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Mapping
-from typing import Any, NoReturn, Protocol, overload
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Protocol, overload
 
 from etesian.authoring import decorated
 from etesian.authoring.dag import DAG
-from etesian.authoring.errors import DagError
+from etesian.authoring.defaults import argument_names
+from etesian.authoring.errors import DagError, unknown_arguments
+from etesian.authoring.expansion import ExpandDicts, ExpandEach, Expansion, MappedArgument
+from etesian.authoring.mapping import DecoratedMappedOperator, MappedTaskGroup, refuse_repeats
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.task_group import TaskGroup
-from etesian.authoring.unsupported import refuse_mapping
 from etesian.authoring.xcom_arg import XComArg
 from etesian.exceptions import AirflowSkipException
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Function = Callable[..., Any]
 
@@ -30,18 +35,44 @@ class _Decorated:
         functools.update_wrapper(self, function, updated=())
         self.function = function
         self.kwargs = dict(kwargs)
+        self.fixed: dict[str, Any] = {}
+        """The function's arguments that `partial` has given."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError
 
-    def partial(self, **kwargs: Any) -> NoReturn:
-        refuse_mapping(f"{self.function.__name__}.partial()")
+    def override(self, **kwargs: Any) -> Self:
+        """The same function with other arguments for its operator or group."""
+        changed = copy.copy(self)
+        changed.kwargs = {**self.kwargs, **kwargs}
+        return changed
 
-    def expand(self, **kwargs: Any) -> NoReturn:
-        refuse_mapping(f"{self.function.__name__}.expand()")
+    def partial(self, /, **kwargs: Any) -> Self:
+        self._check_names("partial", kwargs)
+        refuse_repeats(self.fixed, kwargs)
+        changed = self.override()
+        changed.fixed = {**self.fixed, **kwargs}
+        return changed
 
-    def expand_kwargs(self, *args: Any, **kwargs: Any) -> NoReturn:
-        refuse_mapping(f"{self.function.__name__}.expand_kwargs()")
+    def expand(self, /, **kwargs: Any) -> Any:
+        """One instance for each combination of the arguments' items."""
+        self._check_names("expand", kwargs)
+        return self._expand(ExpandEach(kwargs), strict=True)
+
+    def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> Any:
+        """One instance for each dict of arguments."""
+        expansion = ExpandDicts(kwargs)
+        self._check_names("expand_kwargs", expansion.known_names())
+        return self._expand(expansion, strict)
+
+    def _expand(self, expansion: Expansion, strict: bool) -> Any:
+        raise NotImplementedError
+
+    def _check_names(self, method: str, names: Iterable[str]) -> None:
+        parameters = inspect.signature(self.function).parameters
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        if not takes_any and (unknown := [name for name in names if name not in parameters]):
+            raise unknown_arguments(f"{self.function.__name__}.{method}()", unknown, parameters)
 
 
 class Task(_Decorated):
@@ -64,25 +95,35 @@ class Task(_Decorated):
         return bool(self.kwargs["multiple_outputs"])
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> XComArg:
-        options = dict(self.kwargs)
-        fails_run = options.pop("on_failure_fail_dagrun", self.on_failure_fail_dagrun)
-        if self.is_teardown and "trigger_rule" in options:
+        return self._finish(self.operator_class(**self._options(args, {**self.fixed, **kwargs})))
+
+    def _expand(self, expansion: Expansion, strict: bool) -> XComArg:
+        options = self._options((), self.fixed)
+        options["task_id"] = decorated.get_unique_task_id(
+            options["task_id"], options.get("dag"), options.get("task_group")
+        )
+        known = argument_names(self.operator_class)
+        if unknown := [name for name in options if name not in known]:
+            raise unknown_arguments(f"the task {options['task_id']!r}", unknown, known)
+        task = DecoratedMappedOperator.of(self.operator_class, options, expansion, strict)
+        task.check_expanded(expansion.known_names())
+        return self._finish(task)
+
+    def _options(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        if self.is_teardown and "trigger_rule" in self.kwargs:
             raise ValueError("a teardown's trigger rule cannot be chosen")
-        task = self.operator_class(python_callable=self.function, op_args=args, op_kwargs=kwargs, **options)
+        options = {name: value for name, value in self.kwargs.items() if name != "on_failure_fail_dagrun"}
+        return {**options, "python_callable": self.function, "op_args": args, "op_kwargs": kwargs}
+
+    def _finish(self, task: BaseOperator) -> XComArg:
         if self.is_setup:
             task.as_setup()
         if self.is_teardown:
             task.as_teardown()
-        task.on_failure_fail_dagrun = fails_run
+        task.on_failure_fail_dagrun = self.kwargs.get("on_failure_fail_dagrun", self.on_failure_fail_dagrun)
         if not any((task.doc, task.doc_md, task.doc_json, task.doc_rst, task.doc_yaml)):
             task.doc_md = self.function.__doc__
         return task.output
-
-    def override(self, **kwargs: Any) -> Task:
-        """The same function with other arguments for its operator."""
-        changed = copy.copy(self)
-        changed.kwargs = {**self.kwargs, **kwargs}
-        return changed
 
 
 def _returns_mapping(function: Function) -> bool:
@@ -198,14 +239,28 @@ def teardown(function: Function | None = None, *, on_failure_fail_dagrun: bool =
 class TaskGroupFactory(_Decorated):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Gives what the function returns, or else the group."""
-        options: dict[str, Any] = {"group_id": self.function.__name__, "add_suffix_on_collision": True, **self.kwargs}
-        with TaskGroup(**options) as group:
-            group.tooltip = group.tooltip or self.function.__doc__ or ""
-            result = self.function(*args, **kwargs)
-        return group if result is None else result
+        return self._fill(TaskGroup(**self._options()), args, kwargs)
 
-    def override(self, **kwargs: Any) -> TaskGroupFactory:
-        return TaskGroupFactory(self.function, {**self.kwargs, **kwargs})
+    def _expand(self, expansion: Expansion, strict: bool) -> Any:
+        refuse_repeats(self.fixed, expansion.known_names())
+        parameters = inspect.signature(self.function).parameters.values()
+        defaults = {each.name: [each.default] for each in parameters if each.default is not each.empty}
+        names: Iterable[str] = expansion.known_names()
+        if isinstance(expansion, ExpandDicts):
+            if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters):
+                raise TypeError("expand_kwargs() needs a task group function without * or ** parameters")
+            names = [each.name for each in parameters if each.name not in self.fixed]
+        arguments = {name: MappedArgument(expansion, name, defaults.get(name, ())) for name in names}
+        return self._fill(MappedTaskGroup(expansion=expansion, **self._options()), (), arguments)
+
+    def _options(self) -> dict[str, Any]:
+        return {"group_id": self.function.__name__, "add_suffix_on_collision": True, **self.kwargs}
+
+    def _fill(self, group: TaskGroup, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        with group:
+            group.tooltip = group.tooltip or self.function.__doc__ or ""
+            result = self.function(*args, **{**self.fixed, **kwargs})
+        return group if result is None else result
 
 
 @overload

@@ -37,7 +37,7 @@ _TASK_DEFAULTS: dict[str, Any] = {
     "checked_params": [],
     "callbacks": {},
     **dict.fromkeys(("file", "group", "max_retry_delay", "timeout", "start_date", "end_date", "native", "marker")),
-    **dict.fromkeys(("max_active_tis_per_dag", "max_active_tis_per_dagrun")),
+    **dict.fromkeys(("max_active_tis_per_dag", "max_active_tis_per_dagrun", "length", "mapped_group")),
     **dict.fromkeys(("retry_backoff", "depends_on_past", "ignore_first_depends_on_past", "wait_for_downstream"), False),
     **dict.fromkeys(("wait_for_past_depends_before_skipping", "is_setup", "is_teardown"), False),
     "on_failure_fail_dagrun": False,
@@ -143,6 +143,8 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "do_xcom_push": task.do_xcom_push,
         **_params({name: param for name, param in task_params if param is not dag_params.get(name)}),
         "callbacks": _callbacks(task, task.task_id, ("success", "failure", "retry", "skipped")),
+        "length": task.expansion.length_form() if task.expansion else None,
+        "mapped_group": task.mapped_group.group_id if task.mapped_group else None,
         "native": _native_form(task),
         "marker": task.marker_form() if hasattr(task, "marker_form") else None,
     }
@@ -199,10 +201,12 @@ def _name_of(function: Any) -> str:
 
 def _native_form(task: BaseOperator) -> dict[str, Any] | None:
     hooks = (task._pre_execute_hook, task._post_execute_hook, task.on_execute_callback, task.skip_if)
-    if any(hooks) or task.multiple_outputs or (form := task.native_form()) is None:
+    if any(hooks) or task.multiple_outputs or task._is_mapped_over or (form := task.native_form()) is None:
         return None
     if form["kind"] == "empty":
         return form
+    if task.expansion:
+        return None
     dag = task.dag
     values = template_values(task)
     if any(isinstance(value, ResolveMixin) or callable(value) for value in values):

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
 from etesian.authoring import settings
@@ -15,27 +15,27 @@ from etesian.authoring.defaults import BaseOperatorMeta, argument_names
 from etesian.authoring.errors import Place, unknown_arguments
 from etesian.authoring.node import DAGNode, validate_key
 from etesian.authoring.params import ParamsDict
+from etesian.authoring.running import RunningTask
 from etesian.authoring.setup_teardown import SetupTeardownBlocks, SetupTeardownContext
-from etesian.authoring.unsupported import refuse_mapping
 from etesian.authoring.values import template_values
 from etesian.authoring.xcom_arg import XComArg
-from etesian.exceptions import TaskDeferred
 from etesian.states import TriggerRule
 from etesian.utils.logging_mixin import LoggingMixin
 from etesian.utils.types import NOTSET, ArgNotSet
 
 if TYPE_CHECKING:
-    import jinja2
     from typing_extensions import Self
 
     from etesian.authoring.dag import DAG
+    from etesian.authoring.expansion import Expansion
+    from etesian.authoring.mapping import MappedTaskGroup, OperatorPartial
     from etesian.authoring.task_group import TaskGroup
 
 TaskStateChangeCallback = Callable[[Any], Any]
 Callbacks = TaskStateChangeCallback | Collection[TaskStateChangeCallback] | None
 
 
-class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
+class BaseOperator(RunningTask, LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
     """Subclass it, pass `**kwargs` on to this constructor, and write `execute(context)`."""
 
     template_fields: Collection[str] = ()
@@ -55,6 +55,10 @@ class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
     _defined_at = Place("", 0)
     # True from the end of construction until the task is about to run: the time in which a field can add an edge.
     _links_results = False
+    _expansion: Expansion | None = None
+    _is_mapped_over = False
+    # For the operator of one instance of a mapped task: that task.
+    _stands_for: BaseOperator | None = None
 
     task_id: str
     owner: str
@@ -203,6 +207,10 @@ class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
 
         if isinstance(self.template_fields, str):
             self.template_fields = [self.template_fields]
+        if self._stands_for:
+            identity = ("task_id", "_dag", "upstream_task_ids", "downstream_task_ids", "start_date", "end_date")
+            vars(self).update({name: getattr(self._stands_for, name) for name in identity})
+            return
         if dag:
             dag.add_task(self)
         SetupTeardownContext.note_new_task(self)
@@ -278,7 +286,7 @@ class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
 
     @property
     def task_type(self) -> str:
-        return type(self).__name__
+        return self.operator_class.__name__
 
     @property
     def operator_class(self) -> type[BaseOperator]:
@@ -286,7 +294,7 @@ class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
 
     @property
     def operator_name(self) -> str:
-        return str(getattr(self, "custom_operator_name", self.task_type))
+        return str(getattr(self.operator_class, "custom_operator_name", self.task_type))
 
     @property
     def task_display_name(self) -> str:
@@ -322,8 +330,20 @@ class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
         self.outlets.extend(outlets)
 
     @classmethod
-    def partial(cls, **kwargs: Any) -> NoReturn:
-        refuse_mapping(f"{cls.__name__}.partial()")
+    def partial(cls, **kwargs: Any) -> OperatorPartial:
+        """The arguments that all instances of a mapped task share. `expand` gives the rest."""
+        from etesian.authoring.mapping import OperatorPartial
+
+        return OperatorPartial(cls, kwargs)
+
+    @property
+    def mapped_group(self) -> MappedTaskGroup | None:
+        return self.task_group.mapped_group if self.task_group else None
+
+    @property
+    def expansion(self) -> Expansion | None:
+        """What gives this task several instances, if it or its group is mapped."""
+        return group.expansion if (group := self.mapped_group) else self._expansion
 
     # Setup and teardown.
 
@@ -346,58 +366,8 @@ class BaseOperator(LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, tb: TracebackType | None) -> None:
         SetupTeardownContext.close()
 
-    # Running.
-
     def prepare_for_execution(self) -> Self:
         """A copy whose fields can be rendered without changing the DAG."""
         twin = copy.copy(self)
         twin._links_results = False
         return twin
-
-    def get_template_env(self, dag: DAG | None = None) -> jinja2.Environment:
-        from etesian.runtime import templating
-
-        return templating.jinja_environment(dag or self._dag)
-
-    def render_template(
-        self, content: Any, context: Any, jinja_env: jinja2.Environment | None = None, seen_oids: Any = None
-    ) -> Any:
-        from etesian.runtime import templating
-
-        return templating.render_value(content, context, jinja_env or self.get_template_env(), self.template_ext)
-
-    def render_template_fields(self, context: Any, jinja_env: jinja2.Environment | None = None) -> None:
-        from etesian.runtime import templating
-
-        templating.render_fields(self, context, jinja_env or self.get_template_env())
-
-    def resolve_template_files(self) -> None:
-        """Replaces the names of template files by their content."""
-        suffixes = tuple(self.template_ext)
-        if suffixes and any(isinstance(value, str) and value.endswith(suffixes) for value in template_values(self)):
-            from etesian.runtime import templating
-
-            templating.resolve_template_files(self)
-        self.prepare_template()
-
-    def prepare_template(self) -> None:
-        """Runs after template files have been read and before they are rendered."""
-
-    def xcom_push(self, context: Any, key: str, value: Any) -> None:
-        context["ti"].xcom_push(key=key, value=value)
-
-    def xcom_pull(self, context: Any, *args: Any, **kwargs: Any) -> Any:
-        return context["ti"].xcom_pull(*args, **kwargs)
-
-    def defer(
-        self,
-        *,
-        trigger: Any,
-        method_name: str,
-        kwargs: dict[str, Any] | None = None,
-        timeout: timedelta | float | None = None,
-    ) -> NoReturn:
-        raise TaskDeferred(trigger=trigger, method_name=method_name, kwargs=kwargs, timeout=timeout)
-
-    def resume_execution(self, next_method: str, next_kwargs: dict[str, Any] | None, context: Any) -> Any:
-        return getattr(self, next_method)(context, **(next_kwargs or {}))

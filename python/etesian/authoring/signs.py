@@ -87,7 +87,8 @@ def _task_signs(dag: DAG) -> Iterator[Sign]:
 
 def _removed_parameters(task: BaseOperator) -> list[str]:
     """The parameters of a task's function that only Airflow 2's context would fill."""
-    function: Any = getattr(task, "python_callable", None)
+    # Which parameters a mapped task fills may be known only when it runs.
+    function: Any = None if task.is_mapped else getattr(task, "python_callable", None)
     code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
     if not callable(function) or (code and REMOVED_CONTEXT_KEYS.isdisjoint(code.co_varnames)):
         return []

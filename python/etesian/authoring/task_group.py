@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from etesian.authoring.dag import DAG
     from etesian.authoring.edges import EdgeModifier
+    from etesian.authoring.mapping import MappedTaskGroup
     from etesian.authoring.operator import BaseOperator
 
 
@@ -44,6 +45,7 @@ class TaskGroup(DAGNode):
             raise DagError(f"task group {group_id!r} and its parent_group are in different DAGs")
         self.dag: DAG = dag
         self.task_group = parent_group
+        self.mapped_group: MappedTaskGroup | None = parent_group.mapped_group if parent_group else None
         self.prefix_group_id = prefix_group_id
         self.default_args: dict[str, Any] = {
             **(parent_group.default_args if parent_group else {}),

@@ -9,28 +9,6 @@ from etesian.authoring.errors import Unsupported
 ASSET_FIX = "start the consuming DAG with TriggerDagRunOperator, or have it wait with ExternalTaskSensor"
 
 
-def refuse_mapping(spelling: str) -> NoReturn:
-    raise Unsupported(
-        f"dynamic task mapping is not supported: {spelling}",
-        "make the tasks in a loop if the items are known at import, or loop over the items inside one task",
-    )
-
-
-class MappedOperator:
-    """Only for annotations and `isinstance`: no task is one."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        refuse_mapping(type(self).__name__)
-
-
-class OperatorPartial(MappedOperator):
-    pass
-
-
-class MappedTaskGroup(MappedOperator):
-    pass
-
-
 class BaseAsset:
     """Refused as a schedule and as an outlet."""
 

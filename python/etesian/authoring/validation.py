@@ -64,6 +64,8 @@ def _task_faults(task: BaseOperator) -> Iterator[DagError]:
         yield Unsupported(f"run_as_user={task.run_as_user!r} is not supported", "use `sudo -u` in the task's command")
     if task.executor and not task.executor.endswith("LocalExecutor"):
         yield Unsupported(f"executor={task.executor!r} is not supported", "remove it: tasks run on this machine")
+    if task.expansion and task.trigger_rule == TriggerRule.ALWAYS and any(task.expansion.producers()):
+        yield DagError("it is mapped over a task's result, so it cannot have the trigger rule always", "use all_done")
     if task.is_setup and task.is_teardown:
         yield DagError("it cannot be both a setup and a teardown")
     if task.on_failure_fail_dagrun and not task.is_teardown:

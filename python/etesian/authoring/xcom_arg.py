@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from etesian.authoring.node import DependencyMixin
-from etesian.authoring.unsupported import refuse_mapping
+from etesian.authoring.sequences import Joined, Mapped, Results, Zipped, is_mappable
 from etesian.authoring.values import ResolveMixin, members
 from etesian.exceptions import XComNotFound
 from etesian.utils.types import NOTSET
@@ -44,7 +44,12 @@ class XComArg(ResolveMixin, DependencyMixin):
 
     def resolve(self, context: Any) -> Any:
         ti = context["ti"]
-        value = ti.xcom_pull(task_ids=self.operator.task_id, key=self.key, default=NOTSET)
+        which = {}
+        if (group := self.operator.mapped_group) and group is ti.task.mapped_group:
+            which["map_indexes"] = ti.map_index
+        elif self.operator.expansion:
+            return Results(ti.dag_id, ti.run_id, self.operator.task_id, self.key)
+        value = ti.xcom_pull(task_ids=self.operator.task_id, key=self.key, default=NOTSET, **which)
         if value is not NOTSET:
             return value
         if self.key == XCOM_RETURN_KEY or self.operator.multiple_outputs:
@@ -76,11 +81,11 @@ class XComArg(ResolveMixin, DependencyMixin):
 
     @property
     def roots(self) -> list[BaseOperator]:
-        return [self.operator]
+        return [task for task, _ in self.iter_references()]
 
     @property
     def leaves(self) -> list[BaseOperator]:
-        return [self.operator]
+        return self.roots
 
     @property
     def is_setup(self) -> bool:
@@ -120,14 +125,72 @@ class XComArg(ResolveMixin, DependencyMixin):
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, tb: TracebackType | None) -> None:
         self.operator.__exit__(kind, error, tb)
 
-    def map(self, f: Any) -> NoReturn:
-        refuse_mapping("XComArg.map()")
+    def length_form(self) -> Any:
+        """The value's length, as the document's `length` has it."""
+        return {"task": self.operator.task_id}
 
-    def zip(self, *others: Any, fillvalue: Any = NOTSET) -> NoReturn:
-        refuse_mapping("XComArg.zip()")
+    def map(self, f: Callable[[Any], Any]) -> XComArg:
+        """The items, each passed through a plain function in the task that uses it."""
+        if hasattr(f, "operator_class"):
+            raise ValueError("map() takes a plain function, not a @task; to run a task for each item, use expand()")
+        return _Combined("map", [self], lambda sources: Mapped(sources[0], f), None)
 
-    def concat(self, *others: Any) -> NoReturn:
-        refuse_mapping("XComArg.concat()")
+    def zip(self, *others: XComArg, fillvalue: Any = NOTSET) -> XComArg:
+        length = "min" if fillvalue is NOTSET else "max"
+        return _Combined("zip", [self, *others], lambda sources: Zipped(sources, fillvalue), length)
+
+    def concat(self, *others: XComArg) -> XComArg:
+        return _Combined("concat", [self, *others], Joined, "sum")
+
+
+class _Combined(XComArg):
+    """The result of `map`, `zip` or `concat`. `length` names how its parts' lengths give its own."""
+
+    def __init__(
+        self, method: str, parts: list[XComArg], combine: Callable[[list[Sequence[Any]]], Any], length: str | None
+    ) -> None:
+        for part in parts:
+            if not isinstance(part, XComArg):
+                raise TypeError(f"{method}() takes tasks' results, not a {type(part).__name__}")
+            if part.key != XCOM_RETURN_KEY:
+                raise ValueError(f"{method}() takes tasks' return values, not the XCom {part.key!r}")
+        super().__init__(parts[0].operator)
+        self._method = method
+        self._parts = parts
+        self._combine = combine
+        self._length = length
+
+    def iter_references(self) -> Iterator[tuple[BaseOperator, str]]:
+        return (reference for part in self._parts for reference in part.iter_references())
+
+    def length_form(self) -> Any:
+        lengths = [part.length_form() for part in self._parts]
+        return {self._length: lengths} if self._length else lengths[0]
+
+    def resolve(self, context: Any) -> Any:
+        sources = []
+        for part in self._parts:
+            if not is_mappable(value := part.resolve(context)):
+                raise ValueError(f"{self._method}() needs a list or a dict, but {part!r} gave {type(value).__name__}")
+            if isinstance(value, dict):
+                value = list(value if self._method == "concat" else value.items())
+            sources.append(value)
+        return self._combine(sources)
+
+    def __getitem__(self, key: str) -> NoReturn:
+        raise TypeError(f"the result of {self._method}() has no keys")
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __repr__(self) -> str:
+        return f"{self._method}({', '.join(map(repr, self._parts))})"
+
+    def __str__(self) -> str:
+        raise TypeError(f"the result of {self._method}() cannot be part of a string; pass it as an argument")
 
 
 PlainXComArg = XComArg

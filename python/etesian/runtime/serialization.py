@@ -14,6 +14,7 @@ from fnmatch import fnmatch
 from typing import Any, NamedTuple
 
 from etesian import timezone
+from etesian.authoring.sequences import LazySequence
 from etesian.runtime.configuration import conf
 
 _CLASS, _VERSION, _DATA = "__classname__", "__version__", "__data__"
@@ -31,7 +32,7 @@ def serialize(value: Any) -> Any:
     """The value in JSON's own types."""
     if value is None or type(value) in (str, int, float, bool):
         return value
-    if isinstance(value, list):
+    if isinstance(value, list | LazySequence):
         return [serialize(item) for item in value]
     if isinstance(value, dict):
         if _CLASS in value:

@@ -12,11 +12,12 @@ from typing import Any
 
 from etesian import dialect as dialects
 from etesian import exceptions
+from etesian.authoring import mapping
 from etesian.authoring.operator import BaseOperator
-from etesian.authoring.params import ParamsDict
+from etesian.authoring.params import ParamsDict, process_params
 from etesian.runtime import engine, templating, xcom
 from etesian.runtime.channel import Message
-from etesian.runtime.context import Context, context_to_airflow_vars, set_current_context
+from etesian.runtime.context import Context, Later, context_to_airflow_vars, set_current_context
 from etesian.runtime.records import write_instant
 from etesian.runtime.task_instance import TaskInstance
 from etesian.runtime.waiting import WaitInEngine
@@ -35,6 +36,7 @@ class Attempt:
         self._env = env
         self._deadline = interruptions.Deadline()
         self._xcoms: list[tuple[str, str]] = []
+        self._length: int | None = None
         self._has_context = False
 
     def run(self) -> Message:
@@ -47,6 +49,8 @@ class Attempt:
             result = self._outcome_of(error) | {"timed_out": self._deadline.passed}
         if result["outcome"] in ("success", "wait"):
             result["xcoms"] = self._xcoms
+        if result["outcome"] == "success" and self._length is not None:
+            result["length"] = self._length
         if self.ti.skipped_task_ids:
             result["skip"] = self.ti.skipped_task_ids
         events = _EVENTS.get(result["outcome"], ())
@@ -61,6 +65,12 @@ class Attempt:
             _change_params(task, json.loads(text))
         context = self.ti.get_template_context()
         self._has_context = True
+        if isinstance(task, mapping.MappedOperator):
+            with set_current_context(context):
+                self.ti.task = task = task.unmap(context)
+            context["params"] = process_params(task.dag, task, self.ti.dag_run.conf)
+        if task.expansion:
+            context["expanded_ti_count"] = Later(functools.partial(task.expansion.length, context))
         context["task"] = task
         if dialects.switch("task_params_include_the_conf", self.ti.dialect):
             task.params = context["params"]
@@ -89,6 +99,8 @@ class Attempt:
             finally:
                 self._deadline.stop()
             self._after_execute(context, result)
+            if self.ti.task.expansion and (template := context.get("map_index_template")):
+                log.info("Map index %s is %s", self.ti.map_index, self._env.from_string(template).render(context))
 
     def _before_execute(self, context: Context) -> None:
         task = self.ti.task
@@ -158,6 +170,7 @@ class Attempt:
     def _keep(self, result: Any, at_once: bool) -> None:
         """Makes XComs of the result. They go with the outcome, in one commit, if they fit in one message."""
         task = self.ti.task
+        self._length = mapping.length_of_result(task, result)
         if result is None or not task.do_xcom_push:
             return
         if task.multiple_outputs and not isinstance(result, Mapping):

@@ -1,9 +1,8 @@
-from etesian.authoring.dag_bag import DagBag
-
 from etesian.authoring.dag import DAG
+from etesian.authoring.dag_bag import DagBag
+from etesian.authoring.mapping import MappedOperator
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.params import Param
-from etesian.authoring.unsupported import MappedOperator
 from etesian.authoring.xcom_arg import XCOM_RETURN_KEY
 from etesian.operators.branch import SkipMixin
 from etesian.runtime.connection import Connection

@@ -1,3 +1,3 @@
-from etesian.authoring.unsupported import MappedOperator, OperatorPartial
+from etesian.authoring.mapping import MappedOperator, OperatorPartial
 
 __all__ = ["MappedOperator", "OperatorPartial"]

@@ -1,5 +1,5 @@
+from etesian.authoring.mapping import MappedTaskGroup
 from etesian.authoring.scope import TaskGroupContext
 from etesian.authoring.task_group import TaskGroup
-from etesian.authoring.unsupported import MappedTaskGroup
 
 __all__ = ["MappedTaskGroup", "TaskGroup", "TaskGroupContext"]

@@ -1,4 +1,4 @@
+from etesian.authoring.mapping import MappedTaskGroup
 from etesian.authoring.task_group import TaskGroup
-from etesian.authoring.unsupported import MappedTaskGroup
 
 __all__ = ["MappedTaskGroup", "TaskGroup"]

@@ -1,0 +1,197 @@
+"""Tasks and groups that become one instance for each item of a collection."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from types import TracebackType
+from typing import Any
+
+from etesian.authoring.defaults import argument_names
+from etesian.authoring.errors import Unsupported, unknown_arguments
+from etesian.authoring.expansion import ExpandDicts, ExpandEach, Expansion, longest_map, refuse_nesting
+from etesian.authoring.operator import BaseOperator
+from etesian.authoring.params import ParamsDict
+from etesian.authoring.sequences import is_mappable
+from etesian.authoring.task_group import TaskGroup
+from etesian.authoring.values import literal
+from etesian.authoring.xcom_arg import XComArg
+from etesian.exceptions import UnmappableXComLengthPushed, UnmappableXComTypePushed, XComForMappingNotPushed
+
+_BASE_ARGUMENTS = argument_names(BaseOperator)
+# The engine reads the rest of BaseOperator's arguments, once for all instances.
+_EXPANDABLE = {"params", "execution_timeout", "skip_if", "pre_execute", "post_execute", "on_execute_callback"}
+_CALLBACKS = tuple(f"on_{event}_callback" for event in ("success", "failure", "retry", "skipped"))
+
+
+class OperatorPartial:
+    """What `Operator.partial(...)` returns. It makes no task until it is expanded."""
+
+    def __init__(self, operator_class: type[BaseOperator], kwargs: Mapping[str, Any]) -> None:
+        _check_names(operator_class, "partial", kwargs)
+        if "task_id" not in kwargs:
+            raise TypeError(f"{operator_class.__name__}.partial() is missing keyword argument 'task_id'")
+        self.operator_class = operator_class
+        self.kwargs = dict(kwargs)
+
+    def expand(self, **kwargs: Any) -> MappedOperator:
+        return self._expand(ExpandEach(kwargs), strict=True)
+
+    def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> MappedOperator:
+        """With `strict=False`, a dict may replace an argument of `partial`."""
+        return self._expand(ExpandDicts(kwargs), strict)
+
+    def _expand(self, expansion: Expansion, strict: bool) -> MappedOperator:
+        task = MappedOperator.of(self.operator_class, self.kwargs, expansion, strict)
+        task.check_expanded(expansion.known_names())
+        return task
+
+
+def _check_names(operator_class: type, method: str, names: Iterable[str]) -> None:
+    known = argument_names(operator_class)
+    if unknown := [name for name in names if name not in known]:
+        raise unknown_arguments(f"{operator_class.__name__}.{method}()", unknown, known)
+
+
+def refuse_repeats(fixed: Iterable[str], expanded: Iterable[str]) -> None:
+    if repeated := sorted(set(fixed) & set(expanded)):
+        raise TypeError(f"already specified in partial(), so it cannot be given again: {', '.join(repeated)}")
+
+
+class MappedOperator(BaseOperator):
+    """Stands in the graph for all of its instances. Each attempt builds the real operator with `unmap`."""
+
+    is_mapped = True
+    # These link the task to the results that it uses. They are never rendered.
+    template_fields = ("_templates", "_sources")
+
+    _operator_class: type[BaseOperator]
+    _expansion: Expansion
+    _strict: bool
+    _assigned: set[str]
+    partial_kwargs: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls, operator_class: type[BaseOperator], kwargs: Mapping[str, Any], expansion: Expansion, strict: bool
+    ) -> MappedOperator:
+        task = cls(**{name: value for name, value in kwargs.items() if name in _BASE_ARGUMENTS})
+        if task.mapped_group:
+            raise refuse_nesting()
+        vars(task).update(
+            partial_kwargs=dict(kwargs),
+            _operator_class=operator_class,
+            _expansion=expansion,
+            _strict=strict,
+            _templates=[value for name, value in kwargs.items() if name in operator_class.template_fields],
+            _sources=list(expansion.sources),
+            _assigned=set(),
+        )
+        task.set_xcomargs_dependencies()
+        _note_producers(expansion)
+        return task
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """What a file or a policy assigns to this task also holds for its instances."""
+        super().__setattr__(name, value)
+        if "_assigned" in vars(self) and not name.startswith("_"):
+            self._assigned.add(name)
+
+    def __repr__(self) -> str:
+        return f"<Mapped({self.task_type}): {self.task_id}>"
+
+    @property
+    def operator_class(self) -> type[BaseOperator]:
+        return vars(self).get("_operator_class", type(self))  # type: ignore[no-any-return]
+
+    def native_form(self) -> dict[str, Any] | None:
+        from etesian.operators.empty import EmptyOperator
+
+        return {"kind": "empty"} if self.operator_class is EmptyOperator else None
+
+    def check_expanded(self, names: Iterable[str]) -> None:
+        _check_names(self.operator_class, "expand", names)
+        for name in sorted(_BASE_ARGUMENTS.intersection(names) - _EXPANDABLE):
+            raise Unsupported(f"{name} cannot be expanded: all instances share it", "give it to partial()")
+        if self._strict:
+            refuse_repeats(self.partial_kwargs, names)
+
+    def unmap(self, context: Any) -> BaseOperator:
+        """The operator of the running instance, with its templates not yet rendered."""
+        expanded, fetched = self._expansion.arguments(context)
+        self.check_expanded(expanded)
+        task = self._build(expanded)
+        for field in task.template_fields:
+            if any(getattr(task, field, None) is expanded[name] for name in fetched):
+                setattr(task, field, literal(getattr(task, field)))
+        return task
+
+    def _build(self, expanded: Mapping[str, Any]) -> BaseOperator:
+        params = ParamsDict(self.params)
+        params.update(expanded.get("params") or {})
+        place = {"dag": self.dag, "task_group": self.task_group, "params": params}
+        # Calling the class would link a second task into the graph.
+        task = self.operator_class.__new__(self.operator_class)
+        vars(task)["_stands_for"] = self
+        type(task).__init__(task, **{**self.partial_kwargs, **expanded, **place})
+        for name in _CALLBACKS:
+            if name not in self._assigned and any(each not in getattr(self, name) for each in getattr(task, name)):
+                raise Unsupported(
+                    f"{self.task_type} sets {name} in its constructor, which is too late for a mapped task: "
+                    "give it to partial()"
+                )
+        shared = ("_expansion", "_defined_at", *_CALLBACKS, *(self._assigned - {"params"} - expanded.keys()))
+        vars(task).update({name: vars(self)[name] for name in shared if name in vars(self)})
+        return task
+
+
+class DecoratedMappedOperator(MappedOperator):
+    """A mapped `@task`, whose expanded arguments are its function's."""
+
+    @property
+    def python_callable(self) -> Callable[..., Any]:
+        return self.partial_kwargs["python_callable"]  # type: ignore[no-any-return]
+
+    def check_expanded(self, names: Iterable[str]) -> None:
+        if self._strict:
+            refuse_repeats(self.partial_kwargs["op_kwargs"], names)
+
+    def unmap(self, context: Any) -> BaseOperator:
+        expanded, fetched = self._expansion.arguments(context)
+        self.check_expanded(expanded)
+        protected = {name: literal(value) if name in fetched else value for name, value in expanded.items()}
+        return self._build({"op_kwargs": {**self.partial_kwargs["op_kwargs"], **protected}})
+
+
+class MappedTaskGroup(TaskGroup):
+    """Each of its tasks has one instance for each item, and sees the results of the same index."""
+
+    def __init__(self, *args: Any, expansion: Expansion, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.mapped_group:
+            raise refuse_nesting()
+        self.expansion = expansion
+        self.mapped_group = self
+        _note_producers(expansion)
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, tb: TracebackType | None) -> None:
+        super().__exit__(kind, error, tb)
+        XComArg.apply_upstream_relationship(self, self.expansion)
+
+
+def _note_producers(expansion: Expansion) -> None:
+    for producer, _ in expansion.producers():
+        vars(producer)["_is_mapped_over"] = True
+
+
+def length_of_result(task: BaseOperator, result: Any) -> int | None:
+    """How many instances a task's returned value can make. Raises if a task that is mapped over it could not be."""
+    length = len(result) if task.do_xcom_push and is_mappable(result) else None
+    if task._is_mapped_over and task.expansion is None:
+        because = "a task is mapped over this one's result"
+        if result is None or not task.do_xcom_push:
+            raise XComForMappingNotPushed(f"{because}, but it pushed none")
+        if length is None:
+            raise UnmappableXComTypePushed(f"{because}, which has to be a list or a dict, not {type(result).__name__}")
+        if length > (limit := longest_map()):
+            raise UnmappableXComLengthPushed(f"{because}, which has {length} items; [core] max_map_length is {limit}")
+    return length

@@ -1,0 +1,70 @@
+"""The methods that an operator calls on itself while it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from etesian.authoring.values import template_values
+from etesian.exceptions import TaskDeferred
+
+if TYPE_CHECKING:
+    import jinja2
+
+    from etesian.authoring.dag import DAG
+
+
+class RunningTask:
+    """A base of BaseOperator."""
+
+    template_ext: Sequence[str]
+    _dag: DAG | None
+
+    def get_template_env(self, dag: DAG | None = None) -> jinja2.Environment:
+        from etesian.runtime import templating
+
+        return templating.jinja_environment(dag or self._dag)
+
+    def render_template(
+        self, content: Any, context: Any, jinja_env: jinja2.Environment | None = None, seen_oids: Any = None
+    ) -> Any:
+        from etesian.runtime import templating
+
+        return templating.render_value(content, context, jinja_env or self.get_template_env(), self.template_ext)
+
+    def render_template_fields(self, context: Any, jinja_env: jinja2.Environment | None = None) -> None:
+        from etesian.runtime import templating
+
+        templating.render_fields(self, context, jinja_env or self.get_template_env())
+
+    def resolve_template_files(self) -> None:
+        """Replaces the names of template files by their content."""
+        suffixes = tuple(self.template_ext)
+        if suffixes and any(isinstance(value, str) and value.endswith(suffixes) for value in template_values(self)):
+            from etesian.runtime import templating
+
+            templating.resolve_template_files(self)
+        self.prepare_template()
+
+    def prepare_template(self) -> None:
+        """Runs after template files have been read and before they are rendered."""
+
+    def xcom_push(self, context: Any, key: str, value: Any) -> None:
+        context["ti"].xcom_push(key=key, value=value)
+
+    def xcom_pull(self, context: Any, *args: Any, **kwargs: Any) -> Any:
+        return context["ti"].xcom_pull(*args, **kwargs)
+
+    def defer(
+        self,
+        *,
+        trigger: Any,
+        method_name: str,
+        kwargs: dict[str, Any] | None = None,
+        timeout: timedelta | float | None = None,
+    ) -> NoReturn:
+        raise TaskDeferred(trigger=trigger, method_name=method_name, kwargs=kwargs, timeout=timeout)
+
+    def resume_execution(self, next_method: str, next_kwargs: dict[str, Any] | None, context: Any) -> Any:
+        return getattr(self, next_method)(context, **(next_kwargs or {}))

@@ -1,0 +1,118 @@
+"""Sequences that fetch or compute an item only when it is asked for, so that one instance pays for one item."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from etesian.runtime import engine
+from etesian.utils.types import NOTSET
+
+_PAGE = 200
+
+
+def is_mappable(value: Any) -> bool:
+    return isinstance(value, (dict, Sequence)) and not isinstance(value, (str, bytes, bytearray))
+
+
+class LazySequence(Sequence[Any]):
+    """Compares, prints, pickles and is stored as the list of its items."""
+
+    def item(self, index: int) -> Any:
+        raise NotImplementedError
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self.item(each) for each in range(len(self))[index]]
+        position = operator.index(index)
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"index {position} is out of range for {len(self)} items")
+        return self.item(position % len(self))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.item, range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+class Results(LazySequence):
+    """A mapped task's XComs with one key, by map index. Instances that pushed none leave no gap."""
+
+    def __init__(self, dag_id: str, run_id: str, task_id: str, key: str) -> None:
+        self._which = {"dag_id": dag_id, "run_id": run_id, "task_id": task_id, "key": key}
+        self._length: int | None = None
+
+    def __len__(self) -> int:
+        if self._length is None:
+            self._length = int(engine.request("xcom.count", **self._which))
+        return self._length
+
+    def item(self, index: int) -> Any:
+        return self._read(index, 1)[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        offset = 0
+        while offset < len(self) and (page := self._read(offset, _PAGE)):
+            offset += len(page)
+            yield from page
+
+    def _read(self, offset: int, limit: int) -> list[Any]:
+        from etesian.runtime import serialization
+
+        texts = engine.request("xcom.results", **self._which, offset=offset, limit=limit)
+        return [serialization.loads(text) for text in texts]
+
+
+class Mapped(LazySequence):
+    def __init__(self, source: Sequence[Any], function: Callable[[Any], Any]) -> None:
+        self._source = source
+        self._function = function
+
+    def __len__(self) -> int:
+        return len(self._source)
+
+    def item(self, index: int) -> Any:
+        return self._function(self._source[index])
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._function, self._source)
+
+
+class Zipped(LazySequence):
+    """As long as the shortest source, or with a `fill` as the longest."""
+
+    def __init__(self, sources: Sequence[Sequence[Any]], fill: Any) -> None:
+        self._sources = sources
+        self._fill = fill
+
+    def __len__(self) -> int:
+        return (min if self._fill is NOTSET else max)(map(len, self._sources))
+
+    def item(self, index: int) -> tuple[Any, ...]:
+        return tuple(source[index] if index < len(source) else self._fill for source in self._sources)
+
+
+class Joined(LazySequence):
+    def __init__(self, sources: Sequence[Sequence[Any]]) -> None:
+        self._sources = sources
+
+    def __len__(self) -> int:
+        return sum(map(len, self._sources))
+
+    def item(self, index: int) -> Any:
+        for source in self._sources:
+            if index < len(source):
+                return source[index]
+            index -= len(source)
+        raise IndexError(index)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (item for source in self._sources for item in source)
