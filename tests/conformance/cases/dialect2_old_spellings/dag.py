@@ -1,6 +1,6 @@
 """Spellings from Airflow 1.10 that 2.11 still takes."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from airflow.contrib.sensors.python_sensor import PythonSensor
 from airflow.hooks.base_hook import BaseHook
@@ -55,4 +55,4 @@ join = PythonOperator(
 chain(branch, Greet(task_id="greet", name="{{ yesterday_ds }}", dag=dag), Ready(task_id="ready", dag=dag), join)
 chain(branch, DummyOperator(task_id="unchosen", dag=dag), join)
 join >> PythonSensor(task_id="sensor", python_callable=lambda: True, dag=dag)
-BashOperator(task_id="regardless", bash_command="true", trigger_rule="dummy", sla=timedelta(hours=1), dag=dag)
+BashOperator(task_id="regardless", bash_command="true", trigger_rule="dummy", dag=dag)
