@@ -93,7 +93,7 @@ std::string python_repr(const Value& value) {
 std::string printed(const Value& value) {
   if (const auto* text = value.get_if<std::string>()) return *text;
   if (const auto* markup = value.get_if<Markup>()) return markup->text;
-  if (const auto* member = value.get_if<EnumMember>()) return member->text;
+  if (const auto* member = value.get_if<EnumMember>()) return member->printed;
   if (const auto* date = value.get_if<DateTime>()) return iso_format(*date, ' ');
   if (const auto* date = value.get_if<Date>()) return iso_format(*date);
   if (const auto* delta = value.get_if<TimeDelta>()) return printed_delta(*delta);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
+#include "dag/dag.hpp"
 #include "template/calendar.hpp"
 #include "template/date_formats.hpp"
 #include "template/dates.hpp"
@@ -189,7 +191,10 @@ Value Scope::run_attribute(std::string_view name) {
   const std::optional<Interval>& interval = context_.data_interval;
   if (name == "conf") return conf_ ? *conf_ : conf_.emplace(read_json_object(context_.conf));
   if (name == "dag_id" || name == "run_id") return task_instance_attribute(name);
-  if (name == "run_type") return EnumMember{context_.run_type};
+  if (name == "run_type") {
+    const bool with_class = dialect_has(context_.dialect, "states_print_their_class");
+    return EnumMember{context_.run_type, with_class ? "DagRunType." + upper(context_.run_type) : context_.run_type};
+  }
   if (name == "logical_date" || name == "execution_date") return run_date(context_.logical_date);
   if (name == "data_interval_start") return interval ? run_date(interval->start) : None{};
   if (name == "data_interval_end") return interval ? run_date(interval->end) : None{};

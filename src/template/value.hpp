@@ -44,9 +44,10 @@ struct Markup {
   std::string text;
 };
 
-/// A member of one of Airflow's string enumerations. It prints as its text and equals it, but has another `repr`.
+/// A member of one of Airflow's string enumerations. It equals its text, but may print otherwise.
 struct EnumMember {
   std::string text;
+  std::string printed;
 };
 
 struct DateTime {
