@@ -134,12 +134,14 @@ def test_what_only_the_run_can_refuse(home):
 
         Noisy.partial(task_id="noisy").expand(x=[1])
         PythonOperator.partial(task_id="pooled", python_callable=print).expand_kwargs(items())
+        task.short_circuit(lambda x: x, task_id="gate").expand(x=[0, 1]) >> double.expand(x=[1, 2])
         """,
         '[{"pool": "other"}]',
     )
     output = home.run("dags", "test", "mapped", status=1).stdout
     assert "Noisy sets on_failure_callback in its constructor" in output
     assert "pool cannot be expanded" in output
+    assert "cannot skip 'double', which is mapped separately" in output
 
 
 def test_one_instance_can_be_tested(home):

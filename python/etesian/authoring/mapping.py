@@ -195,3 +195,15 @@ def length_of_result(task: BaseOperator, result: Any) -> int | None:
         if length > (limit := longest_map()):
             raise UnmappableXComLengthPushed(f"{because}, which has {length} items; [core] max_map_length is {limit}")
     return length
+
+
+def skipped_by_instance(task: BaseOperator, task_ids: Iterable[str]) -> list[str]:
+    """As in Airflow, one instance of a branch or short circuit skips only its children's instances of its own index."""
+    children = [task.dag.get_task(each) for each in task_ids if each in task.downstream_task_ids]
+    for child in children:
+        if child.expansion and child.expansion is not task.expansion:
+            raise Unsupported(
+                f"an instance of {task.task_id!r} cannot skip {child.task_id!r}, which is mapped separately: "
+                "put both in one mapped task group"
+            )
+    return [child.task_id for child in children if child.expansion]

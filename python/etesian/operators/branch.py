@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from etesian import dialect
+from etesian.authoring.mapping import skipped_by_instance
 from etesian.authoring.operator import BaseOperator
 from etesian.exceptions import AirflowException, DownstreamTasksSkipped
 from etesian.runtime.context import Context, get_current_context
@@ -94,7 +95,9 @@ def _hint(task_id: str, known: set[str]) -> str:
 
 def _record(ti: Any, skipped: list[str], decision: dict[str, list[str]]) -> None:
     ti.xcom_push(key=XCOM_SKIPMIXIN_KEY, value=decision)
-    if skipped:
+    if ti.map_index >= 0:
+        ti.skip(skipped_by_instance(ti.task, skipped))
+    elif skipped:
         SkipMixin.logger().info("Skipping tasks %s", skipped)
         if dialect.switch("skipping_ends_the_task", ti.dialect):
             raise DownstreamTasksSkipped(tasks=skipped)
