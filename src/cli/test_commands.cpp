@@ -20,6 +20,8 @@ class Interruption {
  public:
   Interruption(Toolkit& toolkit, const std::function<void()>& on_first) : kit_(toolkit) {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+      // Under nohup it is ignored, and stays so.
+      if (signal == SIGHUP && std::signal(SIGHUP, SIG_IGN) == SIG_IGN) continue;
       signals_.push_back(toolkit.loop.on_signal(signal, [this, signal, on_first] {
         status_ = 128 + signal;
         std::exchange(happened, true) ? kit_.runners.destroy_own() : on_first();
@@ -43,7 +45,7 @@ class Interruption {
 };
 
 DagPtr import_for_test(Workspace& workspace, const Invocation& in, const std::optional<std::string>& file = {}) {
-  const DagPtr dag = workspace.import_dag(in.text("dag_id"), file ? file : in.find("--subdir"));
+  DagPtr dag = workspace.import_dag(in.text("dag_id"), file ? file : in.find("--subdir"));
   for (const Diagnostic& warning : workspace.toolkit().loader.file_of(*dag).warnings)
     tell(trim(to_string(warning, "warning")));
   return dag;
