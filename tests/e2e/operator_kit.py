@@ -75,7 +75,8 @@ def as_named(states):
     """Asserts that every task whose id starts with a state ended in that state."""
     expected = {task: task.split("_")[0] for task in states if task.startswith(("success_", "failed_", "skipped_"))}
     assert expected
-    assert {task: states[task] for task in expected} == expected
+    wrong = {task: states[task] for task in expected if states[task] != expected[task]}
+    assert not wrong, wrong
 
 
 def start(home, *dag_ids, **env):

@@ -170,6 +170,7 @@ def test_branches_on_the_calendar(home):
 
 def test_functions_run_in_another_python(home):
     body = f"""
+        from airflow.decorators import task
         from airflow.operators.python import BranchExternalPythonOperator, ExternalPythonOperator
         from airflow.operators.python import PythonVirtualenvOperator
 
@@ -186,14 +187,20 @@ def test_functions_run_in_another_python(home):
             raise SystemExit(status)
 
         def block():
-            import time
-            time.sleep(60)
+            import signal, subprocess
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            subprocess.run(["sleep", "600"], start_new_session=True)
 
         def choose():
             return "success_chosen"
 
+        @task.virtualenv(system_site_packages=False)
+        def decorated(word):
+            return word * 2
+
         python = {sys.executable!r}
         report(
+            decorated("{{{{ ds[:4] }}}}").operator,
             PythonVirtualenvOperator(task_id="venv", python_callable=isolated, op_args=[21], string_args=["a", 1],
                                      system_site_packages=False, params={{"p": 1}}),
             PythonVirtualenvOperator(task_id="cached", python_callable=prefix, venv_cache_path=OUT + "/cache"),
@@ -212,6 +219,7 @@ def test_functions_run_in_another_python(home):
     values = reported(home)
     assert values["venv"] == [42, DAY, f"{DAY}T00:00:00+00:00", {"p": 1}, ["a", "1"], False]
     assert values["cached"].startswith(f"{home.out}/cache/")
+    assert values["decorated"] == "20242024"
     assert values["external"] == sys.prefix
     home.until(lambda: not home.processes())
 
@@ -307,7 +315,11 @@ def test_service_trigger_waits_for_the_run(home, way):
 
 @each_way
 def test_service_latest_only_lets_the_newest_and_manual_runs_through(home, way):
-    body = 'LatestOnlyOperator(task_id="gate") >> EmptyOperator(task_id="child") >> EmptyOperator(task_id="below")'
+    body = """
+        gate = LatestOnlyOperator(task_id="gate")
+        gate >> EmptyOperator(task_id="child") >> EmptyOperator(task_id="below")
+        gate >> EmptyOperator(task_id="tidy").as_teardown()
+    """
     first = (datetime.now(timezone.utc) - timedelta(days=25)).date()
     arguments = f"schedule=timedelta(days=10), catchup=True, start_date=datetime.fromisoformat('{first}')"
     write_dag(home, "latest", body, way, arguments)
@@ -315,5 +327,6 @@ def test_service_latest_only_lets_the_newest_and_manual_runs_through(home, way):
     home.finished_runs("latest", 3)
     home.run("dags", "trigger", "latest", "--logical-date", f"{first}T01:00:00+00:00")
     runs = home.finished_runs("latest", 4)
-    below = [home.states("latest", run["run_id"])["below"] for run in runs]
-    assert below == ["skipped", "success", "skipped", "success"]
+    states = [home.states("latest", run["run_id"]) for run in runs]
+    for task_id in ("below", "tidy"):
+        assert [run[task_id] for run in states] == ["skipped", "success", "skipped", "success"]

@@ -1,13 +1,10 @@
 """The functions under `airflow.utils`."""
 
-import email
-import email.policy
 import os
-import socketserver
-import threading
 import time
 
 import pytest
+from mail_kit import mail_server
 
 from etesian.exceptions import AirflowTaskTimeout
 from etesian.utils import helpers
@@ -45,29 +42,14 @@ def test_patch_environ_puts_things_back(monkeypatch):
     assert (os.environ["KEPT"], os.environ.get("ADDED")) == ("before", None)
 
 
-class Mailbox(socketserver.StreamRequestHandler):
-    def handle(self):
-        self.wfile.write(b"220 ready\r\n")
-        for line in self.rfile:
-            verb = line[:4].upper()
-            if verb == b"RCPT":
-                self.server.recipients.append(line.decode().strip()[9:-1])
-            elif verb == b"DATA":
-                self.wfile.write(b"354 go on\r\n")
-                self.server.message = b"".join(iter(self.rfile.readline, b".\r\n"))
-            self.wfile.write(b"221 bye\r\n" if verb == b"QUIT" else b"250 fine\r\n")
-
-
 def test_send_email(tmp_path, monkeypatch):
     (tmp_path / "請求.csv").write_bytes(b"1,2\r\n")
-    with socketserver.TCPServer(("127.0.0.1", 0), Mailbox) as server:
-        server.recipients = []
+    with mail_server() as server:
         monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
-        for key, value in {"HOST": "127.0.0.1", "PORT": server.server_address[1], "STARTTLS": False}.items():
+        for key, value in {"HOST": "127.0.0.1", "PORT": server.port, "STARTTLS": False}.items():
             monkeypatch.setenv(f"AIRFLOW__SMTP__SMTP_{key}", str(value))
-        threading.Thread(target=server.handle_request, daemon=True).start()
         send_email("a@x.test; b@x.test", "失敗", "<b>風</b>", files=[tmp_path / "請求.csv"], bcc=["c@x.test"])
-    message = email.message_from_bytes(server.message, policy=email.policy.default)
+    [message] = server.messages
     assert server.recipients == ["a@x.test", "b@x.test", "c@x.test"]
     assert (message["Subject"], message["Bcc"]) == ("失敗", None)
     assert message.get_body().get_content().strip() == "<b>風</b>"

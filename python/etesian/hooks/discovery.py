@@ -68,6 +68,13 @@ class ProvidersManager:
             for package, entry in self._entries("dialects")
         }
 
+    def asset_uri_handler(self, scheme: str) -> Any:
+        """The function with which a provider normalises this scheme's URIs, or None."""
+        for _, entry in self._entries("asset-uris"):
+            if scheme in entry["schemes"] and entry.get("handler"):
+                return import_string(entry["handler"])
+        return None
+
     def _entries(self, kind: str) -> list[tuple[str, dict[str, str]]]:
         return [(package, entry) for package, info in self.providers.items() for entry in info.data.get(kind, ())]
 

@@ -7,16 +7,16 @@ from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from etesian.utils.logging_mixin import LoggingMixin
+from etesian.utils.nested_templates import NestedTemplates
 
 if TYPE_CHECKING:
     import jinja2
 
 
-class BaseNotifier(LoggingMixin):
+class BaseNotifier(LoggingMixin, NestedTemplates):
     """Subclasses define `notify`. An exception from it is the callback's stored outcome."""
 
     template_fields: Sequence[str] = ()
-    template_ext: Sequence[str] = ()
 
     def __init__(self, context: Any = None) -> None:
         super().__init__()

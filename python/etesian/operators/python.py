@@ -22,6 +22,7 @@ class PythonOperator(BaseOperator):
     template_fields_renderers = {"templates_dict": "json", "op_args": "py", "op_kwargs": "py"}
     shallow_copy_attrs: Sequence[str] = ("python_callable", "op_kwargs")
     ui_color = "#ffefeb"
+    _outlet_events: Any = None
 
     def __init__(
         self,
@@ -49,6 +50,7 @@ class PythonOperator(BaseOperator):
             self.template_ext = templates_exts
 
     def execute(self, context: Context) -> Any:
+        self._outlet_events = context.get("outlet_events")
         context_merge(context, self.op_kwargs, templates_dict=self.templates_dict)
         self.op_kwargs = self.determine_kwargs(context)
         result = self.execute_callable()
@@ -70,12 +72,10 @@ class PythonOperator(BaseOperator):
         return self._exhaust(result) if inspect.isgeneratorfunction(self.python_callable) else result
 
     def _exhaust(self, generator: Generator[Any, None, Any]) -> Any:
-        while True:
-            try:
-                yielded = next(generator)
-            except StopIteration as end:
-                return end.value
-            self.log.warning("The function yielded a %s, which is not kept", type(yielded).__name__)
+        from etesian.runtime.asset_events import OutletEventAccessors
+
+        events = self._outlet_events
+        return (OutletEventAccessors(self.outlets) if events is None else events).collect(generator)
 
 
 class BranchPythonOperator(BaseBranchOperator, PythonOperator):

@@ -132,7 +132,10 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
     def _check_timeout(self, waited: float) -> None:
         if waited > self.timeout:
             reason = f"the sensor timed out after {self.timeout:g} s"
-            raise AirflowSkipException(reason) if self.soft_fail else AirflowSensorTimeout(reason)
+            raise AirflowSkipException(reason) if self._skips_on_timeout() else AirflowSensorTimeout(reason)
+
+    def _skips_on_timeout(self) -> bool:
+        return self.soft_fail
 
     def _hand_over(self, context: Context) -> None:
         """Called after each false poke. It raises if the engine takes over the waiting."""
@@ -195,6 +198,9 @@ class EngineSensor(BaseSensorOperator):
     def _check_timeout(self, waited: float) -> None:
         if self._has_timeout():
             super()._check_timeout(waited)
+
+    def _skips_on_timeout(self) -> bool:
+        return self.soft_fail or (self.never_fail and self.deferrable)
 
     def _hand_over(self, context: Context) -> None:
         # silent_fail turns failures into more waiting, which the engine does not do.

@@ -48,27 +48,45 @@ def send_email_smtp(
     from_email: str | None = None,
     custom_headers: Mapping[str, str] | None = None,
 ) -> None:
+    sender = conf.get("smtp", "smtp_mail_from", fallback=None) or from_email or "airflow@example.com"
+    message, recipients = build_mime_message(
+        sender, to, subject, html_content, files, cc, bcc, mime_subtype, mime_charset, custom_headers
+    )
+    if not dryrun:
+        _deliver(message, sender, recipients, conn_id)
+
+
+def build_mime_message(
+    mail_from: str | None,
+    to: Addresses,
+    subject: str,
+    html_content: str,
+    files: list[str] | None = None,
+    cc: Addresses | None = None,
+    bcc: Addresses | None = None,
+    mime_subtype: str = "mixed",
+    mime_charset: str = "utf-8",
+    custom_headers: Mapping[str, str] | None = None,
+) -> tuple[EmailMessage, list[str]]:
+    """The message, and everyone who is to receive it."""
+    visible, copied, hidden = (get_email_address_list(addresses or ()) for addresses in (to, cc, bcc))
+    headers = {"From": mail_from, "To": ", ".join(visible), "Cc": ", ".join(copied), "Date": formatdate(localtime=True)}
+    headers["Subject"] = " ".join(subject.splitlines())
     message = EmailMessage()
-    message["Subject"] = " ".join(subject.splitlines())
-    message["From"] = conf.get("smtp", "smtp_mail_from", fallback=None) or from_email or "airflow@example.com"
-    message["Date"] = formatdate(localtime=True)
-    for header, addresses in (("To", to), ("Cc", cc), ("Bcc", bcc)):
-        if addresses:
-            message[header] = ", ".join(get_email_address_list(addresses))
-    for header, value in (custom_headers or {}).items():
+    for header, value in (*headers.items(), *(custom_headers or {}).items()):
         del message[header]
-        message[header] = value
+        if value:
+            message[header] = value
     message.set_content(html_content, subtype="html", charset=mime_charset, cte="base64")
     for path in map(Path, files or ()):
         content = path.read_bytes()
         message.add_attachment(content, "application", "octet-stream", filename=path.name, cid=f"<{path.name}>")
     if message.is_multipart():
         message.set_type(f"multipart/{mime_subtype}")
-    if not dryrun:
-        _deliver(message, conn_id)
+    return message, visible + copied + hidden
 
 
-def _deliver(message: EmailMessage, conn_id: str) -> None:
+def _deliver(message: EmailMessage, sender: str, recipients: list[str], conn_id: str) -> None:
     host = conf.get("smtp", "smtp_host", fallback="localhost")
     port = conf.getint("smtp", "smtp_port", fallback=25)
     limit = conf.getint("smtp", "smtp_timeout", fallback=30)
@@ -88,4 +106,4 @@ def _deliver(message: EmailMessage, conn_id: str) -> None:
             server.starttls(context=tls)
         if user and password:
             server.login(user, password)
-        server.send_message(message)
+        server.send_message(message, sender, recipients)

@@ -25,6 +25,8 @@ class NoOpCollector:
 
     add_input_asset = add_output_asset = add_extra = create_asset = staticmethod(_discard)
     collected_assets = None
+    # Without this, common.compat patches in a collector of its own.
+    _extra = None
     has_collected = False
 
 

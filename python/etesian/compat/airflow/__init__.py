@@ -1,8 +1,8 @@
 """etesian's own `airflow`: the import paths of Airflow 1.10, 2 and 3, leading to the `etesian` package."""
 
 from airflow.version import version as __version__
+from etesian.authoring.assets import Asset, Dataset
 from etesian.authoring.dag import DAG
-from etesian.authoring.unsupported import Asset, Dataset
 from etesian.authoring.xcom_arg import XComArg
 from etesian.exceptions import AirflowException
 from etesian.utils.module_loading import reach_submodules

@@ -1,8 +1,9 @@
 from etesian import timezone
 from etesian.runtime.configuration import airflow_home, conf
+from etesian.utils.pod_policy import pod_mutation_hook
 from etesian.utils.refused import Session
 
-__all__ = ["AIRFLOW_HOME", "DAGS_FOLDER", "PLUGINS_FOLDER", "TIMEZONE", "Session", "conf"]
+__all__ = ["AIRFLOW_HOME", "DAGS_FOLDER", "PLUGINS_FOLDER", "TIMEZONE", "Session", "conf", "pod_mutation_hook"]
 
 AIRFLOW_HOME = airflow_home()
 DAGS_FOLDER: str = conf.get("core", "dags_folder")

@@ -1,3 +1,3 @@
-from etesian.authoring.unsupported import Dataset, DatasetAlias, DatasetAll, DatasetAny
+from etesian.authoring.assets import Dataset, DatasetAlias, DatasetAll, DatasetAny
 
 __all__ = ["Dataset", "DatasetAlias", "DatasetAll", "DatasetAny"]

@@ -1,3 +1,3 @@
-from etesian.authoring.unsupported import Metadata
+from etesian.authoring.assets import Metadata
 
 __all__ = ["Metadata"]

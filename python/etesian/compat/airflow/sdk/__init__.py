@@ -1,11 +1,11 @@
-from etesian.authoring.decorators import dag, setup, task, task_group, teardown
-
+from etesian.authoring.asset_decorator import asset
+from etesian.authoring.assets import Asset, AssetAlias, AssetAll, AssetAny, AssetWatcher, Metadata
 from etesian.authoring.dag import DAG
+from etesian.authoring.decorators import dag, setup, task, task_group, teardown
 from etesian.authoring.edges import EdgeModifier, Label, chain, chain_linear, cross_downstream
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.task_group import TaskGroup
-from etesian.authoring.unsupported import Asset, AssetAlias, AssetAll, AssetAny, AssetWatcher, Metadata, asset
 from etesian.authoring.values import literal
 from etesian.authoring.xcom_arg import XComArg
 from etesian.hooks.base import BaseHook

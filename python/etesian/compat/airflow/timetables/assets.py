@@ -1,3 +1,3 @@
-from etesian.authoring.unsupported import AssetOrTimeSchedule
+from etesian.authoring.timetables import AssetOrTimeSchedule
 
 __all__ = ["AssetOrTimeSchedule"]

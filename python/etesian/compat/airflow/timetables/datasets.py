@@ -1,3 +1,3 @@
-from etesian.authoring.unsupported import DatasetOrTimeSchedule
+from etesian.authoring.timetables import DatasetOrTimeSchedule
 
 __all__ = ["DatasetOrTimeSchedule"]

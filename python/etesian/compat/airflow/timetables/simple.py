@@ -1,3 +1,15 @@
-from etesian.authoring.timetables import ContinuousTimetable, NullTimetable, OnceTimetable
+from etesian.authoring.timetables import (
+    AssetTriggeredTimetable,
+    ContinuousTimetable,
+    DatasetTriggeredTimetable,
+    NullTimetable,
+    OnceTimetable,
+)
 
-__all__ = ["ContinuousTimetable", "NullTimetable", "OnceTimetable"]
+__all__ = [
+    "AssetTriggeredTimetable",
+    "ContinuousTimetable",
+    "DatasetTriggeredTimetable",
+    "NullTimetable",
+    "OnceTimetable",
+]

@@ -1,3 +1,29 @@
-from etesian.authoring.unsupported import Asset, AssetAlias, AssetAll, AssetAny, AssetWatcher, Dataset
+from etesian.authoring.assets import (
+    Asset,
+    AssetAlias,
+    AssetAll,
+    AssetAny,
+    AssetNameRef,
+    AssetRef,
+    AssetUniqueKey,
+    AssetUriRef,
+    AssetWatcher,
+    BaseAsset,
+    Dataset,
+    Model,
+)
 
-__all__ = ["Asset", "AssetAlias", "AssetAll", "AssetAny", "AssetWatcher", "Dataset"]
+__all__ = [
+    "Asset",
+    "AssetAlias",
+    "AssetAll",
+    "AssetAny",
+    "AssetNameRef",
+    "AssetRef",
+    "AssetUniqueKey",
+    "AssetUriRef",
+    "AssetWatcher",
+    "BaseAsset",
+    "Dataset",
+    "Model",
+]

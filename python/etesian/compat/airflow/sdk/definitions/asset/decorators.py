@@ -1,0 +1,3 @@
+from etesian.authoring.asset_decorator import asset
+
+__all__ = ["asset"]

@@ -1,0 +1,5 @@
+from etesian.runtime.asset_events import AssetEvent
+
+AssetEventDagRunReferenceResult = AssetEventResult = AssetEvent
+
+__all__ = ["AssetEventDagRunReferenceResult", "AssetEventResult"]
