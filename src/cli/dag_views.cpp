@@ -60,7 +60,7 @@ Json dag_details(Store& store, const Dag& dag, const Path& dags_folder) {
           {"relative_fileloc", Path(status.file).lexically_relative(dags_folder).string()},
           {"fileloc", status.file},
           {"description", dag.description},
-          {"timetable_summary", dag.timetable->summary()},
+          {"timetable_summary", dag.schedule_summary()},
           {"tags", tags},
           {"max_active_tasks", dag.max_active_tasks},
           {"max_active_runs", dag.max_active_runs},

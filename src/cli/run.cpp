@@ -16,6 +16,7 @@ namespace {
 using NamedText = std::pair<std::string_view, std::string_view>;
 
 constexpr NamedText group_help[] = {
+    {"assets", "List assets and their updates"},
     {"backfill", "Run a DAG for a range of past dates"},
     {"callbacks", "See and retry callbacks, such as notifications"},
     {"config", "Show the settings in force"},
@@ -54,9 +55,10 @@ constexpr NamedText other_names[] = {
 
 Commands every_command() {
   Commands commands;
-  for (const auto add : {add_backfill_commands, add_callback_commands, add_config_commands, add_connection_commands,
-                         add_dag_commands, add_db_commands, add_pool_commands, add_program_commands, add_run_commands,
-                         add_service_commands, add_task_commands, add_test_commands, add_variable_commands}) {
+  for (const auto add :
+       {add_asset_commands, add_backfill_commands, add_callback_commands, add_config_commands, add_connection_commands,
+        add_dag_commands, add_db_commands, add_pool_commands, add_program_commands, add_run_commands,
+        add_service_commands, add_task_commands, add_test_commands, add_variable_commands}) {
     add(commands);
   }
   return commands;

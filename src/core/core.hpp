@@ -139,6 +139,7 @@ class Core {
   Claims claims_for(const ActiveRun& run, const Slot& slot) const;
   void end_attempt(ActiveRun& run, int index, const Outcome& outcome);
   void end_try(ActiveRun& run, int index, const Outcome& outcome);
+  void publish(ActiveRun& run, int index, const std::vector<AssetReport>& reports);
   void apply_skips(ActiveRun& run, int index, const Names& task_ids);
   void owe_callbacks(ActiveRun& run, int index, CallbackEvent event);
   void changed(ActiveRun& run, int index);
@@ -160,6 +161,7 @@ class Core {
   std::optional<Instant> start_queued(Schedule& schedule, const Dag& dag, const Backfill* backfill);
   void yield_to(Schedule& schedule, const Run& waiting);
   std::optional<Instant> create_due(Schedule& schedule, const Dag& dag);
+  bool has_room(const Schedule& schedule, int limit) const;
   int running_runs(const Schedule& schedule, std::optional<long long> backfill_id) const;
   void save(const Run& record);
   void owe(Call call, const Names& names);

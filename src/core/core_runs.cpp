@@ -1,3 +1,4 @@
+#include "core/asset_rules.hpp"
 #include "core/core.hpp"
 #include "core/run_records.hpp"
 
@@ -24,7 +25,8 @@ void Core::review_run(ActiveRun& run) {
     const int index = run.to_judge.front();
     Slot& slot = run.slots[index];
     // A sensor may be waiting on this very run, so what has changed in it must reach the history first.
-    if (slot.record.wait && !dirty_.empty()) {
+    // So must the loss of XComs, which are counted to size a mapped task.
+    if ((slot.record.wait && !dirty_.empty()) || !step_.changes.restarted.empty()) {
       runs_to_review_.insert(run.serial);
       return;
     }
@@ -107,7 +109,12 @@ void Core::review_dag(const std::string& dag_id) {
       wake_at(start_queued(schedule, *dag, &backfill));
     }
   }
-  if (step_.changes.runs.empty() && accepting_ && !schedule.status.is_paused) wake_at(create_due(schedule, *dag));
+  const auto may_create = [&] { return step_.changes.runs.empty() && accepting_ && !schedule.status.is_paused; };
+  if (may_create()) wake_at(create_due(schedule, *dag));
+  if (may_create() && dag->triggered_by && has_room(schedule, dag->max_active_runs) &&
+      trigger_from_assets(*dag, history_, now_, step_.changes)) {
+    announce(dag_id, "");
+  }
   // Whatever changed must reach the history before more is decided.
   if (!step_.changes.runs.empty() || !step_.changes.dags.empty()) dags_to_review_.insert(dag_id);
   if (schedule.wake_at) dag_timers_.insert({*schedule.wake_at, dag_id});
@@ -160,7 +167,7 @@ void Core::yield_to(Schedule& schedule, const Run& waiting) {
 /// Makes the next scheduled run if it is due and there is room; else returns when it will be due.
 std::optional<Instant> Core::create_due(Schedule& schedule, const Dag& dag) {
   const int limit = dag.timetable->waits_for_active_runs() ? std::min(dag.max_active_runs, 1) : dag.max_active_runs;
-  if (running_runs(schedule, std::nullopt) + std::ssize(history_.queued_runs(dag.dag_id, nullptr, limit)) >= limit) {
+  if (!has_room(schedule, limit)) {
     // Without catchup, a later run may be the one to make by the time there is room.
     if (schedule.status.last_interval()) schedule.next_is_known = false;
     return std::nullopt;
@@ -181,6 +188,12 @@ std::optional<Instant> Core::create_due(Schedule& schedule, const Dag& dag) {
   schedule.next_is_known = false;
   step_.changes.dags.push_back(schedule.status);
   return std::nullopt;
+}
+
+/// Whether another run may be made. Those of backfills don't count.
+bool Core::has_room(const Schedule& schedule, int limit) const {
+  const auto queued = std::ssize(history_.queued_runs(schedule.status.dag_id, nullptr, limit));
+  return running_runs(schedule, std::nullopt) + queued < limit;
 }
 
 int Core::running_runs(const Schedule& schedule, std::optional<long long> backfill_id) const {

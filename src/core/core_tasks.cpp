@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "core/asset_rules.hpp"
 #include "core/core.hpp"
 #include "core/run_records.hpp"
 
@@ -145,6 +146,7 @@ void Core::schedule(ActiveRun& run, int index) {
   if (slot.task->native_kind == NativeKind::Empty) {
     record.dag_version = run.dag->version;
     conclude(record, TaskState::Success, {}, now_);
+    publish(run, index, {});
     owe_callbacks(run, index, CallbackEvent::Success);
   } else {
     record.state = TaskState::Scheduled;
@@ -252,6 +254,7 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
     conclude(record, TaskState::Success, {}, ended);
     owe_callbacks(run, index, CallbackEvent::Success);
     record.length = outcome.length;
+    publish(run, index, outcome.asset_events);
     if (slot.task != nullptr) apply_skips(run, index, outcome.skip);
   } else if (outcome.outcome == Ending::Skipped) {
     conclude(record, TaskState::Skipped, outcome.error, ended);
@@ -291,6 +294,14 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
   if (outcome.outcome == Ending::Interrupted) step_.notes.push_back({record, outcome.error});
   changed(run, index);
   wake({run.serial, index});
+}
+
+void Core::publish(ActiveRun& run, int index, const std::vector<AssetReport>& reports) {
+  const Slot& slot = run.slots[index];
+  if (slot.task == nullptr) return;
+  const Publication done = publish_outlets(*slot.task, slot.record, run.record, reports, history_, now_, step_.changes);
+  dags_to_review_.insert(done.consumers.begin(), done.consumers.end());
+  for (const std::string& warning : done.warnings) step_.notes.push_back({slot.record, warning});
 }
 
 void Core::apply_skips(ActiveRun& run, int index, const Names& task_ids) {

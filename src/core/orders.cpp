@@ -24,10 +24,13 @@ void check_run_id(const std::string& run_id) {
   const auto allowed = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || std::string_view("_.~:+-").find(static_cast<char>(letter)) != std::string::npos;
   };
+  const auto is_reserved = [&](std::string_view type) {
+    return type != name_of(RunType::Manual) && run_id.starts_with(fmt::format("{}__", type));
+  };
   if (run_id.empty() || run_id.size() > 250 || !std::ranges::all_of(run_id, allowed)) {
     refuse_order(fmt::format("'{}' cannot be a run id", run_id), "use 1 to 250 ASCII letters, digits and _.~:+-");
   }
-  if (run_id.starts_with("scheduled__") || run_id.starts_with("backfill__")) {
+  if (std::ranges::any_of(names_of(RunType{}), is_reserved)) {
     refuse_order(fmt::format("the run id '{}' is reserved for runs that the scheduler makes", run_id),
                  "choose another");
   }

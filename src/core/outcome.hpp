@@ -67,7 +67,8 @@ struct Outcome {
   /// When the process ended, which can be long before the scheduler hears of it.
   std::optional<Instant> ended_at;
   std::optional<int> length;
+  std::vector<AssetReport> asset_events;
 };
-BOOST_DESCRIBE_STRUCT(Outcome, (), (outcome, error, xcoms, skip, reschedule_at, wait, ended_at, length))
+BOOST_DESCRIBE_STRUCT(Outcome, (), (outcome, error, xcoms, skip, reschedule_at, wait, ended_at, length, asset_events))
 
 }  // namespace etesian

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/asset_records.hpp"
 #include "dag/dag.hpp"
 
 // What the store keeps about runs. Each struct is a row, and each member a column.
@@ -36,8 +37,11 @@ constexpr auto names_of(RunState) {
 }
 constexpr bool is_finished(RunState state) { return state >= RunState::Success; }
 
-enum class RunType { Scheduled, Manual, Backfill };
-constexpr auto names_of(RunType) { return std::to_array<std::string_view>({"scheduled", "manual", "backfill"}); }
+/// The last two differ only in the name that each dialect knows.
+enum class RunType { Scheduled, Manual, Backfill, AssetTriggered, DatasetTriggered };
+constexpr auto names_of(RunType) {
+  return std::to_array<std::string_view>({"scheduled", "manual", "backfill", "asset_triggered", "dataset_triggered"});
+}
 
 struct RunKey {
   std::string dag_id, run_id;
@@ -213,6 +217,10 @@ struct Changes {
   std::vector<TaskInstance> restarted;
   std::vector<XCom> xcoms;
   std::vector<Call> calls;
+  std::vector<AssetEvent> asset_events;
+  std::vector<QueuedAsset> queued_assets;
+  /// Each also empties its DAG's queue.
+  std::vector<AssetDelivery> asset_deliveries;
 };
 
 }  // namespace etesian

@@ -26,6 +26,13 @@ const Task& Dag::require(const std::string& task_id) const {
                            .fix = nearest.empty() ? "see `etesian tasks list " + dag_id + "`" : nearest});
 }
 
+std::string Dag::schedule_summary() const {
+  const std::string by_time = timetable->summary();
+  if (!triggered_by) return by_time;
+  const std::string by_asset = dialect_has(dialect, "asset_runs_get_a_logical_date") ? "Dataset" : "Asset";
+  return by_time == "None" ? by_asset : by_asset + " or " + by_time;
+}
+
 Names Dag::task_ids() const {
   Names ids;
   for (const Task& task : tasks) ids.push_back(task.task_id);

@@ -6,6 +6,7 @@
 
 #include "base/described.hpp"
 #include "base/names.hpp"
+#include "dag/assets.hpp"
 #include "timetable/timetable.hpp"
 
 // The DAG document (docs/dag-document.md), checked and indexed.
@@ -102,6 +103,7 @@ struct Task {
   Names checked_params;
   Callbacks callbacks;
   std::optional<Marker> marker;
+  std::vector<AssetRef> outlets, inlets;
   std::optional<std::string> mapped_group;
 
   // Filled in by parse_dag. Numbers are positions in Dag::tasks.
@@ -126,8 +128,8 @@ BOOST_DESCRIBE_STRUCT(Task, (),
                        max_retry_delay, timeout, start_date, end_date, depends_on_past, ignore_first_depends_on_past,
                        wait_for_downstream, wait_for_past_depends_before_skipping, pool, pool_slots, queue,
                        priority_weight, weight_rule, max_active_tis_per_dag, max_active_tis_per_dagrun, is_setup,
-                       is_teardown, on_failure_fail_dagrun, do_xcom_push, checked_params, callbacks, marker,
-                       mapped_group))
+                       is_teardown, on_failure_fail_dagrun, do_xcom_push, checked_params, callbacks, marker, outlets,
+                       inlets, mapped_group))
 
 /// Whether two tasks are in one mapped group, where they wait for each other index by index.
 [[nodiscard]] inline bool in_step(const Task& one, const Task& other) {
@@ -171,12 +173,15 @@ struct Dag {
   TimeZone zone;
   std::shared_ptr<const Timetable> timetable;
   Restriction restriction;
+  std::optional<AssetCondition> triggered_by;
   std::vector<Task> tasks;
   std::unordered_map<std::string, int> positions;
 
   [[nodiscard]] const Task* find(const std::string& task_id) const;
   /// As find, but throws a Failure that suggests the nearest id.
   [[nodiscard]] const Task& require(const std::string& task_id) const;
+  /// As Airflow's `timetable_summary`.
+  [[nodiscard]] std::string schedule_summary() const;
   [[nodiscard]] Names task_ids() const;
   [[nodiscard]] Names group_ids() const;
   /// The tasks in a group and in the groups inside it.

@@ -34,6 +34,8 @@ Task read_task(const Json& json, const Dag& dag) {
   }
   task.depends_on_past |= task.wait_for_downstream;
   if (!is_usable_id(task.task_id)) refuse(task, "has an id that cannot be used", id_rule);
+  std::ranges::for_each(task.outlets, check_asset_ref);
+  std::ranges::for_each(task.inlets, check_asset_ref);
   if (task.pool_slots < 1) refuse(task, "has pool_slots below 1", "set pool_slots to 1 or more");
   return task;
 }
@@ -178,6 +180,9 @@ void read_dag(const Json& document, Dag& dag) {
   dag.params = params_in(document);
   dag.zone = find_time_zone(dag.timezone).value();
   dag.timetable = make_timetable(member_or(document, "schedule", Json{{"kind", "none"}}), dag.zone).value();
+  if (const auto condition = member_or<Json>(document, "triggered_by"); !condition.is_null()) {
+    dag.triggered_by = read_asset_condition(condition);
+  }
   if (document.contains("tasks")) read_tasks(document["tasks"], dag);
   set_priorities(dag, sort_tasks(dag));
   link_setups(dag);

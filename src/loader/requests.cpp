@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "loader/discovery.hpp"
+#include "store/assets.hpp"
 
 namespace etesian {
 namespace {
@@ -53,6 +54,9 @@ Json Requests::value_for(const std::string& method, const Json& request, Secrets
   if (method == "connection.get") return connection(text("conn_id"), secrets);
   if (method == "run.find") return store_.find_runs(request.get<RunQuery>());
   if (method == "task.find") return find_tasks(request);
+  if (method == "asset.get") return store_.defined_asset(request.get<AssetRef>());
+  if (method == "asset.events") return find_asset_events(store_, request.get<AssetEventQuery>());
+  if (method == "asset.triggering") return triggering_events(store_, request.get<RunKey>());
   if (method == "dag.get") return describe_dag(text("dag_id"));
   if (method == "schedule.next") return next_scheduled(request);
   if (method == "xcom.results") return store_.results(request.get<XComQuery>(), member_or(request, "offset", 0));

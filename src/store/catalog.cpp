@@ -26,6 +26,7 @@ void Store::put_dag(const DagPtr& dag, const std::string& document) {
   database_.execute(
       "INSERT INTO dag_version VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET document = ?3 WHERE document <> ?3",
       dag->dag_id, dag->version, document);
+  put_asset_uses(*dag);
   parsed_[dag->dag_id] = dag;
 }
 

@@ -59,6 +59,24 @@ CREATE TABLE backfill (
   created_at BIGINT NOT NULL);
 CREATE INDEX backfill_by_dag ON backfill (dag_id);
 
+CREATE TABLE asset_use (
+  dag_id TEXT NOT NULL, version TEXT NOT NULL, role TEXT NOT NULL, name TEXT, uri TEXT, alias TEXT,
+  "group" TEXT NOT NULL, extra TEXT NOT NULL);
+CREATE INDEX asset_use_by_dag ON asset_use (dag_id, version, role);
+CREATE TABLE asset_event (
+  id BIGINT PRIMARY KEY, name TEXT NOT NULL, uri TEXT NOT NULL, "group" TEXT NOT NULL, asset_extra TEXT NOT NULL,
+  extra TEXT NOT NULL, aliases TEXT NOT NULL, timestamp BIGINT NOT NULL, source_dag_id TEXT NOT NULL,
+  source_run_id TEXT NOT NULL, source_task_id TEXT NOT NULL, source_map_index INTEGER NOT NULL,
+  source_interval_start BIGINT, source_interval_end BIGINT, is_test INTEGER NOT NULL);
+CREATE INDEX asset_event_by_name ON asset_event (name, id);
+CREATE INDEX asset_event_through_alias ON asset_event (name, uri) WHERE aliases <> '[]';
+CREATE TABLE asset_queue (
+  dag_id TEXT NOT NULL, name TEXT NOT NULL, uri TEXT NOT NULL, aliases TEXT NOT NULL,
+  PRIMARY KEY (dag_id, name, uri, aliases));
+CREATE TABLE asset_delivery (
+  dag_id TEXT NOT NULL, event_id BIGINT NOT NULL, run_id TEXT NOT NULL, PRIMARY KEY (dag_id, event_id));
+CREATE INDEX asset_delivery_by_run ON asset_delivery (dag_id, run_id);
+
 CREATE TABLE pool (
   name TEXT PRIMARY KEY, slots INTEGER NOT NULL, description TEXT NOT NULL, include_deferred INTEGER NOT NULL);
 CREATE TABLE variable ("key" TEXT PRIMARY KEY, value TEXT NOT NULL, description TEXT);

@@ -12,7 +12,7 @@ void Store::apply(const Changes& changes) {
   for (const std::string& dag_id : changes.deleted_dags) {
     // Without its record the file is read again, so a DAG that is still in the folder comes back, as in Airflow.
     database_.execute("DELETE FROM dag_file WHERE path IN (SELECT file FROM dag WHERE dag_id = ?)", dag_id);
-    for (const char* table : {"run", "backfill", "dag_version", "dag"}) {
+    for (const char* table : {"run", "backfill", "asset_use", "asset_queue", "asset_delivery", "dag_version", "dag"}) {
       database_.execute(fmt::format("DELETE FROM {} WHERE dag_id = ?", table), dag_id);
     }
     parsed_.erase(dag_id);
@@ -39,6 +39,7 @@ void Store::apply(const Changes& changes) {
   }
   for (const XCom& xcom : changes.xcoms) put_xcom(xcom);
   for (const Call& call : changes.calls) database_.put("callback", call);
+  apply_asset_changes(changes);
 }
 
 std::optional<Run> Store::run(const RunKey& key) {

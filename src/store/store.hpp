@@ -59,6 +59,7 @@ class Store final : public History {
 
   [[nodiscard]] Database& database() { return database_; }
   void apply(const Changes& changes);
+  [[nodiscard]] bool sees_tests() const { return test_runs_ == 1; }
   void see(Sees sees) { test_runs_ = sees == Sees::AllRuns ? 1 : 0; }
 
   std::vector<DagStatus> dag_statuses() override;
@@ -81,6 +82,11 @@ class Store final : public History {
   std::vector<Backfill> unfinished_backfills(const std::string& dag_id) override;
   std::optional<Call> call(const std::string& id) override;
   std::vector<Call> unfinished_calls() override;
+  std::optional<AssetRef> defined_asset(const AssetRef& ref) override;
+  Names asset_consumers(const AssetEvent& event) override;
+  long long last_asset_event_id() override;
+  std::vector<QueuedAsset> queued_assets(const std::string& dag_id) override;
+  std::vector<AssetEvent> undelivered_asset_events(const std::string& dag_id) override;
 
   /// The latest first.
   std::vector<Run> find_runs(const RunQuery& query);
@@ -122,6 +128,9 @@ class Store final : public History {
   std::optional<int> settled_dialect(const std::string& dag_id);
 
  private:
+  void put_asset_uses(const Dag& dag);
+  void apply_asset_changes(const Changes& changes);
+
   Database database_;
   /// Compared with `is_test`: 0 hides test runs and 1 shows them.
   int test_runs_ = 0;

@@ -1,0 +1,114 @@
+#include "core/asset_rules.hpp"
+
+#include "base/text.hpp"
+#include "core/run_records.hpp"
+
+namespace etesian {
+namespace {
+
+void add_outlet_event(const AssetRef& asset, const std::vector<AssetReport>& reports, std::vector<AssetEvent>& events) {
+  const auto is_this = [&](const auto& other) { return asset.names(other.name, other.uri, {}); };
+  if (std::ranges::any_of(events, is_this)) return;
+  AssetEvent event{
+      .name = asset.name.value(), .uri = asset.uri.value(), .group = asset.group, .asset_extra = asset.extra};
+  for (const AssetReport& report : reports) {
+    if (!report.alias && is_this(report)) event.extra = report.extra;
+  }
+  events.push_back(std::move(event));
+}
+
+/// As in Airflow, the same update sent through several aliases is one event.
+std::vector<AssetEvent> events_through_aliases(const Task& task, const std::vector<AssetReport>& reports) {
+  std::vector<AssetEvent> events;
+  std::map<std::array<std::string, 4>, size_t> positions;
+  for (const AssetReport& report : reports) {
+    if (!report.alias || std::ranges::find(task.outlets, report.alias, &AssetRef::alias) == task.outlets.end())
+      continue;
+    const auto [at, is_new] =
+        positions.try_emplace({report.name, report.uri, report.asset_extra, report.extra}, events.size());
+    if (is_new) events.push_back({0, report.name, report.uri, report.group, report.asset_extra, report.extra});
+    Names& aliases = events[at->second].aliases;
+    const auto place = std::ranges::lower_bound(aliases, *report.alias);
+    if (place == aliases.end() || *place != *report.alias) aliases.insert(place, *report.alias);
+  }
+  return events;
+}
+
+bool is_met(const AssetCondition& condition, const std::vector<QueuedAsset>& queue) {
+  if (condition.asset) {
+    return std::ranges::any_of(
+        queue, [&](const QueuedAsset& one) { return condition.asset->names(one.name, one.uri, one.aliases); });
+  }
+  const auto part_is_met = [&](const AssetCondition& part) { return is_met(part, queue); };
+  return condition.needs_all ? std::ranges::all_of(condition.parts, part_is_met)
+                             : std::ranges::any_of(condition.parts, part_is_met);
+}
+
+/// Airflow 2's: dated by the last event, and covering the periods of all the runs that sent one.
+void date_by_events(Run& run, const std::vector<AssetEvent>& events, History& history) {
+  while (history.run_at(run.dag_id, run.run_after)) run.run_after += Duration(1);
+  run.logical_date = run.run_after;
+  run.data_interval_start = Instant::max();
+  run.data_interval_end = Instant::min();
+  for (const AssetEvent& event : events) {
+    run.data_interval_start = std::min(*run.data_interval_start, event.source_interval_start.value_or(event.timestamp));
+    run.data_interval_end = std::max(*run.data_interval_end, event.source_interval_end.value_or(event.timestamp));
+  }
+}
+
+}  // namespace
+
+Publication publish_outlets(const Task& task, const TaskInstance& instance, const Run& run,
+                            const std::vector<AssetReport>& reports, History& history, Instant now, Changes& changes) {
+  Publication done;
+  std::vector<AssetEvent> events;
+  for (const AssetRef& outlet : task.outlets) {
+    if (outlet.alias) continue;
+    if (const auto asset = outlet.is_definition() ? outlet : history.defined_asset(outlet)) {
+      add_outlet_event(*asset, reports, events);
+    } else {
+      done.warnings.push_back(fmt::format("No DAG defines the asset '{}', so no event was recorded for it",
+                                          outlet.name ? *outlet.name : outlet.uri.value()));
+    }
+  }
+  std::ranges::move(events_through_aliases(task, reports), std::back_inserter(events));
+
+  for (AssetEvent& event : events) {
+    event.id = 1 + (changes.asset_events.empty() ? history.last_asset_event_id() : changes.asset_events.back().id);
+    event.timestamp = now;
+    event.source_dag_id = run.dag_id;
+    event.source_run_id = run.run_id;
+    event.source_task_id = instance.task_id;
+    event.source_map_index = instance.map_index;
+    event.source_interval_start = run.data_interval_start;
+    event.source_interval_end = run.data_interval_end;
+    event.is_test = run.is_test;
+    for (const std::string& dag_id : run.is_test ? Names{} : history.asset_consumers(event)) {
+      changes.queued_assets.push_back({dag_id, event.name, event.uri, event.aliases});
+      done.consumers.push_back(dag_id);
+    }
+    changes.asset_events.push_back(std::move(event));
+  }
+  return done;
+}
+
+bool trigger_from_assets(const Dag& dag, History& history, Instant now, Changes& changes) {
+  const std::vector<QueuedAsset> queue = history.queued_assets(dag.dag_id);
+  if (queue.empty() || !is_met(dag.triggered_by.value(), queue)) return false;
+  const std::vector<AssetEvent> events = history.undelivered_asset_events(dag.dag_id);
+  if (events.empty()) return false;
+
+  const bool is_dated = dialect_has(dag.dialect, "asset_runs_get_a_logical_date");
+  Run run{.dag_id = dag.dag_id,
+          .run_type = is_dated ? RunType::DatasetTriggered : RunType::AssetTriggered,
+          .run_after = events.back().timestamp,
+          .created_at = now};
+  if (is_dated) date_by_events(run, events, history);
+  run.run_id = fmt::format("{}__{}", name_of(run.run_type), to_iso(run.run_after));
+  if (!is_dated) run.run_id += "_" + digest(fmt::format("{} {}", dag.dag_id, events.back().id)).substr(0, 8);
+  add_run(run, dag, changes);
+  for (const AssetEvent& event : events) changes.asset_deliveries.push_back({dag.dag_id, event.id, run.run_id});
+  return true;
+}
+
+}  // namespace etesian

@@ -1,0 +1,120 @@
+#include "store/assets.hpp"
+
+namespace etesian {
+namespace {
+
+/// The references of each DAG's newest version.
+constexpr const char* newest_asset_uses = "asset_use AS used JOIN dag USING (dag_id, version)";
+
+/// AssetRef::names, for `used` and an event whose members are these expressions.
+std::string use_names(std::string_view name, std::string_view uri, std::string_view aliases) {
+  return fmt::format(
+      "CASE WHEN used.alias IS NULL THEN coalesce(used.name, {0}) = {0} AND coalesce(used.uri, {1}) = {1}"
+      " ELSE used.alias IN (SELECT value FROM json_each({2})) END",
+      name, uri, aliases);
+}
+
+Names dags_using(Database& database, const char* role, const std::string& name, const std::string& uri,
+                 const Names& aliases, const char* also) {
+  return database.all<std::string>(
+      fmt::format("SELECT DISTINCT dag_id FROM {} WHERE role = ?1 AND {} AND {} ORDER BY dag_id", newest_asset_uses,
+                  use_names("?2", "?3", "?4"), also),
+      role, name, uri, aliases);
+}
+
+}  // namespace
+
+void Store::put_asset_uses(const Dag& dag) {
+  database_.execute("DELETE FROM asset_use WHERE dag_id = ? AND version = ?", dag.dag_id, dag.version);
+  const auto put = [&](const char* role, const std::vector<AssetRef>& refs) {
+    for (const AssetRef& ref : refs) {
+      database_.execute("INSERT INTO asset_use VALUES (?, ?, ?, ?, ?, ?, ?, ?)", dag.dag_id, dag.version, role,
+                        ref.name, ref.uri, ref.alias, ref.group, ref.extra);
+    }
+  };
+  if (dag.triggered_by) put("trigger", dag.triggered_by->refs());
+  for (const Task& task : dag.tasks) {
+    put("outlet", task.outlets);
+    put("inlet", task.inlets);
+  }
+}
+
+void Store::apply_asset_changes(const Changes& changes) {
+  for (const AssetEvent& event : changes.asset_events) database_.put("asset_event", event);
+  for (const QueuedAsset& queued : changes.queued_assets) database_.put("asset_queue", queued);
+  for (const AssetDelivery& delivery : changes.asset_deliveries) {
+    database_.put("asset_delivery", delivery);
+    database_.execute("DELETE FROM asset_queue WHERE dag_id = ?", delivery.dag_id);
+  }
+}
+
+std::optional<AssetRef> Store::defined_asset(const AssetRef& ref) {
+  const std::vector<AssetRef> found = find_assets(*this, ref);
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+Names Store::asset_consumers(const AssetEvent& event) {
+  return dags_using(database_, "trigger", event.name, event.uri, event.aliases, "is_paused = 0");
+}
+
+long long Store::last_asset_event_id() {
+  return database_.first<long long>("SELECT coalesce(max(id), 0) FROM asset_event").value_or(0);
+}
+
+std::vector<QueuedAsset> Store::queued_assets(const std::string& dag_id) {
+  return database_.all<QueuedAsset>("asset_queue WHERE dag_id = ?", dag_id);
+}
+
+std::vector<AssetEvent> Store::undelivered_asset_events(const std::string& dag_id) {
+  return database_.all<AssetEvent>(
+      fmt::format("asset_event AS event WHERE is_test = 0"
+                  " AND id > (SELECT coalesce(max(event_id), 0) FROM asset_delivery WHERE dag_id = ?1)"
+                  " AND EXISTS (SELECT 1 FROM {} WHERE dag_id = ?1 AND role = 'trigger' AND {}) ORDER BY id",
+                  newest_asset_uses, use_names("event.name", "event.uri", "event.aliases")),
+      dag_id);
+}
+
+std::vector<AssetEvent> find_asset_events(Store& store, const AssetEventQuery& query) {
+  std::string sql = "asset_event WHERE is_test <= ?1";
+  if (query.name) sql += " AND name = ?2";
+  if (query.uri) sql += " AND uri = ?3";
+  if (query.alias) sql += " AND ?4 IN (SELECT value FROM json_each(aliases))";
+  if (query.after) sql += " AND timestamp >= ?5";
+  if (query.before) sql += " AND timestamp <= ?6";
+  sql += query.ascending ? " ORDER BY id LIMIT ?7" : " ORDER BY id DESC LIMIT ?7";
+  return store.database().all<AssetEvent>(sql, store.sees_tests(), query.name, query.uri, query.alias, query.after,
+                                          query.before, query.limit);
+}
+
+std::vector<AssetEvent> triggering_events(Store& store, const RunKey& run) {
+  return store.database().all<AssetEvent>(
+      "asset_event WHERE id IN (SELECT event_id FROM asset_delivery WHERE dag_id = ? AND run_id = ?) ORDER BY id",
+      run.dag_id, run.run_id);
+}
+
+std::vector<AssetRef> find_assets(Store& store, const AssetRef& wanted) {
+  // Where definitions differ, the one of least rank gives the group and the extra.
+  return store.database().all<AssetRef>(fmt::format(R"sql((SELECT name, uri, alias, "group", extra, min(rank) FROM (
+          SELECT name, uri, alias, "group", extra, (role <> 'outlet') + 2 * (extra = '{{}}') AS rank FROM {}
+          WHERE name IS NOT NULL AND uri IS NOT NULL AND is_active = 1
+          UNION ALL
+          SELECT name, uri, NULL, "group", asset_extra, 4 FROM asset_event WHERE aliases <> '[]' AND is_test <= ?3)
+        WHERE coalesce(?1, name) = name AND coalesce(?2, uri) = uri GROUP BY name, uri) ORDER BY name, uri)sql",
+                                                    newest_asset_uses),
+                                        wanted.name, wanted.uri, store.sees_tests());
+}
+
+std::vector<AssetRef> find_asset_aliases(Store& store) {
+  return store.database().all<AssetRef>(
+      fmt::format("{} WHERE alias IS NOT NULL AND is_active = 1 GROUP BY alias ORDER BY alias", newest_asset_uses));
+}
+
+Names asset_producers(Store& store, const AssetRef& asset) {
+  return dags_using(store.database(), "outlet", asset.name.value(), asset.uri.value(), {}, "is_active = 1");
+}
+
+Names asset_dependents(Store& store, const AssetRef& asset) {
+  return dags_using(store.database(), "trigger", asset.name.value(), asset.uri.value(), {}, "is_active = 1");
+}
+
+}  // namespace etesian
