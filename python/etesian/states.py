@@ -106,7 +106,7 @@ class DagRunType(_Word):
     SCHEDULED = "scheduled"
     MANUAL = "manual"
     ASSET_TRIGGERED = "asset_triggered"
-    DATASET_TRIGGERED = "asset_triggered"
+    DATASET_TRIGGERED = "dataset_triggered"
 
     def generate_run_id(self, logical_date: object = None, *, suffix: str | None = None) -> str:
         """Airflow 2 passes a date and Airflow 3 a suffix."""

@@ -7,6 +7,7 @@ from typing import Any, overload
 
 import pendulum
 from pendulum import DateTime
+from pendulum.tz.local_timezone import get_local_timezone
 from pendulum.tz.timezone import FixedTimezone, Timezone
 
 from etesian.runtime.configuration import conf
@@ -22,7 +23,7 @@ def parse_timezone(name: str | int) -> Timezone | FixedTimezone:
 
 
 def local_timezone() -> Timezone | FixedTimezone:
-    return pendulum.local_timezone()
+    return get_local_timezone()
 
 
 def default_timezone() -> Timezone | FixedTimezone:

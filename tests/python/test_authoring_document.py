@@ -140,8 +140,8 @@ def test_two_imports_give_one_document(folder):
     [
         ("shedule='@daily'", "'shedule' (did you mean 'schedule'?)"),
         ("schedule='@daily', schedule_interval='@hourly'", "only one of"),
-        ("schedule=[Asset('a')]", "asset and dataset schedules are not supported"),
-        ("schedule=Asset('a') | Asset('b')", "asset and dataset schedules are not supported"),
+        ("schedule=[Asset('a'), 'b']", "can hold only assets and datasets, not 'b'"),
+        ("schedule=Asset('a', watchers=[object()]) | Asset('b')", "'a' has watchers, which are not supported"),
         ("schedule=type('Workdays', (Timetable,), {'next_dagrun_info': print})()", "not supported: Workdays"),
         ("schedule=type('Odd', (OnceTimetable,), {'next_dagrun_info': print})()", "not supported: Odd"),
         ("schedule=relativedelta(weekday=MO)", "absolute fields"),
@@ -169,7 +169,7 @@ def test_refused_dag_arguments(folder, arguments, words):
         ("retrys=1", "'retrys' (did you mean 'retries'?)"),
         ("apend_env=True", "(did you mean 'append_env'?)"),
         ("sla=timedelta(hours=1)", "sla is not supported"),
-        ("outlets=[Asset('a')]", "outlets are not supported"),
+        ("outlets=[Asset('airflow://a')]", "is reserved"),
         ("weight_rule='my.Strategy'", "weight_rule 'my.Strategy' is not supported"),
         ("run_as_user='somebody-else'", "run_as_user"),
         ("executor='KubernetesExecutor'", "executor"),
@@ -191,7 +191,7 @@ def test_an_unknown_arguments_value_is_not_repeated(folder):
 @pytest.mark.parametrize(
     ("dag", "words"),
     [
-        ("default_args={'email': ['a@example.com']}", ["no mail is sent"]),
+        ("default_args={'email': ['a@example.com']}", []),
         ("default_args={'email': 'a@example.com', 'email_on_failure': False, 'email_on_retry': False}", []),
         ("default_args={'email_on_failure': True}", []),
         ("default_args={'catchup': False}", ["catchup in default_args has no effect"]),

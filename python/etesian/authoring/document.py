@@ -10,10 +10,11 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import arguments, settings
+from etesian.authoring import arguments, assets, settings
 from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.timetables import iso, zone_name
 from etesian.authoring.values import ResolveMixin, as_list, template_values
+from etesian.runtime.alerts import callbacks_of
 from etesian.utils.types import NOTSET
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ _TASK_DEFAULTS: dict[str, Any] = {
     "params": "{}",
     "checked_params": [],
     "callbacks": {},
+    "outlets": [],
+    "inlets": [],
     **dict.fromkeys(("file", "group", "max_retry_delay", "timeout", "start_date", "end_date", "native", "marker")),
     **dict.fromkeys(("max_active_tis_per_dag", "max_active_tis_per_dagrun", "length", "mapped_group")),
     **dict.fromkeys(("retry_backoff", "depends_on_past", "ignore_first_depends_on_past", "wait_for_downstream"), False),
@@ -68,6 +71,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
         "tags": sorted(set(dag.tags)),
         "timezone": zone_name(dag.timezone),
         "schedule": dag.timetable.schedule_form(),
+        "triggered_by": condition.form() if (condition := dag.timetable.asset_condition) else None,
         "start_date": iso(start_date),
         "end_date": iso(dag.end_date),
         "catchup": dag.catchup,
@@ -145,6 +149,8 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "callbacks": _callbacks(task, task.task_id, ("success", "failure", "retry", "skipped")),
         "length": task.expansion.length_form() if task.expansion else None,
         "mapped_group": task.mapped_group.group_id if task.mapped_group else None,
+        "outlets": assets.references(task.outlets),
+        "inlets": assets.references(task.inlets),
         "native": _native_form(task),
         "marker": task.marker_form() if hasattr(task, "marker_form") else None,
     }
@@ -185,8 +191,8 @@ def _is_plain_json(value: Any) -> bool:
 def _callbacks(owner: Any, owner_id: str, events: Iterable[str]) -> dict[str, list[str]]:
     found = {}
     for event in events:
-        if given := getattr(owner, attribute := f"on_{event}_callback"):
-            functions = arguments.converted(arguments.callbacks, attribute, given, owner_id)
+        if given := callbacks_of(owner, event):
+            functions = arguments.converted(arguments.callbacks, f"on_{event}_callback", given, owner_id)
             found[event] = [_name_of(function) for function in functions]
     return found
 

@@ -28,6 +28,8 @@ class TaskDefaults(NamedTuple):
     retry_delay: timedelta
     weight_rule: str
     execution_timeout: timedelta | None
+    email_on_failure: bool
+    email_on_retry: bool
 
 
 def task_defaults() -> TaskDefaults:
@@ -39,4 +41,6 @@ def task_defaults() -> TaskDefaults:
         retry_delay=timedelta(seconds=integer("core", "default_task_retry_delay", 300)),
         weight_rule=text("core", "default_task_weight_rule") or "downstream",
         execution_timeout=timedelta(seconds=timeout) if timeout else None,
+        email_on_failure=flag("email", "default_email_on_failure", True),
+        email_on_retry=flag("email", "default_email_on_retry", True),
     )

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from etesian import dialect, timezone
 from etesian.authoring import settings
+from etesian.authoring.assets import BaseAsset, as_condition
 from etesian.authoring.errors import Unsupported
-from etesian.authoring.unsupported import ASSET_FIX, BaseAsset
 from etesian.runtime import engine
 from etesian.utils.dates import cron_presets
 
@@ -95,6 +95,7 @@ class Timetable:
     periodic = True
     can_be_scheduled = True
     active_runs_limit: int | None = None
+    asset_condition: BaseAsset | None = None
 
     @property
     def summary(self) -> str:
@@ -268,6 +269,41 @@ class EventsTimetable(Timetable):
         return {"kind": "events", "dates": dates, "restrict_to_events": bool(self.restrict_to_events)}
 
 
+class AssetTriggeredTimetable(NullTimetable):
+    """Runs start when assets are updated, and never by the clock."""
+
+    summary = "Asset"
+
+    def __init__(self, assets: BaseAsset | Iterable[BaseAsset]) -> None:
+        self.asset_condition = self.dataset_condition = as_condition(assets)
+
+
+class AssetOrTimeSchedule(Timetable):
+    """`datasets` is Airflow 2's name for `assets`."""
+
+    def __init__(self, *, timetable: Timetable, assets: Any = None, datasets: Any = None) -> None:
+        if not (assets or datasets):
+            raise TypeError("AssetOrTimeSchedule needs assets")
+        if not hasattr(timetable, "next_dagrun_info") or getattr(timetable, "asset_condition", None):
+            raise TypeError(f"AssetOrTimeSchedule needs a time-based timetable, not {timetable!r}")
+        self.timetable = timetable
+        self.asset_condition = self.dataset_condition = as_condition(assets or datasets)
+        self.periodic = timetable.periodic
+        self.can_be_scheduled = timetable.can_be_scheduled
+        self.active_runs_limit = timetable.active_runs_limit
+
+    @property
+    def summary(self) -> str:
+        return f"Asset or {self.timetable.summary}"
+
+    def schedule_form(self) -> dict[str, Any]:
+        return timetable_for(self.timetable, timezone.utc, 3).schedule_form()
+
+
+DatasetTriggeredTimetable = AssetTriggeredTimetable
+DatasetOrTimeSchedule = AssetOrTimeSchedule
+
+
 def _custom(timetable: object) -> Unsupported:
     return Unsupported(
         f"custom timetables are not supported: {type(timetable).__name__}",
@@ -308,5 +344,5 @@ def timetable_for(schedule: Any, zone: tzinfo, dialect_number: int) -> Timetable
     if not parts:
         return NullTimetable()
     if any(isinstance(part, BaseAsset) for part in parts):
-        raise Unsupported("asset and dataset schedules are not supported", f"set schedule=None, and {ASSET_FIX}")
+        return AssetTriggeredTimetable(schedule)
     raise ValueError(f"{schedule!r} is not a valid schedule: give a cron expression, a timedelta, a timetable or None")

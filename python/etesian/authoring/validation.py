@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from etesian.authoring.errors import DagError, Diagnostic, Unsupported, diagnostic
-from etesian.authoring.unsupported import ASSET_FIX, BaseAsset
 from etesian.exceptions import ParamValidationError
 from etesian.states import TriggerRule, WeightRule
 
@@ -41,6 +40,10 @@ def _dag_faults(dag: DAG) -> Iterator[DagError]:
     if any(not isinstance(tag, str) or len(tag) > _LONGEST_TAG for tag in dag.tags):
         yield DagError(f"a tag has to be a string of at most {_LONGEST_TAG} characters")
     timetable = dag.timetable
+    for _, asset in timetable.asset_condition.iter_assets() if timetable.asset_condition else ():
+        if asset.watchers:
+            fix = "update the asset from a sensor that has it in its outlets"
+            yield Unsupported(f"the asset {asset.name!r} has watchers, which are not supported", fix)
     if (limit := timetable.active_runs_limit) and dag.max_active_runs > limit:
         yield DagError(f"{timetable.summary} requires max_active_runs <= {limit}", f"set max_active_runs={limit}")
     if timetable.can_be_scheduled and dag.has_schedule_argument:
@@ -55,8 +58,6 @@ def _dag_faults(dag: DAG) -> Iterator[DagError]:
 def _task_faults(task: BaseOperator) -> Iterator[DagError]:
     if task.sla:
         yield Unsupported("sla is not supported", _TIME_LIMIT_FIX)
-    if any(isinstance(outlet, BaseAsset) for outlet in task.outlets):
-        yield Unsupported("assets and datasets in outlets are not supported", f"remove them, and {ASSET_FIX}")
     if not WeightRule.is_valid(task.weight_rule):
         rule = task.weight_rule if isinstance(task.weight_rule, str) else type(task.weight_rule).__name__
         yield Unsupported(f"the weight_rule {rule!r} is not supported", "use downstream, upstream or absolute")
@@ -78,14 +79,6 @@ def _task_faults(task: BaseOperator) -> Iterator[DagError]:
 
 
 def warnings_for(dag: DAG) -> Iterator[Diagnostic]:
-    mailing = [task for task in dag.tasks if task.email and (task.email_on_failure or task.email_on_retry)]
-    if mailing:
-        others = f" and {len(mailing) - 1} more" if len(mailing) > 1 else ""
-        yield diagnostic(
-            mailing[0]._defined_at,
-            f"no mail is sent for email_on_failure or email_on_retry (task {mailing[0].task_id!r}{others})",
-            "notify from on_failure_callback or on_retry_callback, and set both to False",
-        )
     if dag.access_control:
         yield diagnostic(dag._defined_at, f"access_control of {dag.dag_id!r} is not enforced: etesian has no roles")
     for name in (name for name in (*_DAG_ARGUMENTS, "schedule_interval") if name in dag.default_args):

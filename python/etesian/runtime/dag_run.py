@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Iterable
 from datetime import datetime
@@ -13,6 +14,7 @@ from etesian.runtime.records import filters, read_instant, refuse_change, write_
 from etesian.states import DagRunState, DagRunType
 
 if TYPE_CHECKING:
+    from etesian.runtime.asset_events import AssetEvent
     from etesian.runtime.task_instance import TaskInstance
 
 
@@ -83,6 +85,17 @@ class DagRun:
     @property
     def task_instances(self) -> list[TaskInstance]:
         return self.get_task_instances()
+
+    @functools.cached_property
+    def consumed_asset_events(self) -> list[AssetEvent]:
+        """The events that this run was made for."""
+        from etesian.runtime.asset_events import triggering_events
+
+        return triggering_events(self)
+
+    @property
+    def consumed_dataset_events(self) -> list[AssetEvent]:
+        return self.consumed_asset_events
 
     def get_state(self) -> DagRunState:
         return self.state
@@ -164,4 +177,4 @@ class DagRun:
         return [TaskInstance.from_row(row, self) for row in rows]
 
     def __repr__(self) -> str:
-        return f"<DagRun {self.dag_id} @ {self.logical_date}: {self.run_id}, state:{self.state}>"
+        return f"<DagRun {self.dag_id} @ {self.logical_date}: {self.run_id}, state:{self.state.value}>"

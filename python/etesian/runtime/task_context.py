@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import datetime as dt
 import functools
-from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from pendulum import DateTime
 
 from etesian import dialect as dialects
 from etesian import timezone
 from etesian.authoring.params import process_params
-from etesian.exceptions import AirflowException, AirflowNotFoundException, VariableNotFound
-from etesian.runtime import macros
+from etesian.exceptions import AirflowNotFoundException, VariableNotFound
+from etesian.runtime import asset_events, macros
 from etesian.runtime.configuration import conf
 from etesian.runtime.connection import Connection
 from etesian.runtime.context import Context, Later
@@ -76,11 +75,6 @@ class ConnectionAccessor(_Accessor):
             return default_conn
 
 
-class _NoAssetEvents:
-    def __getitem__(self, asset: object) -> NoReturn:
-        raise AirflowException("inlet_events and outlet_events are not supported: pass the data as an XCom")
-
-
 def build_context(ti: TaskInstance, *, lenient_params: bool = False) -> Context:
     task, run = ti.task, ti.dag_run
     context = build_run_context(task.dag, run, ti.job, ti.dialect)
@@ -94,10 +88,8 @@ def build_context(ti: TaskInstance, *, lenient_params: bool = False) -> Context:
         outlets=task.outlets,
         map_index_template=getattr(task, "map_index_template", None),
         expanded_ti_count=None,
-        inlet_events=_NoAssetEvents(),
-        outlet_events=_NoAssetEvents(),
-        triggering_asset_events=defaultdict(list),
-        triggering_dataset_events=defaultdict(list),
+        inlet_events=asset_events.InletEventsAccessors(task.inlets),
+        outlet_events=ti.outlet_events,
         params=process_params(task.dag, task, run.conf, suppress_exception=lenient_params),
     )
     return context
@@ -117,6 +109,9 @@ def build_run_context(dag: Any, run: DagRun, job: dict[str, Any], dialect: int) 
 
         return Later(compute)
 
+    def triggering() -> asset_events.TriggeringAssetEventsAccessor:
+        return asset_events.TriggeringAssetEventsAccessor(run.consumed_asset_events)
+
     context = Context(
         dag=dag,
         dag_run=run,
@@ -125,6 +120,8 @@ def build_run_context(dag: Any, run: DagRun, job: dict[str, Any], dialect: int) 
         var={"json": VariableAccessor(True, strict), "value": VariableAccessor(False, strict)},
         conn=ConnectionAccessor(),
         params=Later(lambda: process_params(dag, None, run.conf, suppress_exception=True)),
+        triggering_asset_events=Later(triggering),
+        triggering_dataset_events=Later(lambda: triggering().by_uri()),
         test_mode=bool(job.get("test_mode")),
         prev_start_date_success=of_last_success("start_date"),
         prev_end_date_success=of_last_success("end_date"),

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from etesian.exceptions import AirflowException, DagRunNotFound
 from etesian.runtime import engine, xcom
+from etesian.runtime.asset_events import OutletEventAccessors
 from etesian.runtime.configuration import conf
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.records import as_in_context, filters, read_instant, refuse_change
@@ -57,6 +58,7 @@ class TaskInstance:
         # The *instance* of docs/protocol.md, for the task that this process runs.
         self.job: dict[str, Any] = {}
         self.skipped_task_ids: list[str] = []
+        self.outlet_events = OutletEventAccessors(task.outlets if task else [])
         self._context: Context | None = None
         stored = None if dag_run else _stored_run(task.dag_id, run_id, execution_date)
         self.dag_run = dag_run or stored or DagRun(task.dag_id, run_id or "", logical_date=execution_date)
@@ -89,7 +91,7 @@ class TaskInstance:
         raise AttributeError(f"'TaskInstance' object has no attribute '{name}'")
 
     def __repr__(self) -> str:
-        return f"<TaskInstance: {self.dag_id}.{self.task_id} {self.run_id} [{self.state}]>"
+        return f"<TaskInstance: {self.dag_id}.{self.task_id} {self.run_id} [{self.state and self.state.value}]>"
 
     @property
     def id(self) -> Any:

@@ -6,7 +6,7 @@ import functools
 import inspect
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -15,7 +15,9 @@ from etesian import exceptions
 from etesian.authoring import mapping
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.params import ParamsDict, process_params
+from etesian.authoring.sequences import pages_of
 from etesian.runtime import engine, templating, xcom
+from etesian.runtime.alerts import callbacks_of
 from etesian.runtime.channel import Message
 from etesian.runtime.context import Context, Later, context_to_airflow_vars, set_current_context
 from etesian.runtime.records import write_instant
@@ -47,6 +49,11 @@ class Attempt:
             result: Message = {"outcome": "success"}
         except BaseException as error:
             result = self._outcome_of(error) | {"timed_out": self._deadline.passed}
+        if result["outcome"] in ("success", "wait") and self.ti.outlet_events:
+            try:
+                result["asset_events"] = self.ti.outlet_events.report()
+            except TypeError as error:
+                result = self._outcome_of(error)
         if result["outcome"] in ("success", "wait"):
             result["xcoms"] = self._xcoms
         if result["outcome"] == "success" and self._length is not None:
@@ -54,7 +61,7 @@ class Attempt:
         if self.ti.skipped_task_ids:
             result["skip"] = self.ti.skipped_task_ids
         events = _EVENTS.get(result["outcome"], ())
-        if self._has_context and any(getattr(self.ti.task, f"on_{event}_callback") for event in events):
+        if self._has_context and any(callbacks_of(self.ti.task, event) for event in events):
             result["stay"] = True
         return result
 
@@ -102,14 +109,20 @@ class Attempt:
             if self.ti.task.expansion and (template := context.get("map_index_template")):
                 log.info("Map index %s is %s", self.ti.map_index, self._env.from_string(template).render(context))
 
+    def _call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        """A step that yields Metadata is a generator, which does nothing until it is run."""
+        result = function(*args, **kwargs)
+        is_step = inspect.isgenerator(result) and inspect.isgeneratorfunction(inspect.unwrap(function))
+        return self.ti.outlet_events.collect(result) if is_step else result
+
     def _before_execute(self, context: Context) -> None:
         task = self.ti.task
         if task._pre_execute_hook:
-            task._pre_execute_hook(context)
-        task.pre_execute(context)
+            self._call(task._pre_execute_hook, context)
+        self._call(task.pre_execute, context)
         for callback in task.on_execute_callback:
             try:
-                callback(context)
+                self._call(callback, context)
             except Exception as error:
                 log_failure("An on_execute_callback failed. The task runs all the same", error)
 
@@ -117,7 +130,9 @@ class Attempt:
         deferral = None
         while True:
             try:
-                return self._resume(deferral, context) if deferral else self.ti.task.execute(context=context)
+                return (
+                    self._resume(deferral, context) if deferral else self._call(self.ti.task.execute, context=context)
+                )
             except exceptions.TaskDeferred as next_deferral:
                 deferral = next_deferral
             except SystemExit as error:
@@ -159,11 +174,11 @@ class Attempt:
         if push_first:
             self._keep(result, at_once=overridden or bool(task._post_execute_hook))
         if task._post_execute_hook:
-            task._post_execute_hook(context, result)
+            self._call(task._post_execute_hook, context, result)
         if overridden:
             # Airflow 3.1 passes no result, so an override written for it may not take one.
             takes_result = len(inspect.signature(task.post_execute).parameters) > 1
-            task.post_execute(*((context, result) if takes_result else (context,)))
+            self._call(task.post_execute, *((context, result) if takes_result else (context,)))
         if not push_first:
             self._keep(result, at_once=False)
 
@@ -176,6 +191,8 @@ class Attempt:
         if task.multiple_outputs and not isinstance(result, Mapping):
             raise TypeError(f"with multiple_outputs the task must return a dict, not a {type(result).__name__}")
         values = [*(result.items() if task.multiple_outputs else ()), (xcom.XCOM_RETURN_KEY, result)]
+        if task._is_mapped_over and not task.expansion:
+            values[:0] = pages_of(result)
         pairs = [(key, xcom.to_text(key, value)) for key, value in values]
         if at_once or sum(xcom.size_in_message(text) for _, text in pairs) > xcom.MAX_XCOM_SIZE:
             for key, text in pairs:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-from etesian.authoring.values import as_list
 from etesian.exceptions import AirflowException
+from etesian.runtime.alerts import callbacks_of
 from etesian.runtime.channel import Message
 from etesian.runtime.context import Context, set_current_context
 from etesian.runtime.task_context import build_run_context
@@ -33,7 +33,7 @@ class Callbacks:
             else:
                 assert self._attempt
                 owner = self._attempt.ti.task
-            callbacks = as_list(getattr(owner, name))
+            callbacks = callbacks_of(owner, job["event"])
             if job["index"] >= len(callbacks):
                 raise AirflowException(f"{job['file']} no longer has this {name}")
             with set_current_context(context):
@@ -49,6 +49,7 @@ class Callbacks:
             self._context, self._subject = self._new_context(job), _subject(job)
         if self._attempt:
             self._attempt.ti.take_progress(job)
+            self._attempt.ti.job["error"] = job.get("error")
         if job.get("scope") == "dag" or job.get("reason"):
             self._context["reason"] = job.get("reason")
         if job.get("scope") != "dag":

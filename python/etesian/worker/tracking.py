@@ -36,7 +36,8 @@ _AUDIT_EVENTS = _table(
     writes="os.mkdir os.remove os.rename os.rmdir os.link os.symlink os.chmod os.chown os.truncate os.utime",
 )
 _REQUESTS = _table(
-    history="xcom.get run.find task.find dag.get run.is_latest",
+    history="xcom.get run.find task.find dag.get run.is_latest "
+    "asset.get asset.events asset.triggering xcom.results xcom.count",
     writes="variable.set variable.delete run.trigger",
     clock="schedule.next",
 )
