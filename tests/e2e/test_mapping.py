@@ -97,10 +97,10 @@ def test_results_can_be_mapped_again_returned_and_read_in_pages(home):
         home,
         """
         import paging
-        twice = double.expand(x=double.expand(x=items()))
+        twice = double.expand(x=double.expand(x=items().map(abs)))
         show(task(lambda values: values, task_id="pass_on")(twice))
         """,
-        "[1, 2, 3, 4, 5]",
+        "[1, 2, 3, 4, -5]",
     )
     home.run("dags", "test", "mapped")
     assert home.lines("notes") == ["[4, 8, 12, 16, 20]"]

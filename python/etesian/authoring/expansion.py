@@ -79,7 +79,7 @@ class Expansion(ResolveMixin):
 
 
 def _as_items(source: Any, context: Any) -> Sequence[Any]:
-    value = source.resolve(context) if isinstance(source, XComArg) else source
+    value = source.resolve_for_expansion(context) if isinstance(source, XComArg) else source
     if isinstance(value, Mapping):
         return list(value.items())
     if not is_mappable(value):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from etesian.authoring.values import template_values
 from etesian.exceptions import TaskDeferred
+from etesian.utils.nested_templates import NestedTemplates
 
 if TYPE_CHECKING:
     import jinja2
@@ -15,10 +16,10 @@ if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
 
 
-class RunningTask:
+class RunningTask(NestedTemplates):
     """A base of BaseOperator."""
 
-    template_ext: Sequence[str]
+    template_fields: Collection[str]
     _dag: DAG | None
 
     def get_template_env(self, dag: DAG | None = None) -> jinja2.Environment:
@@ -36,7 +37,9 @@ class RunningTask:
     def render_template_fields(self, context: Any, jinja_env: jinja2.Environment | None = None) -> None:
         from etesian.runtime import templating
 
-        templating.render_fields(self, context, jinja_env or self.get_template_env())
+        environment = jinja_env or self.get_template_env()
+        templating.render_fields(self, context, environment)
+        self._offer_nested(self, self.template_fields, context, environment, set())
 
     def resolve_template_files(self) -> None:
         """Replaces the names of template files by their content."""

@@ -9,7 +9,8 @@ from typing import Any
 from etesian.runtime import engine
 from etesian.utils.types import NOTSET
 
-_PAGE = 200
+_PAGE = 100
+_PAGE_KEY = "__page__"
 
 
 def is_mappable(value: Any) -> bool:
@@ -69,6 +70,37 @@ class Results(LazySequence):
 
         texts = engine.request("xcom.results", **self._which, offset=offset, limit=limit)
         return [serialization.loads(text) for text in texts]
+
+
+def pages_of(result: Any) -> list[tuple[str, Any]]:
+    """Further XComs for a long list that is mapped over, so that an instance need not read all of it."""
+    if not isinstance(result, (list, tuple, LazySequence)) or len(result) <= _PAGE:
+        return []
+    items = list(result)
+    starts = range(0, len(items), _PAGE)
+    pages = [(f"{_PAGE_KEY}{number}", items[start : start + _PAGE]) for number, start in enumerate(starts)]
+    return [(_PAGE_KEY, [len(items), _PAGE]), *pages]
+
+
+class Paged(LazySequence):
+    """Reads what `pages_of` stored."""
+
+    def __init__(self, read: Callable[[str], Any], length: int, page_size: int) -> None:
+        self._read = read
+        self._length = length
+        self._page_size = page_size
+
+    @classmethod
+    def find(cls, read: Callable[[str], Any]) -> Paged | None:
+        """`read` gives the producer's XCom with a key, or None."""
+        return cls(read, *header) if (header := read(_PAGE_KEY)) else None
+
+    def __len__(self) -> int:
+        return self._length
+
+    def item(self, index: int) -> Any:
+        number, position = divmod(index, self._page_size)
+        return self._read(f"{_PAGE_KEY}{number}")[position]
 
 
 class Mapped(LazySequence):

@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from etesian.authoring.node import DependencyMixin
-from etesian.authoring.sequences import Joined, Mapped, Results, Zipped, is_mappable
+from etesian.authoring.sequences import Joined, Mapped, Paged, Results, Zipped, is_mappable
 from etesian.authoring.values import ResolveMixin, members
 from etesian.exceptions import XComNotFound
 from etesian.utils.types import NOTSET
@@ -55,6 +55,13 @@ class XComArg(ResolveMixin, DependencyMixin):
         if self.key == XCOM_RETURN_KEY or self.operator.multiple_outputs:
             return None
         raise XComNotFound(ti.dag_id, self.operator.task_id, self.key)
+
+    def resolve_for_expansion(self, context: Any) -> Any:
+        """The same value, for a reader who wants one item."""
+        if self.operator.expansion:
+            return self.resolve(context)
+        pages = Paged.find(lambda key: context["ti"].xcom_pull(task_ids=self.operator.task_id, key=key))
+        return pages or self.resolve(context)
 
     def __getitem__(self, key: str) -> XComArg:
         """The same task's XCom with this key, as pushed by `multiple_outputs`."""
@@ -168,9 +175,15 @@ class _Combined(XComArg):
         return {self._length: lengths} if self._length else lengths[0]
 
     def resolve(self, context: Any) -> Any:
+        return self._join([part.resolve(context) for part in self._parts])
+
+    def resolve_for_expansion(self, context: Any) -> Any:
+        return self._join([part.resolve_for_expansion(context) for part in self._parts])
+
+    def _join(self, values: list[Any]) -> Any:
         sources = []
-        for part in self._parts:
-            if not is_mappable(value := part.resolve(context)):
+        for part, value in zip(self._parts, values, strict=True):
+            if not is_mappable(value):
                 raise ValueError(f"{self._method}() needs a list or a dict, but {part!r} gave {type(value).__name__}")
             if isinstance(value, dict):
                 value = list(value if self._method == "concat" else value.items())
