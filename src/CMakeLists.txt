@@ -2,7 +2,7 @@ etesian_layer(base LIBRARIES Boost::headers fmt::fmt nlohmann_json::nlohmann_jso
 etesian_layer(config USES base)
 etesian_layer(timetable USES base)
 etesian_layer(dag USES timetable)
-etesian_layer(template USES config timetable)
+etesian_layer(template USES config dag)
 etesian_layer(core USES dag)
 etesian_layer(store USES config core LIBRARIES SQLite::SQLite3)
 etesian_layer(process USES config LIBRARIES Threads::Threads)
