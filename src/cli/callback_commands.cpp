@@ -21,10 +21,12 @@ int list_callbacks(const Invocation& in) {
   if (in.has("--state")) query.state = parse_name<CallState>(in.text("--state")).value();
   std::vector<Json> rows;
   for (const Call& call : find_calls(workspace.store(), query)) {
+    const bool is_mapped = call.task_id && call.subject && call.subject->map_index >= 0;
     rows.push_back({{"id", call.id},
                     {"dag_id", call.dag_id},
                     {"run_id", call.run_id},
                     {"task_id", call.task_id},
+                    {"map_index", is_mapped ? std::to_string(call.subject->map_index) : ""},
                     {"event", call.event},
                     {"name", call.name},
                     {"state", call.state},

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/output.hpp"
+#include "core/run_records.hpp"
 
 namespace etesian::cli {
 
@@ -56,22 +57,17 @@ void warn_if_held(Workspace& workspace, const std::string& dag_id) {
   warn_if_service_is_down(workspace);
 }
 
-void add_failed_callbacks(std::vector<Json>& rows, const std::vector<Call>& failed, const std::string& owner) {
-  const bool by_run = owner == "run_id";
-  std::map<std::string, Names> texts;
-  for (const Call& call : failed) {
-    const std::string text =
-        fmt::format("{}on_{}_callback {}: {} (id {})", by_run && call.task_id ? *call.task_id + " " : "",
-                    name_of(call.event), call.name, call.error, call.id);
-    if (by_run || call.task_id) {
-      texts[by_run ? call.run_id : *call.task_id].push_back(text);
-    } else {
-      tell("warning: a callback of the run failed: " + text);
-    }
-  }
-  const auto has_one = [&](const Json& row) { return texts.contains(row[owner].get<std::string>()); };
-  if (std::ranges::none_of(rows, has_one)) return;
-  for (Json& row : rows) row["failed_callbacks"] = texts[row[owner].get<std::string>()];
+std::optional<std::string> task_label(const Call& call) {
+  return call.task_id && call.subject ? label_of(*call.subject) : call.task_id;
+}
+
+std::string describe_failure(const Call& call) {
+  return fmt::format("on_{}_callback {}: {} (id {})", name_of(call.event), call.name, call.error, call.id);
+}
+
+void add_failed_callbacks(std::vector<Json>& rows, const std::vector<Names>& failures) {
+  if (std::ranges::all_of(failures, [](const Names& texts) { return texts.empty(); })) return;
+  for (size_t i = 0; i < rows.size(); ++i) rows[i]["failed_callbacks"] = failures.at(i);
   tell("warning: a callback failed; see 'etesian callbacks logs ID' and 'etesian callbacks retry ID'");
 }
 

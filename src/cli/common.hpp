@@ -34,9 +34,11 @@ void warn_if_service_is_down(const Workspace& workspace);
 void warn_if_paused(Workspace& workspace, const std::string& dag_id);
 void warn_if_held(Workspace& workspace, const std::string& dag_id);
 
-/// Gives each row a `failed_callbacks` column, if any has a failed callback. `owner` is the key of the rows that
-/// callbacks go by: "run_id" or "task_id". A callback that no row takes is told on standard error.
-void add_failed_callbacks(std::vector<Json>& rows, const std::vector<Call>& failed, const std::string& owner);
+/// The task whose callback it is, with its map index if it has one; nothing for a DAG's callback.
+[[nodiscard]] std::optional<std::string> task_label(const Call& call);
+[[nodiscard]] std::string describe_failure(const Call& call);
+/// Adds a `failed_callbacks` column, unless it would be empty. `failures` has an entry for each row.
+void add_failed_callbacks(std::vector<Json>& rows, const std::vector<Names>& failures);
 
 /// A log file that is copied to standard output in bounded memory. It may not exist yet, and may grow.
 class LogReader {

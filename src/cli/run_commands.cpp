@@ -16,10 +16,16 @@ int list_runs(const Invocation& in) {
   std::ranges::reverse(runs);
   std::ranges::stable_sort(runs, std::greater(), &Run::run_after);
 
+  std::map<std::string, Names> failures_by_run;
+  for (const Call& call : find_calls(workspace.store(), {.dag_id = dag->dag_id, .state = CallState::Failed})) {
+    failures_by_run[call.run_id].push_back(task_label(call).value_or("DAG") + " " + describe_failure(call));
+  }
   std::vector<Json> rows;
+  std::vector<Names> failures;
   for (const Run& run : runs) {
     if (in.has("--state") && in.text("--state") != name_of(run.state)) continue;
     if (in.has("--no-backfill") && run.run_type == RunType::Backfill) continue;
+    failures.push_back(failures_by_run[run.run_id]);
     rows.push_back({{"dag_id", run.dag_id},
                     {"run_id", run.run_id},
                     {"state", run.state},
@@ -29,8 +35,7 @@ int list_runs(const Invocation& in) {
                     {"end_date", iso_or_empty(run.end_date)}});
     if (dag->dialect == 2 && wants_data(in)) rows.back()["execution_date"] = iso_or_empty(run.logical_date);
   }
-  add_failed_callbacks(rows, find_calls(workspace.store(), {.dag_id = dag->dag_id, .state = CallState::Failed}),
-                       "run_id");
+  add_failed_callbacks(rows, failures);
   print_rows(in, rows);
   return 0;
 }

@@ -4,6 +4,7 @@
 #include "cli/common.hpp"
 #include "cli/output.hpp"
 #include "cli/selection.hpp"
+#include "core/run_records.hpp"
 #include "executor/log_paths.hpp"
 #include "store/reports.hpp"
 
@@ -59,10 +60,21 @@ int list_task_states(const Invocation& in) {
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.known_dag(in.text("dag_id"));
   const Run run = workspace.require_run(dag->dag_id, in.text("run"));
+  std::map<std::string, Names> failures_by_task;
+  for (const Call& call : workspace.store().calls(run.key())) {
+    if (call.state != CallState::Failed) continue;
+    if (const std::optional<std::string> label = task_label(call)) {
+      failures_by_task[*label].push_back(describe_failure(call));
+    } else {
+      tell("warning: a callback of the run failed: " + describe_failure(call));
+    }
+  }
   std::vector<Json> rows;
+  std::vector<Names> failures;
   const std::vector<TaskInstance> tasks = workspace.store().tasks(run.key());
   const bool has_mapped = std::ranges::any_of(tasks, [](const TaskInstance& task) { return task.map_index >= 0; });
   for (const TaskInstance& task : tasks) {
+    failures.push_back(failures_by_task[label_of(task)]);
     rows.push_back({{"dag_id", run.dag_id},
                     {"logical_date", iso_or_empty(run.logical_date)},
                     {"task_id", task.task_id},
@@ -72,9 +84,7 @@ int list_task_states(const Invocation& in) {
     if (has_mapped) rows.back()["map_index"] = task.map_index >= 0 ? std::to_string(task.map_index) : "";
     if (dag->dialect == 2 && wants_data(in)) rows.back()["execution_date"] = iso_or_empty(run.logical_date);
   }
-  std::vector<Call> failed = workspace.store().calls(run.key());
-  std::erase_if(failed, [](const Call& call) { return call.state != CallState::Failed; });
-  add_failed_callbacks(rows, failed, "task_id");
+  add_failed_callbacks(rows, failures);
   print_rows(in, rows);
   return 0;
 }

@@ -54,7 +54,7 @@ std::string extra_from_query(std::string_view query) {
   for (const std::string& pair : split(with_replaced(std::string(query), '+', ' '), '&')) {
     if (pair.empty()) continue;
     std::string_view key = pair;
-    const std::string value = percent_decode(cut_after(key, "=").value_or(""));
+    std::string value = percent_decode(cut_after(key, "=").value_or(""));
     if (key == whole_extra) return value;
     const Result<Json> typed = parse_user_json(value);
     extra[percent_decode(key)] = typed ? *typed : Json(value);

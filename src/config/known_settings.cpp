@@ -50,6 +50,7 @@ constexpr KnownSetting setting_table[] = {
     {"core", "max_active_tasks_per_dag", Count, "16"},
     {"core", "max_active_runs_per_dag", Count, "16"},
     {"core", "max_consecutive_failed_dag_runs_per_dag", Count, "0"},
+    {"core", "max_map_length", Count, "1024"},
     {"core", "default_task_retries", Count, "0"},
     {"core", "default_task_retry_delay", Seconds, "300"},
     {"core", "default_task_weight_rule", Text, "downstream", "downstream|upstream|absolute"},

@@ -100,3 +100,22 @@ def test_quick_triggers_each_get_a_run(home):
     triggers = [home.spawn("dags", "trigger", "report") for _ in range(4)]
     assert [trigger.wait() for trigger in triggers] == [0] * 4
     assert len({run["execution_date"] for run in home.runs("report")}) == 4
+
+
+def test_a_failed_callback_shows_beside_its_own_mapped_instance(home):
+    home.write(
+        "mapped.py",
+        """
+        from airflow.sdk import DAG, task
+
+        def notify(context):
+            assert context["ti"].map_index == 0
+
+        with DAG("mapped"):
+            task(lambda n: n, task_id="each", on_success_callback=notify).expand(n=[1, 2])
+        """,
+    )
+    home.run("dags", "test", "mapped", "2024-01-01")
+    rows = home.rows("tasks", "states-for-dag-run", "mapped", "2024-01-01")
+    assert [(row["map_index"], len(row["failed_callbacks"])) for row in rows] == [("0", 0), ("1", 1)]
+    assert [call["map_index"] for call in home.rows("callbacks", "list", "--state", "failed")] == ["1"]
