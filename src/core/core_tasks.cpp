@@ -210,8 +210,10 @@ Claims Core::claims_for(const ActiveRun& run, const Slot& slot) const {
   const bool spans_runs = dialect_has(dag.dialect, "max_active_tasks_spans_runs");
   Claims claims{{"pool " + pool_name, units, slots},
                 {fmt::format("dag {} {}", dag.dag_id, spans_runs ? "" : run_id), 1, dag.max_active_tasks}};
-  if (slot.task == nullptr) return claims;
-  const Task& task = *slot.task;
+  // By id, so as to count an instance that still runs after an edit has mapped or unmapped its task.
+  const Task* defined = dag.find(slot.record.task_id);
+  if (defined == nullptr) return claims;
+  const Task& task = *defined;
   if (task.max_active_tis_per_dag) {
     claims.push_back({fmt::format("task {} {}", dag.dag_id, task.task_id), 1, *task.max_active_tis_per_dag});
   }

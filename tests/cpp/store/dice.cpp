@@ -21,6 +21,34 @@ Json Dice::task(int position, bool depends_on_past) {
   return task;
 }
 
+/// The first task is never mapped. Neighbours may share a group.
+void Dice::add_mapping(Json& tasks) {
+  for (size_t at = 1; at < tasks.size(); ++at) {
+    Json& task = tasks[at];
+    if (tasks[at - 1].contains("mapped_group") && !one_in(3)) {
+      for (const char* member : {"mapped_group", "length"}) task[member] = tasks[at - 1][member];
+      task["upstream"].push_back(tasks[at - 1]["task_id"]);
+      if (task["length"].is_object()) task["upstream"].push_back(task["length"]["task"]);
+    } else if (one_in(2)) {
+      const std::string source = fmt::format("t{}", below(at));
+      task["length"] = one_in(3) ? Json(static_cast<unsigned>(below(3))) : Json{{"task", source}};
+      if (task["length"].is_object()) task["upstream"].push_back(source);
+      if (one_in(2)) task["mapped_group"] = fmt::format("g{}", at);
+      if (one_in(4)) task["max_active_tis_per_dagrun"] = 1;
+    }
+  }
+}
+
+/// The tasks of d0 update assets named after them, and the first two trigger d1.
+void Dice::add_assets(Json& dag) {
+  const auto asset = [](const Json& name) { return Json{{"name", name}, {"uri", name}}; };
+  if (dag["dag_id"] == "d0") {
+    for (Json& task : dag["tasks"]) task["outlets"].push_back(asset(task["task_id"]));
+  } else if (one_in(2)) {
+    dag["triggered_by"][one_in(2) ? "all" : "any"] = Json::array({asset("t0"), asset("t1")});
+  }
+}
+
 Json Dice::document(const std::string& dag_id, bool depends_on_past, bool catchup) {
   Json dag = {{"format", 1},
               {"dag_id", dag_id},
@@ -39,6 +67,8 @@ Json Dice::document(const std::string& dag_id, bool depends_on_past, bool catchu
   // As in Airflow, a task waits for ever on a past in which it didn't exist, so such a DAG keeps its tasks.
   const int size = depends_on_past ? 3 : 1 + below(5);
   for (int position = 0; position < size; ++position) dag["tasks"].push_back(task(position, depends_on_past));
+  if (one_in(2)) add_mapping(dag["tasks"]);
+  add_assets(dag);
   return dag;
 }
 
@@ -68,7 +98,7 @@ Outcome Dice::outcome(const Launch& launch, Instant now) {
     case 7:
       return {.outcome = Ending::Success, .skip = {fmt::format("t{}", below(5))}};
     default:
-      return {.outcome = Ending::Success, .xcoms = {{"return_value", "1"}}};
+      return {.outcome = Ending::Success, .xcoms = {{"return_value", "1"}}, .length = below(4)};
   }
 }
 

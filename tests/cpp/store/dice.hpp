@@ -31,6 +31,8 @@ class Dice {
 
  private:
   Json task(int position, bool depends_on_past);
+  void add_mapping(Json& tasks);
+  void add_assets(Json& dag);
   Instant tick() { return new_year + simulated_period * below(simulated_ticks); }
 
   std::mt19937 engine_;

@@ -1,6 +1,8 @@
 #include "referee.hpp"
 
+#include "core/run_records.hpp"
 #include "dice.hpp"
+#include "store/assets.hpp"
 
 namespace etesian {
 namespace {
@@ -11,6 +13,12 @@ void promise(bool holds, const char* what, const RunKey& run = {}, const std::st
 
 const Task& task_of(const Launch& launch) { return launch.dag->require(launch.task.value().task_id); }
 
+std::optional<TaskInstance> stored_now(Store& store, const TaskInstance& task) {
+  return store.database().first<TaskInstance>(
+      "task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", task.dag_id, task.run_id,
+      task.task_id, task.map_index);
+}
+
 }  // namespace
 
 void Referee::committed(const std::vector<World::Event>& events, const World::Turn& turn) {
@@ -19,15 +27,23 @@ void Referee::committed(const std::vector<World::Event>& events, const World::Tu
     if (const auto* report = std::get_if<World::Report>(&event)) {
       const auto ended = open_.extract(report->attempt_id);
       if (!ended || report->outcome.outcome != Ending::Success) continue;
-      const TaskKey key{ended.mapped().run.key(), ended.mapped().task.value().task_id};
-      const auto stored = world_.store.task(key.first, key.second);
+      const TaskKey key{ended.mapped().run.key(), label_of(ended.mapped().task.value())};
+      const auto stored = stored_now(world_.store, *ended.mapped().task);
       if (stored && stored->state == TaskState::Success) succeeded_.insert(key);
     } else if (const auto* order = std::get_if<Order>(&event)) {
       const auto* deletion = std::get_if<DeleteDag>(order);
       if (!(answer++)->refusal && deletion != nullptr) forget_dag(deletion->dag_id);
     }
   }
-  for (const TaskInstance& task : turn.overruled) succeeded_.erase({{task.dag_id, task.run_id}, task.task_id});
+  for (const TaskInstance& task : turn.overruled) succeeded_.erase({{task.dag_id, task.run_id}, label_of(task)});
+  for (const TaskInstance& task : turn.tasks) {
+    if (task.state == TaskState::Removed) succeeded_.erase({{task.dag_id, task.run_id}, label_of(task)});
+  }
+  // A task that an edit makes mapped loses its record, and would count its tries afresh if it were unmapped again.
+  for (const TaskInstance& task : turn.dropped) {
+    const TaskKey key{{task.dag_id, task.run_id}, task.task_id};
+    std::erase_if(tries_, [&](const auto& one) { return std::get<0>(one) == key; });
+  }
   for (const Run& run : turn.runs) {
     if (run.state == RunState::Running) check_active_runs(run);
   }
@@ -47,7 +63,7 @@ void Referee::committed(const std::vector<World::Event>& events, const World::Tu
 void Referee::starting(const Launch& launch) {
   if (launch.call) return;
   const TaskInstance& task = launch.task.value();
-  promise(tries_.insert({{launch.run.key(), task.task_id}, task.try_number, task.reschedules}).second,
+  promise(tries_.insert({{launch.run.key(), label_of(task)}, task.try_number, task.reschedules}).second,
           "a try starts once", launch.run.key(), task.task_id);
 }
 
@@ -59,38 +75,49 @@ void Referee::forget_dag(const std::string& dag_id) {
 void Referee::check_may_start(const Launch& launch) {
   const Task& task = task_of(launch);
   const RunKey run = launch.run.key();
-  promise(!succeeded_.contains({run, task.task_id}), "what succeeded is not run again", run, task.task_id);
+  promise(!succeeded_.contains({run, label_of(*launch.task)}), "what succeeded is not run again", run, task.task_id);
   promise(world_.store.run(run).value().state == RunState::Running, "tasks start only in a running run", run);
   const DagStatus status = world_.store.dag_status(run.dag_id).value();
   const bool ignores_pause =
       launch.run.backfill_id && world_.store.backfill(*launch.run.backfill_id).value().ignores_pause;
   promise(status.is_active && (!status.is_paused || ignores_pause), "a paused DAG starts nothing", run);
   promise(status.version == launch.dag->version, "a task runs the newest version", run, task.task_id);
-  if (task.trigger_rule != TriggerRule::AllSuccess) return;
-  for (const int parent : task.upstream) {
-    const auto stored = world_.store.task(run, launch.dag->tasks[parent].task_id);
-    promise(stored.value().state == TaskState::Success, "a task waits for its upstream", run, task.task_id);
+  if (task.trigger_rule == TriggerRule::AllSuccess) check_upstream(launch);
+}
+
+void Referee::check_upstream(const Launch& launch) {
+  const Task& task = task_of(launch);
+  promise(task.length.has_value() == (launch.task->map_index >= 0), "only a mapped task has indexes", launch.run.key());
+  for (const TaskInstance& other : world_.store.tasks(launch.run.key())) {
+    const Task* parent = launch.dag->find(other.task_id);
+    if (parent == nullptr || std::ranges::count(task.upstream, launch.dag->positions.at(other.task_id)) == 0) continue;
+    const bool is_left_over = other.state == TaskState::Removed || (!parent->length && other.map_index >= 0);
+    const bool is_of_another_item = in_step(task, *parent) && other.map_index != launch.task->map_index;
+    promise(is_left_over || is_of_another_item || other.state == TaskState::Success, "a task waits for its upstream",
+            launch.run.key(), label_of(*launch.task));
   }
 }
 
 void Referee::check_limits(const Launch& launch) {
   const Task& task = task_of(launch);
   const RunKey run = launch.run.key();
-  int in_pool = 0, in_dag = 0, in_run = 0, of_task = 0, same = 0;
-  const auto count = [&](const RunKey& other_run, const std::string& other_task) {
+  int in_pool = 0, in_dag = 0, in_run = 0, of_task = 0, siblings = 0, same = 0;
+  const auto count = [&](const TaskInstance& other) {
+    const RunKey other_run{other.dag_id, other.run_id};
     in_dag += other_run.dag_id == run.dag_id;
     in_run += other_run == run;
-    of_task += other_run.dag_id == run.dag_id && other_task == task.task_id;
-    same += other_run == run && other_task == task.task_id;
+    of_task += other_run.dag_id == run.dag_id && other.task_id == task.task_id;
+    siblings += other_run == run && other.task_id == task.task_id;
+    same += other_run == run && label_of(other) == label_of(*launch.task);
   };
   for (const auto& [id, other] : open_) {
-    count(other.run.key(), task_of(other).task_id);
+    count(other.task.value());
     if (task_of(other).pool == task.pool) in_pool += task_of(other).pool_slots;
   }
   // A sensor in poke mode keeps its place while the engine waits for it.
   for (const auto& sensor :
        world_.store.database().all<TaskInstance>("task_instance WHERE state = 'running' AND attempt_id IS NULL")) {
-    count({sensor.dag_id, sensor.run_id}, sensor.task_id);
+    count(sensor);
     if (sensor.pool == task.pool) in_pool += sensor.pool_slots;
   }
   const auto pool = world_.store.database().first<Pool>("pool WHERE name = ?", task.pool).value_or(Pool{});
@@ -105,6 +132,7 @@ void Referee::check_limits(const Launch& launch) {
   promise(in_pool <= pool.slots, "a pool's slots hold", run, task.task_id);
   promise((launch.dag->dialect == 2 ? in_dag : in_run) <= launch.dag->max_active_tasks, "max_active_tasks holds", run,
           task.task_id);
+  promise(siblings <= task.max_active_tis_per_dagrun.value_or(siblings), "max_active_tis_per_dagrun holds", run);
   promise(of_task <= task.max_active_tis_per_dag.value_or(of_task), "max_active_tis_per_dag holds", run, task.task_id);
 }
 
@@ -126,13 +154,28 @@ void Referee::check_nothing_overlooked() {
   for (const Run& run : fresh.runs) promise(false, "a run moves on when it can", run.key());
   for (const TaskInstance& task : fresh.tasks) {
     const RunKey run{task.dag_id, task.run_id};
+    const auto stored = stored_now(world_.store, task);
     // A task that was in line goes back to it, unchanged.
-    promise(world_.store.task(run, task.task_id).value().state == task.state, "a task moves on when it can", run,
-            task.task_id);
+    promise(stored && stored->state == task.state, "a task moves on when it can", run, task.task_id);
+  }
+}
+
+void Referee::check_assets() {
+  const auto count = [&](const char* sql) { return world_.store.database().first<int>(sql).value(); };
+  promise(count("SELECT count(*) FROM run WHERE run_type LIKE '%triggered' AND (dag_id, run_id) NOT IN"
+                " (SELECT dag_id, run_id FROM asset_delivery)") == 0,
+          "a triggered run has events of its own");
+  promise(count("SELECT count(*) FROM run CROSS JOIN task_instance USING (dag_id, run_id) WHERE try_number <"
+                " (SELECT count(*) FROM asset_event WHERE source_dag_id = dag_id AND source_run_id = run_id"
+                " AND source_task_id = task_id AND task_id = 't0' AND timestamp > created_at)") == 0,
+          "a try updates an asset once");
+  if (const auto& condition = world_.store.dag("d1")->triggered_by) {
+    promise(world_.store.queued_assets("d1").size() < (condition->needs_all ? 2 : 1), "updates trigger their run");
   }
 }
 
 void Referee::check_all_finished() {
+  check_assets();
   promise(world_.core().is_idle() && world_.store.open_attempts().empty(), "nothing is left going");
   promise(world_.store.unfinished_calls().empty(), "every callback is made");
   for (const DagStatus& status : world_.store.dag_statuses()) {

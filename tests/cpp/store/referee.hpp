@@ -19,11 +19,14 @@ class Referee {
   void check_all_finished();
 
  private:
+  /// With the task's label.
   using TaskKey = std::pair<RunKey, std::string>;
 
   void forget_dag(const std::string& dag_id);
   void check_limits(const Launch& launch);
   void check_may_start(const Launch& launch);
+  void check_upstream(const Launch& launch);
+  void check_assets();
   void check_active_runs(const Run& started);
 
   World& world_;

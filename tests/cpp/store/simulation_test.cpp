@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/text.hpp"
+#include "core/run_records.hpp"
 #include "dice.hpp"
 #include "referee.hpp"
 
@@ -123,7 +124,8 @@ class Simulation {
     for (int turn = 0; turn < 1000; ++turn) {
       events.clear();
       for (const auto& [id, process] : processes_) {
-        events.emplace_back(World::Report{id, process.result.value_or(Outcome{Ending::Success})});
+        events.emplace_back(
+            World::Report{id, process.result.value_or(Outcome{.outcome = Ending::Success, .length = 2})});
       }
       if (events.empty()) events = repairs();
       if (events.empty()) {
@@ -140,6 +142,11 @@ class Simulation {
     std::vector<World::Event> events;
     for (const DagStatus& status : world_.store.dag_statuses()) {
       if (status.is_paused) events.emplace_back(Order(SetPaused{status.dag_id, false}));
+    }
+    // No rerun gives a result to a task that was skipped, or marked by hand.
+    for (const auto& task :
+         world_.store.database().all<TaskInstance>("task_instance WHERE error LIKE '%has no result'")) {
+      events.emplace_back(Order(MarkTasks{{{task.dag_id, task.run_id}, {task.task_id}}}));
     }
     for (const RunKey& run : world_.store.database().all<RunKey>(
              "run WHERE state = 'failed' OR (dag_id, run_id) IN"
@@ -165,7 +172,7 @@ class Simulation {
     }
     for (const Run& run : turn.runs) tell(fmt::format("  {} {} {}", run.dag_id, run.run_id, name_of(run.state)));
     for (const TaskInstance& task : turn.tasks) {
-      tell(fmt::format("  {} {} {} {} {}", task.dag_id, task.run_id, task.task_id, name_of(task.state),
+      tell(fmt::format("  {} {} {} {} {}", task.dag_id, task.run_id, label_of(task), name_of(task.state),
                        task.attempt_id.value_or(task.error)));
     }
   }

@@ -1,5 +1,7 @@
 #include "story.hpp"
 
+#include "core/run_records.hpp"
+
 namespace etesian {
 
 void Story::given(int days, std::string_view members) {
@@ -42,7 +44,7 @@ void Story::restart() {
 void Story::happen(const std::vector<World::Event>& events) {
   last_turn = world.turn(events);
   for (const Launch& launch : last_turn.launches) {
-    const std::string name = fmt::format("{}@{}", launch.call ? launch.call->name : launch.task.value().task_id,
+    const std::string name = fmt::format("{}@{}", launch.call ? launch.call->name : label_of(launch.task.value()),
                                          (launch.run.position() - new_year) / std::chrono::days(1) + 1);
     EXPECT_TRUE(processes.emplace(name, launch).second) << name << " is running twice";
   }
@@ -57,7 +59,7 @@ std::string Story::running() const {
 std::string Story::tasks_on(int number, const std::string& dag_id) {
   Names states;
   for (const TaskInstance& task : world.store.tasks(run_on(number, dag_id))) {
-    states.push_back(fmt::format("{}={}", task.task_id, name_of(task.state)));
+    states.push_back(fmt::format("{}={}", label_of(task), name_of(task.state)));
   }
   return fmt::format("{}", fmt::join(states, " "));
 }

@@ -62,6 +62,7 @@ World::Turn World::work(std::unique_ptr<Core>& core, const std::vector<Event>& e
     take(*step);
     append(done.runs, step->changes.runs);
     append(done.tasks, step->changes.tasks);
+    append(done.dropped, step->changes.dropped);
   }
   return done;
 }

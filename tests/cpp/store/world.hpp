@@ -31,7 +31,7 @@ class World {
     std::vector<TaskInstance> overruled;
     /// Changes that `advance` made to runs and tasks.
     std::vector<Run> runs;
-    std::vector<TaskInstance> tasks;
+    std::vector<TaskInstance> tasks, dropped;
   };
 
   explicit World(int parallelism) : parallelism_(parallelism) {}
@@ -46,6 +46,8 @@ class World {
 
   [[nodiscard]] bool is_up() const { return core_ != nullptr; }
   [[nodiscard]] Core& core() { return *core_; }
+  /// It counts from the next start.
+  void set_parallelism(int limit) { parallelism_ = limit; }
   [[nodiscard]] int parallelism() const { return parallelism_; }
 
   Store store{":memory:", Sees::RealRuns};
