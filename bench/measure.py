@@ -7,6 +7,7 @@ import sqlite3
 import statistics
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,32 +88,43 @@ def start_sensors(home: Home, service: Service, count: int) -> None:
         service.wait_for(f"the sensors of {dag_id}", all_waiting)
 
 
-def service(home: Home, sizes: Sizes) -> Figures:
+@contextlib.contextmanager
+def working_service(home: Home) -> Iterator[Service]:
     home.write("alive", dags.first_sign_of_life())
+    home.run("dags", "reserialize")
+    with standalone(home) as service:
+        service.wait_for("the first task", lambda: home.stamp_count() > 0)
+        home.take_stamps(1)
+        yield service
+
+
+def chains_in_service(home: Home, sizes: Sizes) -> Figures:
     for kind in CHAINS:
         home.write(kind, dags.chain(kind, sizes.service_chain))
-    home.run("dags", "reserialize")
-    with standalone(home) as running:
-        running.wait_for("the first task", lambda: home.stamp_count() > 0)
-        figures = {"idle.new": settled_megabytes(running, sizes)}
-        home.take_stamps(1)
+    with working_service(home) as service:
+        figures = {"idle.new": settled_megabytes(service, sizes)}
         for kind in CHAINS:
             home.run("dags", "trigger", kind)
-            running.wait_for(f"the {kind} chain", lambda: home.stamp_count() >= sizes.service_chain)
+            service.wait_for(f"the {kind} chain", lambda: home.stamp_count() >= sizes.service_chain)
             figures[f"service_gap.{kind}"] = median_gap(home.take_stamps(sizes.service_chain))
-        figures["idle.used"] = settled_megabytes(running, sizes)
-        if sizes.sensors:
-            start_sensors(home, running, sizes.sensors)
-            # The lower baseline, so that memory which is given back meanwhile can't hide what the sensors take.
-            figures["sensors"] = settled_megabytes(running, sizes) - min(figures["idle.new"], figures["idle.used"])
-    return figures
+        return figures | {"idle.used": settled_megabytes(service, sizes)}
+
+
+def waiting_sensors(home: Home, sizes: Sizes) -> Figures:
+    """Needs a service of its own, in which no earlier work takes or frees memory between the two readings."""
+    home.write("bash", dags.chain("bash", 1))
+    with working_service(home) as service:
+        before = settled_megabytes(service, sizes)
+        start_sensors(home, service, sizes.sensors)
+        return {"sensors": settled_megabytes(service, sizes) - before}
 
 
 def engine(cli: Path, folder: Path, sizes: Sizes) -> Figures:
-    print(f"{cli}: the test commands", file=sys.stderr)
-    figures = test_commands(Home(cli, folder / "test"), sizes)
-    print(f"{cli}: standalone", file=sys.stderr)
-    return figures | service(Home(cli, folder / "service"), sizes)
+    figures: Figures = {}
+    for part in (test_commands, chains_in_service, *([waiting_sensors] if sizes.sensors else [])):
+        print(f"{cli}: {part.__name__.replace('_', ' ')}", file=sys.stderr)
+        figures |= part(Home(cli, folder / part.__name__), sizes)
+    return figures
 
 
 def floor(folder: Path, repeats: int = 300) -> Figures:
