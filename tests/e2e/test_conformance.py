@@ -32,8 +32,8 @@ PINS = {
     "var_get_without_default_raises": ("running", '"no_default": "failed"'),
     "xcom_pull_searches_all_tasks": ("xcom_pull", "no_arguments: str = 'two'"),
 }
-# `dags test` makes one run, always with a logical date.
-SERVICE_ONLY = {"manual_runs_get_a_logical_date", "max_active_tasks_spans_runs"}
+# `dags test` makes one manual run, always with a logical date.
+SERVICE_ONLY = {"asset_runs_get_a_logical_date", "manual_runs_get_a_logical_date", "max_active_tasks_spans_runs"}
 
 
 @pytest.mark.parametrize("path", PATHS)
