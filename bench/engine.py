@@ -50,10 +50,7 @@ class Home:
         return result.stdout
 
     def rows(self, *args: str) -> list[dict[str, str]]:
-        # Airflow may log to standard output before the data.
-        lines = self.run(*args, "-o", "json").splitlines()
-        first = next(n for n, line in enumerate(lines) if line == "[" or line.startswith(("[{", "[]")))
-        return list(json.loads("\n".join(lines[first:])))
+        return list(json.loads(self.run(*args, "-o", "json")))
 
     def stamp_count(self) -> int:
         return self.stamps_file.read_bytes().count(b"\n")

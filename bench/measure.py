@@ -77,8 +77,9 @@ def settled_megabytes(service: Service, sizes: Sizes) -> float:
 
 def start_sensors(home: Home, service: Service, count: int) -> None:
     home.write("sensors", dags.sensors(count))
-    home.run("dags", "reserialize")
-    for dag_id in dags.sensor_dag_ids(count):
+    dag_ids = dags.sensor_dag_ids(count)
+    service.wait_for("the sensors' DAGs", lambda: set(dag_ids) <= {row["dag_id"] for row in home.rows("dags", "list")})
+    for dag_id in dag_ids:
 
         def all_waiting(dag_id: str = dag_id) -> bool:
             runs = home.rows("dags", "list-runs", dag_id)
