@@ -172,6 +172,19 @@ def test_skip_if_skips_only_once_the_data_is_there(home):
     assert home.lines("2024-03-05") == ["x"]
 
 
+def test_skip_if_has_the_env_and_cwd_of_a_bash_task(home):
+    write(
+        home,
+        """
+        with DAG("d"):
+            BashOperator(task_id="env", bash_command="true", env={"FILE": "/absent/{{ ds }}"}, skip_if="test -e $FILE")
+            BashOperator(task_id="cwd", bash_command="true", cwd="/usr", skip_if="test $PWD = /usr")
+        """,
+    )
+    run(home)
+    assert home.states("d") == {"env": "success", "cwd": "skipped"}
+
+
 @pytest.mark.parametrize(("value", "distinct"), [("time.time_ns()", 3), ("__import__('uuid').uuid4()", 3), ("1", 1)])
 def test_a_file_whose_import_can_vary_is_imported_for_each_task(home, value, distinct):
     write(
