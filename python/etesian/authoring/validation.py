@@ -20,7 +20,15 @@ _LONGEST_TAG = 100
 _FAIL_FAST_RULES = (TriggerRule.ALL_SUCCESS, TriggerRule.ALL_DONE_SETUP_SUCCESS)
 
 # Airflow ignores these in default_args without a word, and so do we, with one.
-_DAG_ARGUMENTS = ("catchup", "concurrency", "dagrun_timeout", "max_active_runs", "max_active_tasks", "schedule")
+_DAG_ARGUMENTS = (
+    "catchup",
+    "concurrency",
+    "dagrun_timeout",
+    "max_active_runs",
+    "max_active_tasks",
+    "schedule",
+    "wait_for_previous_run",
+)
 
 
 def validate(dag: DAG) -> None:
