@@ -26,6 +26,11 @@ def release(home, status=0):
     (home.out / "draft").rename(home.out / "go")
 
 
+def poked_in_python(home, task_id):
+    [log] = home.path.glob(f"logs/*/*/task_id={task_id}/*.log")
+    return "Success criteria met" in log.read_text()
+
+
 def waiting(home, dag_id):
     return lambda: (
         home.runs(dag_id) and set(home.states(dag_id).values()) <= {"running", "deferred", "up_for_reschedule"}
@@ -71,7 +76,9 @@ def test_external_task_sensor(home, way):
         sense("failed_by_execution_timeout", "bad", execution_timeout=timedelta(seconds=0.3), **now)
     """
     write_dag(home, "sensing", body, way, QUICK)
-    as_named(run_dag(home, "sensing", "2024-03-06"))
+    states = run_dag(home, "sensing", "2024-03-06")
+    assert poked_in_python(home, "success_task") == (way != "native")
+    as_named(states)
 
 
 @each_way
@@ -125,7 +132,9 @@ def test_file_sensor(home, way):
         BashOperator(task_id="deliver", bash_command="sleep 0.5; touch $OUT/{{ ds }}.csv")
     """
     write_dag(home, "files", body, way, QUICK)
-    as_named(run_dag(home, "files"))
+    states = run_dag(home, "files")
+    assert poked_in_python(home, "success_folder") == (way != "native")
+    as_named(states)
 
 
 @each_way
@@ -160,7 +169,9 @@ def test_time_sensors(home, way):
         DayOfWeekSensor(task_id="failed_monday", week_day="Monday", use_task_logical_date=True)
     """
     write_dag(home, "times", body, way, QUICK)
-    as_named(run_dag(home, "times"))
+    states = run_dag(home, "times")
+    assert poked_in_python(home, "success_elapsed") == (way != "native")
+    as_named(states)
 
 
 def test_code_that_follows_a_wait_runs(home):
