@@ -263,7 +263,6 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
     owe_callbacks(run, index, CallbackEvent::Skipped);
   } else if (outcome.outcome == Ending::NotStarted) {
     record.state = TaskState::Scheduled;
-    record.not_before = outcome.reschedule_at;
   } else if (outcome.outcome == Ending::Reschedule) {
     record.state = TaskState::UpForReschedule;
     record.not_before = outcome.reschedule_at;

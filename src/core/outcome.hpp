@@ -51,10 +51,12 @@ struct Condition {
   bool check_existence = false;
   /// Whether a failed state rules out a retry.
   bool failure_is_fatal = false;
+  /// How to speak of it, with secrets masked.
+  std::optional<std::string> label;
 };
 BOOST_DESCRIBE_STRUCT(Condition, (),
                       (kind, sensor, at, pattern, recursive, dag_id, run_id, logical_dates, task_ids, group_id,
-                       allowed_states, failed_states, skipped_states, check_existence, failure_is_fatal))
+                       allowed_states, failed_states, skipped_states, check_existence, failure_is_fatal, label))
 
 /// How an attempt ended: the protocol's *result*.
 struct Outcome {

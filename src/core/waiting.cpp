@@ -115,6 +115,7 @@ Finding examine(const Condition& condition, Instant since, std::optional<Duratio
 }
 
 std::string describe(const Condition& condition) {
+  if (condition.label) return *condition.label;
   switch (condition.kind) {
     case Awaited::Time:
       return to_iso(condition.at.value_or(Instant()));

@@ -1,5 +1,7 @@
 #include "executor/executor.hpp"
 
+#include <unistd.h>
+
 #include "base/text.hpp"
 #include "core/run_records.hpp"
 #include "executor/log_paths.hpp"
@@ -20,11 +22,33 @@ Outcome read_outcome(const Json& result) {
 void Executor::launch(const Launch& launch) {
   try {
     start(launch);
-  } catch (const StoreFailure&) {
-    kit_.loop.post([this, id = launch.attempt_id] {
-      options_.on_ended(id, {.outcome = Ending::NotStarted, .reschedule_at = clock_now() + std::chrono::seconds(1)});
-    });
+  } catch (const StoreFailure& failure) {
+    end(launch.attempt_id, {Ending::NotStarted, failure.diagnostic().cause});
   }
+}
+
+void Executor::end(const std::string& attempt_id, Outcome outcome) {
+  if (outcome.outcome == Ending::NotStarted && !outcome.error.empty()) {
+    if (std::exchange(last_obstacle_, outcome.error) != outcome.error) {
+      std::ignore =
+          write_all(STDERR_FILENO, log_line("ERROR", "Tasks cannot start, and will be tried again: " + outcome.error));
+    }
+    // Whatever was in the way is unlikely to have gone already.
+    return kit_.loader.in_a_second([this, attempt_id] { options_.on_ended(attempt_id, {Ending::NotStarted}); });
+  }
+  outcome.error = masked(outcome.error);
+  if (outcome.wait) {
+    const std::string words = describe(*outcome.wait);
+    if (std::string safe = masked(words); safe != words) outcome.wait->label = std::move(safe);
+  }
+  options_.on_ended(attempt_id, std::move(outcome));
+}
+
+std::string Executor::masked(const std::string& text) const {
+  if (text.empty()) return text;
+  Masker masker;
+  for (const auto* known : {&secrets_, &kit_.loader.inputs().secrets()}) masker.add({known->begin(), known->end()});
+  return masker.mask(text);
 }
 
 void Executor::start(const Launch& launch) {
@@ -66,20 +90,20 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
                               handlers_for(launch.attempt_id, asker, launch.task->task_id));
   }
   secrets_.insert(plan.secrets.begin(), plan.secrets.end());
-  const auto end = [this, id = launch.attempt_id](Outcome outcome) {
-    kit_.loop.post([this, id, outcome = std::move(outcome)] { options_.on_ended(id, outcome); });
+  const auto end_soon = [this, id = launch.attempt_id](Outcome outcome) {
+    kit_.loop.post([this, id, outcome = std::move(outcome)] { end(id, outcome); });
   };
   if (const auto* known = std::get_if<Outcome>(&plan.work)) {
     if (known->outcome != Ending::Wait)
       note({*launch.task, known->skip.empty() ? "Nothing is skipped" : "A later run is due"});
-    return end(*known);
+    return end_soon(*known);
   }
   const Trigger& wanted = std::get<Trigger>(plan.work);
-  trigger(asker, 0, wanted.order, [this, wanted, end, task = *launch.task](const Answer& answer) {
+  trigger(asker, 0, wanted.order, [this, wanted, end_soon, task = *launch.task](const Answer& answer) {
     note({task, answer.refusal ? answer.refusal->cause
                                : fmt::format("Triggered run {} of DAG {}", answer.value.value("run_id", ""),
                                              wanted.order.dag_id)});
-    end(outcome_of(wanted, answer));
+    end_soon(outcome_of(wanted, answer));
   });
 }
 
@@ -117,7 +141,7 @@ Json Executor::python_job(std::string_view kind, const Launch& launch, const std
 }
 
 JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, const std::string& label) {
-  return {[this, attempt_id](const Json& result) { options_.on_ended(attempt_id, read_outcome(result)); },
+  return {[this, attempt_id](const Json& result) { end(attempt_id, read_outcome(result)); },
           [this, asker = std::move(asker)](const Json& request, const Respond& respond) {
             kit_.loader.persist([this, asker, request, respond] { answer(asker, request, respond); });
           },
@@ -141,10 +165,7 @@ void Executor::recover() {
 }
 
 void Executor::note(const Note& note) {
-  // A sensor's pattern or a triggered run's id may have been made from a secret.
-  Masker masker;
-  for (const auto& known : {secrets_, kit_.loader.inputs().secrets()}) masker.add({known.begin(), known.end()});
-  const std::string line = masker.mask(log_line("INFO", note.text));
+  const std::string line = log_line("INFO", masked(note.text));
   if (options_.on_output) options_.on_output(label_of(note.task), line);
   if (options_.rehearsal || note.task.try_number == 0) return;
   try {
@@ -171,7 +192,11 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
     if (method == "run.is_latest") {
       return respond(value_reply(is_latest(*kit_.store.dag(asker.run.dag_id), asker.run, clock_now())));
     }
-    if (method != "run.trigger") return respond(kit_.requests.answer(request));
+    if (method != "run.trigger") {
+      const Reply reply = kit_.requests.answer(request);
+      secrets_.insert(reply.secrets.begin(), reply.secrets.end());
+      return respond(reply);
+    }
     trigger(asker, request.at("number"), request.get<TriggerRun>(), [respond](const Answer& answer) {
       respond(answer.refusal ? error_reply(answer.code, answer.refusal->cause) : value_reply(answer.value));
     });

@@ -43,6 +43,8 @@ class Executor {
   };
 
   void start(const Launch& launch);
+  void end(const std::string& attempt_id, Outcome outcome);
+  [[nodiscard]] std::string masked(const std::string& text) const;
   void start_native(const Launch& launch, NativePlan plan);
   [[nodiscard]] Json order_for(const Launch& launch, const Secrets& secrets) const;
   [[nodiscard]] Json python_job(std::string_view kind, const Launch& launch, const std::string& file) const;
@@ -54,8 +56,9 @@ class Executor {
   Toolkit& kit_;
   ExecutorOptions options_;
   std::map<std::string, std::string> rehearsed_xcoms_;
-  /// Those that went into native tasks which have no process to mask them.
+  /// Those that tasks have read. A sensor's pattern can hold one, and no process is there to mask it.
   std::set<std::string> secrets_;
+  std::string last_obstacle_;
 };
 
 }  // namespace etesian

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <clocale>
 
 #include "base/files.hpp"
 
@@ -44,7 +45,12 @@ bool matches_below(const Path& base, Path::const_iterator part, Path::const_iter
 
 bool file_exists(const std::string& pattern, bool recursive) {
   const Path path(pattern);
-  return !pattern.empty() && matches_below(".", path.begin(), path.end(), recursive);
+  // So that `?` stands for a character, not a byte.
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = uselocale(utf8);
+  const bool found = !pattern.empty() && matches_below(".", path.begin(), path.end(), recursive);
+  uselocale(before);
+  return found;
 }
 
 }  // namespace etesian

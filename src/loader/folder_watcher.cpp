@@ -60,7 +60,9 @@ void FolderWatcher::scan() {
       remember(file.mapped());
     } else {
       const std::string own = Inputs::for_path(path);
-      load(path, file && file.mapped().inputs[own] != kit_.loader.inputs().stamp(own));
+      const bool is_edited = file && file.mapped().inputs[own] != kit_.loader.inputs().stamp(own);
+      const bool must_rest = file && restless_[path] >= 3 && clock_now() < file.mapped().loaded_at + interval;
+      if (is_edited || !must_rest) load(path, is_edited);
     }
   }
   if (known.empty() && discovery.errors.empty()) return;
@@ -89,8 +91,9 @@ void FolderWatcher::load(const std::string& path, bool urgent) {
       remember(*file);
       // It may have been saved again while it loaded, or have given up an id that another file wants.
       Inputs::Memo memo;
-      if (!kit_.loader.inputs().still_hold(*file, memo) || (*before && (*before)->dag_ids != file->dag_ids))
-        request_scan();
+      const bool is_stale = !kit_.loader.inputs().still_hold(*file, memo);
+      restless_[path] = is_stale ? restless_[path] + 1 : 0;
+      if (is_stale || (*before && (*before)->dag_ids != file->dag_ids)) request_scan();
     });
   };
   kit_.loader.load(path, store_it, urgent);

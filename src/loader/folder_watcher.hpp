@@ -32,6 +32,8 @@ class FolderWatcher {
   Descriptor inotify_;
   Subscription events_, ticks_, pending_scan_;
   std::set<std::string> loading_;
+  /// How many loads in a row were out of date on arrival. A file that changes its own input is left to the timer.
+  std::map<std::string, int> restless_;
   /// The Variables and Connections that imports read. Commands change them without telling us.
   std::map<std::string, std::string> definitions_;
   std::string root_;

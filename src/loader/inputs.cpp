@@ -60,9 +60,12 @@ std::string Inputs::stamp_of(const Reply& reply) {
 
 bool Inputs::still_hold(const DagFile& file, Memo& memo) {
   return std::ranges::all_of(file.inputs, [&](const auto& input) {
-    const auto [known, is_new] = memo.try_emplace(input.first);
-    if (is_new) known->second = stamp(input.first);
-    return known->second == input.second;
+    const std::string& name = input.first;
+    const bool is_fixed = name.starts_with("env:") || name.starts_with(R"(ask:{"method":"setting.)");
+    Memo& known = is_fixed ? fixed_ : memo;
+    auto found = known.find(name);
+    if (found == known.end()) found = known.emplace(name, stamp(name)).first;
+    return found->second == input.second;
   });
 }
 
@@ -75,7 +78,7 @@ std::optional<std::string> owner_of(const std::string& dag_id, Store& store) {
 
 bool changed_since(const Path& file, Instant when) {
   struct stat status {};
-  if (stat(file.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return false;
+  if (stat(file.c_str(), &status) != 0) return false;
   const Instant changed(std::chrono::seconds(status.st_ctim.tv_sec) + Duration(status.st_ctim.tv_nsec / 1000));
   // Files are stamped by a clock that ticks coarsely. One far in the future has a wrong time, not a new one.
   return changed > when - std::chrono::milliseconds(10) && changed < clock_now() + std::chrono::seconds(1);

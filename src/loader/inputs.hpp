@@ -35,6 +35,8 @@ class Inputs {
   Store& store_;
   Requests& requests_;
   std::set<std::string> secrets_;
+  /// The stamps that cannot change while this process lives.
+  Memo fixed_;
 };
 
 /// The file that defines the DAG, or did before it stopped loading.

@@ -43,19 +43,22 @@ void drop_native_forms(Json& document) {
 struct Loader::Load {
   DagFile record;
   Done done;
+  bool is_urgent = false;
   int tries = 0;
   /// While set, it counts against `parsing_processes`.
   Subscription turn;
 };
 
 void Loader::load(const Path& file, Done done, bool urgent) {
-  auto load = std::make_shared<Load>(DagFile{.path = file}, std::move(done));
+  auto load = std::make_shared<Load>(DagFile{.path = file}, std::move(done), urgent);
   waiting_.insert(urgent ? waiting_.begin() : waiting_.end(), std::move(load));
   start_next();
 }
 
 void Loader::start_next() {
-  while (!waiting_.empty() && running_ < settings_.integer("dag_processor", "parsing_processes")) {
+  const long long turns = settings_.integer("dag_processor", "parsing_processes");
+  // Without a cap, slow imports would share the processors until all of them timed out.
+  while (!waiting_.empty() && running_ < turns && (in_flight_ < 4 * turns || waiting_.front()->is_urgent)) {
     const std::shared_ptr<Load> load = std::move(waiting_.front());
     waiting_.pop_front();
     start(load);
@@ -70,20 +73,23 @@ void Loader::start(const std::shared_ptr<Load>& load) {
     record.inputs[name] = inputs_.stamp(name);
   }
   const auto end_turn = [this, &turn = load->turn] {
-    if (!std::exchange(turn, nullptr)) return;
-    --running_;
+    if (std::exchange(turn, nullptr)) --running_;
     start_next();
   };
   // A file that hangs gives up its turn, or a few such would keep every other waiting.
   ++running_;
+  ++in_flight_;
   load->turn = loop_.after(std::chrono::seconds(2), end_turn);
 
   const std::string id = "load-" + random_id();
   const auto on_result = [this, load, id, end_turn](Json result) {
     runners_.acknowledge(id);
+    --in_flight_;
     end_turn();
     const auto outcome = member_or<std::string>(result, "outcome");
-    if ((outcome == "interrupted" || outcome == "not_started") && ++load->tries < 3) return start(load);
+    if ((outcome == "interrupted" || outcome == "not_started") && ++load->tries < 3) {
+      return in_a_second([this, load] { start(load); });
+    }
     load->done(read_result(*load, result));
   };
   const auto on_request = [this, load](const Json& request, const Respond& respond) {
@@ -194,12 +200,16 @@ void Loader::persist(const std::function<void()>& work) {
   try {
     work();
   } catch (const StoreFailure&) {
-    const auto retry = retries_.emplace(retries_.end());
-    *retry = loop_.after(std::chrono::seconds(1), [this, work, retry] {
-      retries_.erase(retry);
-      persist(work);
-    });
+    in_a_second([this, work] { persist(work); });
   }
+}
+
+void Loader::in_a_second(const std::function<void()>& work) {
+  const auto retry = retries_.emplace(retries_.end());
+  *retry = loop_.after(std::chrono::seconds(1), [this, work, retry] {
+    retries_.erase(retry);
+    work();
+  });
 }
 
 }  // namespace etesian

@@ -49,6 +49,7 @@ class Loader {
   void answer(const Json& request, const Respond& respond);
   /// Runs `work`, and again every second for as long as it throws a StoreFailure.
   void persist(const std::function<void()>& work);
+  void in_a_second(const std::function<void()>& work);
 
  private:
   struct Load;
@@ -65,7 +66,8 @@ class Loader {
   Runners& runners_;
   Inputs inputs_;
   std::deque<std::shared_ptr<Load>> waiting_;
-  int running_ = 0;
+  /// Loads that have a turn, and all that have started.
+  int running_ = 0, in_flight_ = 0;
   std::map<std::string, DagFile> pinned_;
   std::list<Subscription> retries_;
 };

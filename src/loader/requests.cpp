@@ -22,6 +22,11 @@ Json next_scheduled(const Json& request) {
           {"run_after", next->run_after}};
 }
 
+/// An answer must fit in one message, even if every byte needs escaping.
+void check_size(size_t bytes) {
+  if (bytes > size_t{240} << 20) throw Failure("those XComs are over 240 MiB together; pull fewer at a time");
+}
+
 void append(Secrets& secrets, const Secrets& more) { secrets.insert(secrets.end(), more.begin(), more.end()); }
 
 }  // namespace
@@ -59,14 +64,21 @@ Json Requests::value_for(const std::string& method, const Json& request, Secrets
   if (method == "asset.triggering") return triggering_events(store_, request.get<RunKey>());
   if (method == "dag.get") return describe_dag(text("dag_id"));
   if (method == "schedule.next") return next_scheduled(request);
-  if (method == "xcom.results") return store_.results(request.get<XComQuery>(), member_or(request, "offset", 0));
+  if (method == "xcom.results") {
+    Names texts = store_.results(request.get<XComQuery>(), member_or(request, "offset", 0));
+    size_t bytes = 0;
+    for (const std::string& one : texts) check_size(bytes += one.size());
+    return texts;
+  }
   if (method == "xcom.count") return store_.count_results(request.get<RunKey>(), text("task_id"), text("key"));
   if (method == "dag_files") {
     return discover_dag_files(text("folder"), settings_, member_or(request, "safe_mode", true)).files;
   }
   if (method == "xcom.get") {
     Json rows = Json::array();
+    size_t bytes = 0;
     for (XCom& xcom : store_.find_xcoms(request.get<XComQuery>())) {
+      check_size(bytes += xcom.value.size());
       rows.push_back({{"run_id", xcom.run_id},
                       {"task_id", xcom.task_id},
                       {"map_index", xcom.map_index},

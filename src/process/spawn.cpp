@@ -127,7 +127,10 @@ int Family::signal(int number, pid_t spared) {
 }
 
 void Family::destroy() {
-  while (signal(SIGKILL) > 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  const auto give_up = std::chrono::steady_clock::now() + longest_death;
+  while (signal(SIGKILL) > 0 && std::chrono::steady_clock::now() < give_up) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
 }
 
 }  // namespace etesian

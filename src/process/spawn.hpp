@@ -27,6 +27,9 @@ pid_t spawn(const Program& program);
 /// still have its mark in their environment.
 class Family {
  public:
+  /// A killed process that lasts longer is stuck in the kernel, as on a dead mount, and will run no more code.
+  static constexpr std::chrono::seconds longest_death{10};
+
   /// `mark` is "NAME=value".
   explicit Family(std::string mark) : mark_(std::move(mark)) {}
 

@@ -42,7 +42,12 @@ PythonChild Interpreter::take_child() {
 
 void Interpreter::prepare_spare() {
   if (!is_alive() || (spare_.channel && spare_.channel->is_open())) return;
-  spare_ = fork();
+  try {
+    spare_ = fork();
+  } catch (const Failure&) {
+    // The next job forks for itself, and reports the failure if it lasts.
+    return;
+  }
   spare_.channel->on_message = [this](Json& ready) {
     spare_.pid = member_or(ready, "pid", 0);
     shop_.pythons.insert(spare_.pid);

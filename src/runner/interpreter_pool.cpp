@@ -36,7 +36,7 @@ bool InterpreterPool::warmed(Job& job) {
 
 InterpreterPool::Entry& InterpreterPool::keep(const std::string& key, Duration linger) {
   constexpr size_t most_warm = 16;
-  if (!entries_.contains(key) && entries_.size() > most_warm) {
+  if (!key.empty() && !entries_.contains(key) && entries_.size() > most_warm) {
     const auto oldest = std::ranges::min_element(
         std::next(entries_.begin()), entries_.end(), {},
         [](const auto& entry) { return std::pair(!entry.second.warming.expired(), entry.second.kept_until); });
@@ -61,10 +61,10 @@ void InterpreterPool::hand_over(PythonJob& job, std::shared_ptr<Interpreter> int
       interpreter = bare;
     }
     job.start(interpreter->take_child());
-    interpreter->prepare_spare();
   } catch (const Failure& failure) {
-    job.abandon(failure.diagnostic().cause);
+    return job.abandon(failure.diagnostic().cause);
   }
+  interpreter->prepare_spare();
 }
 
 }  // namespace etesian

@@ -37,7 +37,11 @@ void Job::finish_when_gone(Json result, Duration patience, pid_t spared) {
   deadline_.reset();
   const auto kill_at = std::chrono::steady_clock::now() + patience;
   sweep_ = shop_.loop.every(std::chrono::milliseconds(10), [this, result = std::move(result), kill_at, spared] {
-    if (family_.signal(std::chrono::steady_clock::now() < kill_at ? 0 : SIGKILL, spared) == 0) finish(result);
+    const auto now = std::chrono::steady_clock::now();
+    // Reading /proc is dear, and there is nothing to learn while the first process lives.
+    if (now < kill_at && shop_.exits.contains(pid_)) return;
+    if (family_.signal(now < kill_at ? 0 : SIGKILL, spared) == 0 || now > kill_at + Family::longest_death)
+      finish(result);
   });
 }
 

@@ -46,6 +46,7 @@ void PythonJob::handle(Json& message) {
   } else if (op == "request") {
     // What was printed before a secret is learnt must not be held back as its start.
     output_->drain();
+    cancel_request();
     request_ = std::move(message);
     request_["number"] = ++requests_;
     shop_.on_request(*this);
@@ -61,6 +62,7 @@ void PythonJob::handle(Json& message) {
 }
 
 void PythonJob::handle_done(Json& message) {
+  cancel_request();
   const bool stays = member_or(message, "stay", false) || member_or(message, "ok", false) || job_["job"] == "callback";
   if (stays && interruption_.empty()) {
     child_.channel->on_message = [](Json&) {};
@@ -91,6 +93,11 @@ void PythonJob::handle_close() {
 void PythonJob::reply(const Json& message) {
   if (std::exchange(request_, nullptr).is_null() || !child_.channel) return;
   child_.channel->send(message);
+}
+
+/// A timeout or a signal can take the child away from a request, but it still reads one answer for each.
+void PythonJob::cancel_request() {
+  reply(Json::object({{"error", {{"code", "cancelled"}, {"message", "the request was interrupted"}}}}));
 }
 
 void PythonJob::stop() { interrupt(SIGTERM, "the task was stopped"); }

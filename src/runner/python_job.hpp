@@ -23,6 +23,7 @@ class PythonJob final : public Job {
   void handle(Json& message);
   void handle_done(Json& message);
   void handle_close();
+  void cancel_request();
   void interrupt(int signal, const std::string& why);
 
   Json job_;

@@ -1,9 +1,11 @@
 #include "runner/runner.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <thread>
@@ -18,13 +20,22 @@ namespace {
 constexpr int engine_descriptor = 3;
 constexpr int listener_descriptor = 4;
 
+/// Enough to start one more job, and still to look for the processes of those that have started.
+bool has_spare_descriptors() {
+  std::array<Descriptor, 16> spares;
+  return std::ranges::all_of(
+      spares, [](Descriptor& spare) { return static_cast<bool>(spare = Descriptor(dup(STDIN_FILENO))); });
+}
+
 class Runner {
  public:
   Runner(const Settings& settings, const std::optional<Path>& folder)
       : shop_{loop_, settings, [this](Job& job) { report(job); }, [this](Job& job) { ask(job); }},
         interpreters_(shop_, [this](const Json& job) { return warm_up(job); }),
         reaping_(loop_.on_signal(SIGCHLD, [this] { reap(); })),
-        terminating_(loop_.on_signal(SIGTERM, [this] { is_terminated_ = true; })) {
+        terminating_(loop_.on_signal(SIGTERM, [this] { is_terminated_ = true; })),
+        // Gives back what a large document or XCom left on the heap.
+        trimming_(loop_.every(std::chrono::seconds(1), [] { malloc_trim(0); })) {
     // Orphans become our children, so we learn of their exits and none is left a zombie.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (folder) {
@@ -98,7 +109,7 @@ class Runner {
       job.stop();
     } else if (message["op"] == "reply") {
       job.log().masker.add(member_or<Secrets>(message, "mask"));
-      job.reply(message["message"]);
+      if (job.request().is_object() && job.request().at("number") == message["number"]) job.reply(message["message"]);
     } else if (message["op"] == "ack" && !job.result().is_null()) {
       if (journal_) journal_->forget(id);
       jobs_.erase(found);
@@ -108,10 +119,14 @@ class Runner {
   void start(const std::string& id, Json& order) {
     Entry entry{.line = member_or<std::string>(order, "line"),
                 .is_transient = !journal_ || member_or(order, "transient", false)};
+    const auto decline = [&](const char* why) {
+      engine_->send({{"op", "ended"}, {"id", id}, {"result", {{"outcome", "not_started"}, {"error", why}}}});
+    };
+    if (!has_spare_descriptors())
+      return decline("too many files are open; raise `ulimit -n`, or lower [core] parallelism");
     if (!entry.is_transient && !journal_->record(id, nullptr)) {
       journal_->forget(id);
-      const Json result{{"outcome", "not_started"}, {"reschedule_at", clock_now() + std::chrono::seconds(1)}};
-      return engine_->send({{"op", "ended"}, {"id", id}, {"result", result}});
+      return decline("the runner's journal cannot be written; the disk may be full");
     }
     const auto log = std::make_shared<Log>();
     log->masker.add(member_or<Secrets>(order, "mask"));
@@ -200,7 +215,7 @@ class Runner {
   std::optional<Journal> journal_;
   std::unique_ptr<Channel> engine_;
   std::map<std::string, Entry> jobs_;
-  Subscription reaping_, terminating_, listening_;
+  Subscription reaping_, terminating_, trimming_, listening_;
   int warm_jobs_ = 0;
   bool is_terminated_ = false;
 };
@@ -210,6 +225,8 @@ class Runner {
 int run_runner(const Settings& settings, const std::optional<Path>& folder) {
   if (!settings.environment().contains(runner_mark))
     throw Failure("the runner is started by etesian itself, not by hand");
+  // One task's log passing a limit on file sizes must not end the others.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
   Runner(settings, folder).run();
   return 0;
 }

@@ -10,8 +10,8 @@ namespace etesian {
 /// Without one it ends its jobs when the engine goes.
 ///
 /// From the engine: start {id, log, echo, mask, transient, and bash, or python with limit, warm, line, joins}; stop
-/// {id}; reply {id, message, mask}; ack {id}. To it: hello {jobs}; request {id, message}; output {id, text}; ended {id,
-/// result}.
+/// {id}; reply {id, number, message, mask}; ack {id}. To it: hello {jobs}; request {id, message}; output {id, text};
+/// ended {id, result}.
 int run_runner(const Settings& settings, const std::optional<Path>& folder);
 
 }  // namespace etesian

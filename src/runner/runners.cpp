@@ -1,6 +1,7 @@
 #include "runner/runners.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,7 +19,14 @@ Json interrupted() {
 
 Json never_started() { return {{"outcome", "not_started"}}; }
 
-Family family_of(const std::string& runner) { return Family(fmt::format("{}={}", runner_mark, runner)); }
+/// A copy of a home has the same names, and must not take the original's processes for its own.
+std::string mark_of(const std::optional<Path>& root, const std::string& name) {
+  struct stat folder {};
+  if (root) stat((*root / name).c_str(), &folder);
+  return fmt::format("{}-{}-{}", name, folder.st_dev, folder.st_ino);
+}
+
+Json could_not_start(const std::string& why) { return {{"outcome", "not_started"}, {"error", why}}; }
 
 }  // namespace
 
@@ -44,7 +52,6 @@ Runners::Link& Runners::own_link() {
                   settings_.environment(),
                   std::nullopt,
                   {-1, -1, root_ ? -1 : STDERR_FILENO, theirs.get()}};
-  program.environment[runner_mark] = name;
   program.environment.erase(attempt_mark);
   Descriptor listener;
   pid_t pid = 0;
@@ -58,6 +65,7 @@ Runners::Link& Runners::own_link() {
       program.words.push_back(folder);
       program.descriptors.push_back(listener.get());
     }
+    program.environment[runner_mark] = mark_of(root_, name);
     pid = spawn(program);
   } catch (const std::exception&) {
     std::error_code ignored;
@@ -87,10 +95,7 @@ void Runners::start(const std::string& id, Json order, JobHandlers handlers) {
     link.jobs.insert(id);
     link.channel->send(order);
   } catch (const std::exception& error) {
-    Json result = never_started();
-    result["error"] = error.what();
-    result["reschedule_at"] = clock_now() + std::chrono::seconds(1);
-    deliver(id, std::move(result));
+    deliver(id, could_not_start(error.what()));
   }
 }
 
@@ -114,10 +119,12 @@ void Runners::handle(Link& link, Json& message) {
   } else if (message["op"] == "output") {
     if (found != handlers_.end() && found->second.on_output) found->second.on_output(message["text"]);
   } else if (message["op"] == "request") {
-    const Respond respond = [this, name = link.name, id](const Reply& reply) {
+    const Respond respond = [this, name = link.name, id,
+                             number = message["message"].value("number", 0)](const Reply& reply) {
       const auto asker = std::ranges::find(links_, name, &Link::name);
       if (asker == links_.end() || !asker->channel) return;
-      asker->channel->send({{"op", "reply"}, {"id", id}, {"message", reply.message}, {"mask", reply.secrets}});
+      asker->channel->send(
+          {{"op", "reply"}, {"id", id}, {"number", number}, {"message", reply.message}, {"mask", reply.secrets}});
     };
     (found != handlers_.end() ? found->second.on_request : on_request_)(message["message"], respond);
   }
@@ -133,8 +140,9 @@ void Runners::deliver(const std::string& id, Json result) {
 
 bool Runners::bury(Link& link, const std::map<std::string, JobHandlers>* claimed) {
   link.channel.reset();
-  family_of(link.name).destroy();
-  if (link.pid != 0) waitpid(link.pid, nullptr, 0);
+  Family(fmt::format("{}={}", runner_mark, mark_of(root_, link.name))).destroy();
+  int status = 0;
+  if (link.pid != 0) waitpid(link.pid, &status, WNOHANG);
   if (&link == own_) own_ = nullptr;
   Journal::Contents journal = root_ ? Journal::read(*root_ / link.name) : Journal::Contents{};
   for (const auto& [id, result] : journal.attempts) {
@@ -143,7 +151,7 @@ bool Runners::bury(Link& link, const std::map<std::string, JobHandlers>* claimed
   for (const std::string& id : link.jobs) {
     const auto entry = journal.attempts.find(id);
     if (entry == journal.attempts.end()) {
-      deliver(id, journal.is_complete ? never_started() : interrupted());
+      deliver(id, journal.is_complete ? could_not_start("the runner " + describe_exit(status)) : interrupted());
     } else {
       deliver(id, entry->second.is_null() ? interrupted() : std::move(entry->second));
     }

@@ -47,10 +47,19 @@ Path service_folder(const Settings& settings) { return settings.database_file().
 Descriptor lock_service(const Settings& settings) {
   create_directories(service_folder(settings));
   Descriptor lock = open_file(service_folder(settings) / "lock", O_RDWR | O_CREAT);
-  if (fcntl(lock.get(), F_OFD_SETLK, &whole_file) == 0) return lock;
+  if (fcntl(lock.get(), F_OFD_SETLK, &whole_file) == 0) {
+    // Only a hint for commands, so a full disk need not stop us.
+    std::ignore = write_all(lock.get(), settings.path("core", "dags_folder").string() + '\n');
+    return lock;
+  }
   if (errno != EAGAIN) fail_with_errno("lock the home");
   throw Failure(fmt::format("a scheduler is already running on {}", settings.database_file().string()),
                 "stop it first, or give this one another AIRFLOW_HOME");
+}
+
+Path folder_in_service(const Settings& settings) {
+  const Result<std::string> text = read_file(service_folder(settings) / "lock");
+  return text ? text->substr(0, text->find('\n')) : "";
 }
 
 bool service_holds_lock(const Settings& settings) {

@@ -12,6 +12,8 @@ namespace etesian {
 /// Makes this process the home's one scheduler until the descriptor closes, or throws a Failure.
 [[nodiscard]] Descriptor lock_service(const Settings& settings);
 [[nodiscard]] bool service_holds_lock(const Settings& settings);
+/// The dags folder of the service that took the lock last, which a command's own settings need not name.
+[[nodiscard]] Path folder_in_service(const Settings& settings);
 
 /// The bytes that the doorbell carries.
 enum class Ring : char { Mail = 'm', Rescan = 'r' };

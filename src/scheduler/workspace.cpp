@@ -44,22 +44,28 @@ std::vector<Path> due_among(Toolkit& kit, std::vector<Path> files) {
   return files;
 }
 
-/// Someone who saves a file and at once gives a command expects the service to have seen it.
-void wait_for_service(Toolkit& kit, std::vector<Path> files) {
+/// Someone who saves a file and at once gives a command expects the service to have seen it. Unless the files are
+/// `needed`, a slow one holds the command up only briefly.
+void wait_for_service(Toolkit& kit, std::vector<Path> files, bool needed) {
+  using namespace std::chrono_literals;
+  if (folder_in_service(kit.settings) != kit.settings.path("core", "dags_folder")) return;
   const std::set<std::string> present(files.begin(), files.end());
   const auto is_gone = [&](const DagStatus& dag) {
     return dag.is_active && !present.contains(dag.file) && !exists(Path(dag.file));
   };
-  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(5);
-  while (std::chrono::steady_clock::now() < give_up) {
+  const auto give_up = std::chrono::steady_clock::now() + 5s + (needed ? kit.loader.time_limit().value_or(1h) : 0s);
+  while (std::chrono::steady_clock::now() < give_up && service_holds_lock(kit.settings)) {
     std::erase_if(files, [&](const Path& path) {
       std::optional<DagFile> known = kit.store.dag_file(path);
       const std::string own = Inputs::for_path(path);
       return known && known->inputs[own] == kit.loader.inputs().stamp(own);
     });
     if (files.empty() && std::ranges::none_of(kit.store.dag_statuses(), is_gone)) return;
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    std::this_thread::sleep_for(10ms);
   }
+  if (files.empty()) return;
+  fmt::print(stderr, "note: the service has yet to load {}, such as {}\n", counted(std::ssize(files), "file"),
+             files.front().string());
 }
 
 bool mentions(const Path& file, const std::string& text) {
@@ -95,7 +101,7 @@ void Workspace::load_dags(bool force) {
   Toolkit& kit = toolkit();
   if (!record_unless_served(kit, &discovery, {})) {
     if (force) request_reload(discovery.files);
-    return wait_for_service(kit, discovery.files);
+    return wait_for_service(kit, discovery.files, force);
   }
   record_unless_served(kit, nullptr, load_all(kit, force ? discovery.files : due_among(kit, discovery.files)));
   // A DAG that moved to a file that sorts earlier was refused there, as its old file still had it.
@@ -129,9 +135,10 @@ DagPtr Workspace::require_dag(const std::string& dag_id) {
   const Discovery discovery = discover(settings_.path("core", "dags_folder"), settings_);
   Toolkit& kit = toolkit();
   const bool is_served = !record_unless_served(kit, &discovery, {});
-  for (const std::vector<Path>& files : by_likelihood(discovery.files, dag_id, store_)) {
+  const auto tiers = by_likelihood(discovery.files, dag_id, store_);
+  for (const std::vector<Path>& files : tiers) {
     if (is_served) {
-      wait_for_service(kit, files);
+      wait_for_service(kit, files, &files != &tiers.back());
     } else {
       record_unless_served(kit, nullptr, load_all(kit, due_among(kit, files)));
     }

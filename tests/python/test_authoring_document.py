@@ -168,7 +168,7 @@ def test_refused_dag_arguments(folder, arguments, words):
     [
         ("retrys=1", "'retrys' (did you mean 'retries'?)"),
         ("apend_env=True", "(did you mean 'append_env'?)"),
-        ("sla=timedelta(hours=1)", "sla is not supported"),
+        ("sla=timedelta(hours=1), email='a@example.com'", "sla is not supported"),
         ("outlets=[Asset('airflow://a')]", "is reserved"),
         ("weight_rule='my.Strategy'", "weight_rule 'my.Strategy' is not supported"),
         ("run_as_user='somebody-else'", "run_as_user"),
@@ -202,3 +202,9 @@ def test_warnings(folder, dag, words):
     imported = folder.load(source(dag=dag))
     assert list(imported.dags) == ["d"]
     assert all(word in warning["cause"] for word, warning in zip(words, imported.warnings, strict=True))
+
+
+def test_an_sla_that_tells_nobody_only_gets_a_warning(folder):
+    imported = folder.load(source(task="sla=timedelta(hours=1)"))
+    assert not imported.errors
+    assert any("sla has no effect" in warning["cause"] for warning in imported.warnings)

@@ -64,8 +64,8 @@ def _dag_faults(dag: DAG) -> Iterator[DagError]:
 
 
 def _task_faults(task: BaseOperator) -> Iterator[DagError]:
-    if task.sla:
-        yield Unsupported("sla is not supported", _TIME_LIMIT_FIX)
+    if task.sla and task.email:
+        yield Unsupported("sla is not supported, so no mail would report a miss", _TIME_LIMIT_FIX)
     if not WeightRule.is_valid(task.weight_rule):
         rule = task.weight_rule if isinstance(task.weight_rule, str) else type(task.weight_rule).__name__
         yield Unsupported(f"the weight_rule {rule!r} is not supported", "use downstream, upstream or absolute")
@@ -89,6 +89,9 @@ def _task_faults(task: BaseOperator) -> Iterator[DagError]:
 def warnings_for(dag: DAG) -> Iterator[Diagnostic]:
     if dag.access_control:
         yield diagnostic(dag._defined_at, f"access_control of {dag.dag_id!r} is not enforced: etesian has no roles")
+    # With nobody to tell, a miss only ever showed on a page of Airflow 2's UI.
+    if any(task.sla for task in dag.tasks):
+        yield diagnostic(dag._defined_at, f"sla has no effect on {dag.dag_id!r}, as in Airflow 3", _TIME_LIMIT_FIX)
     for name in (name for name in (*_DAG_ARGUMENTS, "schedule_interval") if name in dag.default_args):
         yield diagnostic(
             dag._defined_at, f"{name} in default_args has no effect on {dag.dag_id!r}", "pass it to DAG() itself"
