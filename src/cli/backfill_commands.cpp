@@ -38,16 +38,39 @@ int create_backfill(const Invocation& in) {
   return 0;
 }
 
-void wait_for_backfill(Store& store, const Backfill& backfill) {
+/// Whether all that is left of a backfill may be waiting for an earlier run, with no task under way.
+bool may_wait_on_the_past(Workspace& workspace, const Dag& dag, long long backfill_id) {
+  Store& store = workspace.store();
+  const std::optional<Backfill> backfill = store.backfill(backfill_id);
+  const bool looks_back = dag.wait_for_previous_run || std::ranges::any_of(dag.tasks, &Task::depends_on_past);
+  if (!looks_back || !backfill || backfill->is_paused || !workspace.service_is_up()) return false;
+  const auto is_under_way = [](const TaskInstance& task) {
+    return task.state != TaskState::None && !is_finished(task.state);
+  };
+  return std::ranges::none_of(store.find_runs({.dag_id = dag.dag_id, .states = Names{"running"}}), [&](const Run& run) {
+    return std::ranges::any_of(store.tasks(run.key()), is_under_way);
+  });
+}
+
+void wait_for_backfill(Workspace& workspace, const Dag& dag, const Backfill& backfill) {
+  int still_polls = 0;
   for (long long reported = -1; reported != 0;) {
-    const BackfillProgress progress = progress_of(store, backfill);
-    if (progress.unfinished() == reported) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    const BackfillProgress progress = progress_of(workspace.store(), backfill);
+    if (progress.unfinished() != reported) {
+      reported = progress.unfinished();
+      still_polls = 0;
+      tell(fmt::format("{} succeeded, {} failed, {} to go", progress.count(RunState::Success),
+                       progress.count(RunState::Failed), reported));
       continue;
     }
-    reported = progress.unfinished();
-    tell(fmt::format("{} succeeded, {} failed, {} to go", progress.count(RunState::Success),
-                     progress.count(RunState::Failed), reported));
+    still_polls = may_wait_on_the_past(workspace, dag, backfill.id) ? still_polls + 1 : 0;
+    // Longer than a task waits for its parent's callbacks.
+    if (still_polls > 40) {
+      throw Failure(
+          fmt::format("{} of the backfill cannot go on until an earlier run succeeds", counted(reported, "run")),
+          fmt::format("'etesian dags resume {} RUN' reruns what failed, and the backfill then goes on", dag.dag_id));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }
 
@@ -76,7 +99,7 @@ int backfill_and_wait(const Invocation& in) {
     tell("note: the service is not running, so the runs are only queued; they start with 'etesian standalone'");
     return 0;
   }
-  wait_for_backfill(workspace.store(), *backfill);
+  wait_for_backfill(workspace, *dag, *backfill);
 
   Names failed;
   for (const Run& run : runs_in_range(workspace.store(), dag->dag_id, wanted.from_date, wanted.to_date)) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/output.hpp"
+#include "core/rules.hpp"
 #include "core/run_records.hpp"
 
 namespace etesian::cli {
@@ -49,6 +50,26 @@ void warn_if_paused(Workspace& workspace, const std::string& dag_id) {
   const std::optional<DagStatus> status = workspace.store().dag_status(dag_id);
   if (status && status->is_paused) {
     tell(fmt::format("note: '{0}' is paused; its tasks start after 'etesian dags unpause {0}'", dag_id));
+  }
+}
+
+void explain_run(Workspace& workspace, const Run& run) {
+  Store& store = workspace.store();
+  if (run.is_test) return;
+  const DagPtr dag = store.dag(run.dag_id);
+  store.see(Sees::RealRuns);
+  const auto before = dag && run.state == RunState::Queued ? blocking_run(*dag, run, store) : std::nullopt;
+  store.see(Sees::AllRuns);
+  if (before)
+    tell(fmt::format("note: {} waits until all of {} has succeeded (wait_for_previous_run)", run.run_id,
+                     before->run_id));
+  if (workspace.service_is_up()) return;
+  for (const TaskInstance& task : store.tasks(run.key())) {
+    if (!task.attempt_id) continue;
+    tell(fmt::format(
+        "note: '{}' was running when the service stopped, and may have finished since. Only the service can "
+        "collect its result, or stop it",
+        label_of(task)));
   }
 }
 

@@ -33,6 +33,8 @@ constexpr const char* only_bundle = "dags-folder";
 void warn_if_service_is_down(const Workspace& workspace);
 void warn_if_paused(Workspace& workspace, const std::string& dag_id);
 void warn_if_held(Workspace& workspace, const std::string& dag_id);
+/// What a run's stored states don't show: that it waits for the run before, or that they may be out of date.
+void explain_run(Workspace& workspace, const Run& run);
 
 /// The task whose callback it is, with its map index if it has one; nothing for a DAG's callback.
 [[nodiscard]] std::optional<std::string> task_label(const Call& call);

@@ -48,6 +48,7 @@ int print_run_state(const Invocation& in) {
     tell(fmt::format("note: there is no such run; see 'etesian dags list-runs {}'", in.text("dag_id")));
     return 0;
   }
+  explain_run(workspace, *run);
   const Json conf = parse_user_json(run->conf).value();
   fmt::print("{}{}\n", name_of(run->state), conf.empty() ? "" : ", " + to_python_text(conf));
   return 0;
@@ -80,6 +81,7 @@ int trigger_run(const Invocation& in) {
   const DagPtr dag = workspace.require_dag(order.dag_id);
   workspace.check_conf(*dag, order.conf);
   const Run run = submit_trigger(workspace, *dag, order, !in.has("--no-replace-microseconds"));
+  if (workspace.service_is_up()) explain_run(workspace, run);
   const Json row = {{"conf", parse_user_json(run.conf).value()},
                     {"dag_id", run.dag_id},
                     {"dag_run_id", run.run_id},
@@ -100,6 +102,7 @@ int trigger_run(const Invocation& in) {
 int resume_run(const Invocation& in) {
   Workspace workspace(in.settings());
   const Run run = workspace.require_run(workspace.known_dag(in.text("dag_id"))->dag_id, in.text("run"));
+  explain_run(workspace, run);
   const auto task_ids = workspace.submit(ResumeRun{run.key()}).get<Names>();
   if (task_ids.empty()) {
     fmt::print("No task of {} needs to run again\n", run.run_id);
@@ -114,6 +117,7 @@ int resume_run(const Invocation& in) {
 int mark_run(const Invocation& in) {
   Workspace workspace(in.settings());
   const Run run = workspace.require_run(workspace.known_dag(in.text("dag_id"))->dag_id, in.text("run"));
+  explain_run(workspace, run);
   workspace.submit(MarkRun{run.key(), parse_name<RunState>(in.text("state")).value()});
   fmt::print("Marked {} as {}\n", run.run_id, in.text("state"));
   return 0;

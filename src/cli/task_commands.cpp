@@ -71,6 +71,7 @@ int list_task_states(const Invocation& in) {
   }
   std::vector<Json> rows;
   std::vector<Names> failures;
+  explain_run(workspace, run);
   const std::vector<TaskInstance> tasks = workspace.store().tasks(run.key());
   const bool has_mapped = std::ranges::any_of(tasks, [](const TaskInstance& task) { return task.map_index >= 0; });
   for (const TaskInstance& task : tasks) {
@@ -140,6 +141,7 @@ int clear_tasks(const Invocation& in) {
       ++count;
     }
     if (selection.task_ids.empty()) continue;
+    if (!workspace.service_is_up()) explain_run(workspace, workspace.store().run(run).value());
     listing += fmt::format("{} {}: {}\n", run.dag_id, run.run_id, fmt::join(selection.task_ids, ", "));
     dag_ids.insert(run.dag_id);
     order.selections.push_back(std::move(selection));
@@ -160,6 +162,7 @@ int mark_tasks(const Invocation& in) {
   const DagPtr dag = workspace.known_dag(in.text("dag_id"));
   const Names task_ids = with_relatives(*dag, {in.text("task_id")}, typed_reach(in));
   const Run run = workspace.require_run(dag->dag_id, in.text("run"));
+  explain_run(workspace, run);
   workspace.submit(MarkTasks{{run.key(), task_ids}, parse_name<TaskState>(in.text("state")).value()});
   fmt::print("Marked {} as {}\n", fmt::join(task_ids, ", "), in.text("state"));
   return 0;

@@ -21,6 +21,8 @@ struct Launch {
 struct Note {
   TaskInstance task;
   std::string text;
+  /// Someone must act, so it belongs in the service's own log too.
+  bool needs_attention = false;
 };
 
 /// Apply `changes` before calling the core again, and commit them before acting on the rest.

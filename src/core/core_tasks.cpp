@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "base/text.hpp"
 #include "core/asset_rules.hpp"
 #include "core/core.hpp"
 #include "core/run_records.hpp"
@@ -151,6 +152,14 @@ void Core::schedule(ActiveRun& run, int index) {
   } else {
     record.state = TaskState::Scheduled;
     slot.offered = true;
+    if (const Claim pool = claims_for(run, slot).front(); pool.limit < pool.units) {
+      step_.notes.push_back(
+          {record,
+           fmt::format("It needs {} of pool '{}', which {}. It waits for `etesian pools set`",
+                       counted(pool.units, "slot"), slot.task->pool,
+                       pools_.contains(slot.task->pool) ? fmt::format("has {}", pool.limit) : "does not exist"),
+           true});
+    }
     gates_.offer({-slot.task->priority, run.record.position(), {run.serial, index}});
   }
   changed(run, index);

@@ -158,13 +158,19 @@ Verdict judge_past(const Dag& dag, const Task& task, const Run& run, History& hi
 
 std::optional<Run> blocking_run(const Dag& dag, const Run& run, History& history) {
   if (!dag.wait_for_previous_run) return std::nullopt;
-  // A run that someone tried by hand must not hold up the schedule.
-  auto previous =
-      history.run_before(run, run.run_type == RunType::Manual ? Predecessors::Any : Predecessors::NotManual);
-  if (!previous || previous->state == RunState::Success || opens_its_backfill(run, *previous, history)) {
-    return std::nullopt;
-  }
-  return previous;
+  // A run that someone tried by hand must not hold up the schedule, unless it took a scheduled run's date.
+  const auto is_beside_schedule = [&](const Run& earlier) {
+    if (run.run_type == RunType::Manual || earlier.run_type != RunType::Manual) return false;
+    const auto due = runs_between(*dag.timetable, earlier.position(), run.position(), 2);
+    return due.size() < 2 || due[0].interval.start != earlier.logical_date || due[1].interval.start != run.position();
+  };
+  auto previous = history.run_before(run, Predecessors::Any);
+  while (previous && is_beside_schedule(*previous)) previous = history.run_before(*previous, Predecessors::Any);
+  if (!previous || opens_its_backfill(run, *previous, history)) return std::nullopt;
+  if (previous->state != RunState::Success) return previous;
+  // A last task that always runs, such as a clean-up, lets a run succeed over a failure.
+  const auto has_failed = [](const TaskInstance& task) { return is_failure(task.state); };
+  return std::ranges::any_of(history.tasks(previous->key()), has_failed) ? previous : std::nullopt;
 }
 
 Duration retry_pause(const Task& task, const TaskInstance& instance, Duration ceiling) {

@@ -108,7 +108,10 @@ Finding examine(const Condition& condition, Instant since, std::optional<Duratio
     finding.look_again = std::min(since + *limit, finding.look_again.value_or(Instant::max()));
     return finding;
   }
-  const std::string error = fmt::format("timed out after {} waiting for {}", describe(*limit), describe(condition));
+  // Callbacks get the exception that the error names.
+  const std::string error =
+      fmt::format("{}: timed out after {} waiting for {}", sensor_first ? "AirflowSensorTimeout" : "AirflowTaskTimeout",
+                  describe(*limit), describe(condition));
   if (!sensor_first) return found(Ending::Failed, error);
   const bool softened = sensor.soft_fail || (sensor.never_fail && sensor.mode == SensorMode::Deferred);
   return found(softened ? Ending::Skipped : Ending::Fatal, error);

@@ -100,7 +100,7 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
   }
   const Trigger& wanted = std::get<Trigger>(plan.work);
   trigger(asker, 0, wanted.order, [this, wanted, end_soon, task = *launch.task](const Answer& answer) {
-    note({task, answer.refusal ? answer.refusal->cause
+    note({task, answer.refusal ? in_one_line(*answer.refusal)
                                : fmt::format("Triggered run {} of DAG {}", answer.value.value("run_id", ""),
                                              wanted.order.dag_id)});
     end_soon(outcome_of(wanted, answer));
@@ -198,7 +198,7 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
       return respond(reply);
     }
     trigger(asker, request.at("number"), request.get<TriggerRun>(), [respond](const Answer& answer) {
-      respond(answer.refusal ? error_reply(answer.code, answer.refusal->cause) : value_reply(answer.value));
+      respond(answer.refusal ? error_reply(answer.code, in_one_line(*answer.refusal)) : value_reply(answer.value));
     });
   } catch (const StoreFailure&) {
     throw;

@@ -229,12 +229,16 @@ std::optional<NativePlan> plan_native(const Launch& launch, Toolkit& toolkit, bo
   }
 }
 
+std::string in_one_line(const Diagnostic& refusal) {
+  return refusal.cause + (refusal.fix.empty() ? "" : "; ") + refusal.fix;
+}
+
 Outcome outcome_of(const Trigger& trigger, const Answer& answer) {
   if (answer.refusal) {
     Ending ending = Ending::Failed;
     if (answer.code == "run_exists" && !trigger.retry_if_exists) ending = Ending::Fatal;
     if (answer.code == "run_exists" && trigger.skip_if_exists) ending = Ending::Skipped;
-    return {ending, answer.refusal->cause};
+    return {ending, in_one_line(*answer.refusal)};
   }
   const auto run = answer.value.get<Run>();
   Outcome outcome{.outcome = trigger.wait ? Ending::Wait : Ending::Success, .wait = trigger.wait};

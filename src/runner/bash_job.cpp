@@ -77,7 +77,8 @@ void BashJob::start(BashCommand command) {
   output_->on_end = [this] { conclude(); };
   if (command_.pushes_xcom) output_->on_data = [this](std::string_view bytes) { keep_last_line(bytes); };
   if (const std::optional<Duration> limit = command_.timeout) {
-    deadline_ = shop_.loop.after(*limit, [this, limit] { terminate("timed out after " + describe(*limit)); });
+    deadline_ = shop_.loop.after(
+        *limit, [this, limit] { terminate("AirflowTaskTimeout: timed out after " + describe(*limit)); });
   }
 }
 

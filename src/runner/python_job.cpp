@@ -53,8 +53,9 @@ void PythonJob::handle(Json& message) {
   } else if (op == "deadline" && interruption_.empty()) {
     deadline_.reset();
     if (const auto limit = optional_member<Duration>(message, "seconds")) {
-      deadline_ =
-          shop_.loop.after(*limit + shop_.grace(), [this, limit] { abandon("timed out after " + describe(*limit)); });
+      deadline_ = shop_.loop.after(*limit + shop_.grace(), [this, limit] {
+        abandon("AirflowTaskTimeout: timed out after " + describe(*limit));
+      });
     }
   } else if (op == "done") {
     handle_done(message);

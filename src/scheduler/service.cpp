@@ -19,6 +19,10 @@ void log_step(const Step& step) {
     announce("WARNING", fmt::format("{} {} {}: {}: {}", task.dag_id, task.run_id, label_of(task), name_of(task.state),
                                     task.error));
   }
+  for (const auto& [task, text, needs_attention] : step.notes) {
+    if (needs_attention)
+      announce("WARNING", fmt::format("{} {} {}: {}", task.dag_id, task.run_id, label_of(task), text));
+  }
   for (const Call& call : step.changes.calls) {
     if (call.state != CallState::Failed) continue;
     announce("WARNING", fmt::format("{} {} {}: callback {} ({}) failed: {}", call.dag_id, call.run_id,

@@ -183,7 +183,8 @@ std::vector<std::string> split_fields(std::string_view text) {
 [[noreturn]] void refuse_preset(std::string_view name) {
   std::vector<std::string> known = {"@once", "@continuous"};
   for (const auto& preset : presets) known.emplace_back(preset.first);
-  const std::string nearest = suggest(name, known);
+  const std::string nearest =
+      lower(name) == "none" ? "for no schedule, write None without quotes" : suggest(name, known);
   throw Failure("it is neither a preset nor a cron expression",
                 nearest.empty() ? fmt::format("use five cron fields, or one of {}", fmt::join(known, ", ")) : nearest);
 }

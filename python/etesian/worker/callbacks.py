@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-from etesian.exceptions import AirflowException
+from etesian.exceptions import AirflowException, AirflowFailException, AirflowSensorTimeout, AirflowTaskTimeout
 from etesian.runtime.alerts import callbacks_of
 from etesian.runtime.channel import Message
 from etesian.runtime.context import Context, set_current_context
@@ -55,7 +55,7 @@ class Callbacks:
         if job.get("scope") != "dag":
             assert self._attempt
             failed = job["event"] in ("failure", "retry")
-            stand_in = AirflowException(job.get("error") or "the task failed") if failed else None
+            stand_in = _exception_for(job.get("error") or "the task failed") if failed else None
             self._context["exception"] = self._attempt.error or stand_in
         return self._context
 
@@ -73,6 +73,13 @@ class Callbacks:
             except Exception as error:
                 log.warning("The callback sees the task's templates unrendered: %s", summary(error))
         return context
+
+
+def _exception_for(error: str) -> BaseException:
+    """Stands in for an exception that was raised in another process, or in none."""
+    name, _, message = error.partition(": ")
+    known = {kind.__name__: kind for kind in (AirflowFailException, AirflowSensorTimeout, AirflowTaskTimeout)}
+    return known[name](message) if name in known else AirflowException(error)
 
 
 def _subject(job: Message) -> tuple[Any, ...]:
