@@ -16,6 +16,8 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parents[2]
 ETESIAN = Path(os.environ.get("ETESIAN", REPOSITORY / ".venv/bin/etesian")).absolute()
 FINISHED = ("success", "failed")
+# A file that changed within 10 ms of a load may have changed during it, so its DAG's tasks leave the native path.
+SETTLE_S = 0.02
 
 
 class Home:
@@ -44,7 +46,9 @@ class Home:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = self.path / "draft"
         draft.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
-        return draft.replace(path)
+        draft.replace(path)
+        time.sleep(SETTLE_S)
+        return path
 
     def lines(self, name):
         """The lines that tasks have written to $OUT/name; none if there is no such file."""
