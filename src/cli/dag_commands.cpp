@@ -119,8 +119,7 @@ int print_next_executions(const Invocation& in) {
                                                          {"run_after", run.run_after}});
   }
   print_rows(in, rows);
-  if (std::ssize(rows) < count)
-    tell(fmt::format("note: the schedule ({}) has no more runs", dag->schedule_summary()));
+  if (std::ssize(rows) < count) tell(fmt::format("note: the schedule ({}) has no more runs", dag->schedule_summary()));
   if (workspace.store().dag_status(dag->dag_id).value_or(DagStatus{}).is_paused) {
     tell(fmt::format("note: '{}' is paused, so none starts until it is unpaused", dag->dag_id));
   }

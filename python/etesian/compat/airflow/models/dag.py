@@ -1,6 +1,5 @@
-from etesian.authoring.decorators import dag
-
 from etesian.authoring.dag import DAG, DagStateChangeCallback, ScheduleArg
+from etesian.authoring.decorators import dag
 from etesian.authoring.scope import DagContext
 from etesian.runtime.dag_run import DagRun
 from etesian.utils.refused import DagModel, DagTag
