@@ -66,10 +66,10 @@ void explain_run(Workspace& workspace, const Run& run) {
   if (workspace.service_is_up()) return;
   for (const TaskInstance& task : store.tasks(run.key())) {
     if (!task.attempt_id) continue;
-    tell(fmt::format(
-        "note: '{}' was running when the service stopped, and may have finished since. Only the service can "
-        "collect its result, or stop it",
-        label_of(task)));
+    tell(
+        fmt::format("note: '{}' was running when the service stopped, and may have finished since. The service will "
+                    "collect its result, or stop it",
+                    label_of(task)));
   }
 }
 

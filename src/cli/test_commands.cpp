@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <csignal>
 
 #include "base/text.hpp"
@@ -19,7 +21,7 @@ namespace {
 class Interruption {
  public:
   Interruption(Toolkit& toolkit, const std::function<void()>& on_first) : kit_(toolkit) {
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
       // Under nohup it is ignored, and stays so.
       if (signal == SIGHUP && std::signal(SIGHUP, SIG_IGN) == SIG_IGN) continue;
       signals_.push_back(toolkit.loop.on_signal(signal, [this, signal, on_first] {
@@ -184,8 +186,7 @@ int test_task(const Invocation& in) {
   const Launch launch = launch_for(workspace, in);
   load_related_dags(workspace, *launch.dag);
   const auto print = [](const std::string&, const std::string& lines) {
-    fmt::print("{}", lines);
-    std::ignore = std::fflush(stdout);
+    std::ignore = write_all(STDOUT_FILENO, lines);
   };
   Interruption interruption(workspace.toolkit(), [] {});
   const TaskInstance task = rehearse(

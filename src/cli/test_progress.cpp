@@ -71,7 +71,9 @@ void TestProgress::show_change(const TaskInstance& task) {
 
 void TestProgress::show_line(std::string_view line) {
   clear_status();
-  fmt::print("{}\n", line);
+  // A reader that has gone is handled as an interruption, so the error itself is of no use.
+  std::ignore = std::fwrite(line.data(), 1, line.size(), stdout);
+  std::ignore = std::fputc('\n', stdout);
 }
 
 void TestProgress::clear_status() {

@@ -7,7 +7,6 @@
 #include "executor/log_paths.hpp"
 
 namespace etesian {
-namespace {
 
 Outcome read_outcome(const Json& result) {
   try {
@@ -16,8 +15,6 @@ Outcome read_outcome(const Json& result) {
     return {Ending::Failed, fmt::format("the task's result cannot be read: {}", error.what())};
   }
 }
-
-}  // namespace
 
 void Executor::launch(const Launch& launch) {
   try {

@@ -22,6 +22,9 @@ struct ExecutorOptions {
   std::optional<Rehearsal> rehearsal;
 };
 
+/// A runner's result, or a failure if it cannot be read.
+[[nodiscard]] Outcome read_outcome(const Json& result);
+
 /// Runs attempts on this machine: natively where it can, and otherwise in Python.
 class Executor {
  public:

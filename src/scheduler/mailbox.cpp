@@ -6,6 +6,8 @@
 #include <thread>
 
 #include "base/text.hpp"
+#include "executor/executor.hpp"
+#include "runner/journal.hpp"
 
 namespace etesian {
 namespace {
@@ -32,10 +34,27 @@ std::vector<RunKey> runs_named_by(const Order& order, Store& store) {
   return runs;
 }
 
+/// Stores the results that runners hold, so that an order does not take a task that has finished for one that runs.
+void collect_results(Store& store, const Settings& settings) {
+  const Names open = store.open_attempts();
+  if (open.empty()) return;
+  Core core(store, {.nonce = random_id(), .max_retry_delay = settings.seconds("core", "max_task_retry_delay")});
+  store.apply(core.start(clock_now()).changes);
+  std::error_code ignored;
+  for (const auto& runner : std::filesystem::directory_iterator(runner_root(settings), ignored)) {
+    for (const auto& [id, result] : Journal::read(runner.path()).attempts) {
+      // A sensor that has only begun to wait is left to the service.
+      if (result.is_null() || result.contains("wait")) continue;
+      store.apply(core.attempt_ended(id, read_outcome(result), clock_now()).changes);
+    }
+  }
+}
+
 /// With no service, the write lock makes us the writer: one that starts now reads nothing until we have committed.
 void answer_mail_if_unattended(Store& store, const Settings& settings) {
   if (service_holds_lock(settings)) return;
   store.see(Sees::RealRuns);
+  collect_results(store, settings);
   answer_mail(store, [&](const Order& order) { return carry_out(order, store, clock_now()).answer; });
   store.see(Sees::AllRuns);
 }
@@ -43,6 +62,8 @@ void answer_mail_if_unattended(Store& store, const Settings& settings) {
 }  // namespace
 
 Path service_folder(const Settings& settings) { return settings.database_file().replace_extension(".scheduler"); }
+
+Path runner_root(const Settings& settings) { return service_folder(settings) / "runners"; }
 
 Descriptor lock_service(const Settings& settings) {
   create_directories(service_folder(settings));

@@ -8,6 +8,7 @@ namespace etesian {
 
 /// The service's lock, its doorbell and its runners' folders. It is beside the database, which is what is guarded.
 [[nodiscard]] Path service_folder(const Settings& settings);
+[[nodiscard]] Path runner_root(const Settings& settings);
 
 /// Makes this process the home's one scheduler until the descriptor closes, or throws a Failure.
 [[nodiscard]] Descriptor lock_service(const Settings& settings);

@@ -60,7 +60,7 @@ void announce(std::string_view level, std::string_view text) {
 Service::Service(const Settings& settings)
     : lock_(lock_service(settings)),
       store_(open_store(settings, Sees::RealRuns)),
-      kit_(settings, store_, service_folder(settings) / "runners"),
+      kit_(settings, store_, runner_root(settings)),
       on_terminate_(kit_.loop.on_signal(SIGTERM, [this] { is_stopping_ = true; })),
       on_interrupt_(kit_.loop.on_signal(SIGINT, [this] { is_stopping_ = true; })) {
   // Losing the reader of our log, or a limit on file sizes, must not end the service.

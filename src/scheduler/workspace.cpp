@@ -158,6 +158,20 @@ DagPtr Workspace::import_dag(const std::string& dag_id, const std::optional<Path
       discover(folder ? absolute(*folder).lexically_normal() : settings_.path("core", "dags_folder"), settings_);
   Toolkit& kit = toolkit();
   if (!folder) record_unless_served(kit, &discovery, {});
+  const auto pin = [&](DagPtr dag, const DagFile& file) {
+    kit.loader.pin(dag_id, file);
+    store_.pin_dag(dag);
+    return dag;
+  };
+  if (const auto owner = folder ? std::nullopt : owner_of(dag_id, store_);
+      owner && std::ranges::count(discovery.files, Path(*owner)) > 0) {
+    // What is stored stands in for an import on the same terms as in the service.
+    DagPtr dag = store_.dag(dag_id);
+    const DagFile file = kit.loader.file_of(*dag);
+    Inputs::Memo memo;
+    if (file.volatility.empty() && file.errors.empty() && kit.loader.inputs().still_hold(file, memo))
+      return pin(dag, file);
+  }
   std::vector<DagFile> seen;
   for (const std::vector<Path>& files : by_likelihood(discovery.files, dag_id, store_)) {
     const std::vector<LoadedFile> loaded = load_all(kit, files);
@@ -165,10 +179,7 @@ DagPtr Workspace::import_dag(const std::string& dag_id, const std::optional<Path
     for (const LoadedFile& file : loaded) {
       seen.push_back(file.record);
       const auto found = std::ranges::find(file.dags, dag_id, [](const LoadedDag& one) { return one.dag->dag_id; });
-      if (found == file.dags.end()) continue;
-      kit.loader.pin(dag_id, file.record);
-      store_.pin_dag(found->dag);
-      return found->dag;
+      if (found != file.dags.end()) return pin(found->dag, file.record);
     }
     // A duplicate elsewhere must not stand in for an owner that has broken.
     if (!seen.empty() && !seen.front().errors.empty() && seen.front().path == owner_of(dag_id, store_)) break;

@@ -26,7 +26,7 @@ class Workspace {
   DagPtr require_dag(const std::string& dag_id);
   /// For commands about history: a stored DAG, even one whose file is gone; else as require_dag.
   DagPtr known_dag(const std::string& dag_id);
-  /// Imports the DAG's file now, as the test commands do. `folder` replaces the dags folder, and may be a file.
+  /// The DAG as its file gives it now, for the test commands. `folder` replaces the dags folder, and may be a file.
   DagPtr import_dag(const std::string& dag_id, const std::optional<Path>& folder);
 
   /// The run with this id, or else with this logical date.

@@ -110,3 +110,19 @@ def test_a_scheduler_on_a_copy_of_the_home_leaves_the_originals_tasks_alone(home
     other.wait()
     (home.out / "go").touch()
     assert home.finished_runs("job")[0]["state"] == "success"
+
+
+def test_a_task_that_finished_while_the_service_was_down_is_not_cleared_as_running(home):
+    command = "echo up >> $OUT/started; until test -e $OUT/go; do sleep 0.05; done"
+    home.write("job.py", f'{HEAD}\n    BashOperator(task_id="a", bash_command="{command}", dag=(dag := DAG("job")))')
+    home.start(UNPAUSED)
+    home.run("dags", "trigger", "job")
+    home.until(lambda: home.lines("started"))
+    home.stop()
+    (home.out / "go").touch()
+    home.until(lambda: not home.processes())
+    home.run("tasks", "clear", "job", "--only-running", "--yes")
+    assert home.states("job") == {"a": "success"}
+    home.start()
+    assert home.finished_runs("job")[0]["state"] == "success"
+    assert home.lines("started") == ["up"]

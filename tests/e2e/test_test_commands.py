@@ -133,3 +133,13 @@ def test_a_database_that_is_not_ours_to_change_is_refused(home, damage, message)
         database.execute(damage)
         assert message in home.run("variables", "delete", "kept", status=1).stderr
         assert database.execute("SELECT value FROM variable").fetchall() == [("yes",)]
+
+
+def test_a_reader_that_goes_away_ends_the_test_run(home):
+    home.write("job.py", f'{HEAD}\n    BashOperator(task_id="a", bash_command="yes", dag=(dag := DAG("job")))')
+    command = home.spawn("dags", "test", "job", stdout=subprocess.PIPE)
+    command.stdout.readline()
+    command.stdout.close()
+    assert command.wait(timeout=30) != 0
+    assert home.states("job") == {"a": "failed"}
+    assert home.processes() == []
