@@ -11,12 +11,13 @@
 
 #include "base/names.hpp"
 #include "base/text.hpp"
+#include "loader/front_end.hpp"
 #include "loader/ignore_rules.hpp"
 
 namespace etesian {
 namespace {
 
-/// What a glance at a Python file's text shows.
+/// What a glance at a file's text shows.
 struct Glance {
   bool mentions_dags = true;
   bool has_removed_names = false;
@@ -26,6 +27,7 @@ Glance glance_at(const Path& file) {
   const Result<std::string> content = read_file(file);
   // The import will say why it can't be read.
   if (!content) return {};
+  if (const FrontEnd* front_end = front_end_for(file)) return {.mentions_dags = front_end->claims(file, *content)};
   std::string text = lower(*content);
   // UTF-16 is a candidate too, so that the user learns why it does not load.
   std::erase(text, '\0');
@@ -138,9 +140,11 @@ class FolderWalk {
       return;
     }
     const bool is_python = relative.ends_with(".py");
-    if (!S_ISREG(status.st_mode) || !(is_python || relative.ends_with(".zip"))) return;
+    const FrontEnd* front_end = front_end_for(path);
+    if (!S_ISREG(status.st_mode) || !(is_python || front_end != nullptr || relative.ends_with(".zip"))) return;
     if (folder.rules.ignores(relative, found_.errors)) return;
-    const Glance glance = is_python && safe_mode_ ? glances_.of(path, status) : Glance{};
+    const bool is_sifted = front_end != nullptr ? front_end->claims != nullptr : is_python && safe_mode_;
+    const Glance glance = is_sifted ? glances_.of(path, status) : Glance{};
     saw_removed_names_ = saw_removed_names_ || glance.has_removed_names;
     if (glance.mentions_dags) found_.files.push_back(path);
   }

@@ -9,7 +9,7 @@
 namespace etesian {
 
 struct Discovery {
-  /// The `.py` and `.zip` files that may define DAGs, sorted.
+  /// The files that may define DAGs, sorted: `.py`, `.zip`, and those that a front end claims.
   std::vector<Path> files;
   /// Every folder that was walked, so that it can be watched.
   std::vector<Path> folders;

@@ -1,6 +1,7 @@
 #include "loader/loader.hpp"
 
 #include "base/text.hpp"
+#include "loader/front_end.hpp"
 
 namespace etesian {
 namespace {
@@ -40,7 +41,78 @@ void drop_native_forms(Json& document) {
 
 }  // namespace
 
-struct Loader::Load {
+struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
+  Load(Loader& its_loader, const Path& path, Done when_done, bool urgent)
+      : loader(its_loader), record{.path = path}, done(std::move(when_done)), is_urgent(urgent) {}
+
+  Path file() const override { return record.path; }
+  const Settings& settings() const override { return loader.settings_; }
+  EventLoop& loop() const override { return loader.loop_; }
+  Json job(std::string_view kind) const override { return loader.job(kind, record.path); }
+  void depend_on(const std::string& input) override { record.inputs.try_emplace(input, loader.inputs_.stamp(input)); }
+
+  Json ask(const Json& request) override {
+    const Reply reply = loader.requests_.answer(request);
+    record.inputs[Inputs::for_request(request)] = loader.inputs_.stamp_of(reply);
+    if (reply.message.contains("error")) throw Failure(reply.message["error"]["message"].get<std::string>());
+    return reply.message["value"];
+  }
+
+  void run(Json order, std::function<void(Json result)> then) override {
+    const std::string id = "load-" + random_id();
+    const auto on_result = [self = shared_from_this(), id, then = std::move(then)](Json result) {
+      self->loader.runners_.acknowledge(id);
+      const auto outcome = member_or<std::string>(result, "outcome");
+      if ((outcome == "interrupted" || outcome == "not_started") && ++self->tries < 3) return self->start_over();
+      self->guarded([&] { then(std::move(result)); });
+    };
+    const auto on_request = [self = shared_from_this()](const Json& request, const Respond& respond) {
+      self->loader.answer(request, [self, request, respond](const Reply& reply) {
+        self->loader.note_request(*self, request, reply);
+        respond(reply);
+      });
+    };
+    if (!order.contains("limit")) order["limit"] = loader.time_limit();
+    order.update({{"transient", true}, {"mask", loader.inputs_.secrets()}});
+    loader.runners_.start(id, std::move(order), {on_result, on_request});
+  }
+
+  void finish(Json result) override {
+    // From the loop, so that callers of `load` never hear back before it returns.
+    loop().post([self = shared_from_this(), result = std::move(result)]() mutable {
+      self->leave();
+      self->done(self->loader.read_result(*self, result));
+    });
+  }
+
+  void guarded(const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const StoreFailure&) {
+      loop().post([self = shared_from_this()] { self->start_over(); });
+    } catch (const Failure& failure) {
+      Diagnostic error = failure.diagnostic();
+      if (error.where.file.empty()) error.where.file = record.path;
+      finish({{"dags", Json::array()}, {"errors", Json::array({error})}});
+    }
+  }
+
+  void start_over() {
+    leave();
+    loader.in_a_second([self = shared_from_this()] { self->loader.start(self); });
+  }
+
+  void leave() {
+    --loader.in_flight_;
+    end_turn();
+  }
+
+  void end_turn() {
+    if (std::exchange(turn, nullptr)) --loader.running_;
+    loader.start_next();
+  }
+
+  Loader& loader;
   DagFile record;
   Done done;
   bool is_urgent = false;
@@ -50,7 +122,7 @@ struct Loader::Load {
 };
 
 void Loader::load(const Path& file, Done done, bool urgent) {
-  auto load = std::make_shared<Load>(DagFile{.path = file}, std::move(done), urgent);
+  auto load = std::make_shared<Load>(*this, file, std::move(done), urgent);
   waiting_.insert(urgent ? waiting_.begin() : waiting_.end(), std::move(load));
   start_next();
 }
@@ -72,36 +144,12 @@ void Loader::start(const std::shared_ptr<Load>& load) {
        {Inputs::for_path(record.path), Inputs::for_dialect(record.path), std::string(Inputs::installation)}) {
     record.inputs[name] = inputs_.stamp(name);
   }
-  const auto end_turn = [this, &turn = load->turn] {
-    if (std::exchange(turn, nullptr)) --running_;
-    start_next();
-  };
   // A file that hangs gives up its turn, or a few such would keep every other waiting.
   ++running_;
   ++in_flight_;
-  load->turn = loop_.after(std::chrono::seconds(2), end_turn);
-
-  const std::string id = "load-" + random_id();
-  const auto on_result = [this, load, id, end_turn](Json result) {
-    runners_.acknowledge(id);
-    --in_flight_;
-    end_turn();
-    const auto outcome = member_or<std::string>(result, "outcome");
-    if ((outcome == "interrupted" || outcome == "not_started") && ++load->tries < 3) {
-      return in_a_second([this, load] { start(load); });
-    }
-    load->done(read_result(*load, result));
-  };
-  const auto on_request = [this, load](const Json& request, const Respond& respond) {
-    answer(request, [this, load, request, respond](const Reply& reply) {
-      note_request(*load, request, reply);
-      respond(reply);
-    });
-  };
-  runners_.start(
-      id,
-      {{"transient", true}, {"python", job("load", record.path)}, {"limit", time_limit()}, {"mask", inputs_.secrets()}},
-      {on_result, on_request});
+  load->turn = loop_.after(std::chrono::seconds(2), [slow = load.get()] { slow->end_turn(); });
+  const FrontEnd* front_end = front_end_for(record.path);
+  load->guarded([&] { (front_end != nullptr ? front_end->read : read_in_python)(load); });
 }
 
 void Loader::note_request(Load& load, const Json& request, const Reply& reply) {
@@ -123,9 +171,9 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
     record.errors.push_back(describe_loss(result, record.path, settings_.path("core", "dags_folder")));
     return loaded;
   }
-  record.errors = result["errors"].get<std::vector<Diagnostic>>();
-  record.warnings = result["warnings"].get<std::vector<Diagnostic>>();
-  std::ranges::copy(result["volatile"].get<Names>(), std::back_inserter(record.volatility));
+  record.errors = member_or<std::vector<Diagnostic>>(result, "errors");
+  record.warnings = member_or<std::vector<Diagnostic>>(result, "warnings");
+  std::ranges::copy(member_or<Names>(result, "volatile"), std::back_inserter(record.volatility));
   for (const std::string path : result["inputs"]["paths"]) {
     // These are stamped after they were read. One that changed meanwhile gets a stamp that nothing matches.
     const std::string name = Inputs::for_path(path);

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/json.hpp"
+#include "config/settings.hpp"
+#include "process/event_loop.hpp"
+
+namespace etesian {
+
+/// One load of one file, as its front end sees it. The file itself is already among the load's inputs.
+class Reading {
+ public:
+  Reading() = default;
+  Reading(const Reading&) = delete;
+  Reading& operator=(const Reading&) = delete;
+  virtual ~Reading() = default;
+
+  [[nodiscard]] virtual Path file() const = 0;
+  [[nodiscard]] virtual const Settings& settings() const = 0;
+  [[nodiscard]] virtual EventLoop& loop() const = 0;
+  /// The members that every job of docs/protocol.md has, for this file.
+  [[nodiscard]] virtual Json job(std::string_view kind) const = 0;
+
+  /// Has the file loaded again when this input, named as in inputs.hpp, changes. Call it before reading the input.
+  virtual void depend_on(const std::string& input) = 0;
+  /// Answers a request of the protocol, and makes the answer an input. Throws a StoreFailure, which `read` lets pass.
+  [[nodiscard]] virtual Json ask(const Json& request) = 0;
+  /// Gives the runner an order (see runner.hpp), by default with the import's time limit. Its requests are answered and
+  /// become inputs. If the runner is lost, the load starts over and `then` is not called.
+  virtual void run(Json order, std::function<void(Json result)> then) = 0;
+  /// Ends the load; call it once. `result` is as the `done` of a `load` job, and members may be left out. Without
+  /// `dags`, it is the result of a job that was lost.
+  virtual void finish(Json result) = 0;
+};
+
+/// A language that DAG files are written in.
+struct FrontEnd {
+  /// With the dot.
+  std::vector<std::string> extensions;
+  /// Whether a file with this content is meant to define DAGs. Null takes every file.
+  bool (*claims)(const Path& file, std::string_view content) = nullptr;
+  /// Runs in the engine's loop, so anything slow goes through `run`. A Failure, here or in a `then`, is the file's
+  /// error.
+  void (*read)(const std::shared_ptr<Reading>& reading) = nullptr;
+};
+
+/// By the file's extension. Null for Python's files, and for those that are no DAG files.
+[[nodiscard]] const FrontEnd* front_end_for(const Path& file);
+
+/// The load of a Python file.
+void read_in_python(const std::shared_ptr<Reading>& reading);
+
+}  // namespace etesian
