@@ -69,6 +69,8 @@ class Core {
   [[nodiscard]] bool is_idle() const { return runs_.empty() && calls_.empty(); }
 
  private:
+  friend class Holds;
+
   struct Slot {
     TaskInstance record;
     /// Null for a task that the DAG no longer has.

@@ -15,10 +15,14 @@ std::optional<Seat> Gates::admit(const std::function<std::optional<Claims>(Seat)
   return std::nullopt;
 }
 
+bool Gates::has_room_for(const Claim& claim) const {
+  const auto found = gates_.find(claim.gate);
+  return claim.units <= claim.limit - (found == gates_.end() ? 0 : found->second.used);
+}
+
 bool Gates::park_if_blocked(const Ticket& ticket, const Claims& claims) {
   for (const Claim& claim : claims) {
-    const auto found = gates_.find(claim.gate);
-    if (claim.units <= claim.limit - (found == gates_.end() ? 0 : found->second.used)) continue;
+    if (has_room_for(claim)) continue;
     Gate& gate = gates_[claim.gate];
     gate.limit = claim.limit;
     gate.parked[ticket] = claim.units;

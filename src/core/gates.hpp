@@ -46,6 +46,7 @@ class Gates {
   /// The best task that fits. `claims_of` gives nothing for a ticket that is out of date.
   [[nodiscard]] std::optional<Seat> admit(const std::function<std::optional<Claims>(Seat)>& claims_of);
 
+  [[nodiscard]] bool has_room_for(const Claim& claim) const;
   void take(const Claims& claims);
   void release(const Claims& claims);
   /// Puts every parked task back in line, for when limits have changed.

@@ -135,9 +135,13 @@ Verdict judge_setups(const Tally& setups) {
   return go_ahead;
 }
 
+std::optional<Run> past_run(const Dag& dag, const Run& run, History& history) {
+  return history.run_before(run, dag.catchup ? Predecessors::NotManual : Predecessors::WithLogicalDate);
+}
+
 Verdict judge_past(const Dag& dag, const Task& task, const Run& run, History& history) {
   if (!task.depends_on_past || !run.logical_date) return go_ahead;
-  const auto previous = history.run_before(run, dag.catchup ? Predecessors::NotManual : Predecessors::WithLogicalDate);
+  const auto previous = past_run(dag, run, history);
   if (!previous || opens_its_backfill(run, *previous, history)) return go_ahead;
   if (const auto start = task.start_date ? task.start_date : dag.start_date; start && previous->position() < *start) {
     return go_ahead;

@@ -51,6 +51,9 @@ struct Tally {
 /// Whatever its trigger rule, a task needs the setups further up to have succeeded.
 [[nodiscard]] Verdict judge_setups(const Tally& indirect_setups);
 
+/// The run that `depends_on_past` looks at.
+[[nodiscard]] std::optional<Run> past_run(const Dag& dag, const Run& run, History& history);
+
 /// `depends_on_past` and `wait_for_downstream`.
 [[nodiscard]] Verdict judge_past(const Dag& dag, const Task& task, const Run& run, History& history);
 

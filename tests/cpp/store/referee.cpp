@@ -1,5 +1,6 @@
 #include "referee.hpp"
 
+#include "core/holds.hpp"
 #include "core/run_records.hpp"
 #include "dice.hpp"
 #include "store/assets.hpp"
@@ -171,6 +172,25 @@ void Referee::check_assets() {
           "a try updates an asset once");
   if (const auto& condition = world_.store.dag("d1")->triggered_by) {
     promise(world_.store.queued_assets("d1").size() < (condition->needs_all ? 2 : 1), "updates trigger their run");
+  }
+}
+
+void Referee::check_every_wait_has_a_reason() {
+  Holds holds(world_.core());
+  const auto check = [&](const Hold& hold, const std::string& what) {
+    const bool is_limit = hold.cause >= Holdup::Pool && hold.cause <= Holdup::Parallelism;
+    const bool needs_others = hold.cause >= Holdup::Upstream && hold.cause <= Holdup::PastDownstream;
+    const bool is_empty = is_limit ? holds.holders(hold.claim).empty() && hold.claim.units <= hold.claim.limit
+                                   : needs_others && hold.cause != Holdup::Callbacks && hold.on.empty();
+    if (hold.cause == Holdup::Nothing || is_empty) {
+      throw Failure(fmt::format("{} waits for no reason ({})", what, name_of(hold.cause)));
+    }
+  };
+  Database& database = world_.store.database();
+  for (const Run& run : database.all<Run>("run WHERE state = 'queued'")) check(holds.of_run(run), run.run_id);
+  for (const auto& task : database.all<TaskInstance>(
+           "task_instance WHERE state NOT IN ('success', 'failed', 'skipped', 'upstream_failed', 'removed')")) {
+    check(holds.of_task(task), fmt::format("{} of {} {}", label_of(task), task.dag_id, task.run_id));
   }
 }
 

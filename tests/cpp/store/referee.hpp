@@ -15,6 +15,8 @@ class Referee {
   void starting(const Launch& launch);
   /// A scheduler that started afresh must find nothing that the running one has overlooked.
   void check_nothing_overlooked();
+  /// With the core at rest, something must be holding each unfinished task and each queued run.
+  void check_every_wait_has_a_reason();
   /// Once faults have stopped and all work has had its time.
   void check_all_finished();
 

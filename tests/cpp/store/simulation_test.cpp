@@ -66,6 +66,7 @@ class Simulation {
       world_.turn_and_crash(events);
     } else {
       commit(events, dice_.one_in(12));
+      if (world_.is_up()) referee_.check_every_wait_has_a_reason();
       if (world_.is_up() && dice_.one_in(4)) referee_.check_nothing_overlooked();
     }
     if (dice_.one_in(40)) cut_the_power();
