@@ -10,12 +10,6 @@ namespace {
 
 std::string variable_override(const std::string& key) { return "AIRFLOW_VAR_" + upper(key); }
 
-Names variable_keys(Store& store) {
-  Names keys;
-  for (const Variable& variable : all_variables(store)) keys.push_back(variable.key);
-  return keys;
-}
-
 void save_variable(Workspace& workspace, const Variable& variable) {
   if (variable.key.empty()) throw Failure("a Variable's key cannot be empty");
   if (!is_utf8_text(variable.key + variable.value)) {

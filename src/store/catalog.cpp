@@ -1,7 +1,26 @@
+#include <set>
+
+#include "base/text.hpp"
+#include "store/change_feed.hpp"
 #include "store/store.hpp"
 
 // What people define: DAGs and their files, Variables and Connections.
 namespace etesian {
+namespace {
+
+/// Keeps a file's text once, however many DAGs it makes, and returns its key.
+std::optional<std::string> keep_source(Database& database, const Path& file) {
+  constexpr size_t largest_source = 4 << 20;
+  std::error_code unreadable;
+  if (file_size(file, unreadable) > largest_source) return std::nullopt;
+  const Result<std::string> text = read_text_file(file);
+  if (!text) return std::nullopt;
+  std::string key = digest(*text);
+  database.execute("INSERT INTO dag_source VALUES (?, ?) ON CONFLICT DO NOTHING", key, *text);
+  return key;
+}
+
+}  // namespace
 
 std::vector<DagStatus> Store::dag_statuses() { return database_.all<DagStatus>("dag ORDER BY dag_id"); }
 
@@ -23,9 +42,24 @@ DagPtr Store::dag(const std::string& dag_id) {
 }
 
 void Store::put_dag(const DagPtr& dag, const std::string& document) {
+  std::set<std::string> owners;
+  for (const Task& task : dag->tasks) owners.insert(task.owner);
+  // An edit inside a function changes the source and not the version.
+  const auto old_source = database_.first<std::string>(
+      "SELECT source FROM dag_version WHERE dag_id = ? AND version = ?", dag->dag_id, dag->version);
+  const std::optional<std::string> source = keep_source(database_, dag->file);
   database_.execute(
-      "INSERT INTO dag_version VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET document = ?3 WHERE document <> ?3",
-      dag->dag_id, dag->version, document);
+      "INSERT INTO dag_version VALUES (?1, ?2, (SELECT count(*) + 1 FROM dag_version WHERE dag_id = ?1), ?3, ?4, ?5, "
+      "?6,"
+      " ?7, ?8) ON CONFLICT DO UPDATE SET display_name = ?4, tags = ?5, owners = ?6, source = ?7, document = ?8"
+      " WHERE document <> ?8 OR source IS DISTINCT FROM ?7",
+      dag->dag_id, dag->version, clock_now(), dag->display_name.value_or(dag->dag_id), dag->tags, owners, source,
+      document);
+  if (old_source != source) {
+    database_.execute(
+        "DELETE FROM dag_source WHERE digest = ?1 AND NOT EXISTS (SELECT 1 FROM dag_version WHERE source = ?1)",
+        old_source);
+  }
   put_asset_uses(*dag);
   parsed_[dag->dag_id] = dag;
 }
@@ -48,28 +82,55 @@ std::optional<DagFile> Store::dag_file(const std::string& path) {
   return database_.first<DagFile>("dag_file WHERE path = ?", path);
 }
 
-void Store::put_dag_file(const DagFile& file) { database_.put("dag_file", file); }
-
-void Store::delete_dag_file(const std::string& path) { database_.execute("DELETE FROM dag_file WHERE path = ?", path); }
-
-std::optional<Variable> Store::variable(const std::string& key) {
-  return database_.first<Variable>("variable WHERE \"key\" = ?", key);
+void Store::put_dag_file(const DagFile& file) {
+  database_.put("dag_file", file);
+  note_change(database_, "file");
 }
 
-void Store::put_variable(const Variable& variable) { database_.put("variable", variable); }
+void Store::delete_dag_file(const std::string& path) {
+  database_.execute("DELETE FROM dag_file WHERE path = ?", path);
+  note_change(database_, "file");
+}
+
+std::optional<Variable> Store::variable(const std::string& key) {
+  std::optional<Variable> found = database_.first<Variable>("variable WHERE \"key\" = ?", key);
+  if (found) found->value = vault_.open(found->value, fmt::format("Variable '{}'", key));
+  return found;
+}
+
+void Store::put_variable(const Variable& variable) {
+  database_.put("variable", Variable{variable.key, vault_.seal(variable.value), variable.description});
+  note_change(database_, "variable");
+}
 
 bool Store::delete_variable(const std::string& key) {
-  return database_.execute("DELETE FROM variable WHERE \"key\" = ?", key) > 0;
+  if (database_.execute("DELETE FROM variable WHERE \"key\" = ?", key) == 0) return false;
+  note_change(database_, "variable");
+  return true;
 }
 
 std::optional<Connection> Store::connection(const std::string& conn_id) {
-  return database_.first<Connection>("connection WHERE conn_id = ?", conn_id);
+  std::optional<Connection> found = database_.first<Connection>("connection WHERE conn_id = ?", conn_id);
+  if (!found) return found;
+  for (std::optional<std::string>* secret : {&found->password, &found->extra}) {
+    if (*secret) *secret = vault_.open(**secret, fmt::format("connection '{}'", conn_id));
+  }
+  return found;
 }
 
-void Store::put_connection(const Connection& connection) { database_.put("connection", connection); }
+void Store::put_connection(const Connection& connection) {
+  Connection sealed = connection;
+  for (std::optional<std::string>* secret : {&sealed.password, &sealed.extra}) {
+    if (*secret) *secret = vault_.seal(**secret);
+  }
+  database_.put("connection", sealed);
+  note_change(database_, "connection");
+}
 
 bool Store::delete_connection(const std::string& conn_id) {
-  return database_.execute("DELETE FROM connection WHERE conn_id = ?", conn_id) > 0;
+  if (database_.execute("DELETE FROM connection WHERE conn_id = ?", conn_id) == 0) return false;
+  note_change(database_, "connection");
+  return true;
 }
 
 }  // namespace etesian

@@ -2,12 +2,28 @@
 
 namespace etesian {
 
+Names variable_keys(Store& store) {
+  return store.database().all<std::string>(R"(SELECT "key" FROM variable ORDER BY "key")");
+}
+
+Names connection_ids(Store& store) {
+  return store.database().all<std::string>("SELECT conn_id FROM connection ORDER BY conn_id");
+}
+
 std::vector<Variable> all_variables(Store& store) {
-  return store.database().all<Variable>(R"(variable ORDER BY "key")");
+  std::vector<Variable> variables;
+  for (const std::string& key : variable_keys(store)) {
+    if (std::optional<Variable> found = store.variable(key)) variables.push_back(std::move(*found));
+  }
+  return variables;
 }
 
 std::vector<Connection> all_connections(Store& store) {
-  return store.database().all<Connection>("connection ORDER BY conn_id");
+  std::vector<Connection> connections;
+  for (const std::string& conn_id : connection_ids(store)) {
+    if (std::optional<Connection> found = store.connection(conn_id)) connections.push_back(std::move(*found));
+  }
+  return connections;
 }
 
 std::vector<Call> find_calls(Store& store, const CallQuery& query) {

@@ -5,6 +5,9 @@
 // Listings for people. The scheduler needs none of them.
 namespace etesian {
 
+/// These two need no key.
+[[nodiscard]] Names variable_keys(Store& store);
+[[nodiscard]] Names connection_ids(Store& store);
 [[nodiscard]] std::vector<Variable> all_variables(Store& store);
 [[nodiscard]] std::vector<Connection> all_connections(Store& store);
 

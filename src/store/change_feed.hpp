@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/records.hpp"
+#include "store/database.hpp"
+
+// The latest few thousand changes, from which any process can tell what to read again.
+namespace etesian {
+
+struct Change {
+  long long id = 0;
+  /// run, dag, file, backfill, asset, pool, variable, connection or user.
+  std::string kind;
+  std::string dag_id, run_id;
+};
+BOOST_DESCRIBE_STRUCT(Change, (), (id, kind, dag_id, run_id))
+
+void note_change(Database& database, std::string_view kind, std::string_view dag_id = {}, std::string_view run_id = {});
+void note_changes(Database& database, const Changes& changes);
+
+[[nodiscard]] long long last_change_id(Database& database);
+
+/// Each thing that changed after `id`, once, the latest last. Nothing if the feed no longer reaches that far back.
+[[nodiscard]] std::optional<std::vector<Change>> changes_after(Database& database, long long id);
+
+}  // namespace etesian
