@@ -41,6 +41,14 @@ constexpr KnownSetting setting_table[] = {
     {"dag_processor", "parsing_processes", Positive, "2"},
     {"api", "host", Text, "127.0.0.1"},
     {"api", "port", Port, "8080"},
+    {"api", "base_url", Text, "http://localhost:8080"},
+    {"api", "ssl_cert", Text, ""},
+    {"api", "ssl_key", Text, ""},
+    {"api", "maximum_page_limit", Positive, "100"},
+    {"api", "fallback_page_limit", Positive, "50"},
+    {"api", "expose_config", Text, "False"},
+    {"api_auth", "jwt_expiration_time", Positive, "86400"},
+    {"etesian", "request_timeout", Seconds, "30"},
     {"etesian", "dialect", Text, "auto", "auto|2|3"},
     {"etesian", "python", Text, ""},
     {"etesian", "callback_timeout", Seconds, "300"},
@@ -68,7 +76,6 @@ constexpr KnownSetting setting_table[] = {
     {"sensors", "default_timeout", Seconds, "604800"},
 
     // Often read by users' code, which expects a value.
-    {"api", "base_url", Text, "http://localhost:8080"},
     {"core", "load_examples", Flag, "False"},
     {"email", "default_email_on_failure", Flag, "True"},
     {"email", "default_email_on_retry", Flag, "True"},
@@ -101,7 +108,6 @@ constexpr KnownSetting setting_table[] = {
     {"scheduler", "num_runs", Text, "-1", "-1", "the scheduler runs until it is stopped"},
     {"scheduler", "allowed_run_id_pattern", Text, "^[A-Za-z0-9_.~:+-]+$", "^[A-Za-z0-9_.~:+-]+$",
      "run ids are not checked against a pattern of yours"},
-    {"api", "ssl_cert", Text, "", "", "it serves plain HTTP"},
     {"dag_processor", "dag_bundle_config_list", Bundles, nullptr},
 };
 
@@ -124,6 +130,7 @@ constexpr std::pair<SettingName, SettingName> renamed_settings[] = {
     {{"api", "port"}, {"webserver", "web_server_port"}},
     {{"api", "base_url"}, {"webserver", "base_url"}},
     {{"api", "ssl_cert"}, {"webserver", "web_server_ssl_cert"}},
+    {{"api", "ssl_key"}, {"webserver", "web_server_ssl_key"}},
     {{"api", "secret_key"}, {"webserver", "secret_key"}},
 };
 

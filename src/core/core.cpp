@@ -27,6 +27,10 @@ Step Core::notice(const Changes& changes, Instant now) {
   for (const DagStatus& status : changes.dags) refresh_dag(status.dag_id, to_reload);
   for (const Backfill& backfill : changes.backfills) dags_to_review_.insert(backfill.dag_id);
   for (const Call& call : changes.calls) calls_.add(call);
+  for (const RunKey& key : changes.deleted_runs) {
+    dags_to_review_.insert(key.dag_id);
+    announce(key.dag_id, "");
+  }
   for (const Run& run : changes.runs) {
     to_reload.insert(run.key());
     announce(run.dag_id, "");

@@ -129,6 +129,10 @@ struct Clerk {
     if (order.run_id) run.run_id = *order.run_id;
     run.conf = order.conf;
     run.origin = order.origin;
+    if (order.data_interval_start) {
+      run.data_interval_start = order.data_interval_start;
+      run.data_interval_end = order.data_interval_end;
+    }
 
     std::optional<Run> existing = history.run(run.key());
     if (!existing && date) existing = history.run_at(order.dag_id, *date);
@@ -166,6 +170,17 @@ struct Clerk {
     return nullptr;
   }
 
+  Json operator()(const DeleteRun& order) {
+    run_of(order.run);
+    const auto is_of_run = [&](const Call& call) { return RunKey{call.dag_id, call.run_id} == order.run; };
+    if (std::ranges::count(history.live_runs(), order.run) > 0 ||
+        std::ranges::any_of(history.unfinished_calls(), is_of_run)) {
+      refuse_order(fmt::format("run '{}' is still going on", order.run.run_id), "wait for it, or mark it as failed");
+    }
+    changes.deleted_runs.push_back(order.run);
+    return nullptr;
+  }
+
   Json operator()(const ClearTasks& order) {
     std::map<RunKey, std::map<std::string, const Selection*>> chosen;
     for (const Selection& part : order.selections) {
@@ -175,7 +190,7 @@ struct Clerk {
       const Run run = run_of(entry.first);
       const auto wanted = [&](const TaskInstance& task) {
         const auto part = entry.second.find(task.task_id);
-        if (part == entry.second.end()) return false;
+        if (part == entry.second.end() || !part->second->has_index(task.map_index)) return false;
         return part->second->states.empty() || std::ranges::count(part->second->states, task.state) > 0;
       };
       if (!clear_where(run, wanted).empty()) reopen(run);
@@ -207,6 +222,7 @@ struct Clerk {
     }
     for (TaskInstance& task : history.tasks(run.key())) {
       if (!chosen.contains(task.task_id) || (task.map_index >= 0 && task.state == TaskState::Removed)) continue;
+      if (!order.selection.has_index(task.map_index)) continue;
       conclude(task, order.state, order.state == TaskState::Success ? "" : "marked by hand", now);
       changes.tasks.push_back(std::move(task));
     }
@@ -219,8 +235,12 @@ struct Clerk {
   }
 
   Json operator()(const MarkRun& order) {
-    if (!is_finished(order.state)) refuse_order("a run can only be marked success or failed");
+    if (order.state == RunState::Running) refuse_order("a run can only be marked success, failed or queued");
     Run run = run_of(order.run);
+    if (order.state == RunState::Queued) {
+      reopen(run);
+      return changes.runs.back();
+    }
     const DagPtr dag = history.dag(run.dag_id);
     bool teardown_remains = false;
     for (TaskInstance& task : history.tasks(run.key())) {

@@ -20,8 +20,12 @@ struct TriggerRun {
   bool reset = false;
   bool fail_if_paused = false;
   std::optional<std::string> origin;
+  /// Both or neither. They replace the interval that the timetable infers.
+  std::optional<Instant> data_interval_start, data_interval_end;
 };
-BOOST_DESCRIBE_STRUCT(TriggerRun, (), (dag_id, run_id, logical_date, run_after, conf, reset, fail_if_paused, origin))
+BOOST_DESCRIBE_STRUCT(TriggerRun, (),
+                      (dag_id, run_id, logical_date, run_after, conf, reset, fail_if_paused, origin,
+                       data_interval_start, data_interval_end))
 
 struct SetPaused {
   std::string dag_id;
@@ -35,13 +39,25 @@ struct DeleteDag {
 };
 BOOST_DESCRIBE_STRUCT(DeleteDag, (), (dag_id))
 
+/// Forgets a run. It is refused while the run, one of its tasks or a callback is going on.
+struct DeleteRun {
+  RunKey run;
+};
+BOOST_DESCRIBE_STRUCT(DeleteRun, (), (run))
+
 struct Selection {
   RunKey run;
   Names task_ids;
   /// For clearing: only the instances in these states, if any are given.
   std::vector<TaskState> states;
+  /// Only the instances with these indexes, if any are given.
+  std::vector<int> map_indexes;
+
+  [[nodiscard]] bool has_index(int index) const {
+    return map_indexes.empty() || std::ranges::count(map_indexes, index) > 0;
+  }
 };
-BOOST_DESCRIBE_STRUCT(Selection, (), (run, task_ids, states))
+BOOST_DESCRIBE_STRUCT(Selection, (), (run, task_ids, states, map_indexes))
 
 /// Stops the tasks if they run, and has them run again. Answers with their number.
 struct ClearTasks {
@@ -63,6 +79,7 @@ struct MarkTasks {
 BOOST_DESCRIBE_STRUCT(MarkTasks, (), (selection, state))
 
 /// Success marks every task so. Failed fails the running ones and skips the rest. Teardowns still run.
+/// Queued changes no task.
 struct MarkRun {
   RunKey run;
   RunState state = RunState::Success;
@@ -105,8 +122,8 @@ struct RetryCall {
 BOOST_DESCRIBE_STRUCT(RetryCall, (), (id))
 
 /// The position of each is stored, so new ones go at the end.
-using Order = std::variant<TriggerRun, SetPaused, DeleteDag, ClearTasks, ResumeRun, MarkTasks, MarkRun, CreateBackfill,
-                           PauseBackfill, CancelBackfill, SetPools, DeletePool, RetryCall>;
+using Order = std::variant<TriggerRun, SetPaused, DeleteDag, DeleteRun, ClearTasks, ResumeRun, MarkTasks, MarkRun,
+                           CreateBackfill, PauseBackfill, CancelBackfill, SetPools, DeletePool, RetryCall>;
 
 [[nodiscard]] std::string encode(const Order& order);
 [[nodiscard]] Order decode_order(std::string_view text);

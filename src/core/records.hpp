@@ -204,6 +204,7 @@ BOOST_DESCRIBE_STRUCT(Backfill, (),
 /// What to write, in the order of the members. Records replace those with the same key.
 struct Changes {
   Names deleted_dags, deleted_pools;
+  std::vector<RunKey> deleted_runs;
   std::vector<DagStatus> dags;
   std::vector<Pool> pools;
   std::vector<Backfill> backfills;

@@ -167,6 +167,7 @@ void Loader::note_request(Load& load, const Json& request, const Reply& reply) {
 LoadedFile Loader::read_result(Load& load, Json& result) {
   LoadedFile loaded{std::move(load.record)};
   DagFile& record = loaded.record;
+  record.load_micros = (clock_now() - record.loaded_at).count();
   if (!result.contains("dags")) {
     record.errors.push_back(describe_loss(result, record.path, settings_.path("core", "dags_folder")));
     return loaded;

@@ -50,7 +50,8 @@ void log_trouble(const std::optional<Diagnostic>& trouble) {
 
 Store open_store(const Settings& settings, Sees sees) {
   create_directories(settings.database_file().parent_path());
-  return {settings.database_file(), sees, static_cast<int>(settings.integer("core", "default_pool_task_slot_count"))};
+  return {settings.database_file(), sees, static_cast<int>(settings.integer("core", "default_pool_task_slot_count")),
+          [&settings] { return settings.find("core", "fernet_key").value_or(""); }};
 }
 
 void announce(std::string_view level, std::string_view text) {

@@ -7,9 +7,13 @@ namespace {
 constexpr std::array migrations{R"sql(
 CREATE TABLE dag_file (
   path TEXT PRIMARY KEY, dag_ids TEXT NOT NULL, errors TEXT NOT NULL, warnings TEXT NOT NULL, inputs TEXT NOT NULL,
-  volatility TEXT NOT NULL, loaded_at BIGINT NOT NULL);
+  volatility TEXT NOT NULL, loaded_at BIGINT NOT NULL, load_micros BIGINT NOT NULL);
 CREATE TABLE dag_version (
-  dag_id TEXT NOT NULL, version TEXT NOT NULL, document TEXT NOT NULL, PRIMARY KEY (dag_id, version));
+  dag_id TEXT NOT NULL, version TEXT NOT NULL, number INTEGER NOT NULL, created_at BIGINT NOT NULL,
+  display_name TEXT NOT NULL, tags TEXT NOT NULL, owners TEXT NOT NULL, source TEXT, document TEXT NOT NULL,
+  PRIMARY KEY (dag_id, version));
+CREATE INDEX dag_version_by_source ON dag_version (source);
+CREATE TABLE dag_source (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE dag (
   dag_id TEXT PRIMARY KEY, file TEXT NOT NULL, version TEXT NOT NULL, is_active INTEGER NOT NULL,
   is_paused INTEGER NOT NULL, last_interval_start BIGINT, last_interval_end BIGINT);
@@ -83,6 +87,22 @@ CREATE TABLE variable ("key" TEXT PRIMARY KEY, value TEXT NOT NULL, description 
 CREATE TABLE connection (
   conn_id TEXT PRIMARY KEY, conn_type TEXT, description TEXT, host TEXT, login TEXT, password TEXT, "schema" TEXT,
   port INTEGER, extra TEXT);
+
+CREATE TABLE account (
+  username TEXT PRIMARY KEY, role TEXT NOT NULL, first_name TEXT NOT NULL, last_name TEXT NOT NULL, email TEXT NOT NULL,
+  created_at BIGINT NOT NULL, password_hash TEXT NOT NULL);
+CREATE TABLE token (
+  digest TEXT PRIMARY KEY, username TEXT NOT NULL REFERENCES account ON DELETE CASCADE, expires_at BIGINT NOT NULL);
+CREATE TABLE sign_in_attempt (username TEXT NOT NULL, address TEXT NOT NULL, made_at BIGINT NOT NULL);
+CREATE TABLE event_log (
+  id INTEGER PRIMARY KEY, logged_at BIGINT NOT NULL, event TEXT NOT NULL, owner TEXT NOT NULL, dag_id TEXT, run_id TEXT,
+  task_id TEXT, map_index INTEGER, extra TEXT NOT NULL);
+CREATE INDEX event_log_by_dag ON event_log (dag_id, id);
+CREATE TABLE remark (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, note TEXT,
+  triggered_by TEXT, username TEXT, PRIMARY KEY (dag_id, run_id, task_id, map_index),
+  FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
+CREATE TABLE change (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, dag_id TEXT NOT NULL, run_id TEXT NOT NULL);
 
 CREATE TABLE mailbox (id TEXT PRIMARY KEY, sent_at BIGINT NOT NULL, request TEXT NOT NULL, answer TEXT);
 CREATE TABLE writer (token BIGINT NOT NULL);

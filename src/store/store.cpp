@@ -1,9 +1,12 @@
 #include "store/store.hpp"
 
+#include "store/change_feed.hpp"
+
 // Runs and what belongs to them.
 namespace etesian {
 
-Store::Store(const Path& file, Sees sees, int default_pool_slots) : database_(file) {
+Store::Store(const Path& file, Sees sees, int default_pool_slots, Vault::Passphrases passphrases)
+    : database_(file), vault_(file.parent_path() / "etesian.key", std::move(passphrases)) {
   see(sees);
   migrate(database_, default_pool_slots);
 }
@@ -15,8 +18,10 @@ void Store::apply(const Changes& changes) {
     for (const char* table : {"run", "backfill", "asset_use", "asset_queue", "asset_delivery", "dag_version", "dag"}) {
       database_.execute(fmt::format("DELETE FROM {} WHERE dag_id = ?", table), dag_id);
     }
+    database_.execute("DELETE FROM dag_source WHERE NOT EXISTS (SELECT 1 FROM dag_version WHERE source = digest)");
     parsed_.erase(dag_id);
   }
+  for (const RunKey& key : changes.deleted_runs) delete_run(key);
   for (const std::string& name : changes.deleted_pools) database_.execute("DELETE FROM pool WHERE name = ?", name);
   for (const DagStatus& status : changes.dags) database_.put("dag", status);
   for (const Pool& pool : changes.pools) database_.put("pool", pool);
@@ -40,6 +45,7 @@ void Store::apply(const Changes& changes) {
   for (const XCom& xcom : changes.xcoms) put_xcom(xcom);
   for (const Call& call : changes.calls) database_.put("callback", call);
   apply_asset_changes(changes);
+  note_changes(database_, changes);
 }
 
 std::optional<Run> Store::run(const RunKey& key) {

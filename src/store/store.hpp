@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/connection.hpp"
+#include "config/vault.hpp"
 #include "core/orders.hpp"
 #include "store/database.hpp"
 
@@ -24,8 +25,9 @@ struct DagFile {
   /// Why the result can vary although no input did.
   Names volatility;
   Instant loaded_at;
+  long long load_micros = 0;
 };
-BOOST_DESCRIBE_STRUCT(DagFile, (), (path, dag_ids, errors, warnings, inputs, volatility, loaded_at))
+BOOST_DESCRIBE_STRUCT(DagFile, (), (path, dag_ids, errors, warnings, inputs, volatility, loaded_at, load_micros))
 
 struct XComQuery {
   std::string dag_id, run_id;
@@ -55,9 +57,11 @@ enum class Sees { RealRuns, AllRuns };
 class Store final : public History {
  public:
   /// Creates or migrates the file. `default_pool_slots` is used only when it is created.
-  Store(const Path& file, Sees sees, int default_pool_slots = 128);
+  Store(const Path& file, Sees sees, int default_pool_slots = 128, Vault::Passphrases passphrases = {});
 
   [[nodiscard]] Database& database() { return database_; }
+  /// Encrypts Variables and Connections. Its key file is etesian.key, beside the database.
+  [[nodiscard]] Vault& vault() { return vault_; }
   void apply(const Changes& changes);
   [[nodiscard]] bool sees_tests() const { return test_runs_ == 1; }
   void see(Sees sees) { test_runs_ = sees == Sees::AllRuns ? 1 : 0; }
@@ -132,6 +136,7 @@ class Store final : public History {
   void apply_asset_changes(const Changes& changes);
 
   Database database_;
+  Vault vault_;
   /// Compared with `is_test`: 0 hides test runs and 1 shows them.
   int test_runs_ = 0;
   std::unordered_map<std::string, DagPtr> parsed_, pinned_;

@@ -132,7 +132,7 @@ def test_a_database_that_is_not_ours_to_change_is_refused(home, damage, message)
     with contextlib.closing(sqlite3.connect(home.path / "etesian.db")) as database:
         database.execute(damage)
         assert message in home.run("variables", "delete", "kept", status=1).stderr
-        assert database.execute("SELECT value FROM variable").fetchall() == [("yes",)]
+        assert database.execute("SELECT key FROM variable").fetchall() == [("kept",)]
 
 
 def test_a_reader_that_goes_away_ends_the_test_run(home):
