@@ -26,6 +26,7 @@ CLI::Option* declare(CLI::App& app, const Parameter& parameter) {
   if (parameter.fallback) help += fmt::format(" (default {})", *parameter.fallback);
   if (parameter.kind == Kind::Flag) return app.add_flag(parameter.names)->description(help)->disable_flag_override();
   CLI::Option* option = app.add_option(parameter.names)->description(help)->take_all()->required(parameter.required);
+  if (parameter.repeats) option->expected(0, -1)->allow_extra_args();
   return parameter.kind == Kind::Argument ? option : option->type_name("VALUE");
 }
 
@@ -78,7 +79,7 @@ std::vector<std::string> screen(const Command& command, const std::vector<Parame
   }
 
   const auto most = static_cast<size_t>(std::ranges::count(parameters, Kind::Argument, &Parameter::kind));
-  if (arguments.size() > most) {
+  if (arguments.size() > most && std::ranges::none_of(parameters, &Parameter::repeats)) {
     throw UsageError(fmt::format("'{}' takes {}, and '{}' is one more", command.name,
                                  counted(static_cast<long long>(most), "argument"), arguments[most]),
                      fmt::format("quote a value that has spaces, or see 'etesian {} --help'", command.name));
@@ -90,6 +91,7 @@ std::vector<std::string> screen(const Command& command, const std::vector<Parame
 
 std::vector<std::string> values_of(const Parameter& parameter, const std::vector<std::string>& typed) {
   if (typed.empty()) return parameter.fallback ? std::vector{*parameter.fallback} : typed;
+  if (parameter.repeats) return typed;
   if (parameter.kind == Kind::List) {
     std::vector<std::string> items;
     for (const std::string& list : typed) {

@@ -15,6 +15,10 @@ Parameter optional_argument(std::string name, std::string help) {
   return {Parameter::Kind::Argument, std::move(name), std::move(help)};
 }
 
+Parameter list_argument(std::string name, std::string help) {
+  return {.kind = Parameter::Kind::Argument, .names = std::move(name), .help = std::move(help), .repeats = true};
+}
+
 Parameter choice_argument(std::string name, std::string help, std::vector<std::string> choices) {
   return {Parameter::Kind::Argument, std::move(name), std::move(help), true, std::nullopt, std::move(choices)};
 }

@@ -22,10 +22,13 @@ struct Parameter {
   bool required = false;
   std::optional<std::string> fallback;
   std::vector<std::string> choices;
+  bool repeats = false;
 };
 
 [[nodiscard]] Parameter argument(std::string name, std::string help);
 [[nodiscard]] Parameter optional_argument(std::string name, std::string help);
+/// Any number of words, none included. It must be the last argument.
+[[nodiscard]] Parameter list_argument(std::string name, std::string help);
 [[nodiscard]] Parameter choice_argument(std::string name, std::string help, std::vector<std::string> choices);
 /// Every word after the command's name, unparsed. It must be the command's only parameter.
 [[nodiscard]] Parameter rest(std::string name, std::string help);
@@ -100,12 +103,14 @@ void add_config_commands(Commands& commands);
 void add_connection_commands(Commands& commands);
 void add_dag_commands(Commands& commands);
 void add_db_commands(Commands& commands);
+void add_plan_commands(Commands& commands);
 void add_pool_commands(Commands& commands);
 void add_program_commands(Commands& commands);
 void add_run_commands(Commands& commands);
 void add_task_commands(Commands& commands);
 void add_test_commands(Commands& commands);
 void add_variable_commands(Commands& commands);
+void add_why_commands(Commands& commands);
 void add_service_commands(Commands& commands);
 
 }  // namespace etesian::cli

@@ -55,12 +55,22 @@ constexpr NamedText other_names[] = {
 
 Commands every_command() {
   Commands commands;
-  for (const auto add :
-       {add_asset_commands, add_backfill_commands, add_callback_commands, add_config_commands, add_connection_commands,
-        add_dag_commands, add_db_commands, add_pool_commands, add_program_commands, add_run_commands,
-        add_service_commands, add_task_commands, add_test_commands, add_variable_commands}) {
-    add(commands);
-  }
+  add_asset_commands(commands);
+  add_backfill_commands(commands);
+  add_callback_commands(commands);
+  add_config_commands(commands);
+  add_connection_commands(commands);
+  add_dag_commands(commands);
+  add_db_commands(commands);
+  add_plan_commands(commands);
+  add_pool_commands(commands);
+  add_program_commands(commands);
+  add_run_commands(commands);
+  add_service_commands(commands);
+  add_task_commands(commands);
+  add_test_commands(commands);
+  add_variable_commands(commands);
+  add_why_commands(commands);
   return commands;
 }
 

@@ -8,11 +8,9 @@
 #include "scheduler/mailbox.hpp"
 
 namespace etesian {
-namespace {
 
 using namespace std::chrono_literals;
 
-/// New work stops a little before the disk is full, so that what is running can still be recorded.
 std::optional<Diagnostic> lack_of_room(const Settings& settings) {
   constexpr unsigned long long reserve = 512 << 10;
   for (const Path& place : {settings.database_file(), settings.path("logging", "base_log_folder")}) {
@@ -25,8 +23,6 @@ std::optional<Diagnostic> lack_of_room(const Settings& settings) {
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 Scheduler::Scheduler(Toolkit& toolkit, SchedulerOptions options)
     : kit_(toolkit), options_(std::move(options)), executor_(toolkit, executor_options()) {

@@ -18,6 +18,9 @@ struct SchedulerOptions {
   ExecutorOptions executor;
 };
 
+/// New work stops a little before the disk is full, so that what is running can still be recorded.
+[[nodiscard]] std::optional<Diagnostic> lack_of_room(const Settings& settings);
+
 /// Joins the core, the store and the executor. Each turn takes what has happened, lets the core answer, commits all of
 /// it at once, and only then acts. A turn that cannot be committed is taken again from the store.
 class Scheduler {

@@ -1,0 +1,181 @@
+#include "explain/forecast.hpp"
+
+#include <climits>
+
+#include "explain/schedule_walk.hpp"
+
+namespace etesian {
+namespace {
+
+/// The id of every run that is only assumed.
+constexpr const char* settled_run = "before the plan";
+
+/// As Store::task orders a mapped task's instances.
+int rank_of(TaskState state) {
+  constexpr std::array order{TaskState::Failed,  TaskState::UpstreamFailed, TaskState::None,
+                             TaskState::Success, TaskState::Skipped,        TaskState::Removed};
+  return static_cast<int>(std::ranges::find(order, is_finished(state) ? state : TaskState::None) - order.begin());
+}
+
+auto instances_in(Forecast::Entry& entry, const std::string& task_id) {
+  return std::pair(entry.tasks.lower_bound({task_id, -1}), entry.tasks.upper_bound({task_id, INT_MAX}));
+}
+
+}  // namespace
+
+void Forecast::add_dag(DagPtr dag, DagStatus status) {
+  for (const AssetRef& asset : dag->triggered_by ? dag->triggered_by->refs() : std::vector<AssetRef>{}) {
+    consumers_.emplace_back(asset, dag->dag_id);
+  }
+  Book& book = books_[dag->dag_id];
+  book.dag = std::move(dag);
+  book.settled = status.last_interval();
+  book.status = std::move(status);
+}
+
+void Forecast::apply(Changes changes) {
+  for (DagStatus& status : changes.dags) books_.at(status.dag_id).status = status;
+  for (Run& changed : changes.runs) put(std::move(changed));
+  for (TaskInstance& changed : changes.tasks) {
+    TaskInstance& kept = find(changed.dag_id, changed.run_id)->tasks[{changed.task_id, changed.map_index}];
+    kept = std::move(changed);
+  }
+  for (const TaskInstance& gone : changes.dropped)
+    find(gone.dag_id, gone.run_id)->tasks.erase({gone.task_id, gone.map_index});
+  for (const AssetEvent& event : changes.asset_events) {
+    last_event_id_ = event.id;
+    for (const std::string& dag_id : asset_consumers(event)) books_.at(dag_id).events.push_back(event);
+  }
+  for (const QueuedAsset& queued : changes.queued_assets) books_.at(queued.dag_id).queue.push_back(queued);
+  for (const AssetDelivery& delivery : changes.asset_deliveries) {
+    books_.at(delivery.dag_id).queue.clear();
+    books_.at(delivery.dag_id).events.clear();
+  }
+}
+
+void Forecast::put(Run run) {
+  Book& book = books_.at(run.dag_id);
+  const Place place{run.position(), run.run_id};
+  Entry*& entry = book.by_id[run.run_id];
+  if (entry == nullptr) book.in_order[place] = entry = &entries_.emplace_back();
+  if (run.state == RunState::Queued) {
+    book.queued[place] = entry;
+  } else {
+    book.queued.erase(place);
+  }
+  entry->run = std::move(run);
+}
+
+Forecast::Entry* Forecast::find(const std::string& dag_id, const std::string& run_id) {
+  const auto book = books_.find(dag_id);
+  if (book == books_.end()) return nullptr;
+  const auto entry = book->second.by_id.find(run_id);
+  return entry == book->second.by_id.end() ? nullptr : entry->second;
+}
+
+std::vector<DagStatus> Forecast::dag_statuses() {
+  std::vector<DagStatus> statuses;
+  for (const auto& [dag_id, book] : books_) statuses.push_back(book.status);
+  return statuses;
+}
+
+std::optional<DagStatus> Forecast::dag_status(const std::string& dag_id) {
+  const auto book = books_.find(dag_id);
+  return book == books_.end() ? std::nullopt : std::optional(book->second.status);
+}
+
+DagPtr Forecast::dag(const std::string& dag_id) {
+  const auto book = books_.find(dag_id);
+  return book == books_.end() ? nullptr : book->second.dag;
+}
+
+std::optional<Run> Forecast::run(const RunKey& key) {
+  const Entry* entry = find(key.dag_id, key.run_id);
+  return entry == nullptr ? std::nullopt : std::optional(entry->run);
+}
+
+std::optional<Run> Forecast::run_at(const std::string& dag_id, Instant logical_date) {
+  const auto found = books_.find(dag_id);
+  if (found == books_.end()) return std::nullopt;
+  const Book& book = found->second;
+  for (auto at = book.in_order.lower_bound({logical_date, ""});
+       at != book.in_order.end() && at->first.first == logical_date; ++at) {
+    if (at->second->run.logical_date) return at->second->run;
+  }
+  if (!book.settled || logical_date > book.settled->start) return std::nullopt;
+  const auto due = runs_around(*book.dag, logical_date, Measured::ByLogicalDate, std::nullopt).at_or_after;
+  if (!due || due->interval.start != logical_date) return std::nullopt;
+  return Run{dag_id, settled_run, RunType::Scheduled, RunState::Success, logical_date};
+}
+
+std::optional<Run> Forecast::run_before(const Run& run, Predecessors which) {
+  const auto& in_order = books_.at(run.dag_id).in_order;
+  for (auto at = std::make_reverse_iterator(in_order.lower_bound({run.position(), run.run_id})); at != in_order.rend();
+       ++at) {
+    const Run& earlier = at->second->run;
+    if (which != Predecessors::Any && !earlier.logical_date) continue;
+    if (which != Predecessors::NotManual || earlier.run_type != RunType::Manual) return earlier;
+  }
+  return std::nullopt;
+}
+
+std::vector<Run> Forecast::latest_runs(const std::string& dag_id, int limit) {
+  std::vector<Run> runs;
+  const auto& in_order = books_.at(dag_id).in_order;
+  for (auto at = in_order.rbegin(); at != in_order.rend() && std::ssize(runs) != limit; ++at)
+    runs.push_back(at->second->run);
+  return runs;
+}
+
+std::vector<Run> Forecast::queued_runs(const std::string& dag_id, const Backfill* /*backfill*/, int limit) {
+  std::vector<Run> runs;
+  for (const auto& [place, entry] : books_.at(dag_id).queued) {
+    if (std::ssize(runs) == limit) break;
+    runs.push_back(entry->run);
+  }
+  return runs;
+}
+
+std::vector<TaskInstance> Forecast::tasks(const RunKey& key) {
+  std::vector<TaskInstance> all;
+  if (const Entry* entry = find(key.dag_id, key.run_id)) {
+    all.reserve(entry->tasks.size());
+    for (const auto& [id, instance] : entry->tasks) all.push_back(instance);
+  }
+  return all;
+}
+
+std::optional<TaskInstance> Forecast::task(const RunKey& key, const std::string& task_id) {
+  if (key.run_id == settled_run && dag(key.dag_id)->find(task_id) != nullptr) {
+    return TaskInstance{key.dag_id, key.run_id, task_id, -1, TaskState::Success};
+  }
+  Entry* entry = find(key.dag_id, key.run_id);
+  if (entry == nullptr) return std::nullopt;
+  const auto [first, last] = instances_in(*entry, task_id);
+  const auto best =
+      std::ranges::min_element(first, last, {}, [](const auto& one) { return rank_of(one.second.state); });
+  return best == last ? std::nullopt : std::optional(best->second);
+}
+
+long long Forecast::count_results(const RunKey& run, const std::string& task_id, const std::string& /*key*/) {
+  const auto [first, last] = instances_in(*find(run.dag_id, run.run_id), task_id);
+  return std::count_if(first, last, [](const auto& one) { return one.second.state == TaskState::Success; });
+}
+
+bool Forecast::has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) {
+  return std::ranges::any_of(books_.at(dag_id).in_order, [&](const auto& one) {
+    return one.first.first < logical_date && task(one.second->run.key(), task_id);
+  });
+}
+
+Names Forecast::asset_consumers(const AssetEvent& event) {
+  Names dag_ids;
+  for (const auto& [asset, dag_id] : consumers_) {
+    const bool is_new = dag_ids.empty() || dag_ids.back() != dag_id;
+    if (is_new && asset.names(event.name, event.uri, event.aliases) && !books_.at(dag_id).status.is_paused)
+      dag_ids.push_back(dag_id);
+  }
+  return dag_ids;
+}
+
+}  // namespace etesian

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+
+#include "core/history.hpp"
+
+namespace etesian {
+
+/// The history of a future, in memory. Each DAG's scheduled runs up to its last interval count as having succeeded.
+class Forecast final : public History {
+ public:
+  struct Entry {
+    Run run;
+    std::map<std::pair<std::string, int>, TaskInstance> tasks;
+  };
+
+  /// `present` gives the pools and the definitions of assets.
+  explicit Forecast(History& present) : present_(present) {}
+
+  void add_dag(DagPtr dag, DagStatus status);
+  void apply(Changes changes);
+  /// In the order that they were made.
+  [[nodiscard]] std::deque<Entry>& entries() { return entries_; }
+  [[nodiscard]] Entry* find(const std::string& dag_id, const std::string& run_id);
+
+  std::vector<DagStatus> dag_statuses() override;
+  std::optional<DagStatus> dag_status(const std::string& dag_id) override;
+  DagPtr dag(const std::string& dag_id) override;
+  std::optional<Run> run(const RunKey& key) override;
+  std::optional<Run> run_at(const std::string& dag_id, Instant logical_date) override;
+  std::optional<Run> run_from(const std::string&) override { return std::nullopt; }
+  std::optional<Run> run_before(const Run& run, Predecessors which) override;
+  std::vector<Run> latest_runs(const std::string& dag_id, int limit) override;
+  std::vector<Run> queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) override;
+  std::vector<RunKey> live_runs() override { return {}; }
+  std::vector<TaskInstance> tasks(const RunKey& key) override;
+  std::optional<TaskInstance> task(const RunKey& key, const std::string& task_id) override;
+  long long count_results(const RunKey& run, const std::string& task_id, const std::string& key) override;
+  bool has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) override;
+  std::vector<Pool> pools() override { return present_.pools(); }
+  std::optional<Backfill> backfill(long long) override { return std::nullopt; }
+  long long last_backfill_id() override { return 0; }
+  std::vector<Backfill> unfinished_backfills(const std::string&) override { return {}; }
+  std::optional<Call> call(const std::string&) override { return std::nullopt; }
+  std::vector<Call> unfinished_calls() override { return {}; }
+  std::optional<AssetRef> defined_asset(const AssetRef& ref) override { return present_.defined_asset(ref); }
+  Names asset_consumers(const AssetEvent& event) override;
+  long long last_asset_event_id() override { return last_event_id_; }
+  std::vector<QueuedAsset> queued_assets(const std::string& dag_id) override { return books_.at(dag_id).queue; }
+  std::vector<AssetEvent> undelivered_asset_events(const std::string& dag_id) override {
+    return books_.at(dag_id).events;
+  }
+
+ private:
+  using Place = std::pair<Instant, std::string>;
+  struct Book {
+    DagPtr dag;
+    DagStatus status;
+    std::optional<Interval> settled;
+    std::unordered_map<std::string, Entry*> by_id;
+    std::map<Place, Entry*> in_order, queued;
+    std::vector<QueuedAsset> queue;
+    std::vector<AssetEvent> events;
+  };
+
+  void put(Run run);
+
+  History& present_;
+  std::unordered_map<std::string, Book> books_;
+  std::deque<Entry> entries_;
+  std::vector<std::pair<AssetRef, std::string>> consumers_;
+  long long last_event_id_ = 0;
+};
+
+}  // namespace etesian

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/holds.hpp"
+#include "store/store.hpp"
+
+namespace etesian {
+
+/// Something that can be waited for. With no run id it is the run for `date` that doesn't exist yet, or else the DAG's
+/// next run.
+struct Awaitable {
+  Subject subject;
+  std::optional<Instant> date;
+
+  auto operator<=>(const Awaitable&) const = default;
+};
+
+enum class Outlook {
+  /// Time will move it on.
+  Moves,
+  /// It stays as it is until someone acts.
+  Stuck,
+  NeedsAll,
+  NeedsOne,
+};
+
+/// One step of an explanation.
+struct Reason {
+  std::string code;
+  /// What is said of the subject. If it waits for others, the name of one of them completes the sentence.
+  std::string text;
+  Outlook outlook = Outlook::Moves;
+  std::vector<Awaitable> on;
+  /// What would move it on: the likeliest first.
+  Names commands;
+  /// The sentence ends with the names of all that it waits for.
+  bool names_all = false;
+  std::optional<std::string> state;
+  std::optional<Instant> logical_date;
+  /// A failed try, whose log says more.
+  std::optional<TaskInstance> failure;
+};
+
+/// Puts the core's verdicts, and what the store says of finished work, into words.
+class Reasons {
+ public:
+  Reasons(Store& store, Core& core, Instant now) : store_(store), holds_(core), now_(now) {}
+
+  [[nodiscard]] Reason of(const Awaitable& thing);
+  /// As short as it can be for a reader who was last told of `beside`.
+  [[nodiscard]] std::string name(const Awaitable& thing, const Awaitable& beside);
+
+ private:
+  // task_reasons.cpp
+  Reason of_task(const Subject& subject, const Run& run, const Dag& dag);
+  Reason of_finished(const TaskInstance& task, const Dag& dag);
+  Reason of_unfinished(const TaskInstance& task, const Dag& dag);
+  Reason of_limit(const Hold& hold, const TaskInstance& task, const Dag& dag);
+  Reason of_condition(const TaskInstance& task, const Dag& dag);
+  std::vector<Awaitable> unmet(const Condition& condition);
+
+  // run_reasons.cpp
+  Reason of_run(const Run& run, const Dag& dag);
+  Reason of_finished(const Run& run, const Dag& dag);
+  Reason of_missing_run(const Dag& dag, Instant date);
+  Reason of_schedule(const Dag& dag);
+  /// The holds that tasks, runs and schedules have in common.
+  Reason of_hold(const Hold& hold, const Dag& dag);
+
+  static std::vector<Awaitable> awaitables(const std::vector<Subject>& subjects);
+
+  Store& store_;
+  Holds holds_;
+  Instant now_;
+  std::map<std::string, std::vector<Awaitable>> holders_;
+};
+
+}  // namespace etesian

@@ -1,0 +1,212 @@
+#include "base/text.hpp"
+#include "explain/reasons.hpp"
+#include "explain/wording.hpp"
+
+namespace etesian {
+namespace {
+
+std::string mark_success(const Subject& task) {
+  return command_line({"tasks", "mark", task.run.dag_id, task.task_id, task.run.run_id, "success"});
+}
+
+std::string because(const std::string& error) { return error.empty() ? "" : ": " + error; }
+
+}  // namespace
+
+Reason Reasons::of_task(const Subject& subject, const Run& run, const Dag& dag) {
+  std::optional<TaskInstance> task = store_.instance(subject.run, subject.task_id, subject.map_index);
+  if (!task) task = store_.task(subject.run, subject.task_id);
+  if (!task && run.state == RunState::Queued) {
+    return {"run_queued", "waits for the start of ", Outlook::NeedsAll, {{{subject.run}}}};
+  }
+  if (!task) {
+    return {.code = "not_in_run",
+            .text = "is not in that run: it was added later, or its start_date or end_date leaves the run out",
+            .outlook = Outlook::Stuck,
+            .commands = {command_line({"tasks", "clear", dag.dag_id, "--run-id", run.run_id})}};
+  }
+  Reason reason = is_finished(task->state) ? of_finished(*task, dag) : of_unfinished(*task, dag);
+  reason.state = name_of(task->state);
+  return reason;
+}
+
+Reason Reasons::of_finished(const TaskInstance& task, const Dag& dag) {
+  const RunKey key{task.dag_id, task.run_id};
+  Reason reason{.code = std::string(name_of(task.state)), .outlook = Outlook::Stuck};
+  const std::string resume = command_line({"dags", "resume", key.dag_id, key.run_id});
+  if (task.state == TaskState::Success) {
+    reason.text = "succeeded at " + clock_time(task.end_date.value_or(now_), dag.zone);
+    return reason;
+  }
+  if (task.state == TaskState::Failed) {
+    reason.text = fmt::format("failed{}{}", task.try_number > 1 ? fmt::format(" {} times", task.try_number) : "",
+                              because(task.error));
+    reason.commands = {resume};
+    reason.failure = task;
+    return reason;
+  }
+  const bool was_skipped = task.state == TaskState::Skipped;
+  reason.text = was_skipped ? "was skipped" : task.state == TaskState::Removed ? "was removed" : "did not run";
+  reason.commands = {was_skipped && !task.cut_short ? mark_success(subject_of(task)) : resume};
+
+  const Task* defined = dag.find(task.task_id);
+  if (defined != nullptr && task.state != TaskState::Removed && !task.cut_short) {
+    Names parents;
+    for (const auto& edges : {defined->upstream, defined->indirect_setups}) {
+      for (const int position : edges) parents.push_back(dag.tasks[position].task_id);
+    }
+    const bool follows_parents =
+        task.error.ends_with(was_skipped ? "skipped" : "failed") && !task.error.starts_with("no ");
+    for (const TaskInstance& other : store_.tasks(key)) {
+      const Task* theirs = dag.find(other.task_id);
+      if (theirs == nullptr || (in_step(*defined, *theirs) && other.map_index != task.map_index)) continue;
+      if (was_skipped && std::ranges::binary_search(other.skips, task.task_id)) {
+        reason.code = "left_out";
+        reason.text += fmt::format(": '{}' is a branch or a short circuit, and left it out", other.task_id);
+        reason.on.clear();
+        return reason;
+      }
+      const bool is_alike = was_skipped ? other.state == TaskState::Skipped : is_failure(other.state);
+      if (follows_parents && is_alike && std::ranges::count(parents, other.task_id) > 0)
+        reason.on.push_back({subject_of(other)});
+    }
+  }
+  if (reason.on.empty()) {
+    reason.text += because(task.error);
+  } else {
+    reason.text += fmt::format(" ({}) because of ", name_of(defined->trigger_rule));
+    reason.outlook = Outlook::NeedsAll;
+  }
+  return reason;
+}
+
+Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
+  const Hold hold = holds_.of_task(task);
+  Reason reason{.code = std::string(name_of(hold.cause))};
+  const auto waiting = [&](std::string text, Outlook outlook = Outlook::NeedsAll) {
+    return Reason{reason.code, std::move(text), outlook, awaitables(hold.on)};
+  };
+  switch (hold.cause) {
+    case Holdup::Running:
+      reason.text = fmt::format("has been running for {}", describe(now_ - task.start_date.value_or(now_)));
+      if (task.try_number > 1) reason.text += fmt::format(", in try {} of {}", task.try_number, task.max_tries + 1);
+      return reason;
+    case Holdup::Stopping:
+      reason.text = "was cleared while it ran, and starts again once that process has ended";
+      return reason;
+    case Holdup::Retry:
+      reason.text =
+          fmt::format("will be retried at {}; try {} of {} failed{}", clock_time(hold.until.value(), dag.zone),
+                      task.try_number, task.max_tries + 1, because(task.error));
+      reason.failure = task;
+      return reason;
+    case Holdup::Reschedule:
+      reason.text = fmt::format("has looked {} for what it waits for, and looks again at {}",
+                                task.reschedules == 1 ? "once" : counted(task.reschedules, "time"),
+                                clock_time(hold.until.value(), dag.zone));
+      return reason;
+    case Holdup::Callbacks:
+      reason.text = "waits a moment for a callback to end";
+      return reason;
+    case Holdup::Waiting:
+      return of_condition(task, dag);
+    case Holdup::Upstream: {
+      const TriggerRule rule = dag.require(task.task_id).trigger_rule;
+      const bool one_will_do = rule >= TriggerRule::OneSuccess && rule <= TriggerRule::OneDone;
+      return waiting(rule == TriggerRule::AllSuccess ? "waits for " : fmt::format("waits ({}) for ", name_of(rule)),
+                     one_will_do ? Outlook::NeedsOne : Outlook::NeedsAll);
+    }
+    case Holdup::Setup:
+      return waiting("waits for its setup ");
+    case Holdup::MapLength:
+      return waiting("is mapped over the result of ");
+    case Holdup::Past:
+    case Holdup::PastDownstream:
+      return waiting(fmt::format("waits ({}) for ", reason.code));
+    case Holdup::RunQueued:
+      return waiting("waits for the start of ");
+    case Holdup::RunOver:
+      reason = waiting("will not start, as it is part of ");
+      reason.commands = {
+          command_line({"tasks", "clear", task.dag_id, "--run-id", task.run_id, "-t", "^" + task.task_id + "$"})};
+      return reason;
+    case Holdup::Pool:
+    case Holdup::MaxActiveTasks:
+    case Holdup::MaxActiveInstances:
+    case Holdup::Parallelism:
+      return of_limit(hold, task, dag);
+    default:
+      return of_hold(hold, dag);
+  }
+}
+
+Reason Reasons::of_limit(const Hold& hold, const TaskInstance& task, const Dag& dag) {
+  const Task& defined = dag.require(task.task_id);
+  const Claim& claim = hold.claim;
+  const auto [holders, is_new] = holders_.try_emplace(claim.gate);
+  if (is_new) holders->second = awaitables(holds_.holders(claim));
+  Reason reason{std::string(name_of(hold.cause)),
+                fmt::format("waits for room in {}, held by ", name_of_limit(hold, &defined)), Outlook::NeedsOne,
+                holders->second};
+  reason.names_all = true;
+  if (hold.cause == Holdup::Pool) {
+    const std::vector<Pool> pools = store_.pools();
+    const auto pool = std::ranges::find(pools, defined.pool, &Pool::name);
+    const int enough = claim.units + (claim.units > claim.limit ? 0 : claim.limit);
+    Names grow{"pools", "set", defined.pool, std::to_string(enough)};
+    if (pool != pools.end() && !pool->description.empty()) grow.push_back(pool->description);
+    if (pool != pools.end() && pool->include_deferred) grow.emplace_back("--include-deferred");
+    reason.commands = {command_line(grow)};
+    if (claim.units <= claim.limit) return reason;
+    reason.text = fmt::format("needs {} of pool '{}', which {}", counted(claim.units, "slot"), defined.pool,
+                              pool == pools.end() ? "does not exist" : fmt::format("has {}", claim.limit));
+  } else if (claim.units > claim.limit) {
+    reason.text = "can never start under " + name_of_limit(hold, &defined);
+  } else {
+    return reason;
+  }
+  reason.outlook = Outlook::Stuck;
+  reason.on.clear();
+  return reason;
+}
+
+Reason Reasons::of_condition(const TaskInstance& task, const Dag& dag) {
+  const auto condition = Json::parse(task.wait.value()).get<Condition>();
+  Reason reason{"waiting", "waits for ", Outlook::NeedsAll, unmet(condition), {mark_success(subject_of(task))}};
+  if (!reason.on.empty()) return reason;
+  const std::string until =
+      condition.sensor.timeout
+          ? fmt::format(" (until its timeout at {})",
+                        clock_time(task.start_date.value_or(now_) + *condition.sensor.timeout, dag.zone))
+          : "";
+  return {"waiting", fmt::format("waits for {}{}", describe(condition), until)};
+}
+
+std::vector<Awaitable> Reasons::unmet(const Condition& condition) {
+  if (condition.kind == Awaited::Run) return {{{{condition.dag_id, condition.run_id}}}};
+  if (condition.kind != Awaited::External) return {};
+  Names targets = condition.task_ids;
+  if (condition.group_id) {
+    const DagPtr dag = store_.dag(condition.dag_id);
+    targets = dag ? dag->tasks_in_group(*condition.group_id) : Names{};
+  }
+  if (targets.empty()) targets = {condition.group_id.value_or("")};
+
+  std::vector<Awaitable> things;
+  for (const Instant date : condition.logical_dates) {
+    const std::optional<Run> run = store_.run_at(condition.dag_id, date);
+    for (const std::string& target : targets) {
+      if (!run) {
+        things.push_back({{{condition.dag_id}, target}, date});
+        continue;
+      }
+      const std::optional<TaskInstance> task = target.empty() ? std::nullopt : store_.task(run->key(), target);
+      const std::string_view state = task ? name_of(task->state) : target.empty() ? name_of(run->state) : "";
+      if (std::ranges::count(condition.allowed_states, state) > 0) continue;
+      things.push_back({task ? subject_of(*task) : Subject{run->key(), target}});
+    }
+  }
+  return things;
+}
+
+}  // namespace etesian

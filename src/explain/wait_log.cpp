@@ -1,0 +1,77 @@
+#include "explain/wait_log.hpp"
+
+#include "explain/wording.hpp"
+
+namespace etesian {
+
+void WaitLog::touched(const Changes& changes) {
+  for (const Run& run : changes.runs) touched_.push_back({run.key()});
+  for (const TaskInstance& task : changes.tasks) {
+    if (task.state != TaskState::None) touched_.push_back(subject_of(task));
+  }
+}
+
+void WaitLog::review(Instant now) {
+  std::set<Forecast::Entry*> entries;
+  const auto look_at = [&](const Dag& dag, const TaskInstance& task) {
+    const bool is_still = !is_finished(task.state) && !task.attempt_id;
+    note(&task, is_still ? awaited(holds_.of_task(task), dag, &task) : "", now);
+  };
+  for (const Subject& subject : std::exchange(touched_, {})) {
+    Forecast::Entry* entry = forecast_.find(subject.run.dag_id, subject.run.run_id);
+    const DagPtr dag = forecast_.dag(subject.run.dag_id);
+    if (const auto task = entry->tasks.find({subject.task_id, subject.map_index}); task != entry->tasks.end()) {
+      look_at(*dag, task->second);
+    }
+    if (!entries.insert(entry).second) continue;
+    const Run& run = entry->run;
+    note(&run, run.state == RunState::Queued ? awaited(holds_.of_run(run), *dag, nullptr) : "", now);
+    // A task that begins to wait on the past does so with no change to its record.
+    for (const Task& task : dag->tasks) {
+      const auto instance = task.depends_on_past ? entry->tasks.lower_bound({task.task_id, -1}) : entry->tasks.end();
+      if (instance != entry->tasks.end()) look_at(*dag, instance->second);
+    }
+  }
+}
+
+std::string WaitLog::awaited(const Hold& hold, const Dag& dag, const TaskInstance* task) {
+  switch (hold.cause) {
+    case Holdup::Waiting:
+      return describe(Json::parse(task->wait.value()).get<Condition>());
+    case Holdup::Retry:
+      return "its retry";
+    case Holdup::Past:
+    case Holdup::PastDownstream:
+    case Holdup::PreviousRun: {
+      const Subject& before = hold.on.front();
+      return fmt::format("{} of {} ({})", before.task_id.empty() ? "the run" : "'" + before.task_id + "'",
+                         short_date(forecast_.run(before.run).value().position(), dag.zone), name_of(hold.cause));
+    }
+    case Holdup::Pool:
+    case Holdup::MaxActiveTasks:
+    case Holdup::MaxActiveInstances:
+    case Holdup::Parallelism:
+    case Holdup::MaxActiveRuns:
+      return "room in " + name_of_limit(hold, task != nullptr ? dag.find(task->task_id) : nullptr);
+    case Holdup::Paused:
+      return "the DAG to be unpaused";
+    default:
+      return {};
+  }
+}
+
+void WaitLog::note(const void* record, std::string text, Instant now) {
+  const auto found = waits_.find(record);
+  if (found != waits_.end() && !found->second.back().to) {
+    if (found->second.back().text == text) return;
+    found->second.back().to = now;
+  }
+  if (!text.empty()) waits_[record].push_back({now, std::nullopt, std::move(text)});
+}
+
+std::vector<PlannedWait> WaitLog::take(const void* run_or_task) {
+  const auto found = waits_.find(run_or_task);
+  return found == waits_.end() ? std::vector<PlannedWait>{} : std::move(found->second);
+}
+
+}  // namespace etesian

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/holds.hpp"
+#include "explain/forecast.hpp"
+#include "explain/plan.hpp"
+
+namespace etesian {
+
+/// Notes when the runs and tasks of a plan begin and cease to wait.
+class WaitLog {
+ public:
+  WaitLog(Forecast& forecast, Core& core) : forecast_(forecast), holds_(core) {}
+
+  /// Call it before the changes are applied.
+  void touched(const Changes& changes);
+  /// Call it once the core has come to rest.
+  void review(Instant now);
+  [[nodiscard]] std::vector<PlannedWait> take(const void* run_or_task);
+
+ private:
+  void note(const void* record, std::string text, Instant now);
+  std::string awaited(const Hold& hold, const Dag& dag, const TaskInstance* task);
+
+  Forecast& forecast_;
+  Holds holds_;
+  std::vector<Subject> touched_;
+  /// By the address of the record in the forecast, which never moves.
+  std::unordered_map<const void*, std::vector<PlannedWait>> waits_;
+};
+
+}  // namespace etesian

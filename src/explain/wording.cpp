@@ -1,0 +1,53 @@
+#include "explain/wording.hpp"
+
+#include "base/text.hpp"
+
+namespace etesian {
+
+std::string short_date(Instant instant, const TimeZone& zone) {
+  std::string text = cctz::format("%Y-%m-%d %H:%M:%S", instant, zone);
+  if (text.ends_with(":00")) text.resize(text.size() - 3);
+  if (text.ends_with(" 00:00")) text.resize(text.size() - 6);
+  return text;
+}
+
+std::string clock_time(Instant instant, const TimeZone& zone) {
+  return cctz::format("%Y-%m-%d %H:%M:%S %Z", instant, zone);
+}
+
+std::string command_line(const Names& words) {
+  std::string line = "etesian";
+  for (const std::string& word : words) {
+    const auto is_plain = [](unsigned char letter) {
+      return std::isalnum(letter) != 0 ||
+             std::string_view("_-+:./=@,").find(static_cast<char>(letter)) != std::string::npos;
+    };
+    const bool needs_quotes = word.empty() || !std::ranges::all_of(word, is_plain);
+    line += needs_quotes ? fmt::format(" '{}'", fmt::join(split(word, '\''), R"('\'')")) : " " + word;
+  }
+  return line;
+}
+
+std::string in_a_row(const Names& items) {
+  constexpr std::ptrdiff_t most = 5;
+  Names shown(items.end() - std::min(std::ssize(items), most), items.end());
+  if (std::ssize(items) > most) shown.insert(shown.begin(), counted(std::ssize(items) - most, "other"));
+  if (shown.size() < 2) return shown.empty() ? "" : shown.front();
+  return fmt::format("{} and {}", fmt::join(shown.begin(), shown.end() - 1, ", "), shown.back());
+}
+
+std::string name_of_limit(const Hold& hold, const Task* task) {
+  const int limit = hold.claim.limit;
+  switch (hold.cause) {
+    case Holdup::Pool:
+      return fmt::format("pool '{}' ({})", task->pool, counted(limit, "slot"));
+    case Holdup::MaxActiveInstances:
+      return fmt::format("max_active_tis_per_{} ({})", task->max_active_tis_per_dag == limit ? "dag" : "dagrun", limit);
+    case Holdup::Parallelism:
+      return fmt::format("[core] parallelism ({})", limit);
+    default:
+      return fmt::format("{} ({})", name_of(hold.cause), limit);
+  }
+}
+
+}  // namespace etesian

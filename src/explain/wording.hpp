@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/holds.hpp"
+
+// The phrases that `why` and `plan` share.
+namespace etesian {
+
+/// "2024-03-05" at midnight, else "2024-03-05 06:30", with seconds only if there are any.
+[[nodiscard]] std::string short_date(Instant instant, const TimeZone& zone);
+/// "2024-03-05 06:30:00 UTC"
+[[nodiscard]] std::string clock_time(Instant instant, const TimeZone& zone);
+
+/// "etesian WORD...", with the words quoted as a shell needs them.
+[[nodiscard]] std::string command_line(const Names& words);
+
+/// "'a', 'b' and 'c'"; a long list begins with how many are left out, so that it ends with its last item.
+[[nodiscard]] std::string in_a_row(const Names& items);
+
+/// The setting behind a limit that has no room: "pool 'warehouse' (4 slots)", "max_active_tasks (16)".
+[[nodiscard]] std::string name_of_limit(const Hold& hold, const Task* task);
+
+}  // namespace etesian
