@@ -170,7 +170,7 @@ def test_refused_dag_arguments(folder, arguments, words):
         ("apend_env=True", "(did you mean 'append_env'?)"),
         ("sla=timedelta(hours=1), email='a@example.com'", "sla is not supported"),
         ("outlets=[Asset('airflow://a')]", "is reserved"),
-        ("weight_rule='my.Strategy'", "weight_rule 'my.Strategy' is not supported"),
+        ("weight_rule='my.Strategy'", "weight_rule 'my.Strategy' gives no weight"),
         ("run_as_user='somebody-else'", "run_as_user"),
         ("executor='KubernetesExecutor'", "executor"),
         ("pool_slots=0", "pool_slots of 't' cannot be less than 1"),

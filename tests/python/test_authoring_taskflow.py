@@ -91,5 +91,5 @@ def test_setup_and_teardown():
 
 
 def test_a_missing_form_is_named():
-    with pytest.raises(AttributeError, match=r"@task\.docker is not supported"):
+    with pytest.raises(AttributeError, match=r"@task\.docker is in no installed provider"):
         task.docker

@@ -158,7 +158,7 @@ def test_what_is_refused_imports_and_fails_on_use(python):
             session.query(DagModel)
 
         print(passes_it_on(1))
-        for use in (queries, lambda: DagModel.get_current("a"), lambda: Mine(task_id="a")):
+        for use in (queries, lambda: DagModel.get_paused_dag_ids(["a"]), lambda: Mine(task_id="a")):
             try:
                 use()
             except AirflowException as error:
@@ -166,5 +166,5 @@ def test_what_is_refused_imports_and_fails_on_use(python):
     """
     assert python(code) == [
         "1",
-        *(f"{it} is not supported" for it in ("Session.query", "DagModel.get_current", "Mine")),
+        *(f"{it} is not supported" for it in ("Session.query", "DagModel.get_paused_dag_ids", "Mine")),
     ]

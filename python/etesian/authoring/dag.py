@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from etesian import dialect as dialects
 from etesian import timezone
 from etesian.authoring import arguments, graph, settings, signs
+from etesian.authoring.by_hand import DagByHand
 from etesian.authoring.errors import DagError, calling_place, calling_place_in, unknown_arguments
 from etesian.authoring.node import as_nodes, validate_key
 from etesian.authoring.params import DagParam, ParamsDict
@@ -57,8 +58,12 @@ _CONVERSIONS: dict[str, arguments.Conversion] = {
 }
 
 
-class DAG(LoggingMixin, RunQueries):
+class DAG(LoggingMixin, RunQueries, DagByHand):
     """Takes the arguments of Airflow 1.10, 2 and 3. What `schedule` and `catchup` mean depends on `dialect`."""
+
+    is_subdag = False
+    parent_dag = None
+    subdags = ()
 
     def __init__(
         self,
@@ -357,6 +362,12 @@ class DAG(LoggingMixin, RunQueries):
         return os.path.dirname(self.fileloc)
 
     @property
+    def relative_fileloc(self) -> str:
+        return self.fileloc.removeprefix(os.path.join(settings.text("core", "dags_folder") or os.sep, ""))
+
+    filepath = relative_fileloc
+
+    @property
     def owner(self) -> str:
         return ", ".join(dict.fromkeys(task.owner for task in self.tasks))
 
@@ -371,10 +382,10 @@ class DAG(LoggingMixin, RunQueries):
     def param(self, name: str, default: Any = NOTSET) -> DagParam:
         return DagParam(self, name, default)
 
-    def get_template_env(self) -> jinja2.Environment:
+    def get_template_env(self, *, force_sandboxed: bool = False) -> jinja2.Environment:
         from etesian.runtime import templating
 
-        return templating.jinja_environment(self)
+        return templating.jinja_environment(self, force_sandboxed)
 
     def resolve_template_files(self) -> None:
         for task in self.tasks:

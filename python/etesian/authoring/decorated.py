@@ -15,6 +15,7 @@ from etesian.operators.bash import BashOperator
 from etesian.operators.python import BranchPythonOperator, PythonOperator, ShortCircuitOperator
 from etesian.sensors.python import PythonSensor
 from etesian.utils.operator_helpers import context_merge, determine_kwargs
+from etesian.utils.python_script import source_of
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
@@ -61,6 +62,9 @@ class DecoratedOperator(BaseOperator):
         self.python_callable = python_callable
         self.op_args: Collection[Any] = op_args
         self.op_kwargs: Mapping[str, Any] = op_kwargs
+
+    def get_python_source(self) -> str:
+        return source_of(self.python_callable)
 
 
 def _checked_call(

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 Function = Callable[..., Any]
 
+_IN_ANOTHER_PYTHON = ("virtualenv", "external_python", "branch_virtualenv", "branch_external_python")
+
 
 class _Decorated:
     """A function that makes a task or a group each time it is called. `function` is the original."""
@@ -195,9 +197,19 @@ class TaskDecoratorCollection:
         return self.python(*args, **kwargs)
 
     def __getattr__(self, name: str) -> TaskDecorator:
-        if name in ("virtualenv", "external_python", "branch_virtualenv", "branch_external_python"):
+        if name in _IN_ANOTHER_PYTHON:
             return _form(decorated.virtualenv_class(name))
-        raise AttributeError(f"the task decorator @task.{name} is not supported; use its operator in its place")
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if name == "stub":
+            raise AttributeError("@task.stub is not supported: no worker of another language would take its task")
+        from etesian.hooks.discovery import ProvidersManager
+
+        if found := ProvidersManager().taskflow_decorator(name):
+            return found  # type: ignore[no-any-return]
+        raise AttributeError(
+            f"the task decorator @task.{name} is in no installed provider; install the one that has it"
+        )
 
     @staticmethod
     def run_if(condition: Function, skip_message: str | None = None) -> Callable[[Task], Task]:
@@ -209,6 +221,17 @@ class TaskDecoratorCollection:
 
 
 task = TaskDecoratorCollection()
+
+
+def _made_on_demand(form: str) -> TaskDecorator:
+    return lambda *args, **kwargs: getattr(task, form)(*args, **kwargs)
+
+
+python_task, branch_task, short_circuit_task = task.python, task.branch, task.short_circuit
+bash_task, sensor_task = task.bash, task.sensor
+virtualenv_task, external_python_task, branch_virtualenv_task, branch_external_python_task = map(
+    _made_on_demand, _IN_ANOTHER_PYTHON
+)
 
 
 def _as_task(function: Function) -> Task:

@@ -20,6 +20,7 @@ from etesian.authoring.document import to_document
 from etesian.authoring.errors import DagError, Diagnostic, Place
 from etesian.authoring.import_errors import describe
 from etesian.authoring.policies import apply_policies, load_policies
+from etesian.authoring.priorities import settle_priorities
 from etesian.authoring.scope import DagContext, TaskGroupContext
 from etesian.authoring.setup_teardown import SetupTeardownContext
 from etesian.dialect import Sign
@@ -89,6 +90,7 @@ class ImportedFile:
         else:
             self.warnings += signs.settle_dialect(dag, file_signs)
         apply_policies(policies, dag)
+        self.warnings += settle_priorities(dag)
         validation.validate(dag)
         self.warnings += validation.warnings_for(dag)
         self.dags[dag.dag_id] = dag

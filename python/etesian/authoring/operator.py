@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from etesian import dialect
 from etesian.authoring import settings
 from etesian.authoring.arguments import TASK_CONVERSIONS, converted
+from etesian.authoring.by_hand import TaskByHand
 from etesian.authoring.defaults import BaseOperatorMeta, argument_names
 from etesian.authoring.errors import Place, unknown_arguments
 from etesian.authoring.node import DAGNode, validate_key
@@ -20,6 +21,7 @@ from etesian.authoring.setup_teardown import SetupTeardownBlocks, SetupTeardownC
 from etesian.authoring.values import template_values
 from etesian.authoring.xcom_arg import XComArg
 from etesian.states import TriggerRule
+from etesian.utils.links import url_of
 from etesian.utils.logging_mixin import LoggingMixin
 from etesian.utils.types import NOTSET, ArgNotSet
 
@@ -35,7 +37,7 @@ TaskStateChangeCallback = Callable[[Any], Any]
 Callbacks = TaskStateChangeCallback | Collection[TaskStateChangeCallback] | None
 
 
-class BaseOperator(RunningTask, LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
+class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
     """Subclass it, pass `**kwargs` on to this constructor, and write `execute(context)`."""
 
     template_fields: Collection[str] = ()
@@ -328,6 +330,35 @@ class BaseOperator(RunningTask, LoggingMixin, DAGNode, metaclass=BaseOperatorMet
 
     def add_outlets(self, outlets: Iterable[Any]) -> None:
         self.outlets.extend(outlets)
+
+    def get_inlet_defs(self) -> list[Any]:
+        return self.inlets
+
+    def get_outlet_defs(self) -> list[Any]:
+        return self.outlets
+
+    @property
+    def operator_extra_link_dict(self) -> dict[str, Any]:
+        return {link.name: link for link in self.operator_extra_links}
+
+    @property
+    def extra_links(self) -> list[str]:
+        return sorted(self.operator_extra_link_dict)
+
+    def get_extra_links(self, ti: Any, link_name: str) -> str | None:
+        link = self.operator_extra_link_dict.get(link_name)
+        return url_of(link, self, ti) if link else None
+
+    def get_task_instances(
+        self, start_date: datetime | None = None, end_date: datetime | None = None, session: Any = None
+    ) -> list[Any]:
+        runs = self.dag.get_dagruns_between(start_date, end_date)
+        return [ti for run in runs for ti in run._find_instances(task_ids=[self.task_id])]
+
+    @classmethod
+    def get_serialized_fields(cls) -> frozenset[str]:
+        """Subclasses extend it for Airflow's scheduler. Nothing here reads it."""
+        return frozenset()
 
     @classmethod
     def partial(cls, **kwargs: Any) -> OperatorPartial:

@@ -45,6 +45,8 @@ class _DagScope(_Stack["DAG"]):
             self.registered.append(dag)
         return dag
 
+    push_context_managed_dag, pop_context_managed_dag = _Stack.push, pop
+
 
 class _GroupScope(_Stack["TaskGroup"]):
     def get_current(self, dag: DAG | None = None) -> TaskGroup | None:
@@ -55,6 +57,7 @@ class _GroupScope(_Stack["TaskGroup"]):
         return dag.task_group if dag else None
 
     get_current_task_group = get_current
+    push_context_managed_task_group, pop_context_managed_task_group = _Stack.push, _Stack.pop
 
 
 DagContext = _DagScope()

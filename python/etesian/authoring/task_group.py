@@ -173,6 +173,11 @@ class TaskGroup(DAGNode):
                     last.append(task)
         return [task for task in last if not task.is_teardown]
 
+    def topological_sort(self) -> list[DAGNode]:
+        """The direct children, each after those that it depends on."""
+        order = {task.task_id: place for place, task in enumerate(self.dag.topological_sort())}
+        return sorted(self.children.values(), key=lambda node: min((order[t.task_id] for t in node.roots), default=0))
+
     def get_roots(self) -> Iterator[BaseOperator]:
         return iter(self.roots)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from etesian.authoring.errors import DagError, Diagnostic, Unsupported, diagnostic
 from etesian.exceptions import ParamValidationError
-from etesian.states import TriggerRule, WeightRule
+from etesian.states import TriggerRule
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
@@ -66,9 +66,6 @@ def _dag_faults(dag: DAG) -> Iterator[DagError]:
 def _task_faults(task: BaseOperator) -> Iterator[DagError]:
     if task.sla and task.email:
         yield Unsupported("sla is not supported, so no mail would report a miss", _TIME_LIMIT_FIX)
-    if not WeightRule.is_valid(task.weight_rule):
-        rule = task.weight_rule if isinstance(task.weight_rule, str) else type(task.weight_rule).__name__
-        yield Unsupported(f"the weight_rule {rule!r} is not supported", "use downstream, upstream or absolute")
     if task.run_as_user and task.run_as_user != pwd.getpwuid(os.geteuid()).pw_name:
         yield Unsupported(f"run_as_user={task.run_as_user!r} is not supported", "use `sudo -u` in the task's command")
     if task.executor and not task.executor.endswith("LocalExecutor"):

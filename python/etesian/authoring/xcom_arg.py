@@ -207,3 +207,4 @@ class _Combined(XComArg):
 
 
 PlainXComArg = XComArg
+MapXComArg = ZipXComArg = ConcatXComArg = _Combined

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from etesian.exceptions import AirflowException
 from etesian.hooks.filesystem import FSHook
-from etesian.utils.module_loading import import_string
+from etesian.hooks.package_index import PackageIndexHook
+from etesian.utils.module_loading import import_string, qualname
 
 
 class HookInfo(NamedTuple):
@@ -56,7 +57,7 @@ class ProvidersManager:
     @property
     def hooks(self) -> dict[str, HookInfo]:
         """By connection type."""
-        hooks = {"fs": HookInfo(f"{FSHook.__module__}.{FSHook.__name__}", "fs", "etesian")}
+        hooks = {own.conn_type: HookInfo(qualname(own), own.conn_type, "etesian") for own in (FSHook, PackageIndexHook)}
         for package, entry in self._entries("connection-types"):
             hooks[entry["connection-type"]] = HookInfo(entry["hook-class-name"], entry["connection-type"], package)
         return hooks
@@ -74,6 +75,22 @@ class ProvidersManager:
             if scheme in entry["schemes"] and entry.get("handler"):
                 return import_string(entry["handler"])
         return None
+
+    def taskflow_decorator(self, name: str) -> Any:
+        """A provider's `@task.NAME`, or None."""
+        paths = (entry["class-name"] for _, entry in self._entries("task-decorators") if entry["name"] == name)
+        return next(map(import_string, paths), None)
+
+    @property
+    def filesystem_module_names(self) -> list[str]:
+        return [name for info in self.providers.values() for name in info.data.get("filesystems", ())]
+
+    def initialize_providers_queues(self) -> None:
+        """Nothing here needs preparing."""
+
+    @property
+    def queue_class_names(self) -> list[str]:
+        return [name for info in self.providers.values() for name in info.data.get("queues", ())]
 
     def _entries(self, kind: str) -> list[tuple[str, dict[str, str]]]:
         return [(package, entry) for package, info in self.providers.items() for entry in info.data.get(kind, ())]

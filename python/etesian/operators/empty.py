@@ -26,3 +26,8 @@ class EmptyOperator(BaseOperator):
 
 
 DummyOperator = EmptyOperator
+
+
+class SmoothOperator(BaseOperator):
+    def execute(self, context: Any) -> None:
+        self.log.info("All is smooth")

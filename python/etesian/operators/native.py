@@ -35,6 +35,9 @@ def engine_may_finish(task: object, context: Mapping[str, Any]) -> bool:
     ours = next((cls for cls in type(task).__mro__ if cls in _shipped), None)
     # Some tasks call another operator's execute() and carry on afterwards.
     is_the_attempt = context is not None and context.get("task") is task
+    # A test that runs the task by hand has no engine.
+    if is_the_attempt and getattr(context.get("ti"), "job", {}).get("in_process"):
+        return False
     hooked = getattr(task, "_post_execute_hook", None) is not None
     return ours is not None and is_the_attempt and not hooked and _keeps(task, ours, _FINISHING)
 

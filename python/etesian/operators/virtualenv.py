@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import fcntl
 import hashlib
@@ -15,16 +14,16 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator,
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from etesian import dialect
 from etesian.exceptions import AirflowException, AirflowSkipException
+from etesian.hooks.package_index import PackageIndexHook
 from etesian.hooks.subprocess import SubprocessHook, SubprocessResult
 from etesian.operators.bash import exit_codes
 from etesian.operators.branch import BaseBranchOperator, Choice
 from etesian.operators.python import PythonOperator
 from etesian.runtime.configuration import conf
-from etesian.runtime.connection import Connection
+from etesian.utils.python_script import source_of
 
 _SERIALIZERS = ("pickle", "cloudpickle", "dill")
 # Every Python 3 that can still be installed reads it.
@@ -101,13 +100,7 @@ class _OtherPythonOperator(PythonOperator):
             return serializer.loads(result.read_bytes()) if result.exists() else None
 
     def get_python_source(self) -> str:
-        """The function without its decorators."""
-        # Dedenting would change multi-line strings, so a nested function is parsed inside a block.
-        source = inspect.getsource(self.python_callable)
-        tree = ast.parse(f"if True:\n{source}" if source[0].isspace() else source)
-        function = next(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
-        function.decorator_list = []
-        return ast.unparse(function)
+        return source_of(self.python_callable)
 
     def on_kill(self) -> None:
         self._hook.send_sigterm()
@@ -184,7 +177,8 @@ class PythonVirtualenvOperator(_OtherPythonOperator):
     @contextlib.contextmanager
     def _interpreter(self) -> Iterator[str]:
         if self.index_urls_from_connection_ids:
-            self.index_urls = [*(self.index_urls or ()), *map(_index_url, self.index_urls_from_connection_ids)]
+            urls = (PackageIndexHook(each).get_connection_url() for each in self.index_urls_from_connection_ids)
+            self.index_urls = [*(self.index_urls or ()), *urls]
         if self.venv_cache_path:
             yield self._cached(Path(self.venv_cache_path))
             return
@@ -243,16 +237,6 @@ class BranchPythonVirtualenvOperator(BaseBranchOperator, PythonVirtualenvOperato
     def choose_branch(self, context: Any) -> Choice:
         choice: Choice = PythonVirtualenvOperator.execute(self, context)
         return choice
-
-
-def _index_url(conn_id: str) -> str:
-    """The Connection's `host`, which is a URL, with its login and password put in."""
-    connection = Connection.get(conn_id)
-    scheme, separator, rest = (connection.host or "").partition("://")
-    if not separator:
-        raise ValueError(f"the host of connection {conn_id!r} must be the URL of a package index")
-    user = ":".join(quote(part, safe="") for part in (connection.login, connection.password) if part)
-    return f"{scheme}://{user}{'@' if user else ''}{rest}"
 
 
 def is_venv_installed() -> bool:

@@ -93,6 +93,24 @@ def set_current_context(context: Context) -> Iterator[Context]:
         _running.pop()
 
 
+AIRFLOW_VAR_NAME_FORMAT_MAPPING = {
+    f"AIRFLOW_CONTEXT_{name.upper()}": {
+        "default": f"airflow.ctx.{name}",
+        "env_var_format": f"AIRFLOW_CTX_{name.upper()}",
+    }
+    for name in (
+        "dag_id",
+        "task_id",
+        "logical_date",
+        "execution_date",
+        "try_number",
+        "dag_run_id",
+        "dag_owner",
+        "dag_email",
+    )
+}
+
+
 def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool = False) -> dict[str, str]:
     """What identifies the task, as `airflow.ctx.dag_id` and so on, or as `AIRFLOW_CTX_DAG_ID`."""
     task, ti, run = context.get("task"), context.get("task_instance"), context.get("dag_run")

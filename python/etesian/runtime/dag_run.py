@@ -103,6 +103,10 @@ class DagRun:
     def set_state(self, state: str) -> None:
         refuse_change("DagRun.set_state", "raise AirflowFailException or AirflowSkipException in the task")
 
+    @property
+    def duration(self) -> float | None:
+        return (self.end_date - self.start_date).total_seconds() if self.start_date and self.end_date else None
+
     def get_dag(self) -> Any:
         if self.dag is None:
             raise AirflowException(f"run '{self.run_id}' was looked up by id, so it does not hold its DAG")
@@ -151,8 +155,17 @@ class DagRun:
         return sorted(runs, key=lambda run: run.logical_date or run.run_after)
 
     @staticmethod
-    def generate_run_id(run_type: str, logical_date: datetime | None = None, run_after: datetime | None = None) -> str:
-        return DagRunType(run_type).generate_run_id(logical_date or run_after)
+    def generate_run_id(
+        run_type: str,
+        logical_date: datetime | None = None,
+        run_after: datetime | None = None,
+        execution_date: datetime | None = None,
+    ) -> str:
+        return DagRunType(run_type).generate_run_id(logical_date or execution_date or run_after)
+
+    def get_previous_scheduled_dagrun(self, session: Any = None) -> DagRun | None:
+        earlier = find_runs(self.dag_id, before=write_instant(self.logical_date)) if self.logical_date else []
+        return next((run for run in earlier if run.run_type != DagRunType.MANUAL), None)
 
     def get_previous_dagrun(self, state: str | None = None, session: Any = None) -> DagRun | None:
         """The run with the nearest earlier logical date."""

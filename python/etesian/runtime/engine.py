@@ -29,12 +29,20 @@ _task_api: _TaskApi | None = None
 
 # Each is told the method of every request.
 observers: list[Callable[[str], None]] = []
+# Outside a job it gets each request first, with a function that passes the request on.
+stand_in: Callable[[str, Message, Callable[[], Any]], Any] | None = None
 
 
 def request(method: str, **members: Any) -> Any:
     """Returns the answer's value. Never call this while one of etesian's own modules is being imported."""
     for observer in observers:
         observer(method)
+    if stand_in and not _channel:
+        return stand_in(method, members, lambda: _ask(method, members))
+    return _ask(method, members)
+
+
+def _ask(method: str, members: Message) -> Any:
     answer = (_channel or _outside_channel()).ask({"op": "request", "method": method, **members})
     if error := answer.get("error"):
         raise EngineError(error["code"], error["message"])
@@ -53,9 +61,9 @@ def attach(channel: Channel | None) -> None:
 
 
 @contextmanager
-def answered_by(stand_in: Channel) -> Iterator[None]:
+def answered_by(other: Channel) -> Iterator[None]:
     real = _channel
-    attach(stand_in)
+    attach(other)
     try:
         yield
     finally:

@@ -90,7 +90,7 @@ def _check_allowed(name: str) -> None:
 
 
 def _name(kind: type) -> str:
-    return f"{kind.__module__}.{kind.__name__}"
+    return vars(kind).get("_name_in_xcoms") or f"{kind.__module__}.{kind.__name__}"
 
 
 def _find_class(name: str) -> Any:

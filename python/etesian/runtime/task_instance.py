@@ -14,6 +14,7 @@ from etesian.runtime.asset_events import OutletEventAccessors
 from etesian.runtime.configuration import conf
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.records import as_in_context, filters, read_instant, refuse_change
+from etesian.runtime.scratch import Scratch, scratch
 from etesian.states import TaskInstanceState
 from etesian.utils.types import NOTSET
 
@@ -31,6 +32,17 @@ class TaskInstanceKey(NamedTuple):
     try_number: int = 1
     map_index: int = -1
 
+    @property
+    def primary(self) -> tuple[str, str, str, int]:
+        return self.dag_id, self.task_id, self.run_id, self.map_index
+
+    @property
+    def key(self) -> TaskInstanceKey:
+        return self
+
+    def with_try_number(self, try_number: int) -> TaskInstanceKey:
+        return self._replace(try_number=try_number)
+
 
 class TaskInstance:
     """Methods that take Airflow's `session` need none."""
@@ -44,6 +56,7 @@ class TaskInstance:
         map_index: int = -1,
         *,
         dag_run: DagRun | None = None,
+        dag_version_id: Any = None,
     ) -> None:
         """Without `dag_run`, the run is looked up by id or date, and the instance gets its stored state."""
         self.task = task
@@ -133,9 +146,12 @@ class TaskInstance:
     mark_success_url = log_url
 
     def xcom_push(self, key: str, value: Any, session: Any = None) -> None:
-        if not self.job:
+        if not engine.in_job() and self.task:
+            self._by_hand().set_xcom(self, key, xcom.to_text(key, value))
+        elif self.job:
+            engine.request("xcom.set", key=key, text=xcom.to_text(key, value))
+        else:
             raise AirflowException(f"only task '{self.task_id}' itself, while it runs, can push its XComs")
-        engine.request("xcom.set", key=key, text=xcom.to_text(key, value))
 
     def xcom_pull(
         self,
@@ -218,10 +234,47 @@ class TaskInstance:
         return stored.state if stored else None
 
     def set_state(self, state: str | None, session: Any = None) -> None:
-        refuse_change("TaskInstance.set_state", "raise AirflowFailException or AirflowSkipException in the task")
+        if not scratch.has(self.dag_id, self.run_id):
+            refuse_change("TaskInstance.set_state", "raise AirflowFailException or AirflowSkipException in the task")
+        self.state = TaskInstanceState(state) if state else None
+        scratch.save(self)
 
-    def run(self, *_: object, **__: object) -> None:
-        refuse_change("TaskInstance.run", "call dag.test(), or run `etesian tasks test`")
+    def run(self, *args: Any, **kwargs: Any) -> None:
+        """For tests. See `in_process.run_instance` for the arguments."""
+        from etesian.worker.in_process import run_instance
+
+        if engine.in_job():
+            refuse_change("TaskInstance.run inside a task", "call the operator's execute(context)")
+        run_instance(self, *args, **kwargs)
+
+    def _by_hand(self) -> Scratch:
+        from etesian.worker.in_process import keep_run_of
+
+        keep_run_of(self)
+        return scratch
+
+    def dry_run(self) -> None:
+        self.task = self.task.prepare_for_execution()
+        self.render_templates().dry_run()
+
+    def refresh_from_task(self, task: Any, pool_override: str | None = None) -> None:
+        self.task = task
+
+    @property
+    def operator_name(self) -> str | None:
+        return self.task.operator_name if self.task else None
+
+    @property
+    def next_try_number(self) -> int:
+        return self.try_number + 1
+
+    @property
+    def prev_attempted_tries(self) -> int:
+        return self.try_number
+
+    @property
+    def previous_start_date_success(self) -> datetime | None:
+        return self.get_previous_start_date("success")
 
     @staticmethod
     def get_ti_count(

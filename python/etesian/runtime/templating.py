@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring.values import ResolveMixin
+from etesian.storage.path import ObjectStoragePath
 
 if TYPE_CHECKING:
     import jinja2
@@ -50,6 +51,8 @@ def render_value(
             return {key: render(member) for key, member in value.items()}
         if isinstance(value, set):
             return {render(item) for item in value}
+        if isinstance(value, ObjectStoragePath):
+            return ObjectStoragePath(jinja.render_text(str(value), context, env), **value.storage_options)
         if id(value) not in visited and hasattr(value, "template_fields") and not isinstance(value, type):
             visited.add(id(value))
             _render_members(value, context, env, extensions, visited)

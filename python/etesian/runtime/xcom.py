@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
 
 from etesian import dialect as dialects
 from etesian.exceptions import AirflowException
 from etesian.runtime import engine, serialization
+from etesian.utils.helpers import as_tuple
 from etesian.utils.types import NOTSET
 
 XCOM_RETURN_KEY = "return_value"
@@ -104,6 +106,19 @@ def pull(
     return values[0] if one_task and one_index and len(values) == 1 else values
 
 
+class _Found(list[Any]):
+    """Airflow gives a query."""
+
+    def all(self) -> list[Any]:
+        return list(self)
+
+    def first(self) -> Any:
+        return next(iter(self), None)
+
+    def limit(self, count: int | None) -> _Found:
+        return _Found(self[:count])
+
+
 class XCom:
     """Reads any task's XComs. A task writes its own with `ti.xcom_push`."""
 
@@ -114,12 +129,17 @@ class XCom:
         cls,
         *,
         dag_id: str,
-        task_id: str,
-        run_id: str,
-        key: str = XCOM_RETURN_KEY,
+        task_id: str | None = None,
+        run_id: str | None = None,
+        key: str | None = XCOM_RETURN_KEY,
         map_index: int | None = None,
         include_prior_dates: bool = False,
+        execution_date: Any = None,
+        session: Any = None,
     ) -> Any:
+        if run_id is None:
+            found = cls.get_many(execution_date, key, task_id, dag_id, map_index, include_prior_dates).first()
+            return found and found.value
         rows = _rows(dag_id, run_id, task_id, key, map_index, include_prior_dates, limit=1)
         return _values(rows)[0] if rows else None
 
@@ -128,6 +148,40 @@ class XCom:
         cls, *, key: str, dag_id: str, task_id: str, run_id: str, include_prior_dates: bool = False
     ) -> list[Any] | None:
         return _values(_rows(dag_id, run_id, task_id, key, None, include_prior_dates)) or None
+
+    @classmethod
+    def get_many(
+        cls,
+        execution_date: Any = None,
+        key: str | None = None,
+        task_ids: str | Iterable[str] | None = None,
+        dag_ids: str | Iterable[str] | None = None,
+        map_indexes: int | Iterable[int] | None = None,
+        include_prior_dates: bool = False,
+        limit: int | None = None,
+        session: Any = None,
+        *,
+        run_id: str | None = None,
+    ) -> _Found:
+        from etesian.runtime.dag_run import DagRun
+
+        if not dag_ids or not (run_id or execution_date):
+            raise AirflowException("XCom.get_many needs dag_ids, and a run_id or an execution_date")
+        return _Found(
+            SimpleNamespace(dag_id=run.dag_id, key=key, value=serialization.loads(row["text"]), **row)
+            for run in DagRun.find(dag_ids, run_id, execution_date)
+            for task_id in as_tuple(task_ids)
+            for index in as_tuple(map_indexes)
+            for row in _rows(run.dag_id, run.run_id, task_id, key, index, include_prior_dates)
+        ).limit(limit)
+
+    @staticmethod
+    def serialize_value(value: Any, **_: object) -> Any:
+        return serialization.serialize(value)
+
+    @staticmethod
+    def deserialize_value(result: Any) -> Any:
+        return result.value
 
     @classmethod
     def get_value(cls, *, ti_key: Any, key: str = XCOM_RETURN_KEY) -> Any:

@@ -86,6 +86,13 @@ def build_mime_message(
     return message, visible + copied + hidden
 
 
+def send_mime_email(
+    e_from: str, e_to: Addresses, mime_msg: Any, conn_id: str = "smtp_default", dryrun: bool = False
+) -> None:
+    if not dryrun:
+        _deliver(mime_msg, e_from, get_email_address_list(e_to), conn_id)
+
+
 def _deliver(message: EmailMessage, sender: str, recipients: list[str], conn_id: str) -> None:
     host = conf.get("smtp", "smtp_host", fallback="localhost")
     port = conf.getint("smtp", "smtp_port", fallback=25)

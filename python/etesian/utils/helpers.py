@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -75,3 +76,26 @@ def prune_dict(val: Any, mode: str = "strict") -> Any:
 
 def to_boolean(astring: str | None) -> bool:
     return (astring or "").strip().lower() in ("true", "t", "yes", "y", "1")
+
+
+def reduce_in_chunks(
+    fn: Callable[[Any, Any], Any], iterable: Sequence[Any], initializer: Any, chunk_size: int = 0
+) -> Any:
+    return functools.reduce(fn, chunks(iterable, chunk_size or len(iterable) or 1), initializer)
+
+
+def parse_template_string(template_string: str) -> tuple[str | None, Any]:
+    """The text if it is plain, and else its Jinja template."""
+    import jinja2
+
+    return (None, jinja2.Template(template_string)) if "{{" in template_string else (template_string, None)
+
+
+def render_template_to_string(template: Any, context: Any) -> str:
+    return str(render_template_as_native(template, context))
+
+
+def render_template_as_native(template: Any, context: Any) -> Any:
+    from etesian.runtime import jinja
+
+    return jinja.render_template(template, context)

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
+import logging
 from typing import Any
+
+_log = logging.getLogger(__name__)
 
 
 class BaseOperatorLink:
@@ -15,3 +19,22 @@ class BaseOperatorLink:
 
     def get_link(self, operator: Any, *, ti_key: Any) -> str:
         raise NotImplementedError(f"{type(self).__name__} must define get_link")
+
+
+def url_of(link: Any, task: Any, ti: Any) -> str | None:
+    # Before Airflow 2.3 a link was given the date.
+    if "ti_key" in inspect.signature(link.get_link).parameters:
+        url: str | None = link.get_link(task, ti_key=ti.key)
+        return url
+    return link.get_link(task, ti.logical_date)  # type: ignore[no-any-return]
+
+
+def publish_links(ti: Any) -> None:
+    """Leaves each of the task's links in its log, and in the XCom `_link_` + its name. None can fail the task."""
+    for link in ti.task.operator_extra_links:
+        try:
+            if url := url_of(link, ti.task, ti):
+                _log.info("%s: %s", link.name, url)
+                ti.xcom_push(f"_link_{link.name}", str(url))
+        except Exception as error:
+            _log.warning("The link %s has no address: %r", type(link).__name__, error)

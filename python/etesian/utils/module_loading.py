@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
+from etesian.utils import plugin_imports
+
 
 def import_string(dotted_path: str) -> Any:
     """The object that `package.module.name` names."""
@@ -43,6 +45,8 @@ def reach_submodules(package: str, **names: str) -> None:
         except ModuleNotFoundError as error:
             if error.name != f"{package}.{name}":
                 raise
+        if (injected := plugin_imports.class_named(package, name)) is not None:
+            return injected
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
     vars(sys.modules[package])["__getattr__"] = attribute

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, TypeVar
 
 from etesian.authoring.errors import Unsupported
+from etesian.runtime.other_dags import StoredDag, stored_dag
 
 Result = TypeVar("Result")
 
@@ -37,7 +38,11 @@ class Session(_Table):
 
 
 class DagModel(_Table):
-    pass
+    @staticmethod
+    def get_dagmodel(dag_id: str, session: Any = None) -> StoredDag | None:
+        return stored_dag(dag_id)
+
+    get_current = get_dagmodel
 
 
 class DagTag(_Table):
@@ -48,12 +53,29 @@ class Pool(_Table):
     pass
 
 
+def _table(name: str) -> Any:
+    return _RefusesUse(name, (_Table,), {})
+
+
+Log, TaskFail, TaskReschedule, Trigger, DagCode, DagWarning, ParseImportError = map(
+    _table, ("Log", "TaskFail", "TaskReschedule", "Trigger", "DagCode", "DagWarning", "ParseImportError")
+)
+RenderedTaskInstanceFields, SerializedDagModel, XComModel, TaskInstanceHistory = map(
+    _table, ("RenderedTaskInstanceFields", "SerializedDagModel", "XComModel", "TaskInstanceHistory")
+)
+AssetModel, DatasetModel, DatasetEvent = map(_table, ("AssetModel", "DatasetModel", "DatasetEvent"))
+
+
+class Base(_Table):
+    pass
+
+
+def clear_task_instances(*args: Any, **kwargs: Any) -> NoReturn:
+    raise Unsupported("clear_task_instances is not supported: run `etesian tasks clear`, or use the REST API")
+
+
 class SubDagOperator(metaclass=_RefusesUse):
     remedy = "put the tasks in a TaskGroup"
-
-
-class ObjectStoragePath(metaclass=_RefusesUse):
-    remedy = "use the storage provider's hook"
 
 
 class HITLOperator(metaclass=_RefusesUse):
@@ -70,10 +92,6 @@ class HITLBranchOperator(HITLOperator):
 
 class HITLEntryOperator(HITLOperator):
     pass
-
-
-class PriorityWeightStrategy:
-    """A task that has one as its `weight_rule` is refused."""
 
 
 NEW_SESSION: Any = None

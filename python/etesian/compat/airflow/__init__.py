@@ -7,8 +7,10 @@ from etesian.authoring.xcom_arg import XComArg
 from etesian.exceptions import AirflowException
 from etesian.utils.module_loading import reach_submodules
 from etesian.utils.old_paths import OldPathFinder
+from etesian.utils.plugin_imports import PluginFinder
 
 __all__ = ["DAG", "AirflowException", "Asset", "Dataset", "XComArg", "__version__"]
 
 reach_submodules(__name__)
 OldPathFinder.install()
+PluginFinder.install()

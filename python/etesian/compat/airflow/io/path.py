@@ -1,3 +1,3 @@
-from etesian.utils.refused import ObjectStoragePath
+from etesian.storage.path import ObjectStoragePath
 
 __all__ = ["ObjectStoragePath"]

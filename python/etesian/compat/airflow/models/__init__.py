@@ -2,6 +2,7 @@ from etesian.authoring.dag import DAG
 from etesian.authoring.dag_bag import DagBag
 from etesian.authoring.mapping import MappedOperator
 from etesian.authoring.operator import BaseOperator
+from etesian.authoring.operator import BaseOperator as Operator
 from etesian.authoring.params import Param
 from etesian.authoring.xcom_arg import XCOM_RETURN_KEY
 from etesian.operators.branch import SkipMixin
@@ -12,11 +13,24 @@ from etesian.runtime.variable import Variable
 from etesian.runtime.xcom import BaseXCom, XCom
 from etesian.utils.links import BaseOperatorLink
 from etesian.utils.module_loading import reach_submodules
-from etesian.utils.refused import DagModel, DagTag, Pool
+from etesian.utils.refused import (
+    Base,
+    DagModel,
+    DagTag,
+    DagWarning,
+    Log,
+    Pool,
+    RenderedTaskInstanceFields,
+    TaskFail,
+    TaskReschedule,
+    Trigger,
+    clear_task_instances,
+)
 
 __all__ = [
     "DAG",
     "XCOM_RETURN_KEY",
+    "Base",
     "BaseOperator",
     "BaseOperatorLink",
     "BaseXCom",
@@ -25,13 +39,21 @@ __all__ = [
     "DagModel",
     "DagRun",
     "DagTag",
+    "DagWarning",
+    "Log",
     "MappedOperator",
+    "Operator",
     "Param",
     "Pool",
+    "RenderedTaskInstanceFields",
     "SkipMixin",
+    "TaskFail",
     "TaskInstance",
+    "TaskReschedule",
+    "Trigger",
     "Variable",
     "XCom",
+    "clear_task_instances",
 ]
 
 reach_submodules(__name__)

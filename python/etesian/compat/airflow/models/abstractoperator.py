@@ -1,3 +1,4 @@
+from etesian.authoring.operator import BaseOperator as AbstractOperator
 from etesian.authoring.operator import TaskStateChangeCallback
 
-__all__ = ["TaskStateChangeCallback"]
+__all__ = ["AbstractOperator", "TaskStateChangeCallback"]

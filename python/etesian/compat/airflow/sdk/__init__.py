@@ -15,9 +15,9 @@ from etesian.runtime.context import Context, get_current_context, get_parsing_co
 from etesian.runtime.variable import Variable
 from etesian.sensors.base import BaseSensorOperator, PokeReturnValue
 from etesian.states import DagRunState, TaskInstanceState, TriggerRule, WeightRule
+from etesian.storage.path import ObjectStoragePath
 from etesian.utils.links import BaseOperatorLink
 from etesian.utils.module_loading import reach_submodules
-from etesian.utils.refused import ObjectStoragePath
 
 __all__ = [
     "DAG",

@@ -1,3 +1,3 @@
-from etesian.utils.refused import PriorityWeightStrategy
+from etesian.authoring.priorities import PriorityWeightStrategy
 
 __all__ = ["PriorityWeightStrategy"]

@@ -1,3 +1,5 @@
 from tempfile import TemporaryDirectory
 
-__all__ = ["TemporaryDirectory"]
+from etesian.utils.system import mkdirs
+
+__all__ = ["TemporaryDirectory", "mkdirs"]

@@ -9,8 +9,12 @@ from etesian.utils.helpers import (
     exactly_one,
     is_container,
     merge_dicts,
+    parse_template_string,
     partition,
     prune_dict,
+    reduce_in_chunks,
+    render_template_as_native,
+    render_template_to_string,
 )
 
 __all__ = [
@@ -24,7 +28,11 @@ __all__ = [
     "exactly_one",
     "is_container",
     "merge_dicts",
+    "parse_template_string",
     "partition",
     "prune_dict",
+    "reduce_in_chunks",
+    "render_template_as_native",
+    "render_template_to_string",
     "validate_key",
 ]

@@ -1,11 +1,16 @@
 from etesian.authoring.decorated import DecoratedOperator, get_unique_task_id
-from etesian.authoring.decorators import TaskDecorator, task_decorator_factory
+from etesian.authoring.decorators import Task, TaskDecorator, task_decorator_factory
+from etesian.authoring.decorators import Task as _TaskDecorator
+from etesian.authoring.mapping import DecoratedMappedOperator
 from etesian.utils.operator_helpers import KeywordParameters, determine_kwargs
 
 __all__ = [
+    "DecoratedMappedOperator",
     "DecoratedOperator",
     "KeywordParameters",
+    "Task",
     "TaskDecorator",
+    "_TaskDecorator",
     "determine_kwargs",
     "get_unique_task_id",
     "task_decorator_factory",

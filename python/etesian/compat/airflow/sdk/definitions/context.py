@@ -1,4 +1,13 @@
-from etesian.runtime.context import Context, get_current_context, get_parsing_context
+from etesian.runtime.context import AirflowParsingContext, Context, get_current_context, get_parsing_context
+from etesian.utils.helpers import render_template_as_native, render_template_to_string
 from etesian.utils.operator_helpers import context_merge
 
-__all__ = ["Context", "context_merge", "get_current_context", "get_parsing_context"]
+__all__ = [
+    "AirflowParsingContext",
+    "Context",
+    "context_merge",
+    "get_current_context",
+    "get_parsing_context",
+    "render_template_as_native",
+    "render_template_to_string",
+]

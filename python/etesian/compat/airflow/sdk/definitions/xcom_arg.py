@@ -1,3 +1,3 @@
-from etesian.authoring.xcom_arg import PlainXComArg, XComArg
+from etesian.authoring.xcom_arg import ConcatXComArg, MapXComArg, PlainXComArg, XComArg, ZipXComArg
 
-__all__ = ["PlainXComArg", "XComArg"]
+__all__ = ["ConcatXComArg", "MapXComArg", "PlainXComArg", "XComArg", "ZipXComArg"]

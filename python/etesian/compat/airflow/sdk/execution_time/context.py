@@ -4,12 +4,17 @@ from etesian.runtime.asset_events import (
     OutletEventAccessors,
     TriggeringAssetEventsAccessor,
 )
-from etesian.runtime.context import context_to_airflow_vars
+from etesian.runtime.context import AIRFLOW_VAR_NAME_FORMAT_MAPPING, context_to_airflow_vars, set_current_context
+from etesian.runtime.task_context import ConnectionAccessor, VariableAccessor
 
 __all__ = [
+    "AIRFLOW_VAR_NAME_FORMAT_MAPPING",
+    "ConnectionAccessor",
     "InletEventsAccessors",
     "OutletEventAccessor",
     "OutletEventAccessors",
     "TriggeringAssetEventsAccessor",
+    "VariableAccessor",
     "context_to_airflow_vars",
+    "set_current_context",
 ]

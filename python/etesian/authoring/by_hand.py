@@ -1,0 +1,120 @@
+"""What a team's tests call on a DAG or a task in order to run it by hand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, NoReturn, cast
+
+from etesian import timezone
+from etesian.authoring.errors import Unsupported
+from etesian.runtime import engine
+from etesian.states import DagRunState, DagRunType
+
+if TYPE_CHECKING:
+    from etesian.authoring.dag import DAG
+    from etesian.authoring.operator import BaseOperator
+    from etesian.runtime.dag_run import DagRun
+
+
+def refused(name: str, instead: str) -> Callable[..., NoReturn]:
+    def method(*args: Any, **kwargs: Any) -> NoReturn:
+        raise Unsupported(f"{name} is not supported: {instead}")
+
+    return method
+
+
+class DagByHand:
+    """A base of DAG."""
+
+    run = refused("dag.run()", "call dag.test(), or run `etesian backfill create`")
+    cli = refused("dag.cli()", "run `etesian dags test` or `etesian tasks test`")
+    set_task_instance_state = set_task_group_state = set_dag_runs_state = refused(
+        "setting a state through the DAG", "run `etesian tasks mark`, or use the REST API"
+    )
+    partial_subset = sub_dag = refused("a subset of a DAG", "use task.get_flat_relatives()")
+
+    def create_dagrun(
+        self,
+        state: str = DagRunState.QUEUED,
+        execution_date: datetime | None = None,
+        run_id: str | None = None,
+        start_date: datetime | None = None,
+        external_trigger: bool | None = None,
+        conf: dict[str, Any] | None = None,
+        run_type: str | None = None,
+        session: Any = None,
+        *,
+        logical_date: datetime | None = None,
+        data_interval: tuple[datetime, datetime] | None = None,
+        run_after: datetime | None = None,
+        triggered_by: Any = None,
+    ) -> DagRun:
+        """In a task it triggers a real run. Anywhere else the run exists only in this process."""
+        from etesian.runtime.dag_run import DagRun
+        from etesian.runtime.other_dags import trigger_dag
+        from etesian.runtime.scratch import scratch
+
+        dag = cast("DAG", self)
+        date = timezone.coerce_datetime(logical_date or execution_date)
+        kind = DagRunType(run_type) if run_type else DagRunType.from_run_id(run_id or "")
+        if engine.in_job():
+            if state in ("success", "failed") or kind != DagRunType.MANUAL or data_interval or run_after:
+                raise Unsupported("a task can create only a manual run that starts now, with the schedule's interval")
+            return trigger_dag(dag.dag_id, run_id, conf, date, replace_microseconds=False)
+        now = timezone.utcnow()
+        date = date or (now if dag.dialect == 2 else None)
+        run = DagRun(
+            dag.dag_id,
+            run_id or kind.generate_run_id(date or now),
+            logical_date=date,
+            data_interval=data_interval or (date and dag.timetable.infer_manual_data_interval(run_after=date)),
+            run_after=run_after or date or now,
+            start_date=start_date or now,
+            conf=conf,
+            state=state,
+            run_type=kind,
+            external_trigger=external_trigger,
+        )
+        run.dag = dag
+        scratch.add_run(run)
+        return run
+
+    def clear(self, *args: Any, **kwargs: Any) -> None:
+        """Forgets the runs made by hand."""
+        from etesian.runtime.scratch import scratch
+
+        dag = cast("DAG", self)
+        scratch.forget(dag.dag_id)
+        if engine.in_job() or dag.has_dag_runs():
+            raise Unsupported("dag.clear() cannot clear stored runs: run `etesian tasks clear`, or use the REST API")
+
+    def sync_to_db(self, *args: Any, **kwargs: Any) -> None:
+        """A run made by hand needs no stored DAG, and the engine stores the others itself."""
+
+    def get_tree_view(self) -> str:
+        def lines(tasks: list[BaseOperator], depth: int) -> str:
+            return "".join(f"{'    ' * depth}{task}\n{lines(task.downstream_list, depth + 1)}" for task in tasks)
+
+        return lines(sorted(cast("DAG", self).roots), 0)
+
+    def tree_view(self) -> None:
+        print(self.get_tree_view(), end="")
+
+
+class TaskByHand:
+    """A base of BaseOperator."""
+
+    clear = refused("task.clear()", "run `etesian tasks clear`, or use the REST API")
+
+    def run(self, start_date: datetime | None = None, end_date: datetime | None = None, **options: Any) -> Any:
+        from etesian.worker.in_process import run_task
+
+        if engine.in_job():
+            raise Unsupported("task.run() is for tests: inside a task, call the operator's execute(context)")
+        return run_task(cast("BaseOperator", self), start_date, end_date, **options)
+
+    def dry_run(self) -> Any:
+        task = cast("BaseOperator", self)
+        for name in task.template_fields:
+            task.log.info("Dry run. %s: %s", name, getattr(task, name))

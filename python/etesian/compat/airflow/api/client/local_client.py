@@ -1,0 +1,3 @@
+from etesian.runtime.other_dags import Client
+
+__all__ = ["Client"]

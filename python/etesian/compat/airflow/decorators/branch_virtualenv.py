@@ -1,0 +1,3 @@
+from etesian.authoring.decorators import branch_virtualenv_task
+
+__all__ = ["branch_virtualenv_task"]

@@ -1,0 +1,3 @@
+from etesian.authoring.decorators import virtualenv_task
+
+__all__ = ["virtualenv_task"]

@@ -1,0 +1,3 @@
+from etesian.authoring.decorators import task_group
+
+__all__ = ["task_group"]

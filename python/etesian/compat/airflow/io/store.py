@@ -1,0 +1,3 @@
+from etesian.storage.stores import ObjectStore, attach
+
+__all__ = ["ObjectStore", "attach"]

@@ -1,0 +1,3 @@
+from etesian.utils.refused import AssetModel
+
+__all__ = ["AssetModel"]

@@ -1,0 +1,3 @@
+from etesian.utils.refused import Base
+
+__all__ = ["Base"]

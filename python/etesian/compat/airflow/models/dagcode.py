@@ -1,0 +1,3 @@
+from etesian.utils.refused import DagCode
+
+__all__ = ["DagCode"]

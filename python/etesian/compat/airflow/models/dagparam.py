@@ -1,0 +1,3 @@
+from etesian.authoring.params import DagParam
+
+__all__ = ["DagParam"]

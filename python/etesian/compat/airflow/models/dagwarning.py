@@ -1,0 +1,3 @@
+from etesian.utils.refused import DagWarning
+
+__all__ = ["DagWarning"]

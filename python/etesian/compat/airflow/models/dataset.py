@@ -1,0 +1,3 @@
+from etesian.utils.refused import DatasetEvent, DatasetModel
+
+__all__ = ["DatasetEvent", "DatasetModel"]

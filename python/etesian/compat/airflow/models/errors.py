@@ -1,0 +1,3 @@
+from etesian.utils.refused import ParseImportError
+
+__all__ = ["ParseImportError"]

@@ -1,0 +1,3 @@
+from etesian.utils.refused import Log
+
+__all__ = ["Log"]

@@ -1,0 +1,3 @@
+from etesian.authoring.operator import BaseOperator as Operator
+
+__all__ = ["Operator"]

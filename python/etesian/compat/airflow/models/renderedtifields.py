@@ -1,0 +1,3 @@
+from etesian.utils.refused import RenderedTaskInstanceFields
+
+__all__ = ["RenderedTaskInstanceFields"]

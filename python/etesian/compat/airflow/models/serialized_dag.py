@@ -1,0 +1,3 @@
+from etesian.utils.refused import SerializedDagModel
+
+__all__ = ["SerializedDagModel"]

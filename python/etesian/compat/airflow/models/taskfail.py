@@ -1,0 +1,3 @@
+from etesian.utils.refused import TaskFail
+
+__all__ = ["TaskFail"]

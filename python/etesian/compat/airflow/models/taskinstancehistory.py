@@ -1,0 +1,3 @@
+from etesian.utils.refused import TaskInstanceHistory
+
+__all__ = ["TaskInstanceHistory"]

@@ -1,0 +1,3 @@
+from etesian.utils.refused import TaskReschedule
+
+__all__ = ["TaskReschedule"]

@@ -1,0 +1,3 @@
+from etesian.utils.refused import Trigger
+
+__all__ = ["Trigger"]

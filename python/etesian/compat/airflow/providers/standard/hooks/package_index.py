@@ -1,0 +1,3 @@
+from etesian.hooks.package_index import PackageIndexHook
+
+__all__ = ["PackageIndexHook"]

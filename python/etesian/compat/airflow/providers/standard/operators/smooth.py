@@ -1,0 +1,3 @@
+from etesian.operators.empty import SmoothOperator
+
+__all__ = ["SmoothOperator"]

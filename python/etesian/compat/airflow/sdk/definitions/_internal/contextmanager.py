@@ -1,0 +1,3 @@
+from etesian.authoring.scope import DagContext, TaskGroupContext
+
+__all__ = ["DagContext", "TaskGroupContext"]

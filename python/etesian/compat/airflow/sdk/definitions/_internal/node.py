@@ -1,0 +1,3 @@
+from etesian.authoring.node import DAGNode
+
+__all__ = ["DAGNode"]

@@ -1,0 +1,3 @@
+from etesian.authoring.sequences import LazySequence as LazyXComSequence
+
+__all__ = ["LazyXComSequence"]

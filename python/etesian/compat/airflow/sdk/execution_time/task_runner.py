@@ -1,0 +1,3 @@
+from etesian.runtime.task_instance import TaskInstance as RuntimeTaskInstance
+
+__all__ = ["RuntimeTaskInstance"]

@@ -1,0 +1,3 @@
+from etesian.storage.path import ObjectStoragePath
+
+__all__ = ["ObjectStoragePath"]

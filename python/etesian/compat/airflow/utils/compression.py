@@ -1,0 +1,3 @@
+from etesian.utils.system import uncompress_file
+
+__all__ = ["uncompress_file"]

@@ -1,0 +1,3 @@
+from getpass import getuser
+
+__all__ = ["getuser"]

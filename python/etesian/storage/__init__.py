@@ -1,0 +1,1 @@
+"""`ObjectStoragePath`, on the file systems of fsspec."""
