@@ -24,10 +24,12 @@ struct Glance {
 };
 
 Glance glance_at(const Path& file) {
+  const FrontEnd* front_end = front_end_for_name(file);
+  if (front_end == nullptr && file.extension() != ".py") return {.mentions_dags = front_end_for(file) != nullptr};
   const Result<std::string> content = read_file(file);
   // The import will say why it can't be read.
   if (!content) return {};
-  if (const FrontEnd* front_end = front_end_for(file)) return {.mentions_dags = front_end->claims(file, *content)};
+  if (front_end != nullptr) return {.mentions_dags = front_end->claims(file, *content)};
   std::string text = lower(*content);
   // UTF-16 is a candidate too, so that the user learns why it does not load.
   std::erase(text, '\0');
@@ -139,11 +141,13 @@ class FolderWalk {
                       {path, relative + '/', folder.rules, folder.syntax});
       return;
     }
-    const bool is_python = relative.ends_with(".py");
-    const FrontEnd* front_end = front_end_for(path);
-    if (!S_ISREG(status.st_mode) || !(is_python || front_end != nullptr || relative.ends_with(".zip"))) return;
+    const bool is_python = path.extension() == ".py";
+    const FrontEnd* front_end = front_end_for_name(path);
+    const bool is_named = is_python || front_end != nullptr || path.extension() == ".zip";
+    const bool is_program = (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
+    if (!S_ISREG(status.st_mode) || !(is_named || is_program)) return;
     if (folder.rules.ignores(relative, found_.errors)) return;
-    const bool is_sifted = front_end != nullptr ? front_end->claims != nullptr : is_python && safe_mode_;
+    const bool is_sifted = !is_named || (front_end != nullptr ? front_end->claims != nullptr : is_python && safe_mode_);
     const Glance glance = is_sifted ? glances_.of(path, status) : Glance{};
     saw_removed_names_ = saw_removed_names_ || glance.has_removed_names;
     if (glance.mentions_dags) found_.files.push_back(path);

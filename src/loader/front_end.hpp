@@ -44,9 +44,12 @@ struct FrontEnd {
   /// Runs in the engine's loop, so anything slow goes through `run`. A Failure, here or in a `then`, is the file's
   /// error.
   void (*read)(const std::shared_ptr<Reading>& reading) = nullptr;
+  /// Whether an executable file whose extension says nothing is this front end's. It must not run the file.
+  bool (*claims_program)(const Path& file) = nullptr;
 };
 
-/// By the file's extension. Null for Python's files, and for those that are no DAG files.
+/// Null for Python's files, and for those that are no DAG files. The first goes by the name alone.
+[[nodiscard]] const FrontEnd* front_end_for_name(const Path& file);
 [[nodiscard]] const FrontEnd* front_end_for(const Path& file);
 
 /// The load of a Python file.
