@@ -1,6 +1,7 @@
 #include "core/waiting.hpp"
 
 #include "base/text.hpp"
+#include "core/deferral.hpp"
 
 namespace etesian {
 namespace {
@@ -85,6 +86,9 @@ Finding look(const Condition& condition, History& history, const FileProbe& file
       return {.look_again = now + std::max<Duration>(condition.sensor.poke_interval, std::chrono::milliseconds(20))};
     case Awaited::Run:
       return weigh(condition, {history.run({condition.dag_id, condition.run_id})}, {""}, history);
+    case Awaited::Trigger:
+    case Awaited::Approval:
+      return {};
     case Awaited::External:
       break;
   }
@@ -96,7 +100,7 @@ Finding look(const Condition& condition, History& history, const FileProbe& file
 Finding examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout, History& history,
                 const FileProbe& file_exists, Instant now) {
   Finding finding = look(condition, history, file_exists, now);
-  if (finding.outcome) return finding;
+  if (finding.outcome || is_deferral(condition)) return finding;
 
   const Sensor& sensor = condition.sensor;
   // Between pokes a rescheduled sensor is not executing.
@@ -126,6 +130,10 @@ std::string describe(const Condition& condition) {
       return fmt::format("file '{}'", condition.pattern);
     case Awaited::Run:
       return fmt::format("run '{}' of DAG '{}'", condition.run_id, condition.dag_id);
+    case Awaited::Trigger:
+      return fmt::format("an event from its trigger, {}", split(condition.deferral.value().classpath, '.').back());
+    case Awaited::Approval:
+      return fmt::format("a person to answer '{}'", condition.subject);
     case Awaited::External:
       break;
   }

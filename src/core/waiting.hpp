@@ -20,6 +20,7 @@ struct Finding {
 };
 
 /// Looks once at a condition that a try has waited for `since`. `task_timeout` is its `execution_timeout`.
+/// It finds nothing of a trigger or an approval.
 [[nodiscard]] Finding examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout,
                               History& history, const FileProbe& file_exists, Instant now);
 

@@ -39,6 +39,9 @@ class Job {
   virtual void stop() = 0;
   /// Answers the request that it is waiting on.
   virtual void reply(const Json& /*message*/) {}
+  /// Hides these in what it prints from now on.
+  virtual void learn(const Secrets& secrets) { log_->masker.add(secrets); }
+  virtual void lose_engine() {}
   /// Gives a failure as the result, once all its processes are dead.
   void abandon(const std::string& error);
 

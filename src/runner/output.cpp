@@ -20,6 +20,15 @@ Descriptor open_log(const Path& file) {
   return open_file(file, O_WRONLY | O_CREAT | O_APPEND);
 }
 
+void append_to_log(const Path& file, std::string_view text) {
+  try {
+    std::ignore = write_all(open_log(file).get(), text);
+  } catch (const Failure&) {
+    // A full disk costs lines of the log, not the task.
+    return;
+  }
+}
+
 void Log::say(std::string_view level, std::string_view text) {
   flush();
   emit(masker.mask(log_line(level, text)));
@@ -34,6 +43,7 @@ void Log::emit(const std::string& text) {
   if (text.empty()) return;
   // A full disk costs lines of the log, not the task.
   if (file) std::ignore = write_all(file.get(), text);
+  if (path) append_to_log(*path, text);
   if (echo) {
     unechoed_ += text;
     if (unechoed_.size() > size_t{1} << 20) unechoed_ += '\n';

@@ -11,10 +11,15 @@ namespace etesian {
 /// Opens a log to append to, making its folders. Throws a Failure if it cannot.
 [[nodiscard]] Descriptor open_log(const Path& file);
 
+/// Drops the text if it cannot be written.
+void append_to_log(const Path& file, std::string_view text);
+
 /// Where a job's output goes, masked: to a file, a listener, and a short tail for error messages.
 class Log {
  public:
   Descriptor file;
+  /// In place of `file`, opened for each write: there can be more triggers than descriptors.
+  std::optional<Path> path;
   /// Gets whole lines.
   std::function<void(const std::string&)> echo;
   Masker masker;

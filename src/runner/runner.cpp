@@ -13,6 +13,7 @@
 #include "runner/bash_job.hpp"
 #include "runner/interpreter_pool.hpp"
 #include "runner/journal.hpp"
+#include "runner/triggerer.hpp"
 
 namespace etesian {
 namespace {
@@ -32,6 +33,7 @@ class Runner {
   Runner(const Settings& settings, const std::optional<Path>& folder)
       : shop_{loop_, settings, [this](Job& job) { report(job); }, [this](Job& job) { ask(job); }},
         interpreters_(shop_, [this](const Json& job) { return warm_up(job); }),
+        triggerers_(shop_),
         reaping_(loop_.on_signal(SIGCHLD, [this] { reap(); })),
         terminating_(loop_.on_signal(SIGTERM, [this] { is_terminated_ = true; })),
         // Gives back what a large document or XCom left on the heap.
@@ -55,6 +57,7 @@ class Runner {
       Family(fmt::format("{}={}", runner_mark, shop_.settings.environment().at(runner_mark))).destroy();
     interpreters_.clear();
     jobs_.clear();
+    triggerers_.clear();
     wait_for_pythons();
   }
 
@@ -74,6 +77,7 @@ class Runner {
     engine_->on_message = [this](Json& message) { handle(message); };
     engine_->on_close = [this] {
       for (const auto& [id, entry] : jobs_) {
+        entry.job->lose_engine();
         if (entry.is_transient && !(journal_ && id.starts_with("warm-"))) entry.job->stop();
       }
     };
@@ -108,7 +112,7 @@ class Runner {
     if (message["op"] == "stop") {
       job.stop();
     } else if (message["op"] == "reply") {
-      job.log().masker.add(member_or<Secrets>(message, "mask"));
+      job.learn(member_or<Secrets>(message, "mask"));
       if (job.request().is_object() && job.request().at("number") == message["number"]) job.reply(message["message"]);
     } else if (message["op"] == "ack" && !job.result().is_null()) {
       if (journal_) journal_->forget(id);
@@ -131,6 +135,14 @@ class Runner {
     const auto log = std::make_shared<Log>();
     log->masker.add(member_or<Secrets>(order, "mask"));
     if (member_or(order, "echo", false)) log->echo = [this, id](const std::string& text) { echo(id, text); };
+    if (order.contains("trigger")) {
+      log->path = optional_member<std::string>(order, "log");
+      const auto trigger = std::make_shared<TriggerJob>(shop_, id, log, std::move(order["trigger"]));
+      entry.job = trigger;
+      jobs_[id] = std::move(entry);
+      triggerers_.serve(*trigger);
+      return trigger->learn(member_or<Secrets>(order, "mask"));
+    }
     std::shared_ptr<BashJob> bash;
     std::shared_ptr<PythonJob> python;
     if (order.contains("bash")) {
@@ -212,6 +224,7 @@ class Runner {
   EventLoop loop_;
   Workshop shop_;
   InterpreterPool interpreters_;
+  Triggerers triggerers_;
   std::optional<Journal> journal_;
   std::unique_ptr<Channel> engine_;
   std::map<std::string, Entry> jobs_;

@@ -9,9 +9,9 @@ namespace etesian {
 /// With a `folder` it outlives the engine: it keeps a journal there, and takes the next engine's call on descriptor 4.
 /// Without one it ends its jobs when the engine goes.
 ///
-/// From the engine: start {id, log, echo, mask, transient, and bash, or python with limit, warm, line, joins}; stop
-/// {id}; reply {id, number, message, mask}; ack {id}. To it: hello {jobs}; request {id, message}; output {id, text};
-/// ended {id, result}.
+/// From the engine: start {id, log, echo, mask, transient, and bash, or trigger, or python with limit, warm, line,
+/// joins}; stop {id}; reply {id, number, message, mask}; ack {id}. To it: hello {jobs}; request {id, message}; output
+/// {id, text}; ended {id, result}.
 int run_runner(const Settings& settings, const std::optional<Path>& folder);
 
 }  // namespace etesian

@@ -5,12 +5,15 @@ from __future__ import annotations
 import abc
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, NoReturn
 
 from etesian.exceptions import TaskDeferralError, TaskDeferralTimeout
 from etesian.states import TaskInstanceState
 from etesian.utils.logging_mixin import LoggingMixin
+
+# Stands for the next method of a task whose trigger has failed or timed out.
+FAIL_METHOD = "__fail__"
 
 
 @dataclass
@@ -52,6 +55,7 @@ class TaskSkippedEvent(BaseTaskEndEvent):
 class BaseTrigger(abc.ABC, LoggingMixin):
     task_instance: Any = None
     trigger_id: int | None = None
+    timeout_after: datetime | None = None
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__()
@@ -62,7 +66,7 @@ class BaseTrigger(abc.ABC, LoggingMixin):
 
     @abc.abstractmethod
     def run(self) -> AsyncIterator[TriggerEvent]:
-        """An async generator. Only its first event is used."""
+        """An async generator. A task takes only its first event. It may be cancelled and run again from its start."""
 
     async def cleanup(self) -> None:
         """Called when the trigger has fired, failed or been cancelled."""
@@ -72,26 +76,8 @@ class BaseEventTrigger(BaseTrigger):
     """A trigger that may also watch an asset."""
 
 
-def first_event(trigger: BaseTrigger, timeout: timedelta | None) -> TriggerEvent:
-    """Runs the trigger in this process until it fires."""
-    import asyncio
-
-    name = type(trigger).__name__
-
-    async def listen() -> TriggerEvent:
-        try:
-            async for event in trigger.run():
-                return event
-        except Exception as error:
-            raise TaskDeferralError(f"the trigger {name} failed: {error!r}") from error
-        finally:
-            try:
-                await trigger.cleanup()
-            except Exception:
-                trigger.log.exception("The trigger %s failed to clean up", name)
-        raise TaskDeferralError(f"the trigger {name} ended without an event")
-
-    try:
-        return asyncio.run(asyncio.wait_for(listen(), None if timeout is None else timeout.total_seconds()))
-    except asyncio.TimeoutError:
-        raise TaskDeferralTimeout(f"the trigger {name} gave no event within {timeout}") from None
+def raise_failure(next_kwargs: dict[str, Any]) -> NoReturn:
+    """What an operator does when it is resumed with FAIL_METHOD."""
+    error = next_kwargs.get("error", "Unknown")
+    kind = TaskDeferralTimeout if error == "Trigger timeout" else TaskDeferralError
+    raise kind(": ".join([error, *(next_kwargs.get("traceback") or ())]))

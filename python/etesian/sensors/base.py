@@ -22,6 +22,7 @@ from etesian.exceptions import (
 )
 from etesian.operators.branch import SkipMixin
 from etesian.operators.native import engine_may_finish, runs_as_shipped
+from etesian.runtime import trigger_values
 from etesian.runtime.configuration import conf
 from etesian.runtime.waiting import WaitInEngine
 
@@ -204,8 +205,14 @@ class EngineSensor(BaseSensorOperator):
 
     def _hand_over(self, context: Context) -> None:
         # silent_fail turns failures into more waiting, which the engine does not do.
-        if not self.silent_fail and engine_may_finish(self, context) and (condition := self._condition(context)):
-            raise WaitInEngine({**condition, "sensor": self._settings()})
+        finishes = not self.silent_fail and engine_may_finish(self, context)
+        # As in Airflow, what follows a deferrable sensor's wait is `execute_complete`, in a new process.
+        resumes = self.deferrable and context is not None and context.get("task") is self
+        if not (finishes or resumes) or not (condition := self._condition(context)):
+            return
+        if not finishes:
+            condition["deferral"] = {"method": "execute_complete", "event": trigger_values.dumps(self._event(context))}
+        raise WaitInEngine({**condition, "sensor": self._settings()})
 
     def _settings(self) -> dict[str, Any]:
         return {

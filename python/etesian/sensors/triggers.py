@@ -41,8 +41,8 @@ class TimeDeltaTrigger(DateTimeTrigger):
 
 
 class FileTrigger(BaseTrigger):
-    def __init__(self, filepath: str, recursive: bool = False, poke_interval: float = 5) -> None:
-        super().__init__()
+    def __init__(self, filepath: str, recursive: bool = False, poke_interval: float = 5, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
         self.filepath = filepath
         self.recursive = recursive
         self.poke_interval = poke_interval
@@ -57,11 +57,29 @@ class FileTrigger(BaseTrigger):
         yield TriggerEvent(True)
 
 
+class SuccessTrigger(BaseTrigger):
+    """Fires at once."""
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        return f"{__name__}.SuccessTrigger", {}
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        yield TriggerEvent(True)
+
+
+class FailureTrigger(SuccessTrigger):
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        return f"{__name__}.FailureTrigger", {}
+
+    def run(self) -> AsyncIterator[TriggerEvent]:
+        raise ValueError("FailureTrigger always fails")
+
+
 class FileDeleteTrigger(BaseEventTrigger):
     """Fires when the file appears, and deletes it."""
 
-    def __init__(self, filepath: str, poke_interval: float = 5) -> None:
-        super().__init__()
+    def __init__(self, filepath: str, poke_interval: float = 5, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
         self.filepath = filepath
         self.poke_interval = poke_interval
 

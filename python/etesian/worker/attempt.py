@@ -6,8 +6,9 @@ import functools
 import inspect
 import json
 import os
+import time
 from collections.abc import Callable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from etesian import dialect as dialects
@@ -23,7 +24,7 @@ from etesian.runtime.context import Context, Later, context_to_airflow_vars, set
 from etesian.runtime.records import write_instant
 from etesian.runtime.task_instance import TaskInstance
 from etesian.runtime.waiting import WaitInEngine
-from etesian.worker import interruptions, skip_if
+from etesian.worker import deferring, interruptions, skip_if
 from etesian.worker.output import log, log_failure, summary
 
 # The callbacks that may follow each outcome.
@@ -94,11 +95,16 @@ class Attempt:
             for name in templating.field_names(self.ti.task):
                 log.info("Dry run. %s: %s", name, getattr(self.ti.task, name))
             return
+        is_fresh = not self.ti.job.get("resume")
         with set_current_context(context):
+            if is_fresh and (wait := deferring.wait_at_start(self.ti.task)):
+                skip_if.check(self.ti.task, context)
+                raise WaitInEngine(wait)
             self._before_execute(context)
             try:
-                self._deadline.start(self.ti.task.execution_timeout)
-                skip_if.check(self.ti.task, context)
+                self._deadline.start(self._time_left())
+                if is_fresh:
+                    skip_if.check(self.ti.task, context)
                 result = self._execute(context)
             except exceptions.AirflowTaskTimeout:
                 self._on_kill()
@@ -126,46 +132,28 @@ class Attempt:
             except Exception as error:
                 log_failure("An on_execute_callback failed. The task runs all the same", error)
 
+    def _time_left(self) -> timedelta | None:
+        limit: timedelta | None = self.ti.task.execution_timeout
+        if (
+            limit
+            and self.ti.job.get("resume")
+            and dialects.switch("execution_timeout_spans_deferrals", self.ti.dialect)
+        ):
+            return limit - timedelta(seconds=time.time() - self.ti.start_date.timestamp())
+        return limit
+
     def _execute(self, context: Context) -> Any:
-        deferral = None
-        while True:
-            try:
-                return (
-                    self._resume(deferral, context) if deferral else self._call(self.ti.task.execute, context=context)
-                )
-            except exceptions.TaskDeferred as next_deferral:
-                deferral = next_deferral
-            except SystemExit as error:
-                if error.code in (None, 0) and dialects.switch("exit_zero_is_success", self.ti.dialect):
-                    return None
-                raise
-
-    def _resume(self, deferral: exceptions.TaskDeferred, context: Context) -> Any:
-        from etesian.runtime import triggers
-
-        log.info("Waiting for %s", type(deferral.trigger).__name__)
-        deferral.trigger.task_instance = self.ti
-        event, failure = None, None
+        task = self.ti.task
         try:
-            event = triggers.first_event(deferral.trigger, deferral.timeout)
-            method, arguments = deferral.method_name, {**(deferral.kwargs or {}), "event": event.payload}
-        except (exceptions.TaskDeferralTimeout, exceptions.TaskDeferralError) as error:
-            failure, method, arguments = error, "__fail__", {"error": str(error)}
-        if isinstance(event, triggers.BaseTaskEndEvent):
-            for key, value in (event.xcoms or {}).items():
-                self.ti.xcom_push(key, value)
-            if isinstance(event, triggers.TaskSuccessEvent):
+            if resume := self.ti.job.get("resume"):
+                return self._call(task.resume_execution, *deferring.next_call(resume), context)
+            return self._call(task.execute, context=context)
+        except exceptions.TaskDeferred as deferred:
+            raise WaitInEngine(deferring.wait_after(deferred, task)) from None
+        except SystemExit as error:
+            if error.code in (None, 0) and dialects.switch("exit_zero_is_success", self.ti.dialect):
                 return None
-            skipped = isinstance(event, triggers.TaskSkippedEvent)
-            ending = exceptions.AirflowSkipException if skipped else exceptions.AirflowFailException
-            raise ending(f"{type(deferral.trigger).__name__} ended the task")
-        # Airflow resumes in a new process, where the operator has forgotten what execute() stored on it.
-        self.render()
-        self._before_execute(context)
-        if failure:
-            # It is raised inside resume_execution, where a sensor can turn it into a skip.
-            vars(self.ti.task)[method] = functools.partial(_raise, failure)
-        return self.ti.task.resume_execution(method, arguments, context)
+            raise
 
     def _after_execute(self, context: Context, result: Any) -> None:
         task = self.ti.task
@@ -227,7 +215,3 @@ class Attempt:
 def _change_params(task: Any, values: dict[str, Any]) -> None:
     task.params = ParamsDict(task.params)
     task.params.update(values)
-
-
-def _raise(error: BaseException, /, *_: object, **__: object) -> None:
-    raise error

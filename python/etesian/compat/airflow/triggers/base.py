@@ -1,5 +1,6 @@
 from etesian.runtime.triggers import (
     BaseEventTrigger,
+    BaseTaskEndEvent,
     BaseTrigger,
     StartTriggerArgs,
     TaskFailedEvent,
@@ -10,6 +11,7 @@ from etesian.runtime.triggers import (
 
 __all__ = [
     "BaseEventTrigger",
+    "BaseTaskEndEvent",
     "BaseTrigger",
     "StartTriggerArgs",
     "TaskFailedEvent",

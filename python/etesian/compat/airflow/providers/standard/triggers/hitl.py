@@ -1,0 +1,3 @@
+from etesian.runtime.approvals import HITLTrigger, HITLTriggerEventFailurePayload, HITLTriggerEventSuccessPayload
+
+__all__ = ["HITLTrigger", "HITLTriggerEventFailurePayload", "HITLTriggerEventSuccessPayload"]

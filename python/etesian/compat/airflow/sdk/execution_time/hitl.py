@@ -1,0 +1,3 @@
+from etesian.runtime.approvals import HITLUser, upsert_hitl_detail
+
+__all__ = ["HITLUser", "upsert_hitl_detail"]

@@ -1,0 +1,3 @@
+from etesian.sensors.external_triggers import DagStateTrigger, WorkflowTrigger
+
+__all__ = ["DagStateTrigger", "WorkflowTrigger"]

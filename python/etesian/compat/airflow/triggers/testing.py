@@ -1,0 +1,3 @@
+from etesian.sensors.triggers import FailureTrigger, SuccessTrigger
+
+__all__ = ["FailureTrigger", "SuccessTrigger"]

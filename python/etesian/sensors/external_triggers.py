@@ -1,0 +1,105 @@
+"""The standard triggers that wait for other DAGs."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Collection
+from datetime import datetime
+from typing import Any
+
+from etesian.runtime.dag_run import find_runs
+from etesian.runtime.records import filters
+from etesian.runtime.task_instance import TaskInstance
+from etesian.runtime.triggers import BaseTrigger, TriggerEvent
+from etesian.sensors.base import state_names
+
+_MODULE = "airflow.providers.standard.triggers.external_task"
+
+
+class WorkflowTrigger(BaseTrigger):
+    """Waits for runs, or for tasks or a group in them. Its event's `status` is success, failed or skipped."""
+
+    def __init__(
+        self,
+        external_dag_id: str,
+        run_ids: list[str] | None = None,
+        execution_dates: list[datetime] | None = None,
+        logical_dates: list[datetime] | None = None,
+        external_task_ids: Collection[str] | None = None,
+        external_task_group_id: str | None = None,
+        failed_states: Collection[str] | None = None,
+        skipped_states: Collection[str] | None = None,
+        allowed_states: Collection[str] | None = None,
+        poke_interval: float = 2,
+        soft_fail: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.external_dag_id = external_dag_id
+        self.run_ids = run_ids
+        self.logical_dates = self.execution_dates = logical_dates or execution_dates
+        self.external_task_ids = external_task_ids
+        self.external_task_group_id = external_task_group_id
+        self.failed_states = failed_states
+        self.skipped_states = skipped_states
+        self.allowed_states = allowed_states
+        self.poke_interval = poke_interval
+        self.soft_fail = soft_fail
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        names = ("external_dag_id", "run_ids", "logical_dates", "external_task_ids", "external_task_group_id")
+        names += ("failed_states", "skipped_states", "allowed_states", "poke_interval", "soft_fail")
+        return f"{_MODULE}.WorkflowTrigger", {name: getattr(self, name) for name in names}
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        while not (status := self._status(await asyncio.to_thread(self._states_by_run))):
+            await asyncio.sleep(self.poke_interval)
+        yield TriggerEvent({"status": status})
+
+    def _states_by_run(self) -> list[list[str | None]]:
+        which = {"run_ids": self.run_ids, "logical_dates": self.logical_dates}
+        if not self.external_task_ids and not self.external_task_group_id:
+            return [[run.state] for run in find_runs(self.external_dag_id, **filters(**which))]
+        task_ids = list(self.external_task_ids) if self.external_task_ids else None
+        group = None if task_ids else self.external_task_group_id
+        runs = TaskInstance.get_task_states(self.external_dag_id, task_ids=task_ids, task_group_id=group, **which)
+        return [list(states.values()) for states in runs.values() if len(states) >= len(task_ids or ())]
+
+    def _status(self, runs: list[list[str | None]]) -> str | None:
+        for status, states in (("failed", self.failed_states), ("skipped", self.skipped_states)):
+            if any(state in state_names(states or ()) for run in runs for state in run):
+                return status
+        allowed = state_names(self.allowed_states or ())
+        reached = sum(not allowed or all(state in allowed for state in run) for run in runs)
+        return "success" if reached == len(self.run_ids or self.logical_dates or ()) else None
+
+
+class DagStateTrigger(BaseTrigger):
+    """Waits until every run that it names is in one of `states`."""
+
+    def __init__(
+        self,
+        dag_id: str,
+        states: list[Any],
+        run_ids: list[str] | None = None,
+        execution_dates: list[datetime] | None = None,
+        poll_interval: float = 5,
+    ) -> None:
+        super().__init__()
+        self.dag_id = dag_id
+        self.states = states
+        self.run_ids = run_ids
+        self.execution_dates = execution_dates
+        self.poll_interval = poll_interval
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        names = ("dag_id", "states", "poll_interval", "run_ids", "execution_dates")
+        return f"{_MODULE}.DagStateTrigger", {name: getattr(self, name) for name in names}
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        which = filters(run_ids=self.run_ids, logical_dates=self.execution_dates, states=state_names(self.states))
+        wanted = len(self.run_ids or self.execution_dates or ())
+        while len(runs := await asyncio.to_thread(find_runs, self.dag_id, **which)) != wanted:
+            await asyncio.sleep(self.poll_interval)
+        classpath, arguments = self.serialize()
+        yield TriggerEvent((classpath, arguments | {run.run_id: run.state for run in runs if self.run_ids}))

@@ -1,0 +1,1 @@
+"""The process that runs every trigger on one asyncio loop."""

@@ -1,0 +1,112 @@
+"""The triggerer's entry point and its loop."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import contextvars
+import faulthandler
+import mmap
+import os
+import signal
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NoReturn
+
+import etesian
+from etesian.runtime import engine
+from etesian.runtime.channel import Message
+from etesian.triggerer.classes import Classes
+from etesian.triggerer.link import Link, RoutedOutput, current
+from etesian.triggerer.running import TriggerRun
+from etesian.worker import output, sources
+
+_CHANNEL, _PULSE = 3, 4
+
+
+class _Loop(asyncio.SelectorEventLoop):
+    def run_in_executor(self, executor: Any, func: Callable[..., Any], *args: Any) -> asyncio.Future[Any]:  # type: ignore[override]
+        """Work in a thread stays its trigger's, for logs and requests."""
+        if executor is None or isinstance(executor, ThreadPoolExecutor):
+            return super().run_in_executor(executor, contextvars.copy_context().run, func, *args)
+        return super().run_in_executor(executor, func, *args)
+
+
+def _show_pulse(loop: _Loop) -> None:
+    """Keeps in shared memory which trigger has the loop, so that the runner can tell whose a crash or a block is."""
+    pulse = memoryview(mmap.mmap(_PULSE, 0)).cast("q")
+    os.close(_PULSE)
+    run = asyncio.Handle._run
+
+    def run_and_show(handle: Any) -> None:
+        if handle._loop is not loop or not (number := handle._context.get(current, 0)):
+            return run(handle)
+        pulse[1] = number
+        pulse[0] += 1
+        try:
+            return run(handle)
+        finally:
+            pulse[0] += 1
+
+    asyncio.Handle._run = run_and_show  # type: ignore[method-assign,assignment]
+
+
+class _Triggerer:
+    def __init__(self, loop: _Loop, link: Link, printed: RoutedOutput) -> None:
+        self._loop = loop
+        self._link = link
+        self._printed = printed
+        self._runs: dict[int, tuple[TriggerRun, asyncio.Task[None]]] = {}
+        self._classes = Classes()
+        # A provider can take many seconds to import, which on the loop would hold up every trigger.
+        self._importer = ThreadPoolExecutor(1, "etesian import")
+
+    def obey(self, order: Message) -> None:
+        number = order["trigger"]
+        if order["op"] == "start":
+            run = TriggerRun(order, self._link)
+            context = contextvars.Context()
+            context.run(current.set, number)
+            self._runs[number] = run, context.run(self._loop.create_task, self._see_through(run))
+        elif number in self._runs:
+            self._runs[number][0].cancel()
+
+    async def _see_through(self, run: TriggerRun) -> None:
+        result = await run.run(self._find_class)
+        self._printed.end_line()
+        self._link.send({"op": "done", "result": result})
+        del self._runs[current.get()]
+        self._link.refused.discard(current.get())
+
+    async def _find_class(self, classpath: str, job: Message) -> Any:
+        def find() -> Any:
+            output.apply_logging_level()
+            return self._classes.find(classpath, job)
+
+        return await self._loop.run_in_executor(self._importer, find)
+
+
+def main() -> NoReturn:
+    faulthandler.enable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.set_inheritable(_CHANNEL, False)
+    os.set_blocking(_CHANNEL, True)
+    os.set_blocking(1, True)
+    etesian.activate()
+    link = Link(_CHANNEL)
+    engine.attach(link)
+    sys.stdout = sys.stderr = printed = RoutedOutput(link)
+    output.set_up_logging()
+    sources.bypass_bytecode()
+
+    loop = _Loop()
+    asyncio.set_event_loop(loop)
+    _show_pulse(loop)
+    triggerer = _Triggerer(loop, link, printed)
+    link.send({"op": "ready"})
+    link.listen(lambda order: loop.call_soon_threadsafe(triggerer.obey, order))
+    while True:
+        # Either leaves the loop if a trigger's own asyncio task raises it.
+        with contextlib.suppress(SystemExit, KeyboardInterrupt):
+            loop.run_forever()

@@ -1,0 +1,141 @@
+"""One run of a trigger, for a deferred task or for the assets that it watches."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+import os
+import time
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any
+
+from etesian.runtime import engine, trigger_values, xcom
+from etesian.runtime.channel import Message
+from etesian.runtime.dag_run import DagRun
+from etesian.runtime.records import read_instant
+from etesian.runtime.task_instance import TaskInstance
+from etesian.runtime.triggers import BaseTaskEndEvent, TriggerEvent
+from etesian.triggerer.link import Link
+from etesian.worker.output import log, log_failure, summary
+
+# How long the code after a task's first event may take. Many triggers never return, and count on being cancelled.
+_AFTER_EVENT_SECONDS = 0.25
+_ENDINGS = {"success": "success", "skipped": "skipped", "failed": "fatal"}
+CUT_OFF: Message = {"outcome": "interrupted"}
+
+
+class TriggerRun:
+    def __init__(self, job: Message, link: Link) -> None:
+        self._job = job
+        self._link = link
+        self._wait = json.loads(job["wait"]) if job["job"] == "trigger" else None
+        self._spec = self._wait["deferral"] if self._wait else job
+        self._result: Message | None = None
+        self._is_cancelled = self._is_cleaning_up = False
+        self._task: asyncio.Task[Any] | None = None
+
+    @property
+    def _is_over(self) -> bool:
+        """A trigger may answer its cancellation with an event, which must not be taken for the real one."""
+        return self._is_cancelled or self._job["trigger"] in self._link.refused
+
+    def cancel(self) -> None:
+        if self._task and not self._is_cancelled and not self._is_cleaning_up:
+            self._task.cancel()
+        self._is_cancelled = True
+
+    async def run(self, find_class: Callable[[str, Message], Awaitable[Any]]) -> Message:
+        """Returns the *result* of docs/protocol.md."""
+        if self._is_cancelled:
+            return CUT_OFF
+        self._task = asyncio.current_task()
+        trigger = None
+        try:
+            trigger = self._make(await find_class(self._spec["classpath"], self._job))
+            await self._listen(trigger)
+            if self._wait and not self._result and not self._is_over:
+                log.error("The trigger ended without an event")
+                self._result = {"outcome": "failed", "error": "the trigger ended without an event"}
+        except BaseException as error:
+            if not (self._is_over and isinstance(error, asyncio.CancelledError)):
+                log_failure("The trigger failed", error)
+            if not self._is_over and not (self._wait and self._result):
+                self._result = {"outcome": "failed", "error": summary(error)}
+        if self._is_over and not self._result:
+            log.info("The trigger was cancelled")
+        self._is_cleaning_up = True
+        try:
+            if trigger is not None:
+                await trigger.cleanup()
+        except BaseException as error:
+            log_failure("The trigger failed to clean up", error)
+        return self._result or CUT_OFF
+
+    def _make(self, cls: Any) -> Any:
+        trigger = cls(**trigger_values.loads(self._spec["arguments"]))
+        trigger.trigger_id = self._job["trigger"]
+        if self._wait:
+            trigger.task_instance = ti = TaskInstance.from_row(self._job, DagRun.from_row(self._job["run"]))
+            ti.job, ti.dialect = self._job, self._job["dialect"]
+            trigger.timeout_after = read_instant(self._wait["at"])
+        return trigger
+
+    async def _listen(self, trigger: Any) -> None:
+        events: AsyncIterator[Any] = trigger.run()
+        if not hasattr(events, "__aiter__"):
+            if asyncio.iscoroutine(events):
+                events.close()
+            raise TypeError(f"{type(trigger).__name__}.run must be an `async def` that yields a TriggerEvent")
+        try:
+            async for event in events:
+                if self._is_over or (self._wait and self._result):
+                    return
+                if not isinstance(event, TriggerEvent):
+                    raise TypeError(f"a trigger must yield a TriggerEvent, not a {type(event).__name__}")
+                await (self._fire(event) if self._wait else self._update_assets(event))
+        finally:
+            if close := getattr(events, "aclose", None):
+                with contextlib.suppress(RuntimeError):
+                    await close()
+
+    async def _fire(self, event: TriggerEvent) -> None:
+        if isinstance(event, BaseTaskEndEvent):
+            state = event.task_instance_state.value
+            log.info("The trigger ends the task: %s", state)
+            pairs = [(key, xcom.to_text(key, value)) for key, value in (event.xcoms or {}).items()]
+            self._result = {"outcome": _ENDINGS[state], "error": "its trigger ended the task", "xcoms": pairs}
+        else:
+            self._result = {"outcome": "fired", "event": trigger_values.dumps(event.payload)}
+            log.info("The trigger has fired")
+        # The runner holds it from now on, whatever becomes of this process.
+        self._link.send({"op": "fired", "result": self._result})
+        asyncio.get_running_loop().call_later(_AFTER_EVENT_SECONDS, self.cancel)
+
+    async def _update_assets(self, event: TriggerEvent) -> None:
+        """The event is on disk before the trigger goes on, so that it may then delete its message from a queue."""
+        extra = json.dumps({"from_trigger": True, "payload": trigger_values.as_json(event.payload)})
+        _save(self._job["spool"], json.dumps({"assets": self._job["assets"], "extra": extra}))
+        log.info("The trigger has fired")
+        self._result = {"outcome": "success"}
+        # With no engine to hear of it, the next one finds the file.
+        with contextlib.suppress(engine.EngineError):
+            engine.request("watcher.event")
+        if not self._is_over:
+            await asyncio.sleep(0)
+
+
+def _save(folder: str, text: str) -> None:
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    name = os.path.join(folder, f"{time.time_ns():020}-{uuid.uuid4().hex}")
+    with open(name, "w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    os.rename(name, f"{name}.json")
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,77 @@
+#include "core/approvals.hpp"
+
+#include <set>
+
+#include "core/run_records.hpp"
+
+namespace etesian {
+namespace {
+
+Decision turn_down(std::string code, std::string cause, std::string fix = {}) {
+  return {.answer = {.refusal = Diagnostic{.cause = std::move(cause), .fix = std::move(fix)}, .code = std::move(code)}};
+}
+
+std::optional<Decision> fault_in_answer(const AnswerApproval& order, const Approval& approval) {
+  const std::string choose = fmt::format("choose from '{}'", fmt::join(approval.options, "', '"));
+  const Names& chosen = order.chosen_options;
+  if (chosen.empty()) return turn_down("refused", "no option is chosen", choose);
+  for (const std::string& option : chosen) {
+    if (std::ranges::count(approval.options, option) == 0) {
+      return turn_down("refused", fmt::format("'{}' is not an option", option), choose);
+    }
+  }
+  if (std::set(chosen.begin(), chosen.end()).size() < chosen.size()) {
+    return turn_down("refused", "an option is chosen twice");
+  }
+  if (chosen.size() > 1 && !approval.multiple) return turn_down("refused", "only one option may be chosen");
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool awaits_answer(const Approval& approval, const TaskInstance& task) {
+  return !approval.responded_at && task.try_number == approval.try_number &&
+         (task.state == TaskState::Running || task.state == TaskState::Deferred);
+}
+
+Decision decide_answer(const AnswerApproval& order, History& history, Instant now) {
+  const std::optional<TaskInstance> task =
+      history.instance({order.dag_id, order.run_id}, order.task_id, order.map_index);
+  std::optional<Approval> approval = task ? history.approval(*task) : std::nullopt;
+  const std::string label = label_of({.task_id = order.task_id, .map_index = order.map_index});
+  if (!task || !approval) {
+    return turn_down("not_found", fmt::format("task '{}' of run '{}' has asked for no answer", label, order.run_id),
+                     "see `etesian approvals list`");
+  }
+  if (approval->responded_at) {
+    const std::string who = approval->responded_by ? approval->responded_by->name : "its timeout";
+    return turn_down("not_waiting",
+                     fmt::format("task '{}' was already answered '{}', by {}", label,
+                                 fmt::join(approval->chosen_options.value_or(Names{}), "', '"), who),
+                     "clear the task to have it ask again");
+  }
+  if (!awaits_answer(*approval, *task)) {
+    return turn_down("not_waiting", fmt::format("task '{}' no longer waits for an answer: its state is {}", label,
+                                                name_of(task->state)));
+  }
+  // The ids of Airflow's users are often numbers that mean nothing here, so a name will do.
+  const auto is_user = [&](const Person& one) { return one.id == order.user.id || one.name == order.user.name; };
+  if (!approval->assigned_users.empty() && std::ranges::none_of(approval->assigned_users, is_user)) {
+    Names assigned;
+    for (const Person& one : approval->assigned_users) assigned.push_back(one.name);
+    return turn_down("forbidden", fmt::format("task '{}' is not assigned to '{}'", label, order.user.name),
+                     fmt::format("answer as '{}'", fmt::join(assigned, "' or '")));
+  }
+  if (std::optional<Decision> refusal = fault_in_answer(order, *approval)) return *refusal;
+  approval->responded_at = now;
+  approval->responded_by = order.user;
+  approval->chosen_options = order.chosen_options;
+  approval->params_input = order.params_input;
+  return {{.approvals = {*approval}}, {.value = *approval}};
+}
+
+std::string topic_of(const Approval& approval) {
+  return fmt::format("answer {} {} {}", approval.run_id, approval.task_id, approval.map_index);
+}
+
+}  // namespace etesian

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/orders.hpp"
+
+// Questions that tasks put to people.
+namespace etesian {
+
+/// Whether an answer would be of use: there is none yet, and the try that asked goes on.
+[[nodiscard]] bool awaits_answer(const Approval& approval, const TaskInstance& task);
+
+/// It reads no run, so a task of `dags test` can be answered too.
+[[nodiscard]] Decision decide_answer(const AnswerApproval& order, History& history, Instant now);
+
+/// What is announced when a question is answered, in place of a task's id.
+[[nodiscard]] std::string topic_of(const Approval& approval);
+
+}  // namespace etesian
