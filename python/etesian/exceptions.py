@@ -154,6 +154,18 @@ class TaskDeferralTimeout(AirflowException):
     """A trigger gave no event in time."""
 
 
+class HITLTriggerEventError(Exception):
+    """A wait for a person's answer ended without one."""
+
+
+class HITLTimeoutError(HITLTriggerEventError):
+    """Nobody answered in time, and the task has no defaults."""
+
+
+class HITLRejectException(AirflowException):
+    """An ApprovalOperator with `fail_on_reject` was rejected."""
+
+
 class PodMutationHookException(AirflowException):
     """A pod mutation hook failed."""
 

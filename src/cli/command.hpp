@@ -96,6 +96,7 @@ using Commands = std::vector<Command>;
                                std::string otherwise = {});
 
 // One for each file of commands.
+void add_approval_commands(Commands& commands);
 void add_asset_commands(Commands& commands);
 void add_backfill_commands(Commands& commands);
 void add_callback_commands(Commands& commands);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/output.hpp"
+#include "core/deferral.hpp"
 #include "core/rules.hpp"
 #include "core/run_records.hpp"
 
@@ -65,7 +66,7 @@ void explain_run(Workspace& workspace, const Run& run) {
                      before->run_id));
   if (workspace.service_is_up()) return;
   for (const TaskInstance& task : store.tasks(run.key())) {
-    if (!task.attempt_id) continue;
+    if (!has_own_process(task)) continue;
     tell(
         fmt::format("note: '{}' was running when the service stopped, and may have finished since. The service will "
                     "collect its result, or stop it",

@@ -16,6 +16,7 @@ namespace {
 using NamedText = std::pair<std::string_view, std::string_view>;
 
 constexpr NamedText group_help[] = {
+    {"approvals", "List and answer the questions that tasks put to people"},
     {"assets", "List assets and their updates"},
     {"backfill", "Run a DAG for a range of past dates"},
     {"callbacks", "See and retry callbacks, such as notifications"},
@@ -47,7 +48,6 @@ constexpr NamedText other_names[] = {
     {"tasks run", "tasks test"},
     {"test", "tasks test"},
     {"trigger_dag", "dags trigger"},
-    {"triggerer", "standalone"},
     {"unpause", "dags unpause"},
     {"upgradedb", "db migrate"},
     {"webserver", "standalone"},
@@ -55,6 +55,7 @@ constexpr NamedText other_names[] = {
 
 Commands every_command() {
   Commands commands;
+  add_approval_commands(commands);
   add_asset_commands(commands);
   add_backfill_commands(commands);
   add_callback_commands(commands);

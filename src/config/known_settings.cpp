@@ -52,6 +52,7 @@ constexpr KnownSetting setting_table[] = {
     {"etesian", "dialect", Text, "auto", "auto|2|3"},
     {"etesian", "python", Text, ""},
     {"etesian", "callback_timeout", Seconds, "300"},
+    {"etesian", "trigger_block_timeout", Seconds, "30"},
     {"etesian", "idle_interpreter_timeout", Seconds, "60"},
 
     // Read by the Python package.

@@ -1,5 +1,7 @@
 #include "core/core.hpp"
 
+#include "core/approvals.hpp"
+#include "core/deferral.hpp"
 #include "core/run_records.hpp"
 
 namespace etesian {
@@ -31,6 +33,7 @@ Step Core::notice(const Changes& changes, Instant now) {
     dags_to_review_.insert(key.dag_id);
     announce(key.dag_id, "");
   }
+  for (const Approval& approval : changes.approvals) announce(approval.dag_id, topic_of(approval));
   for (const Run& run : changes.runs) {
     to_reload.insert(run.key());
     announce(run.dag_id, "");
@@ -59,7 +62,7 @@ Step Core::notice(const Changes& changes, Instant now) {
 
 Step Core::attempt_ended(const std::string& attempt_id, const Outcome& outcome, Instant now) {
   now_ = now;
-  if (const auto attempt = attempts_.extract(attempt_id)) {
+  if (const auto attempt = attempts_like(attempt_id).extract(attempt_id)) {
     end_attempt(runs_.at(attempt.mapped().serial), attempt.mapped().index, outcome);
   } else if (const std::optional<Call> call = calls_.end(attempt_id, outcome, now)) {
     step_.changes.calls.push_back(*call);
@@ -203,7 +206,7 @@ void Core::load(Run record) {
   for (int index = 0; index < std::ssize(run.slots); ++index) {
     const Slot& slot = run.slots[index];
     if (!slot.present) continue;
-    if (slot.record.attempt_id) attempts_[*slot.record.attempt_id] = {run.serial, index};
+    if (const auto& id = slot.record.attempt_id) attempts_like(*id)[*id] = {run.serial, index};
     account(run, index);
     wake({run.serial, index});
   }
@@ -220,7 +223,7 @@ void Core::adopt_tasks(ActiveRun& run) {
       record = new_instance(run.record, *run.dag, *slot.task);
       slot.present = true;
       ++run.unfinished;
-    } else if (slot.task == nullptr && !is_finished(record.state) && !record.attempt_id) {
+    } else if (slot.task == nullptr && !is_finished(record.state) && !has_own_process(record)) {
       conclude(record, TaskState::Removed, "the DAG no longer has this task", now_);
     } else if (index == slot.position && record.state == TaskState::Removed) {
       restore(record);
@@ -238,7 +241,7 @@ void Core::unload(const RunKey& key) {
   for (int index = 0; index < std::ssize(run.slots); ++index) {
     Slot& slot = run.slots[index];
     if (slot.dirty) step_.changes.tasks.push_back(slot.record);
-    if (slot.record.attempt_id) attempts_.erase(*slot.record.attempt_id);
+    if (const auto& id = slot.record.attempt_id) attempts_like(*id).erase(*id);
     gates_.release(slot.held);
     set_timer({run.serial, index}, slot.wake_at, std::nullopt);
   }
@@ -293,6 +296,10 @@ void Core::watch(Seat seat, const std::string& dag_id, const Names& task_ids) {
 Core::ActiveRun* Core::find_run(long long serial) {
   const auto found = runs_.find(serial);
   return found == runs_.end() ? nullptr : &found->second;
+}
+
+std::unordered_map<std::string, Seat>& Core::attempts_like(const std::string& attempt_id) {
+  return is_trigger(attempt_id) ? triggers_ : attempts_;
 }
 
 std::string Core::new_id() { return fmt::format("{}-{}", options_.nonce, ++ids_); }

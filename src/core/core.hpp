@@ -130,6 +130,7 @@ class Core {
   void announce(const std::string& dag_id, const std::string& task_id);
   void watch(Seat seat, const std::string& dag_id, const Names& task_ids);
   ActiveRun* find_run(long long serial);
+  std::unordered_map<std::string, Seat>& attempts_like(const std::string& attempt_id);
   std::string new_id();
 
   // core_tasks.cpp: a task's way from unscheduled to finished.
@@ -149,6 +150,13 @@ class Core {
   void changed(ActiveRun& run, int index);
   void account(ActiveRun& run, int index);
   void show(ActiveRun& run, int index);
+
+  // core_deferral.cpp: tries that pause for a trigger or a person.
+  void await_trigger(ActiveRun& run, int index, const Condition& condition);
+  void end_trigger(ActiveRun& run, int index, const Outcome& outcome);
+  /// Nothing once the task is back in line.
+  std::optional<Finding> await_answer(ActiveRun& run, int index, const Condition& condition);
+  void resume(ActiveRun& run, int index, Json next);
 
   // core_mapping.cpp: tasks with an instance for each item.
   void expand(ActiveRun& run, int index);
@@ -180,7 +188,7 @@ class Core {
   std::unordered_map<std::string, Schedule> schedules_;
   std::map<long long, ActiveRun> runs_;
   std::map<RunKey, long long> serial_of_;
-  std::unordered_map<std::string, Seat> attempts_;
+  std::unordered_map<std::string, Seat> attempts_, triggers_;
   std::unordered_map<std::string, Pool> pools_;
   Gates gates_;
   CallQueue calls_;

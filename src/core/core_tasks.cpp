@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "core/asset_rules.hpp"
 #include "core/core.hpp"
+#include "core/deferral.hpp"
 #include "core/run_records.hpp"
 
 namespace etesian {
@@ -48,9 +49,11 @@ void Core::judge(ActiveRun& run, int index) {
     if (judge_past(*run.dag, *slot.task, run.record, history_).next == Next::Run) return watch_past(run, index);
     slot.offered = false;
   }
-  if (is_finished(record.state) || record.attempt_id || run.record.state != RunState::Running) return;
+  if (is_finished(record.state) || run.record.state != RunState::Running) return;
   if (record.wait) return check_wait(run, index);
-  if (run.on_hold) return;
+  if (record.attempt_id || run.on_hold) return;
+  // Its dependencies were met when the try began.
+  if (record.resume) return schedule(run, index);
   if (record.not_before > now_) return set_timer(seat, slot.wake_at, record.not_before);
 
   const Verdict verdict = judge_dependencies(run, index);
@@ -168,14 +171,22 @@ void Core::schedule(ActiveRun& run, int index) {
 void Core::check_wait(ActiveRun& run, int index) {
   Slot& slot = run.slots[index];
   const auto condition = Json::parse(slot.record.wait.value()).get<Condition>();
-  Finding finding = examine(condition, slot.record.start_date.value_or(now_), slot.task->timeout, history_,
-                            options_.file_exists, now_);
+  if (condition.kind == Awaited::Trigger) return await_trigger(run, index, condition);
+  std::optional<Finding> found = condition.kind == Awaited::Approval
+                                     ? await_answer(run, index, condition)
+                                     : examine(condition, slot.record.start_date.value_or(now_), slot.task->timeout,
+                                               history_, options_.file_exists, now_);
+  if (!found) return;
+  Finding& finding = *found;
   if (finding.outcome) {
     const std::string& error = finding.outcome->error;
     step_.notes.push_back({slot.record, error.empty() ? "The wait is over" : "The wait is over: " + error});
+    if (condition.deferral && finding.outcome->outcome == Ending::Success) {
+      return resume(run, index, resumption(condition, {{"event", condition.deferral->event}}));
+    }
     return end_try(run, index, *finding.outcome);
   }
-  watch({run.serial, index}, condition.dag_id, finding.watch);
+  watch({run.serial, index}, is_deferral(condition) ? run.record.dag_id : condition.dag_id, finding.watch);
   if (options_.test_run && !finding.watch.empty()) {
     finding.look_again = std::min(now_ + test_poll, finding.look_again.value_or(Instant::max()));
   }
@@ -198,8 +209,8 @@ void Core::dispatch() {
   record.pool = run.slots[seat->index].task->pool;
   record.pool_slots = run.slots[seat->index].task->pool_slots;
   record.end_date.reset();
-  if (record.reschedules == 0) record.start_date = now_;
-  if (record.try_number > 1 || record.reschedules > 0) step_.changes.restarted.push_back(record);
+  if (record.reschedules == 0 && !record.resume) record.start_date = now_;
+  if ((record.try_number > 1 || record.reschedules > 0) && !record.resume) step_.changes.restarted.push_back(record);
   attempts_[attempt_id] = *seat;
   changed(run, seat->index);
   step_.launches.push_back({attempt_id, run.dag, run.record, record});
@@ -236,6 +247,7 @@ Claims Core::claims_for(const ActiveRun& run, const Slot& slot) const {
 void Core::end_attempt(ActiveRun& run, int index, const Outcome& outcome) {
   Slot& slot = run.slots[index];
   TaskInstance& record = slot.record;
+  const bool was_trigger = !has_own_process(record);
   record.attempt_id.reset();
   slot.stop_sent = false;
   if (record.state == TaskState::Running) {
@@ -243,11 +255,13 @@ void Core::end_attempt(ActiveRun& run, int index, const Outcome& outcome) {
       step_.changes.xcoms.push_back({record.dag_id, record.run_id, record.task_id, record.map_index, key, text, now_});
     }
     end_try(run, index, outcome);
+  } else if (record.state == TaskState::Deferred) {
+    end_trigger(run, index, outcome);
   } else {
     // Someone cleared or marked it meanwhile, and that stands.
     if (record.state == TaskState::Restarting) record.state = TaskState::None;
-    if (record.state == TaskState::Failed) owe_callbacks(run, index, CallbackEvent::Failure);
-    if (record.state == TaskState::Success) owe_callbacks(run, index, CallbackEvent::Success);
+    if (record.state == TaskState::Failed && !was_trigger) owe_callbacks(run, index, CallbackEvent::Failure);
+    if (record.state == TaskState::Success && !was_trigger) owe_callbacks(run, index, CallbackEvent::Success);
   }
   if (slot.task == nullptr && !is_finished(record.state)) {
     conclude(record, TaskState::Removed, "the DAG no longer has this task", now_);
@@ -276,13 +290,16 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
     record.state = TaskState::UpForReschedule;
     record.not_before = outcome.reschedule_at;
     record.end_date = ended;
+    record.resume.reset();
     ++record.reschedules;
   } else if (outcome.outcome == Ending::Wait && outcome.wait) {
     record.state = state_while_waiting(outcome.wait->sensor.mode);
     Condition condition = *outcome.wait;
     condition.failure_is_fatal =
         condition.kind == Awaited::Run && !dialect_has(run.dag->dialect, "failed_triggers_are_retried");
+    set_deadline(condition, *run.dag, record, ended);
     record.wait = to_text(condition);
+    record.resume.reset();
     step_.notes.push_back({record, "Waiting for " + describe(*outcome.wait)});
   } else if (outcome.outcome != Ending::Fatal && may_retry) {
     conclude(record, TaskState::UpForRetry, outcome.error, ended);
@@ -353,12 +370,13 @@ void Core::account(ActiveRun& run, int index) {
   const TaskInstance& record = slot.record;
   if (record.state != TaskState::Scheduled) slot.offered = false;
   if (is_finished(record.state) && !slot.held_until) set_timer({run.serial, index}, slot.wake_at, std::nullopt);
-  if (record.attempt_id && record.state != TaskState::Running && !std::exchange(slot.stop_sent, true)) {
+  const bool is_wanted = record.state == TaskState::Running || record.state == TaskState::Deferred;
+  if (record.attempt_id && !is_wanted && !std::exchange(slot.stop_sent, true)) {
     step_.stops.push_back(*record.attempt_id);
   }
 
   Claims wanted;
-  if (record.attempt_id || record.state == TaskState::Running) {
+  if (has_own_process(record) || record.state == TaskState::Running) {
     wanted = claims_for(run, slot);
   } else if (record.state == TaskState::Deferred) {
     const auto pool = pools_.find(record.pool);

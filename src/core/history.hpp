@@ -32,6 +32,8 @@ class History {
   /// For a mapped task, the instance that speaks for all: a failed one, else an unfinished one, else one that
   /// succeeded.
   virtual std::optional<TaskInstance> task(const RunKey& key, const std::string& task_id) = 0;
+  virtual std::optional<TaskInstance> instance(const RunKey& key, const std::string& task_id, int map_index) = 0;
+  virtual std::optional<Approval> approval(const TaskInstance& task) = 0;
   /// How many of a mapped task's instances have an XCom with this key.
   virtual long long count_results(const RunKey& run, const std::string& task_id, const std::string& key) = 0;
   virtual bool has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) = 0;

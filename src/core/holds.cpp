@@ -1,9 +1,12 @@
 #include "core/holds.hpp"
 
+#include "core/deferral.hpp"
+
 namespace etesian {
 
 Hold Holds::of_task(const TaskInstance& task) {
   const RunKey key{task.dag_id, task.run_id};
+  if (task.wait && task.attempt_id) return {Holdup::Waiting};
   if (task.attempt_id) return {task.state == TaskState::Running ? Holdup::Running : Holdup::Stopping};
   const auto serial = core_.serial_of_.find(key);
   Core::ActiveRun* run = serial == core_.serial_of_.end() ? nullptr : core_.find_run(serial->second);
@@ -29,6 +32,8 @@ Hold Holds::of_slot(Core::ActiveRun& run, int index) {
     return {.cause = record.state == TaskState::UpForRetry ? Holdup::Retry : Holdup::Reschedule,
             .until = record.not_before};
   }
+
+  if (record.resume) return at_the_gates(run, slot);
 
   const Task& task = *slot.task;
   const Verdict verdict = core_.judge_dependencies(run, index);
@@ -104,7 +109,7 @@ std::vector<Subject> Holds::holders(const Claim& claim) const {
   std::vector<Subject> found;
   for (const auto& [serial, run] : core_.runs_) {
     for (const Core::Slot& slot : run.slots) {
-      const bool holds = claim.gate.empty() ? slot.record.attempt_id.has_value()
+      const bool holds = claim.gate.empty() ? has_own_process(slot.record)
                                             : std::ranges::count(slot.held, claim.gate, &Claim::gate) > 0;
       if (holds) found.push_back(subject_of(slot.record));
     }

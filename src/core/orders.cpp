@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "core/approvals.hpp"
 #include "core/run_records.hpp"
 
 namespace etesian {
@@ -354,6 +355,13 @@ struct Clerk {
     }
     changes.deleted_pools.push_back(order.name);
     return nullptr;
+  }
+
+  Json operator()(const AnswerApproval& order) {
+    Decision decision = decide_answer(order, history, now);
+    if (const auto& refusal = decision.answer.refusal) throw Refusal{*refusal, decision.answer.code};
+    changes = std::move(decision.changes);
+    return decision.answer.value;
   }
 
   Json operator()(const RetryCall& order) {

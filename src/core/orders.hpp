@@ -122,8 +122,9 @@ struct RetryCall {
 BOOST_DESCRIBE_STRUCT(RetryCall, (), (id))
 
 /// The position of each is stored, so new ones go at the end.
-using Order = std::variant<TriggerRun, SetPaused, DeleteDag, DeleteRun, ClearTasks, ResumeRun, MarkTasks, MarkRun,
-                           CreateBackfill, PauseBackfill, CancelBackfill, SetPools, DeletePool, RetryCall>;
+using Order =
+    std::variant<TriggerRun, SetPaused, DeleteDag, DeleteRun, ClearTasks, ResumeRun, MarkTasks, MarkRun, CreateBackfill,
+                 PauseBackfill, CancelBackfill, SetPools, DeletePool, RetryCall, AnswerApproval>;
 
 [[nodiscard]] std::string encode(const Order& order);
 [[nodiscard]] Order decode_order(std::string_view text);

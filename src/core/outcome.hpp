@@ -16,10 +16,12 @@ enum class Ending {
   Interrupted,
   /// Known never to have started, so nothing is spent.
   NotStarted,
+  /// A trigger has given its event.
+  Fired,
 };
 constexpr auto names_of(Ending) {
   return std::to_array<std::string_view>(
-      {"success", "skipped", "failed", "fatal", "reschedule", "wait", "interrupted", "not_started"});
+      {"success", "skipped", "failed", "fatal", "reschedule", "wait", "interrupted", "not_started", "fired"});
 }
 
 enum class SensorMode { Poke, Reschedule, Deferred };
@@ -33,8 +35,21 @@ struct Sensor {
 };
 BOOST_DESCRIBE_STRUCT(Sensor, (), (mode, poke_interval, timeout, soft_fail, never_fail))
 
-enum class Awaited { Time, File, External, Run };
-constexpr auto names_of(Awaited) { return std::to_array<std::string_view>({"time", "file", "external", "run"}); }
+enum class Awaited { Time, File, External, Run, Trigger, Approval };
+constexpr auto names_of(Awaited) {
+  return std::to_array<std::string_view>({"time", "file", "external", "run", "trigger", "approval"});
+}
+
+/// How a try goes on after a wait. `kwargs`, `arguments` and `event` are JSON text.
+struct Deferral {
+  std::string method, kwargs = "{}";
+  /// The trigger's.
+  std::string classpath, arguments = "{}";
+  std::optional<Duration> timeout;
+  /// What the method is given after a wait that the engine does itself.
+  std::string event = "null";
+};
+BOOST_DESCRIBE_STRUCT(Deferral, (), (method, kwargs, classpath, arguments, timeout, event))
 
 /// What a sensor waits for; docs/protocol.md says which members go with which kind.
 struct Condition {
@@ -53,10 +68,14 @@ struct Condition {
   bool failure_is_fatal = false;
   /// How to speak of it, with secrets masked.
   std::optional<std::string> label;
+  std::optional<Deferral> deferral;
+  /// An approval's.
+  std::string subject;
 };
 BOOST_DESCRIBE_STRUCT(Condition, (),
                       (kind, sensor, at, pattern, recursive, dag_id, run_id, logical_dates, task_ids, group_id,
-                       allowed_states, failed_states, skipped_states, check_existence, failure_is_fatal, label))
+                       allowed_states, failed_states, skipped_states, check_existence, failure_is_fatal, label,
+                       deferral, subject))
 
 /// How an attempt ended: the protocol's *result*.
 struct Outcome {
@@ -70,7 +89,10 @@ struct Outcome {
   std::optional<Instant> ended_at;
   std::optional<int> length;
   std::vector<AssetReport> asset_events;
+  /// JSON text.
+  std::string event;
 };
-BOOST_DESCRIBE_STRUCT(Outcome, (), (outcome, error, xcoms, skip, reschedule_at, wait, ended_at, length, asset_events))
+BOOST_DESCRIBE_STRUCT(Outcome, (),
+                      (outcome, error, xcoms, skip, reschedule_at, wait, ended_at, length, asset_events, event))
 
 }  // namespace etesian

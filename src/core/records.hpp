@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/approval_records.hpp"
 #include "core/asset_records.hpp"
 #include "dag/dag.hpp"
 
@@ -107,11 +108,13 @@ struct TaskInstance {
   int pool_slots = 0;
   /// That of the value that it returned, if a task could be mapped over it.
   std::optional<int> length;
+  /// Where the try goes on after a deferral, and with what event, as JSON text.
+  std::optional<std::string> resume;
 };
 BOOST_DESCRIBE_STRUCT(TaskInstance, (),
                       (dag_id, run_id, task_id, map_index, state, try_number, max_tries, attempt_id, start_date,
                        end_date, not_before, reschedules, wait, skips, cut_short, error, dag_version, pool, pool_slots,
-                       length))
+                       length, resume))
 
 struct XCom {
   std::string dag_id, run_id, task_id;
@@ -222,6 +225,7 @@ struct Changes {
   std::vector<QueuedAsset> queued_assets;
   /// Each also empties its DAG's queue.
   std::vector<AssetDelivery> asset_deliveries;
+  std::vector<Approval> approvals;
 };
 
 }  // namespace etesian

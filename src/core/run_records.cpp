@@ -69,6 +69,7 @@ void conclude(TaskInstance& instance, TaskState state, std::string error, Instan
   instance.end_date = now;
   instance.not_before.reset();
   instance.wait.reset();
+  instance.resume.reset();
   instance.cut_short = false;
 }
 

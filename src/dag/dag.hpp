@@ -7,6 +7,7 @@
 #include "base/described.hpp"
 #include "base/names.hpp"
 #include "dag/assets.hpp"
+#include "dag/watchers.hpp"
 #include "timetable/timetable.hpp"
 
 // The DAG document (docs/dag-document.md), checked and indexed.
@@ -166,6 +167,7 @@ struct Dag {
   Callbacks callbacks;
   std::vector<Group> groups;
   std::vector<EdgeLabel> edge_labels;
+  std::vector<Watcher> watchers;
 
   // Filled in by parse_dag.
   std::string version;
@@ -193,7 +195,7 @@ BOOST_DESCRIBE_STRUCT(Dag, (),
                       (dag_id, file, line, dialect, removed_names, display_name, description, doc_md, tags, timezone,
                        start_date, end_date, catchup, max_active_runs, max_active_tasks, max_consecutive_failed_runs,
                        run_timeout, paused_upon_creation, fail_fast, wait_for_previous_run, checked_params, callbacks,
-                       groups, edge_labels))
+                       groups, edge_labels, watchers))
 
 using DagPtr = std::shared_ptr<const Dag>;
 

@@ -180,6 +180,9 @@ void read_dag(const Json& document, Dag& dag) {
   dag.params = params_in(document);
   dag.zone = find_time_zone(dag.timezone).value();
   dag.timetable = make_timetable(member_or(document, "schedule", Json{{"kind", "none"}}), dag.zone).value();
+  for (const Watcher& watcher : dag.watchers) {
+    if (!watcher.asset.is_definition()) throw Failure("a watcher's asset needs a name and a URI");
+  }
   if (const auto condition = member_or<Json>(document, "triggered_by"); !condition.is_null()) {
     dag.triggered_by = read_asset_condition(condition);
   }

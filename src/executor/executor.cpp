@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "core/deferral.hpp"
 #include "core/run_records.hpp"
 #include "executor/log_paths.hpp"
+#include "store/approvals.hpp"
 
 namespace etesian {
 
@@ -51,12 +53,19 @@ std::string Executor::masked(const std::string& text) const {
 void Executor::start(const Launch& launch) {
   // What was loaded can stand in for an import only while a new import would give the same.
   const DagFile file = kit_.loader.file_of(*launch.dag);
+  if (is_trigger(launch.attempt_id)) {
+    // The task may have passed a secret to its trigger.
+    Json order = order_for(launch, {secrets_.begin(), secrets_.end()});
+    order["trigger"] = python_job("trigger", launch, file.path);
+    return kit_.runners.start(launch.attempt_id, std::move(order),
+                              handlers_for(launch.attempt_id, {launch.run, launch.task}, label_of(*launch.task)));
+  }
   Inputs::Memo memo;
   const bool is_steady = file.volatility.empty() && kit_.loader.inputs().still_hold(file, memo);
   if (!is_steady && file.volatility.empty() && options_.on_stale_file) options_.on_stale_file();
 
-  const bool needs_python =
-      launch.call || (options_.rehearsal && (options_.rehearsal->task_params || options_.rehearsal->dry_run));
+  const bool needs_python = launch.call || launch.task->resume ||
+                            (options_.rehearsal && (options_.rehearsal->task_params || options_.rehearsal->dry_run));
   if (is_steady && !needs_python && launch.task->map_index < 0 &&
       launch.dag->require(launch.task->task_id).native_kind != NativeKind::None) {
     if (auto plan = plan_native(launch, kit_, options_.rehearsal.has_value()))
@@ -165,12 +174,7 @@ void Executor::note(const Note& note) {
   const std::string line = log_line("INFO", masked(note.text));
   if (options_.on_output) options_.on_output(label_of(note.task), line);
   if (options_.rehearsal || note.task.try_number == 0) return;
-  try {
-    std::ignore = write_all(open_log(task_log(kit_.settings, note.task, note.task.try_number)).get(), line);
-  } catch (const Failure&) {
-    // A full disk costs a line of the log, not the task.
-    return;
-  }
+  append_to_log(task_log(kit_.settings, note.task, note.task.try_number), line);
 }
 
 void Executor::render(const Launch& launch, std::function<void(Json result)> done) {
@@ -188,6 +192,11 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
       return respond(answer_xcom(asker, request));
     if (method == "run.is_latest") {
       return respond(value_reply(is_latest(*kit_.store.dag(asker.run.dag_id), asker.run, clock_now())));
+    }
+    if (method == "approval.ask" && asker.task && !options_.rehearsal) {
+      const std::string origin = fmt::format("{} {}", asker.task->attempt_id.value_or(""), request.value("number", 0));
+      put_question(kit_.store, request.get<Approval>(), *asker.task, origin, clock_now());
+      return respond(value_reply(nullptr));
     }
     if (method != "run.trigger") {
       const Reply reply = kit_.requests.answer(request);
@@ -241,6 +250,7 @@ void Executor::trigger(const Asker& asker, int request_number, TriggerRun order,
   if (const auto& task = asker.task) {
     order.origin = fmt::format("{}/{}/{}/{}/{}/{}/{}/{}", task->dag_id, task->run_id, to_iso(asker.run.created_at),
                                task->task_id, task->map_index, task->try_number, task->reschedules, request_number);
+    if (task->resume) *order.origin += '/' + digest(*task->resume);
   }
   if (!order.run_after) order.run_after = order.logical_date;
   const auto submit = [this, order, then = std::move(then)](const std::optional<std::string>& fault) {

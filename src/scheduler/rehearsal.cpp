@@ -1,6 +1,7 @@
 #include "scheduler/rehearsal.hpp"
 
 #include "base/text.hpp"
+#include "core/deferral.hpp"
 #include "core/run_records.hpp"
 #include "executor/file_probe.hpp"
 
@@ -12,10 +13,12 @@ class Stage {
   Stage(Toolkit& toolkit, ExecutorOptions options, const bool& is_interrupted)
       : kit_(toolkit), is_interrupted_(is_interrupted), executor_(toolkit, listening(std::move(options))) {}
 
-  Outcome perform(Launch& launch) {
-    launch.attempt_id = random_id();
+  Outcome perform(Launch& launch, std::string_view id_suffix = {}, std::optional<Instant> until = {}) {
+    launch.attempt_id = random_id().append(id_suffix);
     executor_.launch(launch);
-    kit_.loop.run_until([&] { return outcome_ || is_interrupted_; });
+    bool is_late = false;
+    const Subscription timer = until ? kit_.loop.after(*until - clock_now(), [&] { is_late = true; }) : nullptr;
+    kit_.loop.run_until([&] { return outcome_ || is_interrupted_ || is_late; });
     if (!outcome_) kit_.runners.stop(launch.attempt_id);
     kit_.loop.run_until([&] { return outcome_.has_value(); });
     return std::exchange(outcome_, std::nullopt).value();
@@ -24,16 +27,44 @@ class Stage {
   /// No scheduler will come back to a sensor, so it is seen through here.
   Outcome perform_to_the_end(Launch& launch) {
     TaskInstance& task = launch.task.value();
-    Outcome outcome = perform(launch);
-    while (outcome.outcome == Ending::Reschedule && pause_until(outcome.reschedule_at.value_or(clock_now()))) {
-      ++task.reschedules;
-      outcome = perform(launch);
-    }
-    if (!outcome.wait) return outcome;
-    executor_.note({task, "Waiting for " + describe(*outcome.wait)});
     for (;;) {
-      const Finding finding = examine(*outcome.wait, task.start_date.value(), launch.dag->require(task.task_id).timeout,
+      Outcome outcome = perform(launch);
+      task.resume.reset();
+      if (outcome.outcome == Ending::Reschedule && pause_until(outcome.reschedule_at.value_or(clock_now()))) {
+        ++task.reschedules;
+        continue;
+      }
+      if (!outcome.wait) return outcome;
+      Condition condition = *outcome.wait;
+      executor_.note({task, "Waiting for " + describe(condition)});
+      outcome = condition.kind == Awaited::Trigger ? run_trigger(launch, condition) : wait_for(launch, condition);
+      if (is_interrupted_) return {Ending::Failed, "the task was stopped"};
+      if (!task.resume) return outcome;
+    }
+  }
+
+ private:
+  /// These two set the task's `resume` if it is to go on.
+  Outcome run_trigger(Launch& launch, Condition& condition) {
+    TaskInstance& task = launch.task.value();
+    set_deadline(condition, *launch.dag, task, clock_now());
+    task.wait = to_text(condition);
+    Outcome outcome = perform(launch, trigger_suffix, condition.at);
+    task.wait.reset();
+    std::optional<Json> next = resumption_after(condition, outcome);
+    if (outcome.outcome == Ending::Interrupted && condition.at && *condition.at <= clock_now())
+      next = resumption_at_timeout(condition, *launch.dag);
+    if (next) task.resume = to_text(*next);
+    return outcome;
+  }
+
+  Outcome wait_for(Launch& launch, const Condition& condition) {
+    TaskInstance& task = launch.task.value();
+    for (;;) {
+      const Finding finding = examine(condition, task.start_date.value(), launch.dag->require(task.task_id).timeout,
                                       kit_.store, file_exists, clock_now());
+      if (finding.outcome && finding.outcome->outcome == Ending::Success && condition.deferral)
+        task.resume = to_text(resumption(condition, {{"event", condition.deferral->event}}));
       if (finding.outcome) return *finding.outcome;
       const Instant soon = finding.watch.empty() ? Instant::max() : clock_now() + std::chrono::milliseconds(250);
       if (!pause_until(std::min(soon, finding.look_again.value_or(soon))))
@@ -41,7 +72,6 @@ class Stage {
     }
   }
 
- private:
   ExecutorOptions listening(ExecutorOptions options) {
     options.on_ended = [this](const std::string&, Outcome outcome) { outcome_ = std::move(outcome); };
     return options;

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "core/deferral.hpp"
 #include "core/run_records.hpp"
 #include "scheduler/mailbox.hpp"
 
@@ -96,7 +97,7 @@ void Service::run() {
 
   announce("INFO", fmt::format("The scheduler is running on {}", kit_.settings.path("core", "dags_folder").string()));
   kit_.loop.run_until([&] { return is_stopping_; });
-  const size_t left = store_.open_attempts().size();
+  const auto left = std::ranges::count_if(store_.open_attempts(), [](const auto& id) { return !is_trigger(id); });
   announce("INFO", left == 0 ? "Stopped"
                              : fmt::format("Stopped; the next start collects the results of {}",
                                            counted(static_cast<long long>(left), "running task")));

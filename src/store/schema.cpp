@@ -34,7 +34,7 @@ CREATE TABLE task_instance (
   try_number INTEGER NOT NULL, max_tries INTEGER NOT NULL, attempt_id TEXT, start_date BIGINT, end_date BIGINT,
   not_before BIGINT, reschedules INTEGER NOT NULL, wait TEXT, skips TEXT NOT NULL, cut_short INTEGER NOT NULL,
   error TEXT NOT NULL, dag_version TEXT NOT NULL, pool TEXT NOT NULL, pool_slots INTEGER NOT NULL, length INTEGER,
-  PRIMARY KEY (dag_id, run_id, task_id, map_index),
+  resume TEXT, PRIMARY KEY (dag_id, run_id, task_id, map_index),
   FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
 CREATE INDEX task_instance_by_attempt ON task_instance (attempt_id) WHERE attempt_id IS NOT NULL;
 CREATE TABLE past_try (
@@ -42,7 +42,7 @@ CREATE TABLE past_try (
   try_number INTEGER NOT NULL, max_tries INTEGER NOT NULL, attempt_id TEXT, start_date BIGINT, end_date BIGINT,
   not_before BIGINT, reschedules INTEGER NOT NULL, wait TEXT, skips TEXT NOT NULL, cut_short INTEGER NOT NULL,
   error TEXT NOT NULL, dag_version TEXT NOT NULL, pool TEXT NOT NULL, pool_slots INTEGER NOT NULL, length INTEGER,
-  PRIMARY KEY (dag_id, run_id, task_id, map_index, try_number),
+  resume TEXT, PRIMARY KEY (dag_id, run_id, task_id, map_index, try_number),
   FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
 CREATE TABLE xcom (
   dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, "key" TEXT NOT NULL,
@@ -56,6 +56,14 @@ CREATE TABLE callback (
   FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
 CREATE INDEX callback_by_run ON callback (dag_id, run_id);
 CREATE INDEX callback_by_state ON callback (state);
+CREATE TABLE approval (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL,
+  try_number INTEGER NOT NULL, origin TEXT NOT NULL, subject TEXT NOT NULL, body TEXT, options TEXT NOT NULL,
+  defaults TEXT, multiple INTEGER NOT NULL, params TEXT NOT NULL, default_input TEXT NOT NULL,
+  assigned_users TEXT NOT NULL, created_at BIGINT NOT NULL, responded_at BIGINT, responded_by TEXT, chosen_options TEXT,
+  params_input TEXT NOT NULL,
+  PRIMARY KEY (dag_id, run_id, task_id, map_index),
+  FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
 CREATE TABLE backfill (
   id BIGINT PRIMARY KEY, dag_id TEXT NOT NULL, from_date BIGINT NOT NULL, to_date BIGINT NOT NULL,
   max_active_runs INTEGER NOT NULL, reprocess TEXT NOT NULL, run_backwards INTEGER NOT NULL,

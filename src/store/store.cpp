@@ -44,6 +44,7 @@ void Store::apply(const Changes& changes) {
   }
   for (const XCom& xcom : changes.xcoms) put_xcom(xcom);
   for (const Call& call : changes.calls) database_.put("callback", call);
+  for (const Approval& approval : changes.approvals) database_.put("approval", approval);
   apply_asset_changes(changes);
   note_changes(database_, changes);
 }
@@ -146,6 +147,11 @@ std::optional<TaskInstance> Store::instance(const RunKey& key, const std::string
   return database_.first<TaskInstance>(
       "task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", key.dag_id, key.run_id,
       task_id, map_index);
+}
+
+std::optional<Approval> Store::approval(const TaskInstance& task) {
+  return database_.first<Approval>("approval WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?",
+                                   task.dag_id, task.run_id, task.task_id, task.map_index);
 }
 
 bool Store::has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) {

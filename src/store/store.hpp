@@ -96,7 +96,8 @@ class Store final : public History {
   std::vector<Run> find_runs(const RunQuery& query);
   /// One task's, by map index.
   std::vector<TaskInstance> instances(const RunKey& key, const std::string& task_id);
-  std::optional<TaskInstance> instance(const RunKey& key, const std::string& task_id, int map_index);
+  std::optional<TaskInstance> instance(const RunKey& key, const std::string& task_id, int map_index) override;
+  std::optional<Approval> approval(const TaskInstance& task) override;
   /// The oldest first.
   std::vector<Call> calls(const RunKey& key);
   /// The attempts of tasks and callbacks that are not known to have ended.

@@ -34,6 +34,8 @@ PINS = {
 }
 # `dags test` makes one manual run, always with a logical date.
 SERVICE_ONLY = {"asset_runs_get_a_logical_date", "manual_runs_get_a_logical_date", "max_active_tasks_spans_runs"}
+# Airflow enforces a deferral's timeouts only in its scheduler.
+SERVICE_ONLY.add("execution_timeout_spans_deferrals")
 
 
 @pytest.mark.parametrize("path", PATHS)

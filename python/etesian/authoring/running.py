@@ -70,4 +70,8 @@ class RunningTask(NestedTemplates):
         raise TaskDeferred(trigger=trigger, method_name=method_name, kwargs=kwargs, timeout=timeout)
 
     def resume_execution(self, next_method: str, next_kwargs: dict[str, Any] | None, context: Any) -> Any:
+        from etesian.runtime import triggers
+
+        if next_method == triggers.FAIL_METHOD:
+            triggers.raise_failure(next_kwargs or {})
         return getattr(self, next_method)(context, **(next_kwargs or {}))

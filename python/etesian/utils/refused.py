@@ -78,22 +78,6 @@ class SubDagOperator(metaclass=_RefusesUse):
     remedy = "put the tasks in a TaskGroup"
 
 
-class HITLOperator(metaclass=_RefusesUse):
-    remedy = "wait with a sensor, which a person can mark as successful"
-
-
-class ApprovalOperator(HITLOperator):
-    pass
-
-
-class HITLBranchOperator(HITLOperator):
-    pass
-
-
-class HITLEntryOperator(HITLOperator):
-    pass
-
-
 NEW_SESSION: Any = None
 
 

@@ -71,6 +71,10 @@ class _Child:
                 self._attempt(job)
             elif kind == "callback":
                 self._call_back(job, None)
+            elif kind == "check_answer":
+                from etesian.runtime.approvals import check_answer
+
+                self._done(check_answer(job))
             else:
                 self._done({"render": self._render, "check_conf": self._check_conf}[kind](job))
         except ChannelClosed:

@@ -120,54 +120,6 @@ def test_task_params_and_dry_run(worker):
     assert "op_args: ['1']" in dry.output
 
 
-DEFERRING = """
-    import asyncio
-    from airflow.triggers.base import BaseTrigger, TaskSkippedEvent, TriggerEvent
-
-    class Trigger(BaseTrigger):
-        def serialize(self):
-            return "Trigger", {{}}
-        async def run(self):
-            {body}
-            yield TriggerEvent("fired")
-        async def cleanup(self):
-            print("cleaned up")
-
-    class Deferring(BaseOperator):
-        scratch = "fresh"
-        def execute(self, context):
-            self.scratch = "used"
-            self.defer(trigger=Trigger(), method_name="resume", kwargs={{"n": 1}}, timeout=0.3)
-        def resume(self, context, event, n):
-            return [event, n, self.scratch]
-
-    with DAG("d"):
-        Deferring(task_id="t")
-"""
-
-
-def test_a_deferred_operator_resumes_afresh(worker):
-    worker.write(DEFERRING.format(body="pass"))
-    assert worker.do().result == ["fired", 1, "fresh"]
-
-
-@pytest.mark.parametrize(
-    ("body", "outcome", "error"),
-    [
-        ("await asyncio.sleep(600)", "failed", "gave no event within"),
-        ("raise ValueError('bad')", "failed", "ValueError('bad')"),
-        ("return", "failed", "ended without an event"),
-        ("yield TaskSkippedEvent()", "skipped", "ended the task"),
-    ],
-)
-def test_a_trigger_that_does_not_resume(worker, body, outcome, error):
-    worker.write(DEFERRING.format(body=body))
-    child = worker.do()
-    assert child.done["outcome"] == outcome
-    assert error in child.done["error"]
-    assert "cleaned up" in child.output
-
-
 CALLBACKS = """
     def f():
         raise KeyError("lost")

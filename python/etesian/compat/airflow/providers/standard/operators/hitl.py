@@ -1,3 +1,3 @@
-from etesian.utils.refused import ApprovalOperator, HITLBranchOperator, HITLEntryOperator, HITLOperator
+from etesian.operators.hitl import ApprovalOperator, HITLBranchOperator, HITLEntryOperator, HITLOperator
 
 __all__ = ["ApprovalOperator", "HITLBranchOperator", "HITLEntryOperator", "HITLOperator"]
