@@ -157,6 +157,12 @@ std::optional<TaskInstance> Forecast::task(const RunKey& key, const std::string&
   return best == last ? std::nullopt : std::optional(best->second);
 }
 
+std::optional<TaskInstance> Forecast::instance(const RunKey& key, const std::string& task_id, int map_index) {
+  const Entry* entry = find(key.dag_id, key.run_id);
+  if (entry == nullptr || !entry->tasks.contains({task_id, map_index})) return std::nullopt;
+  return entry->tasks.at({task_id, map_index});
+}
+
 long long Forecast::count_results(const RunKey& run, const std::string& task_id, const std::string& /*key*/) {
   const auto [first, last] = instances_in(*find(run.dag_id, run.run_id), task_id);
   return std::count_if(first, last, [](const auto& one) { return one.second.state == TaskState::Success; });
