@@ -10,23 +10,7 @@ namespace etesian::cli {
 namespace {
 
 [[noreturn]] void fail_no_connection(Store& store, const std::string& conn_id) {
-  Names known;
-  for (const Connection& connection : all_connections(store)) known.push_back(connection.conn_id);
-  fail_unknown("Connection", conn_id, known, "see 'etesian connections list'");
-}
-
-void check_for_storing(const Connection& connection) {
-  const std::string& id = connection.conn_id;
-  const auto is_allowed = [](unsigned char letter) {
-    return letter >= 0x80 || std::isalnum(letter) || letter == '_' || letter == '-' || letter == '.';
-  };
-  if (id.empty() || id.size() > 200 || !std::ranges::all_of(id, is_allowed)) {
-    throw Failure(fmt::format("'{}' cannot be a Connection's id", id), "use up to 200 letters, digits, _, - and .");
-  }
-  if (connection.conn_type.value_or("").empty()) {
-    throw Failure(fmt::format("connection '{}' has no type", id), "give --conn-uri, --conn-type, or conn_type in JSON");
-  }
-  if (const std::optional<Diagnostic> problem = check_extra(connection)) throw Failure(*problem);
+  fail_unknown("Connection", conn_id, connection_ids(store), "see 'etesian connections list'");
 }
 
 Json connection_row(const Connection& connection) {

@@ -1,17 +1,37 @@
+#include <csignal>
 #include <iostream>
 
 #include "cli/common.hpp"
 #include "runner/runner.hpp"
-#include "server/health_server.hpp"
+#include "scheduler/service.hpp"
+#include "server/server.hpp"
 
 namespace etesian::cli {
 namespace {
 
 int run_standalone(const Invocation& in) {
-  Service service(in.settings());
-  const HealthServer server(in.settings(), service.pulse());
-  announce("INFO", "Health is at " + server.url());
-  service.run();
+  std::optional<Service> service(std::in_place, in.settings());
+  const api::Server server(in.settings());
+  service->run();
+  // A request that is waiting for the scheduler carries its order out itself, once the lock is free.
+  service.reset();
+  return 0;
+}
+
+int run_api_server(const Invocation& in) {
+  Environment environment = in.settings().environment();
+  for (const auto& [given, setting] :
+       {std::pair{"--host", "HOST"}, {"--port", "PORT"}, {"--ssl-cert", "SSL_CERT"}, {"--ssl-key", "SSL_KEY"}}) {
+    if (in.has(given)) environment[std::string("AIRFLOW__API__") + setting] = in.text(given);
+  }
+  const Settings settings(std::move(environment));
+  EventLoop loop;
+  bool is_stopping = false;
+  const Subscription on_terminate = loop.on_signal(SIGTERM, [&] { is_stopping = true; });
+  const Subscription on_interrupt = loop.on_signal(SIGINT, [&] { is_stopping = true; });
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  const api::Server server(settings);
+  loop.run_until([&] { return is_stopping; });
   return 0;
 }
 
@@ -33,7 +53,17 @@ int run_task_api(const Invocation& in) {
 
 void add_service_commands(Commands& commands) {
   const std::string use_systemd = "run it under a service manager; packaging/etesian.service is a systemd unit";
-  commands.push_back({"standalone", "Run the scheduler and its health check", {}, run_standalone});
+  commands.push_back({"standalone", "Run the scheduler, the web UI and the REST API", {}, run_standalone});
+  commands.push_back(
+      {"api-server",
+       "Serve the web UI and the REST API, beside a scheduler",
+       {option("-H,--host", "In place of [api] host"), option("-p,--port", "In place of [api] port"),
+        option("--ssl-cert", "In place of [api] ssl_cert"), option("--ssl-key", "In place of [api] ssl_key"),
+        refused("-D,--daemon", use_systemd), refused("--pid", use_systemd), refused("--stdout", use_systemd),
+        refused("--stderr", use_systemd), refused("-l,--log-file", use_systemd),
+        refused("-w,--workers", "one process answers on up to 8 threads"),
+        refused("--proxy-headers", "set [api] base_url; no Forwarded header is trusted")},
+       run_api_server});
   commands.push_back(
       {"scheduler",
        "Run the scheduler, without HTTP",

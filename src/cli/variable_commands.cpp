@@ -130,6 +130,20 @@ int export_variables(const Invocation& in) {
   return 0;
 }
 
+int rotate_key(const Invocation& in) {
+  Workspace workspace(in.settings());
+  Store& store = workspace.store();
+  Transaction transaction(store.database());
+  const std::vector<Variable> variables = all_variables(store);
+  const std::vector<Connection> connections = all_connections(store);
+  for (const Variable& variable : variables) store.put_variable(variable);
+  for (const Connection& connection : connections) store.put_connection(connection);
+  transaction.commit();
+  fmt::print("Encrypted {} and {} again\n", counted(std::ssize(variables), "Variable"),
+             counted(std::ssize(connections), "Connection"));
+  return 0;
+}
+
 }  // namespace
 
 void add_variable_commands(Commands& commands) {
@@ -156,6 +170,8 @@ void add_variable_commands(Commands& commands) {
                       "Write every stored Variable as JSON",
                       {argument("file", "A path, or - for standard output")},
                       export_variables});
+  commands.push_back(
+      {"rotate-fernet-key", "Encrypt stored secrets again, with the first key of [core] fernet_key", {}, rotate_key});
 }
 
 }  // namespace etesian::cli

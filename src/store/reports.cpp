@@ -26,6 +26,21 @@ std::vector<Connection> all_connections(Store& store) {
   return connections;
 }
 
+std::map<std::string, PoolUse> use_of_pools(Store& store) {
+  std::map<std::string, PoolUse> uses;
+  for (const TaskInstance& task :
+       store.database().all<TaskInstance>("task_instance WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM run "
+                                          "WHERE state = 'running' AND is_test = 0)"
+                                          " AND state IN ('scheduled', 'running', 'restarting', 'deferred')")) {
+    if (task.state != TaskState::Scheduled) {
+      (task.state == TaskState::Deferred ? uses[task.pool].deferred : uses[task.pool].running) += task.pool_slots;
+    } else if (const Task* defined = store.dag(task.dag_id)->find(task.task_id)) {
+      uses[defined->pool].scheduled += defined->pool_slots;
+    }
+  }
+  return uses;
+}
+
 std::vector<Call> find_calls(Store& store, const CallQuery& query) {
   return store.database().all<Call>(
       "callback WHERE (?1 IS NULL OR dag_id = ?1) AND (?2 IS NULL OR run_id = ?2) AND (?3 IS NULL OR state = ?3)"

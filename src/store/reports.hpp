@@ -11,6 +11,15 @@ namespace etesian {
 [[nodiscard]] std::vector<Variable> all_variables(Store& store);
 [[nodiscard]] std::vector<Connection> all_connections(Store& store);
 
+/// The slots of a pool, by the state of the tasks that hold or want them.
+struct PoolUse {
+  long long running = 0, deferred = 0, scheduled = 0;
+
+  [[nodiscard]] long long occupied(const Pool& pool) const { return running + (pool.include_deferred ? deferred : 0); }
+};
+
+[[nodiscard]] std::map<std::string, PoolUse> use_of_pools(Store& store);
+
 struct CallQuery {
   std::optional<std::string> dag_id, run_id;
   std::optional<CallState> state;

@@ -1,0 +1,24 @@
+#include "scheduler/pulse.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "scheduler/mailbox.hpp"
+
+namespace etesian {
+
+// The file's time is the beat, and its size says whether storing fails. Neither needs room on a full disk.
+void write_pulse(const Settings& settings, bool can_store) {
+  const Descriptor file(open((service_folder(settings) / "pulse").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  if (file && ftruncate(file.get(), can_store ? 0 : 1) == 0) futimens(file.get(), nullptr);
+}
+
+Pulse read_pulse(const Settings& settings) {
+  struct stat status {};
+  if (stat((service_folder(settings) / "pulse").c_str(), &status) != 0) return {};
+  const Instant beat(std::chrono::seconds(status.st_mtim.tv_sec) + Duration(status.st_mtim.tv_nsec / 1000));
+  return {beat, service_holds_lock(settings) && clock_now() - beat < std::chrono::seconds(30), status.st_size == 0};
+}
+
+}  // namespace etesian

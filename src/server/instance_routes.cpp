@@ -1,0 +1,263 @@
+#include "server/listing.hpp"
+#include "server/shapes.hpp"
+#include "server/views.hpp"
+
+namespace etesian::api {
+namespace {
+
+struct InstanceKey {
+  std::string dag_id, run_id, task_id;
+  int map_index = -1;
+};
+BOOST_DESCRIBE_STRUCT(InstanceKey, (), (dag_id, run_id, task_id, map_index))
+
+/// Each "dag_id task_id" that passes a test of what only the DAG knows.
+Names tasks_where(const Exchange& in, const std::function<bool(const Dag&, const Task&)>& test) {
+  Names chosen;
+  for (const DagStatus& status : in.store().dag_statuses()) {
+    if (in.path("dag_id") != "~" && in.path("dag_id") != status.dag_id) continue;
+    const DagPtr dag = in.store().dag(status.dag_id);
+    for (const Task& task : dag->tasks) {
+      if (test(*dag, task)) chosen.push_back(status.dag_id + ' ' + task.task_id);
+    }
+  }
+  return chosen;
+}
+
+void filter_by_definition(const Exchange& in, const Json& filters, Listing& list) {
+  const std::string is_chosen = "dag_id || ' ' || task_id IN (SELECT value FROM json_each(?))";
+  const auto having = [&](const Names& names, std::string Task::*member) {
+    return tasks_where(in, [&](const Dag&, const Task& task) { return std::ranges::count(names, task.*member) > 0; });
+  };
+  if (const auto names = member_or<Names>(filters, "queue"); !names.empty())
+    list.where(is_chosen, having(names, &Task::queue));
+  if (const auto names = member_or<Names>(filters, "operator"); !names.empty())
+    list.where(is_chosen, having(names, &Task::operator_name));
+  if (const auto names = member_or<Names>(filters, "pool"); !names.empty()) {
+    // An instance has no pool of its own until it starts.
+    list.where("pool IN (SELECT value FROM json_each(?)) OR pool = '' AND " + is_chosen, names,
+               having(names, &Task::pool));
+  }
+  if (const auto group = optional_member<std::string>(filters, "task_group_id")) {
+    list.where(is_chosen, tasks_where(in, [&](const Dag& dag, const Task& task) {
+                 return task.group && std::ranges::count(dag.tasks_in_group(*group), task.task_id) > 0;
+               }));
+  }
+}
+
+void filter_by_state(const Exchange& in, const Json& filters, Listing& list) {
+  std::vector<TaskState> states;
+  for (const Json& state : member_or(filters, "state", Json::array())) {
+    const std::string name = state.is_string() ? state.get<std::string>() : to_text(state);
+    const Result<TaskState> known = parse_name<TaskState>(name == "null" || name == "no_status" ? "none" : name);
+    if (!known) throw invalid({in.route.body.empty() ? "query" : "body", "state"}, known.error().cause, "enum");
+    states.push_back(*known);
+  }
+  if (states.empty()) return;
+  list.where("t.state IN (SELECT value FROM json_each(?))", states);
+  if (in.path("dag_id") != "~") return;
+  // These two change no result. They spare a scan of all history for the usual questions.
+  if (std::ranges::all_of(states, is_failure)) list.where("t.state IN ('failed', 'upstream_failed')");
+  if (std::ranges::none_of(states, [](TaskState state) { return state == TaskState::None || is_finished(state); })) {
+    list.where("(dag_id, run_id) IN (SELECT dag_id, run_id FROM run WHERE state IN ('queued', 'running'))");
+  }
+}
+
+/// By default unmapped instances come first, in the table's own order. If they fill the page, nothing need be sorted.
+std::vector<InstanceKey> page_of_keys(const Listing& list, const Json& filters) {
+  if (filters.at("order_by") == Json::array({"map_index"})) {
+    Listing unmapped = list;
+    unmapped.where("map_index = -1");
+    if (auto page = unmapped.page<InstanceKey>(); std::ssize(page) == list.limit()) return page;
+  }
+  return list.page<InstanceKey>();
+}
+
+Response instances_matching(const Exchange& in, const Json& filters) {
+  Listing list(in, "task_instance t", filters);
+  if (list.uses("logical_date") || list.uses("run_after") || list.uses("data_interval") || list.uses("updated_at")) {
+    list.join("JOIN run USING (dag_id, run_id)");
+  }
+  list.in_path("dag_id", "dag_id");
+  list.in_path("dag_run_id", "run_id");
+  if (in.parameters.contains("task_id")) list.where("task_id = ? AND map_index >= 0", in.path("task_id"));
+  list.equal("task_id", "task_id");
+  list.like("task_display_name_pattern", "task_id");
+  list.one_of("dag_ids", "dag_id");
+  list.one_of("dag_run_ids", "run_id");
+  list.one_of("task_ids", "task_id");
+  for (const char* column : {"try_number", "map_index"}) list.one_of(column, column);
+  list.one_of("executor", "NULL");
+  list.one_of("version_number",
+              "SELECT number FROM dag_version v WHERE v.dag_id = t.dag_id AND v.version = t.dag_version");
+  filter_by_state(in, filters, list);
+  filter_by_definition(in, filters, list);
+  std::map<std::string, std::string> columns{{"start_date", "t.start_date"},
+                                             {"end_date", "t.end_date"},
+                                             {"duration", "t.end_date - t.start_date"},
+                                             {"logical_date", "logical_date"},
+                                             {"run_after", "run_after"},
+                                             {"updated_at", "coalesce(t.end_date, t.start_date, created_at)"}};
+  for (const auto& [name, sql] : columns) list.range(name, sql);
+  constexpr const char* key = "dag_id; run_id; task_id; map_index";
+  columns.insert({{"id", key},
+                  {"state", "t.state"},
+                  {"map_index", "map_index"},
+                  {"rendered_map_index", "map_index"},
+                  {"try_number", "try_number"},
+                  {"task_id", "task_id"},
+                  {"data_interval_start", "data_interval_start"},
+                  {"data_interval_end", "data_interval_end"}});
+  list.order(columns, key);
+  std::vector<TaskInstance> page;
+  for (const InstanceKey& row : page_of_keys(list, filters)) {
+    if (auto instance = in.store().instance({row.dag_id, row.run_id}, row.task_id, row.map_index))
+      page.push_back(std::move(*instance));
+  }
+  return instance_collection(in, page, list.total());
+}
+
+Response list_instances(Exchange& in) {
+  if (in.path("dag_id") != "~" && in.path("dag_run_id") != "~") {
+    std::ignore = require_run(in);
+  } else if (in.path("dag_id") != "~") {
+    std::ignore = require_dag(in);
+  }
+  return instances_matching(in, in.query);
+}
+
+Response list_instances_by_body(Exchange& in) { return instances_matching(in, batch_filters(in.body)); }
+
+Response list_mapped_instances(Exchange& in) {
+  const Run run = require_run(in);
+  const Task* task = require_dag(in)->find(in.path("task_id"));
+  const std::optional<TaskInstance> any = in.store().task(run.key(), in.path("task_id"));
+  if (!any || (any->map_index < 0 && (task == nullptr || !task->length))) {
+    throw HttpError(404, fmt::format("run '{}' has no mapped task '{}'", run.run_id, in.path("task_id")));
+  }
+  return instances_matching(in, in.query);
+}
+
+Response get_instance(Exchange& in) { return json_response(instance_view(in, require_instance(in))); }
+
+/// A try that has been retried or cleared is stored as it ended, and the instance then still has its number.
+std::vector<TaskInstance> tries_of(const Exchange& in) {
+  TaskInstance latest = require_instance(in);
+  std::vector<TaskInstance> tries = in.database().all<TaskInstance>(
+      "past_try WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ? ORDER BY try_number", latest.dag_id,
+      latest.run_id, latest.task_id, latest.map_index);
+  if (tries.empty() || tries.back().try_number < latest.try_number) tries.push_back(std::move(latest));
+  return tries;
+}
+
+Response list_tries(Exchange& in) { return instance_collection(in, tries_of(in)); }
+
+Response get_try(Exchange& in) {
+  const int number = in.path_integer("task_try_number");
+  for (const TaskInstance& one : tries_of(in)) {
+    if (one.try_number == number) return json_response(instance_view(in, one));
+  }
+  throw HttpError(404, fmt::format("task '{}' has no try {}", in.path("task_id"), number));
+}
+
+}  // namespace
+
+void add_instance_routes(Routes& routes) {
+  using namespace field;
+  const Fields common = range("run_after") + range("logical_date") + range("start_date") + range("end_date") +
+                        range("duration", Field::Kind::Number) +
+                        Fields{text("pool").list(), text("queue").list(), text("executor").list()};
+  const Fields filters = paging("map_index") + common + range("updated_at") +
+                         Fields{text("state").list(), integer("version_number").list(), integer("try_number").list(),
+                                text("operator").list(), integer("map_index").list()};
+  const Fields index{integer("map_index").otherwise(-1)}, instance = shape::instance(), instances = shape::instances();
+  const std::string all = "/api/v2/dags/{dag_id}/dagRuns/{dag_run_id}/taskInstances", one = all + "/{task_id}",
+                    mapped = one + "/{map_index}";
+  routes.push_back({"GET",
+                    all,
+                    "get_task_instances",
+                    Role::Viewer,
+                    "List task instances; ~ is every DAG, or every run",
+                    filters + Fields{text("task_id"), text("task_display_name_pattern"), text("task_group_id")},
+                    {},
+                    list_instances,
+                    200,
+                    instances});
+  routes.push_back(
+      {"POST",
+       all + "/list",
+       "get_task_instances_batch",
+       Role::Viewer,
+       "List task instances, with the filters in the body",
+       {},
+       batch_paging() + common +
+           Fields{text("dag_ids").list(), text("dag_run_ids").list(), text("task_ids").list(), any("state").list()},
+       list_instances_by_body,
+       200,
+       instances,
+       true});
+  routes.push_back({"GET",
+                    one + "/listMapped",
+                    "get_mapped_task_instances",
+                    Role::Viewer,
+                    "List a mapped task's instances",
+                    filters,
+                    {},
+                    list_mapped_instances,
+                    200,
+                    instances});
+  routes.push_back(
+      {"GET", one, "get_task_instance", Role::Viewer, "Get a task instance", {}, {}, get_instance, 200, instance});
+  routes.push_back({"GET",
+                    mapped,
+                    "get_mapped_task_instance",
+                    Role::Viewer,
+                    "Get one instance of a mapped task",
+                    {},
+                    {},
+                    get_instance,
+                    200,
+                    instance});
+  routes.push_back({"GET",
+                    one + "/tries",
+                    "get_task_instance_tries",
+                    Role::Viewer,
+                    "List a task instance's tries",
+                    index,
+                    {},
+                    list_tries,
+                    200,
+                    instances});
+  routes.push_back({"GET",
+                    mapped + "/tries",
+                    "get_mapped_task_instance_tries",
+                    Role::Viewer,
+                    "List a mapped instance's tries",
+                    {},
+                    {},
+                    list_tries,
+                    200,
+                    instances});
+  routes.push_back({"GET",
+                    one + "/tries/{task_try_number}",
+                    "get_task_instance_try_details",
+                    Role::Viewer,
+                    "Get one try",
+                    index,
+                    {},
+                    get_try,
+                    200,
+                    instance});
+  routes.push_back({"GET",
+                    mapped + "/tries/{task_try_number}",
+                    "get_mapped_task_instance_try_details",
+                    Role::Viewer,
+                    "Get one try of a mapped instance",
+                    {},
+                    {},
+                    get_try,
+                    200,
+                    instance});
+}
+
+}  // namespace etesian::api

@@ -1,0 +1,258 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/text.hpp"
+#include "executor/log_paths.hpp"
+#include "server/listing.hpp"
+#include "server/shapes.hpp"
+#include "server/views.hpp"
+
+// The logs of tasks, and callbacks with theirs. A log's path comes from a stored record, never from the request.
+namespace etesian::api {
+namespace {
+
+constexpr long long log_piece_size = 256 << 10;
+
+/// A log as it was when it was asked for. It is opened for each read, so a download holds no descriptor.
+struct LogFile {
+  LogFile(Path its_path, bool has_finished) : path(std::move(its_path)), is_finished(has_finished) {
+    std::error_code absent;
+    const auto found = file_size(path, absent);
+    size = absent ? 0 : static_cast<long long>(found);
+  }
+
+  /// Up to `limit` bytes, which end with a line unless the log does or the line is longer.
+  [[nodiscard]] std::string lines_at(long long offset, long long limit) const {
+    std::string text(static_cast<size_t>(std::clamp(size - offset, 0LL, limit)), '\0');
+    if (text.empty()) return text;
+    const ssize_t count = pread(open_file(path, O_RDONLY).get(), text.data(), text.size(), offset);
+    if (count <= 0) throw Failure("the log was cut short while it was being read");
+    text.resize(static_cast<size_t>(count));
+    if (is_finished && offset + count == size) return text;
+    if (const size_t end = text.rfind('\n'); end != std::string::npos) return text.substr(0, end + 1);
+    if (count < limit) return {};
+    // The last character may be incomplete.
+    size_t end = text.size() - 1;
+    while (end > 0 && text.size() - end < 4 && (text[end] & 0xC0) == 0x80) --end;
+    return end == 0 || (text[end] & 0x80) == 0 ? text : text.substr(0, end);
+  }
+
+  Path path;
+  bool is_finished;
+  long long size;
+};
+
+LogFile require_log(const Exchange& in) {
+  const int number = in.path_integer("try_number");
+  const TaskInstance task = require_instance(in);
+  if (number < 0 || number > std::max(task.try_number, 1))
+    throw HttpError(404, fmt::format("task '{}' has no try {}", task.task_id, number));
+  const bool is_between_tries = task.state == TaskState::None || task.state == TaskState::UpForRetry;
+  const bool has_ended = !task.attempt_id && (is_finished(task.state) || (is_between_tries && task.try_number > 0));
+  return {task_log(in.settings(), task, number), number < task.try_number || has_ended};
+}
+
+Response slice_of(const Exchange& in, const LogFile& log) {
+  const long long wanted = in.query.at("offset"), limit = in.query.at("limit");
+  long long offset = std::clamp(wanted < 0 ? log.size + wanted : wanted, 0LL, log.size);
+  if (wanted < 0 && offset > 0) {
+    const size_t line_end = log.lines_at(offset - 1, limit).find('\n');
+    if (line_end != std::string::npos && offset + static_cast<long long>(line_end) < log.size)
+      offset += static_cast<long long>(line_end);
+  }
+  const std::string text = log.lines_at(offset, limit);
+  return json_response({{"text", text},
+                        {"offset", offset},
+                        {"next_offset", offset + std::ssize(text)},
+                        {"size", log.size},
+                        {"is_finished", log.is_finished}});
+}
+
+Response get_log_slice(Exchange& in) { return slice_of(in, require_log(in)); }
+
+Response plain_log(LogFile log) {
+  log.is_finished = true;
+  const auto next = [log, offset = 0LL](Desk& desk) mutable {
+    const std::string text = log.lines_at(offset, log_piece_size);
+    offset += std::ssize(text);
+    return Piece{desk.masker().mask(text), offset >= log.size};
+  };
+  return {.content_type = "text/plain; charset=utf-8", .stream = next};
+}
+
+Response download_log(Exchange& in) {
+  Response response = plain_log(require_log(in));
+  response.headers.emplace_back("Content-Disposition",
+                                fmt::format("attachment; filename=\"attempt-{}.log\"", in.path_integer("try_number")));
+  return response;
+}
+
+/// "[2024-03-05 06:30:00,123] INFO - text" has a time and a level. Any other line is only text.
+std::string log_record(std::string_view line) {
+  constexpr size_t stamp_size = 25;
+  static const TimeZone local = cctz::local_time_zone();
+  const size_t dash = line.substr(0, stamp_size + 12).find(" - ");
+  if (line.starts_with('[') && dash != std::string_view::npos && dash > stamp_size && line[stamp_size - 1] == ']') {
+    std::string stamp(line.substr(1, stamp_size - 2));
+    std::ranges::replace(stamp, ',', '.');
+    if (Instant when; cctz::parse("%Y-%m-%d %H:%M:%E*S", stamp, local, &when)) {
+      return to_text({{"timestamp", when},
+                      {"level", lower(trim(line.substr(stamp_size, dash - stamp_size)))},
+                      {"event", line.substr(dash + 3)}});
+    }
+  }
+  return "{\"event\":" + to_text(line) + "}";
+}
+
+/// Airflow's two forms of a log: one JSON document, or a record a line.
+struct RecordStream {
+  LogFile log;
+  bool is_document;
+  long long offset;
+  bool has_begun = false, has_record = false;
+
+  Piece operator()(Desk& desk) {
+    const std::string raw = log.lines_at(offset, log_piece_size), text = desk.masker().mask(raw);
+    offset += std::ssize(raw);
+    Piece piece{is_document && !std::exchange(has_begun, true) ? "{\"content\":[" : "",
+                raw.empty() || offset >= log.size};
+    for (std::string_view rest = text; !rest.empty();) {
+      const std::string_view line = rest.substr(0, rest.find('\n'));
+      rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+      if (is_document && std::exchange(has_record, true)) piece.bytes += ',';
+      piece.bytes += log_record(line);
+      if (!is_document) piece.bytes += '\n';
+    }
+    if (is_document && piece.is_last) {
+      piece.bytes +=
+          fmt::format("],\"continuation_token\":{}}}", log.is_finished ? "null" : fmt::format("\"{}\"", offset));
+    }
+    return piece;
+  }
+};
+
+Response get_log(Exchange& in) {
+  const LogFile log = require_log(in);
+  const std::optional<long long> offset = parse_integer(member_or<std::string>(in.query, "token", "0"));
+  if (offset.value_or(-1) < 0) throw HttpError(400, "the token is not one that this route gave");
+  const std::string_view accepted = in.request.header("accept");
+  if (accepted.starts_with("text/plain")) return plain_log(log);
+  const bool is_document = !accepted.starts_with("application/x-ndjson");
+  return {.content_type = is_document ? "application/json" : "application/x-ndjson",
+          .stream = RecordStream{log, is_document, in.query.at("full_content").get<bool>() ? 0 : *offset}};
+}
+
+Call require_call(const Exchange& in) {
+  if (std::optional<Call> call = in.store().call(in.path("callback_id"))) return *call;
+  throw HttpError(404, fmt::format("there is no callback '{}'", in.path("callback_id")));
+}
+
+Json call_view(const Call& call) {
+  Json view = call;
+  for (const char* internal : {"subject", "attempt_id", "position"}) view.erase(internal);
+  view["map_index"] = call.task_id && call.subject ? call.subject->map_index : -1;
+  return view;
+}
+
+constexpr std::array call_filters{"dag_id", "run_id", "task_id", "state"};
+
+Response list_calls(Exchange& in) {
+  Listing list(in, "callback");
+  for (const char* column : call_filters) list.equal(column, column);
+  list.order({{"created_at", "created_at"}}, "position; id");
+  Json rows = Json::array();
+  for (const Call& call : list.page<Call>()) rows.push_back(call_view(call));
+  return collection("callbacks", std::move(rows), list.total());
+}
+
+Response get_call_log(Exchange& in) {
+  const Call call = require_call(in);
+  return slice_of(in, {call_log(in.settings(), call), call.state >= CallState::Success});
+}
+
+Response retry_call(Exchange& in) {
+  in.submit(RetryCall{require_call(in).id}, 409);
+  return json_response(call_view(require_call(in)));
+}
+
+}  // namespace
+
+void add_log_routes(Routes& routes) {
+  using namespace field;
+  constexpr long long far = 1LL << 53;
+  const Fields index{integer("map_index").otherwise(-1)};
+  const Fields window{integer("offset").at_least(-far).at_most(far).otherwise(0),
+                      integer("limit").at_least(1).at_most(1 << 20).otherwise(log_piece_size)};
+  const Fields slice =
+      shape::of({text("text"), integer("offset"), integer("next_offset"), integer("size"), flag("is_finished")});
+  const Fields records =
+      shape::of({object("content", shape::of({text("event")}, {instant("timestamp"), text("level")})).list()},
+                {text("continuation_token")});
+  const Fields call =
+      shape::of({text("id"), text("dag_id"), text("run_id"), integer("map_index"), choice<CallbackEvent>("event"),
+                 text("name"), choice<CallState>("state"), integer("tries"), instant("created_at"), text("error")},
+                {text("task_id"), instant("end_date")});
+  const std::string log = "/dags/{dag_id}/dagRuns/{dag_run_id}/taskInstances/{task_id}/logs/{try_number}",
+                    calls = "/api/v2/etesian/callbacks";
+  routes.push_back({"GET",
+                    "/api/v2" + log,
+                    "get_log",
+                    Role::Viewer,
+                    "Stream a try's log as records, from its start or from a token",
+                    index + Fields{flag("full_content").otherwise(false), text("token")},
+                    {},
+                    get_log,
+                    200,
+                    records});
+  routes.push_back({"GET",
+                    "/api/v2/etesian" + log,
+                    "get_log_slice",
+                    Role::Viewer,
+                    "Get whole lines of a try's log; a negative offset is from its end",
+                    index + window,
+                    {},
+                    get_log_slice,
+                    200,
+                    slice});
+  routes.push_back({"GET",
+                    "/api/v2/etesian" + log + "/download",
+                    "download_log",
+                    Role::Viewer,
+                    "Download a try's log as text",
+                    index,
+                    {},
+                    download_log});
+  routes.push_back(
+      {"GET",
+       calls,
+       "get_callbacks",
+       Role::Viewer,
+       "List callbacks and their results",
+       paging("-created_at") + Fields{text("dag_id"), text("run_id"), text("task_id"), choice<CallState>("state")},
+       {},
+       list_calls,
+       200,
+       shape::list("callbacks", call)});
+  routes.push_back({"GET",
+                    calls + "/{callback_id}/log",
+                    "get_callback_log",
+                    Role::Viewer,
+                    "Get whole lines of a callback's log",
+                    window,
+                    {},
+                    get_call_log,
+                    200,
+                    slice});
+  routes.push_back({"POST",
+                    calls + "/{callback_id}/retry",
+                    "retry_callback",
+                    Role::User,
+                    "Make a failed callback again",
+                    {},
+                    {},
+                    retry_call,
+                    200,
+                    call});
+}
+
+}  // namespace etesian::api

@@ -1,0 +1,130 @@
+#include "base/text.hpp"
+#include "config/known_settings.hpp"
+#include "scheduler/pulse.hpp"
+#include "server/metrics.hpp"
+#include "server/openapi.hpp"
+#include "server/shapes.hpp"
+
+// What the server says about itself.
+namespace etesian::api {
+namespace {
+
+/// One process does the work of Airflow's scheduler, triggerer and DAG processor.
+constexpr std::array scheduler_parts{"scheduler", "triggerer", "dag_processor"};
+
+bool can_read_store(const Exchange& in) {
+  try {
+    return in.database().first<int>("SELECT 1 FROM writer").has_value();
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
+Response get_health(Exchange& in) {
+  const Pulse pulse = read_pulse(in.settings());
+  const auto status = [](bool is_well) { return is_well ? "healthy" : "unhealthy"; };
+  Json body = Json::object();
+  body["metadatabase"]["status"] = status((pulse.can_store || !pulse.is_alive) && can_read_store(in));
+  for (const std::string part : scheduler_parts) {
+    body[part] = {{"status", status(pulse.is_alive)}, {"latest_" + part + "_heartbeat", pulse.last_beat}};
+  }
+  return json_response(std::move(body));
+}
+
+/// Clients choose what to send by `version`, so it is that of the Airflow whose API this is.
+Response get_version(Exchange& /*in*/) {
+  return json_response({{"version", "3.1.8"}, {"git_version", nullptr}, {"etesian_version", ETESIAN_VERSION}});
+}
+
+Response get_openapi(Exchange& in) { return json_response(describe_routes(all_routes(), in.base_path())); }
+
+Response settings_response(const Exchange& in, const std::optional<std::string>& only_section,
+                           const std::optional<std::string>& only_key) {
+  const Settings& settings = in.settings();
+  const std::string exposure = lower(settings.text("api", "expose_config"));
+  if (exposure != "non-sensitive-only" && parse_flag(exposure) != true)
+    throw HttpError(403, "[api] expose_config is off");
+  const SecretRules rules(settings);
+  Json sections = Json::array();
+  for (const auto& [section, keys] : settings.keys()) {
+    Json options = Json::array();
+    for (const std::string& key : keys) {
+      if (only_section.value_or(section) != section || only_key.value_or(key) != key) continue;
+      const bool is_secret = is_sensitive_setting({section, key}) || rules.is_sensitive(key);
+      options.push_back({{"key", key}, {"value", is_secret ? "< hidden >" : settings.find(section, key).value_or("")}});
+    }
+    if (!options.empty()) sections.push_back({{"name", section}, {"options", std::move(options)}});
+  }
+  if (sections.empty()) throw HttpError(404, "there is no such setting");
+  return json_response(Json::object({{"sections", std::move(sections)}}));
+}
+
+Response get_config(Exchange& in) {
+  return settings_response(in, optional_member<std::string>(in.query, "section"), std::nullopt);
+}
+
+Response get_config_value(Exchange& in) { return settings_response(in, in.path("section"), in.path("option")); }
+
+}  // namespace
+
+void add_monitor_routes(Routes& routes) {
+  using namespace field;
+  const Fields status = shape::of({choice("status", {"healthy", "unhealthy"})});
+  Fields health{object("metadatabase", status)};
+  for (const std::string part : scheduler_parts)
+    health.push_back(object(part, status + Fields{instant("latest_" + part + "_heartbeat")}));
+  const Fields config = shape::of(
+      {object("sections", shape::of({text("name"), object("options", shape::of({text("key"), text("value")})).list()}))
+           .list()});
+  routes.push_back({"GET",
+                    "/api/v2/monitor/health",
+                    "get_health",
+                    Role::Anyone,
+                    "Say whether the database and the scheduler are well",
+                    {},
+                    {},
+                    get_health,
+                    200,
+                    shape::of(health)});
+  routes.push_back({"GET",
+                    "/api/v2/version",
+                    "get_version",
+                    Role::Anyone,
+                    "Give the versions of the API and of etesian",
+                    {},
+                    {},
+                    get_version,
+                    200,
+                    shape::of({text("version"), text("etesian_version")})});
+  routes.push_back({"GET", "/openapi.json", "get_openapi", Role::Anyone, "Describe these routes", {}, {}, get_openapi});
+  routes.push_back({"GET",
+                    "/metrics",
+                    "get_metrics",
+                    Role::Viewer,
+                    "Give figures for Prometheus, which may use Basic authentication",
+                    {},
+                    {},
+                    get_metrics});
+  routes.push_back({"GET",
+                    "/api/v2/config",
+                    "get_config",
+                    Role::Op,
+                    "List the settings",
+                    {text("section")},
+                    {},
+                    get_config,
+                    200,
+                    config});
+  routes.push_back({"GET",
+                    "/api/v2/config/section/{section}/option/{option}",
+                    "get_config_value",
+                    Role::Op,
+                    "Get one setting",
+                    {},
+                    {},
+                    get_config_value,
+                    200,
+                    config});
+}
+
+}  // namespace etesian::api

@@ -1,0 +1,63 @@
+#include "server/route.hpp"
+
+#include "base/text.hpp"
+#include "scheduler/mailbox.hpp"
+
+namespace etesian::api {
+
+const std::string& Exchange::path(std::string_view name) const {
+  const auto found = parameters.find(name);
+  ensure(found != parameters.end(), "a handler asks only for the parameters of its path");
+  return found->second;
+}
+
+int Exchange::path_integer(std::string_view name) const {
+  const std::optional<long long> number = parse_integer(path(name));
+  if (!number || !std::in_range<int>(*number)) {
+    throw invalid({"path", std::string(name)}, "It must be an integer", "int_parsing");
+  }
+  return static_cast<int>(*number);
+}
+
+bool Exchange::updates(const std::string& member) const {
+  Names named;
+  for (const std::string& item : member_or<Names>(query, "update_mask")) {
+    std::ranges::move(split(item, ','), std::back_inserter(named));
+  }
+  for (const std::string& name : named) {
+    if (std::ranges::count(route.body, name, &Field::name) == 0) {
+      throw HttpError(400, fmt::format("update_mask names '{}', which cannot be updated", name));
+    }
+  }
+  return body.contains(member) && (named.empty() || std::ranges::count(named, member) > 0);
+}
+
+std::string Exchange::base_path() const { return base_path_of(settings()); }
+
+Json Exchange::submit(const Order& order, int refused) const {
+  Answer answer = post_order(order, store(), settings());
+  if (!answer.refusal) return std::move(answer.value);
+  const int status = answer.code == "dag_not_found" ? 404 : answer.code == "run_exists" ? 409 : refused;
+  throw HttpError(status, answer.refusal->cause + (answer.refusal->fix.empty() ? "" : "; " + answer.refusal->fix));
+}
+
+std::string base_path_of(const Settings& settings) {
+  const std::string url = settings.text("api", "base_url");
+  const size_t scheme_end = url.find("://");
+  const size_t start = url.find('/', scheme_end == std::string::npos ? 0 : scheme_end + 3);
+  std::string path = start == std::string::npos ? "" : url.substr(start);
+  while (path.ends_with('/')) path.pop_back();
+  // It goes into a page and a cookie as it is.
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("/-._~%").find(static_cast<char>(letter)) != std::string::npos;
+  };
+  if (!std::ranges::all_of(path, is_plain) || path.starts_with("//")) {
+    throw Failure(fmt::format("'{}', of [api] base_url, cannot be a base path", path),
+                  "use ASCII letters, digits and /-._~%");
+  }
+  return path;
+}
+
+Fields update_mask() { return {field::text("update_mask").list()}; }
+
+}  // namespace etesian::api

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "server/desk.hpp"
+#include "server/fields.hpp"
+#include "store/accounts.hpp"
+
+namespace etesian::api {
+
+struct Route;
+
+/// A request that has passed its route's role and fields, on the worker that answers it.
+struct Exchange {
+  const Request& request;
+  const Route& route;
+  Desk& desk;
+  std::map<std::string, std::string, std::less<>> parameters;
+  /// Objects with the types that the route declares.
+  Json query, body;
+  /// For a route that anyone may use, these are empty.
+  Account user;
+  std::string token;
+  bool has_cookie = false;
+
+  [[nodiscard]] const std::string& path(std::string_view name) const;
+  /// Throws a 422 if it is no integer.
+  [[nodiscard]] int path_integer(std::string_view name) const;
+  /// Whether the body has this member, and the query's `update_mask`, if there is one, names it.
+  [[nodiscard]] bool updates(const std::string& member) const;
+
+  [[nodiscard]] Workspace& workspace() const { return desk.workspace(); }
+  [[nodiscard]] Store& store() const { return desk.store(); }
+  [[nodiscard]] Database& database() const { return store().database(); }
+  [[nodiscard]] const Settings& settings() const { return desk.settings(); }
+  [[nodiscard]] std::string base_path() const;
+
+  /// Has the order carried out and stored, and returns the answer's value. A refusal is thrown with the status that
+  /// its code calls for, or else with `refused`.
+  Json submit(const Order& order, int refused = 400) const;
+};
+
+struct Route {
+  std::string method;
+  /// `{name}` takes one segment, and a last `{name*}` takes the rest.
+  std::string path;
+  /// The operation's id in OpenAPI, and the event's name in the event log.
+  std::string name;
+  /// The least that may use it.
+  Role role = Role::Admin;
+  std::string summary;
+  Fields query, body;
+  /// It may throw an HttpError; a StoreFailure, for a 503; or another Failure, for a 400.
+  Response (*handler)(Exchange&) = nullptr;
+  /// These two describe a success. A reply may have more members than those listed.
+  int status = 200;
+  Fields reply;
+  /// For a method other than GET that only reads, and so is not audited.
+  bool changes_nothing = false;
+};
+
+using Routes = std::vector<Route>;
+
+/// The one table of what the server answers, and who may ask.
+[[nodiscard]] const Routes& all_routes();
+
+/// The path of `[api] base_url`: "" or "/prefix".
+[[nodiscard]] std::string base_path_of(const Settings& settings);
+
+/// Airflow's `update_mask` parameter.
+[[nodiscard]] Fields update_mask();
+
+}  // namespace etesian::api

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "server/listener.hpp"
+
+namespace etesian::api {
+
+/// The REST API and the web UI, on threads of their own. All that it knows is in the store, so several can serve a
+/// home.
+class Server {
+ public:
+  /// Makes the first admin if there is none, starts listening, and prints how to sign in. Throws a Failure if it can't.
+  explicit Server(const Settings& settings);
+
+ private:
+  std::optional<Listener> listener_;
+};
+
+}  // namespace etesian::api

@@ -1,0 +1,107 @@
+#include "server/guard.hpp"
+#include "server/shapes.hpp"
+
+namespace etesian::api {
+namespace {
+
+/// Fills in the exchange's user and token, or throws.
+void sign_in(Exchange& in) {
+  in.user = require_password(in, in.body.at("username"), in.body.at("password"));
+  const std::chrono::seconds lifetime(in.settings().integer("api_auth", "jwt_expiration_time"));
+  Transaction transaction(in.database());
+  in.token = issue_token(in.database(), in.user.username, clock_now() + lifetime);
+  log_sign_in(in, "login", in.user.username);
+  transaction.commit();
+}
+
+Response with_cookie(const Exchange& in, Response response, const std::string& token, long long seconds) {
+  const bool is_secure =
+      !in.settings().text("api", "ssl_cert").empty() || in.settings().text("api", "base_url").starts_with("https:");
+  response.headers.emplace_back(
+      "Set-Cookie", fmt::format("{}={}; Path={}/; Max-Age={}; HttpOnly; SameSite=Lax{}", session_cookie, token,
+                                in.base_path(), seconds, is_secure ? "; Secure" : ""));
+  return response;
+}
+
+Response create_token(Exchange& in) {
+  sign_in(in);
+  return json_response({{"access_token", in.token}}, 201);
+}
+
+Response get_session(Exchange& in) {
+  return json_response({{"username", in.user.username},
+                        {"role", in.user.role},
+                        {"csrf_token", csrf_token_for(in.token)},
+                        {"expires_at", expiry_of_token(in.database(), in.token)},
+                        {"timezone", in.settings().default_time_zone().name()},
+                        {"version", ETESIAN_VERSION}});
+}
+
+Response create_session(Exchange& in) {
+  // Another site's form cannot send this type, so it cannot sign a browser in to an account of its choosing.
+  if (!in.request.header("content-type").starts_with("application/json")) {
+    throw HttpError(415, "send the body as application/json");
+  }
+  sign_in(in);
+  return with_cookie(in, get_session(in), in.token, in.settings().integer("api_auth", "jwt_expiration_time"));
+}
+
+Response delete_session(Exchange& in) {
+  revoke_token(in.database(), in.token);
+  return with_cookie(in, no_content(), "", 0);
+}
+
+Response change_own_password(Exchange& in) {
+  // Not a 401, which a client would take for the end of its session.
+  std::ignore = require_password(in, in.user.username, in.body.at("old_password"), 403);
+  const std::string hash = hash_password(in.body.at("new_password"));
+  Transaction transaction(in.database());
+  set_password(in.database(), in.user.username, hash, in.token);
+  transaction.commit();
+  return no_content();
+}
+
+}  // namespace
+
+void add_session_routes(Routes& routes) {
+  using namespace field;
+  const Fields credentials{text("username").required().at_most(250), text("password").required()};
+  const Fields session = shape::of({text("username"), choice("role", account_roles()), text("csrf_token"),
+                                    instant("expires_at"), text("timezone"), text("version")});
+  const std::string path = "/api/v2/etesian/session";
+  routes.push_back({"POST",
+                    "/auth/token",
+                    "create_token",
+                    Role::Anyone,
+                    "Exchange a password for a bearer token",
+                    {},
+                    credentials,
+                    create_token,
+                    201,
+                    shape::of({text("access_token")})});
+  routes.push_back({"POST",
+                    path,
+                    "create_session",
+                    Role::Anyone,
+                    "Sign a browser in, with a cookie",
+                    {},
+                    credentials,
+                    create_session,
+                    200,
+                    session});
+  routes.push_back(
+      {"GET", path, "get_session", Role::Viewer, "Say who is signed in", {}, {}, get_session, 200, session});
+  routes.push_back(
+      {"DELETE", path, "logout", Role::Viewer, "End the token or session in use", {}, {}, delete_session, 204});
+  routes.push_back({"POST",
+                    path + "/password",
+                    "change_password",
+                    Role::Viewer,
+                    "Change one's own password, and end one's other sessions",
+                    {},
+                    {text("old_password").required(), text("new_password").required().at_least(1)},
+                    change_own_password,
+                    204});
+}
+
+}  // namespace etesian::api

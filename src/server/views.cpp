@@ -1,0 +1,239 @@
+#include "server/views.hpp"
+
+#include <set>
+
+#include "base/text.hpp"
+#include "store/change_feed.hpp"
+
+namespace etesian::api {
+namespace {
+
+struct VersionRow {
+  int number = 0;
+  Instant created_at;
+  std::string display_name;
+};
+BOOST_DESCRIBE_STRUCT(VersionRow, (), (number, created_at, display_name))
+
+/// What people have added to a run or a task. The scheduler never reads it.
+struct Remark {
+  std::optional<std::string> note, triggered_by, username;
+};
+BOOST_DESCRIBE_STRUCT(Remark, (), (note, triggered_by, username))
+
+Remark remark_on(const Exchange& in, const RunKey& run, const std::string& task_id = {}, int map_index = -1) {
+  return in.database()
+      .first<Remark>("remark WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", run.dag_id, run.run_id,
+                     task_id, map_index)
+      .value_or(Remark{});
+}
+
+/// Airflow's ids are UUIDs. Ours are made from the key, so they are stable.
+std::string uuid_of(std::string_view key) {
+  const std::string hex = digest(key);
+  return fmt::format("{}-{}-8{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(13, 3), hex.substr(17, 3),
+                     hex.substr(20));
+}
+
+Json time_between(std::optional<Instant> start, std::optional<Instant> end) {
+  return start && end ? Json(*end - *start) : Json();
+}
+
+const char* trigger_of(const Run& run) {
+  if (run.is_test) return "test";
+  if (run.run_type == RunType::Manual) return run.origin ? "operator" : "cli";
+  return run.run_type == RunType::Scheduled ? "timetable" : run.run_type == RunType::Backfill ? "backfill" : "asset";
+}
+
+/// Adds members that are always null: etesian has no such thing.
+Json with_nulls(Json view, std::initializer_list<const char*> names) {
+  for (const char* name : names) view[name] = nullptr;
+  return view;
+}
+
+}  // namespace
+
+DagPtr require_dag(const Exchange& in) {
+  const std::string& dag_id = in.path("dag_id");
+  if (DagPtr dag = in.store().dag(dag_id)) return dag;
+  throw HttpError(404, fmt::format("there is no DAG '{}'", dag_id));
+}
+
+Run require_run(const Exchange& in) {
+  const RunKey key{in.path("dag_id"), in.path("dag_run_id")};
+  if (std::optional<Run> run = in.store().run(key)) return *run;
+  throw HttpError(404, fmt::format("DAG '{}' has no run '{}'", key.dag_id, key.run_id));
+}
+
+std::optional<int> given_map_index(const Exchange& in) {
+  return in.parameters.contains("map_index") ? in.path_integer("map_index")
+                                             : optional_member<int>(in.query, "map_index");
+}
+
+TaskInstance require_instance(const Exchange& in) {
+  const int map_index = given_map_index(in).value_or(-1);
+  const RunKey run = require_run(in).key();
+  const std::string& task_id = in.path("task_id");
+  if (std::optional<TaskInstance> found = in.store().instance(run, task_id, map_index)) return *found;
+  if (!in.store().task(run, task_id))
+    throw HttpError(404, fmt::format("run '{}' has no task '{}'", run.run_id, task_id));
+  throw HttpError(404, map_index < 0 ? fmt::format("task '{}' is mapped; give a map_index", task_id)
+                                     : fmt::format("task '{}' has no map index {}", task_id, map_index));
+}
+
+std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status) {
+  if (!status.is_active) return std::nullopt;
+  return dag.timetable->next(status.last_interval(), dag.restriction, clock_now());
+}
+
+std::string display_name(const Exchange& in, const std::string& dag_id) {
+  return in.database()
+      .first<std::string>("SELECT display_name FROM dag JOIN dag_version USING (dag_id, version) WHERE dag_id = ?",
+                          dag_id)
+      .value_or(dag_id);
+}
+
+std::string relative_file(const Exchange& in, const std::string& file) {
+  const std::string folder = (in.settings().path("core", "dags_folder") / "").string();
+  return file.starts_with(folder) ? file.substr(folder.size()) : file;
+}
+
+Json dag_view(const Exchange& in, const DagStatus& status) {
+  const DagPtr dag = in.store().dag(status.dag_id);
+  const std::string name = dag->display_name.value_or(dag->dag_id);
+  const std::optional<DagFile> file = in.store().dag_file(status.file);
+  const std::optional<ScheduledRun> next = next_run(*dag, status);
+  std::set<std::string> owners;
+  bool has_limits = false;
+  for (const Task& task : dag->tasks) {
+    owners.insert(task.owner);
+    has_limits = has_limits || task.max_active_tis_per_dag || task.max_active_tis_per_dagrun;
+  }
+  Json tags = Json::array();
+  for (const std::string& tag : dag->tags)
+    tags.push_back({{"name", tag}, {"dag_id", dag->dag_id}, {"dag_display_name", name}});
+  const std::string schedule = dag->schedule_summary();
+  return with_nulls({{"dag_id", dag->dag_id},
+                     {"dag_display_name", name},
+                     {"is_paused", status.is_paused},
+                     {"is_stale", !status.is_active},
+                     {"last_parsed_time", file ? Json(file->loaded_at) : Json()},
+                     {"last_parse_duration", file ? Json(Duration(file->load_micros)) : Json()},
+                     {"bundle_name", only_bundle},
+                     {"relative_fileloc", relative_file(in, status.file)},
+                     {"fileloc", status.file},
+                     {"file_token", digest(status.file)},
+                     {"description", dag->description},
+                     {"timetable_summary", schedule == "None" ? Json() : Json(schedule)},
+                     {"tags", std::move(tags)},
+                     {"max_active_tasks", dag->max_active_tasks},
+                     {"max_active_runs", dag->max_active_runs},
+                     {"max_consecutive_failed_dag_runs", dag->max_consecutive_failed_runs},
+                     {"has_task_concurrency_limits", has_limits},
+                     {"has_import_errors", file && !file->errors.empty()},
+                     {"next_dagrun_logical_date", next ? Json(next->interval.start) : Json()},
+                     {"next_dagrun_data_interval_start", next ? Json(next->interval.start) : Json()},
+                     {"next_dagrun_data_interval_end", next ? Json(next->interval.end) : Json()},
+                     {"next_dagrun_run_after", next ? Json(next->run_after) : Json()},
+                     {"owners", owners}},
+                    {"last_expired", "bundle_version", "timetable_description"});
+}
+
+Json version_view(const Exchange& in, const std::string& dag_id, const std::string& version) {
+  const auto row = in.database().first<VersionRow>("dag_version WHERE dag_id = ? AND version = ?", dag_id, version);
+  if (!row) return nullptr;
+  return with_nulls({{"id", uuid_of(dag_id + '/' + version)},
+                     {"version_number", row->number},
+                     {"dag_id", dag_id},
+                     {"dag_display_name", row->display_name},
+                     {"bundle_name", only_bundle},
+                     {"created_at", row->created_at}},
+                    {"bundle_version", "bundle_url"});
+}
+
+Json run_view(const Exchange& in, const Run& run) {
+  Json versions = Json::array();
+  for (const std::string& version : in.database().all<std::string>(
+           "SELECT version FROM dag_version WHERE dag_id = ?1 AND version IN"
+           " (SELECT dag_version FROM task_instance WHERE dag_id = ?1 AND run_id = ?2) ORDER BY number",
+           run.dag_id, run.run_id)) {
+    versions.push_back(version_view(in, run.dag_id, version));
+  }
+  const Remark remark = remark_on(in, run.key());
+  return with_nulls({{"dag_run_id", run.run_id},
+                     {"dag_id", run.dag_id},
+                     {"dag_display_name", display_name(in, run.dag_id)},
+                     {"logical_date", run.logical_date},
+                     {"queued_at", run.created_at},
+                     {"start_date", run.start_date},
+                     {"end_date", run.end_date},
+                     {"duration", time_between(run.start_date, run.end_date)},
+                     {"data_interval_start", run.data_interval_start},
+                     {"data_interval_end", run.data_interval_end},
+                     {"run_after", run.run_after},
+                     {"run_type", run.run_type == RunType::DatasetTriggered ? RunType::AssetTriggered : run.run_type},
+                     {"state", run.state},
+                     {"reason", run.reason},
+                     {"triggered_by", remark.triggered_by.value_or(trigger_of(run))},
+                     {"triggering_user_name", remark.username},
+                     {"conf", user_value(run.conf)},
+                     {"note", remark.note},
+                     {"dag_versions", std::move(versions)}},
+                    {"last_scheduling_decision", "bundle_version"});
+}
+
+Json instance_view(const Exchange& in, const TaskInstance& instance) {
+  const RunKey key{instance.dag_id, instance.run_id};
+  const Run run = in.store().run(key).value_or(Run{});
+  const DagPtr dag = in.store().dag(instance.dag_id);
+  const Task* task = dag ? dag->find(instance.task_id) : nullptr;
+  const bool follows_dag = task != nullptr && instance.pool.empty();
+  const Json operator_name = task != nullptr ? Json(task->operator_name) : Json();
+  return with_nulls(
+      {{"id", uuid_of(fmt::format("{}/{}/{}/{}", key.dag_id, key.run_id, instance.task_id, instance.map_index))},
+       {"task_id", instance.task_id},
+       {"dag_id", instance.dag_id},
+       {"dag_run_id", instance.run_id},
+       {"map_index", instance.map_index},
+       {"logical_date", run.logical_date},
+       {"run_after", run.run_after},
+       {"start_date", instance.start_date},
+       {"end_date", instance.end_date},
+       {"duration", time_between(instance.start_date, instance.end_date)},
+       {"state", instance.state == TaskState::None ? Json() : Json(instance.state)},
+       {"error", instance.error},
+       {"try_number", instance.try_number},
+       {"max_tries", instance.max_tries},
+       {"task_display_name", instance.task_id},
+       {"dag_display_name", dag ? dag->display_name.value_or(key.dag_id) : key.dag_id},
+       {"pool", follows_dag ? task->pool : instance.pool},
+       {"pool_slots", follows_dag ? task->pool_slots : instance.pool_slots},
+       {"queue", task != nullptr ? Json(task->queue) : Json()},
+       {"priority_weight", task != nullptr ? Json(task->priority) : Json()},
+       {"operator", operator_name},
+       {"operator_name", operator_name},
+       {"queued_when", instance.start_date},
+       {"executor_config", "{}"},
+       {"note", remark_on(in, key, instance.task_id, instance.map_index).note},
+       {"rendered_map_index", instance.map_index < 0 ? Json() : Json(std::to_string(instance.map_index))},
+       {"rendered_fields", Json::object()},
+       {"dag_version", version_view(in, key.dag_id, instance.dag_version)}},
+      {"hostname", "unixname", "scheduled_when", "pid", "executor", "trigger", "triggerer_job"});
+}
+
+Response instance_collection(const Exchange& in, const std::vector<TaskInstance>& instances,
+                             std::optional<long long> total) {
+  Json rows = Json::array();
+  for (const TaskInstance& instance : instances) rows.push_back(instance_view(in, instance));
+  return collection("task_instances", std::move(rows), total.value_or(std::ssize(instances)));
+}
+
+void set_note(const Exchange& in, const RunKey& run, const std::optional<std::string>& note, const std::string& task_id,
+              int map_index) {
+  in.database().execute(
+      "INSERT INTO remark VALUES (?1, ?2, ?3, ?4, ?5, NULL, NULL) ON CONFLICT DO UPDATE SET note = ?5", run.dag_id,
+      run.run_id, task_id, map_index, note);
+  note_change(in.database(), "run", run.dag_id, run.run_id);
+}
+
+}  // namespace etesian::api
