@@ -13,7 +13,7 @@ etesian_layer(loader USES runner store yaml)
 etesian_layer(executor USES loader template)
 etesian_layer(scheduler USES executor)
 etesian_layer(explain USES scheduler)
-etesian_layer(server USES explain)
+etesian_layer(server USES explain LIBRARIES OpenSSL::SSL)
 etesian_layer(cli USES server LIBRARIES CLI11::CLI11 yaml-cpp)
 
 # Python and C++ read the dialects' switches from one file.

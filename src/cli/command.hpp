@@ -72,6 +72,9 @@ class Invocation {
   /// Read on first use, so that `version` and `--help` work whatever airflow.cfg holds.
   [[nodiscard]] const Settings& settings() const;
 
+  /// Set by `confirm`: the command asked, was told no, and changed nothing.
+  mutable bool was_declined = false;
+
  private:
   Values values_;
   mutable std::optional<Settings> settings_;
@@ -110,6 +113,7 @@ void add_program_commands(Commands& commands);
 void add_run_commands(Commands& commands);
 void add_task_commands(Commands& commands);
 void add_test_commands(Commands& commands);
+void add_user_commands(Commands& commands);
 void add_variable_commands(Commands& commands);
 void add_why_commands(Commands& commands);
 void add_service_commands(Commands& commands);

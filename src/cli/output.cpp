@@ -14,24 +14,6 @@
 namespace etesian::cli {
 namespace {
 
-std::string python_repr(const Json& value) {
-  if (!value.is_string()) return python_str(value);
-  const auto& text = value.get_ref<const std::string&>();
-  const char quote = text.find('\'') != std::string::npos && text.find('"') == std::string::npos ? '"' : '\'';
-  std::string quoted(1, quote);
-  for (const char letter : text) {
-    if (const size_t named = std::string_view("\n\r\t").find(letter); named != std::string_view::npos) {
-      quoted += {'\\', "nrt"[named]};
-    } else if (static_cast<unsigned char>(letter) < ' ') {
-      quoted += fmt::format("\\x{:02x}", static_cast<int>(letter));
-    } else {
-      if (letter == quote || letter == '\\') quoted += '\\';
-      quoted += letter;
-    }
-  }
-  return quoted + quote;
-}
-
 Json with_string_leaves(Json value) {
   if (!value.is_structured()) return value.is_null() ? value : Json(python_str(value));
   for (Json& member : value) member = with_string_leaves(std::move(member));
@@ -107,21 +89,6 @@ void print_rows(const Invocation& in, const std::vector<Json>& rows) {
   }
 }
 
-std::string python_str(const Json& value) {
-  if (value.is_string()) return value.get<std::string>();
-  if (value.is_null()) return "None";
-  if (value.is_boolean()) return value.get<bool>() ? "True" : "False";
-  if (!value.is_structured()) {
-    const std::string number = to_python_text(value);
-    return number == "NaN" ? "nan" : number == "Infinity" ? "inf" : number == "-Infinity" ? "-inf" : number;
-  }
-  std::vector<std::string> items;
-  for (const auto& [key, member] : value.items()) {
-    items.push_back((value.is_object() ? python_repr(key) + ": " : "") + python_repr(member));
-  }
-  return fmt::format(fmt::runtime(value.is_object() ? "{{{}}}" : "[{}]"), fmt::join(items, ", "));
-}
-
 size_t display_width(std::string_view text) {
   if (std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; })) return text.size();
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
@@ -152,6 +119,7 @@ bool confirm(const Invocation& in, std::string_view question) {
     if (answer == "y" || answer == "yes") return true;
     if (answer == "n" || answer == "no") {
       tell("Cancelled; nothing was changed");
+      in.was_declined = true;
       return false;
     }
   }

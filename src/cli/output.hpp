@@ -6,6 +6,7 @@
 
 #include "base/json.hpp"
 #include "cli/command.hpp"
+#include "config/user_json.hpp"
 
 namespace etesian::cli {
 
@@ -18,9 +19,6 @@ namespace etesian::cli {
 /// Prints objects with the same keys in the format that `-o` names. As in Airflow, every value but null becomes
 /// the string that Python would print: "True", "128".
 void print_rows(const Invocation& in, const std::vector<Json>& rows);
-
-/// As Python's str() of the parsed value.
-[[nodiscard]] std::string python_str(const Json& value);
 
 /// How many columns of a terminal the text takes.
 [[nodiscard]] size_t display_width(std::string_view text);

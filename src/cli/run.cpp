@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "cli/arguments.hpp"
+#include "cli/audit.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 
@@ -26,12 +27,12 @@ constexpr NamedText group_help[] = {
     {"db", "Create, back up and clean the database"},
     {"pools", "Manage pools"},
     {"tasks", "List, test, clear and mark tasks, and read their logs"},
+    {"users", "Manage who can sign in"},
     {"variables", "Manage Variables"},
 };
 
 /// Airflow's commands that have another name here, or whose work another command does.
 constexpr NamedText other_names[] = {
-    {"api-server", "standalone"},
     {"clear", "tasks clear"},
     {"dag-processor", "standalone"},
     {"dag_state", "dags state"},
@@ -70,6 +71,7 @@ Commands every_command() {
   add_service_commands(commands);
   add_task_commands(commands);
   add_test_commands(commands);
+  add_user_commands(commands);
   add_variable_commands(commands);
   add_why_commands(commands);
   return commands;
@@ -118,7 +120,9 @@ int dispatch(std::vector<std::string> words) {
     }
     if (const auto command = std::ranges::find(commands, group + *word, &Command::name); command != commands.end()) {
       const std::optional<Invocation> invocation = parse_arguments(*command, {word + 1, words.end()});
-      return invocation ? command->run(*invocation) : 0;
+      const int status = invocation ? command->run(*invocation) : 0;
+      if (invocation && status == 0) audit_command(*command, *invocation);
+      return status;
     }
     if (menu(commands, group + *word + " ").empty()) fail_no_command(commands, group, *word);
     group += *word + " ";

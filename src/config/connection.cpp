@@ -200,6 +200,20 @@ Result<Connection> parse_connection(std::string conn_id, std::string_view text) 
   return connection_from_json(connection.conn_id, *object);
 }
 
+void check_for_storing(const Connection& connection) {
+  const std::string& id = connection.conn_id;
+  const auto is_allowed = [](unsigned char letter) {
+    return letter >= 0x80 || std::isalnum(letter) || letter == '_' || letter == '-' || letter == '.';
+  };
+  if (id.empty() || id.size() > 200 || !std::ranges::all_of(id, is_allowed)) {
+    throw Failure(fmt::format("'{}' cannot be a Connection's id", id), "use up to 200 letters, digits, _, - and .");
+  }
+  if (connection.conn_type.value_or("").empty()) {
+    throw Failure(fmt::format("connection '{}' has no type", id), "give --conn-uri, --conn-type, or conn_type in JSON");
+  }
+  if (const std::optional<Diagnostic> problem = check_extra(connection)) throw Failure(*problem);
+}
+
 std::string to_uri(const Connection& connection) {
   const std::string type = connection.conn_type.value_or("");
   std::string uri = type.empty() ? "//" : with_replaced(lower(type), '_', '-').append(after_scheme);

@@ -30,6 +30,9 @@ struct Connection {
 /// Why a connection's `extra` is not acceptable, if it isn't: it must be empty or a JSON object.
 [[nodiscard]] std::optional<Diagnostic> check_extra(const Connection& connection);
 
+/// Throws a Failure for a bad id or `extra`, or if it has no type.
+void check_for_storing(const Connection& connection);
+
 [[nodiscard]] std::string to_uri(const Connection& connection);
 
 void to_json(Json& json, const Connection& connection);

@@ -75,6 +75,24 @@ void write_like_python(const Json& value, int indent, bool ascii, int depth, std
   }
 }
 
+std::string python_repr(const Json& value) {
+  if (!value.is_string()) return python_str(value);
+  const auto& text = value.get_ref<const std::string&>();
+  const char quote = text.find('\'') != std::string::npos && text.find('"') == std::string::npos ? '"' : '\'';
+  std::string quoted(1, quote);
+  for (const char letter : text) {
+    if (const size_t named = std::string_view("\n\r\t").find(letter); named != std::string_view::npos) {
+      quoted += {'\\', "nrt"[named]};
+    } else if (static_cast<unsigned char>(letter) < ' ') {
+      quoted += fmt::format("\\x{:02x}", static_cast<int>(letter));
+    } else {
+      if (letter == quote || letter == '\\') quoted += '\\';
+      quoted += letter;
+    }
+  }
+  return quoted + quote;
+}
+
 }  // namespace
 
 Result<Json> parse_user_json(std::string_view text) {
@@ -99,6 +117,21 @@ std::string to_python_text(const Json& value, int indent, bool ascii) {
   std::string text;
   write_like_python(value, indent, ascii, 0, text);
   return text;
+}
+
+std::string python_str(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_null()) return "None";
+  if (value.is_boolean()) return value.get<bool>() ? "True" : "False";
+  if (!value.is_structured()) {
+    const std::string number = to_python_text(value);
+    return number == "NaN" ? "nan" : number == "Infinity" ? "inf" : number == "-Infinity" ? "-inf" : number;
+  }
+  std::vector<std::string> items;
+  for (const auto& [key, member] : value.items()) {
+    items.push_back((value.is_object() ? python_repr(key) + ": " : "") + python_repr(member));
+  }
+  return fmt::format(fmt::runtime(value.is_object() ? "{{{}}}" : "[{}]"), fmt::join(items, ", "));
 }
 
 }  // namespace etesian

@@ -14,4 +14,7 @@ namespace etesian {
 /// As Python's json.dumps(value, indent=indent, ensure_ascii=ascii). A negative indent gives one line.
 [[nodiscard]] std::string to_python_text(const Json& value, int indent = -1, bool ascii = true);
 
+/// As Python's str() of the parsed value.
+[[nodiscard]] std::string python_str(const Json& value);
+
 }  // namespace etesian

@@ -9,6 +9,7 @@
 #include "core/deferral.hpp"
 #include "core/run_records.hpp"
 #include "scheduler/mailbox.hpp"
+#include "scheduler/pulse.hpp"
 
 namespace etesian {
 namespace {
@@ -67,7 +68,7 @@ Service::Service(const Settings& settings)
       on_interrupt_(kit_.loop.on_signal(SIGINT, [this] { is_stopping_ = true; })) {
   // Losing the reader of our log, or a limit on file sizes, must not end the service.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
-  pulse_.last_beat = clock_now();
+  write_pulse(settings, true);
 }
 
 void Service::run() {
@@ -87,8 +88,7 @@ void Service::run() {
     if (std::ranges::count(rung, static_cast<char>(Ring::Rescan)) > 0) watcher->request_scan();
   });
   const Subscription beats = kit_.loop.every(std::chrono::seconds(1), [&] {
-    pulse_.last_beat = clock_now();
-    pulse_.can_store = scheduler.is_healthy();
+    write_pulse(kit_.settings, scheduler.is_healthy());
     scheduler.read_mail();
     // Gives back what a burst of work left on the heap.
     malloc_trim(0);

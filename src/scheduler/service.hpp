@@ -1,17 +1,9 @@
 #pragma once
 
-#include <atomic>
-
 #include "loader/folder_watcher.hpp"
 #include "scheduler/scheduler.hpp"
 
 namespace etesian {
-
-/// How the service is doing, for other threads to read.
-struct Pulse {
-  std::atomic<Instant> last_beat{};
-  std::atomic<bool> can_store{true};
-};
 
 /// The scheduler of a home, with the watcher of its dags folder.
 class Service {
@@ -21,13 +13,11 @@ class Service {
 
   /// Returns on SIGTERM or SIGINT. Tasks that are running carry on, and the next start collects their results.
   void run();
-  [[nodiscard]] const Pulse& pulse() const { return pulse_; }
 
  private:
   Descriptor lock_;
   Store store_;
   Toolkit kit_;
-  Pulse pulse_;
   bool is_stopping_ = false;
   Subscription on_terminate_, on_interrupt_;
 };

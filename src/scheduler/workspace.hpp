@@ -22,6 +22,8 @@ class Workspace {
 
   /// Brings the stored DAGs and import errors up to date with the dags folder. `force` reads unchanged files too.
   void load_dags(bool force = false);
+  /// Has the service read these again: without its stamp, a file counts as changed.
+  void request_reload(const std::vector<Path>& files);
   /// A DAG that the folder defines now. The Failure suggests the nearest id, or gives the import error.
   DagPtr require_dag(const std::string& dag_id);
   /// For commands about history: a stored DAG, even one whose file is gone; else as require_dag.
@@ -43,8 +45,6 @@ class Workspace {
   Toolkit& toolkit();
 
  private:
-  /// Has the service read these again: without its stamp, a file counts as changed.
-  void request_reload(const std::vector<Path>& files);
   [[noreturn]] void refuse_unknown(const std::string& dag_id, const std::vector<DagFile>& files);
 
   Settings settings_;
