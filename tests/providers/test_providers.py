@@ -76,6 +76,7 @@ def test_sql(home, request, database, hook):
         from airflow.hooks.{database}_hook import {hook} as Hook
         from airflow.providers.common.sql.operators import sql
         from airflow.providers.common.sql.sensors.sql import SqlSensor
+        from airflow.sdk import Asset, task
 
         def execute(task_id, text, **arguments):
             return sql.SQLExecuteQueryOperator(task_id=task_id, sql=text, **arguments)
@@ -84,6 +85,14 @@ def test_sql(home, request, database, hook):
             Hook("db").insert_rows("sales", [("2024-03-06", "it's", 4)])
             return Hook("db").get_first("select item from sales where amount = 4")
 
+        # The provider completes an asset's URI.
+        assert Asset("postgres://host/db/public/sales").uri == "postgres://host:5432/db/public/sales"
+
+        @task.sql
+        def success_decorated():
+            return "select '{{{{ ds }}}}'"
+
+        success_decorated()
         load = execute("success_load", "sql/load.sql", params={{"amount": 3}})
         select = execute("select", "select * from sales where amount = 3")
         hooked = PythonOperator(task_id="hooked", python_callable=through_the_hook)

@@ -208,3 +208,21 @@ def test_an_sla_that_tells_nobody_only_gets_a_warning(folder):
     imported = folder.load(source(task="sla=timedelta(hours=1)"))
     assert not imported.errors
     assert any("sla has no effect" in warning["cause"] for warning in imported.warnings)
+
+
+def test_a_weight_strategy_is_asked_once_at_load(folder):
+    imported = folder.load("""
+        from airflow import DAG
+        from airflow.operators.empty import EmptyOperator
+        from airflow.task.priority_strategy import PriorityWeightStrategy
+
+        class ByName(PriorityWeightStrategy):
+            def get_weight(self, ti):
+                return len(ti.task_id) - ti.try_number
+
+        with DAG("d", schedule=None):
+            EmptyOperator(task_id="seven__", weight_rule=ByName())
+    """)
+    [task] = imported.documents()[0]["tasks"]
+    assert (task["priority_weight"], task["weight_rule"]) == (7, "absolute")
+    assert "asked once" in imported.warnings[0]["cause"]

@@ -1,14 +1,19 @@
 """The functions under `airflow.utils`."""
 
+import json
 import os
 import time
+from datetime import datetime, timedelta, timezone
+from decimal import Decimal
 
 import pytest
 from mail_kit import mail_server
 
 from etesian.exceptions import AirflowTaskTimeout
 from etesian.utils import helpers
+from etesian.utils.dates import date_range
 from etesian.utils.email import send_email
+from etesian.utils.json_coders import WebEncoder, XComDecoder, XComEncoder
 from etesian.utils.process import patch_environ, timeout
 
 
@@ -54,3 +59,15 @@ def test_send_email(tmp_path, monkeypatch):
     assert (message["Subject"], message["Bcc"]) == ("失敗", None)
     assert message.get_body().get_content().strip() == "<b>風</b>"
     assert [(it.get_filename(), it.get_content()) for it in message.iter_attachments()] == [("請求.csv", b"1,2\r\n")]
+
+
+def test_date_range(folder):
+    start = datetime(2024, 3, 5, tzinfo=timezone.utc)
+    assert [at.day for at in date_range(start, start + timedelta(days=4), delta=timedelta(days=2))] == [5, 7, 9]
+    assert [(at.month, at.day) for at in date_range(start, num=-3, delta="@monthly")] == [(2, 1), (3, 1), (3, 5)]
+
+
+def test_json_coders():
+    value = {"at": datetime(2024, 3, 5, tzinfo=timezone.utc), "price": Decimal("1.5")}
+    assert json.dumps(value, cls=WebEncoder) == '{"at": "2024-03-05T00:00:00+00:00", "price": 1.5}'
+    assert json.loads(json.dumps(value, cls=XComEncoder), cls=XComDecoder) == value

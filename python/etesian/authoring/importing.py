@@ -77,7 +77,7 @@ class ImportedFile:
                         with self._reporting(dag._defined_at):
                             self._admit(dag, file_signs, policies)
 
-    def _admit(self, dag: DAG, file_signs: list[Sign], policies: ModuleType | None) -> None:
+    def _admit(self, dag: DAG, file_signs: list[Sign], policies: list[Any]) -> None:
         if first := self._places.get(dag.dag_id):
             # Neither is kept, since nothing says which was meant.
             self.dags.pop(dag.dag_id, None)

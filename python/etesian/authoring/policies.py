@@ -1,11 +1,13 @@
-"""Cluster policies: the functions of `airflow_local_settings` that may change or refuse every DAG."""
+"""Cluster policies: functions that may change or refuse every DAG, in `airflow_local_settings` or in a package."""
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import importlib.util
-from collections.abc import Callable
-from types import ModuleType
+import os
+import sys
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring.errors import DagError, Place, Unsupported
@@ -22,23 +24,56 @@ _REFUSED = {
 }
 
 
-def load_policies() -> ModuleType | None:
-    if importlib.util.find_spec(_MODULE) is None:
-        return None
-    module = importlib.import_module(_MODULE)
+def hookimpl(function: Any = None, **options: Any) -> Any:
+    """Marks a packaged policy. They are found by name here, so it changes nothing."""
+    if options.keys() - {"tryfirst", "trylast"}:
+        raise Unsupported(f"hookimpl({', '.join(options)}) is not supported for a cluster policy")
+    return function or hookimpl
+
+
+def _declares_a_policy(package_info: str) -> bool:
+    with contextlib.suppress(OSError), open(f"{package_info}/entry_points.txt", "rb") as declared:
+        return b"[airflow.policy]" in declared.read()
+    return False
+
+
+def _entry_points() -> list[Any]:
+    """importlib.metadata is slow to import, so it is asked only if there is something to find."""
+    folders = (entry for entry in sys.path if entry.endswith("-packages") and os.path.isdir(entry))
+    infos = (f"{folder}/{name}" for folder in folders for name in os.listdir(folder) if name.endswith("-info"))
+    if not any(map(_declares_a_policy, infos)):
+        return []
+    from importlib.metadata import entry_points
+
+    return list(entry_points(group="airflow.policy"))
+
+
+# Found before any load starts, or every package's metadata would count among that load's inputs.
+_PACKAGED = _entry_points()
+
+
+def load_policies() -> list[Any]:
+    """The modules that have policies, in the order in which Airflow calls them."""
+    local = [importlib.import_module(_MODULE)] if importlib.util.find_spec(_MODULE) else []
+    modules = [*local, *(entry.load() for entry in _PACKAGED)]
     for name, fix in _REFUSED.items():
-        if hook := getattr(module, name, None):
-            line = hook.__code__.co_firstlineno if hasattr(hook, "__code__") else 0
-            raise Unsupported(f"the cluster policy {name} is not supported", fix, Place(module.__file__ or "", line))
-    return module
+        for code in (getattr(hook, "__code__", None) for hook in hooks(modules, name)):
+            place = code and Place(code.co_filename, code.co_firstlineno)
+            raise Unsupported(f"the cluster policy {name} is not supported", fix, place)
+    return modules
 
 
-def apply_policies(policies: ModuleType | None, dag: DAG) -> None:
-    if dag_policy := getattr(policies, "dag_policy", None):
+def hooks(policies: list[Any], *names: str) -> Iterator[Callable[[Any], object]]:
+    """Of each module, the function with the first of these names."""
+    for module in policies:
+        yield from [hook for name in names if callable(hook := getattr(module, name, None))][:1]
+
+
+def apply_policies(policies: list[Any], dag: DAG) -> None:
+    for dag_policy in hooks(policies, "dag_policy"):
         _apply(dag_policy, dag, f"DAG {dag.dag_id!r}")
     # Airflow 1.10 calls it `policy`.
-    task_policy = getattr(policies, "task_policy", None) or getattr(policies, "policy", None)
-    if callable(task_policy):
+    for task_policy in hooks(policies, "task_policy", "policy"):
         for task in dag.tasks:
             _apply(task_policy, task, f"task {task.task_id!r} of {dag.dag_id!r}")
 

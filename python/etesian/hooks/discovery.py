@@ -92,6 +92,10 @@ class ProvidersManager:
     def queue_class_names(self) -> list[str]:
         return [name for info in self.providers.values() for name in info.data.get("queues", ())]
 
+    def default_setting(self, section: str, key: str) -> str | None:
+        sections = (info.data.get("config", {}).get(section, {}) for info in self.providers.values())
+        return next((each["options"][key]["default"] for each in sections if key in each.get("options", ())), None)
+
     def _entries(self, kind: str) -> list[tuple[str, dict[str, str]]]:
         return [(package, entry) for package, info in self.providers.items() for entry in info.data.get(kind, ())]
 

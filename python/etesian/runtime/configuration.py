@@ -14,6 +14,30 @@ from etesian.runtime import engine
 
 _REQUIRED: Any = object()
 _TRUTH = {"t": True, "true": True, "1": True, "f": False, "false": False, "0": False}
+_CORE_SECTIONS = {
+    "api",
+    "core",
+    "dag_processor",
+    "email",
+    "etesian",
+    "logging",
+    "operators",
+    "scheduler",
+    "secrets",
+    "sensors",
+    "smtp",
+    "triggerer",
+}
+_DEFAULTS = {
+    ("email", "email_backend"): "etesian.utils.email.send_email_smtp",
+    ("email", "email_conn_id"): "smtp_default",
+    ("email", "ssl_context"): "default",
+    ("kubernetes_executor", "worker_container_repository"): "",
+    ("kubernetes_executor", "worker_container_tag"): "",
+    ("logging", "log_format"): "[%(asctime)s] %(levelname)s - %(message)s",
+    ("logging", "remote_base_log_folder"): "",
+    ("scheduler", "child_process_log_directory"): "{AIRFLOW_HOME}/logs/scheduler",
+}
 
 
 class AirflowConfigParser:
@@ -33,7 +57,7 @@ class AirflowConfigParser:
             return self._changed[name]
         if name not in self._answers or not engine.in_job():
             self._answers[name] = engine.request("setting.get", section=section, key=key)
-        return self._answers[name]
+        return _default(section, key) if (answer := self._answers[name]) is None else answer
 
     def _convert(self, section: str, key: str, fallback: Any, convert: Callable[[str], Any], kind: str) -> Any:
         text = self._find(section, key)
@@ -115,6 +139,16 @@ class AirflowConfigParser:
         if (texts := self._section(section)) is None:
             raise KeyError(section)
         return texts
+
+
+def _default(section: str, key: str) -> str | None:
+    """For the settings that only Python reads. Each provider declares its own."""
+    text = _DEFAULTS.get((section, key))
+    if text is None and section not in _CORE_SECTIONS:
+        from etesian.hooks.discovery import ProvidersManager
+
+        text = ProvidersManager().default_setting(section, key)
+    return text and text.replace("{AIRFLOW_HOME}", airflow_home()).replace("{{", "{").replace("}}", "}")
 
 
 def _guess_type(text: str) -> Any:

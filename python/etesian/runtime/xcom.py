@@ -168,7 +168,7 @@ class XCom:
         if not dag_ids or not (run_id or execution_date):
             raise AirflowException("XCom.get_many needs dag_ids, and a run_id or an execution_date")
         return _Found(
-            SimpleNamespace(dag_id=run.dag_id, key=key, value=serialization.loads(row["text"]), **row)
+            SimpleNamespace(**{"dag_id": run.dag_id, "key": key, **row}, value=serialization.loads(row["text"]))
             for run in DagRun.find(dag_ids, run_id, execution_date)
             for task_id in as_tuple(task_ids)
             for index in as_tuple(map_indexes)

@@ -38,3 +38,21 @@ def publish_links(ti: Any) -> None:
                 ti.xcom_push(f"_link_{link.name}", str(url))
         except Exception as error:
             _log.warning("The link %s has no address: %r", type(link).__name__, error)
+
+
+class _RunLink(BaseOperatorLink):
+    """Subclasses of the built-in operators list these. etesian's own UI finds related DAGs without them."""
+
+    def get_link(self, operator: Any, *, ti_key: Any) -> str:
+        from etesian.runtime.configuration import conf
+
+        base = conf.get("api", "base_url", fallback="http://localhost:8080").rstrip("/")
+        return f"{base}/dags/{getattr(operator, 'trigger_dag_id', None) or operator.external_dag_id}"
+
+
+class TriggerDagRunLink(_RunLink):
+    name = "Triggered DAG"
+
+
+class ExternalDagLink(_RunLink):
+    name = "External DAG"

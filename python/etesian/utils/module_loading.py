@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -50,3 +50,18 @@ def reach_submodules(package: str, **names: str) -> None:
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
     vars(sys.modules[package])["__getattr__"] = attribute
+
+
+def add_deprecated_classes(module_imports: Mapping[str, Mapping[str, str]], package: str, **_: object) -> None:
+    """How a provider keeps old paths alive: by old module, each old name's new dotted path."""
+    for name, moved in module_imports.items():
+        full_name = package if name == package else f"{package}.{name}"
+
+        def attribute(name: str, moved: Mapping[str, str] = moved) -> Any:
+            if name in moved:
+                return import_string(moved[name])
+            if "*" in moved and not name.startswith("__"):
+                return getattr(importlib.import_module(moved["*"]), name)
+            raise AttributeError(name)
+
+        vars(sys.modules.setdefault(full_name, ModuleType(full_name)))["__getattr__"] = attribute

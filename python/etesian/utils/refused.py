@@ -74,6 +74,18 @@ def clear_task_instances(*args: Any, **kwargs: Any) -> NoReturn:
     raise Unsupported("clear_task_instances is not supported: run `etesian tasks clear`, or use the REST API")
 
 
+def expand_alias_to_assets(*args: Any, **kwargs: Any) -> NoReturn:
+    raise Unsupported("expand_alias_to_assets is not supported: read the alias's events from inlet_events")
+
+
+class AssetDetails(metaclass=_RefusesUse):
+    remedy = "etesian has no auth managers"
+
+
+class AssetAliasDetails(AssetDetails):
+    pass
+
+
 class SubDagOperator(metaclass=_RefusesUse):
     remedy = "put the tasks in a TaskGroup"
 

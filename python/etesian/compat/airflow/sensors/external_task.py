@@ -1,3 +1,5 @@
 from etesian.sensors.external_task import ExternalTaskMarker, ExternalTaskSensor
+from etesian.utils.links import ExternalDagLink
+from etesian.utils.links import ExternalDagLink as ExternalTaskSensorLink
 
-__all__ = ["ExternalTaskMarker", "ExternalTaskSensor"]
+__all__ = ["ExternalDagLink", "ExternalTaskMarker", "ExternalTaskSensor", "ExternalTaskSensorLink"]

@@ -1,3 +1,4 @@
 from etesian.sensors.external_task import ExternalTaskMarker, ExternalTaskSensor
+from etesian.utils.links import ExternalDagLink
 
-__all__ = ["ExternalTaskMarker", "ExternalTaskSensor"]
+__all__ = ["ExternalDagLink", "ExternalTaskMarker", "ExternalTaskSensor"]

@@ -1,0 +1,3 @@
+from etesian.utils.refused import AssetAliasDetails, AssetDetails
+
+__all__ = ["AssetAliasDetails", "AssetDetails"]

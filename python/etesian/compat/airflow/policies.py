@@ -1,0 +1,3 @@
+from etesian.authoring.policies import hookimpl
+
+__all__ = ["hookimpl"]

@@ -1,0 +1,6 @@
+from etesian.authoring.operator import BaseOperator as BaseOperator
+from etesian.hooks.base import BaseHook as BaseHook
+from etesian.sensors.base import BaseSensorOperator as BaseSensorOperator
+
+AIRFLOW_V_3_0_PLUS = AIRFLOW_V_3_1_PLUS = AIRFLOW_V_3_1_3_PLUS = True
+AIRFLOW_V_3_2_PLUS = False

@@ -1,0 +1,3 @@
+from etesian.utils.module_loading import add_deprecated_classes
+
+__all__ = ["add_deprecated_classes"]
