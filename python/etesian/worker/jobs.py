@@ -110,6 +110,10 @@ class _Child:
             self._done({"outcome": "failed", "error": output.summary(error)})
             return
         result = attempt.run()
+        if result["outcome"] in ("success", "failed", "fatal") and attempt.ti.task.operator_extra_links:
+            from etesian.utils.links import publish_links
+
+            publish_links(attempt.ti)
         if result.get("stay"):
             _join_threads()
             self._done(result)
