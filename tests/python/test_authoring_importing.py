@@ -144,8 +144,30 @@ def test_cluster_policies_change_skip_and_refuse(folder):
 
 
 def test_a_policy_that_would_not_be_applied_is_refused(folder):
-    folder.write("../config/airflow_local_settings.py", "\ndef task_instance_mutation_hook(ti): pass")
-    assert "task_instance_mutation_hook is not supported" in folder.error(GOOD)["cause"]
+    folder.write("../config/airflow_local_settings.py", "\ndef get_airflow_context_vars(context): pass")
+    assert "get_airflow_context_vars is not supported" in folder.error(GOOD)["cause"]
+
+
+@pytest.mark.parametrize(
+    ("body", "pool", "words"),
+    [
+        ("ti.pool = ti.task_id + '_pool'", "t_pool", None),
+        ("ti.queue = f'try_{ti.try_number}'", "default_pool", "keep the first try's"),
+        ("ti.pool = f'try_{ti.try_number}'", None, "another pool, which is not supported"),
+        ("ti.pool = ti.run_id", None, "cannot read run_id"),
+        ("ti.max_tries = 3", None, "cannot set max_tries"),
+    ],
+)
+def test_the_mutation_hook_is_asked_at_load(folder, body, pool, words):
+    folder.write("../config/airflow_local_settings.py", f"def task_instance_mutation_hook(ti): {body}")
+    imported = folder.load("""
+        from airflow import DAG
+        from airflow.operators.empty import EmptyOperator
+
+        EmptyOperator(task_id="t", retries=1, dag=(dag := DAG("d", schedule=None)))
+    """)
+    assert [dag.get_task("t").pool for dag in imported.dags.values()] == ([pool] if pool else [])
+    assert [words in fault["cause"] for fault in imported.errors + imported.warnings] == ([True] if words else [])
 
 
 def test_dag_bag(folder):

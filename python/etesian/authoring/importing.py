@@ -89,7 +89,7 @@ class ImportedFile:
             dag.dialect = self._dialect
         else:
             self.warnings += signs.settle_dialect(dag, file_signs)
-        apply_policies(policies, dag)
+        self.warnings += apply_policies(policies, dag)
         self.warnings += settle_priorities(dag)
         validation.validate(dag)
         self.warnings += validation.warnings_for(dag)

@@ -10,7 +10,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring.errors import DagError, Place, Unsupported
+from etesian.authoring.errors import DagError, Diagnostic, Place, Unsupported
+from etesian.authoring.mutation import mutate
 from etesian.exceptions import AirflowClusterPolicyViolation
 
 if TYPE_CHECKING:
@@ -18,10 +19,6 @@ if TYPE_CHECKING:
     from etesian.authoring.operator import BaseOperator
 
 _MODULE = "airflow_local_settings"
-_REFUSED = {
-    "task_instance_mutation_hook": "set the same attributes on the task in task_policy",
-    "get_airflow_context_vars": "set the variables in the environment of etesian, or in a task's env",
-}
 
 
 def hookimpl(function: Any = None, **options: Any) -> Any:
@@ -56,10 +53,12 @@ def load_policies() -> list[Any]:
     """The modules that have policies, in the order in which Airflow calls them."""
     local = [importlib.import_module(_MODULE)] if importlib.util.find_spec(_MODULE) else []
     modules = [*local, *(entry.load() for entry in _PACKAGED)]
-    for name, fix in _REFUSED.items():
-        for code in (getattr(hook, "__code__", None) for hook in hooks(modules, name)):
-            place = code and Place(code.co_filename, code.co_firstlineno)
-            raise Unsupported(f"the cluster policy {name} is not supported", fix, place)
+    for code in (getattr(hook, "__code__", None) for hook in hooks(modules, "get_airflow_context_vars")):
+        raise Unsupported(
+            "the cluster policy get_airflow_context_vars is not supported",
+            "set the variables in the environment of etesian, or in a task's env",
+            code and Place(code.co_filename, code.co_firstlineno),
+        )
     return modules
 
 
@@ -69,13 +68,16 @@ def hooks(policies: list[Any], *names: str) -> Iterator[Callable[[Any], object]]
         yield from [hook for name in names if callable(hook := getattr(module, name, None))][:1]
 
 
-def apply_policies(policies: list[Any], dag: DAG) -> None:
+def apply_policies(policies: list[Any], dag: DAG) -> list[Diagnostic]:
+    """Returns warnings."""
     for dag_policy in hooks(policies, "dag_policy"):
         _apply(dag_policy, dag, f"DAG {dag.dag_id!r}")
     # Airflow 1.10 calls it `policy`.
     for task_policy in hooks(policies, "task_policy", "policy"):
         for task in dag.tasks:
             _apply(task_policy, task, f"task {task.task_id!r} of {dag.dag_id!r}")
+    mutations = hooks(policies, "task_instance_mutation_hook")
+    return [warning for hook in mutations for task in dag.tasks for warning in mutate(hook, task)][:1]
 
 
 def _apply(policy: Callable[[Any], object], subject: DAG | BaseOperator, described: str) -> None:
