@@ -91,7 +91,9 @@ void cut_short(TaskInstance& instance, const std::string& why, Instant now) {
 }
 
 bool is_latest(const Dag& dag, const Run& run, Instant now) {
-  if (run.run_type == RunType::Manual || !run.interval()) return true;
+  const bool by_hand =
+      run.is_test ? dialect_has(dag.dialect, "test_runs_count_as_manual") : run.run_type == RunType::Manual;
+  if (by_hand || !run.interval()) return true;
   const auto next = dag.timetable->next(run.interval(), {dag.restriction.earliest, std::nullopt, true}, now);
   return !next || (run.interval()->end < now && now <= next->interval.end);
 }

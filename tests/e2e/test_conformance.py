@@ -29,6 +29,7 @@ PINS = {
     "skipping_ends_the_task": ("branch_xcoms", "returned: str = 'left'"),
     "states_print_their_class": ("printed_dates", "dag_run.run_type = manual"),
     "task_params_include_the_conf": ("running", "has_extra: bool = True"),
+    "test_runs_count_as_manual": ("latest_only", '"after": "skipped"'),
     "var_get_without_default_raises": ("running", '"no_default": "failed"'),
     "xcom_pull_searches_all_tasks": ("xcom_pull", "no_arguments: str = 'two'"),
 }
