@@ -14,6 +14,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(src)
+include(cmake/Library.cmake)
 if(ETESIAN_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)

@@ -1,0 +1,102 @@
+#include "executor/programs.hpp"
+
+#include "config/user_json.hpp"
+#include "loader/cpp_front_end.hpp"
+
+namespace etesian {
+namespace {
+
+/// What a `needs` entry of the task's native form starts from. Null if it is missing.
+Json needed_value(const Json& need, const Launch& launch, Toolkit& kit) {
+  if (const auto param = optional_member<std::string>(need, "param")) {
+    const Json conf = parse_user_json(launch.run.conf).value();
+    const bool is_overridden = conf.contains(*param) && kit.settings.flag("core", "dag_run_conf_overrides_params");
+    return (is_overridden ? conf : Json::parse(launch.dag->params.value())).value(*param, Json());
+  }
+  const std::vector<XCom> rows = kit.store.find_xcoms(
+      {launch.run.dag_id, launch.run.run_id, need["task_id"].get<std::string>(), -1, "return_value"});
+  if (rows.empty()) return nullptr;
+  Json value = parse_user_json(rows.front().value).value();
+  if (need["is_line"] == false || !value.is_string()) return value;
+  Json parsed = Json::parse(value.get<std::string>(), nullptr, false);
+  return parsed.is_discarded() ? value : parsed;
+}
+
+/// In the words of the library, which makes the same check for a C++ function.
+std::optional<std::string> unmet_need(const Json& need, const Launch& launch, Toolkit& kit) {
+  Json value = needed_value(need, launch, kit);
+  const Names path = need["path"];
+  for (const std::string& member : path) value = value.is_object() ? value.value(member, Json()) : Json();
+  const std::string wanted = need["json"];
+  const bool fits = wanted.empty() || wanted == value.type_name() || (wanted == "integer" && value.is_number_integer());
+  if (value.is_null() ? need["may_be_missing"] == true : fits) return std::nullopt;
+  const std::string text = to_text(value);
+  const std::string found = value.is_null()     ? "missing"
+                            : value.is_array()  ? "a list"
+                            : value.is_object() ? "an object"
+                            : text.size() > 80  ? "a long string"
+                                                : fmt::format("the {} {}", value.type_name(), text);
+  const std::string source = need.contains("param")
+                                 ? fmt::format("param '{}'", need["param"].get<std::string>())
+                                 : fmt::format("XCom 'return_value' of task '{}'", need["task_id"].get<std::string>());
+  return fmt::format("task '{0}' cannot read {1} from {2}: {3} is {4} where {1} is needed", launch.task->task_id,
+                     need["type"].get<std::string>(), source,
+                     path.empty() ? "it" : fmt::format("its {}", fmt::join(path, ".")), found);
+}
+
+Json outline_of(const Dag& dag, const Task* own) {
+  Json outline{{"timezone", dag.timezone}, {"tags", dag.tags}, {"params", dag.params}};
+  outline["mapped"] = Json::array();
+  for (const Task& task : dag.tasks) {
+    if (task.length) outline["mapped"].push_back(task.task_id);
+  }
+  if (own == nullptr) return outline;
+  outline["task"] = *own;
+  outline["task"]["native"] = own->native.empty() ? Json() : Json::parse(own->native);
+  outline["children"] = Json::array();
+  for (const int child : own->downstream) outline["children"].push_back(dag.tasks[child].task_id);
+  return outline;
+}
+
+}  // namespace
+
+std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, Toolkit& toolkit,
+                                       const std::optional<Rehearsal>& rehearsal) {
+  if (launch.call || launch.task->resume || (rehearsal && (rehearsal->task_params || rehearsal->dry_run)))
+    return std::nullopt;
+  const Task& task = launch.dag->require(launch.task->task_id);
+  if (task.native_kind == NativeKind::None || !program_for(file, toolkit.settings)) return std::nullopt;
+  const auto failed = [](std::string why) { return NativePlan{Outcome{Ending::Failed, std::move(why)}}; };
+  try {
+    for (const Json& need : member_or(Json::parse(task.native), "needs", Json::array())) {
+      if (auto fault = unmet_need(need, launch, toolkit)) return failed(std::move(*fault));
+    }
+  } catch (const StoreFailure&) {
+    throw;
+  } catch (const Failure& failure) {
+    return failed("an XCom or the conf cannot be read: " + failure.diagnostic().cause);
+  }
+  return plan_native(launch, toolkit, rehearsal.has_value());
+}
+
+void direct_cpp_job(Json& order, const Launch& launch, const Settings& settings) {
+  Json& job = order["python"];
+  const std::optional<Path> program = program_for(job["file"].get<std::string>(), settings);
+  if (!program) return;
+  const Task* task = launch.task ? launch.dag->find(launch.task->task_id) : nullptr;
+  const bool is_function = launch.call ? launch.call->event <= CallbackEvent::Skipped
+                                       : task != nullptr && task->native_kind == NativeKind::None;
+  if (is_function) {
+    job["settings"] = {{"conf_overrides_params", settings.flag("core", "dag_run_conf_overrides_params")},
+                       {"max_map_length", settings.integer("core", "max_map_length")},
+                       {"sensor_timeout", settings.seconds("sensors", "default_timeout")},
+                       {"timeout", task != nullptr ? task->timeout : std::nullopt}};
+    order["program"] = *program;
+  } else {
+    job["outline"] = outline_of(*launch.dag, task);
+  }
+  order.erase("warm");
+  order.erase("joins");
+}
+
+}  // namespace etesian

@@ -1,0 +1,100 @@
+#include "loader/cpp_front_end.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "loader/cpp_build.hpp"
+#include "loader/cpp_document.hpp"
+#include "loader/inputs.hpp"
+#include "runner/program.hpp"
+
+namespace etesian {
+namespace {
+
+bool is_cpp_source(const Path& file) {
+  return file.extension() == ".cpp" || file.extension() == ".cc" || file.extension() == ".cxx";
+}
+
+bool claims_cpp(const Path& file, std::string_view content) {
+  if (!is_cpp_source(file)) return is_dag_program(file);
+  std::string text(content.starts_with("\xEF\xBB\xBF") ? content.substr(3) : content);
+  // UTF-16 is claimed too, so that the user learns why it does not load.
+  std::erase_if(text, [](char byte) { return byte == '\0' || byte == '\xFF' || byte == '\xFE'; });
+  bool uses_library = false;
+  for (const std::string& untrimmed : split(text, '\n')) {
+    const std::string_view line = trim(untrimmed);
+    if (line.starts_with("ETESIAN_DAGS")) return true;
+    if (!line.starts_with('#') || !trim(line.substr(1)).starts_with("include")) continue;
+    if (line.find("etesian/testing.hpp") != std::string_view::npos) return false;
+    uses_library = uses_library || line.find("etesian/etesian.hpp") != std::string_view::npos;
+  }
+  return uses_library;
+}
+
+/// Asks the program for its DAGs. `inputs` are the files that it was built from.
+void load_program(const std::shared_ptr<Reading>& reading, const Path& program, const Names& inputs) {
+  const Path file = reading->file();
+  reading->run({{"program", program}, {"python", reading->job("load")}}, [reading, inputs, file](Json result) {
+    if (!result.contains("dags")) {
+      const Diagnostic loss{.where = {file},
+                            .cause = "its DAGs could not be built: " + member_or<std::string>(result, "error"),
+                            .detail = member_or<std::string>(result, "output")};
+      result = {{"dags", Json::array()}, {"errors", Json::array({loss})}};
+    } else if (result["dags"].empty() && result["errors"].empty()) {
+      result["warnings"].push_back(
+          Diagnostic{{file}, "it gives no DAG", "name the functions that build them: ETESIAN_DAGS(my_dag);"});
+    }
+    Json completed = Json::array();
+    for (Json& document : result["dags"]) {
+      try {
+        complete_cpp_document(document, *reading);
+        completed.push_back(std::move(document));
+      } catch (const StoreFailure&) {
+        throw;
+      } catch (const Failure& failure) {
+        Diagnostic error = failure.diagnostic();
+        error.where = {document["file"], document["line"]};
+        result["errors"].push_back(error);
+      }
+    }
+    result["dags"] = std::move(completed);
+    result["inputs"]["paths"] = inputs;
+    reading->finish(std::move(result));
+  });
+}
+
+void read_cpp(const std::shared_ptr<Reading>& reading) {
+  const Path file = reading->file();
+  const Path program = program_for(file, reading->settings()).value();
+  if (program == file) {
+    if (access(file.c_str(), X_OK) != 0) throw Failure("the DAG program is not executable", "run chmod +x on it");
+    return load_program(reading, program, {});
+  }
+  build_cpp_file(reading, [reading, program](const CppBuild& build) {
+    Names inputs;
+    for (const auto& [path, content] : build.sources) inputs.push_back(path);
+    if (build.error) {
+      // The folder too, so that a missing header is found as soon as it is there.
+      inputs.push_back(reading->file().parent_path());
+      return reading->finish(
+          {{"dags", Json::array()}, {"errors", Json::array({*build.error})}, {"inputs", {{"paths", inputs}}}});
+    }
+    reading->depend_on(Inputs::for_path(program));
+    load_program(reading, program, inputs);
+  });
+}
+
+}  // namespace
+
+// A program may have any name. By `.dag` we also know one that has lost its executable bit, and can say so.
+FrontEnd cpp_front_end() { return {{".cpp", ".cc", ".cxx", ".dag"}, claims_cpp, read_cpp, is_dag_program}; }
+
+std::optional<Path> program_for(const Path& file, const Settings& settings) {
+  const FrontEnd* front_end = front_end_for(file);
+  if (front_end == nullptr || front_end->read != read_cpp) return std::nullopt;
+  return is_cpp_source(file) ? compiled_program(file, settings) : file;
+}
+
+}  // namespace etesian
