@@ -6,6 +6,7 @@
 #include "core/deferral.hpp"
 #include "core/run_records.hpp"
 #include "executor/log_paths.hpp"
+#include "executor/programs.hpp"
 #include "store/approvals.hpp"
 
 namespace etesian {
@@ -63,6 +64,8 @@ void Executor::start(const Launch& launch) {
   Inputs::Memo memo;
   const bool is_steady = file.volatility.empty() && kit_.loader.inputs().still_hold(file, memo);
   if (!is_steady && file.volatility.empty() && options_.on_stale_file) options_.on_stale_file();
+  if (auto plan = plan_for_cpp(launch, file.path, kit_, options_.rehearsal))
+    return start_native(launch, std::move(*plan));
 
   const bool needs_python = launch.call || launch.task->resume ||
                             (options_.rehearsal && (options_.rehearsal->task_params || options_.rehearsal->dry_run));
@@ -83,6 +86,7 @@ void Executor::start(const Launch& launch) {
     order["warm"] = {{"key", fmt::format("{} {} {}", file.path, to_iso(file.loaded_at), launch.dag->dialect)},
                      {"job", warm}};
   }
+  direct_cpp_job(order, launch, kit_.settings);
   kit_.runners.start(launch.attempt_id, std::move(order),
                      handlers_for(launch.attempt_id, {launch.run, launch.task}, label));
 }
@@ -100,7 +104,8 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
     kit_.loop.post([this, id, outcome = std::move(outcome)] { end(id, outcome); });
   };
   if (const auto* known = std::get_if<Outcome>(&plan.work)) {
-    if (known->outcome != Ending::Wait)
+    if (known->outcome == Ending::Failed) note({*launch.task, known->error});
+    if (known->outcome == Ending::Success)
       note({*launch.task, known->skip.empty() ? "Nothing is skipped" : "A later run is due"});
     return end_soon(*known);
   }
@@ -181,8 +186,9 @@ void Executor::render(const Launch& launch, std::function<void(Json result)> don
   JobHandlers handlers = handlers_for(launch.attempt_id, {launch.run, launch.task}, {});
   handlers.on_result = std::move(done);
   const Json job = python_job("render", launch, kit_.loader.file_of(*launch.dag).path);
-  kit_.runners.start(launch.attempt_id, {{"python", job}, {"mask", kit_.loader.inputs().secrets()}},
-                     std::move(handlers));
+  Json order{{"python", job}, {"mask", kit_.loader.inputs().secrets()}};
+  direct_cpp_job(order, launch, kit_.settings);
+  kit_.runners.start(launch.attempt_id, std::move(order), std::move(handlers));
 }
 
 void Executor::answer(const Asker& asker, const Json& request, const Respond& respond) {

@@ -32,6 +32,11 @@ class Planner final : public templates::Lookups {
     return kit_.requests.connection(id, secrets_);
   }
   std::optional<std::string> xcom(const std::string& task_id, const std::string& key) override {
+    if (const Task* source = dag_.find(task_id); source != nullptr && source->length) {
+      // In Python, what a pull from a mapped task gives depends on the dialect and on the number of results.
+      if (!member_or(form_, "mapped_as_lists", false)) throw Declined();
+      return fmt::format("[{}]", fmt::join(kit_.store.results({run_.dag_id, run_.run_id, task_id, {}, key}, 0), ","));
+    }
     std::vector<XCom> rows = kit_.store.find_xcoms({run_.dag_id, run_.run_id, task_id, -1, key});
     return rows.empty() ? std::nullopt : std::optional(std::move(rows.front().value));
   }

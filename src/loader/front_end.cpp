@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "loader/cpp_front_end.hpp"
+
 namespace etesian {
 
 namespace {
 
 template <class Test>
 const FrontEnd* find_front_end(const Test& test) {
-  static const std::vector<FrontEnd> front_ends = {};
+  static const std::vector<FrontEnd> front_ends = {cpp_front_end()};
   const auto found = std::ranges::find_if(front_ends, test);
   return found == front_ends.end() ? nullptr : &*found;
 }

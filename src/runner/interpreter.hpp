@@ -14,6 +14,8 @@ struct PythonChild {
   pid_t pid = 0;
   /// Set while the child is in use, since only its parent can tell how it exited.
   std::shared_ptr<Interpreter> parent;
+  /// For messages. A C++ DAG program speaks the same protocol.
+  std::string name = "the Python process";
 };
 
 /// A Python process that runs no job, but forks children for them (docs/protocol.md).

@@ -26,7 +26,7 @@ void PythonJob::send_job() {
   shop_.pythons.insert(child_.pid);
   adopt(child_.pid, [this](int status) {
     child_.channel->drain();
-    abandon(interruption_.empty() ? "the Python process " + describe_exit(status) : interruption_);
+    abandon(interruption_.empty() ? child_.name + " " + describe_exit(status) : interruption_);
   });
   child_.channel->send(job_);
   if (!limit_) return;
@@ -88,7 +88,7 @@ void PythonJob::handle_close() {
                    " (is etesian installed for the Python that [etesian] python names?)");
   }
   // Its exit says more, and is almost always on the way.
-  deadline_ = shop_.loop.after(std::chrono::seconds(5), [this] { abandon("the Python process closed its channel"); });
+  deadline_ = shop_.loop.after(std::chrono::seconds(5), [this] { abandon(child_.name + " closed its channel"); });
 }
 
 void PythonJob::reply(const Json& message) {

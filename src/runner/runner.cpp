@@ -13,6 +13,7 @@
 #include "runner/bash_job.hpp"
 #include "runner/interpreter_pool.hpp"
 #include "runner/journal.hpp"
+#include "runner/program.hpp"
 #include "runner/triggerer.hpp"
 
 namespace etesian {
@@ -156,6 +157,7 @@ class Runner {
       if (const auto file = optional_member<std::string>(order, "log")) log->file = open_log(*file);
       if (bash) return bash->start(order["bash"].get<BashCommand>());
       if (member_or(order, "joins", false) && reuse_child(*python, stored.line)) return;
+      if (order.contains("program")) return python->start(start_program(shop_, id, order["program"]));
       const bool is_task = order.contains("line");
       interpreters_.serve(
           python, order["warm"],

@@ -12,7 +12,8 @@ WHOLE_JOURNAL = [f"{day} {step}" for day in DAYS for step in ("open", "post", "c
 
 @pytest.fixture
 def home(home):
-    shutil.copytree(EXAMPLES, home.dags, dirs_exist_ok=True)
+    # test_cpp_examples.py compiles those once.
+    shutil.copytree(EXAMPLES, home.dags, ignore=shutil.ignore_patterns("cpp"), dirs_exist_ok=True)
     return home
 
 

@@ -147,3 +147,16 @@ def test_what_only_the_run_can_refuse(home):
 def test_one_instance_can_be_tested(home):
     write(home, "double.expand(x=[10, 21])")
     assert "42" in home.run("tasks", "test", "mapped", "double", "--map-index", "1").stdout
+
+
+def test_a_plain_bash_task_pulls_a_mapped_task_s_results(home):
+    write(
+        home,
+        """
+        from airflow.providers.standard.operators.bash import BashOperator
+        command = "echo {{ ti.xcom_pull(task_ids='double') | list }} > $OUT/notes"
+        double.expand(x=[1, 2]) >> BashOperator(task_id="show", bash_command=command)
+        """,
+    )
+    home.run("dags", "test", "mapped")
+    assert home.lines("notes") == ["[2, 4]"]

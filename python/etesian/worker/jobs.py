@@ -31,6 +31,10 @@ def serve(channel: Channel) -> NoReturn:
             if not ok:
                 os._exit(0)
             channel = interpreter.fork_on_request(channel.fileno())
+        if "outline" in job:
+            from etesian.worker.outline import OutlinedFile
+
+            file = OutlinedFile()
         _Child(channel, file).do(job)
     except ChannelClosed:
         pass
