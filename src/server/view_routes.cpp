@@ -1,0 +1,244 @@
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "server/route.hpp"
+#include "server/views.hpp"
+#include "store/overview.hpp"
+
+// What the web UI shows at a glance, each in one request.
+namespace etesian::api {
+namespace {
+
+constexpr int recent_runs_shown = 10;
+
+Json summary_of_dag(const Dag& dag, const DagStatus& status, const std::optional<DagFile>& file) {
+  // A DAG is also inactive for the moment between an edit of its file and the next load.
+  const bool is_reloading = file && file->errors.empty() && std::ranges::count(file->dag_ids, dag.dag_id) > 0;
+  const std::string schedule = dag.timetable->summary();
+  Json next;
+  if (const std::optional<ScheduledRun> run = next_run(dag, status); run && status.is_active) {
+    next = {{"run_after", run->run_after},
+            {"data_interval_start", run->interval.start},
+            {"data_interval_end", run->interval.end}};
+  }
+  return {{"dag_id", dag.dag_id},
+          {"display_name", dag.display_name.value_or(dag.dag_id)},
+          {"description", dag.description},
+          {"tags", dag.tags},
+          {"is_paused", status.is_paused},
+          {"is_stale", !status.is_active && !is_reloading},
+          {"schedule", schedule == "None" ? Json() : Json(schedule)},
+          {"triggered_by_assets", dag.triggered_by.has_value()},
+          {"timezone", dag.timezone},
+          {"task_count", dag.tasks.size()},
+          {"next_run", std::move(next)}};
+}
+
+Response show_overview(Exchange& in) {
+  const std::string search = lower(trim(member_or<std::string>(in.query, "search")));
+  const auto tag = optional_member<std::string>(in.query, "tag");
+  const auto wanted = member_or<std::string>(in.query, "status");
+  const int offset = in.query.at("offset"), limit = in.query.at("limit");
+  const auto has_search = [&](const std::string& text) { return lower(text).find(search) != std::string::npos; };
+
+  std::set<std::string> tags;
+  std::map<std::string, int> counts{{"all", 0}, {"failed", 0}, {"running", 0}, {"paused", 0}};
+  Json rows = Json::array();
+  for (const DagLine& line : dag_lines(in.database())) {
+    tags.insert(line.tags.begin(), line.tags.end());
+    if (tag && std::ranges::count(line.tags, *tag) == 0) continue;
+    if (!has_search(line.dag_id) && !has_search(line.display_name)) continue;
+    const int place = counts[wanted];
+    counts["all"] += 1;
+    counts["failed"] += line.latest_state == RunState::Failed ? 1 : 0;
+    counts["running"] += line.is_running ? 1 : 0;
+    counts["paused"] += line.is_paused ? 1 : 0;
+    if (counts[wanted] == place || place < offset || std::ssize(rows) == limit) continue;
+
+    const DagStatus status = in.store().dag_status(line.dag_id).value();
+    const std::optional<DagFile> file = status.is_active ? std::nullopt : in.store().dag_file(status.file);
+    Json row = summary_of_dag(*in.store().dag(line.dag_id), status, file);
+    row["runs"] = run_lines(in.database(), line.dag_id, recent_runs_shown, 0);
+    rows.push_back(std::move(row));
+  }
+  return json_response(
+      {{"dags", std::move(rows)}, {"total_entries", counts[wanted]}, {"counts", counts}, {"tags", tags}});
+}
+
+Response show_dag_summary(Exchange& in) {
+  const DagPtr dag = require_dag(in);
+  const DagStatus status = in.store().dag_status(dag->dag_id).value();
+  const std::optional<DagFile> file = in.store().dag_file(status.file);
+  std::set<std::string> owners;
+  for (const Task& task : dag->tasks) owners.insert(task.owner);
+  Json reply = summary_of_dag(*dag, status, file);
+  reply.update({{"version", dag->version},
+                {"file", dag->file},
+                {"dialect", dag->dialect},
+                {"doc_md", dag->doc_md},
+                {"owners", owners},
+                {"catchup", dag->catchup},
+                {"max_active_runs", dag->max_active_runs},
+                {"can_backfill", dag->timetable->is_periodic()},
+                {"error", file && !file->errors.empty() ? Json(file->errors.front().cause) : Json()}});
+  return json_response(std::move(reply));
+}
+
+/// Positions in Dag::tasks: as the file has them, but each after its upstream tasks.
+std::vector<int> reading_order(const Dag& dag) {
+  std::vector<size_t> unmet;
+  std::set<int> ready;
+  for (const Task& task : dag.tasks) {
+    if (task.upstream.empty()) ready.insert(static_cast<int>(unmet.size()));
+    unmet.push_back(task.upstream.size());
+  }
+  std::vector<int> order;
+  while (!ready.empty()) {
+    order.push_back(ready.extract(ready.begin()).value());
+    for (const int below : dag.tasks[order.back()].downstream) {
+      if (--unmet[below] == 0) ready.insert(below);
+    }
+  }
+  return order;
+}
+
+Response show_graph(Exchange& in) {
+  const DagPtr dag = require_dag(in);
+  std::vector<int> places(dag->tasks.size());
+  std::set<std::string> mapped_groups;
+  Json tasks = Json::array();
+  for (const int position : reading_order(*dag)) {
+    const Task& task = dag->tasks[position];
+    places[position] = static_cast<int>(tasks.size());
+    if (task.mapped_group) mapped_groups.insert(*task.mapped_group);
+    Json& row = tasks.emplace_back();
+    row["task_id"] = task.task_id;
+    row["operator"] = task.operator_name;
+    row["group"] = task.group;
+    row["is_mapped"] = task.length.has_value();
+    row["trigger_rule"] = task.trigger_rule;
+    row["line"] = task.file.empty() || task.file == dag->file ? Json(task.line) : Json();
+    Json& upstream = row["upstream"] = Json::array();
+    for (const int above : task.upstream) upstream.push_back(places[above]);
+    row["owner"] = task.owner;
+    row["pool"] = task.pool;
+    row["retries"] = task.retries;
+  }
+  Json groups = Json::array();
+  for (const Group& group : dag->groups) {
+    groups.push_back({{"id", group.id},
+                      {"parent", group.parent},
+                      {"label", group.label.value_or(group.id)},
+                      {"is_mapped", mapped_groups.contains(group.id)}});
+  }
+  return json_response({{"tasks", std::move(tasks)}, {"groups", std::move(groups)}, {"edge_labels", dag->edge_labels}});
+}
+
+constexpr char no_instance = '.';
+
+/// Of two letters of the grid, that of the state which a person would rather hear of. web/src/lib/states.ts agrees.
+char more_urgent(char one, char other) {
+  using enum TaskState;
+  static constexpr std::array urgency{Failed,   UpstreamFailed,  UpForRetry, Running,   Restarting,
+                                      Deferred, UpForReschedule, Queued,     Scheduled, None,
+                                      Success,  Skipped,         Removed};
+  const auto rank = [](char letter) { return std::ranges::find(urgency, static_cast<TaskState>(letter - 'a')); };
+  return one == no_instance || rank(other) < rank(one) ? other : one;
+}
+
+Response show_grid(Exchange& in) {
+  const DagPtr dag = require_dag(in);
+  const int limit = in.query.at("limit");
+  int offset = member_or(in.query, "offset", 0);
+  if (const auto run_id = optional_member<std::string>(in.query, "run_id")) {
+    offset = count_later_runs(in.database(), {dag->dag_id, *run_id}) / limit * limit;
+  }
+  const bool with_states = in.query.at("states");
+  Names task_ids;
+  std::unordered_map<std::string, size_t> places;
+  const auto place_of = [&](const std::string& task_id) {
+    const auto [found, is_new] = places.try_emplace(task_id, task_ids.size());
+    if (is_new) task_ids.push_back(task_id);
+    return found->second;
+  };
+  if (with_states) {
+    for (const int position : reading_order(*dag)) place_of(dag->tasks[position].task_id);
+  }
+
+  Json runs = run_lines(in.database(), dag->dag_id, limit, offset);
+  for (Json& run : runs) {
+    std::string letters(task_ids.size(), no_instance);
+    const RunKey key{dag->dag_id, run.at("run_id")};
+    for (const StateLine& line : with_states ? state_lines(in.database(), key) : std::vector<StateLine>()) {
+      const size_t place = place_of(line.task_id);
+      letters.resize(task_ids.size(), no_instance);
+      letters[place] = more_urgent(letters[place], static_cast<char>('a' + static_cast<int>(line.state)));
+    }
+    run["states"] = std::move(letters);
+  }
+  for (Json& run : runs) run["states"].get_ref<std::string&>().resize(task_ids.size(), no_instance);
+  return json_response({{"task_ids", task_ids},
+                        {"runs", std::move(runs)},
+                        {"offset", offset},
+                        {"total_entries", count_runs(in.database(), dag->dag_id)}});
+}
+
+Response show_timeline(Exchange& in) {
+  const RunKey key = require_run(in).key();
+  return json_response({{"run", run_line(in.database(), key)},
+                        {"instances", present_try_lines(in.database(), key)},
+                        {"past_tries", past_try_lines(in.database(), key)}});
+}
+
+}  // namespace
+
+void add_view_routes(Routes& routes) {
+  const auto objects = [](const char* name) { return field::object(name).list().required(); };
+  const Field total = field::integer("total_entries").required();
+  const Field offset = field::integer("offset").at_least(0).otherwise(0);
+  const Field limit = field::integer("limit").at_least(1).at_most(100);
+  routes.push_back({.method = "GET",
+                    .path = "/api/v2/etesian/overview",
+                    .name = "get_overview",
+                    .role = Role::Viewer,
+                    .summary = "List DAGs with their recent runs and their next one",
+                    .query = {field::text("search"), field::text("tag"),
+                              field::choice("status", {"all", "failed", "running", "paused"}).otherwise("all"),
+                              limit.otherwise(50), offset},
+                    .handler = show_overview,
+                    .reply = {objects("dags"), total, field::object("counts").required(), field::text("tags").list()}});
+  routes.push_back({.method = "GET",
+                    .path = "/api/v2/etesian/dags/{dag_id}",
+                    .name = "get_dag_summary",
+                    .role = Role::Viewer,
+                    .summary = "Get a DAG's schedule, next run and documentation",
+                    .handler = show_dag_summary,
+                    .reply = {field::text("dag_id").required(), field::text("schedule"), field::object("next_run")}});
+  routes.push_back({.method = "GET",
+                    .path = "/api/v2/etesian/dags/{dag_id}/graph",
+                    .name = "get_graph",
+                    .role = Role::Viewer,
+                    .summary = "Get a DAG's tasks, upstream ones first; `upstream` holds positions in that list",
+                    .handler = show_graph,
+                    .reply = {objects("tasks"), objects("groups"), objects("edge_labels")}});
+  routes.push_back(
+      {.method = "GET",
+       .path = "/api/v2/etesian/dags/{dag_id}/grid",
+       .name = "get_grid",
+       .role = Role::Viewer,
+       .summary = "List runs, the latest first, with a letter for each task; `run_id` picks that run's page",
+       .query = {limit.otherwise(30), offset, field::text("run_id"), field::flag("states").otherwise(true)},
+       .handler = show_grid,
+       .reply = {field::text("task_ids").list().required(), objects("runs"), total}});
+  routes.push_back({.method = "GET",
+                    .path = "/api/v2/etesian/dags/{dag_id}/dagRuns/{dag_run_id}/timeline",
+                    .name = "get_timeline",
+                    .role = Role::Viewer,
+                    .summary = "Get the state, start and end of every try in a run",
+                    .handler = show_timeline,
+                    .reply = {field::object("run").required(), objects("instances"), objects("past_tries")}});
+}
+
+}  // namespace etesian::api

@@ -1,0 +1,36 @@
+// Writes dist/site.pack, the files that src/server/ui_files.cpp embeds: for each, a line "NAME SIZE" and its bytes.
+import { Buffer } from "node:buffer";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import { build } from "esbuild";
+
+const { outputFiles, metafile } = await build({
+  entryPoints: { app: "src/main.tsx", layout: "src/graph/worker.ts" },
+  outdir: "dist",
+  write: false,
+  metafile: true,
+  bundle: true,
+  minify: true,
+  target: ["es2022", "chrome123", "firefox120", "safari17.5"],
+  loader: { ".woff2": "file" },
+  assetNames: "[name]",
+  logLevel: "warning",
+});
+
+const bundled = Object.keys(metafile.inputs).flatMap((path) => path.match(/node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []);
+const licences = [...new Set(bundled)].sort().flatMap((folder) =>
+  readdirSync(folder)
+    .filter((name) => /^(un)?licen[cs]e/i.test(name))
+    .map((name) => `== ${folder.replace("node_modules/", "")}\n\n${readFileSync(`${folder}/${name}`, "utf8")}\n`),
+);
+
+const files = [
+  ...outputFiles.map(({ path, contents }) => [basename(path), contents]),
+  ...readdirSync("public").map((name) => [name, readFileSync(`public/${name}`)]),
+  ["licences.txt", Buffer.from(licences.join("\n"))],
+];
+mkdirSync("dist", { recursive: true });
+writeFileSync(
+  "dist/site.pack",
+  Buffer.concat(files.flatMap(([name, bytes]) => [Buffer.from(`${name} ${bytes.length}\n`), bytes])),
+);

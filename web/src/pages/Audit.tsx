@@ -1,0 +1,49 @@
+import { ScrollText } from "lucide-react";
+import { Link } from "wouter";
+import { ListPage } from "../components/ListPage";
+import { Time } from "../components/Time";
+import { dagUrl } from "../lib/urls";
+
+interface Entry {
+  event_log_id: number;
+  when: string;
+  owner: string | null;
+  event: string;
+  dag_id: string | null;
+  run_id: string | null;
+  task_id: string | null;
+  extra: string | null;
+}
+
+const subjectOf = ({ dag_id, run_id, task_id }: Entry) =>
+  dag_id && <Link href={dagUrl({ dag_id, run_id, task_id })}>{[dag_id, task_id].filter(Boolean).join(" / ")}</Link>;
+
+export const Audit = () => (
+  <ListPage<"event_logs", Entry>
+    title="Audit log"
+    lead="Who changed what, the latest first."
+    route="eventLogs"
+    order="-event_log_id"
+    member="event_logs"
+    searchBy="event_pattern"
+    on={["run", "dag", "backfill", "pool", "variable", "connection", "user"]}
+    keyOf={({ event_log_id }) => String(event_log_id)}
+    columns={[
+      { title: "When", kind: "fit", cell: ({ when }) => <Time at={when} /> },
+      { title: "Who", kind: "fit", cell: ({ owner }) => owner },
+      { title: "Event", kind: "fit", cell: ({ event }) => <span className="chip">{event}</span> },
+      { title: "DAG", kind: "fit", cell: subjectOf },
+      {
+        title: "Details",
+        kind: "wide",
+        cell: ({ extra }) => (
+          <div className="mono muted clip" title={extra ?? ""}>
+            {extra}
+          </div>
+        ),
+      },
+    ]}
+    icon={ScrollText}
+    empty="Every change that someone makes is recorded here."
+  />
+);
