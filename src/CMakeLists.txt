@@ -32,6 +32,8 @@ file(CONFIGURE OUTPUT generated/yaml_schema.hpp
      CONTENT "#pragma once\nconstexpr const char* yaml_schema = R\"json(@yaml_schema@)json\";\n" @ONLY)
 target_include_directories(etesian_yaml PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
+include(${PROJECT_SOURCE_DIR}/cmake/Web.cmake)
+
 add_executable(etesian main.cpp)
 target_link_libraries(etesian PRIVATE etesian_cli)
 if(SKBUILD)

@@ -71,7 +71,7 @@ std::vector<int> Dag::reach(const std::vector<int>& starts, std::vector<int> Tas
 std::string version_of(Json document, bool is_volatile) {
   if (is_volatile) {
     const auto drop_values = [](Json& object) {
-      for (const char* name : {"start_date", "end_date", "params", "description", "doc_md", "facts"})
+      for (const char* name : {"start_date", "end_date", "params", "param_forms", "description", "doc_md", "facts"})
         object.erase(name);
     };
     drop_values(document);

@@ -6,6 +6,7 @@ namespace etesian::api {
 void add_clearing_routes(Routes& routes);
 void add_connection_routes(Routes& routes);
 void add_dag_routes(Routes& routes);
+void add_dependency_routes(Routes& routes);
 void add_event_routes(Routes& routes);
 void add_instance_routes(Routes& routes);
 void add_log_routes(Routes& routes);
@@ -14,8 +15,10 @@ void add_pool_routes(Routes& routes);
 void add_run_routes(Routes& routes);
 void add_session_routes(Routes& routes);
 void add_source_routes(Routes& routes);
+void add_ui_routes(Routes& routes);
 void add_user_routes(Routes& routes);
 void add_variable_routes(Routes& routes);
+void add_view_routes(Routes& routes);
 void add_xcom_routes(Routes& routes);
 
 const Routes& all_routes() {
@@ -24,6 +27,7 @@ const Routes& all_routes() {
     add_clearing_routes(routes);
     add_connection_routes(routes);
     add_dag_routes(routes);
+    add_dependency_routes(routes);
     add_event_routes(routes);
     add_instance_routes(routes);
     add_log_routes(routes);
@@ -32,8 +36,10 @@ const Routes& all_routes() {
     add_run_routes(routes);
     add_session_routes(routes);
     add_source_routes(routes);
+    add_ui_routes(routes);
     add_user_routes(routes);
     add_variable_routes(routes);
+    add_view_routes(routes);
     add_xcom_routes(routes);
     return routes;
   }();

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import arguments, assets, settings
+from etesian.authoring import arguments, assets, forms, settings
 from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.timetables import iso, zone_name
 from etesian.authoring.values import ResolveMixin, as_list, template_values
@@ -83,6 +83,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
         "fail_fast": dag.fail_fast,
         "wait_for_previous_run": dag.wait_for_previous_run,
         **_params(dict(dag.params.items())),
+        "param_forms": forms.param_forms(dag.params),
         "callbacks": _callbacks(dag, dag.dag_id, ("success", "failure")),
         "groups": [
             {
