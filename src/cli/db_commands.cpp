@@ -12,30 +12,46 @@ int migrate_database(const Invocation& in) {
   return 0;
 }
 
-void check_tables(const Names& tables) {
-  const Names whole_runs{"dag_run", "task_instance", "task_instance_history", "task_reschedule", "xcom"};
-  const auto is_of_a_run = [&](const std::string& table) { return std::ranges::count(whole_runs, table) > 0; };
-  if (tables.empty() || (std::ranges::count(tables, "dag_run") > 0 && std::ranges::all_of(tables, is_of_a_run))) return;
-  throw UsageError(fmt::format("etesian does not support --tables {}: it cleans whole runs", fmt::join(tables, ",")),
-                   "pass --tables dag_run, or leave it out");
+struct Cleaning {
+  bool runs = true, asset_events = true;
+};
+
+Cleaning read_tables(Names tables) {
+  if (tables.empty()) return {};
+  const std::string given = fmt::format("{}", fmt::join(tables, ","));
+  const Cleaning wanted{std::erase(tables, "dag_run") > 0,
+                        std::erase(tables, "asset_event") + std::erase(tables, "dataset_event") > 0};
+  const Names of_a_run{"task_instance", "task_instance_history", "task_reschedule", "xcom",
+                       "rendered_task_instance_fields"};
+  const auto goes_with_runs = [&](const std::string& table) {
+    return wanted.runs && std::ranges::count(of_a_run, table) > 0;
+  };
+  if (std::ranges::all_of(tables, goes_with_runs)) return wanted;
+  throw UsageError(fmt::format("etesian does not support --tables {}: it cleans whole runs, and asset events", given),
+                   "pass --tables dag_run or asset_event, or leave it out");
 }
 
 int clean_database(const Invocation& in) {
-  check_tables(in.list("--tables"));
+  const Cleaning wanted = read_tables(in.list("--tables"));
   const Instant before = in.instant("--clean-before-timestamp").value_or(Instant());
   const auto batch_size = static_cast<size_t>(in.integer("--batch-size", 1).value_or(1));
   Workspace workspace(in.settings());
-  const std::vector<RunKey> runs = cleanable_runs(workspace.store(), before);
+  Store& store = workspace.store();
+  const auto runs = wanted.runs ? cleanable_runs(store, before) : std::vector<RunKey>{};
+  const auto events = wanted.asset_events ? cleanable_asset_events(store, before, runs) : std::vector<long long>{};
+  const auto in_words = [](long long run_count, long long event_count) {
+    return counted(run_count, "run") + (event_count > 0 ? " and " + counted(event_count, "asset event") : "");
+  };
 
   std::map<std::string, long long> by_dag;
   for (const RunKey& run : runs) ++by_dag[run.dag_id];
   for (const auto& [dag_id, count] : by_dag) fmt::print("{}: {}\n", dag_id, counted(count, "run"));
-  const std::string total = counted(std::ssize(runs), "run");
-  if (runs.empty() || in.has("--dry-run")) {
+  const std::string total = in_words(std::ssize(runs), std::ssize(events));
+  if ((runs.empty() && events.empty()) || in.has("--dry-run")) {
     fmt::print("{} to delete; nothing was changed\n", total);
     return 0;
   }
-  if (!confirm(in, fmt::format("Delete {} that started before {}?", total, to_iso(before)))) return 0;
+  if (!confirm(in, fmt::format("Delete {} from before {}?", total, to_iso(before)))) return 0;
 
   std::optional<Path> archive;
   if (!in.has("--skip-archive")) {
@@ -43,7 +59,10 @@ int clean_database(const Invocation& in) {
     archive = in.settings().database_file().replace_extension(
         cctz::format("archive-%Y%m%dT%H%M%E3S.db", now, cctz::utc_time_zone()));
   }
-  fmt::print("Deleted {}\n", counted(clean_runs(workspace.store(), runs, archive, batch_size), "run"));
+  const long long deleted = clean_runs(store, runs, archive, batch_size);
+  // Asked again, since a run may have been cleared, or made, while the question waited.
+  const auto unneeded = events.empty() ? events : cleanable_asset_events(store, before, {});
+  fmt::print("Deleted {}\n", in_words(deleted, clean_asset_events(store, unneeded, archive, batch_size)));
   if (archive) fmt::print("Their rows are kept in {}\n", archive->string());
   return 0;
 }
@@ -65,6 +84,7 @@ int back_up_database(const Invocation& in) {
   }
   back_up(workspace.store(), target);
   fmt::print("Backed up to {}\n", target.string());
+  tell("note: its Variables and Connections can be read only with etesian.key, or [core] fernet_key; keep that too");
   return 0;
 }
 
@@ -83,10 +103,10 @@ void add_db_commands(Commands& commands) {
     commands.push_back({name, "The same as 'db migrate'", of_migrate, migrate_database, true});
   }
   commands.push_back({"db clean",
-                      "Delete old finished runs, with their tasks, XComs and callbacks",
+                      "Delete old finished runs, with their tasks, XComs and callbacks, and old asset events",
                       {required_option("--clean-before-timestamp", "Runs that started before this time"),
                        flag("--dry-run", "Only count them"), flag("--skip-archive", "Keep no copy of the deleted rows"),
-                       list_option("-t,--tables", "dag_run, and any of the tables that go with it"),
+                       list_option("-t,--tables", "asset_event, or dag_run and any of the tables that go with it"),
                        option("--batch-size", "Runs to delete in one commit", "100"), yes_flag()},
                       clean_database});
   commands.push_back(

@@ -4,7 +4,7 @@
 
 namespace etesian {
 
-/// A task has updated an asset.
+/// An asset has been updated. If no task did it, the source's ids are empty.
 struct AssetEvent {
   /// Later events have greater ids.
   long long id = 0;
@@ -28,8 +28,9 @@ BOOST_DESCRIBE_STRUCT(AssetEvent, (),
 struct QueuedAsset {
   std::string dag_id, name, uri;
   Names aliases;
+  Instant created_at;
 };
-BOOST_DESCRIBE_STRUCT(QueuedAsset, (), (dag_id, name, uri, aliases))
+BOOST_DESCRIBE_STRUCT(QueuedAsset, (), (dag_id, name, uri, aliases, created_at))
 
 /// A run was made for an event. This outlives the run, so that no later one takes the event again.
 struct AssetDelivery {

@@ -58,6 +58,18 @@ void date_by_events(Run& run, const std::vector<AssetEvent>& events, History& hi
 
 }  // namespace
 
+Names record_event(AssetEvent event, History& history, Instant now, Changes& changes) {
+  event.id = 1 + (changes.asset_events.empty() ? history.last_asset_event_id() : changes.asset_events.back().id);
+  event.timestamp = now;
+  Names consumers = event.is_test ? Names{} : history.asset_consumers(event);
+  for (const std::string& dag_id : consumers) {
+    const Names aliases = follows_alias_links(*history.dag(dag_id)) ? history.linked_aliases(event) : event.aliases;
+    changes.queued_assets.push_back({dag_id, event.name, event.uri, aliases, now});
+  }
+  changes.asset_events.push_back(std::move(event));
+  return consumers;
+}
+
 Publication publish_outlets(const Task& task, const TaskInstance& instance, const Run& run,
                             const std::vector<AssetReport>& reports, History& history, Instant now, Changes& changes) {
   Publication done;
@@ -74,8 +86,6 @@ Publication publish_outlets(const Task& task, const TaskInstance& instance, cons
   std::ranges::move(events_through_aliases(task, reports), std::back_inserter(events));
 
   for (AssetEvent& event : events) {
-    event.id = 1 + (changes.asset_events.empty() ? history.last_asset_event_id() : changes.asset_events.back().id);
-    event.timestamp = now;
     event.source_dag_id = run.dag_id;
     event.source_run_id = run.run_id;
     event.source_task_id = instance.task_id;
@@ -83,11 +93,7 @@ Publication publish_outlets(const Task& task, const TaskInstance& instance, cons
     event.source_interval_start = run.data_interval_start;
     event.source_interval_end = run.data_interval_end;
     event.is_test = run.is_test;
-    for (const std::string& dag_id : run.is_test ? Names{} : history.asset_consumers(event)) {
-      changes.queued_assets.push_back({dag_id, event.name, event.uri, event.aliases});
-      done.consumers.push_back(dag_id);
-    }
-    changes.asset_events.push_back(std::move(event));
+    std::ranges::move(record_event(std::move(event), history, now, changes), std::back_inserter(done.consumers));
   }
   return done;
 }

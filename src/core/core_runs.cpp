@@ -1,3 +1,4 @@
+#include "core/alarms.hpp"
 #include "core/asset_rules.hpp"
 #include "core/core.hpp"
 #include "core/run_records.hpp"
@@ -72,6 +73,8 @@ void Core::finish_run(ActiveRun& run, RunState state, std::string reason) {
     }
     owe(std::move(call), names);
   }
+  tell_listeners(run.record);
+  cancel_alarms(run.record, *run.dag, history_, step_.changes);
   if (const auto found = schedules_.find(run.record.dag_id); found != schedules_.end()) {
     found->second.has_new_failure |= state == RunState::Failed;
     dags_to_review_.insert(run.record.dag_id);
@@ -143,6 +146,7 @@ std::optional<Instant> Core::start_queued(Schedule& schedule, const Dag& dag, co
     run.state = RunState::Running;
     run.start_date = now_;
     save(run);
+    tell_listeners(run);
     unload(run.key());
     load(std::move(run));
   }
@@ -169,10 +173,18 @@ std::optional<Instant> Core::create_due(Schedule& schedule, const Dag& dag) {
   const int limit = dag.timetable->waits_for_active_runs() ? std::min(dag.max_active_runs, 1) : dag.max_active_runs;
   if (!has_room(schedule, limit)) {
     // Without catchup, a later run may be the one to make by the time there is room.
-    if (schedule.status.last_interval()) schedule.next_is_known = false;
+    if (schedule.status.last_interval() && !dag.catchup) {
+      schedule.next_is_known = false;
+      schedule.next.reset();
+      schedule.question.reset();
+    }
     return std::nullopt;
   }
-  if (!std::exchange(schedule.next_is_known, true)) {
+  if (dag.timetable->is_opaque()) {
+    const bool is_asked = consult(schedule, dag);
+    const Instant starts = schedule.next ? schedule.next->run_after : Instant::max();
+    if (!is_asked && starts > now_) return std::min(starts, schedule.ask_again);
+  } else if (!std::exchange(schedule.next_is_known, true)) {
     schedule.next = dag.timetable->next(schedule.status.last_interval(), dag.restriction, now_);
   }
   if (!schedule.next) return std::nullopt;
@@ -185,7 +197,11 @@ std::optional<Instant> Core::create_due(Schedule& schedule, const Dag& dag) {
   }
   schedule.status.last_interval_start = due.interval.start;
   schedule.status.last_interval_end = due.interval.end;
-  schedule.next_is_known = false;
+  take_next(schedule);
+  schedule.next_is_known = schedule.next.has_value();
+  schedule.question.reset();
+  schedule.status.foreseen = schedule.next;
+  schedule.status.timetable_error.reset();
   step_.changes.dags.push_back(schedule.status);
   return std::nullopt;
 }

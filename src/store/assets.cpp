@@ -1,5 +1,7 @@
 #include "store/assets.hpp"
 
+#include "core/asset_rules.hpp"
+
 namespace etesian {
 namespace {
 
@@ -10,7 +12,8 @@ constexpr const char* newest_asset_uses = "asset_use AS used JOIN dag USING (dag
 std::string use_names(std::string_view name, std::string_view uri, std::string_view aliases) {
   return fmt::format(
       "CASE WHEN used.alias IS NULL THEN coalesce(used.name, {0}) = {0} AND coalesce(used.uri, {1}) = {1}"
-      " ELSE used.alias IN (SELECT value FROM json_each({2})) END",
+      " ELSE used.alias IN (SELECT value FROM json_each({2})) OR (used.follows_links = 1 AND used.alias IN"
+      " (SELECT alias FROM asset_link WHERE name = {0} AND uri = {1} AND is_test = 0)) END",
       name, uri, aliases);
 }
 
@@ -22,26 +25,55 @@ Names dags_using(Database& database, const char* role, const std::string& name, 
       role, name, uri, aliases);
 }
 
+void give_id(Database& database, const std::string& name, const std::string& uri, Instant now) {
+  database.execute(
+      "INSERT INTO asset VALUES ((SELECT coalesce(max(id), 0) + 1 FROM asset), ?, ?, ?) ON CONFLICT DO NOTHING", name,
+      uri, now);
+}
+
+void give_id(Database& database, const std::string& alias) {
+  database.execute(
+      "INSERT INTO asset_alias VALUES ((SELECT coalesce(max(id), 0) + 1 FROM asset_alias), ?) ON CONFLICT DO NOTHING",
+      alias);
+}
+
 }  // namespace
 
 void Store::put_asset_uses(const Dag& dag) {
   database_.execute("DELETE FROM asset_use WHERE dag_id = ? AND version = ?", dag.dag_id, dag.version);
-  const auto put = [&](const char* role, const std::vector<AssetRef>& refs) {
+  const auto put = [&](const char* role, const std::vector<AssetRef>& refs, const std::optional<std::string>& task_id) {
     for (const AssetRef& ref : refs) {
-      database_.execute("INSERT INTO asset_use VALUES (?, ?, ?, ?, ?, ?, ?, ?)", dag.dag_id, dag.version, role,
-                        ref.name, ref.uri, ref.alias, ref.group, ref.extra);
+      database_.execute("INSERT INTO asset_use VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", dag.dag_id, dag.version, role,
+                        ref.name, ref.uri, ref.alias, ref.group, ref.extra, task_id,
+                        !task_id && follows_alias_links(dag));
+      if (ref.is_definition()) give_id(database_, *ref.name, *ref.uri, clock_now());
+      if (ref.alias) give_id(database_, *ref.alias);
     }
   };
-  if (dag.triggered_by) put("trigger", dag.triggered_by->refs());
+  if (dag.triggered_by) put("trigger", dag.triggered_by->refs(), std::nullopt);
   for (const Task& task : dag.tasks) {
-    put("outlet", task.outlets);
-    put("inlet", task.inlets);
+    put("outlet", task.outlets, task.task_id);
+    put("inlet", task.inlets, task.task_id);
   }
 }
 
 void Store::apply_asset_changes(const Changes& changes) {
-  for (const AssetEvent& event : changes.asset_events) database_.put("asset_event", event);
-  for (const QueuedAsset& queued : changes.queued_assets) database_.put("asset_queue", queued);
+  for (const AssetEvent& event : changes.asset_events) {
+    database_.put("asset_event", event);
+    give_id(database_, event.name, event.uri, event.timestamp);
+    for (const std::string& alias : event.aliases) {
+      database_.execute("INSERT INTO asset_link VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", event.name,
+                        event.uri, alias, event.is_test, event.group, event.asset_extra);
+    }
+  }
+  for (const QueuedAsset& queued : changes.queued_assets) {
+    database_.execute("INSERT INTO asset_queue VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", queued.dag_id,
+                      queued.name, queued.uri, queued.aliases, queued.created_at);
+  }
+  for (const QueuedAsset& dropped : changes.dropped_assets) {
+    database_.execute("DELETE FROM asset_queue WHERE dag_id = ? AND name = ? AND uri = ?", dropped.dag_id, dropped.name,
+                      dropped.uri);
+  }
   for (const AssetDelivery& delivery : changes.asset_deliveries) {
     database_.put("asset_delivery", delivery);
     database_.execute("DELETE FROM asset_queue WHERE dag_id = ?", delivery.dag_id);
@@ -55,6 +87,13 @@ std::optional<AssetRef> Store::defined_asset(const AssetRef& ref) {
 
 Names Store::asset_consumers(const AssetEvent& event) {
   return dags_using(database_, "trigger", event.name, event.uri, event.aliases, "is_paused = 0");
+}
+
+Names Store::linked_aliases(const AssetEvent& event) {
+  return database_.all<std::string>(
+      "SELECT alias FROM asset_link WHERE name = ? AND uri = ? AND is_test = 0 UNION SELECT value FROM json_each(?) "
+      "ORDER BY 1",
+      event.name, event.uri, event.aliases);
 }
 
 long long Store::last_asset_event_id() {
@@ -98,7 +137,7 @@ std::vector<AssetRef> find_assets(Store& store, const AssetRef& wanted) {
           SELECT name, uri, alias, "group", extra, (role <> 'outlet') + 2 * (extra = '{{}}') AS rank FROM {}
           WHERE name IS NOT NULL AND uri IS NOT NULL AND is_active = 1
           UNION ALL
-          SELECT name, uri, NULL, "group", asset_extra, 4 FROM asset_event WHERE aliases <> '[]' AND is_test <= ?3)
+          SELECT name, uri, NULL, "group", extra, 4 FROM asset_link WHERE is_test <= ?3)
         WHERE coalesce(?1, name) = name AND coalesce(?2, uri) = uri GROUP BY name, uri) ORDER BY name, uri)sql",
                                                     newest_asset_uses),
                                         wanted.name, wanted.uri, store.sees_tests());
@@ -107,6 +146,29 @@ std::vector<AssetRef> find_assets(Store& store, const AssetRef& wanted) {
 std::vector<AssetRef> find_asset_aliases(Store& store) {
   return store.database().all<AssetRef>(
       fmt::format("{} WHERE alias IS NOT NULL AND is_active = 1 GROUP BY alias ORDER BY alias", newest_asset_uses));
+}
+
+const std::string& known_asset_rows() {
+  static const std::string rows = fmt::format(R"sql((
+      SELECT id, name, uri, created_at, coalesce("group", 'asset') AS "group", coalesce(extra, '{{}}') AS extra,
+             CASE WHEN place IS NULL THEN 0 ELSE 1 END AS is_active
+      FROM asset LEFT JOIN (
+        SELECT *, row_number() OVER (PARTITION BY name, uri ORDER BY rank) AS place FROM (
+          SELECT name, uri, "group", extra, (role <> 'outlet') + 2 * (extra = '{{}}') AS rank FROM {}
+          WHERE is_active = 1
+          UNION ALL SELECT name, uri, "group", extra, 4 FROM asset_link WHERE is_test = 0) AS ranked
+      ) AS defined USING (name, uri) WHERE coalesce(place, 1) = 1) AS known)sql",
+                                              newest_asset_uses);
+  return rows;
+}
+
+std::vector<KnownAsset> known_assets(Store& store, long long after) {
+  if (!store.database().first<int>("SELECT 1 FROM asset WHERE id > ? LIMIT 1", after)) return {};
+  return store.database().all<KnownAsset>(known_asset_rows() + " WHERE id > ? ORDER BY id", after);
+}
+
+std::vector<KnownAlias> known_aliases(Store& store, long long after) {
+  return store.database().all<KnownAlias>("asset_alias WHERE id > ? ORDER BY id", after);
 }
 
 Names asset_producers(Store& store, const AssetRef& asset) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <set>
 #include <span>
 #include <thread>
 
@@ -11,7 +12,8 @@
 namespace etesian {
 namespace {
 
-constexpr std::array tables_of_a_run{"run", "task_instance", "past_try", "xcom", "callback"};
+constexpr std::array tables_of_a_run{"run",      "task_instance", "past_try", "xcom",
+                                     "callback", "rendered",      "remark",   "approval"};
 
 constexpr const char* run_is_settled = R"sql(
   run.state IN ('success', 'failed')
@@ -35,6 +37,20 @@ void archive_runs(Database& database, std::span<const RunKey> runs) {
     }
   }
   database.execute("COMMIT");
+}
+
+template <class Key, class Delete>
+long long delete_in_batches(Database& database, const std::vector<Key>& keys, size_t batch_size, Delete delete_one) {
+  long long deleted = 0;
+  for (size_t first = 0; first < keys.size(); first += batch_size) {
+    // SQLite's lock has no queue, so without a gap the service would not get a turn.
+    if (first > 0) std::this_thread::sleep_for(std::chrono::milliseconds(25));
+    Transaction transaction(database);
+    for (const Key& key : std::span(keys).subspan(first, std::min(batch_size, keys.size() - first)))
+      deleted += delete_one(key);
+    transaction.commit();
+  }
+  return deleted;
 }
 
 }  // namespace
@@ -61,18 +77,47 @@ long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::o
     archive_runs(database, runs);
     database.execute("DETACH archive");
   }
-  long long deleted = 0;
-  for (size_t first = 0; first < runs.size(); first += batch_size) {
-    // SQLite's lock has no queue, so without a gap the service would not get a turn.
-    if (first > 0) std::this_thread::sleep_for(std::chrono::milliseconds(25));
-    Transaction transaction(database);
-    for (const RunKey& run : std::span(runs).subspan(first, std::min(batch_size, runs.size() - first))) {
-      deleted += database.execute(fmt::format("DELETE FROM run WHERE dag_id = ? AND run_id = ? AND {}", run_is_settled),
-                                  run.dag_id, run.run_id);
-    }
-    transaction.commit();
+  return delete_in_batches(database, runs, batch_size, [&](const RunKey& run) {
+    return database.execute(fmt::format("DELETE FROM run WHERE dag_id = ? AND run_id = ? AND {}", run_is_settled),
+                            run.dag_id, run.run_id);
+  });
+}
+
+std::vector<long long> cleanable_asset_events(Store& store, Instant before, const std::vector<RunKey>& doomed) {
+  const std::set<RunKey> gone(doomed.begin(), doomed.end());
+  std::set<long long> needed;
+  for (const AssetDelivery& delivery :
+       store.database().all<AssetDelivery>("asset_delivery JOIN run USING (dag_id, run_id)")) {
+    if (!gone.contains({delivery.dag_id, delivery.run_id})) needed.insert(delivery.event_id);
   }
-  return deleted;
+  for (const std::string& dag_id : store.database().all<std::string>("SELECT DISTINCT dag_id FROM asset_queue")) {
+    for (const AssetEvent& event : store.undelivered_asset_events(dag_id)) needed.insert(event.id);
+  }
+  auto ids = store.database().all<long long>(
+      "SELECT id FROM asset_event WHERE timestamp < ? AND id < (SELECT max(id) FROM asset_event) ORDER BY id", before);
+  std::erase_if(ids, [&](long long id) { return needed.contains(id); });
+  return ids;
+}
+
+long long clean_asset_events(Store& store, const std::vector<long long>& ids, const std::optional<Path>& archive,
+                             size_t batch_size) {
+  Database& database = store.database();
+  if (archive) {
+    database.execute("ATTACH ? AS archive", archive->string());
+    database.script("CREATE TABLE archive.asset_event AS SELECT * FROM main.asset_event LIMIT 0");
+    database.execute(
+        "INSERT INTO archive.asset_event SELECT * FROM main.asset_event WHERE id IN (SELECT value FROM json_each(?))",
+        ids);
+    database.execute("DETACH archive");
+  }
+  return delete_in_batches(database, ids, batch_size, [&](long long id) {
+    // A DAG's last delivery marks where its next run's events begin, so it stays.
+    database.execute(
+        "DELETE FROM asset_delivery WHERE event_id = ?1 AND EXISTS (SELECT 1 FROM asset_delivery later"
+        " WHERE later.dag_id = asset_delivery.dag_id AND later.event_id > ?1)",
+        id);
+    return database.execute("DELETE FROM asset_event WHERE id = ?", id);
+  });
 }
 
 void back_up(Store& store, const Path& target) {

@@ -14,6 +14,15 @@ namespace etesian {
 long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::optional<Path>& archive,
                      size_t batch_size);
 
+/// The ids of asset events from before `before` that nothing needs once `doomed` runs are gone. Kept are those that a
+/// remaining run was made for, those that a DAG's next run will take, and the latest, from which ids count on.
+[[nodiscard]] std::vector<long long> cleanable_asset_events(Store& store, Instant before,
+                                                            const std::vector<RunKey>& doomed);
+
+/// As clean_runs, which must have made `archive`.
+long long clean_asset_events(Store& store, const std::vector<long long>& ids, const std::optional<Path>& archive,
+                             size_t batch_size);
+
 /// Writes a consistent copy that only its owner can read. `target` is replaced in one step, once the copy is on disk.
 void back_up(Store& store, const Path& target);
 

@@ -80,7 +80,27 @@ class Events final : public Irregular {
   bool restrict_to_events_;
 };
 
+class Opaque final : public Irregular {
+ public:
+  Opaque(std::string summary, bool is_periodic) : summary_(std::move(summary)), is_periodic_(is_periodic) {}
+
+  std::optional<ScheduledRun> next(std::optional<Interval>, const Restriction&, Instant) const override {
+    return std::nullopt;
+  }
+  std::string summary() const override { return summary_; }
+  bool is_periodic() const override { return is_periodic_; }
+  bool is_opaque() const override { return true; }
+
+ private:
+  std::string summary_;
+  bool is_periodic_;
+};
+
 }  // namespace
+
+SharedTimetable opaque_timetable(std::string summary, bool is_periodic) {
+  return std::make_shared<Opaque>(std::move(summary), is_periodic);
+}
 
 SharedTimetable null_timetable() { return std::make_shared<Never>(); }
 SharedTimetable once_timetable() { return std::make_shared<Once>(); }

@@ -27,6 +27,7 @@ using RunImmediately = std::variant<bool, Duration>;
 [[nodiscard]] SharedTimetable once_timetable();
 [[nodiscard]] SharedTimetable continuous_timetable();
 [[nodiscard]] SharedTimetable events_timetable(std::vector<Instant> dates, bool restrict_to_events);
+[[nodiscard]] SharedTimetable opaque_timetable(std::string summary, bool is_periodic);
 
 /// Whether `at` is past the restriction's end, or past the year 9999, where Python's dates end.
 [[nodiscard]] inline bool is_too_late(Instant at, const Restriction& restriction = {}) {

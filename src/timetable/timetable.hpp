@@ -5,17 +5,22 @@
 #include <string>
 #include <vector>
 
-#include "base/json.hpp"
+#include "base/described.hpp"
 
 namespace etesian {
+
+BOOST_DESCRIBE_STRUCT(Interval, (), (start, end))
 
 /// A run that a schedule calls for. Its logical date is the start of its interval.
 struct ScheduledRun {
   Interval interval;
   Instant run_after;
+  /// From a custom timetable that names its runs.
+  std::optional<std::string> run_id;
 
   bool operator==(const ScheduledRun&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(ScheduledRun, (), (interval, run_after, run_id))
 
 /// What a DAG allows: logical dates from `earliest` to `latest`, both included, and whether missed ones are made up.
 struct Restriction {
@@ -23,6 +28,25 @@ struct Restriction {
   std::optional<Instant> latest;
   bool catchup = false;
 };
+BOOST_DESCRIBE_STRUCT(Restriction, (), (earliest, latest, catchup))
+
+/// Asks a custom timetable for the runs after `last`: at most `count`, and none after the first that starts later than
+/// `until`.
+struct TimetableQuery {
+  std::optional<Interval> last;
+  Restriction restriction;
+  size_t count = 1;
+  std::optional<Instant> until;
+  bool is_backfill = false;
+};
+BOOST_DESCRIBE_STRUCT(TimetableQuery, (), (last, restriction, count, until, is_backfill))
+
+/// Its answer: the runs that it gave, and why it gave no more if that was a fault.
+struct Foresight {
+  std::vector<ScheduledRun> runs;
+  std::optional<Diagnostic> error;
+};
+BOOST_DESCRIBE_STRUCT(Foresight, (), (runs, error))
 
 /// A schedule. It is immutable, and is given the time.
 class Timetable {
@@ -47,6 +71,8 @@ class Timetable {
   [[nodiscard]] virtual bool is_periodic() const = 0;
   /// True for `@continuous`, whose next run is only to be asked for once no run is active.
   [[nodiscard]] virtual bool waits_for_active_runs() const { return false; }
+  /// True for a user's Python class. Only a TimetableQuery tells its runs: `next` gives none.
+  [[nodiscard]] virtual bool is_opaque() const { return false; }
 };
 
 /// Builds the timetable for the `schedule` member of a DAG document. `zone` is the DAG's.
@@ -56,5 +82,8 @@ class Timetable {
 /// As in Airflow, a trigger timetable with an interval is bounded by when its runs start.
 [[nodiscard]] std::vector<ScheduledRun> runs_between(const Timetable& timetable, Instant from, Instant to,
                                                      size_t limit);
+
+/// Answers the `schedule.*` requests of docs/protocol.md, by which Python uses the built-in timetables.
+[[nodiscard]] Json answer_schedule_request(const Json& request, Instant now);
 
 }  // namespace etesian

@@ -1,73 +1,32 @@
-"""Airflow's timetable classes. Each only describes a schedule; the engine works out its runs."""
+"""Airflow's timetable classes. A built-in one only describes a schedule; the engine works out its runs."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta, tzinfo
-from typing import Any, NamedTuple
+from typing import Any
 
-from etesian import dialect, timezone
+from etesian import dialect
 from etesian.authoring import settings
 from etesian.authoring.assets import BaseAsset, as_condition
 from etesian.authoring.errors import Unsupported
-from etesian.runtime import engine
+from etesian.authoring.timetable_bases import (
+    BuiltInTimetable,
+    CronMixin,
+    DataIntervalTimetable,
+    Delta,
+    DeltaMixin,
+    TriggerTimetable,
+)
+from etesian.authoring.timetable_bases import DagRunInfo as DagRunInfo
+from etesian.authoring.timetable_bases import DataInterval as DataInterval
+from etesian.authoring.timetable_bases import TimeRestriction as TimeRestriction
+from etesian.authoring.timetable_bases import Timetable as Timetable
+from etesian.authoring.timetable_bases import iso as iso
+from etesian.authoring.timetable_bases import zone_name as zone_name
 from etesian.utils.dates import cron_presets
 
-# A timedelta, or dateutil's relativedelta.
-Delta = Any
-
 _CALENDAR_ANCHORS = ("year", "month", "day", "weekday", "hour", "minute", "second", "microsecond")
-
-
-class DataInterval(NamedTuple):
-    start: datetime
-    end: datetime
-
-    @classmethod
-    def exact(cls, at: datetime) -> DataInterval:
-        return cls(at, at)
-
-
-class TimeRestriction(NamedTuple):
-    earliest: datetime | None
-    latest: datetime | None
-    catchup: bool
-
-
-class DagRunInfo(NamedTuple):
-    run_after: datetime
-    data_interval: DataInterval
-
-    @classmethod
-    def exact(cls, at: datetime) -> DagRunInfo:
-        return cls(at, DataInterval.exact(at))
-
-    @classmethod
-    def interval(cls, start: datetime, end: datetime) -> DagRunInfo:
-        return cls(end, DataInterval(start, end))
-
-    @property
-    def logical_date(self) -> datetime:
-        return self.data_interval.start
-
-
-def zone_name(zone: str | tzinfo) -> str:
-    """A tz database name, or a fixed offset such as +09:00."""
-    if isinstance(zone, str):
-        return "UTC" if zone.lower() == "utc" else zone
-    # zoneinfo and pendulum say `key`, pytz says `zone`, and dateutil keeps the path of the zone's file.
-    name = getattr(zone, "key", None) or getattr(zone, "zone", None) or getattr(zone, "_filename", None)
-    if name and not (key := str(name).rpartition("zoneinfo/")[2]).startswith("/"):
-        return key
-    offset = zone.utcoffset(None)
-    if offset is None:
-        raise Unsupported(f"the time zone {zone!r} has no name", 'name it, as in pendulum.timezone("Asia/Tokyo")')
-    hours, minutes = divmod(abs(offset) // timedelta(minutes=1), 60)
-    return f"{'-' if offset < timedelta() else '+'}{hours:02}:{minutes:02}" if offset else "UTC"
-
-
-def iso(instant: datetime | None) -> str | None:
-    return None if instant is None else timezone.convert_to_utc(instant).isoformat()
 
 
 def _is_delta(value: Any) -> bool:
@@ -88,97 +47,38 @@ def _delta_form(delta: Delta) -> dict[str, Any]:
     return {"months": delta.years * 12 + delta.months, "days": delta.days, "seconds": seconds, "relative": True}
 
 
-class Timetable:
-    """A DAG whose timetable is a user's subclass is refused, unless that only fills in a built-in one's arguments."""
-
-    description = ""
-    periodic = True
-    can_be_scheduled = True
-    active_runs_limit: int | None = None
-    asset_condition: BaseAsset | None = None
-
-    @property
-    def summary(self) -> str:
-        return type(self).__name__
-
-    def schedule_form(self) -> dict[str, Any]:
-        """The document's `schedule` member."""
-        raise _custom(self)
-
-    def validate(self) -> None:
-        """Raises if the engine would not accept this schedule."""
-        self.next_dagrun_info(last_automated_data_interval=None, restriction=TimeRestriction(None, None, True))
-
-    def next_dagrun_info(
-        self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
-    ) -> DagRunInfo | None:
-        last = last_automated_data_interval
-        form = self.schedule_form()
-        run = engine.request(
-            "schedule.next",
-            schedule=form,
-            timezone=form.get("timezone", "UTC"),
-            last=[iso(last.start), iso(last.end)] if last else None,
-            earliest=iso(restriction.earliest),
-            latest=iso(restriction.latest),
-            catchup=restriction.catchup,
-        )
-        if run is None:
-            return None
-        after, start, end = (
-            timezone.parse(run[key]) for key in ("run_after", "data_interval_start", "data_interval_end")
-        )
-        return DagRunInfo(after, DataInterval(start, end))
-
-    def __eq__(self, other: object) -> bool:
-        return type(self) is type(other) and vars(self) == vars(other)
-
-    def __hash__(self) -> int:
-        return hash(type(self))
-
-
-class NullTimetable(Timetable):
+class NullTimetable(BuiltInTimetable):
     periodic = False
     can_be_scheduled = False
     summary = "None"
 
-    def schedule_form(self) -> dict[str, Any]:
+    def _engine_form(self) -> dict[str, Any]:
         return {"kind": "none"}
 
 
-class OnceTimetable(Timetable):
+class OnceTimetable(BuiltInTimetable):
     periodic = False
     summary = "@once"
 
-    def schedule_form(self) -> dict[str, Any]:
+    def _engine_form(self) -> dict[str, Any]:
         return {"kind": "once"}
 
 
-class ContinuousTimetable(Timetable):
+class ContinuousTimetable(BuiltInTimetable):
     periodic = False
     active_runs_limit = 1
     summary = "@continuous"
 
-    def schedule_form(self) -> dict[str, Any]:
+    def _engine_form(self) -> dict[str, Any]:
         return {"kind": "continuous"}
 
 
-class CronDataIntervalTimetable(Timetable):
-    """A run covers the time between two firings, and starts at the second."""
-
-    def __init__(self, cron: str, timezone: str | tzinfo) -> None:
-        self._expression = cron_presets.get(cron, cron)
-        self._timezone = timezone
-
-    @property
-    def summary(self) -> str:
-        return self._expression
-
-    def schedule_form(self) -> dict[str, Any]:
-        return {"kind": "cron_interval", "expression": self._expression, "timezone": zone_name(self._timezone)}
+class CronDataIntervalTimetable(CronMixin, DataIntervalTimetable):
+    def _engine_form(self) -> dict[str, Any]:
+        return {"kind": "cron_interval", "expression": self._expression, "timezone": zone_name(self._zone)}
 
 
-class MultipleCronTriggerTimetable(Timetable):
+class MultipleCronTriggerTimetable(BuiltInTimetable):
     """A run starts at each firing of any of the expressions."""
 
     def __init__(
@@ -191,7 +91,7 @@ class MultipleCronTriggerTimetable(Timetable):
         if not crons:
             raise ValueError(f"{type(self).__name__} needs a cron expression")
         self._expressions = [cron_presets.get(cron, cron) for cron in crons]
-        self._timezone = timezone
+        self._zone = timezone
         self._interval = interval
         self._run_immediately = run_immediately
 
@@ -199,18 +99,18 @@ class MultipleCronTriggerTimetable(Timetable):
     def summary(self) -> str:
         return ", ".join(self._expressions)
 
-    def schedule_form(self) -> dict[str, Any]:
+    def _engine_form(self) -> dict[str, Any]:
         at_once = self._run_immediately
         return {
             "kind": "cron_trigger",
             "expressions": self._expressions,
-            "timezone": zone_name(self._timezone),
+            "timezone": zone_name(self._zone),
             "interval": _delta_form(self._interval),
             "run_immediately": at_once.total_seconds() if isinstance(at_once, timedelta) else bool(at_once),
         }
 
 
-class CronTriggerTimetable(MultipleCronTriggerTimetable):
+class CronTriggerTimetable(CronMixin, TriggerTimetable, MultipleCronTriggerTimetable):
     def __init__(
         self,
         cron: str,
@@ -219,36 +119,27 @@ class CronTriggerTimetable(MultipleCronTriggerTimetable):
         interval: Delta = timedelta(),
         run_immediately: bool | timedelta = False,
     ) -> None:
-        super().__init__(cron, timezone=timezone, interval=interval, run_immediately=run_immediately)
+        MultipleCronTriggerTimetable.__init__(
+            self, cron, timezone=timezone, interval=interval, run_immediately=run_immediately
+        )
         self._expression = self._expressions[0]
 
 
-class DeltaDataIntervalTimetable(Timetable):
-    def __init__(self, delta: Delta) -> None:
-        self._delta = delta
-
-    @property
-    def summary(self) -> str:
-        return str(self._delta)
-
-    def schedule_form(self) -> dict[str, Any]:
+class DeltaDataIntervalTimetable(DeltaMixin, DataIntervalTimetable):
+    def _engine_form(self) -> dict[str, Any]:
         return {"kind": "delta_interval", "delta": _delta_form(self._delta)}
 
 
-class DeltaTriggerTimetable(Timetable):
+class DeltaTriggerTimetable(DeltaMixin, TriggerTimetable):
     def __init__(self, delta: Delta, *, interval: Delta = timedelta()) -> None:
         self._delta = delta
         self._interval = interval
 
-    @property
-    def summary(self) -> str:
-        return str(self._delta)
-
-    def schedule_form(self) -> dict[str, Any]:
+    def _engine_form(self) -> dict[str, Any]:
         return {"kind": "delta_trigger", "delta": _delta_form(self._delta), "interval": _delta_form(self._interval)}
 
 
-class EventsTimetable(Timetable):
+class EventsTimetable(BuiltInTimetable):
     def __init__(
         self,
         event_dates: Iterable[datetime],
@@ -264,7 +155,7 @@ class EventsTimetable(Timetable):
     def summary(self) -> str:
         return self.description
 
-    def schedule_form(self) -> dict[str, Any]:
+    def _engine_form(self) -> dict[str, Any]:
         dates = [iso(date) for date in self.event_dates]
         return {"kind": "events", "dates": dates, "restrict_to_events": bool(self.restrict_to_events)}
 
@@ -284,7 +175,7 @@ class AssetOrTimeSchedule(Timetable):
     def __init__(self, *, timetable: Timetable, assets: Any = None, datasets: Any = None) -> None:
         if not (assets or datasets):
             raise TypeError("AssetOrTimeSchedule needs assets")
-        if not hasattr(timetable, "next_dagrun_info") or getattr(timetable, "asset_condition", None):
+        if not isinstance(timetable, Timetable) or timetable.asset_condition:
             raise TypeError(f"AssetOrTimeSchedule needs a time-based timetable, not {timetable!r}")
         self.timetable = timetable
         self.asset_condition = self.dataset_condition = as_condition(assets or datasets)
@@ -297,34 +188,35 @@ class AssetOrTimeSchedule(Timetable):
         return f"Asset or {self.timetable.summary}"
 
     def schedule_form(self) -> dict[str, Any]:
-        return timetable_for(self.timetable, timezone.utc, 3).schedule_form()
+        if type(self) is not AssetOrTimeSchedule:
+            return super().schedule_form() | {"summary": str(self.timetable.summary)}
+        return self.timetable.schedule_form()
+
+    def validate(self) -> None:
+        self.timetable.validate()
+
+    def next_dagrun_info(self, **arguments: Any) -> DagRunInfo | None:
+        return self.timetable.next_dagrun_info(**arguments)
+
+    def infer_manual_data_interval(self, *, run_after: datetime) -> DataInterval:
+        return self.timetable.infer_manual_data_interval(run_after=run_after)
 
 
 DatasetTriggeredTimetable = AssetTriggeredTimetable
 DatasetOrTimeSchedule = AssetOrTimeSchedule
 
 
-def _custom(timetable: object) -> Unsupported:
-    return Unsupported(
-        f"custom timetables are not supported: {type(timetable).__name__}",
-        "use a cron expression, MultipleCronTriggerTimetable or EventsTimetable, and skip_if for days to leave out",
-    )
-
-
-def _changes_the_rules(timetable: Timetable) -> bool:
-    harmless = ("summary", "description", "serialize", "deserialize", "validate")
-    own = (vars(base) for base in type(timetable).__mro__ if base.__module__ not in (__name__, "builtins"))
-    return any(not name.startswith(("__", "_abc")) and name not in harmless for members in own for name in members)
-
-
 def timetable_for(schedule: Any, zone: tzinfo, dialect_number: int) -> Timetable:
     """What a `schedule=` argument means in a dialect."""
     if schedule is None:
         return NullTimetable()
-    if isinstance(schedule, Timetable) or hasattr(schedule, "next_dagrun_info"):
-        if not isinstance(schedule, Timetable) or _changes_the_rules(schedule):
-            raise _custom(schedule)
+    if isinstance(schedule, Timetable):
         return schedule
+    if hasattr(schedule, "next_dagrun_info"):
+        raise Unsupported(
+            f"the schedule {schedule!r} is not a Timetable",
+            "give an instance of a subclass of airflow.timetables.base.Timetable",
+        )
     if schedule == "@once":
         return OnceTimetable()
     if schedule == "@continuous":

@@ -1,4 +1,4 @@
-"""Connections: where another system is and how to log in, kept by the engine or given in `AIRFLOW_CONN_*`."""
+"""Connections: where another system is and how to log in."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from etesian.exceptions import AirflowException, AirflowNotFoundException
-from etesian.runtime import engine
+from etesian.runtime import engine, secrets
 from etesian.runtime.masking import mask_secret
 
 _PLAIN_FIELDS = ("conn_id", "conn_type", "description", "host", "login", "password", "schema", "port")
@@ -50,12 +50,16 @@ class Connection:
 
     @classmethod
     def get(cls, conn_id: str) -> Connection:
+        if conn_id and (kept := secrets.connection_in_backend(conn_id)):
+            kept._mask_password()
+            mask_secret(kept.extra_dejson)
+            return kept
         # The engine reads the environment too, but it can't see what this process has set.
         if text := os.environ.get(f"AIRFLOW_CONN_{str(conn_id).upper()}", "").strip():
             found = cls.from_json(text, conn_id) if text.startswith("{") else cls.from_uri(text, conn_id)
             mask_secret(found.extra_dejson)
             return found
-        if conn_id and (fields := engine.request("connection.get", conn_id=conn_id)):
+        if conn_id and (fields := engine.request("connection.get", conn_id=conn_id, past_backend=True)):
             return cls(**{name: fields.get(name) for name in (*_PLAIN_FIELDS, "extra")})
         raise AirflowNotFoundException(f"The conn_id `{conn_id}` isn't defined")
 

@@ -2,48 +2,102 @@
 
 from __future__ import annotations
 
-import functools
-import importlib.metadata
+import importlib
 import importlib.util
 import logging
 import os
 import sys
-from collections.abc import Iterator
-from types import SimpleNamespace
+from collections.abc import Callable, Sequence
+from functools import partial
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from etesian.runtime import engine
 from etesian.runtime.configuration import airflow_home, conf
 
 
+class AirflowPlugin:
+    """Templates find `macros` under the plugin's name, and `listeners` are called. `timetables` need no registering."""
+
+    name: str | None = None
+    macros: Sequence[Any] = ()
+    listeners: Sequence[Any] = ()
+    timetables: Sequence[Any] = ()
+
+    @classmethod
+    def on_load(cls, *args: Any, **kwargs: Any) -> None:
+        """Called once in each process that loads the plugins."""
+
+
+_found: list[Any] | None = None
+# Each file or entry point that could not be loaded, and why.
+failures: list[tuple[str, BaseException]] = []
+
+
+def plugins() -> list[Any]:
+    """Imported on first use. A plugin that asks while it is being imported gets those found so far."""
+    global _found
+    if _found is None:
+        from importlib.metadata import entry_points
+
+        _found = []
+        folder = conf.get("core", "plugins_folder", fallback=os.path.join(airflow_home(), "plugins"))
+        for name in engine.request("dag_files", folder=folder, safe_mode=False) if os.path.isdir(folder) else ():
+            path = os.path.join(folder, name)
+            if path.endswith(".py"):
+                _add(_found, path, partial(_members_of, path))
+        for entry in entry_points(group="airflow.plugins"):
+            _add(_found, entry.value, partial(_target_of, entry))
+    return _found
+
+
 def plugin_macros(name: str) -> SimpleNamespace | None:
-    for plugin in _plugins():
+    for plugin in plugins():
         if plugin.name == name:
-            return SimpleNamespace(**{macro.__name__: macro for macro in getattr(plugin, "macros", ())})
+            return SimpleNamespace(**{macro.__name__: macro for macro in plugin.macros})
     return None
 
 
-@functools.cache
-def _plugins() -> list[Any]:
-    """Imported only when a template asks for a macro that is not built in."""
-    found = [entry.load() for entry in importlib.metadata.entry_points(group="airflow.plugins")]
-    folder = conf.get("core", "plugins_folder", fallback=os.path.join(airflow_home(), "plugins"))
-    for path in engine.request("dag_files", folder=folder, safe_mode=False) if os.path.isdir(folder) else ():
-        try:
-            found += _plugins_in(os.path.join(folder, path))
-        except Exception:
-            logging.getLogger(__name__).exception("The plugin file %s cannot be imported", path)
-    return found
+def _add(found: list[Any], source: str, load: Callable[[], list[Any]]) -> None:
+    try:
+        for value in load():
+            is_plugin = (
+                issubclass(type(value), type) and issubclass(value, AirflowPlugin) and value is not AirflowPlugin
+            )
+            if (
+                is_plugin
+                and value not in found
+                and (not value.name or all(value.name != other.name for other in found))
+            ):
+                value().on_load()
+                found.append(value)
+    except (Exception, SystemExit) as error:
+        failures.append((source, error))
+        logging.getLogger(__name__).warning("The plugin %s cannot be imported: %r", source, error)
 
 
-def _plugins_in(path: str) -> Iterator[Any]:
-    module = next((each for each in list(sys.modules.values()) if vars(each).get("__file__") == path), None)
-    if module is None:
-        spec = importlib.util.spec_from_file_location(f"etesian_plugin_{abs(hash(path))}", path)
-        if not spec or not spec.loader:
-            return
-        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-    for value in vars(module).values():
-        if isinstance(value, type) and any(base.__name__ == "AirflowPlugin" for base in value.__mro__[1:]):
-            yield value
+def _target_of(entry: Any) -> list[Any]:
+    return [entry.load()]
+
+
+def _members_of(path: str) -> list[Any]:
+    return list(vars(_module_at(path)).values())
+
+
+def _module_at(path: str) -> ModuleType:
+    """The module that a DAG file gets for that file too, so that its code runs once."""
+    for module in list(sys.modules.values()):
+        if isinstance(module, ModuleType) and vars(module).get("__file__") == path:
+            return module
+    stem = os.path.splitext(os.path.basename(path))[0]
+    if (
+        stem.isidentifier()
+        and stem not in sys.modules
+        and getattr(importlib.util.find_spec(stem), "origin", "") == path
+    ):
+        return importlib.import_module(stem)
+    spec = importlib.util.spec_from_file_location(f"etesian_plugin_{abs(hash(path))}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

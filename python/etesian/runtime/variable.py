@@ -1,16 +1,19 @@
-"""Variables: named text, kept by the engine or given in `AIRFLOW_VAR_*`."""
+"""Variables: named text, from a secrets backend, from `AIRFLOW_VAR_*`, or kept by the engine."""
 
 from __future__ import annotations
 
+import contextlib
 import json
 import logging
 import os
-from typing import Any
+from typing import Any, cast
 
 from etesian.exceptions import ErrorResponse, ErrorType, VariableNotFound
-from etesian.runtime import engine
+from etesian.runtime import engine, secrets
 from etesian.runtime.masking import mask_secret
 from etesian.utils.types import NOTSET
+
+_log = logging.getLogger(__name__)
 
 
 def _from_environment(key: str) -> str | None:
@@ -18,17 +21,15 @@ def _from_environment(key: str) -> str | None:
 
 
 def _find(key: str) -> str | None:
+    text = secrets.variable_in_backend(key)
     # The engine reads the environment too, but it can't see what this process has set.
-    if (text := _from_environment(key)) is None:
-        stored: str | None = engine.request("variable.get", key=key)
-        return stored
+    if text is None and (text := _from_environment(key)) is None:
+        return cast("str | None", engine.request("variable.get", key=key, past_backend=True))
     mask_secret(text, key)
-    if text.lstrip().startswith("{"):
-        try:
+    if isinstance(text, str) and text.lstrip().startswith("{"):
+        with contextlib.suppress(ValueError):
             mask_secret(json.loads(text), key)
-        except ValueError:
-            return text
-    return text
+    return cast(str, text)
 
 
 class Variable:
@@ -56,10 +57,10 @@ class Variable:
 
     @classmethod
     def set(cls, key: str, value: Any, description: str | None = None, serialize_json: bool = False) -> None:
-        if _from_environment(key) is not None:
-            logging.getLogger(__name__).warning(
-                "AIRFLOW_VAR_%s is set, and hides the value now being stored for '%s'", key.upper(), key
-            )
+        if secrets.variable_in_backend(key) is not None:
+            _log.warning("The secrets backend has '%s', and hides the value now being stored for it", key)
+        elif _from_environment(key) is not None:
+            _log.warning("AIRFLOW_VAR_%s is set, and hides the value now being stored for '%s'", key.upper(), key)
         text = json.dumps(value, indent=2) if serialize_json else str(value)
         engine.request("variable.set", key=key, value=text, description=description)
 

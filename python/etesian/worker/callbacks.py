@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 from typing import Any
 
-from etesian.exceptions import AirflowException, AirflowFailException, AirflowSensorTimeout, AirflowTaskTimeout
+from etesian.exceptions import (
+    AirflowException,
+    AirflowFailException,
+    AirflowSensorTimeout,
+    AirflowTaskTimeout,
+    DagNotFound,
+)
 from etesian.runtime.alerts import callbacks_of
 from etesian.runtime.channel import Message
 from etesian.runtime.context import Context, set_current_context
+from etesian.runtime.dag_run import DagRun
 from etesian.runtime.task_context import build_run_context
+from etesian.runtime.task_instance import TaskInstance
 from etesian.worker.attempt import Attempt
 from etesian.worker.dag_file import DagFile
 from etesian.worker.output import log, log_failure, summary
+
+_TASK_EVENTS = ("success", "failure", "retry", "skipped")
 
 
 class Callbacks:
@@ -25,23 +36,50 @@ class Callbacks:
         self._context = attempt.ti.get_template_context() if attempt else None
 
     def run(self, job: Message) -> Message:
-        name = f"on_{job['event']}_callback"
+        event = job["event"]
         try:
-            context = self._context_for(job)
-            if job.get("scope") == "dag":
-                owner = self._file.dag(job)
+            if event == "listener":
+                self._tell_listeners(job)
+            elif event in ("sla_miss", "deadline"):
+                from etesian.worker import late_calls
+
+                _finish(late_calls.call(self._file.run(job), job))
             else:
-                assert self._attempt
-                owner = self._attempt.ti.task
-            callbacks = callbacks_of(owner, job["event"])
-            if job["index"] >= len(callbacks):
-                raise AirflowException(f"{job['file']} no longer has this {name}")
-            with set_current_context(context):
-                _call(callbacks[job["index"]], context)
+                self._call_back(job)
         except BaseException as error:
+            name = f"on_{event}_callback" if event in _TASK_EVENTS else f"call of {job['name']}"
             log_failure(f"The {name} failed", error)
             return {"outcome": "failed", "error": summary(error)}
         return {"outcome": "success", "error": None}
+
+    def _call_back(self, job: Message) -> None:
+        context = self._context_for(job)
+        if job.get("scope") == "dag":
+            owner = self._file.dag(job)
+        else:
+            assert self._attempt
+            owner = self._attempt.ti.task
+        callbacks = callbacks_of(owner, job["event"])
+        if job["index"] >= len(callbacks):
+            raise AirflowException(f"{job['file']} no longer has this on_{job['event']}_callback")
+        with set_current_context(context):
+            _finish(callbacks[job["index"]](context))
+
+    def _tell_listeners(self, job: Message) -> None:
+        from etesian.worker import listeners
+
+        # They are told even of a DAG that Python cannot import, only without its objects.
+        run = DagRun.from_row(job["run"])
+        with contextlib.suppress(DagNotFound):
+            run = self._file.run(job)
+        if job["scope"] == "dag":
+            listeners.tell_of_run(run, job)
+        elif run.dag and run.dag.has_task(job["task_id"]):
+            with set_current_context(self._context_for(job)):
+                assert self._attempt
+                listeners.tell_of_task(self._attempt.ti, job, self._attempt.error)
+        else:
+            listeners.tell_of_task(TaskInstance.from_row(job, run), job, None)
 
     def _context_for(self, job: Message) -> Context:
         if self._context is None or self._subject != _subject(job):
@@ -87,9 +125,12 @@ def _subject(job: Message) -> tuple[Any, ...]:
     return (job.get("scope") or "task", job["run"]["run_id"], *(job.get(member) for member in members))
 
 
-def _call(callback: Any, context: Context) -> None:
+def _finish(result: Any) -> None:
     # An `async def` that nobody awaited would count as a notification that was sent.
-    if inspect.iscoroutine(result := callback(context)):
+    if inspect.isawaitable(result):
         import asyncio
 
-        asyncio.run(result)
+        async def wait() -> None:
+            await result
+
+        asyncio.run(wait())

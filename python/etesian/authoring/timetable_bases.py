@@ -1,0 +1,294 @@
+"""What every timetable is made of, a user's own too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta, tzinfo
+from typing import Any, NamedTuple, cast
+
+from etesian import timezone
+from etesian.authoring.assets import BaseAsset
+from etesian.authoring.errors import Unsupported
+from etesian.runtime import engine
+from etesian.utils.dates import cron_presets
+
+# A timedelta, or dateutil's relativedelta.
+Delta = Any
+
+
+class DataInterval(NamedTuple):
+    start: datetime
+    end: datetime
+
+    @classmethod
+    def exact(cls, at: datetime) -> DataInterval:
+        return cls(at, at)
+
+
+class TimeRestriction(NamedTuple):
+    earliest: datetime | None
+    latest: datetime | None
+    catchup: bool
+
+
+class DagRunInfo(NamedTuple):
+    run_after: datetime
+    data_interval: DataInterval
+
+    @classmethod
+    def exact(cls, at: datetime) -> DagRunInfo:
+        return cls(at, DataInterval.exact(at))
+
+    @classmethod
+    def interval(cls, start: datetime, end: datetime) -> DagRunInfo:
+        return cls(end, DataInterval(start, end))
+
+    @property
+    def logical_date(self) -> datetime:
+        return self.data_interval.start
+
+
+def zone_name(zone: str | tzinfo) -> str:
+    """A tz database name, or a fixed offset such as +09:00."""
+    if isinstance(zone, str):
+        return "UTC" if zone.lower() == "utc" else zone
+    # zoneinfo and pendulum say `key`, pytz says `zone`, and dateutil keeps the path of the zone's file.
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None) or getattr(zone, "_filename", None)
+    if name and not (key := str(name).rpartition("zoneinfo/")[2]).startswith("/"):
+        return key
+    offset = zone.utcoffset(None)
+    if offset is None:
+        raise Unsupported(f"the time zone {zone!r} has no name", 'name it, as in pendulum.timezone("Asia/Tokyo")')
+    hours, minutes = divmod(abs(offset) // timedelta(minutes=1), 60)
+    return f"{'-' if offset < timedelta() else '+'}{hours:02}:{minutes:02}" if offset else "UTC"
+
+
+def iso(instant: datetime | None) -> str | None:
+    return None if instant is None else timezone.convert_to_utc(instant).isoformat()
+
+
+class Timetable:
+    """Subclass it for a schedule of your own. The service calls its methods in a process that imports the DAG's file."""
+
+    description = ""
+    periodic = True
+    can_be_scheduled = True
+    run_ordering: Sequence[str] = ("data_interval_end", "logical_date")
+    active_runs_limit: int | None = None
+    asset_condition: BaseAsset | None = None
+
+    @property
+    def summary(self) -> str:
+        return type(self).__name__
+
+    def next_dagrun_info(
+        self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
+    ) -> DagRunInfo | None:
+        raise NotImplementedError(f"{type(self).__name__} has no next_dagrun_info")
+
+    def infer_manual_data_interval(self, *, run_after: datetime) -> DataInterval:
+        raise NotImplementedError(f"{type(self).__name__} has no infer_manual_data_interval, which a manual run needs")
+
+    def generate_run_id(self, *, run_type: Any, data_interval: DataInterval | None = None, **dates: Any) -> str:
+        """Airflow 2 passes `logical_date`, and Airflow 3 `run_after`."""
+        return str(run_type.generate_run_id(dates.get("run_after") or dates["logical_date"]))
+
+    def validate(self) -> None:
+        """Raise here to keep the DAG from loading."""
+
+    def serialize(self) -> dict[str, Any]:
+        """Never needed, since the object that is asked is the one that the DAG's file made."""
+        return {}
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any]) -> Timetable:
+        return cls()
+
+    def schedule_form(self) -> dict[str, Any]:
+        """The document's `schedule` member."""
+        self.validate()
+        return {"kind": "custom", "summary": str(self.summary), "periodic": bool(self.periodic)}
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+
+class BuiltInTimetable(Timetable):
+    """One whose rules are the engine's. A subclass that only fills in its arguments is scheduled with no Python."""
+
+    def _engine_form(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _added_members(self) -> set[str]:
+        own = (base for base in type(self).__mro__ if not base.__module__.startswith(("etesian.", "builtins")))
+        return {name for base in own for name in vars(base) if not name.startswith(("__", "_abc"))}
+
+    def schedule_form(self) -> dict[str, Any]:
+        if self._added_members() - {"summary", "description", "serialize", "deserialize", "validate"}:
+            return super().schedule_form()
+        return self._engine_form()
+
+    def _ask(self, method: str, **members: Any) -> Any:
+        form = self._engine_form()
+        return engine.request(method, schedule=form, timezone=form.get("timezone", "UTC"), **members)
+
+    def validate(self) -> None:
+        """Raises if the engine would not accept this schedule."""
+        self._ask("schedule.manual", at="2000-01-01T00:00:00+00:00")
+
+    def infer_manual_data_interval(self, run_after: datetime) -> DataInterval:
+        interval = self._ask("schedule.manual", at=iso(run_after))
+        return DataInterval(timezone.parse(interval["start"]), timezone.parse(interval["end"]))
+
+    def next_dagrun_info(
+        self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
+    ) -> DagRunInfo | None:
+        last = last_automated_data_interval
+        run = self._ask(
+            "schedule.next",
+            last=[iso(last.start), iso(last.end)] if last else None,
+            earliest=iso(restriction.earliest),
+            latest=iso(restriction.latest),
+            catchup=restriction.catchup,
+        )
+        if run is None:
+            return None
+        after, start, end = (
+            timezone.parse(run[key]) for key in ("run_after", "data_interval_start", "data_interval_end")
+        )
+        return DagRunInfo(after, DataInterval(start, end))
+
+
+class _SteppedTimetable(BuiltInTimetable):
+    """Airflow builds its timetables on these private steps, and users' subclasses replace them to move the ticks."""
+
+    _get_next: Callable[[datetime], datetime]
+    _get_prev: Callable[[datetime], datetime]
+    _align_to_next: Callable[[datetime], datetime]
+    _align_to_prev: Callable[[datetime], datetime]
+
+    def _has_own_steps(self) -> bool:
+        steps = {"_get_next", "_get_prev", "_align_to_next", "_align_to_prev", "_skip_to_latest"}
+        return bool(steps & self._added_members()) or type(self)._engine_form is BuiltInTimetable._engine_form
+
+    def validate(self) -> None:
+        if not self._has_own_steps():
+            super().validate()
+
+    def schedule_form(self) -> dict[str, Any]:
+        return Timetable.schedule_form(self) if self._has_own_steps() else super().schedule_form()
+
+    def _run_by_steps(self, last: DataInterval | None, limits: TimeRestriction) -> DagRunInfo | None:
+        raise NotImplementedError
+
+    def next_dagrun_info(
+        self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
+    ) -> DagRunInfo | None:
+        if self._has_own_steps():
+            return self._run_by_steps(last_automated_data_interval, restriction)
+        return super().next_dagrun_info(
+            last_automated_data_interval=last_automated_data_interval, restriction=restriction
+        )
+
+
+class DataIntervalTimetable(_SteppedTimetable):
+    """A run covers the time between two ticks, and starts at the second."""
+
+    def _skip_to_latest(self, earliest: datetime | None) -> datetime:
+        latest_over = self._get_prev(self._align_to_prev(_now()))
+        return max(latest_over, self._align_to_next(earliest)) if earliest else latest_over
+
+    def _run_by_steps(self, last: DataInterval | None, limits: TimeRestriction) -> DagRunInfo | None:
+        bounds = [self._align_to_prev(last.end)] if last else []
+        if not limits.catchup:
+            bounds.append(self._skip_to_latest(limits.earliest))
+        elif limits.earliest:
+            bounds.append(self._align_to_next(limits.earliest))
+        if not bounds or (limits.latest and max(bounds) > limits.latest):
+            return None
+        return DagRunInfo.interval(max(bounds), self._get_next(max(bounds)))
+
+    def infer_manual_data_interval(self, run_after: datetime) -> DataInterval:
+        if not self._has_own_steps():
+            return super().infer_manual_data_interval(run_after)
+        end = self._align_to_prev(run_after)
+        return DataInterval(self._get_prev(end), end)
+
+
+class TriggerTimetable(_SteppedTimetable):
+    """A run starts at each tick, and covers the `_interval` before it."""
+
+    _interval: Delta
+
+    def _run_by_steps(self, last: DataInterval | None, limits: TimeRestriction) -> DagRunInfo | None:
+        bounds = [self._get_next(last.end)] if last else []
+        if limits.earliest:
+            bounds.append(self._align_to_next(limits.earliest))
+        if not limits.catchup or not bounds:
+            bounds.append(self._align_to_prev(_now()) if bounds else self._align_to_next(_now()))
+        tick = max(bounds)
+        return None if limits.latest and tick > limits.latest else DagRunInfo.interval(tick - self._interval, tick)
+
+
+def _now() -> datetime:
+    return timezone.convert_to_utc(timezone.utcnow())
+
+
+class CronMixin:
+    def __init__(self, cron: str, timezone: str | tzinfo) -> None:
+        self._expression = cron_presets.get(cron, cron)
+        self._zone = timezone
+
+    @property
+    def summary(self) -> str:
+        return self._expression
+
+    @property
+    def _timezone(self) -> tzinfo:
+        return timezone.parse_timezone(self._zone) if isinstance(self._zone, str) else self._zone
+
+    @_timezone.setter
+    def _timezone(self, zone: str | tzinfo) -> None:
+        self._zone = zone
+
+    def _tick(self, side: str, current: datetime) -> datetime:
+        zone = zone_name(self._zone)
+        tick = engine.request("schedule.ticks", expression=self._expression, timezone=zone, at=iso(current))[side]
+        if tick is None:
+            raise ValueError(f"{self._expression!r} never fires {side} {current}")
+        return timezone.parse(tick)
+
+    def _get_next(self, current: datetime) -> datetime:
+        return self._tick("after", current)
+
+    def _get_prev(self, current: datetime) -> datetime:
+        return self._tick("before", current)
+
+    def _align_to_next(self, current: datetime) -> datetime:
+        return current if self._get_prev(following := self._get_next(current)) == current else following
+
+    def _align_to_prev(self, current: datetime) -> datetime:
+        return current if self._get_next(previous := self._get_prev(current)) == current else previous
+
+
+class DeltaMixin:
+    def __init__(self, delta: Delta) -> None:
+        self._delta = delta
+
+    @property
+    def summary(self) -> str:
+        return str(self._delta)
+
+    def _get_next(self, current: datetime) -> datetime:
+        return timezone.convert_to_utc(cast(datetime, current + self._delta))
+
+    def _get_prev(self, current: datetime) -> datetime:
+        return timezone.convert_to_utc(cast(datetime, current - self._delta))
+
+    def _align_to_next(self, current: datetime) -> datetime:
+        return current
+
+    _align_to_prev = _align_to_next

@@ -1,0 +1,3 @@
+from etesian.authoring.lateness import SlaMiss
+
+__all__ = ["SlaMiss"]

@@ -1,0 +1,3 @@
+from etesian.runtime.secrets_backends import MetastoreBackend
+
+__all__ = ["MetastoreBackend"]

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/history.hpp"
+
+// SLAs and deadlines: when a run is looked at, and who is told if it is late.
+namespace etesian {
+
+/// Adds a new run's alarms: one for each deadline, and for a scheduled run one for each distinct `sla`.
+void set_alarms(const Run& run, const Dag& dag, Changes& changes);
+
+/// A run that has succeeded in time is not late, even if it is cleared afterwards.
+void cancel_alarms(const Run& run, const Dag& dag, History& history, Changes& changes);
+
+struct Lateness {
+  /// The callbacks to make; none if the alarm was met.
+  Names callbacks;
+  /// The tasks that missed their `sla`.
+  std::vector<TaskInstance> tasks;
+};
+
+/// Judges by when things ended, so an alarm that is heard late gives the same verdict.
+[[nodiscard]] Lateness judge_alarm(const Alarm& alarm, History& history);
+
+}  // namespace etesian

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/orders.hpp"
+
+// The calls that tell plugins' listeners of runs and tasks. Each is named after its hook.
+namespace etesian {
+
+[[nodiscard]] std::string_view hook_for(RunState state);
+/// For the end of a try.
+[[nodiscard]] std::string_view hook_for(TaskState state);
+
+[[nodiscard]] bool listens(const Names& hooks, std::string_view hook);
+[[nodiscard]] Call listener_call(const Run& run);
+[[nodiscard]] Call listener_call(const TaskInstance& task);
+
+/// Adds the calls for what an order has marked by hand. `nonce` starts their ids.
+void tell_of_marks(const Order& order, const Names& hooks, const std::string& nonce, Instant now, Changes& changes);
+
+}  // namespace etesian

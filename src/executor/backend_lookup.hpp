@@ -1,0 +1,17 @@
+#pragma once
+
+#include "loader/toolkit.hpp"
+
+// A secrets backend is a user's Python class, so a task that is not Python reaches it through an errand.
+namespace etesian {
+
+/// Whether this asks for a Variable or a Connection, and has yet to look in the backend.
+[[nodiscard]] bool needs_backend(const Json& request, const Settings& settings);
+
+/// Answers from the backend, or else as usual.
+void ask_backend(Toolkit& toolkit, const Json& request, const Respond& respond);
+
+/// `kind` is "variable" or "connection". The job's `value` is null if the backend has no such thing.
+[[nodiscard]] Json backend_job(Toolkit& toolkit, std::string_view kind, const std::string& key, bool for_task);
+
+}  // namespace etesian

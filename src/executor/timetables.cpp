@@ -1,0 +1,152 @@
+#include "executor/timetables.hpp"
+
+#include "core/run_records.hpp"
+#include "executor/errand.hpp"
+
+namespace etesian {
+namespace {
+
+void ask_timetable(Toolkit& kit, const Dag& dag, const Json& members, std::function<void(const Foresight&)> then) {
+  Json job = kit.loader.job("timetable", kit.loader.file_of(dag).path);
+  job.update({{"dag_id", dag.dag_id}, {"dialect", dag.dialect}});
+  job.update(members);
+  const Location place{dag.file, dag.line};
+  run_errand(kit, job, [place, dag_id = dag.dag_id, then = std::move(then)](const Result<Json>& result) {
+    Foresight answer;
+    if (result) {
+      answer.runs = member_or<std::vector<ScheduledRun>>(*result, "runs");
+      // What it raised after giving those.
+      const auto faults = member_or<std::vector<Diagnostic>>(*result, "warnings");
+      if (!faults.empty()) answer.error = faults.front();
+    } else {
+      answer.error = result.error();
+    }
+    if (answer.error) {
+      if (answer.error->where.file.empty()) answer.error->where = place;
+      answer.error->cause = fmt::format("the timetable of DAG '{}' failed: {}", dag_id, answer.error->cause);
+    }
+    then(answer);
+  });
+}
+
+Json manual_question(std::optional<Instant> logical_date, Instant run_after, bool wants_id) {
+  return Json::object({{"manual", {{"logical_date", logical_date}, {"run_after", run_after}, {"wants_id", wants_id}}}});
+}
+
+template <class Value, class Ask>
+Value wait_for_answer(Toolkit& kit, Ask ask) {
+  std::optional<Value> answer;
+  ask([&](const Value& given) { answer = given; });
+  kit.loop.run_until([&] { return answer.has_value(); });
+  return std::move(answer).value();
+}
+
+std::vector<ScheduledRun> runs_or_failure(Foresight answer) {
+  if (answer.error) throw Failure(*answer.error);
+  return std::move(answer.runs);
+}
+
+DagPtr dag_to_consult(const Order& order, Store& store) {
+  const auto* trigger = std::get_if<TriggerRun>(&order);
+  const auto* backfill = std::get_if<CreateBackfill>(&order);
+  if (!(trigger != nullptr && !trigger->inferred) && !(backfill != nullptr && !backfill->runs)) return nullptr;
+  DagPtr dag = store.dag(trigger != nullptr ? trigger->dag_id : backfill->backfill.dag_id);
+  return dag && dag->timetable->is_opaque() ? dag : nullptr;
+}
+
+}  // namespace
+
+void foresee(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query,
+             std::function<void(const Foresight&)> then) {
+  ask_timetable(toolkit, dag, Json(query), std::move(then));
+}
+
+bool needs_timetable(const Order& order, Store& store) { return dag_to_consult(order, store) != nullptr; }
+
+void consult_timetable(Toolkit& toolkit, const Order& order, std::function<void(const Result<Order>&)> then) {
+  const DagPtr dag = dag_to_consult(order, toolkit.store);
+  if (!dag) return then(order);
+  const Instant now = clock_now();
+  Order ready = order;
+  Json question;
+  if (auto* trigger = std::get_if<TriggerRun>(&ready)) {
+    // The order must be decided for the very dates that the timetable was asked about.
+    if (!trigger->logical_date && dialect_has(dag->dialect, "manual_runs_get_a_logical_date"))
+      trigger->logical_date = now;
+    trigger->run_after = trigger->run_after.value_or(now);
+    question = manual_question(trigger->logical_date, *trigger->run_after, !trigger->run_id);
+    if (trigger->data_interval_start && trigger->data_interval_end)
+      question["manual"]["interval"] = Interval{*trigger->data_interval_start, *trigger->data_interval_end};
+  } else {
+    const Backfill& backfill = std::get<CreateBackfill>(ready).backfill;
+    question = TimetableQuery{.restriction = {backfill.from_date, backfill.to_date, true},
+                              .count = dag->timetable->is_periodic() ? most_backfill_runs + 1 : 0,
+                              .until = now,
+                              .is_backfill = true};
+  }
+  ask_timetable(toolkit, *dag, question, [ready, then = std::move(then)](const Foresight& answer) mutable {
+    if (answer.error) return then(*answer.error);
+    if (auto* trigger = std::get_if<TriggerRun>(&ready)) {
+      trigger->inferred = answer.runs.at(0);
+    } else {
+      std::get<CreateBackfill>(ready).runs = answer.runs;
+    }
+    then(ready);
+  });
+}
+
+void ask_if_latest(Toolkit& toolkit, const DagPtr& dag, const Run& run, const Respond& respond) {
+  if (!dag->timetable->is_opaque() || (run.run_type == RunType::Manual && !run.is_test) || !run.interval())
+    return respond(value_reply(is_latest(*dag, run, clock_now())));
+  const TimetableQuery query{.last = run.interval(), .restriction = {dag->restriction.earliest, std::nullopt, true}};
+  foresee(toolkit, *dag, query, [dag, run, respond](const Foresight& answer) {
+    if (answer.error) return respond(error_reply("bad_request", answer.error->cause));
+    const auto next = answer.runs.empty() ? std::nullopt : std::optional(answer.runs.front());
+    respond(value_reply(is_latest(*dag, run, next, clock_now())));
+  });
+}
+
+Foresight foresee(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query) {
+  return wait_for_answer<Foresight>(toolkit, [&](auto then) { foresee(toolkit, dag, query, then); });
+}
+
+std::vector<ScheduledRun> foresee_next(Toolkit& toolkit, const Dag& dag, size_t count) {
+  const auto last = toolkit.store.dag_status(dag.dag_id).value_or(DagStatus{}).last_interval();
+  return runs_or_failure(foresee(toolkit, dag, {last, dag.restriction, count}));
+}
+
+Order consulted(Toolkit& toolkit, const Order& order) {
+  return wait_for_answer<Result<Order>>(toolkit, [&](auto then) { consult_timetable(toolkit, order, then); }).value();
+}
+
+std::optional<ScheduledRun> infer_for_test(Toolkit& toolkit, const Dag& dag, std::optional<Instant> logical_date) {
+  if (!logical_date || !dag.timetable->is_opaque()) return std::nullopt;
+  const Json question = manual_question(logical_date, *logical_date, false);
+  const auto ask = [&](auto then) { ask_timetable(toolkit, dag, question, then); };
+  return runs_or_failure(wait_for_answer<Foresight>(toolkit, ask)).at(0);
+}
+
+void TimetableQueue::ask(const TimetableQuestion& question, std::function<void(const Foresight&)> then) {
+  waiting_.emplace_back(question, std::move(then));
+  start_next();
+}
+
+void TimetableQueue::start_next() {
+  while (!waiting_.empty() && std::ssize(turns_) < kit_.settings.integer("dag_processor", "parsing_processes")) {
+    const auto asked = std::move(waiting_.front());
+    waiting_.pop_front();
+    const auto end_turn = [this, id = asked.first.id] {
+      turns_.erase(id);
+      start_next();
+    };
+    turns_[asked.first.id] = kit_.loop.after(std::chrono::seconds(1), end_turn);
+    kit_.loader.persist([this, asked, end_turn] {
+      foresee(kit_, *asked.first.dag, asked.first.query, [end_turn, then = asked.second](const Foresight& answer) {
+        then(answer);
+        end_turn();
+      });
+    });
+  }
+}
+
+}  // namespace etesian

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "core/core.hpp"
+#include "core/orders.hpp"
+#include "loader/toolkit.hpp"
+
+// Asking custom timetables, each in a Python process that imports the DAG's file.
+namespace etesian {
+
+void foresee(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query, std::function<void(const Foresight&)> then);
+
+/// Completes a trigger or a backfill with what its DAG's custom timetable says. Any other order is passed on at once.
+void consult_timetable(Toolkit& toolkit, const Order& order, std::function<void(const Result<Order>&)> then);
+[[nodiscard]] bool needs_timetable(const Order& order, Store& store);
+
+/// Answers `run.is_latest`.
+void ask_if_latest(Toolkit& toolkit, const DagPtr& dag, const Run& run, const Respond& respond);
+
+// For commands, which wait. All but the first throw a Failure if the timetable does.
+[[nodiscard]] Foresight foresee(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query);
+[[nodiscard]] std::vector<ScheduledRun> foresee_next(Toolkit& toolkit, const Dag& dag, size_t count);
+[[nodiscard]] Order consulted(Toolkit& toolkit, const Order& order);
+[[nodiscard]] std::optional<ScheduledRun> infer_for_test(Toolkit& toolkit, const Dag& dag,
+                                                         std::optional<Instant> logical_date);
+
+/// Puts the core's questions a few at a time. One that is slow gives up its turn, so that it holds up no other DAG.
+class TimetableQueue {
+ public:
+  explicit TimetableQueue(Toolkit& toolkit) : kit_(toolkit) {}
+
+  void ask(const TimetableQuestion& question, std::function<void(const Foresight&)> then);
+
+ private:
+  void start_next();
+
+  Toolkit& kit_;
+  std::deque<std::pair<TimetableQuestion, std::function<void(const Foresight&)>>> waiting_;
+  std::map<std::string, Subscription> turns_;
+};
+
+}  // namespace etesian

@@ -1,0 +1,111 @@
+#include "scheduler/listeners.hpp"
+
+#include "base/text.hpp"
+#include "core/listeners.hpp"
+#include "executor/errand.hpp"
+#include "scheduler/service.hpp"
+#include "store/assets.hpp"
+#include "store/listeners.hpp"
+
+namespace etesian {
+namespace {
+
+/// Gives the hooks that the job found, and logs what the plugins raised.
+std::optional<Names> read_hooks(const Result<Json>& result) {
+  if (!result) {
+    announce("ERROR", fmt::format("The plugins' listeners failed: {}", trim(to_string(result.error()))));
+    return std::nullopt;
+  }
+  for (const Diagnostic& fault : member_or<std::vector<Diagnostic>>(*result, "warnings")) {
+    announce("ERROR", trim(to_string(fault)));
+  }
+  return member_or<Names>(*result, "hooks");
+}
+
+}  // namespace
+
+Listeners::Listeners(Toolkit& toolkit) : kit_(toolkit), hooks_(listened_hooks(toolkit.store)) {
+  const Names found =
+      read_hooks(run_errand(kit_, job_for(Json::array({Json::array({"on_starting", nullptr})})))).value_or(hooks_);
+  if (std::exchange(hooks_, found) != found) {
+    Transaction transaction(kit_.store.database());
+    put_listened_hooks(kit_.store, hooks_);
+    transaction.commit();
+  }
+  const auto needs_looks = [](const std::string& hook) {
+    return hook.find("asset") != std::string::npos || hook.find("dataset") != std::string::npos ||
+           hook.ends_with("import_error");
+  };
+  if (std::ranges::none_of(hooks_, needs_looks)) return;
+  last_event_ = kit_.store.last_asset_event_id();
+  news();
+  looks_ = kit_.loop.every(std::chrono::milliseconds(500), [this] { kit_.loader.persist([this] { look(); }); });
+}
+
+Json Listeners::job_for(const Json& events) const {
+  Json job = kit_.loader.job("listen", "");
+  job.update({{"events", events}, {"echo", true}});
+  return job;
+}
+
+Json Listeners::news() {
+  // All is read before anything is noted as told, since a read can fail.
+  const std::vector<KnownAsset> assets = known_assets(kit_.store, last_asset_);
+  const std::vector<KnownAlias> aliases = known_aliases(kit_.store, last_alias_);
+  const auto updates =
+      kit_.store.database().all<AssetEvent>("asset_event WHERE id > ? AND is_test = 0 ORDER BY id", last_event_);
+  const auto files = kit_.store.database().all<DagFile>("dag_file WHERE errors <> '[]' ORDER BY path");
+
+  Json events = Json::array();
+  const auto add = [&](const char* hook, const char* older_name, const Json& subject) {
+    if (listens(hooks_, hook) || listens(hooks_, older_name)) events.push_back(Json::array({hook, subject}));
+  };
+  for (const KnownAsset& asset : assets) {
+    add("on_asset_created", "on_dataset_created", AssetRef{asset.name, asset.uri, {}, asset.group, asset.extra});
+    last_asset_ = asset.id;
+  }
+  for (const KnownAlias& alias : aliases) {
+    add("on_asset_alias_created", "", alias.name);
+    last_alias_ = alias.id;
+  }
+  for (const AssetEvent& event : updates) {
+    add("on_asset_changed", "on_dataset_changed", AssetRef{event.name, event.uri, {}, event.group, event.asset_extra});
+    last_event_ = event.id;
+  }
+  const std::map<std::string, Instant> before = std::exchange(broken_, {});
+  for (const DagFile& file : files) {
+    broken_[file.path] = file.loaded_at;
+    const auto known = before.find(file.path);
+    if (known != before.end() && known->second == file.loaded_at) continue;
+    add(known == before.end() ? "on_new_dag_import_error" : "on_existing_dag_import_error", "",
+        {{"filename", file.path}, {"stacktrace", to_string(file.errors.front())}});
+  }
+  return events;
+}
+
+void Listeners::look() {
+  if (is_telling_) return;
+  const Json events = news();
+  if (events.empty()) return;
+  is_telling_ = true;
+  run_errand(kit_, job_for(events), [this](const Result<Json>& result) {
+    is_telling_ = false;
+    read_hooks(result);
+  });
+}
+
+void Listeners::tell_of_stop() {
+  const bool has_looked = std::exchange(looks_, nullptr) != nullptr;
+  kit_.loop.run_until([&] { return !is_telling_; });
+  Json events = has_looked ? news() : Json::array();
+  if (listens(hooks_, "before_stopping")) events.push_back(Json::array({"before_stopping", nullptr}));
+  if (!events.empty()) read_hooks(run_errand(kit_, job_for(events)));
+}
+
+Names hooks_for_test(Toolkit& toolkit) {
+  std::error_code missing;
+  if (std::filesystem::is_empty(toolkit.settings.path("core", "plugins_folder"), missing) || missing) return {};
+  return read_hooks(run_errand(toolkit, toolkit.loader.job("listen", ""))).value_or(Names{});
+}
+
+}  // namespace etesian
