@@ -4,6 +4,7 @@
 #include "cli/output.hpp"
 #include "cli/yaml.hpp"
 #include "config/user_json.hpp"
+#include "scheduler/backend_values.hpp"
 #include "store/reports.hpp"
 
 namespace etesian::cli {
@@ -43,6 +44,10 @@ int list_connections(const Invocation& in) {
 int get_connection(const Invocation& in) {
   Workspace workspace(in.settings());
   const std::string id = in.text("conn_id");
+  if (const Json found = look_in_backend(workspace, "connection", id); !found.is_null()) {
+    print_rows(in, {connection_row(connection_from_json(id, found).value())});
+    return 0;
+  }
   const Environment& environment = in.settings().environment();
   const auto given = environment.find("AIRFLOW_CONN_" + upper(id));
   const std::optional<Connection> connection = given != environment.end() && !given->second.empty()

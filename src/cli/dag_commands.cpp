@@ -3,6 +3,7 @@
 #include "cli/dag_views.hpp"
 #include "cli/output.hpp"
 #include "cli/selection.hpp"
+#include "executor/timetables.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -111,7 +112,11 @@ int print_next_executions(const Invocation& in) {
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.require_dag(in.text("dag_id"));
   std::vector<Json> rows;
-  for (const ScheduledRun& run : upcoming_runs(workspace.store(), *dag, now, static_cast<size_t>(count))) {
+  const bool is_opaque = dag->timetable->is_opaque();
+  if (is_opaque && in.has("--now")) throw UsageError("a custom timetable reads the real clock", "leave out --now");
+  const auto wanted = static_cast<size_t>(count);
+  for (const ScheduledRun& run : is_opaque ? foresee_next(workspace.toolkit(), *dag, wanted)
+                                           : upcoming_runs(workspace.store(), *dag, now, wanted)) {
     rows.push_back(in.text("--output") == "table" ? run_in_words(*dag, run, now)
                                                   : Json{{"logical_date", run.interval.start},
                                                          {"data_interval_start", run.interval.start},

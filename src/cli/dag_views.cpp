@@ -97,6 +97,10 @@ std::string to_dot(const Dag& dag) {
 }
 
 std::vector<ScheduledRun> upcoming_runs(Store& store, const Dag& dag, Instant now, size_t count) {
+  if (dag.timetable->is_opaque()) {
+    const auto foreseen = store.dag_status(dag.dag_id).value_or(DagStatus{}).foreseen;
+    return foreseen ? std::vector{*foreseen} : std::vector<ScheduledRun>{};
+  }
   // A continuous DAG's later runs depend on when this one ends.
   if (dag.timetable->waits_for_active_runs()) count = 1;
   std::optional<Interval> last = store.dag_status(dag.dag_id).value_or(DagStatus{}).last_interval();

@@ -10,6 +10,7 @@
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
 #include "executor/log_paths.hpp"
+#include "scheduler/listeners.hpp"
 #include "scheduler/mailbox.hpp"
 #include "scheduler/rehearsal.hpp"
 #include "scheduler/scheduler.hpp"
@@ -71,9 +72,9 @@ auto submit_to_service(Workspace& workspace) {
   };
 }
 
-Run new_test_run(const Dag& dag, std::optional<Instant> logical_date, std::string conf) {
+Run new_test_run(Workspace& workspace, const Dag& dag, std::optional<Instant> logical_date, std::string conf) {
   const Instant now = clock_now();
-  Run run = manual_run(dag, logical_date, now, now);
+  Run run = manual_run(dag, logical_date, now, now, infer_for_test(workspace.toolkit(), dag, logical_date));
   run.state = RunState::Running;
   run.start_date = now;
   run.conf = std::move(conf);
@@ -117,7 +118,7 @@ int test_dag(const Invocation& in) {
   load_related_dags(workspace, *dag);
   const auto stand_in = succeed_unrun(*dag, in.find("--mark-success-pattern"));
   workspace.check_conf(*dag, conf);
-  Run run = new_test_run(*dag, logical_date, conf);
+  Run run = new_test_run(workspace, *dag, logical_date, conf);
   store_test_run(workspace, *dag, run);
 
   Toolkit& kit = workspace.toolkit();
@@ -128,9 +129,9 @@ int test_dag(const Invocation& in) {
        .on_step = [&](const Step& step) { progress.show_step(step); },
        .on_trouble = [&](const auto& trouble) { progress.show_line(trouble ? trim(to_string(*trouble)) : "Going on"); },
        .stand_in = stand_in,
-       .executor = {.submit = submit_to_service(workspace), .on_output = [&](const auto& task_id, const auto& lines) {
-                      progress.show_output(task_id, lines);
-                    }}});
+       .executor = {.submit = submit_to_service(workspace),
+                    .on_output = [&](const auto& task_id, const auto& lines) { progress.show_output(task_id, lines); },
+                    .listeners = hooks_for_test(kit)}});
   Interruption interruption(kit, [&] { scheduler.abandon_test_run(); });
   const Subscription redraws = kit.loop.every(std::chrono::milliseconds(100), [&] { progress.refresh(); });
   kit.loop.run_until([&] { return scheduler.is_idle(); });
@@ -155,7 +156,7 @@ Launch launch_for(Workspace& workspace, const Invocation& in) {
     if (named && std::isdigit(static_cast<unsigned char>((*named)[0])) == 0) workspace.require_run(dag->dag_id, *named);
     std::optional<Instant> date = in.instant("run");
     if (!date && dialect_has(dag->dialect, "manual_runs_get_a_logical_date")) date = clock_now();
-    run = new_test_run(*dag, date, "{}");
+    run = new_test_run(workspace, *dag, date, "{}");
     run->run_after = run->data_interval_end.value_or(run->run_after);
     run->run_id = fmt::format("__airflow_temporary_run_{}__", to_iso(run->created_at));
   }

@@ -3,6 +3,7 @@
 #include "cli/exchange_file.hpp"
 #include "cli/output.hpp"
 #include "config/user_json.hpp"
+#include "scheduler/backend_values.hpp"
 #include "store/reports.hpp"
 
 namespace etesian::cli {
@@ -34,7 +35,9 @@ int get_variable(const Invocation& in) {
   const std::string key = in.text("key");
   const Environment& environment = in.settings().environment();
   std::string value;
-  if (const auto given = environment.find(variable_override(key)); given != environment.end()) {
+  if (const Json found = look_in_backend(workspace, "variable", key); !found.is_null()) {
+    value = found.get<std::string>();
+  } else if (const auto given = environment.find(variable_override(key)); given != environment.end()) {
     value = given->second;
   } else if (const std::optional<Variable> stored = workspace.store().variable(key)) {
     value = stored->value;

@@ -14,9 +14,6 @@ namespace {
 
 using enum KnownSetting::Type;
 
-constexpr const char* no_secrets_backend =
-    "Variables and Connections come from AIRFLOW_VAR_*, AIRFLOW_CONN_* and etesian's database";
-
 constexpr KnownSetting setting_table[] = {
     // Read by the engine.
     {"core", "dags_folder", Folder, "{home}/dags"},
@@ -34,6 +31,9 @@ constexpr KnownSetting setting_table[] = {
     {"core", "hide_sensitive_var_conn_fields", Flag, "True"},
     {"core", "sensitive_var_conn_names", Text, ""},
     {"core", "unit_test_mode", Flag, "False"},
+    {"core", "max_templated_field_length", Count, "4096"},
+    {"secrets", "backend", Text, ""},
+    {"workers", "secrets_backend", Text, ""},
     {"database", "sql_alchemy_conn", Database, "sqlite:///{home}/etesian.db"},
     {"logging", "base_log_folder", Folder, "{home}/logs"},
     {"logging", "min_length_masked_secret", Count, "5"},
@@ -64,6 +64,7 @@ constexpr KnownSetting setting_table[] = {
     {"core", "max_active_runs_per_dag", Count, "16"},
     {"core", "max_consecutive_failed_dag_runs_per_dag", Count, "0"},
     {"core", "max_map_length", Count, "1024"},
+    {"core", "check_slas", Flag, "True"},
     {"core", "default_task_retries", Count, "0"},
     {"core", "default_task_retry_delay", Seconds, "300"},
     {"core", "default_task_weight_rule", Text, "downstream", "downstream|upstream|absolute"},
@@ -101,8 +102,6 @@ constexpr KnownSetting setting_table[] = {
      "files are chosen by dag_discovery_safe_mode and .airflowignore"},
     {"core", "asset_manager_class", Text, nullptr, "", "no asset manager is called"},
     {"core", "dataset_manager_class", Text, nullptr, "", "no dataset manager is called"},
-    {"secrets", "backend", Text, "", "", no_secrets_backend},
-    {"workers", "secrets_backend", Text, "", "", no_secrets_backend},
     {"logging", "remote_logging", Flag, "False", "False", "logs stay under base_log_folder"},
     {"logging", "logging_config_class", Text, "", "", "each try's output goes to one file under base_log_folder"},
     {"logging", "secret_mask_adapter", Text, "", "", "a secret is masked as written, URL-encoded and JSON-escaped"},

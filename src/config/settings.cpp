@@ -157,7 +157,7 @@ Diagnostic Settings::blame(const Given& given, std::string_view problem, std::st
 
 std::string Settings::value_of(const Given& given) const {
   if (given.form == Given::Form::Secret) {
-    throw Failure(blame(given, "needs a secrets backend, which etesian does not support",
+    throw Failure(blame(given, "cannot come from a secrets backend",
                         "give the value itself, or a command that prints it in the _cmd form"));
   }
   const std::string written =

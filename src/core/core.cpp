@@ -19,6 +19,7 @@ Step Core::start(Instant now) {
   }
   for (const Call& call : history_.unfinished_calls()) calls_.add(call);
   for (const RunKey& key : history_.live_runs()) reload(key);
+  if (const auto alarm = history_.earliest_alarm()) note_alarms({*alarm});
   return take_step();
 }
 
@@ -34,6 +35,8 @@ Step Core::notice(const Changes& changes, Instant now) {
     announce(key.dag_id, "");
   }
   for (const Approval& approval : changes.approvals) announce(approval.dag_id, topic_of(approval));
+  for (const QueuedAsset& queued : changes.queued_assets) dags_to_review_.insert(queued.dag_id);
+  note_alarms(changes.alarms);
   for (const Run& run : changes.runs) {
     to_reload.insert(run.key());
     announce(run.dag_id, "");
@@ -89,6 +92,8 @@ std::optional<Step> Core::advance(Instant now) {
     if (ActiveRun* run = find_run(runs_to_review_.extract(runs_to_review_.begin()).value())) review_run(*run);
   } else if (!dags_to_review_.empty()) {
     review_dag(dags_to_review_.extract(dags_to_review_.begin()).value());
+  } else if (next_alarm_ && *next_alarm_ <= now_) {
+    ring_alarm();
   } else if (accepting_ && calls_.has_ready() && calls_.running() < limit) {
     const Call call = calls_.start(new_id());
     step_.changes.calls.push_back(call);
@@ -103,8 +108,8 @@ std::optional<Step> Core::advance(Instant now) {
 }
 
 std::optional<Instant> Core::next_wake() const {
-  std::optional<Instant> earliest;
-  if (!timers_.empty()) earliest = timers_.begin()->first;
+  std::optional<Instant> earliest = next_alarm_;
+  if (!timers_.empty()) earliest = std::min(timers_.begin()->first, earliest.value_or(Instant::max()));
   if (!dag_timers_.empty()) earliest = std::min(dag_timers_.begin()->first, earliest.value_or(Instant::max()));
   return earliest;
 }
@@ -117,6 +122,7 @@ void Core::accept_work(bool accepting) {
 }
 
 Step Core::take_step() {
+  note_alarms(step_.changes.alarms);
   for (const Seat seat : std::exchange(dirty_, {})) {
     ActiveRun* run = find_run(seat.serial);
     if (run != nullptr && std::exchange(run->slots[seat.index].dirty, false)) {
@@ -144,6 +150,9 @@ void Core::refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload) {
   }
   // A volatile file's dates can move although its version stays. A run that is already due is kept.
   if (differs || !schedule.next || schedule.next->run_after > now_) schedule.next_is_known = false;
+  schedule.later.clear();
+  if (differs) schedule.question.reset();
+  if (differs) schedule.next.reset();
   schedule.status = *status;
   dags_to_review_.insert(dag_id);
 }

@@ -25,6 +25,13 @@ struct Note {
   bool needs_attention = false;
 };
 
+/// For a DAG's custom timetable. It is not stored: a new core asks again.
+struct TimetableQuestion {
+  std::string id;
+  DagPtr dag;
+  TimetableQuery query;
+};
+
 /// Apply `changes` before calling the core again, and commit them before acting on the rest.
 struct Step {
   Changes changes;
@@ -32,6 +39,8 @@ struct Step {
   /// Attempts to end. Each is still to be reported as ended.
   Names stops;
   std::vector<Note> notes;
+  /// Each is to be answered through `timetable_answered`.
+  std::vector<TimetableQuestion> questions;
 };
 
 struct CoreOptions {
@@ -44,6 +53,10 @@ struct CoreOptions {
   FileProbe file_exists;
   /// For `dags test`: drive this one run, whatever the schedule and the paused flag say.
   std::optional<RunKey> test_run;
+  /// How long a custom timetable's answer is trusted, since it may depend on anything.
+  Duration timetable_refresh = std::chrono::seconds(30);
+  /// The hooks that plugins' listeners have.
+  Names listeners;
 };
 
 /// Every scheduling decision. It has no clock, storage or process of its own: events and the time go in, and Steps come
@@ -58,6 +71,8 @@ class Core {
   [[nodiscard]] Step notice(const Changes& changes, Instant now);
   /// A report that is late or repeated changes nothing.
   [[nodiscard]] Step attempt_ended(const std::string& attempt_id, const Outcome& outcome, Instant now);
+  /// An answer to a question that has since been overtaken changes nothing.
+  [[nodiscard]] Step timetable_answered(const TimetableQuestion& question, const Foresight& answer, Instant now);
   /// Does one piece of what is due. Call it until it gives nothing.
   [[nodiscard]] std::optional<Step> advance(Instant now);
 
@@ -113,6 +128,10 @@ class Core {
     /// Kept until it is made, so that a run due in a moment is not passed over as too old.
     std::optional<ScheduledRun> next;
     bool next_is_known = false;
+    /// For a custom timetable: the runs that it gave after `next`, the question that is out, and when to ask again.
+    std::deque<ScheduledRun> later;
+    std::optional<std::string> question;
+    Instant ask_again;
     bool has_new_failure = false;
     std::optional<Instant> wake_at;
   };
@@ -178,6 +197,15 @@ class Core {
   void save(const Run& record);
   void owe(Call call, const Names& names);
 
+  // core_calls.cpp: what the core needs of Python besides tasks and their callbacks.
+  bool consult(Schedule& schedule, const Dag& dag);
+  static void take_next(Schedule& schedule);
+  void note_alarms(const std::vector<Alarm>& alarms);
+  void ring_alarm();
+  void tell_listeners(const Run& run);
+  void tell_listeners(const ActiveRun& run, int index, CallbackEvent event);
+  void tell_listeners(const TaskInstance& task, std::string_view hook);
+
   History& history_;
   CoreOptions options_;
   Instant now_;
@@ -192,6 +220,8 @@ class Core {
   std::unordered_map<std::string, Pool> pools_;
   Gates gates_;
   CallQueue calls_;
+  /// No alarm is due before this.
+  std::optional<Instant> next_alarm_;
 
   std::set<long long> runs_to_review_;
   std::set<std::string> dags_to_review_;

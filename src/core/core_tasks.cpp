@@ -214,6 +214,8 @@ void Core::dispatch() {
   attempts_[attempt_id] = *seat;
   changed(run, seat->index);
   step_.launches.push_back({attempt_id, run.dag, run.record, record});
+  // A Python task tells them itself, before it does its work.
+  if (run.slots[seat->index].task->native_kind != NativeKind::None) tell_listeners(record, "on_task_instance_running");
 }
 
 /// What a task that is in line needs, or what one that has started holds. The pool's claim comes first.
@@ -250,6 +252,11 @@ void Core::end_attempt(ActiveRun& run, int index, const Outcome& outcome) {
   const bool was_trigger = !has_own_process(record);
   record.attempt_id.reset();
   slot.stop_sent = false;
+  if (outcome.rendered.is_object()) {
+    step_.changes.rendered.push_back({record.dag_id, record.run_id, record.task_id, record.map_index, record.try_number,
+                                      to_text(member_or(outcome.rendered, "fields", Json::object())),
+                                      optional_member<std::string>(outcome.rendered, "map_label")});
+  }
   if (record.state == TaskState::Running) {
     for (const auto& [key, text] : outcome.xcoms) {
       step_.changes.xcoms.push_back({record.dag_id, record.run_id, record.task_id, record.map_index, key, text, now_});
@@ -349,10 +356,11 @@ void Core::apply_skips(ActiveRun& run, int index, const Names& task_ids) {
 
 void Core::owe_callbacks(ActiveRun& run, int index, CallbackEvent event) {
   Slot& slot = run.slots[index];
-  if (slot.task == nullptr || slot.task->callbacks.on(event).empty()) return;
+  if (slot.task == nullptr || slot.task->callbacks.on(event).empty()) return tell_listeners(run, index, event);
   const TaskInstance& record = slot.record;
   owe({.dag_id = record.dag_id, .run_id = record.run_id, .task_id = record.task_id, .event = event, .subject = record},
       slot.task->callbacks.on(event));
+  tell_listeners(run, index, event);
   slot.held_until = now_ + options_.callback_patience;
   wake({run.serial, index});
 }

@@ -45,10 +45,14 @@ class History {
   virtual std::optional<Call> call(const std::string& id) = 0;
   /// Those of tasks first, then the oldest.
   virtual std::vector<Call> unfinished_calls() = 0;
+  virtual std::optional<Alarm> earliest_alarm() = 0;
+  virtual std::vector<Alarm> alarms(const RunKey& key) = 0;
 
   virtual std::optional<AssetRef> defined_asset(const AssetRef& ref) = 0;
   /// The unpaused DAGs whose conditions name the event's asset, or one of its aliases.
   virtual Names asset_consumers(const AssetEvent& event) = 0;
+  /// Every alias that the event's asset has ever been sent through, by this event too. Sorted.
+  virtual Names linked_aliases(const AssetEvent& event) = 0;
   virtual long long last_asset_event_id() = 0;
   virtual std::vector<QueuedAsset> queued_assets(const std::string& dag_id) = 0;
   /// The events that the DAG's condition names, since the last that one of its runs took. The oldest first.

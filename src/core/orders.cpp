@@ -5,12 +5,11 @@
 
 #include "base/text.hpp"
 #include "core/approvals.hpp"
+#include "core/asset_rules.hpp"
 #include "core/run_records.hpp"
 
 namespace etesian {
 namespace {
-
-constexpr size_t most_backfill_runs = 100'000;
 
 struct Refusal {
   Diagnostic diagnostic;
@@ -35,6 +34,11 @@ void check_run_id(const std::string& run_id) {
     refuse_order(fmt::format("the run id '{}' is reserved for runs that the scheduler makes", run_id),
                  "choose another");
   }
+}
+
+void require_consulted(const Dag& dag, bool is_consulted) {
+  if (!dag.timetable->is_opaque() || is_consulted) return;
+  refuse_order(fmt::format("the custom timetable of DAG '{}' was not asked about this", dag.dag_id), "try again");
 }
 
 /// One method for each order. It returns the answer's value, or throws a Refusal.
@@ -126,7 +130,8 @@ struct Clerk {
                                to_iso(*date), to_iso(*dag->start_date)),
                    "give a later date, or use a backfill");
     }
-    Run run = manual_run(*dag, date, order.run_after.value_or(now), now);
+    require_consulted(*dag, order.inferred.has_value());
+    Run run = manual_run(*dag, date, order.run_after.value_or(now), now, order.inferred);
     if (order.run_id) run.run_id = *order.run_id;
     run.conf = order.conf;
     run.origin = order.origin;
@@ -291,16 +296,24 @@ struct Clerk {
     }
     backfill.id = history.last_backfill_id() + 1;
     backfill.created_at = now;
-    const auto due = runs_between(*dag->timetable, backfill.from_date, backfill.to_date, most_backfill_runs + 1);
+    require_consulted(*dag, order.runs.has_value());
+    const auto due = order.runs
+                         ? *order.runs
+                         : runs_between(*dag->timetable, backfill.from_date, backfill.to_date, most_backfill_runs + 1);
     if (due.size() > most_backfill_runs) {
       refuse_order(fmt::format("the backfill has more than {} runs", most_backfill_runs), "split its dates");
     }
+    // A custom timetable can give a date or an id twice.
+    std::set<Instant> dates;
+    std::set<std::string> ids;
     for (const ScheduledRun& one : due) {
       if (one.run_after > now) break;
+      if (!dates.insert(one.interval.start).second) continue;
       const std::optional<Run> existing = history.run_at(dag->dag_id, one.interval.start);
       Run run = existing ? *existing : scheduled_run(*dag, one, RunType::Backfill, history, now);
       run.backfill_id = backfill.id;
       if (!existing) {
+        if (!ids.insert(run.run_id).second) run.run_id += "_" + to_iso(one.interval.start);
         run.conf = backfill.conf;
         add_run(run, *dag, changes);
       } else if ((run.state == RunState::Failed && backfill.reprocess != Reprocess::None) ||
@@ -362,6 +375,18 @@ struct Clerk {
     if (const auto& refusal = decision.answer.refusal) throw Refusal{*refusal, decision.answer.code};
     changes = std::move(decision.changes);
     return decision.answer.value;
+  }
+
+  Json operator()(const RecordAssetEvent& order) {
+    const std::optional<AssetRef> asset = history.defined_asset({.name = order.name, .uri = order.uri});
+    if (!asset) refuse_order(fmt::format("no DAG defines the asset '{}'", order.name), "see `etesian assets list`");
+    record_event({0, order.name, order.uri, asset->group, asset->extra, order.extra}, history, now, changes);
+    return changes.asset_events.back();
+  }
+
+  Json operator()(const DropQueuedAssets& order) {
+    changes.dropped_assets = order.queued;
+    return nullptr;
   }
 
   Json operator()(const RetryCall& order) {

@@ -22,10 +22,12 @@ struct TriggerRun {
   std::optional<std::string> origin;
   /// Both or neither. They replace the interval that the timetable infers.
   std::optional<Instant> data_interval_start, data_interval_end;
+  /// A custom timetable's interval and id for the run. Such a DAG needs it.
+  std::optional<ScheduledRun> inferred;
 };
 BOOST_DESCRIBE_STRUCT(TriggerRun, (),
                       (dag_id, run_id, logical_date, run_after, conf, reset, fail_if_paused, origin,
-                       data_interval_start, data_interval_end))
+                       data_interval_start, data_interval_end, inferred))
 
 struct SetPaused {
   std::string dag_id;
@@ -90,8 +92,11 @@ BOOST_DESCRIBE_STRUCT(MarkRun, (), (run, state))
 struct CreateBackfill {
   Backfill backfill;
   bool dry_run = false;
+  /// A custom timetable's runs between its dates. Such a DAG needs them.
+  std::optional<std::vector<ScheduledRun>> runs;
 };
-BOOST_DESCRIBE_STRUCT(CreateBackfill, (), (backfill, dry_run))
+BOOST_DESCRIBE_STRUCT(CreateBackfill, (), (backfill, dry_run, runs))
+constexpr size_t most_backfill_runs = 100'000;
 
 struct PauseBackfill {
   long long id = 0;
@@ -121,10 +126,24 @@ struct RetryCall {
 };
 BOOST_DESCRIBE_STRUCT(RetryCall, (), (id))
 
+/// Updates an asset from outside any task. Answers with the AssetEvent.
+struct RecordAssetEvent {
+  std::string name, uri;
+  /// JSON text.
+  std::string extra = "{}";
+};
+BOOST_DESCRIBE_STRUCT(RecordAssetEvent, (), (name, uri, extra))
+
+/// Takes updates out of DAGs' queues, so that they no longer count towards a run.
+struct DropQueuedAssets {
+  std::vector<QueuedAsset> queued;
+};
+BOOST_DESCRIBE_STRUCT(DropQueuedAssets, (), (queued))
+
 /// The position of each is stored, so new ones go at the end.
-using Order =
-    std::variant<TriggerRun, SetPaused, DeleteDag, DeleteRun, ClearTasks, ResumeRun, MarkTasks, MarkRun, CreateBackfill,
-                 PauseBackfill, CancelBackfill, SetPools, DeletePool, RetryCall, AnswerApproval>;
+using Order = std::variant<TriggerRun, SetPaused, DeleteDag, ClearTasks, ResumeRun, MarkTasks, MarkRun, CreateBackfill,
+                           PauseBackfill, CancelBackfill, SetPools, DeletePool, RetryCall, DeleteRun, AnswerApproval,
+                           RecordAssetEvent, DropQueuedAssets>;
 
 [[nodiscard]] std::string encode(const Order& order);
 [[nodiscard]] Order decode_order(std::string_view text);

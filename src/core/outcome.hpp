@@ -91,8 +91,11 @@ struct Outcome {
   std::vector<AssetReport> asset_events;
   /// JSON text.
   std::string event;
+  /// `fields` and `map_label`, if it got as far as rendering its templates.
+  Json rendered;
 };
 BOOST_DESCRIBE_STRUCT(Outcome, (),
-                      (outcome, error, xcoms, skip, reschedule_at, wait, ended_at, length, asset_events, event))
+                      (outcome, error, xcoms, skip, reschedule_at, wait, ended_at, length, asset_events, event,
+                       rendered))
 
 }  // namespace etesian

@@ -149,10 +149,35 @@ struct Call {
   Instant created_at;
   std::optional<Instant> end_date;
   std::string error;
+  /// JSON text: what an SLA's, a deadline's or a listener's call is about.
+  std::string details = "{}";
 };
 BOOST_DESCRIBE_STRUCT(Call, (),
                       (id, dag_id, run_id, task_id, event, position, name, subject, state, tries, attempt_id,
-                       created_at, end_date, error))
+                       created_at, end_date, error, details))
+
+/// A time by which a run, or the tasks of it that have one `sla`, should have succeeded.
+struct Alarm {
+  std::string dag_id, run_id;
+  /// SlaMiss or Deadline.
+  CallbackEvent event = CallbackEvent::Deadline;
+  /// The `sla` in microseconds, or the deadline's place in the DAG's list.
+  long long subject = 0;
+  Instant due_at;
+};
+BOOST_DESCRIBE_STRUCT(Alarm, (), (dag_id, run_id, event, subject, due_at))
+
+/// What a try's templates gave, with secrets masked.
+struct Rendered {
+  std::string dag_id, run_id, task_id;
+  int map_index = -1;
+  int try_number = 0;
+  /// JSON text: an object with a member for each template field.
+  std::string fields = "{}";
+  /// From `map_index_template`.
+  std::optional<std::string> map_label;
+};
+BOOST_DESCRIBE_STRUCT(Rendered, (), (dag_id, run_id, task_id, map_index, try_number, fields, map_label))
 
 struct DagStatus {
   std::string dag_id;
@@ -164,6 +189,9 @@ struct DagStatus {
   bool is_paused = false;
   /// The interval of the last run that the schedule called for. It outlives that run, so `db clean` repeats nothing.
   std::optional<Instant> last_interval_start, last_interval_end;
+  /// What a custom timetable last told the service: its next run, or why it gave none.
+  std::optional<ScheduledRun> foreseen;
+  std::optional<Diagnostic> timetable_error;
 
   [[nodiscard]] std::optional<Interval> last_interval() const {
     if (!last_interval_start || !last_interval_end) return std::nullopt;
@@ -171,7 +199,8 @@ struct DagStatus {
   }
 };
 BOOST_DESCRIBE_STRUCT(DagStatus, (),
-                      (dag_id, file, version, is_active, is_paused, last_interval_start, last_interval_end))
+                      (dag_id, file, version, is_active, is_paused, last_interval_start, last_interval_end, foreseen,
+                       timetable_error))
 
 struct Pool {
   std::string name;
@@ -226,6 +255,9 @@ struct Changes {
   /// Each also empties its DAG's queue.
   std::vector<AssetDelivery> asset_deliveries;
   std::vector<Approval> approvals;
+  std::vector<QueuedAsset> dropped_assets;
+  std::vector<Alarm> alarms, spent_alarms;
+  std::vector<Rendered> rendered;
 };
 
 }  // namespace etesian

@@ -1,12 +1,14 @@
 #include "core/run_records.hpp"
 
 #include "base/text.hpp"
+#include "core/alarms.hpp"
 
 namespace etesian {
 namespace {
 
 Run blank_run(const Dag& dag, RunType type, std::optional<Instant> logical_date, Instant run_after, Instant now) {
-  const bool by_logical_date = logical_date && dialect_has(dag.dialect, "run_ids_use_logical_date");
+  const bool by_logical_date =
+      logical_date && (type == RunType::Scheduled || dialect_has(dag.dialect, "run_ids_use_logical_date"));
   return {.dag_id = dag.dag_id,
           .run_id = fmt::format("{}__{}", name_of(type), to_iso(by_logical_date ? *logical_date : run_after)),
           .run_type = type,
@@ -25,18 +27,21 @@ void cover(Run& run, const Interval& interval) {
 Run scheduled_run(const Dag& dag, const ScheduledRun& due, RunType type, History& history, Instant now) {
   Run run = blank_run(dag, type, due.interval.start, due.run_after, now);
   cover(run, due.interval);
+  if (due.run_id) run.run_id = *due.run_id;
   // After a change of schedule, a run for another logical date can have this id.
   while (history.run(run.key())) run.run_id += "_1";
   return run;
 }
 
-Run manual_run(const Dag& dag, std::optional<Instant> logical_date, Instant run_after, Instant now) {
+Run manual_run(const Dag& dag, std::optional<Instant> logical_date, Instant run_after, Instant now,
+               const std::optional<ScheduledRun>& inferred) {
   Run run = blank_run(dag, RunType::Manual, logical_date, run_after, now);
   if (logical_date) {
-    cover(run, dag.timetable->manual_interval(*logical_date));
+    cover(run, inferred ? inferred->interval : dag.timetable->manual_interval(*logical_date));
   } else {
     run.run_id += "_" + digest(dag.dag_id + to_iso(now)).substr(0, 8);
   }
+  if (inferred && inferred->run_id) run.run_id = *inferred->run_id;
   return run;
 }
 
@@ -57,6 +62,7 @@ TaskInstance new_instance(const Run& run, const Dag& dag, const Task& task) {
 
 void add_run(const Run& run, const Dag& dag, Changes& changes) {
   changes.runs.push_back(run);
+  set_alarms(run, dag, changes);
   for (const Task& task : dag.tasks) {
     if (belongs_in(run, dag, task)) changes.tasks.push_back(new_instance(run, dag, task));
   }
@@ -91,10 +97,14 @@ void cut_short(TaskInstance& instance, const std::string& why, Instant now) {
 }
 
 bool is_latest(const Dag& dag, const Run& run, Instant now) {
+  return is_latest(dag, run, dag.timetable->next(run.interval(), {dag.restriction.earliest, std::nullopt, true}, now),
+                   now);
+}
+
+bool is_latest(const Dag& dag, const Run& run, const std::optional<ScheduledRun>& next, Instant now) {
   const bool by_hand =
       run.is_test ? dialect_has(dag.dialect, "test_runs_count_as_manual") : run.run_type == RunType::Manual;
   if (by_hand || !run.interval()) return true;
-  const auto next = dag.timetable->next(run.interval(), {dag.restriction.earliest, std::nullopt, true}, now);
   return !next || (run.interval()->end < now && now <= next->interval.end);
 }
 

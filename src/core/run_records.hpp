@@ -8,15 +8,16 @@ namespace etesian {
 /// A queued run that a schedule or a backfill calls for, with an id that no other run has.
 [[nodiscard]] Run scheduled_run(const Dag& dag, const ScheduledRun& due, RunType type, History& history, Instant now);
 
-/// A queued run that someone asks for.
-[[nodiscard]] Run manual_run(const Dag& dag, std::optional<Instant> logical_date, Instant run_after, Instant now);
+/// A queued run that someone asks for. `inferred` is what a custom timetable says of it.
+[[nodiscard]] Run manual_run(const Dag& dag, std::optional<Instant> logical_date, Instant run_after, Instant now,
+                             const std::optional<ScheduledRun>& inferred = {});
 
 /// Outside a backfill, a task is left out of runs that its own dates don't cover.
 [[nodiscard]] bool belongs_in(const Run& run, const Dag& dag, const Task& task);
 
 [[nodiscard]] TaskInstance new_instance(const Run& run, const Dag& dag, const Task& task);
 
-/// Adds the run, and an instance of each task that belongs in it.
+/// Adds the run, its alarms, and an instance of each task that belongs in it.
 void add_run(const Run& run, const Dag& dag, Changes& changes);
 
 /// Gives an instance a final state. A process that it has stays recorded until it has ended.
@@ -33,5 +34,7 @@ void cut_short(TaskInstance& instance, const std::string& why, Instant now);
 
 /// LatestOnly's test: no later scheduled run has come due.
 [[nodiscard]] bool is_latest(const Dag& dag, const Run& run, Instant now);
+/// The same, given the run that the schedule has after this one.
+[[nodiscard]] bool is_latest(const Dag& dag, const Run& run, const std::optional<ScheduledRun>& next, Instant now);
 
 }  // namespace etesian

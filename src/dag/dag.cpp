@@ -9,7 +9,7 @@
 namespace etesian {
 
 const Names& Callbacks::on(CallbackEvent event) const {
-  const std::array lists{&success, &failure, &retry, &skipped};
+  const std::array lists{&success, &failure, &retry, &skipped, &sla_miss};
   return *lists.at(static_cast<size_t>(event));
 }
 
@@ -71,7 +71,8 @@ std::vector<int> Dag::reach(const std::vector<int>& starts, std::vector<int> Tas
 std::string version_of(Json document, bool is_volatile) {
   if (is_volatile) {
     const auto drop_values = [](Json& object) {
-      for (const char* name : {"start_date", "end_date", "params", "param_forms", "description", "doc_md", "facts"})
+      for (const char* name :
+           {"start_date", "end_date", "params", "param_forms", "description", "doc_md", "facts", "deadlines"})
         object.erase(name);
     };
     drop_values(document);

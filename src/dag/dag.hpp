@@ -40,9 +40,10 @@ constexpr auto names_of(TriggerRule) {
 enum class WeightRule { Downstream, Upstream, Absolute };
 constexpr auto names_of(WeightRule) { return std::to_array<std::string_view>({"downstream", "upstream", "absolute"}); }
 
-enum class CallbackEvent { Success, Failure, Retry, Skipped };
+enum class CallbackEvent { Success, Failure, Retry, Skipped, SlaMiss, Deadline, Listener };
 constexpr auto names_of(CallbackEvent) {
-  return std::to_array<std::string_view>({"success", "failure", "retry", "skipped"});
+  return std::to_array<std::string_view>(
+      {"success", "failure", "retry", "skipped", "sla_miss", "deadline", "listener"});
 }
 
 enum class NativeKind { None, Empty, Bash, LatestOnly, TriggerRun, ExternalSensor, FileSensor, TimeSensor };
@@ -52,11 +53,27 @@ constexpr auto names_of(NativeKind) {
 }
 
 struct Callbacks {
-  Names success, failure, retry, skipped;
+  Names success, failure, retry, skipped, sla_miss;
 
+  /// Deadlines and listeners have no list here.
   [[nodiscard]] const Names& on(CallbackEvent event) const;
 };
-BOOST_DESCRIBE_STRUCT(Callbacks, (), (success, failure, retry, skipped))
+BOOST_DESCRIBE_STRUCT(Callbacks, (), (success, failure, retry, skipped, sla_miss))
+
+enum class DeadlineReference { LogicalDate, QueuedAt, Fixed };
+constexpr auto names_of(DeadlineReference) {
+  return std::to_array<std::string_view>({"logical_date", "queued_at", "fixed"});
+}
+
+/// A run must have succeeded `interval` after its reference, or `callback` is called.
+struct Deadline {
+  DeadlineReference reference = DeadlineReference::QueuedAt;
+  /// The reference, if that is fixed.
+  std::optional<Instant> at;
+  Duration interval{};
+  std::string callback;
+};
+BOOST_DESCRIBE_STRUCT(Deadline, (), (reference, at, interval, callback))
 
 /// An ExternalTaskMarker's target, which is cleared along with it. `logical_date` is a template.
 struct Marker {
@@ -89,7 +106,7 @@ struct Task {
   int retries = 0;
   Duration retry_delay = std::chrono::minutes(5);
   bool retry_backoff = false;
-  std::optional<Duration> max_retry_delay, timeout;
+  std::optional<Duration> max_retry_delay, timeout, sla;
   std::optional<Instant> start_date, end_date;
   bool depends_on_past = false, ignore_first_depends_on_past = false;
   bool wait_for_downstream = false, wait_for_past_depends_before_skipping = false;
@@ -126,11 +143,11 @@ struct Task {
 };
 BOOST_DESCRIBE_STRUCT(Task, (),
                       (task_id, file, line, group, owner, email, trigger_rule, retries, retry_delay, retry_backoff,
-                       max_retry_delay, timeout, start_date, end_date, depends_on_past, ignore_first_depends_on_past,
-                       wait_for_downstream, wait_for_past_depends_before_skipping, pool, pool_slots, queue,
-                       priority_weight, weight_rule, max_active_tis_per_dag, max_active_tis_per_dagrun, is_setup,
-                       is_teardown, on_failure_fail_dagrun, do_xcom_push, checked_params, callbacks, marker, outlets,
-                       inlets, mapped_group))
+                       max_retry_delay, timeout, sla, start_date, end_date, depends_on_past,
+                       ignore_first_depends_on_past, wait_for_downstream, wait_for_past_depends_before_skipping, pool,
+                       pool_slots, queue, priority_weight, weight_rule, max_active_tis_per_dag,
+                       max_active_tis_per_dagrun, is_setup, is_teardown, on_failure_fail_dagrun, do_xcom_push,
+                       checked_params, callbacks, marker, outlets, inlets, mapped_group))
 
 /// Whether two tasks are in one mapped group, where they wait for each other index by index.
 [[nodiscard]] inline bool in_step(const Task& one, const Task& other) {
@@ -165,6 +182,7 @@ struct Dag {
   bool fail_fast = false, wait_for_previous_run = false;
   Names checked_params;
   Callbacks callbacks;
+  std::vector<Deadline> deadlines;
   std::vector<Group> groups;
   std::vector<EdgeLabel> edge_labels;
   std::vector<Watcher> watchers;
@@ -195,7 +213,7 @@ BOOST_DESCRIBE_STRUCT(Dag, (),
                       (dag_id, file, line, dialect, removed_names, display_name, description, doc_md, tags, timezone,
                        start_date, end_date, catchup, max_active_runs, max_active_tasks, max_consecutive_failed_runs,
                        run_timeout, paused_upon_creation, fail_fast, wait_for_previous_run, checked_params, callbacks,
-                       groups, edge_labels, watchers))
+                       deadlines, groups, edge_labels, watchers))
 
 using DagPtr = std::shared_ptr<const Dag>;
 

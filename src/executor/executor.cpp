@@ -3,10 +3,14 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "config/redaction.hpp"
 #include "core/deferral.hpp"
 #include "core/run_records.hpp"
+#include "executor/backend_lookup.hpp"
 #include "executor/log_paths.hpp"
+#include "executor/native_fields.hpp"
 #include "executor/programs.hpp"
+#include "executor/timetables.hpp"
 #include "store/approvals.hpp"
 
 namespace etesian {
@@ -93,14 +97,20 @@ void Executor::start(const Launch& launch) {
 
 void Executor::start_native(const Launch& launch, NativePlan plan) {
   const Asker asker{launch.run, launch.task};
+  const Json rendered{{"fields", fields_of(plan)}};
   if (const auto* bash = std::get_if<BashCommand>(&plan.work)) {
     Json order = order_for(launch, plan.secrets);
     order["bash"] = *bash;
+    order["rendered"] = rendered;
     return kit_.runners.start(launch.attempt_id, std::move(order),
                               handlers_for(launch.attempt_id, asker, launch.task->task_id));
   }
   secrets_.insert(plan.secrets.begin(), plan.secrets.end());
-  const auto end_soon = [this, id = launch.attempt_id](Outcome outcome) {
+  Masker masker;
+  masker.add(order_for(launch, plan.secrets)["mask"].get<Secrets>());
+  const auto end_soon = [this, id = launch.attempt_id,
+                         shown = safe_to_show(rendered, masker, kit_.settings)](Outcome outcome) {
+    outcome.rendered = shown;
     kit_.loop.post([this, id, outcome = std::move(outcome)] { end(id, outcome); });
   };
   if (const auto* known = std::get_if<Outcome>(&plan.work)) {
@@ -139,11 +149,19 @@ Json Executor::python_job(std::string_view kind, const Launch& launch, const std
               {"run", launch.run},
               {"previous_logical_date", previous},
               {"next_logical_date", next}});
+  if (launch.dag->timetable->is_opaque()) job["has_custom_timetable"] = true;
   if (job.value("state", "") == "none") job["state"] = nullptr;
   if (launch.run.is_test) job["run"]["external_trigger"] = false;
   if (const auto& call = launch.call) {
     job.update({{"scope", call->task_id ? "task" : "dag"}, {"event", call->event}, {"index", call->position}});
+    job.update({{"name", call->name}, {"details", call->details}});
     if (!call->task_id) job["reason"] = launch.run.reason;
+  } else if (launch.task) {
+    job["longest_field"] = kit_.settings.integer("core", "max_templated_field_length");
+    if (!options_.listeners.empty()) {
+      job["listeners"] = options_.listeners;
+      job["tells_start"] = launch.dag->require(launch.task->task_id).native_kind == NativeKind::None;
+    }
   }
   if (const auto& rehearsal = options_.rehearsal) {
     job.update({{"test_mode", true}, {"task_params", rehearsal->task_params}, {"dry_run", rehearsal->dry_run}});
@@ -197,13 +215,14 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
     if (method == "xcom.get" || method == "xcom.set" || method == "xcom.delete")
       return respond(answer_xcom(asker, request));
     if (method == "run.is_latest") {
-      return respond(value_reply(is_latest(*kit_.store.dag(asker.run.dag_id), asker.run, clock_now())));
+      return ask_if_latest(kit_, kit_.store.dag(asker.run.dag_id), asker.run, respond);
     }
     if (method == "approval.ask" && asker.task && !options_.rehearsal) {
       const std::string origin = fmt::format("{} {}", asker.task->attempt_id.value_or(""), request.value("number", 0));
       put_question(kit_.store, request.get<Approval>(), *asker.task, origin, clock_now());
       return respond(value_reply(nullptr));
     }
+    if (needs_backend(request, kit_.settings)) return ask_backend(kit_, request, respond);
     if (method != "run.trigger") {
       const Reply reply = kit_.requests.answer(request);
       secrets_.insert(reply.secrets.begin(), reply.secrets.end());
@@ -261,7 +280,9 @@ void Executor::trigger(const Asker& asker, int request_number, TriggerRun order,
   if (!order.run_after) order.run_after = order.logical_date;
   const auto submit = [this, order, then = std::move(then)](const std::optional<std::string>& fault) {
     if (fault) return then({.refusal = Diagnostic{.cause = *fault}, .code = "bad_conf"});
-    options_.submit(order, then);
+    consult_timetable(kit_, order, [this, then](const Result<Order>& ready) {
+      ready ? options_.submit(*ready, then) : then({.refusal = ready.error(), .code = "refused"});
+    });
   };
   const DagPtr target = kit_.store.dag(order.dag_id);
   if (!target) return submit(std::nullopt);

@@ -20,6 +20,8 @@ struct ExecutorOptions {
   /// Optional: told when a DAG's file turns out to have changed since it was loaded.
   std::function<void()> on_stale_file;
   std::optional<Rehearsal> rehearsal;
+  /// The hooks that plugins' listeners have.
+  Names listeners;
 };
 
 /// A runner's result, or a failure if it cannot be read.

@@ -1,5 +1,6 @@
 #include "executor/native.hpp"
 
+#include "config/secrets_backend.hpp"
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
 #include "template/render.hpp"
@@ -24,11 +25,20 @@ class Planner final : public templates::Lookups {
   NativePlan plan() {
     // Python checks these before every try.
     if (!dag_.checked_params.empty() || !task_.checked_params.empty()) throw Declined();
+    // Only Python can ask a custom timetable which runs lie on either side.
+    const bool looks_around = task_.native_kind == NativeKind::LatestOnly ||
+                              task_.native.find("next_") != std::string::npos ||
+                              task_.native.find("prev_") != std::string::npos;
+    if (looks_around && dag_.timetable->is_opaque()) throw Declined();
     return {work(), secrets_};
   }
 
-  std::optional<std::string> variable(const std::string& key) override { return kit_.requests.variable(key, secrets_); }
+  std::optional<std::string> variable(const std::string& key) override {
+    if (has_secrets_backend(kit_.settings)) throw Declined();
+    return kit_.requests.variable(key, secrets_);
+  }
   std::optional<Connection> connection(const std::string& id) override {
+    if (has_secrets_backend(kit_.settings)) throw Declined();
     return kit_.requests.connection(id, secrets_);
   }
   std::optional<std::string> xcom(const std::string& task_id, const std::string& key) override {

@@ -45,6 +45,9 @@ class Forecast final : public History {
   std::vector<Backfill> unfinished_backfills(const std::string&) override { return {}; }
   std::optional<Call> call(const std::string&) override { return std::nullopt; }
   std::vector<Call> unfinished_calls() override { return {}; }
+  std::optional<Alarm> earliest_alarm() override { return std::nullopt; }
+  std::vector<Alarm> alarms(const RunKey&) override { return {}; }
+  Names linked_aliases(const AssetEvent& event) override { return present_.linked_aliases(event); }
   std::optional<AssetRef> defined_asset(const AssetRef& ref) override { return present_.defined_asset(ref); }
   Names asset_consumers(const AssetEvent& event) override;
   long long last_asset_event_id() override { return last_event_id_; }

@@ -7,21 +7,6 @@
 namespace etesian {
 namespace {
 
-Json next_scheduled(const Json& request) {
-  const TimeZone zone = find_time_zone(member_or<std::string>(request, "timezone", "UTC")).value();
-  std::optional<Interval> last;
-  if (const auto ends = optional_member<std::pair<Instant, Instant>>(request, "last"))
-    last = {ends->first, ends->second};
-  const Restriction restriction{optional_member<Instant>(request, "earliest"),
-                                optional_member<Instant>(request, "latest"), member_or(request, "catchup", false)};
-  const auto next = make_timetable(request.at("schedule"), zone).value()->next(last, restriction, clock_now());
-  if (!next) return nullptr;
-  return {{"logical_date", next->interval.start},
-          {"data_interval_start", next->interval.start},
-          {"data_interval_end", next->interval.end},
-          {"run_after", next->run_after}};
-}
-
 /// An answer must fit in one message, even if every byte needs escaping.
 void check_size(size_t bytes) {
   if (bytes > size_t{240} << 20) throw Failure("those XComs are over 240 MiB together; pull fewer at a time");
@@ -63,7 +48,7 @@ Json Requests::value_for(const std::string& method, const Json& request, Secrets
   if (method == "asset.events") return find_asset_events(store_, request.get<AssetEventQuery>());
   if (method == "asset.triggering") return triggering_events(store_, request.get<RunKey>());
   if (method == "dag.get") return describe_dag(text("dag_id"));
-  if (method == "schedule.next") return next_scheduled(request);
+  if (method.starts_with("schedule.")) return answer_schedule_request(request, clock_now());
   if (method == "xcom.results") {
     Names texts = store_.results(request.get<XComQuery>(), member_or(request, "offset", 0));
     size_t bytes = 0;

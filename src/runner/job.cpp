@@ -4,6 +4,8 @@
 
 #include <csignal>
 
+#include "config/redaction.hpp"
+
 namespace etesian {
 
 Json failed_result(const std::string& error) { return {{"outcome", "failed"}, {"error", error}}; }
@@ -71,6 +73,7 @@ void Job::finish(Json result) {
     if (!result.contains(kind)) continue;
     for (Json& diagnostic : result[kind]) std::ranges::for_each(diagnostic, mask);
   }
+  if (!rendered_.is_null()) result["rendered"] = safe_to_show(std::move(rendered_), log_->masker, shop_.settings);
   result["ended_at"] = clock_now();
   result_ = std::move(result);
   shop_.on_result(*this);

@@ -45,6 +45,8 @@ class Job {
   /// Gives a failure as the result, once all its processes are dead.
   void abandon(const std::string& error);
 
+  void keep_rendered(const Json& members) { rendered_.update(members); }
+
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] Log& log() { return *log_; }
   /// Null until it has ended.
@@ -67,6 +69,8 @@ class Job {
   pid_t pid_ = 0;
   Subscription deadline_;
   Json request_;
+  /// What its templates gave. It goes with the result, however the job ends.
+  Json rendered_;
 
  private:
   Subscription sweep_;

@@ -57,6 +57,8 @@ void PythonJob::handle(Json& message) {
         abandon("AirflowTaskTimeout: timed out after " + describe(*limit));
       });
     }
+  } else if (op == "rendered") {
+    keep_rendered(member_or(message, "members", Json::object()));
   } else if (op == "done") {
     handle_done(message);
   }

@@ -155,6 +155,7 @@ class Runner {
     const Entry& stored = jobs_[id] = std::move(entry);
     try {
       if (const auto file = optional_member<std::string>(order, "log")) log->file = open_log(*file);
+      if (order.contains("rendered")) stored.job->keep_rendered(order["rendered"]);
       if (bash) return bash->start(order["bash"].get<BashCommand>());
       if (member_or(order, "joins", false) && reuse_child(*python, stored.line)) return;
       if (order.contains("program")) return python->start(start_program(shop_, id, order["program"]));

@@ -6,8 +6,11 @@
 #include <thread>
 
 #include "base/text.hpp"
+#include "core/listeners.hpp"
 #include "executor/executor.hpp"
+#include "executor/timetables.hpp"
 #include "runner/journal.hpp"
+#include "store/listeners.hpp"
 
 namespace etesian {
 namespace {
@@ -38,7 +41,9 @@ std::vector<RunKey> runs_named_by(const Order& order, Store& store) {
 void collect_results(Store& store, const Settings& settings) {
   const Names open = store.open_attempts();
   if (open.empty()) return;
-  Core core(store, {.nonce = random_id(), .max_retry_delay = settings.seconds("core", "max_task_retry_delay")});
+  Core core(store, {.nonce = random_id(),
+                    .max_retry_delay = settings.seconds("core", "max_task_retry_delay"),
+                    .listeners = listened_hooks(store)});
   store.apply(core.start(clock_now()).changes);
   std::error_code ignored;
   for (const auto& runner : std::filesystem::directory_iterator(runner_root(settings), ignored)) {
@@ -105,6 +110,7 @@ Decision carry_out(const Order& order, Store& store, Instant now) {
   // Someone who clears or resumes a test run wants the scheduler to go on with it.
   for (const RunKey& run : runs_named_by(order, store)) store.adopt_test_run(run);
   Decision decision = decide(order, store, now);
+  tell_of_marks(order, listened_hooks(store), random_id(), now, decision.changes);
   store.apply(decision.changes);
   return decision;
 }
@@ -125,6 +131,10 @@ void answer_mail(Store& store, const std::function<Answer(const Order&)>& carry)
 }
 
 Answer post_order(const Order& order, Store& store, const Settings& settings) {
+  if (needs_timetable(order, store)) {
+    Toolkit toolkit(settings, store, std::nullopt);
+    return post_order(consulted(toolkit, order), store, settings);
+  }
   Database& database = store.database();
   const std::string id = random_id();
   const auto collect = [&] {

@@ -49,8 +49,11 @@ void Scheduler::commit(std::function<Changes()> write, std::function<void()> the
 }
 
 void Scheduler::submit(const Order& order, std::function<void(const Answer&)> then) {
-  const auto answer = std::make_shared<Answer>();
-  enqueue({[this, order, answer] { *answer = carry(order); }, [answer, then = std::move(then)] { then(*answer); }});
+  consult_timetable(kit_, order, [this, then = std::move(then)](const Result<Order>& ready) {
+    if (!ready) return then({.refusal = ready.error(), .code = "refused"});
+    const auto answer = std::make_shared<Answer>();
+    enqueue({[this, ready, answer] { *answer = carry(*ready); }, [answer, then] { then(*answer); }});
+  });
 }
 
 void Scheduler::read_mail() {
@@ -127,13 +130,15 @@ bool Scheduler::decide_and_commit() {
   check_still_writer();
   if (!core_) {
     const bool is_test = options_.test_run.has_value();
-    core_.emplace(kit_.store,
-                  CoreOptions{.nonce = random_id(),
-                              .parallelism = static_cast<int>(kit_.settings.integer("core", "parallelism")),
-                              .max_retry_delay = kit_.settings.seconds("core", "max_task_retry_delay"),
-                              .callback_patience = is_test ? Duration(24h) : Duration(2s),
-                              .file_exists = file_exists,
-                              .test_run = is_test ? std::optional(options_.test_run->key()) : std::nullopt});
+    core_.emplace(kit_.store, CoreOptions{.nonce = random_id(),
+                                          .parallelism = static_cast<int>(kit_.settings.integer("core", "parallelism")),
+                                          .max_retry_delay = kit_.settings.seconds("core", "max_task_retry_delay"),
+                                          .callback_patience = is_test ? Duration(24h) : Duration(2s),
+                                          .file_exists = file_exists,
+                                          .test_run = is_test ? std::optional(options_.test_run->key()) : std::nullopt,
+                                          .timetable_refresh = std::max<Duration>(
+                                              kit_.settings.seconds("dag_processor", "min_file_process_interval"), 1s),
+                                          .listeners = options_.executor.listeners});
     take(core_->start(clock_now()));
   }
   const std::optional<Diagnostic> no_room = lack_of_room(kit_.settings);
@@ -186,6 +191,11 @@ void Scheduler::act(const Step& step) {
     }
   }
   for (const std::string& attempt_id : step.stops) kit_.runners.stop(attempt_id);
+  for (const TimetableQuestion& question : step.questions) {
+    timetables_.ask(question, [this, question](const Foresight& answer) {
+      enqueue({[this, question, answer] { take(core_->timetable_answered(question, answer, clock_now())); }, [] {}});
+    });
+  }
   options_.on_step(step);
 }
 

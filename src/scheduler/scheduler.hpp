@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/executor.hpp"
+#include "executor/timetables.hpp"
 
 namespace etesian {
 
@@ -59,6 +60,7 @@ class Scheduler {
   Toolkit& kit_;
   SchedulerOptions options_;
   Executor executor_;
+  TimetableQueue timetables_{kit_};
   std::optional<Core> core_;
   std::optional<long long> token_;
   std::vector<Item> inbox_;

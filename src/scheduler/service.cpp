@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "core/deferral.hpp"
 #include "core/run_records.hpp"
+#include "scheduler/listeners.hpp"
 #include "scheduler/mailbox.hpp"
 #include "scheduler/pulse.hpp"
 
@@ -29,6 +30,9 @@ void log_step(const Step& step) {
     if (call.state != CallState::Failed) continue;
     announce("WARNING", fmt::format("{} {} {}: callback {} ({}) failed: {}", call.dag_id, call.run_id,
                                     call.task_id.value_or("-"), call.name, call.id, call.error));
+  }
+  for (const DagStatus& dag : step.changes.dags) {
+    if (dag.timetable_error) announce("ERROR", trim(to_string(*dag.timetable_error)));
   }
   for (const Run& run : step.changes.runs) {
     if (run.state != RunState::Queued)
@@ -74,10 +78,12 @@ Service::Service(const Settings& settings)
 void Service::run() {
   std::optional<FolderWatcher> watcher;
   const auto rescan = [&] { watcher->request_scan(); };
-  Scheduler scheduler(kit_, {.on_step = log_step,
-                             .on_trouble = log_trouble,
-                             .on_dag_deleted = rescan,
-                             .executor = {.on_stale_file = [&] { watcher->request_scan(); }}});
+  Listeners listeners(kit_);
+  Scheduler scheduler(
+      kit_, {.on_step = log_step,
+             .on_trouble = log_trouble,
+             .on_dag_deleted = rescan,
+             .executor = {.on_stale_file = [&] { watcher->request_scan(); }, .listeners = listeners.hooks()}});
   watcher.emplace(
       kit_, [&](auto write, auto then) { scheduler.commit(std::move(write), std::move(then)); }, log_file);
 
@@ -97,6 +103,7 @@ void Service::run() {
 
   announce("INFO", fmt::format("The scheduler is running on {}", kit_.settings.path("core", "dags_folder").string()));
   kit_.loop.run_until([&] { return is_stopping_; });
+  listeners.tell_of_stop();
   const auto left = std::ranges::count_if(store_.open_attempts(), [](const auto& id) { return !is_trigger(id); });
   announce("INFO", left == 0 ? "Stopped"
                              : fmt::format("Stopped; the next start collects the results of {}",

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "store/change_feed.hpp"
+#include "store/rendered.hpp"
 
 namespace etesian::api {
 namespace {
@@ -83,6 +84,7 @@ TaskInstance require_instance(const Exchange& in) {
 
 std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status) {
   if (!status.is_active) return std::nullopt;
+  if (dag.timetable->is_opaque()) return status.foreseen;
   return dag.timetable->next(status.last_interval(), dag.restriction, clock_now());
 }
 
@@ -183,6 +185,7 @@ Json run_view(const Exchange& in, const Run& run) {
 }
 
 Json instance_view(const Exchange& in, const TaskInstance& instance) {
+  const Rendered rendered = rendered_of(in.store(), instance).value_or(Rendered{});
   const RunKey key{instance.dag_id, instance.run_id};
   const Run run = in.store().run(key).value_or(Run{});
   const DagPtr dag = in.store().dag(instance.dag_id);
@@ -215,8 +218,9 @@ Json instance_view(const Exchange& in, const TaskInstance& instance) {
        {"queued_when", instance.start_date},
        {"executor_config", "{}"},
        {"note", remark_on(in, key, instance.task_id, instance.map_index).note},
-       {"rendered_map_index", instance.map_index < 0 ? Json() : Json(std::to_string(instance.map_index))},
-       {"rendered_fields", Json::object()},
+       {"rendered_map_index",
+        instance.map_index < 0 ? Json() : Json(rendered.map_label.value_or(std::to_string(instance.map_index)))},
+       {"rendered_fields", Json::parse(rendered.fields)},
        {"dag_version", version_view(in, key.dag_id, instance.dag_version)}},
       {"hostname", "unixname", "scheduled_when", "pid", "executor", "trigger", "triggerer_job"});
 }

@@ -16,7 +16,8 @@ CREATE INDEX dag_version_by_source ON dag_version (source);
 CREATE TABLE dag_source (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE dag (
   dag_id TEXT PRIMARY KEY, file TEXT NOT NULL, version TEXT NOT NULL, is_active INTEGER NOT NULL,
-  is_paused INTEGER NOT NULL, last_interval_start BIGINT, last_interval_end BIGINT);
+  is_paused INTEGER NOT NULL, last_interval_start BIGINT, last_interval_end BIGINT, foreseen TEXT,
+  timetable_error TEXT);
 
 CREATE TABLE run (
   dag_id TEXT NOT NULL, run_id TEXT NOT NULL, run_type TEXT NOT NULL, state TEXT NOT NULL, logical_date BIGINT,
@@ -53,7 +54,7 @@ CREATE TABLE xcom (
 CREATE TABLE callback (
   id TEXT PRIMARY KEY, dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT, event TEXT NOT NULL,
   position INTEGER NOT NULL, name TEXT NOT NULL, subject TEXT, state TEXT NOT NULL, tries INTEGER NOT NULL,
-  attempt_id TEXT, created_at BIGINT NOT NULL, end_date BIGINT, error TEXT NOT NULL,
+  attempt_id TEXT, created_at BIGINT NOT NULL, end_date BIGINT, error TEXT NOT NULL, details TEXT NOT NULL,
   FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
 CREATE INDEX callback_by_run ON callback (dag_id, run_id);
 CREATE INDEX callback_by_state ON callback (state);
@@ -65,6 +66,16 @@ CREATE TABLE approval (
   params_input TEXT NOT NULL,
   PRIMARY KEY (dag_id, run_id, task_id, map_index),
   FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
+CREATE TABLE rendered (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL,
+  try_number INTEGER NOT NULL, fields TEXT NOT NULL, map_label TEXT,
+  PRIMARY KEY (dag_id, run_id, task_id, map_index, try_number),
+  FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
+CREATE TABLE alarm (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, event TEXT NOT NULL, subject BIGINT NOT NULL, due_at BIGINT NOT NULL,
+  PRIMARY KEY (dag_id, run_id, event, subject), FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
+CREATE INDEX alarm_by_time ON alarm (due_at);
+CREATE TABLE listener (hook TEXT PRIMARY KEY);
 CREATE TABLE backfill (
   id BIGINT PRIMARY KEY, dag_id TEXT NOT NULL, from_date BIGINT NOT NULL, to_date BIGINT NOT NULL,
   max_active_runs INTEGER NOT NULL, reprocess TEXT NOT NULL, run_backwards INTEGER NOT NULL,
@@ -72,9 +83,15 @@ CREATE TABLE backfill (
   created_at BIGINT NOT NULL);
 CREATE INDEX backfill_by_dag ON backfill (dag_id);
 
+CREATE TABLE asset (id BIGINT PRIMARY KEY, name TEXT NOT NULL, uri TEXT NOT NULL, created_at BIGINT NOT NULL);
+CREATE UNIQUE INDEX asset_by_name ON asset (name, uri);
+CREATE TABLE asset_alias (id BIGINT PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE asset_link (
+  name TEXT NOT NULL, uri TEXT NOT NULL, alias TEXT NOT NULL, is_test INTEGER NOT NULL, "group" TEXT NOT NULL,
+  extra TEXT NOT NULL, PRIMARY KEY (name, uri, alias, is_test));
 CREATE TABLE asset_use (
   dag_id TEXT NOT NULL, version TEXT NOT NULL, role TEXT NOT NULL, name TEXT, uri TEXT, alias TEXT,
-  "group" TEXT NOT NULL, extra TEXT NOT NULL);
+  "group" TEXT NOT NULL, extra TEXT NOT NULL, task_id TEXT, follows_links INTEGER NOT NULL);
 CREATE INDEX asset_use_by_dag ON asset_use (dag_id, version, role);
 CREATE TABLE asset_event (
   id BIGINT PRIMARY KEY, name TEXT NOT NULL, uri TEXT NOT NULL, "group" TEXT NOT NULL, asset_extra TEXT NOT NULL,
@@ -82,13 +99,13 @@ CREATE TABLE asset_event (
   source_run_id TEXT NOT NULL, source_task_id TEXT NOT NULL, source_map_index INTEGER NOT NULL,
   source_interval_start BIGINT, source_interval_end BIGINT, is_test INTEGER NOT NULL);
 CREATE INDEX asset_event_by_name ON asset_event (name, id);
-CREATE INDEX asset_event_through_alias ON asset_event (name, uri) WHERE aliases <> '[]';
 CREATE TABLE asset_queue (
-  dag_id TEXT NOT NULL, name TEXT NOT NULL, uri TEXT NOT NULL, aliases TEXT NOT NULL,
+  dag_id TEXT NOT NULL, name TEXT NOT NULL, uri TEXT NOT NULL, aliases TEXT NOT NULL, created_at BIGINT NOT NULL,
   PRIMARY KEY (dag_id, name, uri, aliases));
 CREATE TABLE asset_delivery (
   dag_id TEXT NOT NULL, event_id BIGINT NOT NULL, run_id TEXT NOT NULL, PRIMARY KEY (dag_id, event_id));
 CREATE INDEX asset_delivery_by_run ON asset_delivery (dag_id, run_id);
+CREATE INDEX asset_delivery_by_event ON asset_delivery (event_id);
 
 CREATE TABLE pool (
   name TEXT PRIMARY KEY, slots INTEGER NOT NULL, description TEXT NOT NULL, include_deferred INTEGER NOT NULL);

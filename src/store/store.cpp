@@ -45,7 +45,9 @@ void Store::apply(const Changes& changes) {
   for (const XCom& xcom : changes.xcoms) put_xcom(xcom);
   for (const Call& call : changes.calls) database_.put("callback", call);
   for (const Approval& approval : changes.approvals) database_.put("approval", approval);
+  for (const Rendered& rendered : changes.rendered) database_.put("rendered", rendered);
   apply_asset_changes(changes);
+  apply_alarm_changes(changes);
   note_changes(database_, changes);
 }
 

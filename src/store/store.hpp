@@ -86,6 +86,9 @@ class Store final : public History {
   std::vector<Backfill> unfinished_backfills(const std::string& dag_id) override;
   std::optional<Call> call(const std::string& id) override;
   std::vector<Call> unfinished_calls() override;
+  std::optional<Alarm> earliest_alarm() override;
+  std::vector<Alarm> alarms(const RunKey& key) override;
+  Names linked_aliases(const AssetEvent& event) override;
   std::optional<AssetRef> defined_asset(const AssetRef& ref) override;
   Names asset_consumers(const AssetEvent& event) override;
   long long last_asset_event_id() override;
@@ -135,6 +138,7 @@ class Store final : public History {
  private:
   void put_asset_uses(const Dag& dag);
   void apply_asset_changes(const Changes& changes);
+  void apply_alarm_changes(const Changes& changes);
 
   Database database_;
   Vault vault_;

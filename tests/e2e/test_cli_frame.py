@@ -98,8 +98,8 @@ def test_config_shows_what_is_in_force(home):
 
 
 def test_a_setting_that_would_change_results_stops_the_command(home):
-    result = home.run("db", "migrate", env={"AIRFLOW__SECRETS__BACKEND": "our.Vault"}, status=1)
-    assert "[secrets] backend (AIRFLOW__SECRETS__BACKEND) is 'our.Vault'" in result.stderr
+    result = home.run("db", "migrate", env={"AIRFLOW__LINEAGE__BACKEND": "our.Lineage"}, status=1)
+    assert "[lineage] backend (AIRFLOW__LINEAGE__BACKEND) is 'our.Lineage'" in result.stderr
     assert not (home.path / "etesian.db").exists()
 
 

@@ -142,15 +142,15 @@ def test_two_imports_give_one_document(folder):
         ("schedule='@daily', schedule_interval='@hourly'", "only one of"),
         ("schedule=[Asset('a'), 'b']", "can hold only assets and datasets, not 'b'"),
         ("schedule=Asset('a', watchers=[object()]) | Asset('b')", "'a' has watchers, which are not supported"),
-        ("schedule=type('Workdays', (Timetable,), {'next_dagrun_info': print})()", "not supported: Workdays"),
-        ("schedule=type('Odd', (OnceTimetable,), {'next_dagrun_info': print})()", "not supported: Odd"),
+        ("schedule=type('Workdays', (), {'next_dagrun_info': print})()", "is not a Timetable"),
+        ("schedule=type('Odd', (Timetable,), {'validate': lambda self: 1 / 0})()", "ZeroDivisionError"),
         ("schedule=relativedelta(weekday=MO)", "absolute fields"),
         ("schedule=5", "5 is not a valid schedule"),
         ("schedule='@continuous'", "max_active_runs <= 1"),
         ("schedule='@daily', catchup=True", "start_date is required"),
         ("schedule='@daily', params={'n': Param(type='integer')}", "param n"),
-        ("sla_miss_callback=print", "sla_miss_callback is not supported"),
-        ("deadline=[object()]", "deadline is not supported"),
+        ("sla_miss_callback=5", "sla_miss_callback has to be a function"),
+        ("deadline=[object()]", "deadline has to be a DeadlineAlert"),
         ("catchup='False'", "catchup of 'd' has to be True or False"),
         ("start_date='yesterday'", "start_date of 'd' has to be a datetime"),
         ("dagrun_timeout=60", "dagrun_timeout of 'd' has to be a timedelta"),
@@ -168,7 +168,7 @@ def test_refused_dag_arguments(folder, arguments, words):
     [
         ("retrys=1", "'retrys' (did you mean 'retries'?)"),
         ("apend_env=True", "(did you mean 'append_env'?)"),
-        ("sla=timedelta(hours=1), email='a@example.com'", "sla is not supported"),
+        ("sla=60", "sla has to be a timedelta"),
         ("outlets=[Asset('airflow://a')]", "is reserved"),
         ("weight_rule='my.Strategy'", "weight_rule 'my.Strategy' gives no weight"),
         ("run_as_user='somebody-else'", "run_as_user"),
@@ -204,8 +204,8 @@ def test_warnings(folder, dag, words):
     assert all(word in warning["cause"] for word, warning in zip(words, imported.warnings, strict=True))
 
 
-def test_an_sla_that_tells_nobody_only_gets_a_warning(folder):
-    imported = folder.load(source(task="sla=timedelta(hours=1)"))
+def test_an_sla_in_a_file_for_airflow_3_only_gets_a_warning(folder):
+    imported = folder.load("import airflow.sdk\n" + source(task="sla=timedelta(hours=1)"))
     assert not imported.errors
     assert any("sla has no effect" in warning["cause"] for warning in imported.warnings)
 

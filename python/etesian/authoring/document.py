@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import arguments, assets, forms, settings
+from etesian.authoring import arguments, assets, forms, lateness, settings
 from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.timetables import iso, zone_name
 from etesian.authoring.values import ResolveMixin, as_list, template_values
@@ -39,7 +39,9 @@ _TASK_DEFAULTS: dict[str, Any] = {
     "callbacks": {},
     "outlets": [],
     "inlets": [],
-    **dict.fromkeys(("file", "group", "max_retry_delay", "timeout", "start_date", "end_date", "native", "marker")),
+    **dict.fromkeys(
+        ("file", "group", "max_retry_delay", "timeout", "sla", "start_date", "end_date", "native", "marker")
+    ),
     **dict.fromkeys(("max_active_tis_per_dag", "max_active_tis_per_dagrun", "length", "mapped_group")),
     **dict.fromkeys(("retry_backoff", "depends_on_past", "ignore_first_depends_on_past", "wait_for_downstream"), False),
     **dict.fromkeys(("wait_for_past_depends_before_skipping", "is_setup", "is_teardown"), False),
@@ -84,7 +86,8 @@ def to_document(dag: DAG) -> dict[str, Any]:
         "wait_for_previous_run": dag.wait_for_previous_run,
         **_params(dict(dag.params.items())),
         "param_forms": forms.param_forms(dag.params),
-        "callbacks": _callbacks(dag, dag.dag_id, ("success", "failure")),
+        "callbacks": _callbacks(dag, dag.dag_id, ("success", "failure")) | lateness.sla_callback_names(dag, _name_of),
+        **lateness.deadline_members(dag),
         "groups": [
             {
                 "id": group_id,
@@ -129,6 +132,7 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "max_retry_delay": _seconds(task.max_retry_delay),
         # Airflow takes a timeout of zero for none.
         "timeout": _seconds(task.execution_timeout) or None,
+        "sla": lateness.sla_of(task),
         "start_date": iso(task.start_date) if starts_later else None,
         "end_date": iso(task.end_date) if ends_sooner else None,
         "depends_on_past": task.depends_on_past,

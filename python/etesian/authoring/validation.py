@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import pwd
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from etesian.authoring import lateness
 from etesian.authoring.errors import DagError, Diagnostic, Unsupported, diagnostic
 from etesian.exceptions import ParamValidationError
 from etesian.states import TriggerRule
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
     from etesian.authoring.operator import BaseOperator
 
-_TIME_LIMIT_FIX = "remove it; execution_timeout or dagrun_timeout with an on_failure_callback reports late work"
 _LONGEST_TAG = 100
 _FAIL_FAST_RULES = (TriggerRule.ALL_SUCCESS, TriggerRule.ALL_DONE_SETUP_SUCCESS)
 
@@ -42,9 +43,7 @@ def validate(dag: DAG) -> None:
 
 
 def _dag_faults(dag: DAG) -> Iterator[DagError]:
-    for name in ("deadline", "sla_miss_callback"):
-        if getattr(dag, name):
-            yield Unsupported(f"{name} is not supported", _TIME_LIMIT_FIX)
+    yield from lateness.faults(dag)
     if any(not isinstance(tag, str) or len(tag) > _LONGEST_TAG for tag in dag.tags):
         yield DagError(f"a tag has to be a string of at most {_LONGEST_TAG} characters")
     timetable = dag.timetable
@@ -64,8 +63,8 @@ def _dag_faults(dag: DAG) -> Iterator[DagError]:
 
 
 def _task_faults(task: BaseOperator) -> Iterator[DagError]:
-    if task.sla and task.email:
-        yield Unsupported("sla is not supported, so no mail would report a miss", _TIME_LIMIT_FIX)
+    if task.sla is not None and not isinstance(task.sla, timedelta):
+        yield DagError(f"sla has to be a timedelta, not {task.sla!r}")
     if task.run_as_user and task.run_as_user != pwd.getpwuid(os.geteuid()).pw_name:
         yield Unsupported(f"run_as_user={task.run_as_user!r} is not supported", "use `sudo -u` in the task's command")
     if task.executor and not task.executor.endswith("LocalExecutor"):
@@ -86,9 +85,7 @@ def _task_faults(task: BaseOperator) -> Iterator[DagError]:
 def warnings_for(dag: DAG) -> Iterator[Diagnostic]:
     if dag.access_control:
         yield diagnostic(dag._defined_at, f"access_control of {dag.dag_id!r} is not enforced: etesian has no roles")
-    # With nobody to tell, a miss only ever showed on a page of Airflow 2's UI.
-    if any(task.sla for task in dag.tasks):
-        yield diagnostic(dag._defined_at, f"sla has no effect on {dag.dag_id!r}, as in Airflow 3", _TIME_LIMIT_FIX)
+    yield from lateness.warnings_for(dag)
     for name in (name for name in (*_DAG_ARGUMENTS, "schedule_interval") if name in dag.default_args):
         yield diagnostic(
             dag._defined_at, f"{name} in default_args has no effect on {dag.dag_id!r}", "pass it to DAG() itself"

@@ -1,4 +1,4 @@
-"""Airflow's registries of metrics, lineage and plugins, which providers and shared modules import."""
+"""Airflow's registries of metrics and lineage, which providers and shared modules import."""
 
 from __future__ import annotations
 
@@ -32,10 +32,3 @@ class NoOpCollector:
 
 def get_hook_lineage_collector() -> NoOpCollector:
     return NoOpCollector()
-
-
-class AirflowPlugin:
-    """Templates find `macros` under the plugin's name. Nothing else that a plugin lists is registered."""
-
-    name: str | None = None
-    macros: list[Any] = []

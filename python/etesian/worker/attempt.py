@@ -24,7 +24,7 @@ from etesian.runtime.context import Context, Later, context_to_airflow_vars, set
 from etesian.runtime.records import write_instant
 from etesian.runtime.task_instance import TaskInstance
 from etesian.runtime.waiting import WaitInEngine
-from etesian.worker import deferring, interruptions, skip_if
+from etesian.worker import deferring, interruptions, rendered, skip_if
 from etesian.worker.output import log, log_failure, summary
 
 # The callbacks that may follow each outcome.
@@ -62,7 +62,8 @@ class Attempt:
         if self.ti.skipped_task_ids:
             result["skip"] = self.ti.skipped_task_ids
         events = _EVENTS.get(result["outcome"], ())
-        if self._has_context and any(callbacks_of(self.ti.task, event) for event in events):
+        listened = events and self.ti.job.get("listeners")
+        if self._has_context and (listened or any(callbacks_of(self.ti.task, event) for event in events)):
             result["stay"] = True
         return result
 
@@ -96,7 +97,12 @@ class Attempt:
                 log.info("Dry run. %s: %s", name, getattr(self.ti.task, name))
             return
         is_fresh = not self.ti.job.get("resume")
-        with set_current_context(context):
+        rendered.report_fields(self.ti)
+        with set_current_context(context), rendered.reporting_label(self.ti, context, self._env):
+            if self.ti.job.get("listeners"):
+                from etesian.worker import listeners
+
+                listeners.tell_of_attempt(self.ti)
             if is_fresh and (wait := deferring.wait_at_start(self.ti.task)):
                 skip_if.check(self.ti.task, context)
                 raise WaitInEngine(wait)
@@ -112,8 +118,6 @@ class Attempt:
             finally:
                 self._deadline.stop()
             self._after_execute(context, result)
-            if self.ti.task.expansion and (template := context.get("map_index_template")):
-                log.info("Map index %s is %s", self.ti.map_index, self._env.from_string(template).render(context))
 
     def _call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """A step that yields Metadata is a generator, which does nothing until it is run."""

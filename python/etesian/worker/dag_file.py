@@ -81,4 +81,8 @@ class DagFile:
         if ti.task is None:
             raise TaskNotFound(f"DAG '{run.dag_id}' in {job['file']} no longer has the task '{ti.task_id}'")
         ti.job = job
+        if job.get("has_custom_timetable") and job["removed_names"]:
+            from etesian.worker.timetable_job import add_neighbours
+
+            add_neighbours(job, run)
         return Attempt(ti, self.environment(run.dag))

@@ -79,6 +79,10 @@ class _Child:
                 from etesian.runtime.approvals import check_answer
 
                 self._done(check_answer(job))
+            elif kind in ("timetable", "secret", "listen"):
+                from etesian.worker import errands
+
+                self._done(errands.run(self._file, job))
             else:
                 self._done({"render": self._render, "check_conf": self._check_conf}[kind](job))
         except ChannelClosed:

@@ -123,16 +123,16 @@ TEST_F(SettingsTest, OnlyCredentialsComeFromCommands) {
   EXPECT_EQ(settings.find("smtp", "smtp_password"), "a  b c\" $HOME");
   EXPECT_EQ(settings.find("smtp", "smtp_host"), std::nullopt);
   EXPECT_THAT(complaint("", {{"AIRFLOW__DATABASE__SQL_ALCHEMY_CONN_CMD", "false"}}), HasSubstr("false exited with 1"));
-  EXPECT_THAT(complaint("[database]\nsql_alchemy_conn_secret = db"), HasSubstr("needs a secrets backend"));
+  EXPECT_THAT(complaint("[database]\nsql_alchemy_conn_secret = db"), HasSubstr("cannot come from a secrets backend"));
 }
 
 TEST_F(SettingsTest, WhatWouldChangeResultsIsRefusedAllAtOnce) {
   EXPECT_THAT(complaint("[core]\nexecutor = CeleryExecutor\nsql_alchemy_conn = postgresql://u:hunter2@db/a\n"
                         "xcom_backend = my.Backend\nenable_xcom_pickling = true",
-                        {{"AIRFLOW__SECRETS__BACKEND", "my.Vault"}}),
+                        {{"AIRFLOW__LINEAGE__BACKEND", "my.Lineage"}}),
               AllOf(HasSubstr(":2: error: [core] executor is 'CeleryExecutor'"), HasSubstr("a postgresql database"),
                     HasSubstr("xcom_backend"), HasSubstr("enable_xcom_pickling"),
-                    HasSubstr("AIRFLOW__SECRETS__BACKEND"), Not(HasSubstr("hunter2"))));
+                    HasSubstr("AIRFLOW__LINEAGE__BACKEND"), Not(HasSubstr("hunter2"))));
   EXPECT_THAT(complaint("[dag_processor]\ndag_bundle_config_list = [{\"classpath\": \"Git\"}]"), HasSubstr("bundles"));
   EXPECT_EQ(complaint("[core]\nexecutor = CeleryExecutor", {{"AIRFLOW__CORE__EXECUTOR", "LocalExecutor"}}), "accepted");
 }

@@ -1,3 +1,3 @@
-from etesian.utils.observers import AirflowPlugin
+from etesian.runtime.plugins import AirflowPlugin
 
 __all__ = ["AirflowPlugin"]

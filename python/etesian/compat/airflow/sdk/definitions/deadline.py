@@ -1,3 +1,3 @@
-from etesian.authoring.unsupported import DeadlineAlert, DeadlineReference
+from etesian.authoring.lateness import AsyncCallback, Callback, DeadlineAlert, DeadlineReference, SyncCallback
 
-__all__ = ["DeadlineAlert", "DeadlineReference"]
+__all__ = ["AsyncCallback", "Callback", "DeadlineAlert", "DeadlineReference", "SyncCallback"]
