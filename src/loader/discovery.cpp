@@ -21,6 +21,7 @@ namespace {
 struct Glance {
   bool mentions_dags = true;
   bool has_removed_names = false;
+  bool is_loader_script = false;
 };
 
 Glance glance_at(const Path& file) {
@@ -46,7 +47,9 @@ Glance glance_at(const Path& file) {
                                           "{{ prev_ds",
                                           "{{ next_ds",
                                           "{{ yesterday_ds"};
-  return {has("airflow") && (has("dag") || has("asset")), has("airflow") && std::ranges::any_of(removed, has)};
+  const bool loads_yaml = has("dagfactory") && (has("load_yaml_dags") || has("generate_dags"));
+  return {loads_yaml || (has("airflow") && (has("dag") || has("asset"))),
+          has("airflow") && std::ranges::any_of(removed, has), loads_yaml};
 }
 
 /// Remembers glances from one walk to the next, for as long as a file is there and unchanged.
@@ -100,6 +103,8 @@ class FolderWalk {
     return std::move(found_);
   }
 
+  [[nodiscard]] const std::set<Path>& scripts() const { return scripts_; }
+
  private:
   bool is_first_visit(const Path& folder) {
     struct stat status {};
@@ -147,10 +152,11 @@ class FolderWalk {
     const bool is_program = (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
     if (!S_ISREG(status.st_mode) || !(is_named || is_program)) return;
     if (folder.rules.ignores(relative, found_.errors)) return;
-    const bool is_sifted = !is_named || (front_end != nullptr ? front_end->claims != nullptr : is_python && safe_mode_);
+    const bool is_sifted = !is_named || (front_end != nullptr ? front_end->claims != nullptr : is_python);
     const Glance glance = is_sifted ? glances_.of(path, status) : Glance{};
     saw_removed_names_ = saw_removed_names_ || glance.has_removed_names;
-    if (glance.mentions_dags) found_.files.push_back(path);
+    if (glance.is_loader_script) scripts_.insert(path);
+    if (glance.mentions_dags || (is_python && !safe_mode_)) found_.files.push_back(path);
   }
 
   void apply_ignore_file(FolderToWalk& folder) {
@@ -195,7 +201,44 @@ class FolderWalk {
   std::map<std::pair<dev_t, ino_t>, Path> visited_;
   bool saw_removed_names_ = false;
   Discovery found_;
+  std::set<Path> scripts_;
 };
+
+/// What is kept of a folder's last walk.
+struct WalkedFolder {
+  GlanceCache glances;
+  std::vector<Path> scripts;
+  /// Without links, and only if there are scripts.
+  std::set<Path> files;
+};
+
+std::mutex one_walk_at_a_time;
+std::map<Path, WalkedFolder> walked_folders;
+/// The file that the last search was for, if it was for one alone.
+Path lone_file;
+
+Discovery walk_folder(const Path& folder, const Settings& settings, bool safe_mode) {
+  WalkedFolder& walked = walked_folders[folder];
+  walked.glances.start_walk();
+  FolderWalk walk(settings, safe_mode, walked.glances);
+  Discovery found = walk.run({.path = folder});
+  walked.scripts = {walk.scripts().begin(), walk.scripts().end()};
+  walked.files.clear();
+  if (walked.scripts.empty()) return found;
+  std::error_code gone;
+  for (const Path& file : found.files) walked.files.insert(canonical(file, gone));
+  return found;
+}
+
+const WalkedFolder* walk_that_has(const Path& file, const Settings& settings) {
+  const auto has_it = [&](const Path& folder) { return file.native().starts_with((folder / "").native()); };
+  if (const Path dags_folder = settings.path("core", "dags_folder"); has_it(dags_folder)) {
+    if (!walked_folders.contains(dags_folder)) walk_folder(dags_folder, settings, true);
+    return &walked_folders[dags_folder];
+  }
+  const auto found = std::ranges::find_if(walked_folders, [&](const auto& walked) { return has_it(walked.first); });
+  return found == walked_folders.end() ? nullptr : &found->second;
+}
 
 int read_dialect_file(const Path& file) {
   const std::string content = read_text_file(file).value();
@@ -209,14 +252,24 @@ int read_dialect_file(const Path& file) {
 }  // namespace
 
 Discovery discover_dag_files(const Path& folder, const Settings& settings, bool safe_mode) {
-  if (std::error_code absent; is_regular_file(folder, absent)) return {.files = {folder}};
-
-  static std::mutex one_walk_at_a_time;
-  static std::map<Path, GlanceCache> glances_by_folder;
   const std::scoped_lock lock(one_walk_at_a_time);
-  GlanceCache& glances = glances_by_folder[folder];
-  glances.start_walk();
-  return FolderWalk(settings, safe_mode, glances).run({.path = folder});
+  std::error_code absent;
+  lone_file = is_regular_file(folder, absent) ? folder : Path();
+  return lone_file.empty() ? walk_folder(folder, settings, safe_mode) : Discovery{.files = {folder}};
+}
+
+std::vector<Path> loader_scripts_for(const Path& file, const Settings& settings) {
+  const std::scoped_lock lock(one_walk_at_a_time);
+  const WalkedFolder* walked = walk_that_has(file, settings);
+  return walked != nullptr ? walked->scripts : std::vector<Path>{};
+}
+
+bool is_found_beside(const Path& yaml_file, const Path& script, const Settings& settings) {
+  const std::scoped_lock lock(one_walk_at_a_time);
+  const WalkedFolder* walked = script == lone_file ? nullptr : walk_that_has(script, settings);
+  std::error_code gone;
+  return walked != nullptr && std::ranges::count(walked->scripts, script) > 0 &&
+         walked->files.contains(canonical(yaml_file, gone));
 }
 
 std::optional<int> explicit_dialect(const Path& file, const Settings& settings) {

@@ -21,6 +21,12 @@ struct Discovery {
 /// With `safe_mode`, only files that mention Airflow and a DAG are candidates; an unchanged file is not read again.
 [[nodiscard]] Discovery discover_dag_files(const Path& folder, const Settings& settings, bool safe_mode);
 
+/// The Python files that call dag-factory, in the dags folder or other walked folder that has `file`. These two answer
+/// from the last walk, as they are asked before each task starts.
+[[nodiscard]] std::vector<Path> loader_scripts_for(const Path& file, const Settings& settings);
+/// Whether the walk that found a loader script also found this YAML file, which then gives its DAGs itself.
+[[nodiscard]] bool is_found_beside(const Path& yaml_file, const Path& script, const Settings& settings);
+
 /// The dialect that the user chose for a file or folder: that of the nearest `.etesian-dialect` file, up to the dags
 /// folder (or the root, for a file elsewhere), else the `[etesian] dialect` setting. Throws a Failure if that file
 /// holds neither 2 nor 3.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "loader/cpp_front_end.hpp"
+#include "loader/yaml_front_end.hpp"
+#include "yaml/definition.hpp"
 
 namespace etesian {
 
@@ -10,7 +12,10 @@ namespace {
 
 template <class Test>
 const FrontEnd* find_front_end(const Test& test) {
-  static const std::vector<FrontEnd> front_ends = {cpp_front_end()};
+  static const std::vector<FrontEnd> front_ends = {
+      {{".yml", ".yaml"}, yaml::defines_dags, read_yaml},
+      cpp_front_end(),
+  };
   const auto found = std::ranges::find_if(front_ends, test);
   return found == front_ends.end() ? nullptr : &*found;
 }

@@ -25,7 +25,7 @@ class Reading {
 
   /// Has the file loaded again when this input, named as in inputs.hpp, changes. Call it before reading the input.
   virtual void depend_on(const std::string& input) = 0;
-  /// Answers a request of the protocol, and makes the answer an input. Throws a StoreFailure, which `read` lets pass.
+  /// Answers a request as if a Python import had made it. Throws a StoreFailure, which `read` lets pass.
   [[nodiscard]] virtual Json ask(const Json& request) = 0;
   /// Gives the runner an order (see runner.hpp), by default with the import's time limit. Its requests are answered and
   /// become inputs. If the runner is lost, the load starts over and `then` is not called.
@@ -51,6 +51,9 @@ struct FrontEnd {
 /// Null for Python's files, and for those that are no DAG files. The first goes by the name alone.
 [[nodiscard]] const FrontEnd* front_end_for_name(const Path& file);
 [[nodiscard]] const FrontEnd* front_end_for(const Path& file);
+
+/// The error of a Python job that hung or crashed, from its result.
+[[nodiscard]] Diagnostic describe_loss(const Json& result, const std::string& file, const Path& dags_folder);
 
 /// The load of a Python file.
 void read_in_python(const std::shared_ptr<Reading>& reading);

@@ -23,6 +23,11 @@ std::string stamp_path(const std::string& path) {
   return digest(fmt::format("{}", fmt::join(names, "/")));
 }
 
+std::string stamp_scripts(const Path& file, const Settings& settings) {
+  const std::vector<Path> scripts = loader_scripts_for(file, settings);
+  return digest(to_text(Json::array({scripts, !scripts.empty() && is_found_beside(file, scripts.front(), settings)})));
+}
+
 }  // namespace
 
 std::string Inputs::for_request(Json request) {
@@ -37,6 +42,8 @@ std::string Inputs::stamp(const std::string& name) {
   if (kind == "path") return stamp_path(subject);
   if (kind == "ask") return stamp_of(requests_.answer(Json::parse(subject)));
   if (kind == "owner") return owner_of(subject, store_).value_or("");
+  if (kind == "day") return to_iso(clock_now(), find_time_zone(subject).value()).substr(0, 10);
+  if (kind == "scripts") return stamp_scripts(subject, settings_);
   if (kind == "env") {
     const auto found = settings_.environment().find(subject);
     return found == settings_.environment().end() ? "" : digest(found->second);

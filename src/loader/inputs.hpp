@@ -17,6 +17,8 @@ class Inputs {
   [[nodiscard]] static std::string for_path(const Path& path) { return "path:" + path.string(); }
   [[nodiscard]] static std::string for_environment(const std::string& name) { return "env:" + name; }
   [[nodiscard]] static std::string for_dialect(const Path& file) { return "dialect:" + file.string(); }
+  /// Which loader scripts may load a YAML file, and whether it is found without them.
+  [[nodiscard]] static std::string for_scripts(const Path& file) { return "scripts:" + file.string(); }
   /// The file that has a DAG id which another file also wants.
   [[nodiscard]] static std::string for_owner(const std::string& dag_id) { return "owner:" + dag_id; }
   [[nodiscard]] static std::string for_request(Json request);

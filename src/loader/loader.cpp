@@ -22,6 +22,15 @@ Location last_known_place(const std::string& output, const std::string& file, co
   return {file};
 }
 
+/// A volatile file's values must be computed anew for each attempt, which only Python can do.
+void drop_native_forms(Json& document) {
+  for (Json& task : document["tasks"]) {
+    if (task.contains("native") && member_or<std::string>(task["native"], "kind") != "empty") task.erase("native");
+  }
+}
+
+}  // namespace
+
 Diagnostic describe_loss(const Json& result, const std::string& file, const Path& dags_folder) {
   const auto error = member_or<std::string>(result, "error", "its process was lost");
   const auto output = member_or<std::string>(result, "output");
@@ -31,15 +40,6 @@ Diagnostic describe_loss(const Json& result, const std::string& file, const Path
           .fix = hung ? "move slow work into a task, or raise [core] dagbag_import_timeout" : "",
           .detail = output};
 }
-
-/// A volatile file's values must be computed anew for each attempt, which only Python can do.
-void drop_native_forms(Json& document) {
-  for (Json& task : document["tasks"]) {
-    if (task.contains("native") && member_or<std::string>(task["native"], "kind") != "empty") task.erase("native");
-  }
-}
-
-}  // namespace
 
 struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
   Load(Loader& its_loader, const Path& path, Done when_done, bool urgent)
@@ -51,9 +51,15 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
   Json job(std::string_view kind) const override { return loader.job(kind, record.path); }
   void depend_on(const std::string& input) override { record.inputs.try_emplace(input, loader.inputs_.stamp(input)); }
 
+  /// For one that is stamped after it was read. A file that changed meanwhile gets a stamp that nothing matches.
+  void depended_on(const std::string& input) {
+    const bool has_changed = input.starts_with("path:") && changed_since(input.substr(5), record.loaded_at);
+    record.inputs.try_emplace(input, has_changed ? "changed" : loader.inputs_.stamp(input));
+  }
+
   Json ask(const Json& request) override {
     const Reply reply = loader.requests_.answer(request);
-    record.inputs[Inputs::for_request(request)] = loader.inputs_.stamp_of(reply);
+    loader.note_request(*this, request, reply);
     if (reply.message.contains("error")) throw Failure(reply.message["error"]["message"].get<std::string>());
     return reply.message["value"];
   }
@@ -158,6 +164,8 @@ void Loader::note_request(Load& load, const Json& request, const Reply& reply) {
       method.starts_with("setting.") || method == "variable.get" || method == "connection.get" || method == "dag_files";
   if (is_input) {
     load.record.inputs[Inputs::for_request(request)] = inputs_.stamp_of(reply);
+  } else if (method == "yaml.read") {
+    for (const std::string& input : reply.message.value("/value/inputs"_json_pointer, Names{})) load.depended_on(input);
   } else if (method == "mask" && !reply.secrets.empty()) {
     // Only the import knows this secret, so each attempt must repeat it.
     load.record.volatility.emplace_back("secrets");
@@ -175,11 +183,7 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
   record.errors = member_or<std::vector<Diagnostic>>(result, "errors");
   record.warnings = member_or<std::vector<Diagnostic>>(result, "warnings");
   std::ranges::copy(member_or<Names>(result, "volatile"), std::back_inserter(record.volatility));
-  for (const std::string path : result["inputs"]["paths"]) {
-    // These are stamped after they were read. One that changed meanwhile gets a stamp that nothing matches.
-    const std::string name = Inputs::for_path(path);
-    record.inputs.try_emplace(name, changed_since(path, record.loaded_at) ? "changed" : inputs_.stamp(name));
-  }
+  for (const std::string path : result["inputs"]["paths"]) load.depended_on(Inputs::for_path(path));
   for (const std::string variable : result["inputs"]["environment"]) {
     const std::string name = Inputs::for_environment(variable);
     record.inputs[name] = inputs_.stamp(name);

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "loader/discovery.hpp"
+#include "loader/yaml_front_end.hpp"
 #include "store/assets.hpp"
 
 namespace etesian {
@@ -40,6 +41,7 @@ Json Requests::value_for(const std::string& method, const Json& request, Secrets
   if (method == "setting.get") return settings_.find(text("section"), text("key"));
   if (method == "setting.section") return settings_.section(text("section"));
   if (method == "dialect.get") return dialect_for(request);
+  if (method == "yaml.read") return answer_yaml_read(request, settings_);
   if (method == "variable.get") return variable(text("key"), secrets);
   if (method == "connection.get") return connection(text("conn_id"), secrets);
   if (method == "run.find") return store_.find_runs(request.get<RunQuery>());

@@ -1,0 +1,2 @@
+def add(value: str, amount: int) -> int:
+    return int(value) + amount

@@ -1,0 +1,1 @@
+"""Builds the YAML DAGs that need Python, from what the engine has parsed."""

@@ -1,0 +1,154 @@
+#include "loader/yaml_front_end.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "base/text.hpp"
+#include "loader/discovery.hpp"
+#include "loader/inputs.hpp"
+#include "process/python.hpp"
+#include "yaml/native.hpp"
+#include "yaml/wire.hpp"
+
+namespace etesian {
+namespace {
+
+yaml::Surroundings surroundings_in(const Settings& settings) {
+  const std::string zone = settings.default_time_zone().name();
+  return {.environment = settings.environment(),
+          .defaults_root = settings.path("core", "dags_folder"),
+          .default_zone = zone.starts_with("Fixed/UTC") ? zone.substr(9, 6) : zone};
+}
+
+/// Cluster policies may change any DAG, and only Python can run them.
+std::optional<Path> find_policies(Reading& reading) {
+  const Settings& settings = reading.settings();
+  std::vector<Path> folders = {settings.path("core", "dags_folder"), settings.home() / "config",
+                               settings.path("core", "plugins_folder")};
+  if (const auto listed = settings.environment().find("PYTHONPATH"); listed != settings.environment().end()) {
+    for (const std::string& folder : split(listed->second, ':')) folders.emplace_back(folder);
+  }
+  std::error_code absent;
+  if (const std::optional<Path> python = installed_python(settings)) {
+    for (const auto& entry : std::filesystem::directory_iterator(python->parent_path() / "../lib", absent)) {
+      if (entry.path().filename().string().starts_with("python3")) folders.push_back(entry.path() / "site-packages");
+    }
+  }
+  for (const Path& folder : folders) {
+    for (const char* name : {"airflow_local_settings.py", "airflow_local_settings"}) {
+      reading.depend_on(Inputs::for_path(folder / name));
+      if (exists(folder / name, absent)) return folder / name;
+    }
+  }
+  return std::nullopt;
+}
+
+/// What the engine alone makes of a file.
+struct NativeLoad {
+  Json documents = Json::array();
+  std::vector<Diagnostic> errors, warnings;
+  /// For each DAG that is left to Python, the error that it is without one.
+  std::vector<Diagnostic> left;
+  std::set<std::string> moving_starts;
+
+  [[nodiscard]] Json result() const { return {{"dags", documents}, {"errors", errors}, {"warnings", warnings}}; }
+
+  void leave(const Location& where, const std::string& who, const std::string& what) {
+    left.push_back({where, fmt::format("{} needs Python for {}, and there is none", who, what),
+                    "put a python3 that has etesian installed on the PATH, or set [etesian] python"});
+  }
+};
+
+NativeLoad load_natively(Reading& reading) {
+  NativeLoad load;
+  const Path file = reading.file();
+  yaml::Surroundings surroundings = surroundings_in(reading.settings());
+  surroundings.note = [&](const std::string& input) { reading.depend_on(input); };
+  reading.depend_on(Inputs::for_scripts(file));
+  const std::vector<Path> scripts = loader_scripts_for(file, reading.settings());
+  const std::optional<Path> hook = scripts.empty() ? find_policies(reading) : scripts.front();
+  yaml::Definitions definitions = yaml::read_definitions(file, surroundings);
+  for (const yaml::DagDefinition& dag : definitions.dags) {
+    if (dag.has_moving_start) load.moving_starts.insert(dag.dag_id);
+  }
+  if (hook) {
+    load.leave({file}, "the file", hook->string());
+    return load;
+  }
+  load.errors = std::move(definitions.errors);
+  load.warnings = std::move(definitions.warnings);
+  for (const yaml::DagDefinition& dag : definitions.dags) {
+    const auto fixed =
+        reading.ask({{"method", "dialect.get"}, {"dag_id", dag.dag_id}, {"file", file}}).get<std::optional<int>>();
+    try {
+      load.documents.push_back(yaml::native_document(dag, fixed, reading.settings(), surroundings, load.warnings));
+    } catch (const yaml::NeedsPython& need) {
+      load.leave(need.where.file.empty() ? dag.where : need.where, fmt::format("DAG '{}'", dag.dag_id), need.what);
+    } catch (const Failure& failure) {
+      load.errors.push_back(failure.diagnostic());
+    }
+  }
+  return load;
+}
+
+}  // namespace
+
+std::optional<Path> installed_python(const Settings& settings) {
+  const std::string program = python_program(settings);
+  const auto path = settings.environment().find("PATH");
+  const bool is_path = program.find('/') != std::string::npos;
+  for (const std::string& folder : split(is_path                                ? "."
+                                         : path != settings.environment().end() ? path->second
+                                                                                : "/bin:/usr/bin",
+                                         ':')) {
+    if (const Path candidate = Path(folder) / program; access(candidate.c_str(), X_OK) == 0) return candidate;
+  }
+  return std::nullopt;
+}
+
+void read_yaml(const std::shared_ptr<Reading>& reading) {
+  const auto load = std::make_shared<NativeLoad>(load_natively(*reading));
+  const auto finish = [reading, load](Json result) {
+    for (Json& document : result["dags"]) {
+      if (load->moving_starts.contains(document["dag_id"])) document["facts"]["moving_start_date"] = true;
+    }
+    reading->finish(std::move(result));
+  };
+  if (load->left.empty() || !installed_python(reading->settings())) {
+    load->errors.insert(load->errors.end(), load->left.begin(), load->left.end());
+    return finish(load->result());
+  }
+  reading->run({{"python", reading->job("load")}}, [reading, load, finish](Json result) {
+    if (result.contains("dags")) return finish(std::move(result));
+    // A module that hangs or crashes hides no DAG that the engine has built.
+    load->errors.push_back(describe_loss(result, reading->file(), reading->settings().path("core", "dags_folder")));
+    finish(load->result());
+  });
+}
+
+Json answer_yaml_read(const Json& request, const Settings& settings) {
+  const Path file = request.at("file").get<std::string>();
+  std::set<std::string> inputs{Inputs::for_scripts(file)};
+  yaml::Surroundings surroundings = surroundings_in(settings);
+  surroundings.note = [&](const std::string& input) { inputs.insert(input); };
+  if (const auto environment = optional_member<std::map<std::string, std::string>>(request, "environment")) {
+    surroundings.environment = {environment->begin(), environment->end()};
+  }
+  surroundings.defaults_root = member_or<std::string>(request, "defaults_root", surroundings.defaults_root);
+  const Location caller{member_or<std::string>(request, "script"), member_or(request, "line", 0)};
+  if (const auto defaults = optional_member<Json>(request, "defaults")) {
+    surroundings.defaults = yaml::from_wire(*defaults, caller);
+  }
+  const auto document = optional_member<Json>(request, "document");
+  Json value = yaml::to_wire(document ? yaml::read_definitions(yaml::from_wire(*document, caller), surroundings)
+                                      : yaml::read_definitions(file, surroundings));
+  value["inputs"] = inputs;
+  if (caller.file.empty()) {
+    value["scripts"] = loader_scripts_for(file, settings);
+  } else {
+    value["loads_itself"] = !document && is_found_beside(file, caller.file, settings);
+  }
+  return value;
+}
+
+}  // namespace etesian

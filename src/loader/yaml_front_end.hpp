@@ -1,0 +1,16 @@
+#pragma once
+
+#include "loader/front_end.hpp"
+
+namespace etesian {
+
+/// Builds a YAML file's DAGs in the engine. If any of them needs Python, Python builds them all.
+void read_yaml(const std::shared_ptr<Reading>& reading);
+
+/// The program that `python_program` names, if it is there.
+[[nodiscard]] std::optional<Path> installed_python(const Settings& settings);
+
+/// The value of a `yaml.read` request. Its `inputs` are named as in inputs.hpp.
+[[nodiscard]] Json answer_yaml_read(const Json& request, const Settings& settings);
+
+}  // namespace etesian

@@ -1,0 +1,362 @@
+#include "yaml/native.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "base/text.hpp"
+#include "config/user_json.hpp"
+#include "dag/dag.hpp"
+#include "yaml/facts.hpp"
+#include "yaml/native_forms.hpp"
+#include "yaml/signs.hpp"
+
+namespace etesian::yaml {
+namespace {
+
+/// Airflow ignores these in default_args.
+const std::set<std::string> dag_settings = {"catchup",           "concurrency",          "dagrun_timeout",
+                                            "max_active_runs",   "max_active_tasks",     "schedule",
+                                            "schedule_interval", "wait_for_previous_run"};
+
+/// A member that has its default is left out.
+void put_member(Json& object, const char* name, Json value, const Json& usual = nullptr) {
+  if (value != usual) object[name] = std::move(value);
+}
+
+Json params_in(const Argument* given) {
+  if (given == nullptr || given->value->kind == Kind::Null) return Json::object();
+  // Merging params takes quadratic time.
+  const std::optional<Json> params = given->value->entries.size() < 1000 ? to_plain_json(*given->value) : std::nullopt;
+  if (!params || !params->is_object()) throw NeedsPython{given->where, "params"};
+  return *params;
+}
+
+class DocumentBuilder {
+ public:
+  DocumentBuilder(const DagDefinition& dag, const Settings& settings, const Surroundings& surroundings)
+      : dag_(dag), settings_(settings), given_({&dag.arguments}), graph_(dag), forms_{settings, surroundings} {}
+
+  Json build(std::optional<int> fixed_dialect, std::vector<Diagnostic>& warnings) {
+    for (const TaskDefinition& task : dag_.tasks) {
+      if (task.is_decorated || native_class_of(task.maker).empty()) {
+        throw NeedsPython{{task.where.file, task.maker_line}, task.maker};
+      }
+    }
+    forms_.search_path = {Path(dag_.where.file).parent_path()};
+    for (const std::string& folder : given_.texts("template_searchpath", true).value_or(Names{})) {
+      forms_.search_path.push_back(forms_.search_path.front() / folder);
+      if (std::error_code absent; !is_directory(forms_.search_path.back(), absent))
+        given_.leave_to_python("template_searchpath");
+    }
+    params_ = params_in(given_.take("params"));
+    params_.update(params_in(find_argument(dag_.default_args, "params")));
+    signs_ = signs_of(dag_);
+    for (const TaskDefinition& task : dag_.tasks) start_task(task);
+    settle_dialect(fixed_dialect);
+    read_dates();
+    Json document = dag_members();
+    for (size_t at = 0; at < tasks_.size(); ++at) document["tasks"].push_back(finish_task(dag_.tasks[at], tasks_[at]));
+    document["facts"] = facts_of(dag_, graph_);
+    given_.take("timezone");
+    given_.require_all_taken({});
+    check_schedule(document);
+    warn(fixed_dialect.has_value(), document, warnings);
+    return document;
+  }
+
+ private:
+  struct Started {
+    std::string native_class;
+    Given given;
+    Json form;
+    std::optional<Instant> start;
+  };
+
+  /// As much as can be done before the dialect is known, which depends on the templates.
+  void start_task(const TaskDefinition& task) {
+    std::vector<const Arguments*> layers{&task.arguments};
+    for (const GroupDefinition* group : graph_.groups_around(task)) {
+      if (const Argument* params = find_argument(group->default_args, "params"))
+        throw NeedsPython{params->where, "params"};
+      layers.push_back(&group->default_args);
+    }
+    layers.push_back(&dag_.default_args);
+    Started& started = tasks_.emplace_back(Started{native_class_of(task.maker), Given(layers)});
+    NativeForm native = native_form(started.native_class, task, started.given, forms_);
+    for (const std::string& text : native.templates) {
+      if (auto sign = template_sign_ ? std::nullopt : sign_in_template(text, task.where)) template_sign_ = sign;
+    }
+    started.form = std::move(native.form);
+    started.start = started.given.instant("start_date");
+  }
+
+  void settle_dialect(std::optional<int> fixed) {
+    // A removed name outranks a new one.
+    const auto removed = std::ranges::find(signs_, 2, &Sign::dialect);
+    sign_ = removed != signs_.end() ? *removed : template_sign_;
+    if (!sign_ && !signs_.empty()) sign_ = signs_.front();
+    dialect_ = fixed.value_or(sign_ ? sign_->dialect : 3);
+  }
+
+  [[nodiscard]] bool flag_setting(const char* key, bool fallback) const {
+    return settings_.text("scheduler", key).empty() ? fallback : settings_.flag("scheduler", key);
+  }
+
+  void read_dates() {
+    Given defaults({&dag_.default_args});
+    Given& source = given_.take_value("start_date") != nullptr ? given_ : defaults;
+    start_ = source.instant("start_date");
+    zone_ = start_ ? source.take_value("start_date")->text : forms_.surroundings.default_zone;
+    end_ = given_.instant("end_date");
+    if (!start_ || &source == &given_ || dialect_has(dialect_, "default_start_date_bounds_tasks")) return;
+    for (const Started& task : tasks_) start_ = std::min(*start_, task.start.value_or(*start_));
+  }
+
+  Json schedule() {
+    static const std::map<std::string, std::string> presets = {{"@hourly", "0 * * * *"},      {"@daily", "0 0 * * *"},
+                                                               {"@weekly", "0 0 * * 0"},      {"@monthly", "0 0 1 * *"},
+                                                               {"@quarterly", "0 0 1 */3 *"}, {"@yearly", "0 0 1 1 *"}};
+    const char* name = given_.take_value("schedule_interval") != nullptr ? "schedule_interval" : "schedule";
+    has_schedule_ = given_.take("schedule") != nullptr || given_.take("schedule_interval") != nullptr;
+    const Node* value = given_.take_value(name);
+    if (value == nullptr && (has_schedule_ || dialect_ != 2)) return {{"kind", "none"}};
+    const bool has_intervals = dialect_has(dialect_, "schedules_have_intervals");
+    const Json no_interval{{"seconds", 0}};
+    if (value == nullptr || value->kind != Kind::Text) {
+      const Json delta{{"seconds", value == nullptr ? 86400 : *given_.seconds(name)}};
+      if (has_intervals || flag_setting("create_cron_data_intervals", false) ||
+          flag_setting("create_delta_data_intervals", false)) {
+        return {{"kind", "delta_interval"}, {"delta", delta}};
+      }
+      return {{"kind", "delta_trigger"}, {"delta", delta}, {"interval", no_interval}};
+    }
+    if (value->value == "@once" || value->value == "@continuous") return {{"kind", value->value.substr(1)}};
+    const std::string cron = presets.contains(value->value) ? presets.at(value->value) : value->value;
+    if (flag_setting("create_cron_data_intervals", has_intervals)) {
+      return {{"kind", "cron_interval"}, {"expression", cron}, {"timezone", zone_}};
+    }
+    return {{"kind", "cron_trigger"},
+            {"expressions", Json::array({cron})},
+            {"timezone", zone_},
+            {"interval", no_interval},
+            {"run_immediately", false}};
+  }
+
+  Json dag_members() {
+    const auto limit = [&](const char* name) {
+      return given_.integer(name, 0, static_cast<int>(settings_.integer("core", fmt::format("{}_per_dag", name))));
+    };
+    const Names listed = given_.texts("tags", true).value_or(Names{});
+    if (std::ranges::any_of(listed, [](const std::string& tag) { return tag.size() > 100; }))
+      given_.leave_to_python("tags");
+    const std::string documentation = given_.text("doc_md").value_or("");
+    if (documentation.ends_with(".md")) given_.leave_to_python("doc_md");
+    if (*given_.flag("render_template_as_native_obj", false)) given_.leave_to_python("render_template_as_native_obj");
+    const std::string shown = given_.text("dag_display_name").value_or("");
+    const bool catches_up = flag_setting("catchup_by_default", dialect_has(dialect_, "catchup_by_default"));
+    return {{"format", 1},
+            {"dag_id", dag_.dag_id},
+            {"file", dag_.where.file},
+            {"line", dag_.where.line},
+            {"dialect", dialect_},
+            {"inferred_dialect", sign_ ? Json(sign_->dialect) : Json()},
+            {"removed_names", dialect_has(dialect_, "removed_names_in_templates") || (sign_ && sign_->dialect == 2)},
+            {"display_name", shown.empty() ? dag_.dag_id : shown},
+            {"description", given_.text("description").value_or("")},
+            {"doc_md", documentation},
+            {"tags", std::set(listed.begin(), listed.end())},
+            {"timezone", zone_},
+            {"schedule", schedule()},
+            {"triggered_by", nullptr},
+            {"start_date", start_},
+            {"end_date", end_},
+            {"catchup", given_.flag("catchup", catches_up)},
+            {"max_active_runs", limit("max_active_runs")},
+            {"max_active_tasks", limit("max_active_tasks")},
+            {"max_consecutive_failed_runs", limit("max_consecutive_failed_dag_runs")},
+            {"run_timeout", given_.seconds("dagrun_timeout")},
+            {"paused_upon_creation", given_.flag("is_paused_upon_creation")},
+            {"fail_fast", given_.flag("fail_fast", false)},
+            {"wait_for_previous_run", given_.flag("wait_for_previous_run", false)},
+            {"params", to_python_text(params_)},
+            {"checked_params", Json::array()},
+            {"callbacks", Json::object()},
+            {"groups", graph_.group_members()},
+            {"tasks", Json::array()},
+            {"edge_labels", Json::array()}};
+  }
+
+  Json finish_task(const TaskDefinition& task, Started& started) {
+    Given& given = started.given;
+    Json json{{"task_id", graph_.id_of(task)}};
+    put_member(json, "file", task.where.file, dag_.where.file);
+    json["line"] = task.where.line;
+    json["operator"] = started.native_class;
+    put_member(json, "group", graph_.group_id_of(task));
+    put_member(json, "upstream", graph_.upstream_of(task), Json::array());
+    put_people(json, given);
+    put_tries(json, given);
+    put_past(json, started);
+    put_limits(json, given);
+    put_member(json, "do_xcom_push", given.flag("do_xcom_push", true), true);
+    put_member(json, "params", task_params(task), "{}");
+    if (started.form.contains("logical_date") && started.form["logical_date"].is_null() &&
+        dialect_has(dialect_, "manual_runs_get_a_logical_date")) {
+      started.form.erase("logical_date");
+    }
+    json["native"] = std::move(started.form);
+    for (const char* shown : {"params", "doc", "doc_md", "doc_json", "doc_yaml", "doc_rst", "task_display_name"}) {
+      given.take(shown);
+    }
+    given.require_all_taken(keys_of(started.native_class));
+    return json;
+  }
+
+  void put_people(Json& json, Given& given) const {
+    if (given.take("owner") != nullptr && given.take_value("owner") == nullptr) given.leave_to_python("owner");
+    put_member(json, "owner", given.text("owner").value_or(settings_.text("operators", "default_owner")), "airflow");
+    const Names addresses = given.texts("email", true).value_or(Names{});
+    put_member(json, "email", addresses, Json::array());
+    // Python sends the mail, and knows the settings that decide when these are left out.
+    for (const char* event : {"email_on_failure", "email_on_retry"}) {
+      if (*given.flag(event, true) && !addresses.empty()) given.leave_to_python("email");
+    }
+  }
+
+  void put_tries(Json& json, Given& given) {
+    const std::string rule = given.text("trigger_rule").value_or("all_success");
+    const bool is_old_name = rule == "dummy" || rule == "none_failed_or_skipped";
+    if (is_old_name || (rule != "all_success" && *given_.flag("fail_fast", false)))
+      given.leave_to_python("trigger_rule");
+    put_member(json, "trigger_rule", rule, "all_success");
+    const auto retries = static_cast<int>(settings_.integer("core", "default_task_retries"));
+    put_member(json, "retries", given.integer("retries", 0, retries), 0);
+    put_member(json, "retry_delay",
+               given.seconds("retry_delay", to_seconds(settings_.seconds("core", "default_task_retry_delay"))), 300);
+    put_member(json, "retry_backoff", given.flag("retry_exponential_backoff", false), false);
+    put_member(json, "max_retry_delay", given.seconds("max_retry_delay"));
+    double timeout = given.seconds("execution_timeout").value_or(0);
+    if (given.take("execution_timeout") == nullptr &&
+        !settings_.text("core", "default_task_execution_timeout").empty()) {
+      timeout = to_seconds(settings_.seconds("core", "default_task_execution_timeout"));
+    }
+    put_member(json, "timeout", timeout, 0);
+  }
+
+  void put_past(Json& json, Started& started) const {
+    Given& given = started.given;
+    // A task that has none of its own takes the DAG's, which is later than `start_` only if other tasks moved that.
+    const std::optional<Instant> start =
+        started.start ? started.start : Given({&dag_.default_args}).instant("start_date");
+    if (start && (!start_ || *start > *start_)) json["start_date"] = start;
+    const std::optional<Instant> end = given.instant("end_date");
+    if (end && (!end_ || *end < *end_)) json["end_date"] = end;
+    const bool waits = *given.flag("wait_for_downstream", false);
+    const bool depends = *given.flag("depends_on_past", false) || waits;
+    const bool ignores_first = given.flag("ignore_first_depends_on_past")
+                                   .value_or(dialect_has(dialect_, "first_run_of_new_task_ignores_past") &&
+                                             flag_setting("ignore_first_depends_on_past_by_default", true));
+    put_member(json, "depends_on_past", depends, false);
+    put_member(json, "ignore_first_depends_on_past", ignores_first && depends, false);
+    put_member(json, "wait_for_downstream", waits, false);
+    const char* before_skipping = "wait_for_past_depends_before_skipping";
+    put_member(json, before_skipping, given.flag(before_skipping, false), false);
+  }
+
+  void put_limits(Json& json, Given& given) const {
+    put_member(json, "pool", given.text("pool").value_or("default_pool"), "default_pool");
+    put_member(json, "pool_slots", given.integer("pool_slots", 1, 1), 1);
+    const std::string queue = given.take("queue") != nullptr ? given.text("queue").value_or("")
+                                                             : settings_.text("operators", "default_queue");
+    put_member(json, "queue", queue.empty() ? "default" : queue, "default");
+    put_member(json, "priority_weight", given.integer("priority_weight", -INT_MAX, 1), 1);
+    const std::string rule = given.text("weight_rule").value_or(settings_.text("core", "default_task_weight_rule"));
+    if (rule != "downstream" && rule != "upstream" && rule != "absolute") given.leave_to_python("weight_rule");
+    put_member(json, "weight_rule", rule, "downstream");
+    for (const char* name : {"max_active_tis_per_dag", "max_active_tis_per_dagrun"}) {
+      put_member(json, name, given.integer(name, 0));
+    }
+  }
+
+  /// Those that the DAG has too come first, in its order.
+  [[nodiscard]] std::string task_params(const TaskDefinition& task) const {
+    const Json own = params_in(find_argument(task.arguments, "params"));
+    Json ordered = Json::object();
+    for (const auto& [name, value] : params_.items()) {
+      if (own.contains(name)) ordered[name] = nullptr;
+    }
+    ordered.update(own);
+    return to_python_text(ordered);
+  }
+
+  void check_schedule(const Json& document) {
+    const auto fail = [&](std::string_view cause, std::string fix) {
+      throw Failure(Diagnostic{dag_.where, fmt::format("DAG '{}': {}", dag_.dag_id, cause), std::move(fix)});
+    };
+    const Json& kind = document["schedule"]["kind"];
+    if (kind == "continuous" && document["max_active_runs"] > 1) {
+      fail("@continuous requires max_active_runs <= 1", "set max_active_runs=1");
+    }
+    const bool has_start =
+        start_ || std::ranges::any_of(tasks_, [](const Started& one) { return one.start.has_value(); });
+    if (kind != "none" && has_schedule_ && document["catchup"] == true && !has_start) {
+      fail("start_date is required when catchup is on", "give a start_date, or set catchup=False");
+    }
+  }
+
+  [[nodiscard]] const char* what_would_differ(const Json& kind) const {
+    if (!has_schedule_) return start_ ? "it would run daily" : nullptr;
+    if (kind == "none") return nullptr;
+    if (kind == "once" || kind == "continuous") return "catchup would be on by default";
+    return "each run would have the date of the period that has just ended";
+  }
+
+  void warn(bool is_fixed, const Json& document, std::vector<Diagnostic>& warnings) const {
+    const auto say = [&](const Location& where, const std::string& rest) {
+      warnings.push_back({where, fmt::format("DAG '{}' runs with Airflow {}'s rules{}", dag_.dag_id, dialect_, rest),
+                          "write 2 or 3 in a file named .etesian-dialect in its folder, or set [etesian] dialect"});
+    };
+    const auto other = std::ranges::find_if(signs_, [&](const Sign& one) { return one.dialect != dialect_; });
+    const char* difference = what_would_differ(document["schedule"]["kind"]);
+    if (sign_ && sign_->dialect != dialect_) {
+      say(sign_->where, fmt::format(", fixed by a setting or by its earlier runs, but {} is Airflow {}'s", sign_->name,
+                                    sign_->dialect));
+    } else if (!is_fixed && other != signs_.end()) {
+      say(sign_->where,
+          fmt::format(" because it uses {}, although it also uses {}, which is Airflow 3's", sign_->name, other->name));
+    } else if (!is_fixed && !sign_ && !dag_.has_short_names && difference != nullptr) {
+      say(dag_.where,
+          fmt::format(", since nothing in it shows which version it was written for; in Airflow 2 {}", difference));
+    }
+    for (const std::string& name : dag_settings) {
+      if (find_argument(dag_.default_args, name) == nullptr) continue;
+      warnings.push_back({dag_.where, fmt::format("{} in default_args has no effect on '{}'", name, dag_.dag_id),
+                          "pass it to DAG() itself"});
+    }
+  }
+
+  const DagDefinition& dag_;
+  const Settings& settings_;
+  Given given_;
+  Graph graph_;
+  FormContext forms_;
+  std::vector<Started> tasks_;
+  Json params_;
+  std::vector<Sign> signs_;
+  std::optional<Sign> template_sign_, sign_;
+  int dialect_ = 3;
+  std::optional<Instant> start_, end_;
+  std::string zone_;
+  bool has_schedule_ = false;
+};
+
+}  // namespace
+
+Json native_document(const DagDefinition& dag, std::optional<int> fixed_dialect, const Settings& settings,
+                     const Surroundings& surroundings, std::vector<Diagnostic>& warnings) {
+  return DocumentBuilder(dag, settings, surroundings).build(fixed_dialect, warnings);
+}
+
+}  // namespace etesian::yaml
