@@ -14,7 +14,7 @@ etesian_layer(executor USES loader template)
 etesian_layer(scheduler USES executor)
 etesian_layer(explain USES scheduler)
 etesian_layer(server USES explain LIBRARIES OpenSSL::SSL)
-etesian_layer(cli USES server LIBRARIES CLI11::CLI11 yaml-cpp)
+etesian_layer(cli USES server LIBRARIES CLI11::CLI11)
 
 # Python and C++ read the dialects' switches from one file.
 set(dialects ${PROJECT_SOURCE_DIR}/python/etesian/dialects.json)

@@ -11,6 +11,7 @@
 #include "executor/native_fields.hpp"
 #include "executor/programs.hpp"
 #include "executor/timetables.hpp"
+#include "loader/yaml_front_end.hpp"
 #include "store/approvals.hpp"
 
 namespace etesian {
@@ -73,7 +74,9 @@ void Executor::start(const Launch& launch) {
 
   const bool needs_python = launch.call || launch.task->resume ||
                             (options_.rehearsal && (options_.rehearsal->task_params || options_.rehearsal->dry_run));
-  if (is_steady && !needs_python && launch.task->map_index < 0 &&
+  // With no Python to read the file anew, what was loaded is all there is until the next load.
+  const bool may_be_native = is_steady || (file.volatility.empty() && !installed_python(kit_.settings));
+  if (may_be_native && !needs_python && launch.task->map_index < 0 &&
       launch.dag->require(launch.task->task_id).native_kind != NativeKind::None) {
     if (auto plan = plan_native(launch, kit_, options_.rehearsal.has_value()))
       return start_native(launch, std::move(*plan));

@@ -59,7 +59,7 @@ def test_variables_come_from_files_as_people_save_them(home, name, content):
     [
         ("v.json", b'{"a": "1",\n"b": }', "v.json:2: error: not valid JSON"),
         ("v.yaml", b"a: 1\nb: [", "not valid YAML"),
-        ("v.yaml", b"a: &a [*a]", "nested or repeated too much"),
+        ("v.yaml", b"a: &a [*a]", "has no anchor that ends above it"),
         ("v.env", b"a=1\nb", "v.env:2: error: this line is not KEY=value"),
         ("v.env", "a=東京".encode("shift_jis"), "save it as UTF-8"),
         ("v.json", b'{"a": "1", "": "2"}', "key cannot be empty"),

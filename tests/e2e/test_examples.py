@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+YAML_IDS = {"yaml_pipeline", "yaml_doubling", "yaml_sales", "yaml_stock"}
 DAYS = ["2024-01-01", "2024-01-02", "2024-01-03"]
 WHOLE_JOURNAL = [f"{day} {step}" for day in DAYS for step in ("open", "post", "close")]
 
@@ -32,7 +33,7 @@ def test_every_example_loads_without_a_warning(home):
     assert "warning" not in result.stdout + result.stderr
     assert home.rows("dags", "list-import-errors") == []
     listed = {row["dag_id"] for row in home.rows("dags", "list")}
-    assert listed == {"alerts", "daily_report", "export", "ledger", "ledger_by_hand", "tokyo_report", "tour"}
+    assert listed == {"alerts", "daily_report", "export", "ledger", "ledger_by_hand", "tokyo_report", "tour"} | YAML_IDS
 
 
 @pytest.mark.parametrize(

@@ -69,9 +69,16 @@ class ImportedFile:
         sys.path.extend(folder for folder in dict.fromkeys(self._folders) if folder not in sys.path)
         with self._reporting(Place(self._path, 1)):
             policies = load_policies()
+            if self._path.endswith((".yml", ".yaml")):
+                from etesian.yaml_dags.loading import load_file
+
+                load_file(self, self._path, policies)
+                return
             for file, loader in _modules_in(self._path):
                 with self._reporting(Place(file, 1)):
                     module, dags = _execute(file, loader)
+                    if yaml_loading := sys.modules.get("etesian.yaml_dags.loading"):
+                        dags = yaml_loading.admit_from_script(self, module, dags, policies)
                     file_signs = source_signs.signs_of(vars(module)) if dags and not self._dialect else []
                     for dag in dags:
                         with self._reporting(dag._defined_at):
