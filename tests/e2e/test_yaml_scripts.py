@@ -29,8 +29,8 @@ def test_what_a_script_adds_applies_from_the_first_command_and_ends_with_the_scr
         "z.py",
         HEAD + "os.environ['WORD'] = 'scripted'\n"
         "for name in 'ab':\n"
-        "    defaults = {'default_args': {'owner': 'script'}}\n"
-        "    dagfactory.load_yaml_dags(globals(), config_filepath=f'{HERE}/{name}.yml', defaults_config_dict=defaults)\n"
+        "    shared = {'default_args': {'owner': 'script'}}\n"
+        "    dagfactory.load_yaml_dags(globals(), config_filepath=f'{HERE}/{name}.yml', defaults_config_dict=shared)\n"
         "b.get_task('t').owner = 'changed'\n",
     )
     home.run("dags", "test", "a")

@@ -23,6 +23,7 @@ from etesian.yaml_dags.callables import nearest
 
 # The keys by which a sensor's function is given, and the argument that takes it.
 _CHECKS = {"response_check": "response_check", "success_check": "success", "failure_check": "failure"}
+_HTTP_OPERATORS = ("HttpOperator", "SimpleHttpOperator")
 _RESULT = re.compile(r"""\+([\w.-]+)(?:\[["'](.*)["']\])?""")
 _OUTPUT = re.compile(r"([\w.-]+)\.output|X[Cc]omArg\(([\w.-]+)\)")
 
@@ -156,9 +157,7 @@ def _variables_in(pairs: list[dict[str, str]]) -> dict[str, str]:
 
 def _send_json(kind: type, values: dict[str, Any]) -> None:
     """As in dag-factory, an HttpOperator's JSON `data` is sent as it is, with no template rendered."""
-    if "data" not in values or not any(
-        base.__name__ in ("HttpOperator", "SimpleHttpOperator") for base in kind.__mro__
-    ):
+    if "data" not in values or not any(base.__name__ in _HTTP_OPERATORS for base in kind.__mro__):
         return
     headers = values.get("headers")
     if isinstance(headers, dict) and "application/json" in str(headers.get("Content-Type")).lower():
