@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "loader/discovery.hpp"
 #include "loader/inputs.hpp"
@@ -20,6 +22,22 @@ yaml::Surroundings surroundings_in(const Settings& settings) {
           .default_zone = zone.starts_with("Fixed/UTC") ? zone.substr(9, 6) : zone};
 }
 
+/// Remembers its answer until something is installed or removed.
+std::optional<Path> package_of_policies(const Path& site_packages) {
+  thread_local std::map<Path, std::pair<std::filesystem::file_time_type, std::optional<Path>>> known;
+  std::error_code absent;
+  const auto changed = last_write_time(site_packages, absent);
+  auto& [when, package] = known[site_packages];
+  if (std::exchange(when, changed) == changed) return package;
+  package.reset();
+  for (const auto& entry : std::filesystem::directory_iterator(site_packages, absent)) {
+    if (!entry.path().native().ends_with("-info")) continue;
+    const Result<std::string> declared = read_file(entry.path() / "entry_points.txt");
+    if (declared && declared->find("[airflow.policy]") != std::string::npos) package = entry.path();
+  }
+  return package;
+}
+
 /// Cluster policies may change any DAG, and only Python can run them.
 std::optional<Path> find_policies(Reading& reading) {
   const Settings& settings = reading.settings();
@@ -35,6 +53,8 @@ std::optional<Path> find_policies(Reading& reading) {
     }
   }
   for (const Path& folder : folders) {
+    if (std::optional<Path> package = folder.filename() == "site-packages" ? package_of_policies(folder) : std::nullopt)
+      return package;
     for (const char* name : {"airflow_local_settings.py", "airflow_local_settings"}) {
       reading.depend_on(Inputs::for_path(folder / name));
       if (exists(folder / name, absent)) return folder / name;
@@ -124,6 +144,26 @@ void read_yaml(const std::shared_ptr<Reading>& reading) {
     load->errors.push_back(describe_loss(result, reading->file(), reading->settings().path("core", "dags_folder")));
     finish(load->result());
   });
+}
+
+std::optional<Diagnostic> yaml_error_of(const std::string& dag_id, const std::string& file,
+                                        const std::vector<Diagnostic>& errors) {
+  if (errors.empty() || !(file.ends_with(".yml") || file.ends_with(".yaml"))) return std::nullopt;
+  const Result<std::string> text = read_text_file(file);
+  // By lines, since the file may not parse.
+  int first = 0, last = 0, number = 0;
+  for (const std::string& line : split(text ? *text : "", '\n')) {
+    ++number;
+    if (line.starts_with(dag_id + ":")) first = number;
+    const bool starts_another = number > first && line.find_first_of(" \t\r#") != 0 && !line.empty();
+    if (first > 0 && starts_another) break;
+    last = number;
+  }
+  if (first == 0) return std::nullopt;
+  const auto own = std::ranges::find_if(errors, [&](const Diagnostic& error) {
+    return error.where.file == file && error.where.line >= first && error.where.line <= last;
+  });
+  return own != errors.end() ? *own : errors.front();
 }
 
 Json answer_yaml_read(const Json& request, const Settings& settings) {

@@ -10,6 +10,10 @@ void read_yaml(const std::shared_ptr<Reading>& reading);
 /// The program that `python_program` names, if it is there.
 [[nodiscard]] std::optional<Path> installed_python(const Settings& settings);
 
+/// If this is a YAML file that defines the DAG, the one of its errors that is likeliest to be the DAG's.
+[[nodiscard]] std::optional<Diagnostic> yaml_error_of(const std::string& dag_id, const std::string& file,
+                                                      const std::vector<Diagnostic>& errors);
+
 /// The value of a `yaml.read` request. Its `inputs` are named as in inputs.hpp.
 [[nodiscard]] Json answer_yaml_read(const Json& request, const Settings& settings);
 

@@ -35,7 +35,8 @@ bool is_computed(const Node& node) {
 /// "90 minutes". Two amounts are refused, since dag-factory would take the first and drop the other.
 std::optional<double> spoken_seconds(const Node& node) {
   static const std::regex amount(R"((-?\d+(?:\.\d+)?)(?: +(second|minute|hour|day|week)s?,?)?)");
-  const std::string text = lower(trim(node.text));
+  std::string text = lower(trim(node.text));
+  if (const size_t space = text.find("\u00a0"); space != std::string::npos) text.replace(space, 2, " ");
   std::smatch parts;
   if (node.kind != Kind::Text || text.size() > 40 || !std::regex_match(text, parts, amount)) return std::nullopt;
   return std::stod(parts[1]) * (parts[2].matched ? unit_seconds.at(parts[2].str() + "s") : 1);
@@ -106,6 +107,8 @@ std::optional<std::string> as_python_prints(const Node& node) {
 
 NodePtr Converter::convert(const std::string& name, const Key& key, const NodePtr& value, const Dates& dates) {
   const std::string& type = key.type;
+  if (name == "retry_delay" && value->kind == Kind::Null)
+    refuse_type(name, *value, "a length of time", "give one, or remove the key");
   if (type == "duration") return to_span(name, value);
   if (type == "date") return to_moment(name, value, dates);
   if (is_computed(*value)) return value;

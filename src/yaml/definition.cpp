@@ -173,9 +173,10 @@ class FileReader {
       refuse(*entry.key, fmt::format("'{}' is at the top, so it has to be a DAG, but it is {}", name, describe(own)),
              "indent it under its DAG or under `default`");
     }
-    if (name == "defaults" || name == "default_args") {
+    if (name == "default_args" || (!has_tasks(entry.value) && lower(name).starts_with("de") && name.size() < 10 &&
+                                   !suggest(name, {"default"}).empty())) {
       refuse(*entry.key, fmt::format("'{}' is at the top, so it would be a DAG", name),
-             name == "defaults" ? "did you mean 'default'?" : "indent it under its DAG or under `default`");
+             name == "default_args" ? "indent it under its DAG or under `default`" : "did you mean 'default'?");
     }
 
     std::vector<Diagnostic> warnings;
@@ -191,6 +192,8 @@ class FileReader {
     const NodePtr merged = overlay(overlay(entry.value, file_settings_, keep_upper), defaults_, under_files);
     spend(*entry.key, merged->weight);
     DagDefinition dag = read_dag(*entry.key, *merged, surroundings_, warnings);
+    if (dag.tasks.empty())
+      warnings.push_back({dag.where, fmt::format("DAG '{}' has no tasks", name), "list them in `tasks`"});
     size_t inherited = 0;
     for (const Argument& argument : dag.default_args) inherited += argument.value->weight;
     for (const GroupDefinition& group : dag.groups) {

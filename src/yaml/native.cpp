@@ -33,6 +33,19 @@ Json params_in(const Argument* given) {
   return *params;
 }
 
+Json param_forms(const Json& params) {
+  Json forms = Json::array();
+  for (const auto& [name, value] : params.items()) {
+    // A form cannot send NaN or Infinity back.
+    const std::string text = to_python_text(value);
+    forms.push_back({{"name", name},
+                     {"default", Json::accept(text) ? Json(text) : Json()},
+                     {"description", nullptr},
+                     {"schema", Json::object()}});
+  }
+  return forms;
+}
+
 class DocumentBuilder {
  public:
   DocumentBuilder(const DagDefinition& dag, const Settings& settings, const Surroundings& surroundings)
@@ -182,6 +195,7 @@ class DocumentBuilder {
             {"wait_for_previous_run", given_.flag("wait_for_previous_run", false)},
             {"params", to_python_text(params_)},
             {"checked_params", Json::array()},
+            {"param_forms", param_forms(params_)},
             {"callbacks", Json::object()},
             {"groups", graph_.group_members()},
             {"tasks", Json::array()},

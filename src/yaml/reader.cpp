@@ -85,6 +85,9 @@ class DocumentReader {
       error.cause += fmt::format(", {} that starts on line {}", parser_.context, parser_.context_mark.line + 1);
     }
     error.fix = "indent with spaces, and put quotes round text that has `: ` in it or starts with one of * @ { [ % `";
+    if (text_.find(":\u00a0") != std::string_view::npos || text_.find(":\u3000") != std::string_view::npos) {
+      error.fix = "a colon is followed by a no-break or full-width space: replace it with a plain one";
+    }
     return error;
   }
 

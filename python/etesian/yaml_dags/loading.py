@@ -84,7 +84,7 @@ def load_for_script(file: str | None, document: Any, defaults_root: str | None, 
 
 
 def admit_from_script(
-    imported: importing.ImportedFile, module: ModuleType, dags: list[DAG], policies: ModuleType | None
+    imported: importing.ImportedFile, module: ModuleType, dags: list[DAG], policies: list[Any]
 ) -> list[DAG]:
     """Takes the DAGs that a module has just made from YAML, and returns its others."""
     sources, _script.sources = _script.sources, []
@@ -94,7 +94,7 @@ def admit_from_script(
     return [dag for dag in dags if id(dag) not in ours]
 
 
-def load_file(imported: importing.ImportedFile, file: str, policies: ModuleType | None) -> None:
+def load_file(imported: importing.ImportedFile, file: str, policies: list[Any]) -> None:
     answer = engine.request("yaml.read", file=file)
     for script in answer["scripts"]:
         try:
@@ -154,7 +154,7 @@ def _build(file: str, answer: dict[str, Any], objects: list[Any]) -> Source:
 def _admit(
     imported: importing.ImportedFile,
     source: Source,
-    policies: ModuleType | None,
+    policies: list[Any],
     script: ModuleType | None,
     kept: list[DAG],
 ) -> None:
