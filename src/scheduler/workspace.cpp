@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "config/user_json.hpp"
 #include "loader/recording.hpp"
+#include "loader/yaml_front_end.hpp"
 #include "scheduler/mailbox.hpp"
 #include "scheduler/service.hpp"
 
@@ -192,9 +193,10 @@ void Workspace::refuse_unknown(const std::string& dag_id, const std::vector<DagF
   Names known;
   int broken = 0;
   for (const DagFile& file : files) {
-    if (!file.errors.empty() &&
-        (file.path == owner || mentions(file.path, "'" + dag_id + "'") || mentions(file.path, '"' + dag_id + '"'))) {
-      Diagnostic error = file.errors.front();
+    const std::optional<Diagnostic> in_yaml = yaml_error_of(dag_id, file.path, file.errors);
+    if (!file.errors.empty() && (in_yaml || file.path == owner || mentions(file.path, "'" + dag_id + "'") ||
+                                 mentions(file.path, '"' + dag_id + '"'))) {
+      Diagnostic error = in_yaml.value_or(file.errors.front());
       error.cause = fmt::format("DAG '{}' cannot be loaded: {}", dag_id, error.cause);
       throw Failure(error);
     }
