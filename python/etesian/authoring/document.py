@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import arguments, assets, forms, lateness, settings
+from etesian.authoring import arguments, assets, facts, forms, lateness, settings
 from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.timetables import iso, zone_name
 from etesian.authoring.values import ResolveMixin, as_list, template_values
@@ -39,6 +39,7 @@ _TASK_DEFAULTS: dict[str, Any] = {
     "callbacks": {},
     "outlets": [],
     "inlets": [],
+    "facts": {},
     **dict.fromkeys(
         ("file", "group", "max_retry_delay", "timeout", "sla", "start_date", "end_date", "native", "marker")
     ),
@@ -106,6 +107,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
             for second, info in sorted(edges.items())
             if info.get("label") is not None
         ],
+        "facts": facts.of_dag(dag),
     }
 
 
@@ -158,6 +160,7 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "inlets": assets.references(task.inlets),
         "native": _native_form(task),
         "marker": task.marker_form() if hasattr(task, "marker_form") else None,
+        "facts": facts.of_task(task),
     }
     return {name: value for name, value in members.items() if value != _TASK_DEFAULTS.get(name, NOTSET)}
 

@@ -1,0 +1,62 @@
+"""What a task's templates name. Plain expressions go to the engine as text; only the rest needs Jinja."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from etesian.authoring.facts.sources import argument, overrides
+from etesian.authoring.values import ResolveMixin, members
+
+if TYPE_CHECKING:
+    from etesian.authoring.dag import DAG
+    from etesian.authoring.operator import BaseOperator
+
+_ATOM = r"""(?:[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*|'[^'\\{}]*'|"[^"\\{}]*"|-?[1-9]\d*|0)"""
+_ARGUMENT = rf"(?:[A-Za-z_]\w* ?= ?)?{_ATOM}"
+_STEP = rf"\.[A-Za-z_]\w*|\[{_ATOM}\]|\((?:{_ARGUMENT}(?:, ?{_ARGUMENT})*)?\)"
+_PLAIN = re.compile(rf"\{{\{{ *[A-Za-z_]\w*(?:{_STEP})* *(?:\| *[dt]s(?:_nodash)? *)?\}}\}}", re.ASCII)
+_MARK = re.compile(r"\{[{%#]")
+_RENDERING = ("render_template_fields", "render_template", "_do_render_template_fields", "get_template_env")
+
+
+def of_dag(dag: DAG) -> dict[str, Any]:
+    undefined = dag.template_undefined or (dag.jinja_environment_kwargs or {}).get("undefined")
+    return {
+        "template_names": sorted(map(str, dag.user_defined_macros or ())),
+        "lenient_templates": undefined is not None and undefined.__name__ != "StrictUndefined",
+    }
+
+
+def of_task(task: BaseOperator) -> dict[str, Any]:
+    kind = task.operator_class
+    owner = kind if task.is_mapped else task
+    fields = [owner.template_fields] if isinstance(owner.template_fields, str) else owner.template_fields
+    values = [
+        (field, value) for field in fields if (given := argument(task, field)) is not None for value in members(given)
+    ]
+    if isinstance(task.skip_if, str):
+        values.append(("skip_if", task.skip_if))
+    suffixes = tuple(owner.template_ext)
+    has_options = bool(task.dag.jinja_environment_kwargs)
+    uses: list[dict[str, Any]] = []
+    pulls: list[dict[str, Any]] = []
+    for field, value in values:
+        if isinstance(value, ResolveMixin):
+            references = value.iter_references()
+            pulls += [{"task_id": source.task_id, "key": key} for source, key in references if key != "return_value"]
+        elif isinstance(value, str):
+            is_file = field != "skip_if" and value.endswith(suffixes)
+            if is_file or has_options or _MARK.search(_PLAIN.sub(" ", value)):
+                uses += _read_with_jinja(task.dag, field, value, is_file)
+            elif "{{" in value:
+                uses.append({"field": field, "text": "".join(_PLAIN.findall(value))})
+    if uses and overrides(kind, *_RENDERING):
+        return {"pulls": pulls, "templates": []}
+    return {"pulls": pulls, "templates": uses} if uses or has_options else {"pulls": pulls}
+
+
+def _read_with_jinja(dag: DAG, field: str, value: str, is_file: bool) -> list[dict[str, Any]]:
+    from etesian.authoring.facts import jinja_reading
+
+    return [{"field": field, **use} for use in jinja_reading.read(dag, value, is_file)]

@@ -1,0 +1,113 @@
+#include "loader/survey.hpp"
+
+#include "base/text.hpp"
+
+namespace etesian {
+namespace {
+
+/// Fewer files than this load quickly enough in a process each.
+constexpr size_t fewest_to_share = 40;
+constexpr size_t most_in_a_process = 100;
+/// A file that takes longer is loaded again alone, where the import's own time limit holds.
+constexpr Duration longest_shared_import = std::chrono::seconds(15);
+
+LoadedFile surveyed_file(const Path& path, const Json& result) {
+  LoadedFile loaded{{.path = path,
+                     .errors = member_or<std::vector<Diagnostic>>(result, "errors"),
+                     .warnings = member_or<std::vector<Diagnostic>>(result, "warnings")}};
+  for (std::string text : result.at("dags")) {
+    const Result<DagPtr> dag = parse_dag(Json::parse(text), digest(text));
+    if (dag) {
+      loaded.dags.push_back({*dag, std::move(text)});
+    } else {
+      loaded.record.errors.push_back(dag.error());
+    }
+  }
+  return loaded;
+}
+
+class Survey {
+ public:
+  Survey(Toolkit& kit, const std::vector<Path>& files, const std::function<void(const LoadedFile&)>& on_loaded)
+      : kit_(kit),
+        files_(files),
+        on_loaded_(on_loaded),
+        processes_(static_cast<size_t>(kit.settings.integer("dag_processor", "parsing_processes"))) {}
+
+  void run() {
+    for (size_t at = 0; at < files_.size(); ++at) {
+      if (files_.size() >= fewest_to_share && files_[at].extension() == ".py") {
+        waiting_.insert(at);
+      } else {
+        load_alone(at);
+      }
+    }
+    for (size_t count = 0; count < processes_; ++count) start_batch();
+    kit_.loop.run_until([&] { return reported_ == files_.size(); });
+  }
+
+ private:
+  void load_alone(size_t at) {
+    kit_.loader.load(files_[at], [this, at](LoadedFile file) { deliver(at, std::move(file)); });
+  }
+
+  void deliver(size_t at, LoadedFile file) {
+    file.record.inputs.clear();
+    early_.emplace(at, std::move(file));
+    for (; early_.contains(reported_); early_.erase(reported_++)) on_loaded_(early_.at(reported_));
+  }
+
+  void start_batch() {
+    const size_t size = std::min((waiting_.size() + processes_ - 1) / processes_, most_in_a_process);
+    if (size == 0) return;
+    std::vector<size_t> batch;
+    Json paths = Json::array();
+    while (batch.size() < size) paths.push_back(files_[batch.emplace_back(waiting_.extract(waiting_.begin()).value())]);
+    const Duration patience = std::min(kit_.loader.time_limit().value_or(Duration::max()), longest_shared_import);
+    Json job = kit_.loader.job("survey", paths.front());
+    job.update({{"files", paths}, {"seconds", patience}});
+
+    const std::string id = "survey-" + random_id();
+    const auto on_result = [this, id, batch](const Json& result) {
+      kit_.runners.acknowledge(id);
+      finish_batch(batch, result.contains("files") ? &result["files"] : nullptr);
+    };
+    const auto on_request = [this](const Json& request, const Respond& respond) {
+      kit_.loader.answer(request, respond);
+    };
+    // The job starts no file after `patience`, and gives up on one after as long again.
+    const Duration limit = 2 * patience + std::chrono::seconds(5);
+    kit_.runners.start(id, {{"transient", true}, {"python", job}, {"limit", limit}}, {on_result, on_request});
+  }
+
+  /// Without `results` the process was lost, and nothing says which file was to blame.
+  void finish_batch(const std::vector<size_t>& batch, const Json* results) {
+    const size_t answered = results != nullptr ? std::min(results->size(), batch.size()) : batch.size();
+    waiting_.insert(batch.begin() + static_cast<std::ptrdiff_t>(answered), batch.end());
+    start_batch();
+    for (size_t at = 0; at < answered; ++at) {
+      if (results == nullptr || results->at(at).is_null()) {
+        load_alone(batch[at]);
+      } else {
+        deliver(batch[at], surveyed_file(files_[batch[at]], results->at(at)));
+      }
+    }
+  }
+
+  Toolkit& kit_;
+  const std::vector<Path>& files_;
+  const std::function<void(const LoadedFile&)>& on_loaded_;
+  size_t processes_;
+  std::set<size_t> waiting_;
+  std::map<size_t, LoadedFile> early_;
+  size_t reported_ = 0;
+};
+
+}  // namespace
+
+void survey_files(Toolkit& kit, const std::vector<Path>& files,
+                  const std::function<void(const LoadedFile&)>& on_loaded) {
+  Survey(kit, files, on_loaded).run();
+}
+
+}  // namespace etesian
