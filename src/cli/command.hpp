@@ -103,6 +103,7 @@ void add_approval_commands(Commands& commands);
 void add_asset_commands(Commands& commands);
 void add_backfill_commands(Commands& commands);
 void add_callback_commands(Commands& commands);
+void add_check_commands(Commands& commands);
 void add_config_commands(Commands& commands);
 void add_connection_commands(Commands& commands);
 void add_dag_commands(Commands& commands);

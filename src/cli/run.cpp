@@ -60,6 +60,7 @@ Commands every_command() {
   add_asset_commands(commands);
   add_backfill_commands(commands);
   add_callback_commands(commands);
+  add_check_commands(commands);
   add_config_commands(commands);
   add_connection_commands(commands);
   add_dag_commands(commands);

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "core/deferral.hpp"
 #include "core/run_records.hpp"
+#include "scheduler/checking.hpp"
 #include "scheduler/listeners.hpp"
 #include "scheduler/mailbox.hpp"
 #include "scheduler/pulse.hpp"
@@ -76,6 +77,7 @@ Service::Service(const Settings& settings)
 }
 
 void Service::run() {
+  BackgroundChecker checker(kit_.settings);
   std::optional<FolderWatcher> watcher;
   const auto rescan = [&] { watcher->request_scan(); };
   Listeners listeners(kit_);
@@ -84,8 +86,13 @@ void Service::run() {
              .on_trouble = log_trouble,
              .on_dag_deleted = rescan,
              .executor = {.on_stale_file = [&] { watcher->request_scan(); }, .listeners = listeners.hooks()}});
-  watcher.emplace(
-      kit_, [&](auto write, auto then) { scheduler.commit(std::move(write), std::move(then)); }, log_file);
+  const auto commit_and_check = [&](std::function<Changes()> write, std::function<void()> then) {
+    scheduler.commit(std::move(write), [&checker, then = std::move(then)] {
+      checker.request();
+      then();
+    });
+  };
+  watcher.emplace(kit_, commit_and_check, log_file);
 
   const Descriptor doorbell = open_doorbell(kit_.settings);
   const Subscription rings = kit_.loop.on_readable(doorbell.get(), [&] {

@@ -8,6 +8,7 @@ void add_connection_routes(Routes& routes);
 void add_dag_routes(Routes& routes);
 void add_dependency_routes(Routes& routes);
 void add_event_routes(Routes& routes);
+void add_finding_routes(Routes& routes);
 void add_instance_routes(Routes& routes);
 void add_log_routes(Routes& routes);
 void add_monitor_routes(Routes& routes);
@@ -29,6 +30,7 @@ const Routes& all_routes() {
     add_dag_routes(routes);
     add_dependency_routes(routes);
     add_event_routes(routes);
+    add_finding_routes(routes);
     add_instance_routes(routes);
     add_log_routes(routes);
     add_monitor_routes(routes);

@@ -68,7 +68,8 @@ Database::Database(const Path& file) {
   // It holds passwords. SQLite gives its side files the same mode.
   if (file != ":memory:" && !exists(file)) open_file(file, O_WRONLY | O_CREAT, 0600).close();
   sqlite3* opened = nullptr;
-  const int code = sqlite3_open_v2(file.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int code =
+      sqlite3_open_v2(file.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, nullptr);
   handle_.reset(opened);
   if (code != SQLITE_OK) fail_in(opened);
   // A busy scheduler leaves short gaps between commits, which SQLite's own growing pauses would miss.

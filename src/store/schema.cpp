@@ -18,6 +18,9 @@ CREATE TABLE dag (
   dag_id TEXT PRIMARY KEY, file TEXT NOT NULL, version TEXT NOT NULL, is_active INTEGER NOT NULL,
   is_paused INTEGER NOT NULL, last_interval_start BIGINT, last_interval_end BIGINT, foreseen TEXT,
   timetable_error TEXT);
+CREATE TABLE finding (
+  id BIGINT PRIMARY KEY, code TEXT NOT NULL, severity TEXT NOT NULL, file TEXT NOT NULL, line INTEGER NOT NULL,
+  dag_id TEXT, task_id TEXT, message TEXT NOT NULL, fix TEXT NOT NULL);
 
 CREATE TABLE run (
   dag_id TEXT NOT NULL, run_id TEXT NOT NULL, run_type TEXT NOT NULL, state TEXT NOT NULL, logical_date BIGINT,

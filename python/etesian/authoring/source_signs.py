@@ -13,6 +13,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from etesian.authoring.facts.sources import tree_of
 from etesian.dialect import Sign, is_own_module, noted_signs
 
 REMOVED_CONTEXT_KEYS = frozenset(
@@ -100,7 +101,7 @@ def _source_of(module: dict[str, Any]) -> bytes:
 def _read(source: bytes, file: str, package: str) -> _Reading:
     reading = _Reading([], [], [])
     try:
-        tree = ast.parse(source, file)
+        tree = tree_of(source)
     except (SyntaxError, ValueError):  # the file has changed since it was imported
         return reading
     for statement, certain in _imports(tree.body, certain=True):

@@ -69,6 +69,11 @@ class _Child:
         if kind == "load":
             self._done(self._load(job))
             return
+        if kind == "survey":
+            from etesian.worker.surveying import survey
+
+            self._done(survey(job))
+            return
         output.apply_logging_level()
         try:
             if kind == "attempt":
