@@ -9,6 +9,11 @@ namespace etesian {
 /// For the end of a try.
 [[nodiscard]] std::string_view hook_for(TaskState state);
 
+/// Whether the task's own process calls `on_task_instance_running`, before its work. Otherwise the core owes that call.
+[[nodiscard]] inline bool tells_own_start(const Dag& dag, const Task& task) {
+  return task.native_kind == NativeKind::None && dag.file.ends_with(".py");
+}
+
 [[nodiscard]] bool listens(const Names& hooks, std::string_view hook);
 [[nodiscard]] Call listener_call(const Run& run);
 [[nodiscard]] Call listener_call(const TaskInstance& task);

@@ -74,12 +74,11 @@ def test_a_deadline_calls_back_only_for_a_late_run(home):
     deadlines = """
     import alerts
     from airflow.sdk.definitions.deadline import AsyncCallback, DeadlineAlert, DeadlineReference as Reference
+    pager = AsyncCallback(alerts.Pager, {"text": "{{ dag_run.dag_id }}"})
     step("work", hold=True).dag.deadline = [
         DeadlineAlert(Reference.DAGRUN_LOGICAL_DATE, timedelta(hours=1), AsyncCallback(alerts.alert, {"team": "a"})),
         DeadlineAlert(Reference.DAGRUN_QUEUED_AT, timedelta(days=1), AsyncCallback("alerts.alert", {"team": "b"})),
-        DeadlineAlert(
-            Reference.FIXED_DATETIME(JANUARY[3]), timedelta(), AsyncCallback(alerts.Pager, {"text": "{{ dag_run.dag_id }}"})
-        ),
+        DeadlineAlert(Reference.FIXED_DATETIME(JANUARY[3]), timedelta(), pager),
     ]
     """
     write_dag(home, "job", body=deadlines)

@@ -14,37 +14,39 @@ from etesian.utils.dates import cron_presets
 
 # A timedelta, or dateutil's relativedelta.
 Delta = Any
+# A timetable is given pendulum's DateTime, and may give back any datetime.
+Moment = Any
 
 
 class DataInterval(NamedTuple):
-    start: datetime
-    end: datetime
+    start: Moment
+    end: Moment
 
     @classmethod
-    def exact(cls, at: datetime) -> DataInterval:
+    def exact(cls, at: Moment) -> DataInterval:
         return cls(at, at)
 
 
 class TimeRestriction(NamedTuple):
-    earliest: datetime | None
-    latest: datetime | None
+    earliest: Moment | None
+    latest: Moment | None
     catchup: bool
 
 
 class DagRunInfo(NamedTuple):
-    run_after: datetime
+    run_after: Moment
     data_interval: DataInterval
 
     @classmethod
-    def exact(cls, at: datetime) -> DagRunInfo:
+    def exact(cls, at: Moment) -> DagRunInfo:
         return cls(at, DataInterval.exact(at))
 
     @classmethod
-    def interval(cls, start: datetime, end: datetime) -> DagRunInfo:
+    def interval(cls, start: Moment, end: Moment) -> DagRunInfo:
         return cls(end, DataInterval(start, end))
 
     @property
-    def logical_date(self) -> datetime:
+    def logical_date(self) -> Moment:
         return self.data_interval.start
 
 
@@ -86,7 +88,7 @@ class Timetable:
     ) -> DagRunInfo | None:
         raise NotImplementedError(f"{type(self).__name__} has no next_dagrun_info")
 
-    def infer_manual_data_interval(self, *, run_after: datetime) -> DataInterval:
+    def infer_manual_data_interval(self, *, run_after: Moment) -> DataInterval:
         raise NotImplementedError(f"{type(self).__name__} has no infer_manual_data_interval, which a manual run needs")
 
     def generate_run_id(self, *, run_type: Any, data_interval: DataInterval | None = None, **dates: Any) -> str:
@@ -139,7 +141,7 @@ class BuiltInTimetable(Timetable):
         """Raises if the engine would not accept this schedule."""
         self._ask("schedule.manual", at="2000-01-01T00:00:00+00:00")
 
-    def infer_manual_data_interval(self, run_after: datetime) -> DataInterval:
+    def infer_manual_data_interval(self, run_after: Moment) -> DataInterval:
         interval = self._ask("schedule.manual", at=iso(run_after))
         return DataInterval(timezone.parse(interval["start"]), timezone.parse(interval["end"]))
 
@@ -211,7 +213,7 @@ class DataIntervalTimetable(_SteppedTimetable):
             return None
         return DagRunInfo.interval(max(bounds), self._get_next(max(bounds)))
 
-    def infer_manual_data_interval(self, run_after: datetime) -> DataInterval:
+    def infer_manual_data_interval(self, run_after: Moment) -> DataInterval:
         if not self._has_own_steps():
             return super().infer_manual_data_interval(run_after)
         end = self._align_to_prev(run_after)

@@ -97,7 +97,9 @@ def _connection(conn_id: str, entry: Any) -> Connection:
         raise AirflowException(f"the connection '{conn_id}' has both extra and extra_dejson")
     if entry.get("conn_id", conn_id) != conn_id:
         raise AirflowException(f"the connection '{conn_id}' has another conn_id inside it")
-    return Connection(**{name.removesuffix("_dejson"): value for name, value in entry.items()} | {"conn_id": conn_id})
+    fields: dict[str, Any] = {name.removesuffix("_dejson"): value for name, value in entry.items()}
+    fields["conn_id"] = conn_id
+    return Connection(**fields)
 
 
 def _entries_of(path: str) -> dict[str, Any]:

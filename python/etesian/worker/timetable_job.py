@@ -107,7 +107,7 @@ def _run_id(
 def _checked(interval: Any) -> DataInterval:
     if not (isinstance(interval, tuple) and [isinstance(end, datetime) for end in interval] == [True, True]):
         raise TypeError(f"a data interval has to be a DataInterval of two datetimes, not {interval!r}")
-    return DataInterval(timezone.convert_to_utc(interval[0]), timezone.convert_to_utc(interval[1]))
+    return DataInterval(*map(timezone.convert_to_utc, interval))
 
 
 def _run_form(interval: DataInterval, run_after: datetime, run_id: str | None) -> Message:

@@ -1,0 +1,61 @@
+"""What each try's templates gave, as the REST API serves it."""
+
+import contextlib
+import sqlite3
+
+from api_kit import Api
+from service_kit import start, write_dag
+
+TASKS = """
+from airflow.sdk import Variable, get_current_context, task
+
+BashOperator(
+    task_id="native",
+    bash_command="test {{ ti.try_number }} = 2 # {{ var.value.api_token }}",
+    env={"DAY": "{{ ds }}", "DB_PASSWORD": "written-in-the-file"},
+    retries=1,
+    retry_delay=0,
+)
+PythonOperator(
+    task_id="crashes",
+    python_callable=lambda *args, **kwargs: os._exit(3),
+    op_args=["{{ ds }}", float("nan"), 2**70, "{{ var.value.api_token }}"],
+    op_kwargs={"long": "あ" * 5000},
+)
+
+@task(map_index_template="{{ city }}")
+def visit(name):
+    get_current_context()["city"] = f"{name} {Variable.get('api_token')}"
+    assert name == "Oslo"
+
+visit.expand(name=["Oslo", "東京"])
+"""
+
+
+def test_fields_and_labels_are_kept_for_each_try_without_secrets(home):
+    home.env["AIRFLOW_VAR_API_TOKEN"] = "hunter2-xyz"
+    write_dag(home, "job", "schedule='@once', start_date=JANUARY[1]", TASKS)
+    start(home, "job")
+    [run] = home.finished_runs("job")
+    api = Api(home)
+    tasks = f"dags/job/dagRuns/{run['run_id']}/taskInstances"
+
+    native = api.get(f"{tasks}/native")["rendered_fields"]
+    assert native == {
+        "bash_command": "test 2 = 2 # ***",
+        "env": {"DAY": "2024-01-01", "DB_PASSWORD": "***"},
+        "cwd": None,
+    }
+    python = api.get(f"{tasks}/crashes")["rendered_fields"]
+    assert python["op_args"] == ["2024-01-01", "nan", str(2**70), "***"]
+    assert python["op_kwargs"] == '{"long":"' + "あ" * 4087 + "... (cut to [core] max_templated_field_length)"
+    visits = api.get(f"{tasks}/visit/listMapped")["task_instances"]
+    assert [(one["rendered_map_index"], one["state"]) for one in visits] == [
+        ("Oslo ***", "success"),
+        ("東京 ***", "failed"),
+    ]
+
+    with contextlib.closing(sqlite3.connect(home.path / "etesian.db")) as database:
+        stored = str(database.execute("SELECT fields, map_label FROM rendered").fetchall())
+    assert "test 1 = 2 # ***" in stored
+    assert "hunter2" not in stored
