@@ -4,6 +4,7 @@
 #include "core/asset_rules.hpp"
 #include "core/core.hpp"
 #include "core/deferral.hpp"
+#include "core/listeners.hpp"
 #include "core/run_records.hpp"
 
 namespace etesian {
@@ -214,8 +215,7 @@ void Core::dispatch() {
   attempts_[attempt_id] = *seat;
   changed(run, seat->index);
   step_.launches.push_back({attempt_id, run.dag, run.record, record});
-  // A Python task tells them itself, before it does its work.
-  if (run.slots[seat->index].task->native_kind != NativeKind::None) tell_listeners(record, "on_task_instance_running");
+  if (!tells_own_start(*run.dag, *run.slots[seat->index].task)) tell_listeners(record, "on_task_instance_running");
 }
 
 /// What a task that is in line needs, or what one that has started holds. The pool's claim comes first.

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "config/redaction.hpp"
 #include "core/deferral.hpp"
+#include "core/listeners.hpp"
 #include "core/run_records.hpp"
 #include "executor/backend_lookup.hpp"
 #include "executor/log_paths.hpp"
@@ -163,7 +164,7 @@ Json Executor::python_job(std::string_view kind, const Launch& launch, const std
     job["longest_field"] = kit_.settings.integer("core", "max_templated_field_length");
     if (!options_.listeners.empty()) {
       job["listeners"] = options_.listeners;
-      job["tells_start"] = launch.dag->require(launch.task->task_id).native_kind == NativeKind::None;
+      job["tells_start"] = tells_own_start(*launch.dag, launch.dag->require(launch.task->task_id));
     }
   }
   if (const auto& rehearsal = options_.rehearsal) {

@@ -3,6 +3,8 @@
 namespace etesian::api {
 
 // One for each file of routes.
+void add_asset_routes(Routes& routes);
+void add_backfill_routes(Routes& routes);
 void add_clearing_routes(Routes& routes);
 void add_connection_routes(Routes& routes);
 void add_dag_routes(Routes& routes);
@@ -25,6 +27,8 @@ void add_xcom_routes(Routes& routes);
 const Routes& all_routes() {
   static const Routes table = [] {
     Routes routes;
+    add_asset_routes(routes);
+    add_backfill_routes(routes);
     add_clearing_routes(routes);
     add_connection_routes(routes);
     add_dag_routes(routes);
