@@ -134,9 +134,16 @@ std::string Masker::finish() {
   return mask_up_to(rest, rest.size(), hidden_);
 }
 
-std::string Masker::mask(std::string_view text) const {
-  size_t hidden = 0;
-  return mask_up_to(text, text.size(), hidden);
+std::string Masker::mask(std::string_view text) const { return mask_part(text, 0, text.size()); }
+
+std::string Masker::mask_part(std::string_view text, size_t begin, size_t end) const {
+  return mask_up_to(text, end, begin);
+}
+
+size_t Masker::longest() const {
+  size_t size = 0;
+  for (const std::string& secret : secrets_) size = std::max(size, secret.size());
+  return size;
 }
 
 }  // namespace etesian

@@ -46,6 +46,10 @@ class Masker {
 
   /// Masks a whole text, apart from the stream.
   [[nodiscard]] std::string mask(std::string_view text) const;
+  /// The part of a text from `begin` to `end`. A secret that crosses either is hidden too, if `text` reaches
+  /// `longest()` bytes further on that side.
+  [[nodiscard]] std::string mask_part(std::string_view text, size_t begin, size_t end) const;
+  [[nodiscard]] size_t longest() const;
 
  private:
   [[nodiscard]] size_t start_of_unfinished(std::string_view text) const;

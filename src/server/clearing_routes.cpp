@@ -1,4 +1,5 @@
 #include "scheduler/selection.hpp"
+#include "server/catalogue.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
 #include "store/reports.hpp"
@@ -193,16 +194,56 @@ Response preview_patch(Exchange& in) {
   return instance_collection(in, marks.empty() ? named : changed);
 }
 
+Fields reach_fields() {
+  Fields fields;
+  for (const char* name : {"include_upstream", "include_downstream", "include_past", "include_future"}) {
+    fields.push_back(field::flag(name).otherwise(false));
+  }
+  return fields;
+}
+
+Fields patch_fields() {
+  return Fields{field::choice("new_state", {"success", "failed", "skipped"}), field::text("note").at_most(1000)} +
+         reach_fields();
+}
+
+/// Each entity is taken as a PATCH of its own.
+Response patch_many_instances(Exchange& in) {
+  std::ignore = require_run(in);
+  const Fields fields = patch_fields() + Fields{field::text("task_id").required(), field::integer("map_index")};
+  std::vector<std::pair<Exchange, bool>> patches;
+  for (const Json& action : in.body.at("actions")) {
+    if (action.at("action") != "update")
+      throw HttpError(400, "task instances can be updated, but not created or deleted");
+    for (const Json& entity : action.at("entities")) {
+      Exchange& one = patches
+                          .emplace_back(Exchange{in.request, in.route, in.desk, in.parameters},
+                                        action.at("action_on_non_existence") == "skip")
+                          .first;
+      one.query = one.body = read_object(fields, entity, {"body", "actions", "entities"});
+      one.parameters["task_id"] = one.body.at("task_id").get<std::string>();
+    }
+  }
+  Json result{{"success", Json::array()}, {"errors", Json::array()}};
+  for (auto& [one, may_be_absent] : patches) {
+    try {
+      patch_instance(one);
+      result["success"].push_back(one.path("task_id"));
+    } catch (const HttpError& error) {
+      if (error.status != 404 || !may_be_absent)
+        result["errors"].push_back({{"error", error.detail}, {"status_code", error.status}});
+    }
+  }
+  return json_response(Json::object({{"update", std::move(result)}}));
+}
+
 }  // namespace
 
 void add_clearing_routes(Routes& routes) {
   using namespace field;
-  const Fields reach{flag("include_upstream").otherwise(false), flag("include_downstream").otherwise(false),
-                     flag("include_past").otherwise(false), flag("include_future").otherwise(false)};
   // Either value gives the newest version, which is also what Airflow runs from a local folder.
   const Fields clearing{flag("dry_run").otherwise(true), flag("run_on_latest_version")};
-  const Fields patch =
-      Fields{choice("new_state", {"success", "failed", "skipped"}), text("note").at_most(1000)} + reach;
+  const Fields reach = reach_fields(), patch = patch_fields();
   const Fields indexed = update_mask() + Fields{integer("map_index")}, instances = shape::instances();
   const std::string run = "/dags/{dag_id}/dagRuns/{dag_run_id}", one = "/api/v2" + run + "/taskInstances/{task_id}",
                     mapped = one + "/{map_index}";
@@ -246,6 +287,16 @@ void add_clearing_routes(Routes& routes) {
   routes.push_back({"PATCH", mapped + "/dry_run", "patch_task_instance_dry_run_by_map_index", Role::User,
                     "List what marking a mapped instance would mark", update_mask(), patch, preview_patch, 200,
                     instances, true});
+  routes.push_back({"PATCH",
+                    "/api/v2" + run + "/taskInstances",
+                    "bulk_task_instances",
+                    Role::User,
+                    "Mark many of a run's tasks, or set their notes",
+                    {},
+                    bulk_body(),
+                    patch_many_instances,
+                    200,
+                    bulk_reply()});
 }
 
 }  // namespace etesian::api

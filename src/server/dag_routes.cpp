@@ -129,14 +129,18 @@ Json params_view(const std::optional<std::string>& defaults, const Json& forms =
   return params;
 }
 
+/// It has what is only shown to people, which a Dag leaves out.
+Json document_of(const Exchange& in, const Dag& dag) {
+  return Json::parse(in.database()
+                         .first<std::string>("SELECT document FROM dag_version WHERE dag_id = ? AND version = ?",
+                                             dag.dag_id, dag.version)
+                         .value());
+}
+
 Response get_dag_details(Exchange& in) {
   const DagStatus status = require_status(in);
   const DagPtr dag = require_dag(in);
-  const Json document =
-      Json::parse(in.database()
-                      .first<std::string>("SELECT document FROM dag_version WHERE dag_id = ? AND version = ?",
-                                          dag->dag_id, dag->version)
-                      .value());
+  const Json document = document_of(in, *dag);
   Json view = dag_view(in, status);
   view.update(
       {{"catchup", dag->catchup},
@@ -149,7 +153,7 @@ Response get_dag_details(Exchange& in) {
        {"is_paused_upon_creation", dag->paused_upon_creation},
        {"params", params_view(dag->params, member_or(document, "param_forms", Json::array()))},
        {"render_template_as_native_obj", member_or(document, "renders_native", false)},
-       {"template_search_path", nullptr},
+       {"template_search_path", member_or<Json>(document, "template_searchpath")},
        {"default_args", nullptr},
        {"timezone", dag->timezone},
        {"dialect", dag->dialect},
@@ -168,7 +172,7 @@ Json delta_view(std::optional<Duration> delta) {
           {"microseconds", (*delta - days - seconds).count()}};
 }
 
-Json task_view(const Dag& dag, const Task& task) {
+Json task_view(const Dag& dag, const Task& task, const Json& member = Json::object()) {
   const auto ids = [&](const std::vector<int>& positions) {
     Names names;
     for (const int at : positions) names.push_back(dag.tasks[at].task_id);
@@ -178,7 +182,7 @@ Json task_view(const Dag& dag, const Task& task) {
   Json params = params_view(dag.params);
   params.update(params_view(task.params));
   return {{"task_id", task.task_id},
-          {"task_display_name", task.task_id},
+          {"task_display_name", task.display_name.value_or(task.task_id)},
           {"owner", task.owner},
           {"start_date", task.start_date ? task.start_date : dag.start_date},
           {"end_date", task.end_date ? task.end_date : dag.end_date},
@@ -205,7 +209,7 @@ Json task_view(const Dag& dag, const Task& task) {
           {"ui_color", nullptr},
           {"ui_fgcolor", nullptr},
           {"template_fields", nullptr},
-          {"doc_md", nullptr}};
+          {"doc_md", member_or<Json>(member, "doc_md")}};
 }
 
 Response list_tasks(Exchange& in) {
@@ -216,8 +220,9 @@ Response list_tasks(Exchange& in) {
     throw HttpError(400, fmt::format("tasks cannot be ordered by '{}'", order));
   }
   std::multimap<Json, Json> ordered;
-  for (const Task& task : dag->tasks) {
-    Json view = task_view(*dag, task);
+  const Json document = document_of(in, *dag);
+  for (const Json& member : member_or(document, "tasks", Json::array())) {
+    Json view = task_view(*dag, dag->require(member.at("task_id")), member);
     Json place = view[key];
     ordered.emplace(std::move(place), std::move(view));
   }
@@ -229,9 +234,11 @@ Response list_tasks(Exchange& in) {
 
 Response get_task(Exchange& in) {
   const DagPtr dag = require_dag(in);
-  const Task* task = dag->find(in.path("task_id"));
-  if (task == nullptr) throw HttpError(404, fmt::format("DAG '{}' has no task '{}'", dag->dag_id, in.path("task_id")));
-  return json_response(task_view(*dag, *task));
+  const std::string& task_id = in.path("task_id");
+  for (const Json& member : member_or(document_of(in, *dag), "tasks", Json::array())) {
+    if (member.at("task_id") == task_id) return json_response(task_view(*dag, dag->require(task_id), member));
+  }
+  throw HttpError(404, fmt::format("DAG '{}' has no task '{}'", dag->dag_id, task_id));
 }
 
 struct TagRow {

@@ -1,3 +1,4 @@
+#include "explain/why.hpp"
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
@@ -17,6 +18,7 @@ Names tasks_where(const Exchange& in, const std::function<bool(const Dag&, const
   for (const DagStatus& status : in.store().dag_statuses()) {
     if (in.path("dag_id") != "~" && in.path("dag_id") != status.dag_id) continue;
     const DagPtr dag = in.store().dag(status.dag_id);
+    if (!dag) continue;
     for (const Task& task : dag->tasks) {
       if (test(*dag, task)) chosen.push_back(status.dag_id + ' ' + task.task_id);
     }
@@ -37,6 +39,12 @@ void filter_by_definition(const Exchange& in, const Json& filters, Listing& list
     // An instance has no pool of its own until it starts.
     list.where("pool IN (SELECT value FROM json_each(?)) OR pool = '' AND " + is_chosen, names,
                having(names, &Task::pool));
+  }
+  if (const auto pattern = member_or<std::string>(filters, "task_display_name_pattern", "~"); pattern != "~") {
+    list.where(is_chosen, tasks_where(in, [&](const Dag&, const Task& task) {
+                 return in.database().first<int>("SELECT lower(?) LIKE '%' || lower(?) || '%'",
+                                                 task.display_name.value_or(task.task_id), pattern) == 1;
+               }));
   }
   if (const auto group = optional_member<std::string>(filters, "task_group_id")) {
     list.where(is_chosen, tasks_where(in, [&](const Dag& dag, const Task& task) {
@@ -82,7 +90,6 @@ Response instances_matching(const Exchange& in, const Json& filters) {
   list.in_path("dag_run_id", "run_id");
   if (in.parameters.contains("task_id")) list.where("task_id = ? AND map_index >= 0", in.path("task_id"));
   list.equal("task_id", "task_id");
-  list.like("task_display_name_pattern", "task_id");
   list.one_of("dag_ids", "dag_id");
   list.one_of("dag_run_ids", "run_id");
   list.one_of("task_ids", "task_id");
@@ -158,6 +165,34 @@ Response get_try(Exchange& in) {
     if (one.try_number == number) return json_response(instance_view(in, one));
   }
   throw HttpError(404, fmt::format("task '{}' has no try {}", in.path("task_id"), number));
+}
+
+/// What holds the task up, if anything does: the chain that `why` gives.
+Response get_dependencies(Exchange& in) {
+  const TaskInstance task = require_instance(in);
+  Json rows = Json::array();
+  if (!is_finished(task.state) && task.state != TaskState::Running && in.store().dag(task.dag_id)) {
+    for (const Link& link : why(in.workspace(), {task.dag_id, task.run_id, task.task_id, task.map_index}).chain) {
+      rows.push_back({{"name", link.code}, {"reason", link.text}});
+    }
+  }
+  return json_response(Json::object({{"dependencies", std::move(rows)}}));
+}
+
+/// A task leaves each of its operator's extra links as an XCom.
+Response get_links(Exchange& in) {
+  constexpr std::string_view prefix = "_link_";
+  const TaskInstance task = require_instance(in);
+  Json links = Json::object();
+  for (const XCom& xcom : in.database().all<XCom>(
+           R"(xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ? AND substr("key", 1, ?) = ?)",
+           task.dag_id, task.run_id, task.task_id, task.map_index, prefix.size(), prefix)) {
+    const Json url = user_value(xcom.value);
+    links[xcom.key.substr(prefix.size())] =
+        url.is_string() ? Json(in.desk.masker().mask(url.get<std::string>())) : Json();
+  }
+  const auto total = static_cast<long long>(links.size());
+  return collection("extra_links", std::move(links), total);
 }
 
 }  // namespace
@@ -258,6 +293,37 @@ void add_instance_routes(Routes& routes) {
                     get_try,
                     200,
                     instance});
+  const Fields holds = shape::of({object("dependencies", shape::of({text("name"), text("reason")})).list()});
+  routes.push_back({"GET",
+                    one + "/dependencies",
+                    "get_task_instance_dependencies",
+                    Role::Viewer,
+                    "Say what a task instance waits for",
+                    index,
+                    {},
+                    get_dependencies,
+                    200,
+                    holds});
+  routes.push_back({"GET",
+                    mapped + "/dependencies",
+                    "get_task_instance_dependencies_by_map_index",
+                    Role::Viewer,
+                    "Say what a mapped instance waits for",
+                    {},
+                    {},
+                    get_dependencies,
+                    200,
+                    holds});
+  routes.push_back({"GET",
+                    one + "/links",
+                    "get_extra_links",
+                    Role::Viewer,
+                    "Get the links that a task instance's operator gave",
+                    index,
+                    {},
+                    get_links,
+                    200,
+                    shape::of({object("extra_links"), integer("total_entries")})});
 }
 
 }  // namespace etesian::api

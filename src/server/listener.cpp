@@ -39,6 +39,7 @@ std::string head_of(const Response& response, std::string_view framing) {
   std::string head =
       fmt::format("HTTP/1.1 {} {}\r\n{}{}", response.status,
                   std::string(http::obsolete_reason(http::int_to_status(response.status))), guard_headers, framing);
+  head += cctz::format("Date: %a, %d %b %Y %H:%M:%S GMT\r\n", clock_now(), cctz::utc_time_zone());
   if (!response.content_type.empty()) head += fmt::format("Content-Type: {}\r\n", response.content_type);
   bool may_be_kept = false;
   for (const auto& [name, value] : response.headers) {

@@ -13,6 +13,15 @@ namespace {
 
 constexpr long long log_piece_size = 256 << 10;
 
+/// Up to the last line end. If there is none and no more would fit, up to the last whole character.
+size_t length_of_lines(std::string_view text, bool is_full) {
+  const size_t lines = text.rfind('\n') + 1;
+  if (lines > 0 || !is_full) return lines;
+  size_t last = text.size() - 1;
+  while (last > 0 && text.size() - last < 4 && (text[last] & 0xC0) == 0x80) --last;
+  return last == 0 || (text[last] & 0x80) == 0 ? text.size() : last;
+}
+
 /// A log as it was when it was asked for. It is opened for each read, so a download holds no descriptor.
 struct LogFile {
   LogFile(Path its_path, bool has_finished) : path(std::move(its_path)), is_finished(has_finished) {
@@ -21,20 +30,26 @@ struct LogFile {
     size = absent ? 0 : static_cast<long long>(found);
   }
 
-  /// Up to `limit` bytes, which end with a line unless the log does or the line is longer.
-  [[nodiscard]] std::string lines_at(long long offset, long long limit) const {
+  [[nodiscard]] std::string bytes_at(long long offset, long long limit) const {
     std::string text(static_cast<size_t>(std::clamp(size - offset, 0LL, limit)), '\0');
-    if (text.empty()) return text;
-    const ssize_t count = pread(open_file(path, O_RDONLY).get(), text.data(), text.size(), offset);
-    if (count <= 0) throw Failure("the log was cut short while it was being read");
-    text.resize(static_cast<size_t>(count));
-    if (is_finished && offset + count == size) return text;
-    if (const size_t end = text.rfind('\n'); end != std::string::npos) return text.substr(0, end + 1);
-    if (count < limit) return {};
-    // The last character may be incomplete.
-    size_t end = text.size() - 1;
-    while (end > 0 && text.size() - end < 4 && (text[end] & 0xC0) == 0x80) --end;
-    return end == 0 || (text[end] & 0x80) == 0 ? text : text.substr(0, end);
+    if (!text.empty() && pread(open_file(path, O_RDONLY).get(), text.data(), text.size(), offset) != std::ssize(text)) {
+      throw Failure("the log was cut short while it was being read");
+    }
+    return text;
+  }
+
+  /// Up to `limit` bytes, which end with a line unless the log does or the line is longer. It moves `offset` past them.
+  [[nodiscard]] std::string take_lines(long long& offset, long long limit, const Masker& masker) const {
+    // The bytes on either side are read too, so that no choice of offsets shows part of a secret.
+    const auto margin = static_cast<long long>(masker.longest());
+    const long long before = std::min(offset, margin);
+    const std::string text = bytes_at(offset - before, before + limit + margin);
+    const size_t begin = std::min(static_cast<size_t>(before), text.size());
+    const std::string_view wanted = std::string_view(text).substr(begin, static_cast<size_t>(limit));
+    const bool is_last = is_finished && offset + std::ssize(wanted) == size;
+    const size_t length = is_last ? wanted.size() : length_of_lines(wanted, std::ssize(wanted) == limit);
+    offset += static_cast<long long>(length);
+    return masker.mask_part(text, begin, begin + length);
   }
 
   Path path;
@@ -56,14 +71,15 @@ Response slice_of(const Exchange& in, const LogFile& log) {
   const long long wanted = in.query.at("offset"), limit = in.query.at("limit");
   long long offset = std::clamp(wanted < 0 ? log.size + wanted : wanted, 0LL, log.size);
   if (wanted < 0 && offset > 0) {
-    const size_t line_end = log.lines_at(offset - 1, limit).find('\n');
+    const size_t line_end = log.bytes_at(offset - 1, limit).find('\n');
     if (line_end != std::string::npos && offset + static_cast<long long>(line_end) < log.size)
       offset += static_cast<long long>(line_end);
   }
-  const std::string text = log.lines_at(offset, limit);
+  long long next = offset;
+  const std::string text = log.take_lines(next, limit, in.desk.masker());
   return json_response({{"text", text},
                         {"offset", offset},
-                        {"next_offset", offset + std::ssize(text)},
+                        {"next_offset", next},
                         {"size", log.size},
                         {"is_finished", log.is_finished}});
 }
@@ -73,9 +89,8 @@ Response get_log_slice(Exchange& in) { return slice_of(in, require_log(in)); }
 Response plain_log(LogFile log) {
   log.is_finished = true;
   const auto next = [log, offset = 0LL](Desk& desk) mutable {
-    const std::string text = log.lines_at(offset, log_piece_size);
-    offset += std::ssize(text);
-    return Piece{desk.masker().mask(text), offset >= log.size};
+    std::string text = log.take_lines(offset, log_piece_size, desk.masker());
+    return Piece{std::move(text), offset >= log.size};
   };
   return {.content_type = "text/plain; charset=utf-8", .stream = next};
 }
@@ -112,10 +127,10 @@ struct RecordStream {
   bool has_begun = false, has_record = false;
 
   Piece operator()(Desk& desk) {
-    const std::string raw = log.lines_at(offset, log_piece_size), text = desk.masker().mask(raw);
-    offset += std::ssize(raw);
+    const long long start = offset;
+    const std::string text = log.take_lines(offset, log_piece_size, desk.masker());
     Piece piece{is_document && !std::exchange(has_begun, true) ? "{\"content\":[" : "",
-                raw.empty() || offset >= log.size};
+                offset == start || offset >= log.size};
     for (std::string_view rest = text; !rest.empty();) {
       const std::string_view line = rest.substr(0, rest.find('\n'));
       rest.remove_prefix(std::min(rest.size(), line.size() + 1));

@@ -13,6 +13,9 @@ struct StateCount {
 };
 BOOST_DESCRIBE_STRUCT(StateCount, (), (state, total))
 
+/// A file's name need not be UTF-8, and a label must.
+std::string as_utf8(const std::string& bytes) { return Json::parse(to_text(bytes)).get<std::string>(); }
+
 class Exposition {
  public:
   using Labels = std::vector<std::pair<std::string_view, std::string>>;
@@ -27,7 +30,7 @@ class Exposition {
     Names pairs;
     for (const auto& [label, raw] : labels) {
       std::string escaped;
-      for (const char letter : Json::parse(to_text(raw)).get<std::string>()) {
+      for (const char letter : as_utf8(raw)) {
         if (letter == '\\' || letter == '"' || letter == '\n') escaped += '\\';
         escaped += letter == '\n' ? 'n' : letter;
       }

@@ -5,11 +5,7 @@
 
 namespace etesian::api {
 
-const std::string& Exchange::path(std::string_view name) const {
-  const auto found = parameters.find(name);
-  ensure(found != parameters.end(), "a handler asks only for the parameters of its path");
-  return found->second;
-}
+const std::string& Exchange::path(std::string_view name) const { return parameters.at(std::string(name)); }
 
 int Exchange::path_integer(std::string_view name) const {
   const std::optional<long long> number = parse_integer(path(name));
@@ -35,7 +31,12 @@ bool Exchange::updates(const std::string& member) const {
 std::string Exchange::base_path() const { return base_path_of(settings()); }
 
 Json Exchange::submit(const Order& order, int refused) const {
-  Answer answer = post_order(order, store(), settings());
+  Answer answer;
+  try {
+    answer = post_order(order, store(), settings());
+  } catch (const Failure& failure) {
+    throw HttpError(503, failure.diagnostic().cause);
+  }
   if (!answer.refusal) return std::move(answer.value);
   const int status = answer.code == "dag_not_found" ? 404 : answer.code == "run_exists" ? 409 : refused;
   throw HttpError(status, answer.refusal->cause + (answer.refusal->fix.empty() ? "" : "; " + answer.refusal->fix));

@@ -102,6 +102,7 @@ std::string relative_file(const Exchange& in, const std::string& file) {
 
 Json dag_view(const Exchange& in, const DagStatus& status) {
   const DagPtr dag = in.store().dag(status.dag_id);
+  if (!dag) throw HttpError(404, fmt::format("DAG '{}' has just been deleted", status.dag_id));
   const std::string name = dag->display_name.value_or(dag->dag_id);
   const std::optional<DagFile> file = in.store().dag_file(status.file);
   const std::optional<ScheduledRun> next = next_run(*dag, status);
@@ -207,7 +208,7 @@ Json instance_view(const Exchange& in, const TaskInstance& instance) {
        {"error", instance.error},
        {"try_number", instance.try_number},
        {"max_tries", instance.max_tries},
-       {"task_display_name", instance.task_id},
+       {"task_display_name", task != nullptr ? task->display_name.value_or(task->task_id) : instance.task_id},
        {"dag_display_name", dag ? dag->display_name.value_or(key.dag_id) : key.dag_id},
        {"pool", follows_dag ? task->pool : instance.pool},
        {"pool_slots", follows_dag ? task->pool_slots : instance.pool_slots},

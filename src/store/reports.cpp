@@ -34,9 +34,11 @@ std::map<std::string, PoolUse> use_of_pools(Store& store) {
                                           " AND state IN ('scheduled', 'running', 'restarting', 'deferred')")) {
     if (task.state != TaskState::Scheduled) {
       (task.state == TaskState::Deferred ? uses[task.pool].deferred : uses[task.pool].running) += task.pool_slots;
-    } else if (const Task* defined = store.dag(task.dag_id)->find(task.task_id)) {
-      uses[defined->pool].scheduled += defined->pool_slots;
+      continue;
     }
+    const DagPtr dag = store.dag(task.dag_id);
+    if (const Task* defined = dag ? dag->find(task.task_id) : nullptr)
+      uses[defined->pool].scheduled += defined->pool_slots;
   }
   return uses;
 }

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 
-import airflow_client.client as official
 from api_kit import Api, admin_password, labels, send
 from service_kit import daily, release, start, started, write_dag
 
@@ -22,6 +21,8 @@ def serve(home, *dag_ids):
 
 
 def test_the_official_client_works_unmodified(home):
+    import airflow_client.client as official  # Here, since it takes seconds and only one worker needs it.
+
     write_dag(home, "job", body='step("work", then="echo hello {{ dag_run.conf.who }}")')
     start(home, "job")
     token = json.loads(
@@ -124,16 +125,22 @@ def test_one_instance_of_a_mapped_task(home):
     rows = api.get(f"{run}/taskInstances")["task_instances"]
     assert [(row["state"], row["try_number"]) for row in rows] == [("success", 2), ("skipped", 1), ("failed", 1)]
 
+    marks = [{"task_id": "m", "map_index": 2, "new_state": "success"}, {"task_id": "absent", "note": "x"}]
+    result = api.patch(f"{run}/taskInstances", {"actions": [{"action": "update", "entities": marks}]})["update"]
+    assert (result["success"], result["errors"][0]["status_code"], api.finished(run)) == (["m"], 404, "success")
+
     entries = f"{run}/taskInstances/m/xcomEntries"
     api.post(entries, {"key": "a/b", "value": [1], "map_index": 2}, status=201)
     api.post(entries, {"key": "a/b", "value": [1], "map_index": 2}, status=409)
     api.post(entries, {"key": "c", "value": {"__classname__": "os.system"}}, status=422)
+    api.post(entries, {"key": "_link_Job", "value": "https://example.test/1", "map_index": 2})
+    assert api.get(f"{run}/taskInstances/m/links", map_index=2)["extra_links"] == {"Job": "https://example.test/1"}
     api.patch(f"{entries}/a%2Fb", {"value": {"k": 2}, "map_index": 2})
     assert api.get(f"{entries}/a/b", map_index=2)["value"] == {"k": 2}
 
 
 def test_a_running_task_is_followed_live_and_cannot_be_deleted(home):
-    write_dag(home, "job", body='step("work", hold=True, then="echo late", pool="small")')
+    write_dag(home, "job", body='step("work", hold=True, then="echo late", pool="small") >> step("next")')
     api = serve(home, "job")
     api.post("pools", {"name": "small", "slots": 2}, status=201)
     with contextlib.closing(http.client.HTTPConnection(home.url.removeprefix("http://"), timeout=30)) as connection:
@@ -144,6 +151,7 @@ def test_a_running_task_is_followed_live_and_cannot_be_deleted(home):
         assert any({"kind": "run", "dag_id": "job", "run_id": "r"} in event["changes"] for event in events)
         started(home, 1)
         assert api.get("pools/small").items() >= {"running_slots": 1, "open_slots": 1}.items()
+        assert "work" in api.get(f"{run}/taskInstances/next/dependencies")["dependencies"][0]["reason"]
         api.delete(run, status=409)
         api.delete("dags/job", status=409)
         log = f"{run}/taskInstances/work/logs/1"

@@ -27,7 +27,7 @@ SALES = """
     double.expand(number=numbers())
     with TaskGroup("checks"):
         step("flaky", then="[ {{ ti.try_number }} = 2 ]", retries=1, retry_delay=timedelta(0), queue="slow")
-    exact() >> step("broken", then="false") >> step("never")
+    exact() >> step("broken", then="false") >> step("never", task_display_name="Last step", doc_md="*why*")
 """
 RUN = "dags/sales/dagRuns/r"
 
@@ -84,6 +84,7 @@ def test_a_dag_its_tasks_and_its_source(api):
     tasks = api.get("dags/sales/tasks", order_by="-task_id")["tasks"]
     assert [task["task_id"] for task in tasks if task["is_mapped"] or task["retries"]] == ["double", "checks.flaky"]
     assert api.get("dags/sales/tasks/broken")["downstream_task_ids"] == ["never"]
+    assert api.get("dags/sales/tasks/never").items() >= {"task_display_name": "Last step", "doc_md": "*why*"}.items()
     assert api.get("dagSources/sales")["content"] == (api.home.dags / "sales.py").read_text()
     assert api.get("dags/~/dagVersions")["total_entries"] == 4
     assert api.get("dags/sales/dagVersions/1") == api.get(RUN)["dag_versions"][0]
@@ -112,6 +113,7 @@ def test_task_instances_and_their_tries(api):
     for query, expected in [
         ({"state": ["failed", "upstream_failed"]}, "broken never"),
         ({"order_by": "-map_index", "limit": 2}, "double[2] double[1]"),
+        ({"task_display_name_pattern": "last%p"}, "never"),
         ({"task_group_id": "checks"}, "checks.flaky"),
         ({"queue": "slow", "try_number": 2, "duration_gt": 0, "run_after_lt": "2200-01-01"}, "checks.flaky"),
         ({"operator": "BashOperator", "pool": "default_pool", "version_number": 1}, "broken checks.flaky never"),

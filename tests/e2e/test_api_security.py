@@ -173,6 +173,9 @@ def test_a_secret_shows_nowhere(home):
     assert api.get(f"{run}/taskInstances/t0/xcomEntries/return_value")["value"] == "using *** and [] plain"
     assert "using *** and [] plain" in api.get(f"etesian/{run}/taskInstances/t1/logs/1")["text"]
     assert api.get(f"{run}/taskInstances/t3")["error"].endswith("bad password ***")
+    log = f"etesian/{run}/taskInstances/t3/logs/1"
+    at = (home.path / "logs/dag_id=job/run_id=r/task_id=t3/attempt=1.log").read_bytes().index(SECRET.encode())
+    assert [api.get(log, offset=offset, limit=6)["text"] for offset in (at - 2, at + 1)] == ["d ***", ""]
     assert api.get("connections/open")["password"] == ""
 
     # What was shown can be edited and sent back.
