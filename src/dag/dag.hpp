@@ -99,7 +99,7 @@ struct Task {
   std::string task_id;
   std::string file;
   int line = 0;
-  std::optional<std::string> group;
+  std::optional<std::string> group, display_name;
   std::string owner = "airflow";
   Names email;
   TriggerRule trigger_rule = TriggerRule::AllSuccess;
@@ -142,8 +142,8 @@ struct Task {
   bool is_leaf = false;
 };
 BOOST_DESCRIBE_STRUCT(Task, (),
-                      (task_id, file, line, group, owner, email, trigger_rule, retries, retry_delay, retry_backoff,
-                       max_retry_delay, timeout, sla, start_date, end_date, depends_on_past,
+                      (task_id, file, line, group, display_name, owner, email, trigger_rule, retries, retry_delay,
+                       retry_backoff, max_retry_delay, timeout, sla, start_date, end_date, depends_on_past,
                        ignore_first_depends_on_past, wait_for_downstream, wait_for_past_depends_before_skipping, pool,
                        pool_slots, queue, priority_weight, weight_rule, max_active_tis_per_dag,
                        max_active_tis_per_dagrun, is_setup, is_teardown, on_failure_fail_dagrun, do_xcom_push,

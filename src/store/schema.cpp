@@ -42,6 +42,7 @@ CREATE TABLE task_instance (
   FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
 CREATE INDEX task_instance_by_attempt ON task_instance (attempt_id) WHERE attempt_id IS NOT NULL;
 CREATE INDEX task_instance_by_failure ON task_instance (state) WHERE state IN ('failed', 'upstream_failed');
+CREATE INDEX task_instance_by_start ON task_instance (start_date);
 CREATE TABLE past_try (
   dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, state TEXT NOT NULL,
   try_number INTEGER NOT NULL, max_tries INTEGER NOT NULL, attempt_id TEXT, start_date BIGINT, end_date BIGINT,

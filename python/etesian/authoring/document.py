@@ -47,6 +47,8 @@ _TASK_DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(("retry_backoff", "depends_on_past", "ignore_first_depends_on_past", "wait_for_downstream"), False),
     **dict.fromkeys(("wait_for_past_depends_before_skipping", "is_setup", "is_teardown"), False),
     "on_failure_fail_dagrun": False,
+    "display_name": None,
+    "doc_md": None,
 }
 _LARGEST_PRIORITY = 2**31 - 1
 
@@ -72,6 +74,8 @@ def to_document(dag: DAG) -> dict[str, Any]:
         "description": dag.description or "",
         "doc_md": _documentation(dag),
         "tags": sorted(set(dag.tags)),
+        "renders_native": dag.render_template_as_native_obj,
+        "template_searchpath": dag.template_searchpath,
         "timezone": zone_name(dag.timezone),
         "schedule": dag.timetable.schedule_form(),
         "triggered_by": condition.form() if (condition := dag.timetable.asset_condition) else None,
@@ -125,6 +129,8 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "operator": task.task_type,
         "group": task.task_group and task.task_group.group_id,
         "upstream": sorted(task.upstream_task_ids),
+        "display_name": None if task.task_display_name == task.task_id else str(task.task_display_name),
+        "doc_md": str(task.doc_md) if task.doc_md else None,
         "owner": str(task.owner),
         "email": [str(address) for address in as_list(task.email)],
         "trigger_rule": str(task.trigger_rule),
