@@ -43,7 +43,7 @@ Names active_dag_ids(Workspace& workspace) {
   return ids;
 }
 
-void warn_if_service_is_down(const Workspace& workspace) {
+void warn_if_service_is_down(Workspace& workspace) {
   if (!workspace.service_is_up()) tell("note: the service is not running; this starts with 'etesian standalone'");
 }
 

@@ -30,7 +30,7 @@ constexpr const char* only_bundle = "dags-folder";
 [[nodiscard]] Names active_dag_ids(Workspace& workspace);
 
 // These say on standard error why work that was just ordered won't start yet, if it won't.
-void warn_if_service_is_down(const Workspace& workspace);
+void warn_if_service_is_down(Workspace& workspace);
 void warn_if_paused(Workspace& workspace, const std::string& dag_id);
 void warn_if_held(Workspace& workspace, const std::string& dag_id);
 /// What a run's stored states don't show: that it waits for the run before, or that they may be out of date.

@@ -1,5 +1,7 @@
 #include "config/known_settings.hpp"
 
+#include "config/database_url.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -49,6 +51,9 @@ constexpr KnownSetting setting_table[] = {
     {"api", "expose_config", Text, "False"},
     {"api_auth", "jwt_expiration_time", Positive, "86400"},
     {"etesian", "request_timeout", Seconds, "30"},
+    {"etesian", "database_schema", Identifier, "etesian"},
+    {"etesian", "failover_timeout", Positive, "3"},
+    {"etesian", "retry_unreachable_tasks", Flag, "False"},
     {"etesian", "dialect", Text, "auto", "auto|2|3"},
     {"etesian", "python", Text, ""},
     {"etesian", "cpp_cache", Folder, "{home}/cpp-cache"},
@@ -179,10 +184,10 @@ std::optional<Diagnostic> check_range(const std::string& value, long long least,
 std::optional<Diagnostic> check_database(const std::string& value) {
   // Only the scheme is shown, because the rest may hold a password.
   const std::string scheme = value.substr(0, std::min(value.find(':'), size_t{32}));
-  if (value.empty() || scheme == "sqlite" || scheme.starts_with("sqlite+")) return std::nullopt;
+  if (value.empty() || scheme == "sqlite" || scheme.starts_with("sqlite+") || postgres_url(value)) return std::nullopt;
   return Diagnostic{.cause = fmt::format("names a {} database, which etesian does not support", scheme),
                     .fix =
-                        "remove it, or override it with an empty AIRFLOW__DATABASE__SQL_ALCHEMY_CONN, to keep "
+                        "use PostgreSQL; or remove it, or override it with an empty AIRFLOW__DATABASE__SQL_ALCHEMY_CONN, to keep "
                         "etesian's data in an SQLite file of its own"};
 }
 
@@ -229,6 +234,9 @@ std::optional<Diagnostic> check_type(KnownSetting::Type type, const std::string&
         return wrong_value(value, "utc, system, or a tz database name such as Asia/Tokyo");
       }
       break;
+    case Identifier:
+      if (!value.empty() && value.size() < 64 && value.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos) break;
+      return Diagnostic{.cause = "is not a plain name", .fix = "use up to 63 lower-case letters, digits and underscores"};
     case Database:
       return check_database(value);
     case Bundles:

@@ -24,6 +24,7 @@ struct KnownSetting {
     Limit,
     OptionalSeconds,
     Zone,
+    Identifier,
     Database,
     Bundles
   };

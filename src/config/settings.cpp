@@ -44,7 +44,7 @@ Path path_from_variable(const Environment& environment, std::string_view name, s
 /// etesian's file goes beside the one that the URL names, so that it is on the disk that was chosen for such data.
 Path database_beside(std::string_view url, const Path& home) {
   const size_t slashes = url.find(":///");
-  if (slashes == std::string_view::npos) return home / "etesian.db";
+  if (slashes == std::string_view::npos || !url.starts_with("sqlite")) return home / "etesian.db";
   url.remove_prefix(slashes + 4);
   const Path named = url.substr(0, url.find('?'));
   if (named.empty() || named == ":memory:") return home / "etesian.db";

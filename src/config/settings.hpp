@@ -48,7 +48,7 @@ class Settings {
   [[nodiscard]] Path path(std::string_view section, std::string_view key) const;
 
   [[nodiscard]] TimeZone default_time_zone() const;
-  /// etesian's own SQLite file, never Airflow's.
+  /// etesian's own SQLite file, never Airflow's. With PostgreSQL it is only the place for what goes beside it.
   [[nodiscard]] Path database_file() const;
 
  private:

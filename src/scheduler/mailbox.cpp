@@ -1,8 +1,5 @@
 #include "scheduler/mailbox.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <thread>
 
 #include "base/text.hpp"
@@ -19,9 +16,6 @@ struct Letter {
   std::string id, request;
 };
 BOOST_DESCRIBE_STRUCT(Letter, (), (id, request))
-
-/// A lock of this kind can be tested without being taken, and belongs to the descriptor rather than the process.
-constexpr struct flock whole_file { .l_type = F_WRLCK, .l_whence = SEEK_SET };
 
 std::vector<RunKey> runs_named_by(const Order& order, Store& store) {
   std::vector<RunKey> runs;
@@ -46,7 +40,7 @@ void collect_results(Store& store, const Settings& settings) {
                     .listeners = listened_hooks(store)});
   store.apply(core.start(clock_now()).changes);
   std::error_code ignored;
-  for (const auto& runner : std::filesystem::directory_iterator(runner_root(settings), ignored)) {
+  for (const auto& runner : std::filesystem::directory_iterator(runner_root(store, settings), ignored)) {
     for (const auto& [id, result] : Journal::read(runner.path()).attempts) {
       // A sensor that has only begun to wait is left to the service.
       if (result.is_null() || result.contains("wait")) continue;
@@ -57,7 +51,7 @@ void collect_results(Store& store, const Settings& settings) {
 
 /// With no service, the write lock makes us the writer: one that starts now reads nothing until we have committed.
 void answer_mail_if_unattended(Store& store, const Settings& settings) {
-  if (service_holds_lock(settings)) return;
+  if (service_holds_lock(store, settings)) return;
   store.see(Sees::RealRuns);
   collect_results(store, settings);
   answer_mail(store, [&](const Order& order) { return carry_out(order, store, clock_now()).answer; });
@@ -65,46 +59,6 @@ void answer_mail_if_unattended(Store& store, const Settings& settings) {
 }
 
 }  // namespace
-
-Path service_folder(const Settings& settings) { return settings.database_file().replace_extension(".scheduler"); }
-
-Path runner_root(const Settings& settings) { return service_folder(settings) / "runners"; }
-
-Descriptor lock_service(const Settings& settings) {
-  create_directories(service_folder(settings));
-  Descriptor lock = open_file(service_folder(settings) / "lock", O_RDWR | O_CREAT);
-  if (fcntl(lock.get(), F_OFD_SETLK, &whole_file) == 0) {
-    // Only a hint for commands, so a full disk need not stop us.
-    std::ignore = write_all(lock.get(), settings.path("core", "dags_folder").string() + '\n');
-    return lock;
-  }
-  if (errno != EAGAIN) fail_with_errno("lock the home");
-  throw Failure(fmt::format("a scheduler is already running on {}", settings.database_file().string()),
-                "stop it first, or give this one another AIRFLOW_HOME");
-}
-
-Path folder_in_service(const Settings& settings) {
-  const Result<std::string> text = read_file(service_folder(settings) / "lock");
-  return text ? text->substr(0, text->find('\n')) : "";
-}
-
-bool service_holds_lock(const Settings& settings) {
-  const Descriptor lock(open((service_folder(settings) / "lock").c_str(), O_RDONLY | O_CLOEXEC));
-  struct flock holder = whole_file;
-  return lock && fcntl(lock.get(), F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
-}
-
-void ring_service(const Settings& settings, Ring ring) {
-  // Opened for reading too, so that a service that has just died cannot cause a SIGPIPE. It also looks on a timer.
-  const Descriptor bell(open((service_folder(settings) / "doorbell").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
-  if (bell) std::ignore = write_all(bell.get(), std::string(1, static_cast<char>(ring)));
-}
-
-Descriptor open_doorbell(const Settings& settings) {
-  const Path bell = service_folder(settings) / "doorbell";
-  mkfifo(bell.c_str(), 0666);
-  return open_file(bell, O_RDWR | O_NONBLOCK);
-}
 
 Decision carry_out(const Order& order, Store& store, Instant now) {
   // Someone who clears or resumes a test run wants the scheduler to go on with it.
@@ -154,9 +108,9 @@ Answer post_order(const Order& order, Store& store, const Settings& settings) {
     transaction.commit();
     if (answer) return Json::parse(*answer).get<Answer>();
 
-    ring_service(settings, Ring::Mail);
+    ring_service(database, settings, Ring::Mail);
     const auto give_up = std::chrono::steady_clock::now() + std::chrono::minutes(1);
-    while (!collect() && service_holds_lock(settings)) {
+    while (!collect() && service_holds_lock(store, settings)) {
       if (std::chrono::steady_clock::now() > give_up) {
         throw Failure("the scheduler has not answered for a minute; the order is stored, and it will carry it out",
                       "look at the scheduler's output");

@@ -1,25 +1,10 @@
 #pragma once
 
-#include "config/settings.hpp"
-#include "store/store.hpp"
+#include "scheduler/doorbell.hpp"
+#include "scheduler/leadership.hpp"
 
 // How orders reach the one writer of run state: the service if it is up, and else whoever gave them.
 namespace etesian {
-
-/// The service's lock, its doorbell and its runners' folders. It is beside the database, which is what is guarded.
-[[nodiscard]] Path service_folder(const Settings& settings);
-[[nodiscard]] Path runner_root(const Settings& settings);
-
-/// Makes this process the home's one scheduler until the descriptor closes, or throws a Failure.
-[[nodiscard]] Descriptor lock_service(const Settings& settings);
-[[nodiscard]] bool service_holds_lock(const Settings& settings);
-/// The dags folder of the service that took the lock last, which a command's own settings need not name.
-[[nodiscard]] Path folder_in_service(const Settings& settings);
-
-/// The bytes that the doorbell carries.
-enum class Ring : char { Mail = 'm', Rescan = 'r' };
-void ring_service(const Settings& settings, Ring ring);
-[[nodiscard]] Descriptor open_doorbell(const Settings& settings);
 
 /// Decides an order and applies it. Call it inside a transaction, as the writer.
 Decision carry_out(const Order& order, Store& store, Instant now);

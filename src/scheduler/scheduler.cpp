@@ -28,7 +28,7 @@ Scheduler::Scheduler(Toolkit& toolkit, SchedulerOptions options)
     : kit_(toolkit), options_(std::move(options)), executor_(toolkit, executor_options()) {
   if (!options_.test_run) {
     // Taking the write lock waits out any command that saw no service and is acting as the writer itself.
-    kit_.store.database().script("BEGIN IMMEDIATE; COMMIT");
+    Transaction(kit_.store.database()).commit();
     executor_.recover();
   }
   request_turn();
@@ -108,8 +108,11 @@ void Scheduler::turn() {
   } catch (const StoreFailure& failure) {
     if (options_.test_run) throw;
     core_.reset();
-    steps_.clear();
     report(lack_of_room(kit_.settings).value_or(failure.diagnostic()));
+    // A server that is lost during a commit may have made it all the same.
+    for (const Step& step : std::exchange(steps_, {})) {
+      for (const Launch& launch : step.launches) options_.executor.on_ended(launch.attempt_id, {Ending::NotStarted});
+    }
     wake_ = kit_.loop.after(1s, [this] { request_turn(); });
     return;
   }
@@ -128,6 +131,7 @@ void Scheduler::turn() {
 bool Scheduler::decide_and_commit() {
   Transaction transaction(kit_.store.database());
   check_still_writer();
+  if (options_.others_may_have_written()) core_.reset();
   if (!core_) {
     const bool is_test = options_.test_run.has_value();
     core_.emplace(kit_.store, CoreOptions{.nonce = random_id(),

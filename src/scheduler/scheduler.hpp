@@ -13,6 +13,8 @@ struct SchedulerOptions {
   /// Told why work has stopped, and with nothing when it goes on again.
   std::function<void(const std::optional<Diagnostic>&)> on_trouble;
   std::function<void()> on_dag_deleted = [] {};
+  /// Asked at the start of each turn. If so, the core is made anew from the store.
+  std::function<bool()> others_may_have_written = [] { return false; };
   /// Optional: decides an attempt's outcome instead of running it.
   std::function<std::optional<Outcome>(const Launch&)> stand_in;
   /// The scheduler fills in `on_ended`, and `submit` if it is empty.

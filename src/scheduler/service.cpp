@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "core/deferral.hpp"
+#include "config/database_url.hpp"
 #include "core/run_records.hpp"
 #include "scheduler/checking.hpp"
 #include "scheduler/listeners.hpp"
@@ -57,8 +58,10 @@ void log_trouble(const std::optional<Diagnostic>& trouble) {
 
 Store open_store(const Settings& settings, Sees sees) {
   create_directories(settings.database_file().parent_path());
+  std::optional<ServerAddress> server;
+  if (const auto url = postgres_url(settings)) server = {*url, settings.text("etesian", "database_schema")};
   return {settings.database_file(), sees, static_cast<int>(settings.integer("core", "default_pool_task_slot_count")),
-          [&settings] { return settings.find("core", "fernet_key").value_or(""); }};
+          [&settings] { return settings.find("core", "fernet_key").value_or(""); }, std::move(server)};
 }
 
 void announce(std::string_view level, std::string_view text) {
@@ -66,25 +69,49 @@ void announce(std::string_view level, std::string_view text) {
 }
 
 Service::Service(const Settings& settings)
-    : lock_(lock_service(settings)),
+    : settings_(settings),
       store_(open_store(settings, Sees::RealRuns)),
-      kit_(settings, store_, runner_root(settings)),
-      on_terminate_(kit_.loop.on_signal(SIGTERM, [this] { is_stopping_ = true; })),
-      on_interrupt_(kit_.loop.on_signal(SIGINT, [this] { is_stopping_ = true; })) {
+      leadership_(settings, store_),
+      standby_signals_(stop_signals(standby_loop_)) {
   // Losing the reader of our log, or a limit on file sizes, must not end the service.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
   write_pulse(settings, true);
 }
 
+std::array<Subscription, 2> Service::stop_signals(EventLoop& loop) {
+  const auto stop = [this] { is_stopping_ = true; };
+  return {loop.on_signal(SIGTERM, stop), loop.on_signal(SIGINT, stop)};
+}
+
+bool Service::pause_unless_stopped(Duration pause) {
+  bool is_over = false;
+  const Subscription timer = standby_loop_.after(pause, [&] { is_over = true; });
+  standby_loop_.run_until([&] { return is_over || is_stopping_; });
+  return !is_stopping_;
+}
+
 void Service::run() {
-  BackgroundChecker checker(kit_.settings);
+  for (std::string told; const auto obstacle = leadership_.try_to_take();) {
+    if (std::exchange(told, *obstacle) != *obstacle) announce("INFO", "Standing by: " + *obstacle);
+    if (!pause_unless_stopped(std::chrono::milliseconds(200))) return announce("INFO", "Stopped");
+  }
+  Toolkit kit(settings_, store_, runner_root(store_, settings_));
+  const auto signals = stop_signals(kit.loop);
+  // A signal that came before those has reached only the other loop.
+  if (!pause_unless_stopped({})) return announce("INFO", "Stopped");
+  lead(kit);
+}
+
+void Service::lead(Toolkit& kit) {
+  BackgroundChecker checker(settings_);
   std::optional<FolderWatcher> watcher;
   const auto rescan = [&] { watcher->request_scan(); };
-  Listeners listeners(kit_);
+  Listeners listeners(kit);
   Scheduler scheduler(
-      kit_, {.on_step = log_step,
+      kit, {.on_step = log_step,
              .on_trouble = log_trouble,
              .on_dag_deleted = rescan,
+.others_may_have_written = [&] { return leadership_.was_interrupted(); },
              .executor = {.on_stale_file = [&] { watcher->request_scan(); }, .listeners = listeners.hooks()}});
   const auto commit_and_check = [&](std::function<Changes()> write, std::function<void()> then) {
     scheduler.commit(std::move(write), [&checker, then = std::move(then)] {
@@ -92,24 +119,22 @@ void Service::run() {
       then();
     });
   };
-  watcher.emplace(kit_, commit_and_check, log_file);
+  watcher.emplace(kit, commit_and_check, log_file);
 
-  const Descriptor doorbell = open_doorbell(kit_.settings);
-  const Subscription rings = kit_.loop.on_readable(doorbell.get(), [&] {
-    std::array<char, 4096> rung{};
-    if (read(doorbell.get(), rung.data(), rung.size()) > 0) scheduler.read_mail();
+  const Doorbell doorbell(kit.loop, store_.database(), settings_, [&](std::string_view rung) {
+    scheduler.read_mail();
     if (std::ranges::count(rung, static_cast<char>(Ring::Rescan)) > 0) watcher->request_scan();
   });
-  const Subscription beats = kit_.loop.every(std::chrono::seconds(1), [&] {
-    write_pulse(kit_.settings, scheduler.is_healthy());
+  const Subscription beats = kit.loop.every(std::chrono::seconds(1), [&] {
+    write_pulse(kit.settings, scheduler.is_healthy());
     scheduler.read_mail();
     // Gives back what a burst of work left on the heap.
     malloc_trim(0);
   });
   scheduler.read_mail();
 
-  announce("INFO", fmt::format("The scheduler is running on {}", kit_.settings.path("core", "dags_folder").string()));
-  kit_.loop.run_until([&] { return is_stopping_; });
+  announce("INFO", fmt::format("The scheduler is running on {}", kit.settings.path("core", "dags_folder").string()));
+  kit.loop.run_until([&] { return is_stopping_; });
   listeners.tell_of_stop();
   const auto left = std::ranges::count_if(store_.open_attempts(), [](const auto& id) { return !is_trigger(id); });
   announce("INFO", left == 0 ? "Stopped"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "loader/folder_watcher.hpp"
+#include "scheduler/leadership.hpp"
 #include "scheduler/scheduler.hpp"
 
 namespace etesian {
@@ -8,18 +9,23 @@ namespace etesian {
 /// The scheduler of a home, with the watcher of its dags folder.
 class Service {
  public:
-  /// Throws a Failure if another has the home.
+  /// Throws a Failure if another has the home, unless the database is a server's: then it stands by.
   explicit Service(const Settings& settings);
 
   /// Returns on SIGTERM or SIGINT. Tasks that are running carry on, and the next start collects their results.
   void run();
 
  private:
-  Descriptor lock_;
+  std::array<Subscription, 2> stop_signals(EventLoop& loop);
+  bool pause_unless_stopped(Duration pause);
+  void lead(Toolkit& kit);
+
+  const Settings& settings_;
   Store store_;
-  Toolkit kit_;
+  Leadership leadership_;
   bool is_stopping_ = false;
-  Subscription on_terminate_, on_interrupt_;
+  EventLoop standby_loop_;
+  std::array<Subscription, 2> standby_signals_;
 };
 
 /// Opens the home's database, making the home first if need be.

@@ -29,7 +29,7 @@ std::vector<LoadedFile> load_all(Toolkit& kit, const std::vector<Path>& files) {
 /// While a service is up, what is stored about DAGs is its alone to write: its settings may differ from ours.
 bool record_unless_served(Toolkit& kit, const Discovery* discovery, const std::vector<LoadedFile>& files) {
   Transaction transaction(kit.store.database());
-  if (service_holds_lock(kit.settings)) return false;
+  if (service_holds_lock(kit.store, kit.settings)) return false;
   if (discovery != nullptr) record_discovery(*discovery, kit.store);
   for (const LoadedFile& file : files) record_file(file, kit.store, kit.settings);
   transaction.commit();
@@ -49,13 +49,13 @@ std::vector<Path> due_among(Toolkit& kit, std::vector<Path> files) {
 /// `needed`, a slow one holds the command up only briefly.
 void wait_for_service(Toolkit& kit, std::vector<Path> files, bool needed) {
   using namespace std::chrono_literals;
-  if (folder_in_service(kit.settings) != kit.settings.path("core", "dags_folder")) return;
+  if (folder_in_service(kit.store, kit.settings) != kit.settings.path("core", "dags_folder")) return;
   const std::set<std::string> present(files.begin(), files.end());
   const auto is_gone = [&](const DagStatus& dag) {
     return dag.is_active && !present.contains(dag.file) && !exists(Path(dag.file));
   };
   const auto give_up = std::chrono::steady_clock::now() + 5s + (needed ? kit.loader.time_limit().value_or(1h) : 0s);
-  while (std::chrono::steady_clock::now() < give_up && service_holds_lock(kit.settings)) {
+  while (std::chrono::steady_clock::now() < give_up && service_holds_lock(kit.store, kit.settings)) {
     std::erase_if(files, [&](const Path& path) {
       std::optional<DagFile> known = kit.store.dag_file(path);
       const std::string own = Inputs::for_path(path);
@@ -90,7 +90,7 @@ Workspace::Workspace(Settings settings)
 
 Workspace::~Workspace() = default;
 
-bool Workspace::service_is_up() const { return service_holds_lock(settings_); }
+bool Workspace::service_is_up() { return service_holds_lock(store_, settings_); }
 
 Toolkit& Workspace::toolkit() {
   if (!toolkit_) toolkit_ = std::make_unique<Toolkit>(settings_, store_, std::nullopt);
@@ -125,7 +125,7 @@ void Workspace::request_reload(const std::vector<Path>& files) {
     store_.put_dag_file(*file);
   }
   transaction.commit();
-  ring_service(settings_, Ring::Rescan);
+  ring_service(store_.database(), settings_, Ring::Rescan);
 }
 
 DagPtr Workspace::require_dag(const std::string& dag_id) {

@@ -18,7 +18,7 @@ class Workspace {
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] Store& store() { return store_; }
-  [[nodiscard]] bool service_is_up() const;
+  [[nodiscard]] bool service_is_up();
 
   /// Brings the stored DAGs and import errors up to date with the dags folder. `force` reads unchanged files too.
   void load_dags(bool force = false);

@@ -52,7 +52,7 @@ void Store::put_dag(const DagPtr& dag, const std::string& document) {
       "INSERT INTO dag_version VALUES (?1, ?2, (SELECT count(*) + 1 FROM dag_version WHERE dag_id = ?1), ?3, ?4, ?5, "
       "?6,"
       " ?7, ?8) ON CONFLICT DO UPDATE SET display_name = ?4, tags = ?5, owners = ?6, source = ?7, document = ?8"
-      " WHERE document <> ?8 OR source IS DISTINCT FROM ?7",
+      " WHERE dag_version.document <> ?8 OR dag_version.source IS DISTINCT FROM ?7",
       dag->dag_id, dag->version, clock_now(), dag->display_name.value_or(dag->dag_id), dag->tags, owners, source,
       document);
   if (old_source != source) {

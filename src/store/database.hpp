@@ -1,81 +1,62 @@
 #pragma once
 
-#include <memory>
-#include <unordered_map>
-
 #include "base/described.hpp"
-#include "base/files.hpp"
 #include "base/names.hpp"
-
-struct sqlite3;
-struct sqlite3_stmt;
+#include "store/driver.hpp"
 
 namespace etesian {
-
-/// The database could not be read or written. Trying again may work, as after a full disk.
-class StoreFailure : public Failure {
- public:
-  using Failure::Failure;
-};
 
 /// One use of a prepared statement. Instants are stored as microseconds, enums by name, and lists as JSON.
 class Statement {
  public:
-  explicit Statement(sqlite3_stmt* handle) : handle_(handle) {}
+  explicit Statement(Cursor& cursor) : cursor_(cursor) {}
   Statement(const Statement&) = delete;
   Statement& operator=(const Statement&) = delete;
-  ~Statement();
+  ~Statement() { cursor_.reset(); }
 
   /// Binds the next parameter. Text is not copied, so it must outlive the statement.
   template <class T>
   void bind(const T& value) {
     if constexpr (requires { value.has_value(); }) {
-      value ? bind(*value) : bind_null();
+      using Held = typename T::value_type;
+      value ? bind(*value) : cursor_.bind_null(std::is_integral_v<Held> || std::is_same_v<Held, Instant>);
     } else if constexpr (std::is_convertible_v<T, std::string_view>) {
-      bind_text(value, false);
+      cursor_.bind_text(value, false);
     } else if constexpr (Named<T>) {
-      bind_text(name_of(value), false);
+      cursor_.bind_text(name_of(value), false);
     } else if constexpr (std::is_same_v<T, Instant>) {
-      bind_integer(value.time_since_epoch().count());
+      cursor_.bind_integer(value.time_since_epoch().count());
     } else if constexpr (std::is_integral_v<T>) {
-      bind_integer(value);
+      cursor_.bind_integer(value);
     } else {
-      bind_text(to_text(value), true);
+      cursor_.bind_text(to_text(value), true);
     }
   }
 
   /// Moves to the next row, if there is one.
-  bool step();
+  bool step() { return cursor_.step(); }
+  long long changed_rows() { return cursor_.changed_rows(); }
 
   /// Reads the next column.
   template <class T>
   void read(T& value) {
     if constexpr (requires { value.has_value(); }) {
-      if (!skip_null()) read(value.emplace());
+      if (!cursor_.skip_null()) read(value.emplace());
     } else if constexpr (std::is_same_v<T, std::string>) {
-      value = read_text();
+      value = cursor_.read_text();
     } else if constexpr (Named<T>) {
-      value = parse_name<T>(read_text()).value();
+      value = parse_name<T>(cursor_.read_text()).value();
     } else if constexpr (std::is_same_v<T, Instant>) {
-      value = Instant(Duration(read_integer()));
+      value = Instant(Duration(cursor_.read_integer()));
     } else if constexpr (std::is_integral_v<T>) {
-      value = static_cast<T>(read_integer());
+      value = static_cast<T>(cursor_.read_integer());
     } else {
-      value = Json::parse(read_text()).get<T>();
+      value = Json::parse(cursor_.read_text()).get<T>();
     }
   }
 
  private:
-  void bind_null();
-  void bind_integer(long long value);
-  void bind_text(std::string_view text, bool copy);
-  bool skip_null();
-  long long read_integer();
-  std::string_view read_text();
-
-  sqlite3_stmt* handle_;
-  int parameter_ = 0;
-  int column_ = 0;
+  Cursor& cursor_;
 };
 
 /// "a, b, c": a record's members as quoted column names.
@@ -90,30 +71,33 @@ const std::string& columns_of() {
   return columns;
 }
 
-/// A SQLite connection whose commits are synced. Every method throws a StoreFailure if SQLite fails.
+/// A connection whose commits are synced. Every method throws a StoreFailure if the database fails.
 class Database {
  public:
-  explicit Database(const Path& file);
-  Database(const Database&) = delete;
-  Database& operator=(const Database&) = delete;
-  ~Database();
+  /// The file is not touched if there is a server.
+  explicit Database(const Path& file, std::optional<ServerAddress> server = std::nullopt)
+      : server_(std::move(server)), driver_(server_ ? open_postgres(*server_) : open_sqlite(file)) {}
+
+  /// Nothing for SQLite.
+  [[nodiscard]] const std::optional<ServerAddress>& server() const { return server_; }
+  void on_reconnect(std::function<void()> check) { driver_->on_reconnect = std::move(check); }
 
   /// Runs statements that have no parameters.
-  void script(const std::string& sql);
+  void script(const std::string& sql) { driver_->script(sql); }
 
   /// Returns how many rows it changed.
   template <class... Values>
   long long execute(const std::string& sql, const Values&... values) {
-    Statement statement(prepare(sql));
+    Statement statement(driver_->prepare(sql));
     (statement.bind(values), ...);
     statement.step();
-    return changed_rows();
+    return statement.changed_rows();
   }
 
   /// The first column of each row of a whole query; or for a record, the rows of `SELECT its columns FROM sql`.
   template <class T, class... Values>
   std::vector<T> all(const std::string& sql, const Values&... values) {
-    Statement statement(prepare(query_for<T>(sql)));
+    Statement statement(driver_->prepare(query_for<T>(sql)));
     (statement.bind(values), ...);
     std::vector<T> rows;
     while (statement.step()) {
@@ -144,14 +128,14 @@ class Database {
       return fmt::format(" ({}) VALUES ({}) ON CONFLICT DO UPDATE SET {}", columns_of<Record>(), marks.substr(1),
                          updates.substr(1));
     }();
-    Statement statement(prepare(std::string("INSERT INTO ") + table + rest));
+    Statement statement(driver_->prepare(std::string("INSERT INTO ") + table + rest));
     for_each_member(record, [&](const char*, const auto& member) { statement.bind(member); });
     statement.step();
   }
 
-  [[nodiscard]] bool in_transaction() const;
-  /// Never fails: SQLite may have rolled back by itself already.
-  void roll_back() noexcept;
+  [[nodiscard]] bool in_transaction() const { return driver_->in_transaction(); }
+  /// Never fails: the database may have rolled back by itself already.
+  void roll_back() noexcept { driver_->roll_back(); }
 
  private:
   template <class T>
@@ -159,14 +143,9 @@ class Database {
     if constexpr (Described<T>) return "SELECT " + columns_of<T>() + " FROM " + sql;
     return sql;
   }
-  sqlite3_stmt* prepare(const std::string& sql);
-  [[nodiscard]] long long changed_rows() const;
 
-  struct Close {
-    void operator()(sqlite3* handle) const;
-  };
-  std::unique_ptr<sqlite3, Close> handle_;
-  std::unordered_map<std::string, sqlite3_stmt*> prepared_;
+  std::optional<ServerAddress> server_;
+  std::unique_ptr<Driver> driver_;
 };
 
 /// Holds the write lock from the start, and rolls back unless committed.

@@ -1,3 +1,4 @@
+#include "store/postgres_sql.hpp"
 #include "store/store.hpp"
 
 namespace etesian {
@@ -137,21 +138,44 @@ CREATE TABLE change (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, dag_id TEXT NOT
 CREATE TABLE mailbox (id TEXT PRIMARY KEY, sent_at BIGINT NOT NULL, request TEXT NOT NULL, answer TEXT);
 CREATE TABLE writer (token BIGINT NOT NULL);
 INSERT INTO writer VALUES (0);
+CREATE TABLE leader (
+  id TEXT PRIMARY KEY, host TEXT NOT NULL, folder TEXT NOT NULL, folder_id TEXT NOT NULL, dags_folder TEXT NOT NULL);
 )sql"};
 
 /// "ETSN", which tells our files from other programs'.
 constexpr int application_id = 0x4554534E;
 
-int schema_version(Database& database) { return database.first<int>("PRAGMA user_version").value_or(0); }
+/// 0 for a new database. One that is another program's is refused.
+int schema_version(Database& database) {
+  if (const auto& server = database.server()) {
+    const Names tables = database.all<std::string>("SELECT tablename FROM pg_tables WHERE schemaname = ?", server->schema);
+    if (tables.empty()) return 0;
+    if (std::ranges::count(tables, "etesian_format") > 0) return database.first<int>("SELECT version FROM etesian_format").value();
+    throw Failure(fmt::format("the schema '{}' holds another program's tables", server->schema),
+                  "set [etesian] database_schema to a new name");
+  }
+  if (database.first<int>("SELECT 1 FROM sqlite_schema, pragma_application_id WHERE application_id <> ?", application_id)) {
+    throw Failure("the database file holds another program's tables", "move it away; etesian makes its own");
+  }
+  return database.first<int>("PRAGMA user_version").value_or(0);
+}
+
+void prepare_server(Database& database, const std::string& schema) {
+  // Asked first, since a role that has been given a schema may have no right to make one.
+  if (!database.first<int>("SELECT 1 FROM pg_namespace WHERE nspname = ?", schema)) {
+    database.script(fmt::format(R"(CREATE SCHEMA "{}")", schema));
+  }
+  database.script(R"sql(
+    CREATE TABLE etesian_format (version INTEGER NOT NULL);
+    INSERT INTO etesian_format VALUES (0);
+    CREATE FUNCTION json_each(list text) RETURNS TABLE (value text) LANGUAGE sql IMMUTABLE ROWS 5
+      AS 'SELECT json_array_elements_text(CAST(list AS json))')sql");
+}
 
 }  // namespace
 
 void migrate(Database& database, int default_pool_slots) {
   const int newest = migrations.size();
-  if (database.first<int>("SELECT 1 FROM sqlite_schema, pragma_application_id WHERE application_id <> ?",
-                          application_id)) {
-    throw Failure("the database file holds another program's tables", "move it away; etesian makes its own");
-  }
   if (schema_version(database) == newest) return;
   Transaction transaction(database);
   // Read again under the lock: another process may have got here first.
@@ -160,9 +184,14 @@ void migrate(Database& database, int default_pool_slots) {
     throw Failure(fmt::format("the database has format {}, and this etesian knows formats up to {}", found, newest),
                   "upgrade etesian, or restore a backup made by this release");
   }
-  for (int step = found; step < newest; ++step) database.script(migrations.at(step));
+  const auto& server = database.server();
+  if (server && found == 0) prepare_server(database, server->schema);
+  for (int step = found; step < newest; ++step) {
+    database.script(server ? postgres_schema(migrations.at(step)) : migrations.at(step));
+  }
   if (found == 0) database.put("pool", Pool{"default_pool", default_pool_slots, "Default pool"});
-  database.script(fmt::format("PRAGMA user_version = {}; PRAGMA application_id = {}", newest, application_id));
+  database.script(server ? fmt::format("UPDATE etesian_format SET version = {}", newest)
+                         : fmt::format("PRAGMA user_version = {}; PRAGMA application_id = {}", newest, application_id));
   transaction.commit();
 }
 

@@ -5,8 +5,8 @@
 // Runs and what belongs to them.
 namespace etesian {
 
-Store::Store(const Path& file, Sees sees, int default_pool_slots, Vault::Passphrases passphrases)
-    : database_(file), vault_(file.parent_path() / "etesian.key", std::move(passphrases)) {
+Store::Store(const Path& file, Sees sees, int default_pool_slots, Vault::Passphrases passphrases, std::optional<ServerAddress> server)
+    : database_(file, std::move(server)), vault_(file.parent_path() / "etesian.key", std::move(passphrases)) {
   see(sees);
   migrate(database_, default_pool_slots);
 }
@@ -70,8 +70,8 @@ std::optional<Run> Store::run_before(const Run& run, Predecessors which) {
   // Two runs with logical dates share a position only if one is a test, and then neither comes before the other.
   return database_.first<Run>(
       "run WHERE dag_id = ?1 AND position <= ?2 AND is_test <= ?4"
-      " AND (position < ?2 OR (run_id < ?3 AND (logical_date IS NULL OR ?7)))"
-      " AND (?5 OR logical_date IS NOT NULL) AND (?6 OR run_type <> 'manual') ORDER BY position DESC, run_id DESC "
+      " AND (position < ?2 OR (run_id < ?3 AND (logical_date IS NULL OR ?7 = 1)))"
+      " AND (?5 = 1 OR logical_date IS NOT NULL) AND (?6 = 1 OR run_type <> 'manual') ORDER BY position DESC, run_id DESC "
       "LIMIT 1",
       run.dag_id, run.position(), run.run_id, test_runs_, which == Predecessors::Any, which != Predecessors::NotManual,
       !run.logical_date);
@@ -84,8 +84,9 @@ std::vector<Run> Store::latest_runs(const std::string& dag_id, int limit) {
 std::vector<Run> Store::queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) {
   return database_.all<Run>(
       fmt::format(
-          "run INDEXED BY run_by_state WHERE state = 'queued' AND dag_id = ? AND backfill_id IS ? AND is_test = 0"
-          " ORDER BY position {} LIMIT ?",
+          "run INDEXED BY run_by_state WHERE state = 'queued' AND dag_id = ? AND backfill_id {} AND is_test = 0"
+          " ORDER BY position {} LIMIT ?3",
+          backfill != nullptr ? "= ?2" : "IS NULL",
           backfill != nullptr && backfill->run_backwards ? "DESC" : "ASC"),
       dag_id, backfill != nullptr ? std::optional(backfill->id) : std::nullopt, limit);
 }
@@ -95,7 +96,7 @@ std::vector<RunKey> Store::live_runs() {
       "(SELECT dag_id, run_id FROM run WHERE state = 'running' AND is_test = 0 UNION"
       " SELECT dag_id, run_id FROM task_instance INDEXED BY task_instance_by_attempt CROSS JOIN run USING (dag_id, "
       "run_id)"
-      " WHERE attempt_id IS NOT NULL AND is_test = 0) ORDER BY dag_id, run_id");
+      " WHERE attempt_id IS NOT NULL AND is_test = 0) AS live ORDER BY dag_id, run_id");
 }
 
 std::vector<Run> Store::find_runs(const RunQuery& query) {
@@ -107,7 +108,7 @@ std::vector<Run> Store::find_runs(const RunQuery& query) {
   // Each filter is left out when unused, so that SQLite can choose an index for those that remain.
   std::string sql = "run WHERE dag_id = ?1 AND is_test <= ?2";
   if (query.run_ids) sql += " AND run_id IN (SELECT value FROM json_each(?3))";
-  if (dates) sql += " AND logical_date IS NOT NULL AND position IN (SELECT value FROM json_each(?4))";
+  if (dates) sql += " AND logical_date IS NOT NULL AND position IN (SELECT CAST(value AS BIGINT) FROM json_each(?4))";
   if (query.states) sql += " AND +state IN (SELECT value FROM json_each(?5))";
   if (query.before) sql += " AND logical_date IS NOT NULL AND position < ?6";
   return database_.all<Run>(sql + " ORDER BY position DESC, run_id DESC LIMIT ?7", query.dag_id, test_runs_,

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import textwrap
 import time
+import uuid
 import urllib.request
 from pathlib import Path
 
@@ -39,6 +40,12 @@ class Home:
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")}
         self.env |= {"AIRFLOW_HOME": str(self.path), "OUT": str(self.out)}
         self._children = []
+        if url := os.environ.get("ETESIAN_TEST_POSTGRES"):
+            self.use_postgres(url)
+
+    def use_postgres(self, url):
+        self.env["AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"] = url
+        self.env["AIRFLOW__ETESIAN__DATABASE_SCHEMA"] = f"t{uuid.uuid4().hex}"
 
     def write(self, name, text):
         """Saves indented text under the dags folder, in one step so that a service never sees half of it."""

@@ -1,5 +1,7 @@
 #include "world.hpp"
 
+#include "base/text.hpp"
+
 namespace etesian {
 namespace {
 
@@ -9,6 +11,11 @@ void append(std::vector<T>& to, const std::vector<T>& more) {
 }
 
 }  // namespace
+
+Store test_store(Sees sees) {
+  const char* url = std::getenv("ETESIAN_TEST_POSTGRES");
+  return {":memory:", sees, 128, {}, url != nullptr ? std::optional(ServerAddress{url, "t" + random_id()}) : std::nullopt};
+}
 
 World::Turn World::turn(const std::vector<Event>& events) {
   Transaction transaction(store.database());

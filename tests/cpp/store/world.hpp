@@ -8,6 +8,9 @@ namespace etesian {
 /// Monday 2024-01-01T00:00Z, when every World begins.
 inline constexpr Instant new_year = std::chrono::sys_days(std::chrono::year(2024) / 1 / 1);
 
+/// An empty store: in memory, or in a new schema of the PostgreSQL database that $ETESIAN_TEST_POSTGRES names.
+[[nodiscard]] Store test_store(Sees sees = Sees::RealRuns);
+
 /// The real core and store, driven as the scheduler drives them, with a clock that the caller moves and no processes.
 class World {
  public:
@@ -50,7 +53,7 @@ class World {
   void set_parallelism(int limit) { parallelism_ = limit; }
   [[nodiscard]] int parallelism() const { return parallelism_; }
 
-  Store store{":memory:", Sees::RealRuns};
+  Store store = test_store();
   Instant now = new_year;
 
  private:

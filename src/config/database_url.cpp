@@ -1,0 +1,16 @@
+#include "config/database_url.hpp"
+
+namespace etesian {
+
+std::optional<std::string> postgres_url(std::string_view sqlalchemy_url) {
+  const size_t colon = sqlalchemy_url.find("://");
+  const std::string_view dialect = sqlalchemy_url.substr(0, std::min(colon, sqlalchemy_url.find('+')));
+  if (colon == std::string_view::npos || (dialect != "postgresql" && dialect != "postgres")) return std::nullopt;
+  return "postgresql" + std::string(sqlalchemy_url.substr(colon));
+}
+
+std::optional<std::string> postgres_url(const Settings& settings) {
+  return postgres_url(settings.text("database", "sql_alchemy_conn"));
+}
+
+}  // namespace etesian

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "config/settings.hpp"
+
+namespace etesian {
+
+/// SQLAlchemy's "postgresql+psycopg2://..." as libpq spells it; nothing for another kind of database.
+[[nodiscard]] std::optional<std::string> postgres_url(std::string_view sqlalchemy_url);
+/// That of `[database] sql_alchemy_conn`.
+[[nodiscard]] std::optional<std::string> postgres_url(const Settings& settings);
+
+}  // namespace etesian

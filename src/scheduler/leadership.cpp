@@ -1,0 +1,154 @@
+#include "scheduler/leadership.hpp"
+
+#include <fcntl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/text.hpp"
+#include "core/core.hpp"
+#include "process/python.hpp"
+#include "scheduler/service.hpp"
+#include "store/server.hpp"
+
+namespace etesian {
+namespace {
+
+/// A lock of this kind can be tested without being taken, and belongs to the descriptor rather than the process.
+constexpr struct flock whole_file { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+
+/// The scheduler that last took a server's lock. `folder_id` tells its folder from one of that name on another machine.
+struct Leader {
+  std::string id, host, folder, folder_id, dags_folder;
+};
+BOOST_DESCRIBE_STRUCT(Leader, (), (id, host, folder, folder_id, dags_folder))
+
+std::string id_of_folder(const Path& folder) {
+  const Result<std::string> id = read_file(folder / "id");
+  return id ? *id : "";
+}
+
+std::optional<Leader> leader_on_this_machine(Store& store) {
+  const auto leader = store.database().first<Leader>("leader");
+  return leader && id_of_folder(leader->folder) == leader->folder_id ? leader : std::nullopt;
+}
+
+Descriptor lock_home(const Settings& settings) {
+  Descriptor lock = open_file(service_folder(settings) / "lock", O_RDWR | O_CREAT);
+  if (fcntl(lock.get(), F_OFD_SETLK, &whole_file) == 0) {
+    // Only a hint for commands, so a full disk need not stop us.
+    std::ignore = write_all(lock.get(), settings.path("core", "dags_folder").string() + '\n');
+    return lock;
+  }
+  if (errno != EAGAIN) fail_with_errno("lock the home");
+  throw Failure(fmt::format("a scheduler is already running on {}", settings.database_file().string()),
+                "stop it first, or give this one another AIRFLOW_HOME");
+}
+
+void interrupt_attempts(Store& store, const Settings& settings, const Names& attempt_ids, const std::string& host) {
+  Core core(store, {.nonce = random_id(), .max_retry_delay = settings.seconds("core", "max_task_retry_delay")});
+  store.apply(core.start(clock_now()).changes);
+  const Outcome lost{Ending::Interrupted, fmt::format("the try was interrupted: its machine, {}, is gone", host)};
+  for (const std::string& id : attempt_ids) store.apply(core.attempt_ended(id, lost, clock_now()).changes);
+}
+
+/// No destructor runs, so nothing that we believe about runs or runners can be acted on.
+[[noreturn]] void start_afresh(std::string_view why) {
+  announce("WARNING", fmt::format("{}; this scheduler starts again as a standby", why));
+  Names words = split(read_file("/proc/self/cmdline").value(), '\0');
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.back() = nullptr;
+  execv(own_executable().c_str(), pointers.data());
+  _exit(1);
+}
+
+}  // namespace
+
+Path service_folder(const Settings& settings) { return settings.database_file().replace_extension(".scheduler"); }
+
+Path runner_root(Store& store, const Settings& settings) {
+  const auto leader = store.database().server() ? leader_on_this_machine(store) : std::nullopt;
+  return (leader ? Path(leader->folder) : service_folder(settings)) / "runners";
+}
+
+bool service_holds_lock(Store& store, const Settings& settings) {
+  if (store.database().server()) return is_led(store.database());
+  const Descriptor lock(open((service_folder(settings) / "lock").c_str(), O_RDONLY | O_CLOEXEC));
+  struct flock holder = whole_file;
+  return lock && fcntl(lock.get(), F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
+}
+
+Path folder_in_service(Store& store, const Settings& settings) {
+  if (store.database().server()) return leader_on_this_machine(store).value_or(Leader{}).dags_folder;
+  const Result<std::string> text = read_file(service_folder(settings) / "lock");
+  return text ? text->substr(0, text->find('\n')) : "";
+}
+
+Leadership::Leadership(const Settings& settings, Store& store) : settings_(settings), store_(store), id_(random_id()), patience_(std::chrono::seconds(settings.integer("etesian", "failover_timeout"))) {
+  create_directories(service_folder(settings));
+  if (store.database().server()) {
+    create_secret_file(service_folder(settings) / "id", random_id());
+  } else {
+    lock_ = lock_home(settings);
+  }
+}
+
+std::optional<std::string> Leadership::try_to_take() {
+  if (lock_) return std::nullopt;
+  Database& database = store_.database();
+  try {
+    if (!try_to_lead(database, patience_)) return "another scheduler is active";
+    if (auto obstacle = claim()) {
+      cease_to_lead(database);
+      return obstacle;
+    }
+  } catch (const StoreFailure& failure) {
+    return failure.diagnostic().cause;
+  }
+  database.on_reconnect([this] { resume(); });
+  return std::nullopt;
+}
+
+std::optional<std::string> Leadership::claim() {
+  Database& database = store_.database();
+  Transaction transaction(database);
+  // A lock that was lost just now would not be noticed by the statements below.
+  if (!try_to_lead(database, patience_)) return "another scheduler is active";
+  const auto last = database.first<Leader>("leader");
+  const Names open = store_.open_attempts();
+  if (last && !open.empty() && !leader_on_this_machine(store_)) {
+    if (!settings_.flag("etesian", "retry_unreachable_tasks")) {
+      return fmt::format(
+          "{} may still be running on {}, out of this machine's reach. Start a scheduler there, or if that machine is "
+          "gone, set [etesian] retry_unreachable_tasks",
+          counted(std::ssize(open), "task"), last->host);
+    }
+    interrupt_attempts(store_, settings_, open, last->host);
+  }
+  const Path folder = runner_root(store_, settings_).parent_path();
+  utsname machine{};
+  uname(&machine);
+  const Leader us{id_, machine.nodename, folder, id_of_folder(folder), settings_.path("core", "dags_folder")};
+  database.execute("DELETE FROM leader");
+  database.put("leader", us);
+  transaction.commit();
+  return std::nullopt;
+}
+
+void Leadership::resume() {
+  Database& database = store_.database();
+  was_interrupted_ = true;
+  const bool has_lock = try_to_lead(database, patience_);
+  if (database.first<std::string>("SELECT id FROM leader") != id_) start_afresh("Another scheduler has taken over");
+  if (!has_lock) throw StoreFailure("the scheduler's lock is held by another connection");
+}
+
+void Leadership::confirm() {
+  try {
+    if (!lock_) store_.database().execute("SELECT 1");
+  } catch (const StoreFailure& failure) {
+    start_afresh(failure.diagnostic().cause);
+  }
+}
+
+}  // namespace etesian

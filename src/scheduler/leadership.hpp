@@ -1,0 +1,44 @@
+#pragma once
+
+#include "config/settings.hpp"
+#include "store/store.hpp"
+
+namespace etesian {
+
+/// The service's lock, its doorbell and its runners' folders. It is beside SQLite's file, or else in the home.
+[[nodiscard]] Path service_folder(const Settings& settings);
+/// The runners' folders of the scheduler that led last if this machine has them, and else our own.
+[[nodiscard]] Path runner_root(Store& store, const Settings& settings);
+
+[[nodiscard]] bool service_holds_lock(Store& store, const Settings& settings);
+/// The dags folder of the scheduler that led last, which a command's own settings need not name. It is empty if that
+/// was on another machine.
+[[nodiscard]] Path folder_in_service(Store& store, const Settings& settings);
+
+/// Being the one scheduler that writes. On SQLite a second is refused, and on PostgreSQL it stands by.
+class Leadership {
+ public:
+  /// On SQLite it takes the lock, or throws a Failure.
+  Leadership(const Settings& settings, Store& store);
+
+  /// Nothing once we lead; else why we don't yet. From then on, a connection that is made again must win the lock
+  /// again, and this process starts afresh as a standby if another has led meanwhile.
+  [[nodiscard]] std::optional<std::string> try_to_take();
+  /// Whether the lock has been lost and won since the last call, so that a command may have written meanwhile.
+  [[nodiscard]] bool was_interrupted() { return std::exchange(was_interrupted_, false); }
+  /// Starts afresh as a standby, unless the server confirms that we lead.
+  void confirm();
+
+ private:
+  std::optional<std::string> claim();
+  void resume();
+
+  const Settings& settings_;
+  Store& store_;
+  Descriptor lock_;
+  std::string id_;
+  Duration patience_;
+  bool was_interrupted_ = false;
+};
+
+}  // namespace etesian

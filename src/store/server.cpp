@@ -1,0 +1,45 @@
+#include "store/server.hpp"
+
+#include "store/postgres_session.hpp"
+#include "store/postgres_sql.hpp"
+
+namespace etesian {
+
+bool try_to_lead(Database& database, Duration silence) {
+  database.script(fmt::format("SET idle_session_timeout = {0}; SET idle_in_transaction_session_timeout = {0}",
+                              silence / std::chrono::milliseconds(1)));
+  return database.first<int>(fmt::format("SELECT pg_try_advisory_lock({}, 2)", schema_key)) == 1;
+}
+
+void cease_to_lead(Database& database) { database.script("SELECT pg_advisory_unlock_all()"); }
+
+bool is_led(Database& database) {
+  return database
+      .first<int>(fmt::format("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND granted AND objid = 2"
+                              " AND classid = CAST({} AS oid)"
+                              " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
+                              schema_key))
+      .has_value();
+}
+
+void notify(Database& database, std::string_view message) {
+  database.execute("SELECT pg_notify(?, ?)", database.server().value().schema, message);
+}
+
+Listener::Listener(const ServerAddress& address) : session_(std::make_shared<PostgresSession>(address)) {
+  session_->run(fmt::format(R"(LISTEN "{}")", address.schema));
+}
+
+int Listener::descriptor() const { return LIBPQ(PQsocket)(session_->handle()); }
+
+std::optional<std::string> Listener::take() {
+  if (!session_->is_alive()) return std::nullopt;
+  std::string messages;
+  while (PGnotify* message = LIBPQ(PQnotifies)(session_->handle())) {
+    messages += message->extra;
+    LIBPQ(PQfreemem)(message);
+  }
+  return messages;
+}
+
+}  // namespace etesian
