@@ -1,4 +1,4 @@
-etesian_layer(base LIBRARIES Boost::headers fmt::fmt nlohmann_json::nlohmann_json ${CCTZ_LIBRARY} PkgConfig::sodium)
+etesian_layer(base LIBRARIES Boost::headers fmt::fmt nlohmann_json::nlohmann_json ${CCTZ_LIBRARY} PkgConfig::sodium ${CMAKE_DL_LIBS})
 etesian_layer(config USES base)
 etesian_layer(timetable USES base)
 etesian_layer(dag USES timetable)
@@ -6,9 +6,7 @@ etesian_layer(template USES config dag)
 etesian_layer(yaml USES config dag LIBRARIES PkgConfig::libyaml)
 etesian_layer(core USES dag)
 etesian_layer(check USES core template)
-etesian_layer(store USES check config core LIBRARIES SQLite::SQLite3 ${CMAKE_DL_LIBS})
-# Only its header: the library is loaded when a server is first used.
-target_include_directories(etesian_store SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIR})
+etesian_layer(store USES check config core LIBRARIES SQLite::SQLite3)
 etesian_layer(process USES config LIBRARIES Threads::Threads)
 etesian_layer(runner USES process)
 etesian_layer(loader USES runner store yaml)
@@ -16,7 +14,12 @@ etesian_layer(executor USES loader template)
 etesian_layer(scheduler USES executor)
 etesian_layer(explain USES scheduler)
 etesian_layer(server USES explain LIBRARIES OpenSSL::SSL)
-etesian_layer(cli USES server LIBRARIES CLI11::CLI11)
+etesian_layer(worker USES scheduler)
+etesian_layer(cli USES server worker LIBRARIES CLI11::CLI11)
+
+# Only their headers: see base/shared_library.hpp.
+target_include_directories(etesian_store SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIR})
+target_include_directories(etesian_worker SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 
 # Python and C++ read the dialects' switches from one file.
 set(dialects ${PROJECT_SOURCE_DIR}/python/etesian/dialects.json)

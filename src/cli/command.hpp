@@ -108,6 +108,7 @@ void add_config_commands(Commands& commands);
 void add_connection_commands(Commands& commands);
 void add_dag_commands(Commands& commands);
 void add_db_commands(Commands& commands);
+void add_moving_commands(Commands& commands);
 void add_plan_commands(Commands& commands);
 void add_pool_commands(Commands& commands);
 void add_program_commands(Commands& commands);
@@ -116,6 +117,7 @@ void add_task_commands(Commands& commands);
 void add_test_commands(Commands& commands);
 void add_user_commands(Commands& commands);
 void add_variable_commands(Commands& commands);
+void add_worker_commands(Commands& commands);
 void add_why_commands(Commands& commands);
 void add_service_commands(Commands& commands);
 

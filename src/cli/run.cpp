@@ -21,6 +21,7 @@ constexpr NamedText group_help[] = {
     {"assets", "List assets and their updates"},
     {"backfill", "Run a DAG for a range of past dates"},
     {"callbacks", "See and retry callbacks, such as notifications"},
+    {"celery", "Run a worker"},
     {"config", "Show the settings in force"},
     {"connections", "Manage Connections"},
     {"dags", "List, test, trigger, pause and resume DAGs"},
@@ -52,6 +53,7 @@ constexpr NamedText other_names[] = {
     {"unpause", "dags unpause"},
     {"upgradedb", "db migrate"},
     {"webserver", "standalone"},
+    {"worker", "celery worker"},
 };
 
 Commands every_command() {
@@ -65,6 +67,7 @@ Commands every_command() {
   add_connection_commands(commands);
   add_dag_commands(commands);
   add_db_commands(commands);
+  add_moving_commands(commands);
   add_plan_commands(commands);
   add_pool_commands(commands);
   add_program_commands(commands);
@@ -75,6 +78,7 @@ Commands every_command() {
   add_user_commands(commands);
   add_variable_commands(commands);
   add_why_commands(commands);
+  add_worker_commands(commands);
   return commands;
 }
 

@@ -20,7 +20,7 @@ int answer_why(const Invocation& in, const std::optional<std::string>& run) {
   // A file that has just broken, or a DAG that has just appeared, may be the answer.
   workspace.load_dags();
   const DagPtr dag = workspace.known_dag(in.text("dag_id"));
-  Question question{.dag_id = dag->dag_id,
+  WhyQuestion question{.dag_id = dag->dag_id,
                     .task_id = in.find("task_id"),
                     .map_index = static_cast<int>(in.integer("--map-index", -1).value_or(-1))};
   if (run) question.run_id = workspace.require_run(dag->dag_id, *run).run_id;

@@ -54,6 +54,9 @@ constexpr KnownSetting setting_table[] = {
     {"etesian", "database_schema", Identifier, "etesian"},
     {"etesian", "failover_timeout", Positive, "3"},
     {"etesian", "retry_unreachable_tasks", Flag, "False"},
+    {"etesian", "worker_lease", Positive, "60"},
+    {"celery", "worker_concurrency", Positive, "16"},
+    {"core", "execution_api_server_url", Text, ""},
     {"etesian", "dialect", Text, "auto", "auto|2|3"},
     {"etesian", "python", Text, ""},
     {"etesian", "cpp_cache", Folder, "{home}/cpp-cache"},
@@ -93,9 +96,10 @@ constexpr KnownSetting setting_table[] = {
 
     // Accepted only with a value that asks for what etesian does anyway.
     {"core", "executor", Text, "LocalExecutor",
-     "LocalExecutor|SequentialExecutor|airflow.executors.local_executor.LocalExecutor|"
+     "LocalExecutor|CeleryExecutor|SequentialExecutor|airflow.providers.celery.executors.celery_executor.CeleryExecutor|"
+"airflow.executors.celery_executor.CeleryExecutor|airflow.executors.local_executor.LocalExecutor|"
      "airflow.executors.sequential_executor.SequentialExecutor",
-     "tasks run on this machine"},
+     "tasks run on this machine, or on Celery workers"},
     {"core", "xcom_backend", Text, "airflow.sdk.execution_time.xcom.BaseXCom",
      "airflow.sdk.execution_time.xcom.BaseXCom|airflow.sdk.bases.xcom.BaseXCom|airflow.models.xcom.BaseXCom|",
      "XComs are kept in etesian's database"},

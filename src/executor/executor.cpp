@@ -95,8 +95,29 @@ void Executor::start(const Launch& launch) {
                      {"job", warm}};
   }
   direct_cpp_job(order, launch, kit_.settings);
-  kit_.runners.start(launch.attempt_id, std::move(order),
-                     handlers_for(launch.attempt_id, {launch.run, launch.task}, label));
+  run_job(launch, std::move(order), label);
+}
+
+/// As in Airflow, a task and its callbacks go to the task's queue, and a DAG's callbacks stay with the scheduler.
+void Executor::run_job(const Launch& launch, Json order, const std::string& label) {
+  const bool is_of_a_task = !launch.call || launch.call->task_id;
+  const Task* task = remote_ && is_of_a_task && uses_celery(kit_.settings) ? launch.dag->find(launch.task.value().task_id) : nullptr;
+  if (task != nullptr) return remote_->start(launch, std::move(order), task->queue);
+  kit_.runners.start(launch.attempt_id, std::move(order), handlers_for(launch.attempt_id, {launch.run, launch.task}, label));
+}
+
+void Executor::stop(const std::string& attempt_id) {
+  if (remote_) remote_->stop(attempt_id);
+  kit_.runners.stop(attempt_id);
+}
+
+void Executor::forget(const std::string& attempt_id) {
+  if (remote_) remote_->forget(attempt_id);
+}
+
+void Executor::acknowledge(const std::string& attempt_id) {
+  if (remote_) remote_->acknowledge(attempt_id);
+  kit_.runners.acknowledge(attempt_id);
 }
 
 void Executor::start_native(const Launch& launch, NativePlan plan) {
@@ -106,8 +127,7 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
     Json order = order_for(launch, plan.secrets);
     order["bash"] = *bash;
     order["rendered"] = rendered;
-    return kit_.runners.start(launch.attempt_id, std::move(order),
-                              handlers_for(launch.attempt_id, asker, launch.task->task_id));
+    return run_job(launch, std::move(order), launch.task->task_id);
   }
   secrets_.insert(plan.secrets.begin(), plan.secrets.end());
   Masker masker;
@@ -194,6 +214,8 @@ void Executor::recover() {
     open[*call.attempt_id] =
         handlers_for(*call.attempt_id, {kit_.store.run({call.dag_id, call.run_id}).value(), call.subject}, "");
   }
+  remote_.emplace(kit_, [this](const std::string& id, const Json& result) { end(id, read_outcome(result)); });
+  remote_->recover(open);
   kit_.runners.recover(std::move(open));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/native.hpp"
+#include "executor/remote.hpp"
 
 namespace etesian {
 
@@ -27,34 +28,40 @@ struct ExecutorOptions {
 /// A runner's result, or a failure if it cannot be read.
 [[nodiscard]] Outcome read_outcome(const Json& result);
 
-/// Runs attempts on this machine: natively where it can, and otherwise in Python.
+/// Runs attempts, on this machine or on workers: natively where it can, and otherwise in Python.
 class Executor {
  public:
-  Executor(Toolkit& toolkit, ExecutorOptions options) : kit_(toolkit), options_(std::move(options)) {}
-
-  void launch(const Launch& launch);
-  /// Takes up the attempts that the store has as open.
-  void recover();
-  void note(const Note& note);
-
-  /// A task's template fields as [name, text] pairs, or the result's `error`.
-  void render(const Launch& launch, std::function<void(Json result)> done);
-
- private:
   /// Whom a job's requests are for.
   struct Asker {
     Run run;
     std::optional<TaskInstance> task;
   };
 
+  Executor(Toolkit& toolkit, ExecutorOptions options) : kit_(toolkit), options_(std::move(options)) {}
+
+  void launch(const Launch& launch);
+  void stop(const std::string& attempt_id);
+  /// The first goes in the transaction that stores the attempt's outcome, and the second follows its commit.
+  void forget(const std::string& attempt_id);
+  void acknowledge(const std::string& attempt_id);
+  /// Takes up the attempts that the store has as open. Only after this are workers used, so a test command uses none.
+  void recover();
+  void collect_from_workers() { remote_->review(); }
+  void answer(const Asker& asker, const Json& request, const Respond& respond);
+  void note(const Note& note);
+
+  /// A task's template fields as [name, text] pairs, or the result's `error`.
+  void render(const Launch& launch, std::function<void(Json result)> done);
+
+ private:
   void start(const Launch& launch);
+  void run_job(const Launch& launch, Json order, const std::string& label);
   void end(const std::string& attempt_id, Outcome outcome);
   [[nodiscard]] std::string masked(const std::string& text) const;
   void start_native(const Launch& launch, NativePlan plan);
   [[nodiscard]] Json order_for(const Launch& launch, const Secrets& secrets) const;
   [[nodiscard]] Json python_job(std::string_view kind, const Launch& launch, const std::string& file) const;
   [[nodiscard]] JobHandlers handlers_for(const std::string& attempt_id, Asker asker, const std::string& label);
-  void answer(const Asker& asker, const Json& request, const Respond& respond);
   [[nodiscard]] Reply answer_xcom(const Asker& asker, const Json& request);
   void trigger(const Asker& asker, int request_number, TriggerRun order, std::function<void(const Answer&)> then);
 
@@ -64,6 +71,7 @@ class Executor {
   /// Those that tasks have read. A sensor's pattern can hold one, and no process is there to mask it.
   std::set<std::string> secrets_;
   std::string last_obstacle_;
+  std::optional<Remote> remote_;
 };
 
 }  // namespace etesian

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "explain/schedule_walk.hpp"
-#include "explain/snapshot.hpp"
+#include "store/snapshot.hpp"
 #include "explain/understudy.hpp"
 #include "explain/wait_log.hpp"
 #include "explain/wording.hpp"
@@ -10,7 +10,6 @@
 namespace etesian {
 namespace {
 
-constexpr size_t most_planned_records = 2'000'000;
 /// How long past its end a plan follows its runs: a day more than a sensor's default timeout.
 constexpr Duration overtime = std::chrono::days(8);
 
@@ -120,9 +119,9 @@ class Player {
       records_ += run.state == RunState::Queued ? 1 : 0;
     }
     records_ += std::ranges::count(step.changes.tasks, TaskState::None, &TaskInstance::state);
-    if (records_ > most_planned_records) {
+    if (records_ > request_.most_records) {
       throw Failure(
-          fmt::format("the plan would have more than {} runs and tasks by {}", most_planned_records, to_iso(now_)),
+          fmt::format("the plan would have more than {} runs and tasks by {}", request_.most_records, to_iso(now_)),
           "choose a shorter range");
     }
     waits_.touched(step.changes);

@@ -16,6 +16,8 @@ struct PlanRequest {
   bool catch_up = false;
   /// For a task that has never succeeded.
   Duration default_duration = std::chrono::minutes(1);
+  /// A plan with more runs and tasks is refused.
+  size_t most_records = 2'000'000;
 };
 
 struct PlannedWait {

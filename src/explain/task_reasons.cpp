@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "explain/reasons.hpp"
 #include "explain/wording.hpp"
+#include "store/remote_attempts.hpp"
 
 namespace etesian {
 namespace {
@@ -88,6 +89,12 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
   };
   switch (hold.cause) {
     case Holdup::Running:
+      if (const auto remote = remote_attempt(store_, task.attempt_id.value()); remote && remote->is_unserved) {
+        return {"no_worker", fmt::format("is in queue '{}', which no worker serves", remote->queue), Outlook::Stuck, {},
+                {command_line({"celery", "worker", "--queues", remote->queue})}};
+      } else if (remote && !remote->worker) {
+        return {"queued", fmt::format("is in queue '{}', until a worker has room", remote->queue)};
+      }
       reason.text = fmt::format("has been running for {}", describe(now_ - task.start_date.value_or(now_)));
       if (task.try_number > 1) reason.text += fmt::format(", in try {} of {}", task.try_number, task.max_tries + 1);
       return reason;

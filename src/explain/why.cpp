@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "executor/log_paths.hpp"
-#include "explain/snapshot.hpp"
+#include "store/snapshot.hpp"
 #include "explain/wait_graph.hpp"
 #include "explain/wording.hpp"
 #include "scheduler/scheduler.hpp"
@@ -12,7 +12,7 @@
 namespace etesian {
 namespace {
 
-std::optional<Run> run_in_question(Store& store, const Question& question) {
+std::optional<Run> run_in_question(Store& store, const WhyQuestion& question) {
   if (question.run_id) return store.run({question.dag_id, *question.run_id});
   for (const Run& run : store.find_runs({.dag_id = question.dag_id, .states = Names{"queued", "running"}})) {
     const auto task = question.task_id ? store.task(run.key(), *question.task_id) : std::nullopt;
@@ -99,7 +99,7 @@ Names way_out(const WaitGraph::Trail& trail) {
 
 }  // namespace
 
-Explanation why(Workspace& workspace, const Question& question) {
+Explanation why(Workspace& workspace, const WhyQuestion& question) {
   Store& store = workspace.store();
   const Snapshot snapshot(store);
   const std::optional<Run> run = run_in_question(store, question);

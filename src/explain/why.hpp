@@ -4,7 +4,7 @@
 
 namespace etesian {
 
-struct Question {
+struct WhyQuestion {
   std::string dag_id;
   /// Without one: the latest unfinished run, else the latest; or the schedule, if all is well with that.
   std::optional<std::string> run_id;
@@ -38,6 +38,6 @@ struct Explanation {
 BOOST_DESCRIBE_STRUCT(Explanation, (), (summary, deadlock, chain, log, notes, commands))
 
 /// Starts a core on what is stored and asks it. The DAG, and the run if one is named, must exist. Nothing is changed.
-[[nodiscard]] Explanation why(Workspace& workspace, const Question& question);
+[[nodiscard]] Explanation why(Workspace& workspace, const WhyQuestion& question);
 
 }  // namespace etesian

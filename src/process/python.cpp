@@ -1,11 +1,19 @@
 #include "process/python.hpp"
 
+#include <sys/utsname.h>
+
 namespace etesian {
 
 Path own_executable() {
   // Read once: after an upgrade replaces the file, the link says "(deleted)".
   static const Path path = std::filesystem::read_symlink("/proc/self/exe");
   return path;
+}
+
+std::string host_name() {
+  utsname machine{};
+  uname(&machine);
+  return machine.nodename;
 }
 
 std::string python_program(const Settings& settings) {

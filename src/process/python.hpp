@@ -5,6 +5,7 @@
 namespace etesian {
 
 [[nodiscard]] Path own_executable();
+[[nodiscard]] std::string host_name();
 
 /// `[etesian] python`; else the python3 beside this program, as in a virtualenv; else "python3", for PATH to find.
 [[nodiscard]] std::string python_program(const Settings& settings);

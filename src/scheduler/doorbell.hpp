@@ -9,7 +9,7 @@
 namespace etesian {
 
 /// The bytes that the doorbell carries.
-enum class Ring : char { Mail = 'm', Rescan = 'r' };
+enum class Ring : char { Mail = 'm', Rescan = 'r', Result = 'e' };
 void ring_service(Database& database, const Settings& settings, Ring ring);
 
 class Doorbell {

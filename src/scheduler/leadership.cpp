@@ -1,11 +1,11 @@
 #include "scheduler/leadership.hpp"
 
 #include <fcntl.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/text.hpp"
 #include "core/core.hpp"
+#include "core/deferral.hpp"
 #include "process/python.hpp"
 #include "scheduler/service.hpp"
 #include "store/server.hpp"
@@ -115,7 +115,9 @@ std::optional<std::string> Leadership::claim() {
   // A lock that was lost just now would not be noticed by the statements below.
   if (!try_to_lead(database, patience_)) return "another scheduler is active";
   const auto last = database.first<Leader>("leader");
-  const Names open = store_.open_attempts();
+  Names open = store_.open_attempts();
+  // Beside Celery, a scheduler's own machine runs only what may be repeated: triggers, and the callbacks of DAGs.
+  std::erase_if(open, [&](const std::string& id) { return uses_celery(settings_) || is_trigger(id) || remote_attempt(store_, id); });
   if (last && !open.empty() && !leader_on_this_machine(store_)) {
     if (!settings_.flag("etesian", "retry_unreachable_tasks")) {
       return fmt::format(
@@ -126,9 +128,7 @@ std::optional<std::string> Leadership::claim() {
     interrupt_attempts(store_, settings_, open, last->host);
   }
   const Path folder = runner_root(store_, settings_).parent_path();
-  utsname machine{};
-  uname(&machine);
-  const Leader us{id_, machine.nodename, folder, id_of_folder(folder), settings_.path("core", "dags_folder")};
+  const Leader us{id_, host_name(), folder, id_of_folder(folder), settings_.path("core", "dags_folder")};
   database.execute("DELETE FROM leader");
   database.put("leader", us);
   transaction.commit();

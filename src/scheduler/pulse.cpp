@@ -14,11 +14,13 @@ void write_pulse(const Settings& settings, bool can_store) {
   if (file && ftruncate(file.get(), can_store ? 0 : 1) == 0) futimens(file.get(), nullptr);
 }
 
-Pulse read_pulse(const Settings& settings) {
+Pulse read_pulse(Store& store, const Settings& settings) {
+  // A server takes the lock from a scheduler that falls silent, on whatever machine it is.
+  if (store.database().server()) return service_holds_lock(store, settings) ? Pulse{clock_now(), true} : Pulse{};
   struct stat status {};
   if (stat((service_folder(settings) / "pulse").c_str(), &status) != 0) return {};
   const Instant beat(std::chrono::seconds(status.st_mtim.tv_sec) + Duration(status.st_mtim.tv_nsec / 1000));
-  return {beat, service_holds_lock(settings) && clock_now() - beat < std::chrono::seconds(30), status.st_size == 0};
+  return {beat, service_holds_lock(store, settings) && clock_now() - beat < std::chrono::seconds(30), status.st_size == 0};
 }
 
 }  // namespace etesian

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/settings.hpp"
+#include "store/store.hpp"
 
 // How the scheduler is doing, for other threads and processes to read. It is a file, since a commit every second would
 // keep the disk awake, and a database that cannot be written is one of the things to report.
@@ -14,6 +15,6 @@ struct Pulse {
 };
 
 void write_pulse(const Settings& settings, bool can_store);
-[[nodiscard]] Pulse read_pulse(const Settings& settings);
+[[nodiscard]] Pulse read_pulse(Store& store, const Settings& settings);
 
 }  // namespace etesian

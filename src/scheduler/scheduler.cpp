@@ -37,8 +37,11 @@ Scheduler::Scheduler(Toolkit& toolkit, SchedulerOptions options)
 ExecutorOptions Scheduler::executor_options() {
   ExecutorOptions& options = options_.executor;
   options.on_ended = [this](const std::string& id, Outcome outcome) {
-    enqueue({[this, id, outcome = std::move(outcome)] { take(core_->attempt_ended(id, outcome, clock_now())); },
-             [this, id] { kit_.runners.acknowledge(id); }});
+    enqueue({[this, id, outcome = std::move(outcome)] {
+               take(core_->attempt_ended(id, outcome, clock_now()));
+               executor_.forget(id);
+             },
+             [this, id] { executor_.acknowledge(id); }});
   };
   if (!options.submit) options.submit = [this](const Order& order, auto then) { submit(order, std::move(then)); };
   return options;
@@ -194,7 +197,7 @@ void Scheduler::act(const Step& step) {
       executor_.launch(launch);
     }
   }
-  for (const std::string& attempt_id : step.stops) kit_.runners.stop(attempt_id);
+  for (const std::string& attempt_id : step.stops) executor_.stop(attempt_id);
   for (const TimetableQuestion& question : step.questions) {
     timetables_.ask(question, [this, question](const Foresight& answer) {
       enqueue({[this, question, answer] { take(core_->timetable_answered(question, answer, clock_now())); }, [] {}});

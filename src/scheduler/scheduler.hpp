@@ -35,6 +35,7 @@ class Scheduler {
   void submit(const Order& order, std::function<void(const Answer&)> then);
   /// Carries out the orders that commands have stored.
   void read_mail();
+  void collect_from_workers() { executor_.collect_from_workers(); }
   /// Fails the test run and stops its tasks. Teardowns and callbacks that have not started are not made.
   void abandon_test_run();
 

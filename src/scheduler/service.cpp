@@ -122,8 +122,10 @@ void Service::lead(Toolkit& kit) {
   watcher.emplace(kit, commit_and_check, log_file);
 
   const Doorbell doorbell(kit.loop, store_.database(), settings_, [&](std::string_view rung) {
-    scheduler.read_mail();
-    if (std::ranges::count(rung, static_cast<char>(Ring::Rescan)) > 0) watcher->request_scan();
+    const auto has = [&](Ring ring) { return rung.find(static_cast<char>(ring)) != std::string_view::npos; };
+    if (has(Ring::Result)) scheduler.collect_from_workers();
+    if (has(Ring::Mail)) scheduler.read_mail();
+    if (has(Ring::Rescan)) watcher->request_scan();
   });
   const Subscription beats = kit.loop.every(std::chrono::seconds(1), [&] {
     write_pulse(kit.settings, scheduler.is_healthy());

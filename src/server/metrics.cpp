@@ -124,7 +124,7 @@ Response get_metrics(Exchange& in) {
         fmt::format("(SELECT t.state, count(*) AS total FROM {} GROUP BY t.state) AS counts", rows));
   };
   Exposition out;
-  const Pulse pulse = read_pulse(in.settings());
+  const Pulse pulse = read_pulse(in.store(), in.settings());
   out.gauge("scheduler_up", "1 if the scheduler is running and can store its work.");
   out.sample(pulse.is_alive && pulse.can_store ? 1 : 0);
   expose_delays(in, out);

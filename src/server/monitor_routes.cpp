@@ -12,19 +12,21 @@ namespace {
 /// One process does the work of Airflow's scheduler, triggerer and DAG processor.
 constexpr std::array scheduler_parts{"scheduler", "triggerer", "dag_processor"};
 
-bool can_read_store(const Exchange& in) {
+Pulse pulse_or_trouble(const Exchange& in) {
   try {
-    return in.database().first<int>("SELECT 1 FROM writer").has_value();
+    in.database().execute("SELECT 1 FROM writer");
+    const Pulse pulse = read_pulse(in.store(), in.settings());
+    return pulse.is_alive ? pulse : Pulse{pulse.last_beat};
   } catch (const Failure&) {
-    return false;
+    return {.can_store = false};
   }
 }
 
 Response get_health(Exchange& in) {
-  const Pulse pulse = read_pulse(in.settings());
+  const Pulse pulse = pulse_or_trouble(in);
   const auto status = [](bool is_well) { return is_well ? "healthy" : "unhealthy"; };
   Json body = Json::object();
-  body["metadatabase"]["status"] = status((pulse.can_store || !pulse.is_alive) && can_read_store(in));
+  body["metadatabase"]["status"] = status(pulse.can_store);
   for (const std::string part : scheduler_parts) {
     body[part] = {{"status", status(pulse.is_alive)}, {"latest_" + part + "_heartbeat", pulse.last_beat}};
   }

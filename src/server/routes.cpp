@@ -5,6 +5,7 @@ namespace etesian::api {
 // One for each file of routes.
 void add_asset_routes(Routes& routes);
 void add_backfill_routes(Routes& routes);
+void add_attempt_routes(Routes& routes);
 void add_clearing_routes(Routes& routes);
 void add_connection_routes(Routes& routes);
 void add_dag_routes(Routes& routes);
@@ -22,6 +23,7 @@ void add_ui_routes(Routes& routes);
 void add_user_routes(Routes& routes);
 void add_variable_routes(Routes& routes);
 void add_view_routes(Routes& routes);
+void add_why_routes(Routes& routes);
 void add_xcom_routes(Routes& routes);
 
 const Routes& all_routes() {
@@ -29,6 +31,7 @@ const Routes& all_routes() {
     Routes routes;
     add_asset_routes(routes);
     add_backfill_routes(routes);
+    add_attempt_routes(routes);
     add_clearing_routes(routes);
     add_connection_routes(routes);
     add_dag_routes(routes);
@@ -46,6 +49,7 @@ const Routes& all_routes() {
     add_user_routes(routes);
     add_variable_routes(routes);
     add_view_routes(routes);
+    add_why_routes(routes);
     add_xcom_routes(routes);
     return routes;
   }();

@@ -7,6 +7,7 @@
 #include "config/user_json.hpp"
 #include "scheduler/service.hpp"
 #include "server/guard.hpp"
+#include "store/snapshot.hpp"
 
 namespace etesian::api {
 namespace {
@@ -83,18 +84,6 @@ Json read_body(const Exchange& in) {
   return read_object(in.route.body, std::move(parsed).value());
 }
 
-/// Lets a request see one state of the database, and holds up no writer.
-class Snapshot {
- public:
-  explicit Snapshot(Database& database) : database_(database) { database_.execute("BEGIN"); }
-  Snapshot(const Snapshot&) = delete;
-  Snapshot& operator=(const Snapshot&) = delete;
-  ~Snapshot() { database_.roll_back(); }
-
- private:
-  Database& database_;
-};
-
 Response error_response(int status, Json detail) {
   Response response = json_response(Json::object({{"detail", std::move(detail)}}), status);
   if (status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
@@ -141,7 +130,7 @@ Response dispatch(const Request& request, Desk& desk, const std::string& base_pa
   admit(in);
   if (in.route.role == Role::Anyone) return run_handler(in, query);
   std::optional<Snapshot> snapshot;
-  if (request.method == "GET") snapshot.emplace(in.database());
+  if (request.method == "GET") snapshot.emplace(in.store());
   Response response = run_handler(in, query);
   try {
     audit(in, response);

@@ -97,17 +97,25 @@ class Database {
   /// The first column of each row of a whole query; or for a record, the rows of `SELECT its columns FROM sql`.
   template <class T, class... Values>
   std::vector<T> all(const std::string& sql, const Values&... values) {
+    std::vector<T> rows;
+    each<T>(sql, [&](T& row) { rows.push_back(std::move(row)); }, values...);
+    return rows;
+  }
+
+  /// As `all`, a row at a time.
+  template <class T, class Visit, class... Values>
+  void each(const std::string& sql, const Visit& visit, const Values&... values) {
     Statement statement(driver_->prepare(query_for<T>(sql)));
     (statement.bind(values), ...);
-    std::vector<T> rows;
     while (statement.step()) {
+      T row{};
       if constexpr (Described<T>) {
-        for_each_member(rows.emplace_back(), [&](const char*, auto& member) { statement.read(member); });
+        for_each_member(row, [&](const char*, auto& member) { statement.read(member); });
       } else {
-        statement.read(rows.emplace_back());
+        statement.read(row);
       }
+      visit(row);
     }
-    return rows;
   }
 
   template <class T, class... Values>

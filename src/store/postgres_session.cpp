@@ -1,6 +1,5 @@
 #include "store/postgres_session.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -8,13 +7,6 @@
 #include "base/text.hpp"
 
 namespace etesian {
-
-void* libpq_symbol(const char* name) {
-  static void* const library = dlopen("libpq.so.5", RTLD_LAZY);
-  void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
-  if (symbol == nullptr) throw Failure("PostgreSQL's client library is missing", "install the package libpq5");
-  return symbol;
-}
 
 PostgresSession::PostgresSession(const ServerAddress& address) {
   // The URL comes last, so that what it says outranks these. Without the timeouts a cut cable would hang us.

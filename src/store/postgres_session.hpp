@@ -2,19 +2,12 @@
 
 #include <libpq-fe.h>
 
+#include "base/shared_library.hpp"
 #include "store/driver.hpp"
 
+#define LIBPQ(function) ETESIAN_SHARED("libpq.so.5", "libpq5", function)
+
 namespace etesian {
-
-/// Loads libpq on first use: with what it links to, it would double the start-up time of every command on SQLite.
-[[nodiscard]] void* libpq_symbol(const char* name);
-
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a function's name
-#define LIBPQ(function)                                                                 \
-  ([] {                                                                                 \
-    static const auto found = reinterpret_cast<decltype(&function)>(libpq_symbol(#function)); \
-    return found;                                                                       \
-  }())
 
 /// One connection to the server, with our schema as its search path.
 class PostgresSession {

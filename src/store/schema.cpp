@@ -135,6 +135,14 @@ CREATE TABLE remark (
   FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
 CREATE TABLE change (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, dag_id TEXT NOT NULL, run_id TEXT NOT NULL);
 
+CREATE TABLE remote_attempt (
+  id TEXT PRIMARY KEY, queue TEXT NOT NULL, token_digest TEXT NOT NULL, worker TEXT, claim TEXT,
+  beats BIGINT NOT NULL DEFAULT 0, log_bytes BIGINT NOT NULL DEFAULT 0, is_stopped INTEGER NOT NULL DEFAULT 0,
+  has_ended INTEGER NOT NULL DEFAULT 0, is_unserved INTEGER NOT NULL DEFAULT 0, brief TEXT NOT NULL, result TEXT);
+CREATE TABLE remote_part (
+  id TEXT NOT NULL REFERENCES remote_attempt ON DELETE CASCADE, message TEXT NOT NULL, number INTEGER NOT NULL,
+  text TEXT NOT NULL, PRIMARY KEY (id, message, number));
+
 CREATE TABLE mailbox (id TEXT PRIMARY KEY, sent_at BIGINT NOT NULL, request TEXT NOT NULL, answer TEXT);
 CREATE TABLE writer (token BIGINT NOT NULL);
 INSERT INTO writer VALUES (0);

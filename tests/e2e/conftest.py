@@ -13,6 +13,8 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from cluster_kit import Cluster
+from postgres_kit import Postgres
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 ETESIAN = Path(os.environ.get("ETESIAN", REPOSITORY / ".venv/bin/etesian")).absolute()
@@ -79,10 +81,10 @@ class Home:
         )
         return result
 
-    def spawn(self, *args, env=None, **options):
+    def spawn(self, *args, env=None, prefix=(), **options):
         """Starts a command in a session of its own, without waiting. `options` go to Popen."""
         options = {"stdin": subprocess.DEVNULL, "cwd": self.path, "start_new_session": True, **options}
-        child = subprocess.Popen([self.cli, *map(str, args)], env=self.env | (env or {}), **options)
+        child = subprocess.Popen([*prefix, self.cli, *map(str, args)], env=self.env | (env or {}), **options)
         self._children.append(child)
         return child
 
@@ -166,3 +168,10 @@ def home(tmp_path):
     home = Home(tmp_path)
     yield home
     home.kill_all()
+
+
+@pytest.fixture
+def cluster(home):
+    with contextlib.closing(Postgres()) as postgres:
+        yield Cluster(home, postgres)
+        home.kill_all()

@@ -1,0 +1,172 @@
+"""Reads an Airflow 2.11 or 3.1 database for `etesian db import-airflow`, in one read-only transaction.
+
+It is Python because Airflow's formats are: pickles and Fernet tokens. The engine's order comes on descriptor 3, and
+records go back there as JSON lines.
+"""
+
+import importlib
+import io
+import json
+import pickle
+import re
+import socket
+import sqlite3
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NoReturn
+
+Row = dict[str, Any]
+
+
+class Refusal(Exception):
+    """Its arguments are the cause and the fix."""
+
+
+def _require(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise Refusal(f"this import needs {error.name}", "pip install psycopg2-binary cryptography") from error
+
+
+class _PlainData(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise pickle.UnpicklingError(f"it is a pickle of {module}.{name}")
+
+
+def _json_text(stored: str | bytes | memoryview, what: str) -> str:
+    data = stored.encode() if isinstance(stored, str) else bytes(stored)
+    try:
+        return json.dumps(_PlainData(io.BytesIO(data)).load()) if data.startswith(b"\x80") else data.decode()
+    except (pickle.UnpicklingError, TypeError, ValueError) as error:
+        raise Refusal(f"{what} is not JSON data: {error}", "delete it in Airflow, or in a copy of the database") from error
+
+
+def _instant(value: datetime | str | None) -> str | None:
+    """SQLite's are in UTC, with no offset."""
+    return value.isoformat() if isinstance(value, datetime) else value and value.replace(" ", "T") + "+00:00"
+
+
+class Source:
+    def __init__(self, url: str, fernet_keys: str | None) -> None:
+        self._keys = [key.strip() for key in (fernet_keys or "").split(",") if key.strip()]
+        self._connection: Any
+        if match := re.fullmatch(r"sqlite(?:\+\w+)?:///([^?]+).*", url):
+            self._errors: type[Exception] = sqlite3.Error
+            self._mark = "?"
+            if not Path(match[1]).is_file():
+                raise Refusal(f"there is no file {match[1]}", "an absolute path follows four slashes: sqlite:////")
+            self._connection = sqlite3.connect(Path(match[1]).absolute().as_uri() + "?mode=ro", uri=True)
+            self._connection.execute("BEGIN")
+        elif match := re.fullmatch(r"postgres(?:ql)?(?:\+\w+)?(://.*)", url):
+            driver = _require("psycopg2")
+            self._errors, self._mark = driver.Error, "%s"
+            try:
+                self._connection = driver.connect("postgresql" + match[1])
+            except driver.OperationalError as error:
+                raise Refusal(f"cannot connect to Airflow's database: {str(error).splitlines()[0]}", "") from error
+            self._connection.set_session("REPEATABLE READ", readonly=True)
+            # As text, so that numbers stay exact.
+            extras = _require("psycopg2.extras")
+            extras.register_default_json(self._connection, loads=str)
+            extras.register_default_jsonb(self._connection, loads=str)
+        else:
+            raise Refusal("Airflow's database can be read only from SQLite or PostgreSQL", "give its sql_alchemy_conn")
+
+    def rows(self, table: str, **where: str) -> list[Row]:
+        tests = " AND ".join(f"{column} = {self._mark}" for column in where) or "TRUE"
+        cursor = self._connection.cursor()
+        try:
+            cursor.execute(f"SELECT * FROM {table} WHERE {tests}", list(where.values()))
+        except self._errors as error:
+            cause = f"this is no database of Airflow 2.11 or 3.1: {str(error).splitlines()[0]}"
+            raise Refusal(cause, "upgrade an older one with Airflow's own `db migrate`") from error
+        return [dict(zip([column[0] for column in cursor.description], row, strict=True)) for row in cursor]
+
+    def secret(self, text: str | None, is_encrypted: bool, what: str) -> str | None:
+        if not text or not is_encrypted:
+            return text
+        fernet = _require("cryptography.fernet")
+        try:
+            return str(fernet.MultiFernet([fernet.Fernet(key) for key in self._keys]).decrypt(text.encode()).decode())
+        except (fernet.InvalidToken, ValueError) as error:
+            raise Refusal(f"{what} cannot be decrypted", "give Airflow's [core] fernet_key with --fernet-key") from error
+
+
+def _pick(row: Row, *columns: str) -> Row:
+    return {name: _instant(row[name]) if name.endswith(("_date", "_start", "_end")) else row[name] for name in columns}
+
+
+def _run(source: Source, row: Row) -> Row:
+    key = _pick(row, "dag_id", "run_id")
+    where = f"run '{row['run_id']}' of '{row['dag_id']}'"
+    is_airflow_2 = "execution_date" in row
+    logical_date = _instant(row["execution_date" if is_airflow_2 else "logical_date"])
+    run = key | _pick(row, "run_type", "state", "data_interval_start", "data_interval_end", "start_date", "end_date")
+    run["logical_date"] = logical_date
+    run["run_after"] = _instant(row.get("run_after")) or run["data_interval_end"] or logical_date
+    run["created_at"] = _instant(row["queued_at"]) or run["start_date"] or run["run_after"]
+    run["clear_number"] = row.get("clear_number")
+    # Runs from before Airflow 2.2 have no interval.
+    if logical_date and not run["data_interval_start"]:
+        run["data_interval_start"] = run["data_interval_end"] = logical_date
+    if row["conf"] and (conf := _json_text(row["conf"], f"the conf of {where}")) != "null":
+        run["conf"] = conf
+
+    lengths = {(one["task_id"], one["map_index"]): one["length"] for one in source.rows("task_map", **key)}
+    columns = "task_id", "map_index", "state", "try_number", "max_tries", "start_date", "end_date", "pool", "pool_slots"
+    tasks = [
+        key | _pick(task, *columns) | {"length": lengths.get((task["task_id"], task["map_index"]))}
+        for task in source.rows("task_instance", **key)
+    ]
+    xcoms = [
+        key
+        | _pick(xcom, "task_id", "map_index", "key")
+        | {"pushed_at": _instant(xcom["timestamp"]), "value": _xcom_text(xcom, where)}
+        for xcom in source.rows("xcom", **key)
+    ]
+    return {"run": run, "tasks": tasks, "xcoms": xcoms}
+
+
+def _xcom_text(xcom: Row, where: str) -> str:
+    value = xcom["value"]
+    # SQLite gives a JSON column's numbers back as numbers.
+    if value is None or isinstance(value, int | float):
+        return json.dumps(value)
+    return _json_text(value, f"XCom '{xcom['key']}' of '{xcom['task_id']}' in {where}")
+
+
+def records(source: Source, dag_ids: set[str]) -> Iterator[Row]:
+    for row in source.rows("slot_pool"):
+        pool = {"name": row["pool"], "include_deferred": bool(row.get("include_deferred"))}
+        yield {"pool": pool | _pick(row, "slots", "description")}
+    for row in source.rows("variable"):
+        value = source.secret(row["val"], row["is_encrypted"], f"Variable '{row['key']}'")
+        yield {"variable": _pick(row, "key", "description") | {"value": value}}
+    for row in source.rows("connection"):
+        connection = _pick(row, "conn_id", "conn_type", "description", "host", "login", "schema", "port")
+        for name, flag in ("password", "is_encrypted"), ("extra", "is_extra_encrypted"):
+            connection[name] = source.secret(row[name], row[flag], f"Connection '{row['conn_id']}'")
+        yield {"connection": connection}
+    for row in source.rows("dag"):
+        yield {"dag": row["dag_id"], "is_paused": bool(row["is_paused"])}
+        if row["dag_id"] in dag_ids:
+            yield from (_run(source, run) for run in source.rows("dag_run", dag_id=row["dag_id"]))
+    yield {"end": True}
+
+
+def main() -> None:
+    line = socket.socket(fileno=3)
+    line.setblocking(True)
+    with line, line.makefile("rw", encoding="utf-8") as engine:
+        order = json.loads(engine.readline())
+        try:
+            for record in records(Source(order["url"], order["fernet_key"]), set(order["dag_ids"])):
+                print(json.dumps(record), file=engine)
+        except Refusal as refusal:
+            print(json.dumps({"cause": refusal.args[0], "fix": refusal.args[1]}), file=engine)
+
+
+if __name__ == "__main__":
+    main()

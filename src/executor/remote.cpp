@@ -1,0 +1,117 @@
+#include "executor/remote.hpp"
+
+#include "base/text.hpp"
+#include "runner/output.hpp"
+
+namespace etesian {
+namespace {
+
+constexpr std::chrono::seconds reminder_period{3};
+/// A queue that is never empty would hide a lost message for good.
+constexpr std::chrono::minutes resend_period{5};
+
+}  // namespace
+
+Remote::Remote(Toolkit& toolkit, OnResult on_result)
+    : kit_(toolkit),
+      on_result_(std::move(on_result)),
+      lease_(std::chrono::seconds(kit_.settings.integer("etesian", "worker_lease"))),
+      timer_(kit_.loop.every(std::chrono::seconds(1), [this] { review(); })) {
+  // So that the first task doesn't wait for Python, and a missing setting stops the start.
+  if (uses_celery(kit_.settings)) courier();
+}
+
+Courier& Remote::courier() {
+  if (!courier_) courier_ = celery_courier(kit_.loop, kit_.settings);
+  return *courier_;
+}
+
+void Remote::start(const Launch& launch, Json order, const std::string& queue) {
+  const Path dags_folder = kit_.settings.path("core", "dags_folder");
+  Json files = Json::object();
+  const std::string prefix = Inputs::for_path("");
+  for (const auto& [input, stamp] : kit_.loader.file_of(*launch.dag).inputs) {
+    if (!input.starts_with(prefix)) continue;
+    const Path file = input.substr(prefix.size());
+    const Path relative = file.lexically_relative(dags_folder);
+    const std::optional<std::string> content = relative.empty() || *relative.begin() == ".." ? std::nullopt : digests_.of(file);
+    if (content) files[relative.string()] = *content;
+  }
+  Known known{{launch.attempt_id, random_secret(), queue}, member_or<std::string>(order, "line")};
+  const Path log = Path(order.at("log").get<std::string>()).lexically_relative(kit_.settings.path("logging", "base_log_folder"));
+  order.erase("log");
+  offer_attempt(kit_.store, {launch.attempt_id, queue, digest(known.summons.token)},
+                {{"token", known.summons.token},
+                 {"run", launch.run},
+                 {"task", launch.task},
+                 {"log", log},
+                 {"job", {{"order", std::move(order)}, {"dags_folder", dags_folder}, {"files", files}, {"lease", lease_}}}});
+  Summons first = known.summons;
+  if (const auto stayed = stayed_on_.find(known.line); launch.call && stayed != stayed_on_.end()) first.worker = stayed->second;
+  courier().send(first);
+  known_[launch.attempt_id] = std::move(known);
+}
+
+void Remote::recover(std::map<std::string, JobHandlers>& open) {
+  for (const RemoteAttempt& attempt : remote_attempts(kit_.store)) {
+    if (open.erase(attempt.id) == 0) {
+      forget_remote_attempt(kit_.store, attempt.id);
+      continue;
+    }
+    known_[attempt.id] = {{attempt.id, brief_of(kit_.store, attempt.id).at("token"), attempt.queue}};
+  }
+  review();
+}
+
+void Remote::stop(const std::string& attempt_id) {
+  if (!known_.contains(attempt_id)) return;
+  kit_.loader.persist([this, attempt_id] {
+    stop_remote_attempt(kit_.store, attempt_id, {{"outcome", "failed"}, {"error", "it was stopped before a worker took it"}});
+    review();
+  });
+}
+
+void Remote::forget(const std::string& attempt_id) {
+  if (known_.contains(attempt_id)) forget_remote_attempt(kit_.store, attempt_id);
+}
+
+void Remote::review() {
+  if (known_.empty()) return stayed_on_.clear();
+  std::vector<Summons> overdue;
+  try {
+    for (const RemoteAttempt& attempt : remote_attempts(kit_.store)) {
+      if (const auto known = known_.find(attempt.id); known != known_.end()) look_at(attempt, known->second, overdue);
+    }
+  } catch (const StoreFailure&) {
+    // Workers could not report either, and may hold results.
+    for (auto& [id, known] : known_) known.since = Clock::now();
+  }
+  if (overdue.empty()) return;
+  courier().remind(overdue);
+  courier().survey([this](const Names& queues) { kit_.loader.persist([this, queues] { mark_unserved(kit_.store, queues); }); });
+}
+
+void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<Summons>& overdue) {
+  const Clock::time_point now = Clock::now();
+  if (known.is_delivered) return;
+  if (attempt.has_ended) {
+    const Json result = remote_result(kit_.store, attempt.id);
+    known.is_delivered = true;
+    if (stayed_on_.size() > 10'000) stayed_on_.clear();
+    if (attempt.worker && member_or(result, "stay", false)) stayed_on_[known.line] = *attempt.worker;
+    on_result_(attempt.id, result);
+  } else if (std::exchange(known.beats, attempt.beats) != attempt.beats) {
+    known.since = now;
+  } else if (attempt.worker && now - known.since > lease_) {
+    const std::string error = fmt::format("the try was interrupted: worker {} has not been heard of for {}", *attempt.worker, describe(lease_));
+    expire_lease(kit_.store, attempt.id, attempt.beats, {{"outcome", "interrupted"}, {"error", error}});
+  } else if (!attempt.worker && now - known.since > resend_period && !attempt.is_unserved) {
+    known.since = now;
+    courier().send(known.summons);
+  } else if (!attempt.worker && now - known.reminded > reminder_period) {
+    known.reminded = now;
+    overdue.push_back(known.summons);
+  }
+}
+
+}  // namespace etesian

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/core.hpp"
+#include "executor/courier.hpp"
+#include "loader/toolkit.hpp"
+#include "process/file_digests.hpp"
+#include "store/remote_attempts.hpp"
+
+namespace etesian {
+
+/// The scheduler's side of the attempts that workers run. It keeps nothing that a successor would need.
+class Remote {
+ public:
+  using OnResult = std::function<void(const std::string& attempt_id, const Json& result)>;
+
+  Remote(Toolkit& toolkit, OnResult on_result);
+
+  /// `order` is a runner's. Throws a StoreFailure if the attempt could not be offered.
+  void start(const Launch& launch, Json order, const std::string& queue);
+  /// Takes up those among `open` that are offered to workers, and leaves the others in it.
+  void recover(std::map<std::string, JobHandlers>& open);
+  /// Both do nothing for another attempt. Call `forget` in the transaction that stores the result.
+  void stop(const std::string& attempt_id);
+  void forget(const std::string& attempt_id);
+  void acknowledge(const std::string& attempt_id) { known_.erase(attempt_id); }
+  /// Looks for results, for leases that have run out, and for summonses that nobody has answered.
+  void review();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Known {
+    Summons summons;
+    std::string line;
+    long long beats = 0;
+    /// When it was last sent, or last heard of once it is claimed.
+    Clock::time_point since = Clock::now(), reminded = since;
+    bool is_delivered = false;
+  };
+
+  void look_at(const RemoteAttempt& attempt, Known& known, std::vector<Summons>& overdue);
+  Courier& courier();
+
+  Toolkit& kit_;
+  OnResult on_result_;
+  Duration lease_;
+  std::unique_ptr<Courier> courier_;
+  std::unordered_map<std::string, Known> known_;
+  /// Where each try that has just ended left a process for its callbacks.
+  std::unordered_map<std::string, std::string> stayed_on_;
+  FileDigests digests_;
+  Subscription timer_;
+};
+
+}  // namespace etesian

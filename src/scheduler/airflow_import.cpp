@@ -1,0 +1,101 @@
+#include "scheduler/airflow_import.hpp"
+
+#include "base/text.hpp"
+
+namespace etesian {
+namespace {
+
+/// Airflow keeps a branch's decision in an XCom, and we keep it with the task.
+Names skips_in(const std::string& text, const Dag& dag, const Task& task) {
+  const Json decision = Json::parse(text, nullptr, false);
+  if (!decision.is_object()) return {};
+  auto skips = member_or<Names>(decision, "skipped");
+  if (const auto followed = optional_member<Names>(decision, "followed")) {
+    for (const int child : task.downstream) {
+      if (std::ranges::count(*followed, dag.tasks[child].task_id) == 0) skips.push_back(dag.tasks[child].task_id);
+    }
+  }
+  std::ranges::sort(skips);
+  return skips;
+}
+
+}  // namespace
+
+void AirflowImport::take(const Json& message) {
+  const auto is_new = [&](const char* noun, bool exists) {
+    ++(exists ? kept_ : taken_)[noun];
+    return !exists;
+  };
+  if (message.contains("run")) {
+    const auto run = message["run"].get<Run>();
+    const bool exists = store_.run(run.key()) || (run.logical_date && store_.run_at(run.dag_id, *run.logical_date));
+    if (is_new("run", exists)) take_run(message);
+  } else if (message.contains("dag")) {
+    std::optional<DagStatus> status = store_.dag_status(message["dag"]);
+    if (!status || !status->is_active) return unknown_dags_.push_back(message["dag"]);
+    status->is_paused = message.at("is_paused");
+    store_.apply({.dags = {*status}});
+    ++taken_["DAG"];
+  } else if (message.contains("pool")) {
+    store_.apply({.pools = {message["pool"].get<Pool>()}});
+    ++taken_["pool"];
+  } else if (message.contains("variable")) {
+    const auto variable = message["variable"].get<Variable>();
+    if (is_new("Variable", store_.variable(variable.key).has_value())) store_.put_variable(variable);
+  } else {
+    const auto connection = message.at("connection").get<Connection>();
+    if (is_new("Connection", store_.connection(connection.conn_id).has_value())) store_.put_connection(connection);
+  }
+}
+
+void AirflowImport::take_run(const Json& message) {
+  Changes changes{.runs = {message["run"].get<Run>()},
+                  .tasks = message.at("tasks").get<std::vector<TaskInstance>>(),
+                  .xcoms = message.at("xcoms").get<std::vector<XCom>>()};
+  const Run& run = changes.runs.front();
+  const DagPtr dag = store_.dag(run.dag_id);
+  for (TaskInstance& task : changes.tasks) settle(task, *dag, run);
+  for (const XCom& xcom : changes.xcoms) {
+    const Task* defined = xcom.key == "skipmixin_key" ? dag->find(xcom.task_id) : nullptr;
+    if (defined == nullptr) continue;
+    for (TaskInstance& task : changes.tasks) {
+      if (task.task_id == xcom.task_id && task.map_index == xcom.map_index) task.skips = skips_in(xcom.value, *dag, *defined);
+    }
+  }
+  DagStatus status = store_.dag_status(run.dag_id).value();
+  if (run.run_type == RunType::Scheduled && run.data_interval_start > status.last_interval_start) {
+    status.last_interval_start = run.data_interval_start;
+    status.last_interval_end = run.data_interval_end;
+    changes.dags = {status};
+  }
+  store_.apply(changes);
+  taken_["task instance"] += std::ssize(changes.tasks);
+  taken_["XCom"] += std::ssize(changes.xcoms);
+}
+
+void AirflowImport::settle(TaskInstance& task, const Dag& dag, const Run& run) {
+  task.dag_version = dag.version;
+  if (is_finished(task.state) || task.state == TaskState::None) return;
+  const Task* defined = dag.find(task.task_id);
+  if (task.state == TaskState::UpForRetry && defined != nullptr) {
+    task.not_before = task.end_date.value_or(run.run_after) + defined->retry_delay;
+    return;
+  }
+  // Whatever Airflow had under way is out of our reach.
+  task.state = TaskState::None;
+  task.start_date = task.end_date = std::nullopt;
+  restarted_ += is_finished(run.state) ? 0 : 1;
+}
+
+Names AirflowImport::summary() const {
+  Names lines;
+  for (const auto& [noun, count] : taken_) lines.push_back("Imported " + counted(count, noun));
+  for (const auto& [noun, count] : kept_) lines.push_back(fmt::format("Kept {} that etesian had already", counted(count, noun)));
+  if (restarted_ > 0) lines.push_back(counted(restarted_, "task") + " that Airflow had under way will start again");
+  if (!unknown_dags_.empty()) {
+    lines.push_back(fmt::format("Left out, as the dags folder does not define them: {}", fmt::join(unknown_dags_, ", ")));
+  }
+  return lines;
+}
+
+}  // namespace etesian

@@ -1,0 +1,69 @@
+#include "store/remote_attempts.hpp"
+
+namespace etesian {
+
+void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& brief) {
+  store.database().execute("INSERT INTO remote_attempt (id, queue, token_digest, brief) VALUES (?, ?, ?, ?)", attempt.id,
+                           attempt.queue, attempt.token_digest, store.vault().seal(to_text(brief)));
+}
+
+std::optional<RemoteAttempt> remote_attempt(Store& store, const std::string& id) {
+  return store.database().first<RemoteAttempt>("remote_attempt WHERE id = ?", id);
+}
+
+std::vector<RemoteAttempt> remote_attempts(Store& store) { return store.database().all<RemoteAttempt>("remote_attempt"); }
+
+Json brief_of(Store& store, const std::string& id) {
+  const auto sealed = store.database().first<std::string>("SELECT brief FROM remote_attempt WHERE id = ?", id);
+  return sealed ? Json::parse(store.vault().open(*sealed, "an attempt for a worker")) : Json();
+}
+
+Json remote_result(Store& store, const std::string& id) {
+  return Json::parse(store.database().first<std::string>("SELECT result FROM remote_attempt WHERE id = ?", id).value());
+}
+
+void forget_remote_attempt(Store& store, const std::string& id) {
+  store.database().execute("DELETE FROM remote_attempt WHERE id = ?", id);
+}
+
+bool claim_attempt(Store& store, const std::string& id, const std::string& worker, const std::string& claim) {
+  return store.database().execute(
+             "UPDATE remote_attempt SET worker = ?2, claim = ?3, beats = beats + 1, is_unserved = 0"
+             " WHERE id = ?1 AND has_ended = 0 AND coalesce(claim, ?3) = ?3",
+             id, worker, claim) == 1;
+}
+
+bool renew_lease(Store& store, const std::string& id, long long log_bytes, const std::optional<std::string>& result) {
+  return store.database().execute(
+             "UPDATE remote_attempt SET beats = beats + 1, log_bytes = ?, result = ?, has_ended = ? WHERE id = ? AND has_ended = 0",
+             log_bytes, result, result.has_value(), id) == 1;
+}
+
+void expire_lease(Store& store, const std::string& id, long long beats, const Json& result) {
+  store.database().execute("UPDATE remote_attempt SET has_ended = 1, result = ? WHERE id = ? AND has_ended = 0 AND beats = ?",
+                           to_text(result), id, beats);
+}
+
+void stop_remote_attempt(Store& store, const std::string& id, const Json& result) {
+  store.database().execute("UPDATE remote_attempt SET is_stopped = 1 WHERE id = ?", id);
+  expire_lease(store, id, 0, result);
+}
+
+void mark_unserved(Store& store, const Names& served_queues) {
+  store.database().execute(
+      "UPDATE remote_attempt SET is_unserved = CASE WHEN queue IN (SELECT value FROM json_each(?)) THEN 0 ELSE 1 END"
+      " WHERE claim IS NULL",
+      served_queues);
+}
+
+void put_message_part(Store& store, const std::string& id, const std::string& message, int number, const std::string& text) {
+  store.database().execute("INSERT INTO remote_part VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", id, message, number, text);
+}
+
+std::string whole_message(Store& store, const std::string& id, const std::string& message) {
+  const Names parts = store.database().all<std::string>(
+      "SELECT text FROM remote_part WHERE id = ? AND message = ? ORDER BY number", id, message);
+  return fmt::format("{}", fmt::join(parts, ""));
+}
+
+}  // namespace etesian

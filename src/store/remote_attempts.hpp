@@ -1,0 +1,45 @@
+#pragma once
+
+#include "store/store.hpp"
+
+// Attempts that workers run. Each change is one conditional statement, so a scheduler and any API servers can race.
+namespace etesian {
+
+/// An attempt that is offered to workers, from its launch until its result is stored.
+struct RemoteAttempt {
+  std::string id, queue, token_digest;
+  /// Both are set by the claim. `claim` is the worker's own random name for it.
+  std::optional<std::string> worker, claim;
+  /// How many reports the worker has made. The lease runs from the last.
+  long long beats = 0;
+  long long log_bytes = 0;
+  bool is_stopped = false;
+  bool has_ended = false;
+  /// Set when no worker has been found that serves the queue.
+  bool is_unserved = false;
+};
+BOOST_DESCRIBE_STRUCT(RemoteAttempt, (), (id, queue, token_digest, worker, claim, beats, log_bytes, is_stopped, has_ended, is_unserved))
+
+/// `brief` holds secrets, so it is stored encrypted.
+void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& brief);
+[[nodiscard]] std::optional<RemoteAttempt> remote_attempt(Store& store, const std::string& id);
+[[nodiscard]] std::vector<RemoteAttempt> remote_attempts(Store& store);
+[[nodiscard]] Json brief_of(Store& store, const std::string& id);
+[[nodiscard]] Json remote_result(Store& store, const std::string& id);
+void forget_remote_attempt(Store& store, const std::string& id);
+
+/// True for the first claim, and for a repeat of that one.
+[[nodiscard]] bool claim_attempt(Store& store, const std::string& id, const std::string& worker, const std::string& claim);
+/// False once the attempt has ended, when the worker no longer has it.
+[[nodiscard]] bool renew_lease(Store& store, const std::string& id, long long log_bytes, const std::optional<std::string>& result);
+/// Ends the attempt, unless its worker has reported since `beats`.
+void expire_lease(Store& store, const std::string& id, long long beats, const Json& result);
+/// Asks its worker to stop it, or ends it with `result` if it has none.
+void stop_remote_attempt(Store& store, const std::string& id, const Json& result);
+void mark_unserved(Store& store, const Names& served_queues);
+
+/// A message that is too large for one request comes in parts.
+void put_message_part(Store& store, const std::string& id, const std::string& message, int number, const std::string& text);
+[[nodiscard]] std::string whole_message(Store& store, const std::string& id, const std::string& message);
+
+}  // namespace etesian

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "executor/courier.hpp"
+#include "loader/requests.hpp"
+#include "process/file_digests.hpp"
+#include "worker/api_client.hpp"
+
+namespace etesian {
+
+/// What a worker's errands share.
+struct Depot {
+  EventLoop& loop;
+  const Settings& settings;
+  std::string worker_name;
+  /// Where logs wait to be sent.
+  Path spool;
+  ApiClient& api;
+  Runners& runners;
+  /// Knows this machine's settings and environment, and has nothing stored.
+  Requests& requests;
+  FileDigests digests;
+};
+
+/// One attempt on a worker, from its claim until the server has its result or no longer wants it.
+class Errand : public std::enable_shared_from_this<Errand> {
+ public:
+  /// `on_over` is called once. `stays` says that a process is waiting for the try's callbacks.
+  Errand(Depot& depot, Summons summons, std::function<void(bool stays)> on_over);
+  Errand(const Errand&) = delete;
+  Errand& operator=(const Errand&) = delete;
+  ~Errand();
+
+  void claim();
+  [[nodiscard]] bool is_running() const { return is_running_; }
+  [[nodiscard]] bool has_started() const { return has_started_; }
+  void ask(const Json& request, const Respond& respond);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Then = std::function<void(const Json&)>;
+
+  /// Tries until the server accepts it, or says that the attempt is no longer ours.
+  void send(const std::string& tail, const std::shared_ptr<const std::string>& body, Duration patience, const Then& then);
+  void send_message(const std::string& tail, const Json& message, Duration patience, const Then& then);
+  void send_parts(const std::string& name, const std::shared_ptr<const std::string>& text, size_t number, const std::function<void()>& then);
+  void later(Duration pause, const std::function<void()>& work);
+
+  void start(Json job, int patience);
+  std::optional<std::string> file_fault(const Json& files);
+  void end(Json result);
+  void report();
+  void watch_lease();
+  void give_up();
+
+  Depot& depot_;
+  Summons summons_;
+  std::function<void(bool)> on_over_;
+  std::string claim_;
+  Path log_;
+  long long log_sent_ = 0;
+  Duration lease_{};
+  /// When the last request that renewed the lease was sent, which is before the server can have counted it.
+  Clock::time_point renewed_, last_sent_;
+  Json result_;
+  bool has_started_ = false, is_running_ = false;
+  bool is_reporting_ = false, is_cut_off_ = false, is_disowned_ = false, is_stopped_ = false;
+  std::string last_trouble_;
+  Subscription ticks_;
+  std::list<Subscription> timers_;
+};
+
+}  // namespace etesian

@@ -1,0 +1,138 @@
+#include "worker/worker.hpp"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/text.hpp"
+#include "process/python.hpp"
+#include "process/spawn.hpp"
+#include "scheduler/service.hpp"
+#include "worker/errand.hpp"
+
+namespace etesian {
+namespace {
+
+std::string api_url_of(const Settings& settings) {
+  std::string url = settings.text("core", "execution_api_server_url");
+  if (url.empty()) url = settings.text("api", "base_url");
+  for (const std::string_view tail : {"/", "/execution"}) {
+    if (url.ends_with(tail)) url.resize(url.size() - tail.size());
+  }
+  return url;
+}
+
+Path private_folder() {
+  Path folder = std::filesystem::temp_directory_path() / ("etesian-worker-" + random_id());
+  create_directory(folder);
+  permissions(folder, std::filesystem::perms::owner_all);
+  return folder;
+}
+
+class CeleryWorker {
+ public:
+  CeleryWorker(const Settings& settings, const WorkerOptions& options)
+      : requests_(settings, nothing_stored_),
+        api_(loop_, api_url_of(settings), settings.text("api", "ssl_cert")),
+        runners_(loop_, settings, std::nullopt, [this](const Json& request, const Respond& respond) { ask_for_import(request, respond); }),
+        depot_{loop_, settings, options.name, private_folder(), api_, runners_, requests_},
+        door_(listen_in(depot_.spool)),
+        subscriptions_{loop_.on_readable(door_.get(), [this] { receive(); }), loop_.on_signal(SIGTERM, [this] { shut_down(); }),
+                       loop_.on_signal(SIGINT, [this] { shut_down(); })} {
+    if (depot_.worker_name.empty()) depot_.worker_name = fmt::format("etesian-{}@{}", getpid(), host_name());
+    if (depot_.worker_name.find('@') == std::string::npos) depot_.worker_name.insert(0, "celery@");
+    Json celery = celery_options(settings);
+    celery.update({{"queues", options.queues}, {"concurrency", options.concurrency}, {"name", depot_.worker_name}, {"folder", depot_.spool}});
+    auto [ours, theirs] = socket_pair();
+    celery_pid_ = spawn({{python_program(settings), "-m", "etesian.celery_link.worker"}, python_environment(settings), std::nullopt,
+                         {-1, STDOUT_FILENO, STDERR_FILENO, theirs.get()}});
+    celery_ = std::make_unique<Channel>(loop_, std::move(ours));
+    celery_->on_message = [this, queues = options.queues](Json&) {
+      announce("INFO", fmt::format("Worker {} is ready for {}", depot_.worker_name, fmt::join(queues, ", ")));
+    };
+    celery_->send(celery);
+  }
+
+  int run() {
+    loop_.run_until([&] { return signals_ > 1 || (!celery_->is_open() && callers_.empty()); });
+    runners_.destroy_own();
+    kill(-celery_pid_, SIGKILL);
+    int status = 0;
+    waitpid(celery_pid_, &status, 0);
+    std::filesystem::remove_all(depot_.spool);
+    if (signals_ == 0) throw Failure("Celery's worker " + describe_exit(status), "see its output above");
+    announce("INFO", "Stopped");
+    return 0;
+  }
+
+ private:
+  /// A process of Celery's pool, which counts as busy for as long as its connection is open.
+  struct Caller {
+    std::unique_ptr<Channel> channel;
+    std::shared_ptr<Errand> errand;
+  };
+
+  void receive() {
+    Descriptor socket(accept4(door_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (!socket) return;
+    const auto caller = callers_.insert(callers_.end(), {std::make_unique<Channel>(loop_, std::move(socket))});
+    caller->channel->on_close = [this, caller] {
+      if (!caller->errand) callers_.erase(caller);
+    };
+    caller->channel->on_message = [this, caller](Json& message) {
+      if (caller->errand) return;
+      const auto summons = message.get<Summons>();
+      caller->errand = std::make_shared<Errand>(depot_, summons, [this, caller, id = summons.attempt_id](bool stays) {
+        if (caller->errand->has_started()) release(id, stays);
+        callers_.erase(caller);
+      });
+      caller->errand->claim();
+    };
+  }
+
+  /// A process that has a failed task's exception is kept for a while, since its callbacks are sent here first.
+  void release(const std::string& attempt_id, bool stays) {
+    if (!stays) return runners_.acknowledge(attempt_id);
+    lingering_[attempt_id] = loop_.after(std::chrono::seconds(5), [this, attempt_id] {
+      runners_.acknowledge(attempt_id);
+      loop_.post([this, attempt_id] { lingering_.erase(attempt_id); });
+    });
+  }
+
+  /// An interpreter imports a file only for an attempt that is waiting, and any attempt's token will do.
+  void ask_for_import(const Json& request, const Respond& respond) {
+    const auto newest = std::find_if(callers_.rbegin(), callers_.rend(), [](const Caller& one) { return one.errand && one.errand->is_running(); });
+    if (newest == callers_.rend()) return respond(error_reply("bad_request", "no task is running on this worker"));
+    newest->errand->ask(request, respond);
+  }
+
+  void shut_down() {
+    if (++signals_ == 1) announce("INFO", "Stopping once the running tasks have ended; signal again to end them now");
+    kill(celery_pid_, SIGTERM);
+  }
+
+  EventLoop loop_;
+  Store nothing_stored_{":memory:", Sees::RealRuns};
+  Requests requests_;
+  ApiClient api_;
+  Runners runners_;
+  Depot depot_;
+  Descriptor door_;
+  std::array<Subscription, 3> subscriptions_;
+  std::unique_ptr<Channel> celery_;
+  pid_t celery_pid_ = 0;
+  std::list<Caller> callers_;
+  std::map<std::string, Subscription> lingering_;
+  int signals_ = 0;
+};
+
+}  // namespace
+
+int run_celery_worker(const Settings& settings, const WorkerOptions& options) {
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  return CeleryWorker(settings, options).run();
+}
+
+}  // namespace etesian

@@ -1,0 +1,122 @@
+"""`db import-airflow`, on databases that real Airflow makes."""
+
+import contextlib
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from postgres_kit import Postgres
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+AIRFLOWS = {"2.11": os.environ.get("AIRFLOW_2", BUILD / "airflow-2-whole"), "3.1": os.environ.get("AIRFLOW_3", BUILD / "providers")}
+FERNET_KEY = "dGhpcyBrZXkgaXMgb25seSBmb3IgdGhlIHRlc3RzISE="
+
+DAGS = """
+    import os
+    from datetime import datetime
+
+    from airflow import DAG
+    from airflow.decorators import task
+    from airflow.operators.empty import EmptyOperator
+
+    LAST_DAY = datetime(2024, 1, int(os.environ.get("DAYS", 2)))
+    with DAG("daily", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=LAST_DAY, catchup=True):
+        EmptyOperator(task_id="load", depends_on_past=True)
+
+    with DAG("values", schedule=None, start_date=datetime(2024, 1, 1), is_paused_upon_creation=True):
+        @task
+        def items():
+            return ["日本語", 2**40, {"share": 0.1}]
+
+        @task
+        def each(item):
+            return item
+
+        @task
+        def show(results, dag_run=None):
+            with open(os.environ["OUT"] + "/shown", "a") as file:
+                print(ascii([list(results), dag_run.conf]), file=file)
+
+        show(each.expand(item=items()))
+"""
+
+# In one process, since Airflow takes seconds to start.
+IN_AIRFLOW = """
+import json, sys
+from airflow.cli.cli_parser import get_parser
+
+for words in json.loads(sys.argv[1]):
+    arguments = get_parser().parse_args(words)
+    arguments.func(arguments)
+
+from airflow.models import DagRun
+from airflow.utils.session import create_session
+
+with create_session() as session:
+    runs = DagRun.find(dag_id="daily", session=session)
+    assert [run.state for run in runs] == ["success"] * 2, runs
+    runs[1].get_task_instance("load", session=session).state = runs[1].state = "failed"
+"""
+COMMANDS = [
+    ["db", "migrate"],
+    ["variables", "set", "colour", "teal"],
+    ["connections", "add", "db", "--conn-uri", "postgres://me:s3cret@host:5433/db?sslmode=require"],
+    ["pools", "set", "narrow", "3", "The team's"],
+    ["dags", "reserialize"],
+    ["scheduler", "--num-runs", "10", "--skip-serve-logs"],
+    ["dags", "test", "values", "2024-03-05", "--conf", '{"region": "東京"}'],
+]
+
+
+@pytest.fixture
+def airflow_url(request, tmp_path):
+    if request.param == "sqlite":
+        yield f"sqlite:///{tmp_path}/airflow.db"
+        return
+    with contextlib.closing(Postgres("fsync = off")) as server:
+        yield server.url.replace(":", "+psycopg2:", 1)
+
+
+@pytest.mark.parametrize(("version", "airflow_url"), [("2.11", "sqlite"), ("3.1", "postgres")], indirect=["airflow_url"])
+def test_work_carries_on_where_airflow_stopped(home, tmp_path, version, airflow_url):
+    home.env |= {"AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false", "AIRFLOW__ETESIAN__DIALECT": version[0]}
+    home.write("dags.py", DAGS)
+    theirs = {
+        "AIRFLOW_HOME": str(tmp_path / "airflow"),
+        "AIRFLOW__CORE__DAGS_FOLDER": str(home.dags),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "AIRFLOW__CORE__FERNET_KEY": FERNET_KEY,
+        "AIRFLOW__CORE__PARALLELISM": "1",
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": airflow_url,
+        "AIRFLOW__SCHEDULER__STANDALONE_DAG_PROCESSOR": "true",
+        "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.05",
+    }
+    command = [Path(AIRFLOWS[version], "bin/python"), "-c", IN_AIRFLOW, json.dumps(COMMANDS)]
+    made = subprocess.run(command, env=home.env | theirs, capture_output=True, text=True)
+    assert made.returncode == 0, made.stdout[-3000:] + made.stderr[-3000:]
+
+    home.env["DAYS"] = "3"
+    assert "cannot be decrypted" in home.run("db", "import-airflow", airflow_url, status=1).stderr
+    assert [pool["pool"] for pool in home.rows("pools", "list")] == ["default_pool"]
+    assert "Imported 3 runs" in home.run("db", "import-airflow", airflow_url, "--fernet-key", FERNET_KEY).stdout
+    assert "Kept 3 runs" in home.run("db", "import-airflow", airflow_url, "--fernet-key", FERNET_KEY).stdout
+
+    assert home.run("variables", "get", "colour").stdout == "teal\n"
+    [connection] = home.rows("connections", "get", "db")
+    assert (connection["password"], connection["extra_dejson"]) == ("s3cret", {"sslmode": "require"})
+    assert home.rows("pools", "get", "narrow")[0]["slots"] == "3"
+    assert {dag["dag_id"]: dag["is_paused"] for dag in home.rows("dags", "list")} == {"daily": "False", "values": "True"}
+
+    home.start()
+    home.until(lambda: [run["state"] for run in home.runs("daily")] == ["success", "failed", "running"])
+    assert "(depends_on_past) for 'load' of 2024-01-02" in home.run("why", "daily").stdout
+    home.run("dags", "resume", "daily", "2024-01-02")
+    home.until(lambda: [run["state"] for run in home.runs("daily")] == ["success"] * 3)
+
+    home.run("dags", "unpause", "values")
+    home.run("tasks", "clear", "values", "-t", "show", "-y")
+    home.until(lambda: len(home.lines("shown")) == 2)
+    in_airflow, in_etesian = home.lines("shown")
+    assert in_etesian == in_airflow
