@@ -12,6 +12,11 @@ constexpr std::chrono::minutes resend_period{5};
 
 }  // namespace
 
+bool is_about_the_store(std::string_view method) {
+  constexpr std::array topics{"approval", "asset", "connection", "dag", "dialect", "run", "task", "variable", "xcom"};
+  return std::ranges::count(topics, method.substr(0, method.find('.'))) > 0;
+}
+
 Remote::Remote(Toolkit& toolkit, OnResult on_result)
     : kit_(toolkit),
       on_result_(std::move(on_result)),

@@ -1,6 +1,7 @@
 #include "explain/plan.hpp"
 
 #include "base/text.hpp"
+#include "explain/foreseen.hpp"
 #include "explain/schedule_walk.hpp"
 #include "store/snapshot.hpp"
 #include "explain/understudy.hpp"
@@ -175,6 +176,12 @@ Plan make_plan(Workspace& workspace, const PlanRequest& request) {
   for (const DagStatus& status : statuses) dags.push_back(store.dag(status.dag_id));
 
   Plan plan;
+  for (DagPtr& dag : dags) {
+    if (!dag->timetable->is_opaque()) continue;
+    // Far enough back for a run whose period is a year.
+    const Instant first = request.catch_up ? dag->start_date.value_or(request.from) : request.from - std::chrono::days(370);
+    dag = with_foreseen_runs(workspace.toolkit(), *dag, {first, request.to + overtime}, plan.notes);
+  }
   Understudy understudy(workspace, request, dags);
   Forecast forecast(store);
   for (size_t at = 0; at < dags.size(); ++at) {

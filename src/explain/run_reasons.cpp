@@ -106,6 +106,10 @@ Reason Reasons::of_missing_run(const Dag& dag, Instant date) {
                   {command_line({"dags", "trigger", dag.dag_id, "--logical-date", to_iso(date)})}};
   };
   const std::optional<Interval> last = store_.dag_status(dag.dag_id).value().last_interval();
+  if (dag.timetable->is_opaque()) {
+    if (last && last->start >= date) return never("not_scheduled", fmt::format("the timetable of '{}' is past that date", dag.dag_id));
+    return {"custom_timetable", "comes, if that timetable has the date, no sooner than ", Outlook::NeedsAll, {{{{dag.dag_id}}}}};
+  }
   const auto [before, after] = runs_around(dag, date, Measured::ByLogicalDate, last);
   if (!before && !after) {
     return {"not_triggered",
@@ -139,8 +143,13 @@ Reason Reasons::of_missing_run(const Dag& dag, Instant date) {
 
 Reason Reasons::of_schedule(const Dag& dag) {
   const Hold hold = holds_.of_schedule(dag);
-  const auto next = dag.timetable->next(store_.dag_status(dag.dag_id).value().last_interval(), dag.restriction, now_);
   if (hold.cause == Holdup::Paused || hold.cause == Holdup::NotLoaded) return of_hold(hold, dag);
+  const DagStatus status = store_.dag_status(dag.dag_id).value();
+  if (const auto& error = status.timetable_error) {
+    return {"timetable_error", fmt::format("cannot be made: {}: {}", to_string(error->where), error->cause), Outlook::Stuck, {},
+            {command_line({"dags", "next-execution", dag.dag_id})}};
+  }
+  const auto next = dag.timetable->is_opaque() ? status.foreseen : dag.timetable->next(status.last_interval(), dag.restriction, now_);
   if (next && next->run_after <= now_) return of_hold(hold, dag);
 
   Names missing;
@@ -165,9 +174,10 @@ Reason Reasons::of_schedule(const Dag& dag) {
     return {"assets", fmt::format("waits for its assets: {} {} not been updated since its last run", in_a_row(missing),
                                   missing.size() == 1 ? "has" : "have")};
   }
-  const bool has_ended = dag.timetable->is_periodic() || store_.dag_status(dag.dag_id)->last_interval();
+  const bool has_ended = dag.timetable->is_periodic() || status.last_interval();
   std::string cause = has_ended ? "its schedule has no more runs" : "the DAG has no schedule";
   if (dag.timetable->is_periodic() && !dag.restriction.earliest) cause = "its schedule has no start_date to count from";
+  if (dag.timetable->is_opaque()) cause = "its custom timetable has given the service no next run";
   return {"not_triggered",
           "comes only when it is triggered: " + cause,
           Outlook::Stuck,

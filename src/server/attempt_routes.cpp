@@ -66,9 +66,7 @@ Response take_report(Exchange& in) {
 Response answer_worker(Exchange& in) {
   const RemoteAttempt attempt = claimed_attempt(in);
   const Json request = worker_message(in, attempt);
-  // Workers answer these themselves. Ours would give away the database's password, and our files.
-  const auto method = member_or<std::string>(request, "method");
-  if (method.starts_with("setting.") || method == "dag_files") throw HttpError(403, "a worker has its own settings and files");
+  if (!is_about_the_store(member_or<std::string>(request, "method"))) throw HttpError(403, "a worker has its own settings and files");
   const Json brief = brief_of(in.store(), attempt.id);
   if (brief.is_null()) throw attempt_is_over();
 

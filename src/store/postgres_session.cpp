@@ -42,9 +42,9 @@ PostgresSession::Rows PostgresSession::checked(PGresult* result) {
   const std::string message = split(LIBPQ(PQerrorMessage)(handle()), '\n').front();
   const char* field = LIBPQ(PQresultErrorField)(result, PG_DIAG_SQLSTATE);
   const std::string_view state = field != nullptr ? field : "";
-  // Bad data, a broken constraint, or a value past a limit: no second try could store it.
-  if (state.starts_with("22") || state.starts_with("23") || state.starts_with("54")) {
-    throw Failure("the database refused a record: " + message);
+  // Bad data, a broken constraint, a faulty statement, or a value past a limit: no second try could help.
+  if (state.starts_with("22") || state.starts_with("23") || state.starts_with("42") || state.starts_with("54")) {
+    throw Failure("the database refused a statement: " + message);
   }
   throw StoreFailure("the database failed: " + message, state == "53100" ? "make room on the server's disk" : "");
 }

@@ -177,7 +177,10 @@ void prepare_server(Database& database, const std::string& schema) {
     CREATE TABLE etesian_format (version INTEGER NOT NULL);
     INSERT INTO etesian_format VALUES (0);
     CREATE FUNCTION json_each(list text) RETURNS TABLE (value text) LANGUAGE sql IMMUTABLE ROWS 5
-      AS 'SELECT json_array_elements_text(CAST(list AS json))')sql");
+      AS 'SELECT json_array_elements_text(CAST(list AS json))';
+    CREATE FUNCTION json_member(document text, name text) RETURNS text LANGUAGE sql IMMUTABLE
+      AS $$SELECT CAST(replace(document, '\u0000', '\ufffd') AS json) ->> name$$;
+    CREATE OPERATOR ->> (LEFTARG = text, RIGHTARG = text, FUNCTION = json_member))sql");
 }
 
 }  // namespace

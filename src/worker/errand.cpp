@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "base/text.hpp"
+#include "loader/cpp_front_end.hpp"
 #include "runner/output.hpp"
 #include "scheduler/service.hpp"
 
@@ -117,9 +118,6 @@ std::optional<std::string> Errand::file_fault(const Json& files) {
 }
 
 void Errand::start(Json job, int patience) {
-  if (is_stopped_ || is_disowned_) return end({{"outcome", "failed"}, {"error", "it was stopped before it started"}});
-  // The attempt may have been given to another worker by now.
-  if (Clock::now() - renewed_ > lease_ / 2) return end({{"outcome", "not_started"}});
   if (const auto fault = file_fault(job["files"])) {
     if (patience > 0) return later(1s, [this, job, patience] { start(job, patience - 1); });
     announce("ERROR", *fault);
@@ -130,6 +128,24 @@ void Errand::start(Json job, int patience) {
   const Path theirs = job.at("dags_folder").get<std::string>();
   if (order.contains("python")) relocate(order["python"], theirs, depot_.settings);
   if (order.contains("warm")) relocate(order["warm"]["job"], theirs, depot_.settings);
+  if (!order.contains("program")) return run(order);
+  // A C++ DAG is compiled on each machine. Loading it does that, if need be.
+  const Path file = order["python"]["file"].get<std::string>();
+  order["program"] = program_for(file, depot_.settings);
+  Inputs::Memo memo;
+  const auto known = depot_.programs.find(file);
+  if (known != depot_.programs.end() && !depot_.kit.loader.is_due(known->second, memo)) return run(order);
+  depot_.kit.loader.load(file, [this, self = shared_from_this(), file, order](const LoadedFile& loaded) {
+    if (!loaded.record.errors.empty()) return end({{"outcome", "failed"}, {"error", to_string(loaded.record.errors.front())}});
+    depot_.programs[file] = loaded.record;
+    run(order);
+  });
+}
+
+void Errand::run(Json order) {
+  if (is_stopped_ || is_disowned_) return end({{"outcome", "failed"}, {"error", "it was stopped before it started"}});
+  // The attempt may have been given to another worker by now.
+  if (Clock::now() - renewed_ > lease_ / 2) return end({{"outcome", "not_started"}});
   order["log"] = log_;
   has_started_ = is_running_ = true;
   depot_.runners.start(summons_.attempt_id, std::move(order),
@@ -139,9 +155,9 @@ void Errand::start(Json job, int patience) {
 
 void Errand::ask(const Json& request, const Respond& respond) {
   const auto method = member_or<std::string>(request, "method");
-  const bool is_ours = method.starts_with("setting.") || method.starts_with("schedule.") || method == "mask" || method == "dag_files";
+  const bool is_ours = !is_about_the_store(method);
   if (is_ours || method == "variable.get" || method == "connection.get") {
-    const Reply reply = depot_.requests.answer(request);
+    const Reply reply = depot_.kit.requests.answer(request);
     if (is_ours || reply.message.contains("error") || !reply.message.at("value").is_null()) return respond(reply);
   }
   send_message("/requests", request, 2min, [respond](const Json& reply) { respond({reply.at("message"), reply.at("secrets").get<Secrets>()}); });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/courier.hpp"
-#include "loader/requests.hpp"
+#include "loader/toolkit.hpp"
 #include "process/file_digests.hpp"
 #include "worker/api_client.hpp"
 
@@ -17,8 +17,9 @@ struct Depot {
   ApiClient& api;
   Runners& runners;
   /// Knows this machine's settings and environment, and has nothing stored.
-  Requests& requests;
+  Toolkit& kit;
   FileDigests digests;
+  std::map<Path, DagFile> programs;
 };
 
 /// One attempt on a worker, from its claim until the server has its result or no longer wants it.
@@ -46,6 +47,7 @@ class Errand : public std::enable_shared_from_this<Errand> {
   void later(Duration pause, const std::function<void()>& work);
 
   void start(Json job, int patience);
+  void run(Json order);
   std::optional<std::string> file_fault(const Json& files);
   void end(Json result);
   void report();

@@ -34,10 +34,10 @@ Path private_folder() {
 class CeleryWorker {
  public:
   CeleryWorker(const Settings& settings, const WorkerOptions& options)
-      : requests_(settings, nothing_stored_),
+      : kit_(settings, nothing_stored_, std::nullopt),
         api_(loop_, api_url_of(settings), settings.text("api", "ssl_cert")),
         runners_(loop_, settings, std::nullopt, [this](const Json& request, const Respond& respond) { ask_for_import(request, respond); }),
-        depot_{loop_, settings, options.name, private_folder(), api_, runners_, requests_},
+        depot_{loop_, settings, options.name, private_folder(), api_, runners_, kit_},
         door_(listen_in(depot_.spool)),
         subscriptions_{loop_.on_readable(door_.get(), [this] { receive(); }), loop_.on_signal(SIGTERM, [this] { shut_down(); }),
                        loop_.on_signal(SIGINT, [this] { shut_down(); })} {
@@ -113,9 +113,9 @@ class CeleryWorker {
     kill(celery_pid_, SIGTERM);
   }
 
-  EventLoop loop_;
   Store nothing_stored_{":memory:", Sees::RealRuns};
-  Requests requests_;
+  Toolkit kit_;
+  EventLoop& loop_ = kit_.loop;
   ApiClient api_;
   Runners runners_;
   Depot depot_;

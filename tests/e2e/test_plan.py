@@ -133,3 +133,26 @@ def test_it_uses_recorded_durations_and_lengths(home):
 
 def duration_of(task):
     return datetime.fromisoformat(task["end_date"]) - datetime.fromisoformat(task["start_date"])
+
+
+def test_a_custom_timetable_is_asked_about_the_range(home):
+    home.write(
+        "d.py",
+        """
+        import pendulum
+        from airflow.providers.standard.operators.empty import EmptyOperator
+        from airflow.sdk import DAG
+        from airflow.timetables.trigger import CronTriggerTimetable
+
+        class EvenDays(CronTriggerTimetable):
+            def next_dagrun_info(self, *, last_automated_data_interval, restriction):
+                info = super().next_dagrun_info(last_automated_data_interval=last_automated_data_interval, restriction=restriction)
+                if info.run_after.day % 2 == 0:
+                    return info
+                return self.next_dagrun_info(last_automated_data_interval=info.data_interval, restriction=restriction)
+
+        with DAG("d", schedule=EvenDays("@daily", timezone="UTC"), start_date=pendulum.datetime(2024, 1, 1)):
+            EmptyOperator(task_id="work")
+        """,
+    )
+    assert [run["logical_date"][:10] for run in plan(home, last="2024-01-13")["runs"]] == ["2024-01-10", "2024-01-12"]
