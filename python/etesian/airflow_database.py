@@ -40,7 +40,9 @@ def _json_text(stored: str | bytes | memoryview, what: str) -> str:
     try:
         return json.dumps(_PlainData(io.BytesIO(data)).load()) if data.startswith(b"\x80") else data.decode()
     except (pickle.UnpicklingError, TypeError, ValueError) as error:
-        raise Refusal(f"{what} is not JSON data: {error}", "delete it in Airflow, or in a copy of the database") from error
+        raise Refusal(
+            f"{what} is not JSON data: {error}", "delete it in Airflow, or in a copy of the database"
+        ) from error
 
 
 def _instant(value: datetime | str | None) -> str | None:
@@ -91,7 +93,9 @@ class Source:
         try:
             return str(fernet.MultiFernet([fernet.Fernet(key) for key in self._keys]).decrypt(text.encode()).decode())
         except (fernet.InvalidToken, ValueError) as error:
-            raise Refusal(f"{what} cannot be decrypted", "give Airflow's [core] fernet_key with --fernet-key") from error
+            raise Refusal(
+                f"{what} cannot be decrypted", "give Airflow's [core] fernet_key with --fernet-key"
+            ) from error
 
 
 def _pick(row: Row, *columns: str) -> Row:

@@ -10,9 +10,9 @@ namespace etesian {
 /// A function of a library that is loaded on first use. Linked in, libpq and libcurl with all that they need would
 /// double the start-up time of every command, and most installations use neither.
 // NOLINTBEGIN(bugprone-macro-parentheses): `function` is a name
-#define ETESIAN_SHARED(library, package, function) \
-  ([] { \
+#define ETESIAN_SHARED(library, package, function)                                                               \
+  ([] {                                                                                                          \
     static const auto found = reinterpret_cast<decltype(&function)>(shared_symbol(library, package, #function)); \
-    return found; \
+    return found;                                                                                                \
   }())
 // NOLINTEND(bugprone-macro-parentheses)

@@ -23,15 +23,18 @@ Settings with_database(const Settings& settings, const std::string& url) {
 }
 
 void require_no_service(Store& store, const Settings& settings) {
-  if (service_holds_lock(store, settings)) throw Failure("a scheduler is running, and would miss the change", "stop it first");
+  if (service_holds_lock(store, settings))
+    throw Failure("a scheduler is running, and would miss the change", "stop it first");
 }
 
 int copy_database(const Invocation& in) {
   const std::optional<std::string> url = in.has("url") ? postgres_url(in.text("url")) : postgres_url(in.settings());
-  if (!url) throw UsageError("there is no PostgreSQL database to copy to", "give its URL, as in postgresql://user@host/name");
+  if (!url)
+    throw UsageError("there is no PostgreSQL database to copy to", "give its URL, as in postgresql://user@host/name");
   const Settings old_settings = postgres_url(in.settings()) ? with_database(in.settings(), "") : in.settings();
   const Settings new_settings = with_database(in.settings(), *url);
-  if (!exists(old_settings.database_file())) throw Failure(fmt::format("there is no {} to copy", old_settings.database_file().string()));
+  if (!exists(old_settings.database_file()))
+    throw Failure(fmt::format("there is no {} to copy", old_settings.database_file().string()));
 
   Store from = open_store(old_settings, Sees::AllRuns);
   Store to = open_store(new_settings, Sees::AllRuns);
@@ -43,8 +46,10 @@ int copy_database(const Invocation& in) {
   for (const auto& [table, rows] : copy_store(from, to)) {
     if (rows > 0) fmt::print("{}: {}\n", table, counted(rows, "row"));
   }
-  fmt::print("Copied {}, which is unchanged. Set [database] sql_alchemy_conn to use the copy, and give every scheduler and API server {}\n",
-             old_settings.database_file().string(), new_key.string());
+  fmt::print(
+      "Copied {}, which is unchanged. Set [database] sql_alchemy_conn to use the copy, and give every scheduler and "
+      "API server {}\n",
+      old_settings.database_file().string(), new_key.string());
   return 0;
 }
 
@@ -56,7 +61,9 @@ int import_from_airflow(const Invocation& in) {
 
   auto [ours, theirs] = socket_pair();
   const pid_t reader = spawn({{python_program(in.settings()), "-m", "etesian.airflow_database"},
-                              python_environment(in.settings()), std::nullopt, {-1, STDERR_FILENO, STDERR_FILENO, theirs.get()}});
+                              python_environment(in.settings()),
+                              std::nullopt,
+                              {-1, STDERR_FILENO, STDERR_FILENO, theirs.get()}});
   theirs.close();
   EventLoop loop;
   Channel channel(loop, std::move(ours));
@@ -67,13 +74,15 @@ int import_from_airflow(const Invocation& in) {
     is_complete = message.contains("end");
     if (!is_complete) records.take(message);
   };
-  channel.send({{"url", in.text("url")},
-                {"fernet_key", in.has("--fernet-key") ? in.find("--fernet-key") : in.settings().find("core", "fernet_key")},
-                {"dag_ids", dag_ids}});
+  channel.send(
+      {{"url", in.text("url")},
+       {"fernet_key", in.has("--fernet-key") ? in.find("--fernet-key") : in.settings().find("core", "fernet_key")},
+       {"dag_ids", dag_ids}});
   loop.run_until([&] { return !channel.is_open(); });
   int status = 0;
   waitpid(reader, &status, 0);
-  if (!is_complete) throw Failure(fmt::format("the reader of Airflow's database {}; nothing was imported", describe_exit(status)));
+  if (!is_complete)
+    throw Failure(fmt::format("the reader of Airflow's database {}; nothing was imported", describe_exit(status)));
   transaction.commit();
   for (const std::string& line : records.summary()) fmt::print("{}\n", line);
   return 0;

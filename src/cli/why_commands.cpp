@@ -21,8 +21,8 @@ int answer_why(const Invocation& in, const std::optional<std::string>& run) {
   workspace.load_dags();
   const DagPtr dag = workspace.known_dag(in.text("dag_id"));
   WhyQuestion question{.dag_id = dag->dag_id,
-                    .task_id = in.find("task_id"),
-                    .map_index = static_cast<int>(in.integer("--map-index", -1).value_or(-1))};
+                       .task_id = in.find("task_id"),
+                       .map_index = static_cast<int>(in.integer("--map-index", -1).value_or(-1))};
   if (run) question.run_id = workspace.require_run(dag->dag_id, *run).run_id;
   const Explanation answer = why(workspace, question);
   if (in.text("--output") == "json") {

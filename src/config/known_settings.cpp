@@ -96,8 +96,9 @@ constexpr KnownSetting setting_table[] = {
 
     // Accepted only with a value that asks for what etesian does anyway.
     {"core", "executor", Text, "LocalExecutor",
-     "LocalExecutor|CeleryExecutor|SequentialExecutor|airflow.providers.celery.executors.celery_executor.CeleryExecutor|"
-"airflow.executors.celery_executor.CeleryExecutor|airflow.executors.local_executor.LocalExecutor|"
+     "LocalExecutor|CeleryExecutor|SequentialExecutor|airflow.providers.celery.executors.celery_executor."
+     "CeleryExecutor|"
+     "airflow.executors.celery_executor.CeleryExecutor|airflow.executors.local_executor.LocalExecutor|"
      "airflow.executors.sequential_executor.SequentialExecutor",
      "tasks run on this machine, or on Celery workers"},
     {"core", "xcom_backend", Text, "airflow.sdk.execution_time.xcom.BaseXCom",
@@ -189,10 +190,11 @@ std::optional<Diagnostic> check_database(const std::string& value) {
   // Only the scheme is shown, because the rest may hold a password.
   const std::string scheme = value.substr(0, std::min(value.find(':'), size_t{32}));
   if (value.empty() || scheme == "sqlite" || scheme.starts_with("sqlite+") || postgres_url(value)) return std::nullopt;
-  return Diagnostic{.cause = fmt::format("names a {} database, which etesian does not support", scheme),
-                    .fix =
-                        "use PostgreSQL; or remove it, or override it with an empty AIRFLOW__DATABASE__SQL_ALCHEMY_CONN, to keep "
-                        "etesian's data in an SQLite file of its own"};
+  return Diagnostic{
+      .cause = fmt::format("names a {} database, which etesian does not support", scheme),
+      .fix =
+          "use PostgreSQL; or remove it, or override it with an empty AIRFLOW__DATABASE__SQL_ALCHEMY_CONN, to keep "
+          "etesian's data in an SQLite file of its own"};
 }
 
 std::optional<Diagnostic> check_bundles(const std::string& value) {
@@ -239,8 +241,11 @@ std::optional<Diagnostic> check_type(KnownSetting::Type type, const std::string&
       }
       break;
     case Identifier:
-      if (!value.empty() && value.size() < 64 && value.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos) break;
-      return Diagnostic{.cause = "is not a plain name", .fix = "use up to 63 lower-case letters, digits and underscores"};
+      if (!value.empty() && value.size() < 64 &&
+          value.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos)
+        break;
+      return Diagnostic{.cause = "is not a plain name",
+                        .fix = "use up to 63 lower-case letters, digits and underscores"};
     case Database:
       return check_database(value);
     case Bundles:

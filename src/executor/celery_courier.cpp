@@ -63,7 +63,8 @@ class CeleryCourier final : public Courier {
 
   void complain(const std::string& error) {
     if (std::exchange(last_error_, error) == error) return;
-    std::ignore = write_all(STDERR_FILENO, log_line("ERROR", "Tasks cannot reach Celery's broker, and will be sent again: " + error));
+    std::ignore = write_all(STDERR_FILENO,
+                            log_line("ERROR", "Tasks cannot reach Celery's broker, and will be sent again: " + error));
   }
 
   EventLoop& loop_;
@@ -85,12 +86,17 @@ std::unique_ptr<Courier> celery_courier(EventLoop& loop, const Settings& setting
 
 Json celery_options(const Settings& settings) {
   const std::optional<std::string> url = settings.find("celery", "broker_url");
-  if (!url || url->empty()) throw Failure("Celery needs a broker", "set [celery] broker_url, as in redis://localhost:6379/0");
+  if (!url || url->empty())
+    throw Failure("Celery needs a broker", "set [celery] broker_url, as in redis://localhost:6379/0");
   if (parse_flag(settings.find("celery", "ssl_active").value_or("False")) != false) {
-    throw Failure("etesian does not support [celery] ssl_active", "use a rediss:// URL, with ssl_cert_reqs and ssl_ca_certs in its query");
+    throw Failure("etesian does not support [celery] ssl_active",
+                  "use a rediss:// URL, with ssl_cert_reqs and ssl_ca_certs in its query");
   }
-  if (!settings.find("celery", "celery_config_options").value_or("DEFAULT_CELERY_CONFIG").ends_with("DEFAULT_CELERY_CONFIG")) {
-    throw Failure("etesian does not support [celery] celery_config_options", "remove it; [celery_broker_transport_options] is passed on");
+  if (!settings.find("celery", "celery_config_options")
+           .value_or("DEFAULT_CELERY_CONFIG")
+           .ends_with("DEFAULT_CELERY_CONFIG")) {
+    throw Failure("etesian does not support [celery] celery_config_options",
+                  "remove it; [celery_broker_transport_options] is passed on");
   }
   return {{"broker_url", *url}, {"transport_options", settings.section("celery_broker_transport_options")}};
 }

@@ -101,9 +101,11 @@ void Executor::start(const Launch& launch) {
 /// As in Airflow, a task and its callbacks go to the task's queue, and a DAG's callbacks stay with the scheduler.
 void Executor::run_job(const Launch& launch, Json order, const std::string& label) {
   const bool is_of_a_task = !launch.call || launch.call->task_id;
-  const Task* task = remote_ && is_of_a_task && uses_celery(kit_.settings) ? launch.dag->find(launch.task.value().task_id) : nullptr;
+  const Task* task =
+      remote_ && is_of_a_task && uses_celery(kit_.settings) ? launch.dag->find(launch.task.value().task_id) : nullptr;
   if (task != nullptr) return remote_->start(launch, std::move(order), task->queue);
-  kit_.runners.start(launch.attempt_id, std::move(order), handlers_for(launch.attempt_id, {launch.run, launch.task}, label));
+  kit_.runners.start(launch.attempt_id, std::move(order),
+                     handlers_for(launch.attempt_id, {launch.run, launch.task}, label));
 }
 
 void Executor::stop(const std::string& attempt_id) {

@@ -39,20 +39,24 @@ void Remote::start(const Launch& launch, Json order, const std::string& queue) {
     if (!input.starts_with(prefix)) continue;
     const Path file = input.substr(prefix.size());
     const Path relative = file.lexically_relative(dags_folder);
-    const std::optional<std::string> content = relative.empty() || *relative.begin() == ".." ? std::nullopt : digests_.of(file);
+    const std::optional<std::string> content =
+        relative.empty() || *relative.begin() == ".." ? std::nullopt : digests_.of(file);
     if (content) files[relative.string()] = *content;
   }
   Known known{{launch.attempt_id, random_secret(), queue}, member_or<std::string>(order, "line")};
-  const Path log = Path(order.at("log").get<std::string>()).lexically_relative(kit_.settings.path("logging", "base_log_folder"));
+  const Path log =
+      Path(order.at("log").get<std::string>()).lexically_relative(kit_.settings.path("logging", "base_log_folder"));
   order.erase("log");
-  offer_attempt(kit_.store, {launch.attempt_id, queue, digest(known.summons.token)},
-                {{"token", known.summons.token},
-                 {"run", launch.run},
-                 {"task", launch.task},
-                 {"log", log},
-                 {"job", {{"order", std::move(order)}, {"dags_folder", dags_folder}, {"files", files}, {"lease", lease_}}}});
+  offer_attempt(
+      kit_.store, {launch.attempt_id, queue, digest(known.summons.token)},
+      {{"token", known.summons.token},
+       {"run", launch.run},
+       {"task", launch.task},
+       {"log", log},
+       {"job", {{"order", std::move(order)}, {"dags_folder", dags_folder}, {"files", files}, {"lease", lease_}}}});
   Summons first = known.summons;
-  if (const auto stayed = stayed_on_.find(known.line); launch.call && stayed != stayed_on_.end()) first.worker = stayed->second;
+  if (const auto stayed = stayed_on_.find(known.line); launch.call && stayed != stayed_on_.end())
+    first.worker = stayed->second;
   courier().send(first);
   known_[launch.attempt_id] = std::move(known);
 }
@@ -71,7 +75,8 @@ void Remote::recover(std::map<std::string, JobHandlers>& open) {
 void Remote::stop(const std::string& attempt_id) {
   if (!known_.contains(attempt_id)) return;
   kit_.loader.persist([this, attempt_id] {
-    stop_remote_attempt(kit_.store, attempt_id, {{"outcome", "failed"}, {"error", "it was stopped before a worker took it"}});
+    stop_remote_attempt(kit_.store, attempt_id,
+                        {{"outcome", "failed"}, {"error", "it was stopped before a worker took it"}});
     review();
   });
 }
@@ -93,7 +98,8 @@ void Remote::review() {
   }
   if (overdue.empty()) return;
   courier().remind(overdue);
-  courier().survey([this](const Names& queues) { kit_.loader.persist([this, queues] { mark_unserved(kit_.store, queues); }); });
+  courier().survey(
+      [this](const Names& queues) { kit_.loader.persist([this, queues] { mark_unserved(kit_.store, queues); }); });
 }
 
 void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<Summons>& overdue) {
@@ -108,7 +114,8 @@ void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<Sum
   } else if (std::exchange(known.beats, attempt.beats) != attempt.beats) {
     known.since = now;
   } else if (attempt.worker && now - known.since > lease_) {
-    const std::string error = fmt::format("the try was interrupted: worker {} has not been heard of for {}", *attempt.worker, describe(lease_));
+    const std::string error = fmt::format("the try was interrupted: worker {} has not been heard of for {}",
+                                          *attempt.worker, describe(lease_));
     expire_lease(kit_.store, attempt.id, attempt.beats, {{"outcome", "interrupted"}, {"error", error}});
   } else if (!attempt.worker && now - known.since > resend_period && !attempt.is_unserved) {
     known.since = now;

@@ -9,8 +9,10 @@ class ListedTimetable final : public Timetable {
  public:
   explicit ListedTimetable(std::vector<ScheduledRun> runs) : runs_(std::move(runs)) {}
 
-  std::optional<ScheduledRun> next(std::optional<Interval> last, const Restriction& /*restriction*/, Instant /*now*/) const override {
-    const auto found = std::ranges::partition_point(runs_, [&](const ScheduledRun& run) { return last && run.interval.start <= last->start; });
+  std::optional<ScheduledRun> next(std::optional<Interval> last, const Restriction& /*restriction*/,
+                                   Instant /*now*/) const override {
+    const auto found = std::ranges::partition_point(
+        runs_, [&](const ScheduledRun& run) { return last && run.interval.start <= last->start; });
     return found == runs_.end() ? std::nullopt : std::optional(*found);
   }
   Interval manual_interval(Instant at) const override { return {at, at}; }
@@ -29,7 +31,8 @@ DagPtr with_foreseen_runs(Toolkit& toolkit, const Dag& dag, Interval range, Name
   const Restriction restriction{std::max(dag.restriction.earliest, {range.start}), dag.restriction.latest, true};
   Foresight answer = foresee(toolkit, dag, {.restriction = restriction, .count = most_runs, .until = range.end});
   if (answer.error) notes.push_back(answer.error->cause);
-  if (answer.runs.size() == most_runs) notes.push_back(fmt::format("Only the first {} runs of '{}' are planned", most_runs, dag.dag_id));
+  if (answer.runs.size() == most_runs)
+    notes.push_back(fmt::format("Only the first {} runs of '{}' are planned", most_runs, dag.dag_id));
   auto copy = std::make_shared<Dag>(dag);
   copy->timetable = std::make_shared<ListedTimetable>(std::move(answer.runs));
   return copy;

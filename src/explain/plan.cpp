@@ -3,10 +3,10 @@
 #include "base/text.hpp"
 #include "explain/foreseen.hpp"
 #include "explain/schedule_walk.hpp"
-#include "store/snapshot.hpp"
 #include "explain/understudy.hpp"
 #include "explain/wait_log.hpp"
 #include "explain/wording.hpp"
+#include "store/snapshot.hpp"
 
 namespace etesian {
 namespace {
@@ -179,7 +179,8 @@ Plan make_plan(Workspace& workspace, const PlanRequest& request) {
   for (DagPtr& dag : dags) {
     if (!dag->timetable->is_opaque()) continue;
     // Far enough back for a run whose period is a year.
-    const Instant first = request.catch_up ? dag->start_date.value_or(request.from) : request.from - std::chrono::days(370);
+    const Instant first =
+        request.catch_up ? dag->start_date.value_or(request.from) : request.from - std::chrono::days(370);
     dag = with_foreseen_runs(workspace.toolkit(), *dag, {first, request.to + overtime}, plan.notes);
   }
   Understudy understudy(workspace, request, dags);

@@ -107,8 +107,12 @@ Reason Reasons::of_missing_run(const Dag& dag, Instant date) {
   };
   const std::optional<Interval> last = store_.dag_status(dag.dag_id).value().last_interval();
   if (dag.timetable->is_opaque()) {
-    if (last && last->start >= date) return never("not_scheduled", fmt::format("the timetable of '{}' is past that date", dag.dag_id));
-    return {"custom_timetable", "comes, if that timetable has the date, no sooner than ", Outlook::NeedsAll, {{{{dag.dag_id}}}}};
+    if (last && last->start >= date)
+      return never("not_scheduled", fmt::format("the timetable of '{}' is past that date", dag.dag_id));
+    return {"custom_timetable",
+            "comes, if that timetable has the date, no sooner than ",
+            Outlook::NeedsAll,
+            {{{{dag.dag_id}}}}};
   }
   const auto [before, after] = runs_around(dag, date, Measured::ByLogicalDate, last);
   if (!before && !after) {
@@ -146,10 +150,14 @@ Reason Reasons::of_schedule(const Dag& dag) {
   if (hold.cause == Holdup::Paused || hold.cause == Holdup::NotLoaded) return of_hold(hold, dag);
   const DagStatus status = store_.dag_status(dag.dag_id).value();
   if (const auto& error = status.timetable_error) {
-    return {"timetable_error", fmt::format("cannot be made: {}: {}", to_string(error->where), error->cause), Outlook::Stuck, {},
+    return {"timetable_error",
+            fmt::format("cannot be made: {}: {}", to_string(error->where), error->cause),
+            Outlook::Stuck,
+            {},
             {command_line({"dags", "next-execution", dag.dag_id})}};
   }
-  const auto next = dag.timetable->is_opaque() ? status.foreseen : dag.timetable->next(status.last_interval(), dag.restriction, now_);
+  const auto next =
+      dag.timetable->is_opaque() ? status.foreseen : dag.timetable->next(status.last_interval(), dag.restriction, now_);
   if (next && next->run_after <= now_) return of_hold(hold, dag);
 
   Names missing;

@@ -90,7 +90,10 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
   switch (hold.cause) {
     case Holdup::Running:
       if (const auto remote = remote_attempt(store_, task.attempt_id.value()); remote && remote->is_unserved) {
-        return {"no_worker", fmt::format("is in queue '{}', which no worker serves", remote->queue), Outlook::Stuck, {},
+        return {"no_worker",
+                fmt::format("is in queue '{}', which no worker serves", remote->queue),
+                Outlook::Stuck,
+                {},
                 {command_line({"celery", "worker", "--queues", remote->queue})}};
       } else if (remote && !remote->worker) {
         return {"queued", fmt::format("is in queue '{}', until a worker has room", remote->queue)};

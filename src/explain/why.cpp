@@ -4,10 +4,10 @@
 
 #include "base/text.hpp"
 #include "executor/log_paths.hpp"
-#include "store/snapshot.hpp"
 #include "explain/wait_graph.hpp"
 #include "explain/wording.hpp"
 #include "scheduler/scheduler.hpp"
+#include "store/snapshot.hpp"
 
 namespace etesian {
 namespace {

@@ -59,7 +59,8 @@ void AirflowImport::take_run(const Json& message) {
     const Task* defined = xcom.key == "skipmixin_key" ? dag->find(xcom.task_id) : nullptr;
     if (defined == nullptr) continue;
     for (TaskInstance& task : changes.tasks) {
-      if (task.task_id == xcom.task_id && task.map_index == xcom.map_index) task.skips = skips_in(xcom.value, *dag, *defined);
+      if (task.task_id == xcom.task_id && task.map_index == xcom.map_index)
+        task.skips = skips_in(xcom.value, *dag, *defined);
     }
   }
   DagStatus status = store_.dag_status(run.dag_id).value();
@@ -90,10 +91,12 @@ void AirflowImport::settle(TaskInstance& task, const Dag& dag, const Run& run) {
 Names AirflowImport::summary() const {
   Names lines;
   for (const auto& [noun, count] : taken_) lines.push_back("Imported " + counted(count, noun));
-  for (const auto& [noun, count] : kept_) lines.push_back(fmt::format("Kept {} that etesian had already", counted(count, noun)));
+  for (const auto& [noun, count] : kept_)
+    lines.push_back(fmt::format("Kept {} that etesian had already", counted(count, noun)));
   if (restarted_ > 0) lines.push_back(counted(restarted_, "task") + " that Airflow had under way will start again");
   if (!unknown_dags_.empty()) {
-    lines.push_back(fmt::format("Left out, as the dags folder does not define them: {}", fmt::join(unknown_dags_, ", ")));
+    lines.push_back(
+        fmt::format("Left out, as the dags folder does not define them: {}", fmt::join(unknown_dags_, ", ")));
   }
   return lines;
 }

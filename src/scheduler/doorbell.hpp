@@ -15,7 +15,8 @@ void ring_service(Database& database, const Settings& settings, Ring ring);
 class Doorbell {
  public:
   /// `on_ring` gets a byte for each Ring.
-  Doorbell(EventLoop& loop, const Database& database, const Settings& settings, std::function<void(std::string_view)> on_ring);
+  Doorbell(EventLoop& loop, const Database& database, const Settings& settings,
+           std::function<void(std::string_view)> on_ring);
 
  private:
   void listen();

@@ -84,7 +84,11 @@ Path folder_in_service(Store& store, const Settings& settings) {
   return text ? text->substr(0, text->find('\n')) : "";
 }
 
-Leadership::Leadership(const Settings& settings, Store& store) : settings_(settings), store_(store), id_(random_id()), patience_(std::chrono::seconds(settings.integer("etesian", "failover_timeout"))) {
+Leadership::Leadership(const Settings& settings, Store& store)
+    : settings_(settings),
+      store_(store),
+      id_(random_id()),
+      patience_(std::chrono::seconds(settings.integer("etesian", "failover_timeout"))) {
   create_directories(service_folder(settings));
   if (store.database().server()) {
     create_secret_file(service_folder(settings) / "id", random_id());
@@ -117,7 +121,9 @@ std::optional<std::string> Leadership::claim() {
   const auto last = database.first<Leader>("leader");
   Names open = store_.open_attempts();
   // Beside Celery, a scheduler's own machine runs only what may be repeated: triggers, and the callbacks of DAGs.
-  std::erase_if(open, [&](const std::string& id) { return uses_celery(settings_) || is_trigger(id) || remote_attempt(store_, id); });
+  std::erase_if(open, [&](const std::string& id) {
+    return uses_celery(settings_) || is_trigger(id) || remote_attempt(store_, id);
+  });
   if (last && !open.empty() && !leader_on_this_machine(store_)) {
     if (!settings_.flag("etesian", "retry_unreachable_tasks")) {
       return fmt::format(

@@ -6,8 +6,8 @@
 #include <csignal>
 
 #include "base/text.hpp"
-#include "core/deferral.hpp"
 #include "config/database_url.hpp"
+#include "core/deferral.hpp"
 #include "core/run_records.hpp"
 #include "scheduler/checking.hpp"
 #include "scheduler/listeners.hpp"
@@ -109,10 +109,10 @@ void Service::lead(Toolkit& kit) {
   Listeners listeners(kit);
   Scheduler scheduler(
       kit, {.on_step = log_step,
-             .on_trouble = log_trouble,
-             .on_dag_deleted = rescan,
-.others_may_have_written = [&] { return leadership_.was_interrupted(); },
-             .executor = {.on_stale_file = [&] { watcher->request_scan(); }, .listeners = listeners.hooks()}});
+            .on_trouble = log_trouble,
+            .on_dag_deleted = rescan,
+            .others_may_have_written = [&] { return leadership_.was_interrupted(); },
+            .executor = {.on_stale_file = [&] { watcher->request_scan(); }, .listeners = listeners.hooks()}});
   const auto commit_and_check = [&](std::function<Changes()> write, std::function<void()> then) {
     scheduler.commit(std::move(write), [&checker, then = std::move(then)] {
       checker.request();

@@ -17,7 +17,8 @@ RemoteAttempt admitted_attempt(const Exchange& in) {
   const std::optional<RemoteAttempt> attempt = remote_attempt(in.store(), in.path("attempt_id"));
   if (!header.starts_with(scheme)) throw HttpError(401, "this needs an attempt's token");
   if (!attempt || attempt->has_ended) throw attempt_is_over();
-  if (digest(header.substr(scheme.size())) != attempt->token_digest) throw HttpError(401, "this is not the attempt's token");
+  if (digest(header.substr(scheme.size())) != attempt->token_digest)
+    throw HttpError(401, "this is not the attempt's token");
   return *attempt;
 }
 
@@ -29,7 +30,8 @@ RemoteAttempt claimed_attempt(const Exchange& in) {
 
 Json worker_message(const Exchange& in, const RemoteAttempt& attempt) {
   Json message = Json::parse(in.request.body, nullptr, false);
-  if (message.contains("parts")) message = Json::parse(whole_message(in.store(), attempt.id, message["parts"]), nullptr, false);
+  if (message.contains("parts"))
+    message = Json::parse(whole_message(in.store(), attempt.id, message["parts"]), nullptr, false);
   if (!message.is_object()) throw HttpError(400, "the body is no JSON object");
   return message;
 }
@@ -66,7 +68,8 @@ Response take_report(Exchange& in) {
 Response answer_worker(Exchange& in) {
   const RemoteAttempt attempt = claimed_attempt(in);
   const Json request = worker_message(in, attempt);
-  if (!is_about_the_store(member_or<std::string>(request, "method"))) throw HttpError(403, "a worker has its own settings and files");
+  if (!is_about_the_store(member_or<std::string>(request, "method")))
+    throw HttpError(403, "a worker has its own settings and files");
   const Json brief = brief_of(in.store(), attempt.id);
   if (brief.is_null()) throw attempt_is_over();
 

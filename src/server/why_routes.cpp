@@ -30,7 +30,8 @@ Response post_plan(Exchange& in) {
   const auto branch = member_or(in.body, "branch", Json::object());
   for (const auto& [task, choice] : branch.items()) {
     for (const Json& id : choice.is_array() ? choice : Json::array({choice})) {
-      if (!id.is_string() && !id.is_boolean()) throw invalid({"body", "branch", task}, "give an id, a list of ids, true or false");
+      if (!id.is_string() && !id.is_boolean())
+        throw invalid({"body", "branch", task}, "give an id, a list of ids, true or false");
       request.branch[task].push_back(id.is_string() ? id.get<std::string>() : to_text(id));
     }
     request.branch.try_emplace(task);
@@ -45,23 +46,24 @@ Response post_plan(Exchange& in) {
 
 void add_why_routes(Routes& routes) {
   using namespace field;
-  routes.push_back({.method = "GET",
-                    .path = "/api/v2/etesian/dags/{dag_id}/why",
-                    .name = "why",
-                    .role = Role::Viewer,
-                    .summary = "Say why a DAG, a run or a task hasn't run, is waiting, was skipped or failed",
-                    .query = {text("run_id"), text("task_id"), integer("map_index").otherwise(-1)},
-                    .handler = get_why,
-                    .reply = {text("summary").required(), flag("deadlock").required(), object("chain").list().required(),
-                              text("log").list().required(), text("notes").list().required(), text("commands").list().required()}});
+  routes.push_back(
+      {.method = "GET",
+       .path = "/api/v2/etesian/dags/{dag_id}/why",
+       .name = "why",
+       .role = Role::Viewer,
+       .summary = "Say why a DAG, a run or a task hasn't run, is waiting, was skipped or failed",
+       .query = {text("run_id"), text("task_id"), integer("map_index").otherwise(-1)},
+       .handler = get_why,
+       .reply = {text("summary").required(), flag("deadlock").required(), object("chain").list().required(),
+                 text("log").list().required(), text("notes").list().required(), text("commands").list().required()}});
   routes.push_back({.method = "POST",
                     .path = "/api/v2/etesian/plan",
                     .name = "plan",
                     .role = Role::Viewer,
                     .summary = "Show what would run when, on simulated time",
-                    .body = {text("dag_ids").list(), instant("from").required(), instant("to").required(), text("fail").list(),
-                             text("skip").list(), object("branch"), flag("catch_up").otherwise(false),
-                             integer("duration").at_least(1).otherwise(60)},
+                    .body = {text("dag_ids").list(), instant("from").required(), instant("to").required(),
+                             text("fail").list(), text("skip").list(), object("branch"),
+                             flag("catch_up").otherwise(false), integer("duration").at_least(1).otherwise(60)},
                     .handler = post_plan,
                     .reply = {object("runs").list().required(), text("notes").list().required()},
                     .changes_nothing = true});

@@ -20,10 +20,11 @@ void copy_table(Database& from, Database& to, const std::string& table) {
   const auto flush = [&] {
     if (!batch.empty()) to.execute(insert, fmt::format("[{}]", std::exchange(batch, {}).substr(1)));
   };
-  from.each<std::string>(fmt::format("SELECT json_object({}) FROM {}", fmt::join(members, ", "), table), [&](const std::string& row) {
-    batch += ',' + row;
-    if (batch.size() > batch_bytes) flush();
-  });
+  from.each<std::string>(fmt::format("SELECT json_object({}) FROM {}", fmt::join(members, ", "), table),
+                         [&](const std::string& row) {
+                           batch += ',' + row;
+                           if (batch.size() > batch_bytes) flush();
+                         });
   flush();
   if (std::ranges::count(columns, "id") > 0 &&
       to.first<int>("SELECT 1 WHERE pg_get_serial_sequence(?, 'id') IS NOT NULL", table)) {
@@ -40,17 +41,20 @@ std::vector<std::pair<std::string, long long>> copy_store(Store& from, Store& to
   Transaction transaction(target);
   for (const char* table : {"run", "account", "variable", "connection"}) {
     if (row_count(target, table) == 0) continue;
-    throw Failure(fmt::format("the schema '{}' is in use: its table '{}' has rows", target.server().value().schema, table),
-                  "drop the schema, or set [etesian] database_schema to a new name");
+    throw Failure(
+        fmt::format("the schema '{}' is in use: its table '{}' has rows", target.server().value().schema, table),
+        "drop the schema, or set [etesian] database_schema to a new name");
   }
   // In the order that they were made, which is one that their references allow.
-  const Names tables = source.all<std::string>("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rowid");
+  const Names tables = source.all<std::string>(
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rowid");
   target.script(fmt::format("TRUNCATE {}", fmt::join(tables, ", ")));
   std::vector<std::pair<std::string, long long>> counts;
   for (const std::string& table : tables) {
     copy_table(source, target, table);
     counts.emplace_back(table, row_count(source, table));
-    if (row_count(target, table) != counts.back().second) throw Failure(fmt::format("rows of '{}' were lost, so nothing was copied", table));
+    if (row_count(target, table) != counts.back().second)
+      throw Failure(fmt::format("rows of '{}' were lost, so nothing was copied", table));
   }
   transaction.commit();
   return counts;

@@ -98,7 +98,8 @@ class Database {
   template <class T, class... Values>
   std::vector<T> all(const std::string& sql, const Values&... values) {
     std::vector<T> rows;
-    each<T>(sql, [&](T& row) { rows.push_back(std::move(row)); }, values...);
+    each<T>(
+        sql, [&](T& row) { rows.push_back(std::move(row)); }, values...);
     return rows;
   }
 

@@ -37,7 +37,8 @@ class PostgresDriver final : public Driver {
   }
   [[nodiscard]] bool in_transaction() const override { return is_in_transaction_; }
   void roll_back() noexcept override {
-    if (std::exchange(is_in_transaction_, false) && session_) LIBPQ(PQclear)(LIBPQ(PQexec)(session_->handle(), "ROLLBACK"));
+    if (std::exchange(is_in_transaction_, false) && session_)
+      LIBPQ(PQclear)(LIBPQ(PQexec)(session_->handle(), "ROLLBACK"));
   }
 
  private:
@@ -102,7 +103,8 @@ class PostgresDriver final : public Driver {
       std::vector<const char*> values;
       values.reserve(count);
       for (const auto& value : parameters.values) values.push_back(value ? value->c_str() : nullptr);
-      return session.checked(LIBPQ(PQexecPrepared)(session.handle(), name.c_str(), count, values.data(), nullptr, nullptr, 0));
+      return session.checked(
+          LIBPQ(PQexecPrepared)(session.handle(), name.c_str(), count, values.data(), nullptr, nullptr, 0));
     });
   }
 
@@ -110,7 +112,8 @@ class PostgresDriver final : public Driver {
     try {
       Rows rows = send([&](PostgresSession& session) { return session.run(sql); });
       // The server's answer to the commit of a transaction in which a statement has failed.
-      if (std::string_view(LIBPQ(PQcmdStatus)(rows.get())) == "ROLLBACK") throw StoreFailure("the database undid the transaction");
+      if (std::string_view(LIBPQ(PQcmdStatus)(rows.get())) == "ROLLBACK")
+        throw StoreFailure("the database undid the transaction");
       return rows;
     } catch (const Failure&) {
       is_in_transaction_ = true;
@@ -155,6 +158,8 @@ class PostgresDriver final : public Driver {
 
 }  // namespace
 
-std::unique_ptr<Driver> open_postgres(const ServerAddress& address) { return std::make_unique<PostgresDriver>(address); }
+std::unique_ptr<Driver> open_postgres(const ServerAddress& address) {
+  return std::make_unique<PostgresDriver>(address);
+}
 
 }  // namespace etesian

@@ -10,8 +10,9 @@ namespace etesian {
 
 PostgresSession::PostgresSession(const ServerAddress& address) {
   // The URL comes last, so that what it says outranks these. Without the timeouts a cut cable would hang us.
-  constexpr std::array<const char*, 8> keys{"fallback_application_name", "connect_timeout", "tcp_user_timeout",
-                                            "keepalives_idle", "keepalives_interval", "client_encoding", "dbname"};
+  constexpr std::array<const char*, 8> keys{
+      "fallback_application_name", "connect_timeout", "tcp_user_timeout", "keepalives_idle", "keepalives_interval",
+      "client_encoding",           "dbname"};
   const std::array<const char*, 8> values{"etesian", "5", "10000", "5", "1", "UTF8", address.url.c_str()};
   handle_.reset(LIBPQ(PQconnectdbParams)(keys.data(), values.data(), 1), LIBPQ(PQfinish));
   if (LIBPQ(PQstatus)(handle()) != CONNECTION_OK) {
@@ -25,7 +26,9 @@ PostgresSession::PostgresSession(const ServerAddress& address) {
       SET idle_in_transaction_session_timeout = '1min'; SET default_transaction_isolation = 'read committed';
       SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off')",
                   address.schema));
-  LIBPQ(PQsetNoticeProcessor)(handle(), [](void*, const char*) {}, nullptr);
+  LIBPQ(PQsetNoticeProcessor)
+  (
+      handle(), [](void*, const char*) {}, nullptr);
 }
 
 bool PostgresSession::is_alive() {
@@ -33,7 +36,9 @@ bool PostgresSession::is_alive() {
   return LIBPQ(PQconsumeInput)(handle()) == 1 && LIBPQ(PQconsumeInput)(handle()) == 1;
 }
 
-PostgresSession::Rows PostgresSession::run(const std::string& sql) { return checked(LIBPQ(PQexec)(handle(), sql.c_str())); }
+PostgresSession::Rows PostgresSession::run(const std::string& sql) {
+  return checked(LIBPQ(PQexec)(handle(), sql.c_str()));
+}
 
 PostgresSession::Rows PostgresSession::checked(PGresult* result) {
   Rows rows(result, LIBPQ(PQclear));

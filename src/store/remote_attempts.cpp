@@ -3,15 +3,17 @@
 namespace etesian {
 
 void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& brief) {
-  store.database().execute("INSERT INTO remote_attempt (id, queue, token_digest, brief) VALUES (?, ?, ?, ?)", attempt.id,
-                           attempt.queue, attempt.token_digest, store.vault().seal(to_text(brief)));
+  store.database().execute("INSERT INTO remote_attempt (id, queue, token_digest, brief) VALUES (?, ?, ?, ?)",
+                           attempt.id, attempt.queue, attempt.token_digest, store.vault().seal(to_text(brief)));
 }
 
 std::optional<RemoteAttempt> remote_attempt(Store& store, const std::string& id) {
   return store.database().first<RemoteAttempt>("remote_attempt WHERE id = ?", id);
 }
 
-std::vector<RemoteAttempt> remote_attempts(Store& store) { return store.database().all<RemoteAttempt>("remote_attempt"); }
+std::vector<RemoteAttempt> remote_attempts(Store& store) {
+  return store.database().all<RemoteAttempt>("remote_attempt");
+}
 
 Json brief_of(Store& store, const std::string& id) {
   const auto sealed = store.database().first<std::string>("SELECT brief FROM remote_attempt WHERE id = ?", id);
@@ -35,13 +37,15 @@ bool claim_attempt(Store& store, const std::string& id, const std::string& worke
 
 bool renew_lease(Store& store, const std::string& id, long long log_bytes, const std::optional<std::string>& result) {
   return store.database().execute(
-             "UPDATE remote_attempt SET beats = beats + 1, log_bytes = ?, result = ?, has_ended = ? WHERE id = ? AND has_ended = 0",
+             "UPDATE remote_attempt SET beats = beats + 1, log_bytes = ?, result = ?, has_ended = ? WHERE id = ? AND "
+             "has_ended = 0",
              log_bytes, result, result.has_value(), id) == 1;
 }
 
 void expire_lease(Store& store, const std::string& id, long long beats, const Json& result) {
-  store.database().execute("UPDATE remote_attempt SET has_ended = 1, result = ? WHERE id = ? AND has_ended = 0 AND beats = ?",
-                           to_text(result), id, beats);
+  store.database().execute(
+      "UPDATE remote_attempt SET has_ended = 1, result = ? WHERE id = ? AND has_ended = 0 AND beats = ?",
+      to_text(result), id, beats);
 }
 
 void stop_remote_attempt(Store& store, const std::string& id, const Json& result) {
@@ -56,8 +60,10 @@ void mark_unserved(Store& store, const Names& served_queues) {
       served_queues);
 }
 
-void put_message_part(Store& store, const std::string& id, const std::string& message, int number, const std::string& text) {
-  store.database().execute("INSERT INTO remote_part VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", id, message, number, text);
+void put_message_part(Store& store, const std::string& id, const std::string& message, int number,
+                      const std::string& text) {
+  store.database().execute("INSERT INTO remote_part VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", id, message, number,
+                           text);
 }
 
 std::string whole_message(Store& store, const std::string& id, const std::string& message) {

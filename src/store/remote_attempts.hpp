@@ -18,7 +18,8 @@ struct RemoteAttempt {
   /// Set when no worker has been found that serves the queue.
   bool is_unserved = false;
 };
-BOOST_DESCRIBE_STRUCT(RemoteAttempt, (), (id, queue, token_digest, worker, claim, beats, log_bytes, is_stopped, has_ended, is_unserved))
+BOOST_DESCRIBE_STRUCT(RemoteAttempt, (),
+                      (id, queue, token_digest, worker, claim, beats, log_bytes, is_stopped, has_ended, is_unserved))
 
 /// `brief` holds secrets, so it is stored encrypted.
 void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& brief);
@@ -29,9 +30,11 @@ void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& brief
 void forget_remote_attempt(Store& store, const std::string& id);
 
 /// True for the first claim, and for a repeat of that one.
-[[nodiscard]] bool claim_attempt(Store& store, const std::string& id, const std::string& worker, const std::string& claim);
+[[nodiscard]] bool claim_attempt(Store& store, const std::string& id, const std::string& worker,
+                                 const std::string& claim);
 /// False once the attempt has ended, when the worker no longer has it.
-[[nodiscard]] bool renew_lease(Store& store, const std::string& id, long long log_bytes, const std::optional<std::string>& result);
+[[nodiscard]] bool renew_lease(Store& store, const std::string& id, long long log_bytes,
+                               const std::optional<std::string>& result);
 /// Ends the attempt, unless its worker has reported since `beats`.
 void expire_lease(Store& store, const std::string& id, long long beats, const Json& result);
 /// Asks its worker to stop it, or ends it with `result` if it has none.
@@ -39,7 +42,8 @@ void stop_remote_attempt(Store& store, const std::string& id, const Json& result
 void mark_unserved(Store& store, const Names& served_queues);
 
 /// A message that is too large for one request comes in parts.
-void put_message_part(Store& store, const std::string& id, const std::string& message, int number, const std::string& text);
+void put_message_part(Store& store, const std::string& id, const std::string& message, int number,
+                      const std::string& text);
 [[nodiscard]] std::string whole_message(Store& store, const std::string& id, const std::string& message);
 
 }  // namespace etesian

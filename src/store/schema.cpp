@@ -156,13 +156,16 @@ constexpr int application_id = 0x4554534E;
 /// 0 for a new database. One that is another program's is refused.
 int schema_version(Database& database) {
   if (const auto& server = database.server()) {
-    const Names tables = database.all<std::string>("SELECT tablename FROM pg_tables WHERE schemaname = ?", server->schema);
+    const Names tables =
+        database.all<std::string>("SELECT tablename FROM pg_tables WHERE schemaname = ?", server->schema);
     if (tables.empty()) return 0;
-    if (std::ranges::count(tables, "etesian_format") > 0) return database.first<int>("SELECT version FROM etesian_format").value();
+    if (std::ranges::count(tables, "etesian_format") > 0)
+      return database.first<int>("SELECT version FROM etesian_format").value();
     throw Failure(fmt::format("the schema '{}' holds another program's tables", server->schema),
                   "set [etesian] database_schema to a new name");
   }
-  if (database.first<int>("SELECT 1 FROM sqlite_schema, pragma_application_id WHERE application_id <> ?", application_id)) {
+  if (database.first<int>("SELECT 1 FROM sqlite_schema, pragma_application_id WHERE application_id <> ?",
+                          application_id)) {
     throw Failure("the database file holds another program's tables", "move it away; etesian makes its own");
   }
   return database.first<int>("PRAGMA user_version").value_or(0);

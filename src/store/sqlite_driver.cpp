@@ -82,7 +82,8 @@ class SqliteDriver final : public Driver {
     // It holds passwords. SQLite gives its side files the same mode.
     if (file != ":memory:" && !exists(file)) open_file(file, O_WRONLY | O_CREAT, 0600).close();
     sqlite3* opened = nullptr;
-    const int code = sqlite3_open_v2(file.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, nullptr);
+    const int code =
+        sqlite3_open_v2(file.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, nullptr);
     handle_.reset(opened);
     if (code != SQLITE_OK) fail_in(opened);
     // A busy scheduler leaves short gaps between commits, which SQLite's own growing pauses would miss.
@@ -95,7 +96,9 @@ class SqliteDriver final : public Driver {
     script("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216");
   }
 
-  Cursor& prepare(const std::string& sql) override { return prepared_.try_emplace(sql, handle_.get(), sql).first->second; }
+  Cursor& prepare(const std::string& sql) override {
+    return prepared_.try_emplace(sql, handle_.get(), sql).first->second;
+  }
   void script(const std::string& sql) override {
     if (sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail_in(handle_.get());
   }

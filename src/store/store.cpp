@@ -5,7 +5,8 @@
 // Runs and what belongs to them.
 namespace etesian {
 
-Store::Store(const Path& file, Sees sees, int default_pool_slots, Vault::Passphrases passphrases, std::optional<ServerAddress> server)
+Store::Store(const Path& file, Sees sees, int default_pool_slots, Vault::Passphrases passphrases,
+             std::optional<ServerAddress> server)
     : database_(file, std::move(server)), vault_(file.parent_path() / "etesian.key", std::move(passphrases)) {
   see(sees);
   migrate(database_, default_pool_slots);
@@ -71,7 +72,8 @@ std::optional<Run> Store::run_before(const Run& run, Predecessors which) {
   return database_.first<Run>(
       "run WHERE dag_id = ?1 AND position <= ?2 AND is_test <= ?4"
       " AND (position < ?2 OR (run_id < ?3 AND (logical_date IS NULL OR ?7 = 1)))"
-      " AND (?5 = 1 OR logical_date IS NOT NULL) AND (?6 = 1 OR run_type <> 'manual') ORDER BY position DESC, run_id DESC "
+      " AND (?5 = 1 OR logical_date IS NOT NULL) AND (?6 = 1 OR run_type <> 'manual') ORDER BY position DESC, run_id "
+      "DESC "
       "LIMIT 1",
       run.dag_id, run.position(), run.run_id, test_runs_, which == Predecessors::Any, which != Predecessors::NotManual,
       !run.logical_date);
@@ -83,11 +85,10 @@ std::vector<Run> Store::latest_runs(const std::string& dag_id, int limit) {
 
 std::vector<Run> Store::queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) {
   return database_.all<Run>(
-      fmt::format(
-          "run INDEXED BY run_by_state WHERE state = 'queued' AND dag_id = ? AND backfill_id {} AND is_test = 0"
-          " ORDER BY position {} LIMIT ?3",
-          backfill != nullptr ? "= ?2" : "IS NULL",
-          backfill != nullptr && backfill->run_backwards ? "DESC" : "ASC"),
+      fmt::format("run INDEXED BY run_by_state WHERE state = 'queued' AND dag_id = ? AND backfill_id {} AND is_test = 0"
+                  " ORDER BY position {} LIMIT ?3",
+                  backfill != nullptr ? "= ?2" : "IS NULL",
+                  backfill != nullptr && backfill->run_backwards ? "DESC" : "ASC"),
       dag_id, backfill != nullptr ? std::optional(backfill->id) : std::nullopt, limit);
 }
 

@@ -56,8 +56,10 @@ enum class Sees { RealRuns, AllRuns };
 /// Everything that etesian remembers. Run state is changed only by `apply`; nothing here opens a transaction.
 class Store final : public History {
  public:
-  /// Creates or migrates the file, or the schema on `server` if there is one. `default_pool_slots` is used only when it is created.
-  Store(const Path& file, Sees sees, int default_pool_slots = 128, Vault::Passphrases passphrases = {}, std::optional<ServerAddress> server = std::nullopt);
+  /// Creates or migrates the file, or the schema on `server` if there is one. `default_pool_slots` is used only when it
+  /// is created.
+  Store(const Path& file, Sees sees, int default_pool_slots = 128, Vault::Passphrases passphrases = {},
+        std::optional<ServerAddress> server = std::nullopt);
 
   [[nodiscard]] Database& database() { return database_; }
   /// Encrypts Variables and Connections. Its key file is etesian.key, beside the database.

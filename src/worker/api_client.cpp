@@ -37,14 +37,18 @@ ApiClient::~ApiClient() {
   LIBCURL(curl_multi_cleanup)(multi_);
 }
 
-void ApiClient::post(const std::string& path, const std::string& token, std::string body, Duration patience, Done done) {
+void ApiClient::post(const std::string& path, const std::string& token, std::string body, Duration patience,
+                     Done done) {
   auto transfer = std::make_unique<Transfer>(Transfer{std::move(body), std::move(done)});
   curl_slist* headers = nullptr;
-  for (const std::string& header : {"Authorization: Bearer " + token, std::string("Content-Type: application/json"), std::string("Expect:")}) {
+  for (const std::string& header :
+       {"Authorization: Bearer " + token, std::string("Content-Type: application/json"), std::string("Expect:")}) {
     headers = LIBCURL(curl_slist_append)(headers, header.c_str());
   }
   transfer->headers.reset(headers, LIBCURL(curl_slist_free_all));
-  const auto set = [&](CURLoption option, auto value) { LIBCURL(curl_easy_setopt)(transfer->handle.get(), option, value); };
+  const auto set = [&](CURLoption option, auto value) {
+    LIBCURL(curl_easy_setopt)(transfer->handle.get(), option, value);
+  };
   set(CURLOPT_URL, (base_url_ + path).c_str());
   set(CURLOPT_HTTPHEADER, headers);
   set(CURLOPT_POSTFIELDS, transfer->body.data());
@@ -54,10 +58,11 @@ void ApiClient::post(const std::string& path, const std::string& token, std::str
   set(CURLOPT_NOSIGNAL, 1L);
   if (!certificates_.empty()) set(CURLOPT_CAINFO, certificates_.c_str());
   set(CURLOPT_WRITEDATA, &transfer->answer.body);
-  set(CURLOPT_WRITEFUNCTION, +[](char* bytes, size_t /*one*/, size_t count, void* text) {
-    static_cast<std::string*>(text)->append(bytes, count);
-    return count;
-  });
+  set(
+      CURLOPT_WRITEFUNCTION, +[](char* bytes, size_t /*one*/, size_t count, void* text) {
+        static_cast<std::string*>(text)->append(bytes, count);
+        return count;
+      });
   const std::scoped_lock lock(mutex_);
   fresh_.push_back(std::move(transfer));
   LIBCURL(curl_multi_wakeup)(multi_);

@@ -40,7 +40,11 @@ std::string log_piece(const Path& log, long long offset, bool is_complete) {
 }  // namespace
 
 Errand::Errand(Depot& depot, Summons summons, std::function<void(bool)> on_over)
-    : depot_(depot), summons_(std::move(summons)), on_over_(std::move(on_over)), claim_(random_id()), log_(depot.spool / claim_) {}
+    : depot_(depot),
+      summons_(std::move(summons)),
+      on_over_(std::move(on_over)),
+      claim_(random_id()),
+      log_(depot.spool / claim_) {}
 
 Errand::~Errand() {
   std::error_code ignored;
@@ -57,24 +61,28 @@ void Errand::later(Duration pause, const std::function<void()>& work) {
   });
 }
 
-void Errand::send(const std::string& tail, const std::shared_ptr<const std::string>& body, Duration patience, const Then& then) {
+void Errand::send(const std::string& tail, const std::shared_ptr<const std::string>& body, Duration patience,
+                  const Then& then) {
   const std::string path = fmt::format("/api/v2/etesian/attempts/{}/claims/{}{}", summons_.attempt_id, claim_, tail);
   const Clock::time_point sent = Clock::now();
-  depot_.api.post(path, summons_.token, *body, patience, [=, this, alive = weak_from_this()](const ApiClient::Answer& answer) {
-    const auto self = alive.lock();
-    if (!self || is_disowned_) return;
-    if (answer.status == 410) return give_up();
-    const Json reply = Json::parse(answer.body, nullptr, false);
-    if (answer.status == 200 && reply.is_object()) {
-      if (tail.empty() || tail == "/reports") renewed_ = sent;
-      return then(reply);
-    }
-    const std::string trouble = answer.status == 0 ? answer.body : fmt::format("{} {:.300}", answer.status, answer.body);
-    if (std::exchange(last_trouble_, trouble) != trouble) {
-      announce("WARNING", fmt::format("The API server has not taken attempt {}, and will be asked again: {}", summons_.attempt_id, trouble));
-    }
-    later(250ms, [=, this] { send(tail, body, patience, then); });
-  });
+  depot_.api.post(
+      path, summons_.token, *body, patience, [=, this, alive = weak_from_this()](const ApiClient::Answer& answer) {
+        const auto self = alive.lock();
+        if (!self || is_disowned_) return;
+        if (answer.status == 410) return give_up();
+        const Json reply = Json::parse(answer.body, nullptr, false);
+        if (answer.status == 200 && reply.is_object()) {
+          if (tail.empty() || tail == "/reports") renewed_ = sent;
+          return then(reply);
+        }
+        const std::string trouble =
+            answer.status == 0 ? answer.body : fmt::format("{} {:.300}", answer.status, answer.body);
+        if (std::exchange(last_trouble_, trouble) != trouble) {
+          announce("WARNING", fmt::format("The API server has not taken attempt {}, and will be asked again: {}",
+                                          summons_.attempt_id, trouble));
+        }
+        later(250ms, [=, this] { send(tail, body, patience, then); });
+      });
 }
 
 void Errand::send_message(const std::string& tail, const Json& message, Duration patience, const Then& then) {
@@ -82,14 +90,17 @@ void Errand::send_message(const std::string& tail, const Json& message, Duration
   const auto text = std::make_shared<const std::string>(message.dump(-1, ' ', true, Json::error_handler_t::replace));
   if (text->size() <= part_size) return send(tail, text, patience, then);
   const std::string name = random_id();
-  send_parts(name, text, 0, [=, this] { send(tail, std::make_shared<const std::string>(to_text({{"parts", name}})), 1min, then); });
+  send_parts(name, text, 0, [=, this] {
+    send(tail, std::make_shared<const std::string>(to_text({{"parts", name}})), 1min, then);
+  });
 }
 
 void Errand::send_parts(const std::string& name, const std::shared_ptr<const std::string>& text, size_t number,
                         const std::function<void()>& then) {
   if (number * part_size >= text->size()) return then();
-  send(fmt::format("/parts/{}/{}", name, number), std::make_shared<const std::string>(text->substr(number * part_size, part_size)),
-       1min, [=, this](const Json&) { send_parts(name, text, number + 1, then); });
+  send(fmt::format("/parts/{}/{}", name, number),
+       std::make_shared<const std::string>(text->substr(number * part_size, part_size)), 1min,
+       [=, this](const Json&) { send_parts(name, text, number + 1, then); });
 }
 
 void Errand::claim() {
@@ -111,8 +122,8 @@ std::optional<std::string> Errand::file_fault(const Json& files) {
     const Path file = depot_.settings.path("core", "dags_folder") / name;
     const std::optional<std::string> ours = depot_.digests.of(file);
     if (ours == theirs.get<std::string>()) continue;
-    return fmt::format("on worker {}, {} {}; give every machine the same dags folder", depot_.worker_name, file.string(),
-                       ours ? "differs from the scheduler's" : "is missing");
+    return fmt::format("on worker {}, {} {}; give every machine the same dags folder", depot_.worker_name,
+                       file.string(), ours ? "differs from the scheduler's" : "is missing");
   }
   return std::nullopt;
 }
@@ -136,7 +147,8 @@ void Errand::start(Json job, int patience) {
   const auto known = depot_.programs.find(file);
   if (known != depot_.programs.end() && !depot_.kit.loader.is_due(known->second, memo)) return run(order);
   depot_.kit.loader.load(file, [this, self = shared_from_this(), file, order](const LoadedFile& loaded) {
-    if (!loaded.record.errors.empty()) return end({{"outcome", "failed"}, {"error", to_string(loaded.record.errors.front())}});
+    if (!loaded.record.errors.empty())
+      return end({{"outcome", "failed"}, {"error", to_string(loaded.record.errors.front())}});
     depot_.programs[file] = loaded.record;
     run(order);
   });
@@ -160,14 +172,18 @@ void Errand::ask(const Json& request, const Respond& respond) {
     const Reply reply = depot_.kit.requests.answer(request);
     if (is_ours || reply.message.contains("error") || !reply.message.at("value").is_null()) return respond(reply);
   }
-  send_message("/requests", request, 2min, [respond](const Json& reply) { respond({reply.at("message"), reply.at("secrets").get<Secrets>()}); });
+  send_message("/requests", request, 2min, [respond](const Json& reply) {
+    respond({reply.at("message"), reply.at("secrets").get<Secrets>()});
+  });
 }
 
 void Errand::end(Json result) {
   is_running_ = false;
   if (is_disowned_) return give_up();
   if (is_cut_off_ && result["outcome"] != "success") {
-    result = {{"outcome", "interrupted"}, {"error", fmt::format("the try was interrupted: worker {} lost touch with the API server", depot_.worker_name)}};
+    result = {{"outcome", "interrupted"},
+              {"error",
+               fmt::format("the try was interrupted: worker {} lost touch with the API server", depot_.worker_name)}};
   }
   // The scheduler's clock is the one that orders events.
   result.erase("ended_at");
@@ -211,7 +227,8 @@ void Errand::give_up() {
   is_disowned_ = true;
   if (is_running_) return depot_.runners.stop(summons_.attempt_id);
   ticks_.reset();
-  if (const auto tell = std::exchange(on_over_, nullptr)) tell(result_.is_object() && member_or(result_, "stay", false));
+  if (const auto tell = std::exchange(on_over_, nullptr))
+    tell(result_.is_object() && member_or(result_, "stay", false));
 }
 
 }  // namespace etesian

@@ -41,9 +41,11 @@ class Errand : public std::enable_shared_from_this<Errand> {
   using Then = std::function<void(const Json&)>;
 
   /// Tries until the server accepts it, or says that the attempt is no longer ours.
-  void send(const std::string& tail, const std::shared_ptr<const std::string>& body, Duration patience, const Then& then);
+  void send(const std::string& tail, const std::shared_ptr<const std::string>& body, Duration patience,
+            const Then& then);
   void send_message(const std::string& tail, const Json& message, Duration patience, const Then& then);
-  void send_parts(const std::string& name, const std::shared_ptr<const std::string>& text, size_t number, const std::function<void()>& then);
+  void send_parts(const std::string& name, const std::shared_ptr<const std::string>& text, size_t number,
+                  const std::function<void()>& then);
   void later(Duration pause, const std::function<void()>& work);
 
   void start(Json job, int patience);

@@ -36,17 +36,24 @@ class CeleryWorker {
   CeleryWorker(const Settings& settings, const WorkerOptions& options)
       : kit_(settings, nothing_stored_, std::nullopt),
         api_(loop_, api_url_of(settings), settings.text("api", "ssl_cert")),
-        runners_(loop_, settings, std::nullopt, [this](const Json& request, const Respond& respond) { ask_for_import(request, respond); }),
+        runners_(loop_, settings, std::nullopt,
+                 [this](const Json& request, const Respond& respond) { ask_for_import(request, respond); }),
         depot_{loop_, settings, options.name, private_folder(), api_, runners_, kit_},
         door_(listen_in(depot_.spool)),
-        subscriptions_{loop_.on_readable(door_.get(), [this] { receive(); }), loop_.on_signal(SIGTERM, [this] { shut_down(); }),
+        subscriptions_{loop_.on_readable(door_.get(), [this] { receive(); }),
+                       loop_.on_signal(SIGTERM, [this] { shut_down(); }),
                        loop_.on_signal(SIGINT, [this] { shut_down(); })} {
     if (depot_.worker_name.empty()) depot_.worker_name = fmt::format("etesian-{}@{}", getpid(), host_name());
     if (depot_.worker_name.find('@') == std::string::npos) depot_.worker_name.insert(0, "celery@");
     Json celery = celery_options(settings);
-    celery.update({{"queues", options.queues}, {"concurrency", options.concurrency}, {"name", depot_.worker_name}, {"folder", depot_.spool}});
+    celery.update({{"queues", options.queues},
+                   {"concurrency", options.concurrency},
+                   {"name", depot_.worker_name},
+                   {"folder", depot_.spool}});
     auto [ours, theirs] = socket_pair();
-    celery_pid_ = spawn({{python_program(settings), "-m", "etesian.celery_link.worker"}, python_environment(settings), std::nullopt,
+    celery_pid_ = spawn({{python_program(settings), "-m", "etesian.celery_link.worker"},
+                         python_environment(settings),
+                         std::nullopt,
                          {-1, STDOUT_FILENO, STDERR_FILENO, theirs.get()}});
     celery_ = std::make_unique<Channel>(loop_, std::move(ours));
     celery_->on_message = [this, queues = options.queues](Json&) {
@@ -103,7 +110,8 @@ class CeleryWorker {
 
   /// An interpreter imports a file only for an attempt that is waiting, and any attempt's token will do.
   void ask_for_import(const Json& request, const Respond& respond) {
-    const auto newest = std::find_if(callers_.rbegin(), callers_.rend(), [](const Caller& one) { return one.errand && one.errand->is_running(); });
+    const auto newest = std::find_if(callers_.rbegin(), callers_.rend(),
+                                     [](const Caller& one) { return one.errand && one.errand->is_running(); });
     if (newest == callers_.rend()) return respond(error_reply("bad_request", "no task is running on this worker"));
     newest->errand->ask(request, respond);
   }

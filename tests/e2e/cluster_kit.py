@@ -9,7 +9,6 @@ import tempfile
 from pathlib import Path
 
 
-
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]

@@ -8,8 +8,8 @@ import socket
 import subprocess
 import textwrap
 import time
-import uuid
 import urllib.request
+import uuid
 from pathlib import Path
 
 import pytest

@@ -40,7 +40,11 @@ class Host:
 
 
 def connect(hub, host, number):
-    hub.ip(f"link add cable{number} type veth peer name cable netns {host.holder.pid}", f"addr add 10.77.{number}.1/24 dev cable{number}", f"link set cable{number} up")
+    hub.ip(
+        f"link add cable{number} type veth peer name cable netns {host.holder.pid}",
+        f"addr add 10.77.{number}.1/24 dev cable{number}",
+        f"link set cable{number} up",
+    )
     host.ip(f"addr add 10.77.{number}.2/24 dev cable", "link set cable up", f"route add default via 10.77.{number}.1")
 
 

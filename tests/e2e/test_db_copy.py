@@ -22,7 +22,9 @@ def test_a_home_moves_whole_with_a_task_running(home, cluster):
 
     home.run("db", "copy", cluster.postgres.url)
     with contextlib.closing(sqlite3.connect(home.path / "etesian.db")) as old:
-        for (table,) in old.execute("SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'event_log'").fetchall():
+        for (table,) in old.execute(
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'event_log'"
+        ).fetchall():
             [(rows,)] = old.execute(f"SELECT count(*) FROM {table}")
             assert cluster.postgres.query(f"SELECT count(*) FROM {schema}.{table}") == [str(rows)], table
     assert "is in use" in home.run("db", "copy", env=server, status=1).stderr

@@ -72,7 +72,10 @@ def test_our_tables_keep_to_their_schema(home, cluster):
     home.run("variables", "set", "ours", "日本語")
 
     assert home.run("variables", "get", "ours").stdout == "日本語\n"
-    assert cluster.postgres.query("SELECT key FROM public.variable UNION ALL SELECT key FROM etesian.variable") == ["theirs", "ours"]
+    assert cluster.postgres.query("SELECT key FROM public.variable UNION ALL SELECT key FROM etesian.variable") == [
+        "theirs",
+        "ours",
+    ]
     assert not (home.path / "etesian.db").exists()
     refusal = home.run("variables", "list", env={"AIRFLOW__ETESIAN__DATABASE_SCHEMA": "public"}, status=1)
     assert "holds another program's tables" in refusal.stderr

@@ -10,7 +10,10 @@ import pytest
 from postgres_kit import Postgres
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
-AIRFLOWS = {"2.11": os.environ.get("AIRFLOW_2", BUILD / "airflow-2-whole"), "3.1": os.environ.get("AIRFLOW_3", BUILD / "providers")}
+AIRFLOWS = {
+    "2.11": os.environ.get("AIRFLOW_2", BUILD / "airflow-2-whole"),
+    "3.1": os.environ.get("AIRFLOW_3", BUILD / "providers"),
+}
 FERNET_KEY = "dGhpcyBrZXkgaXMgb25seSBmb3IgdGhlIHRlc3RzISE="
 
 DAGS = """
@@ -79,7 +82,9 @@ def airflow_url(request, tmp_path):
         yield server.url.replace(":", "+psycopg2:", 1)
 
 
-@pytest.mark.parametrize(("version", "airflow_url"), [("2.11", "sqlite"), ("3.1", "postgres")], indirect=["airflow_url"])
+@pytest.mark.parametrize(
+    ("version", "airflow_url"), [("2.11", "sqlite"), ("3.1", "postgres")], indirect=["airflow_url"]
+)
 def test_work_carries_on_where_airflow_stopped(home, tmp_path, version, airflow_url):
     home.env |= {"AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false", "AIRFLOW__ETESIAN__DIALECT": version[0]}
     home.write("dags.py", DAGS)
@@ -107,7 +112,10 @@ def test_work_carries_on_where_airflow_stopped(home, tmp_path, version, airflow_
     [connection] = home.rows("connections", "get", "db")
     assert (connection["password"], connection["extra_dejson"]) == ("s3cret", {"sslmode": "require"})
     assert home.rows("pools", "get", "narrow")[0]["slots"] == "3"
-    assert {dag["dag_id"]: dag["is_paused"] for dag in home.rows("dags", "list")} == {"daily": "False", "values": "True"}
+    assert {dag["dag_id"]: dag["is_paused"] for dag in home.rows("dags", "list")} == {
+        "daily": "False",
+        "values": "True",
+    }
 
     home.start()
     home.until(lambda: [run["state"] for run in home.runs("daily")] == ["success", "failed", "running"])

@@ -34,7 +34,11 @@ def main() -> None:
     app.task(name=TASK_NAME)(hand_over)
     worker_ready.connect(lambda **_: engine.send(op="ready"), weak=False)
     threading.Thread(target=die_with, args=[engine], daemon=True).start()
-    arguments = {"queues": ",".join(options["queues"]), "concurrency": options["concurrency"], "hostname": options["name"]}
+    arguments = {
+        "queues": ",".join(options["queues"]),
+        "concurrency": options["concurrency"],
+        "hostname": options["name"],
+    }
     flags = ["--without-mingle", "--without-gossip", "--without-heartbeat", "--loglevel=WARNING"]
     app.worker_main(["--quiet", "worker", *flags, *(f"--{name}={value}" for name, value in arguments.items())])
 

@@ -14,7 +14,8 @@ void append(std::vector<T>& to, const std::vector<T>& more) {
 
 Store test_store(Sees sees) {
   const char* url = std::getenv("ETESIAN_TEST_POSTGRES");
-  return {":memory:", sees, 128, {}, url != nullptr ? std::optional(ServerAddress{url, "t" + random_id()}) : std::nullopt};
+  return {
+      ":memory:", sees, 128, {}, url != nullptr ? std::optional(ServerAddress{url, "t" + random_id()}) : std::nullopt};
 }
 
 World::Turn World::turn(const std::vector<Event>& events) {
