@@ -163,6 +163,11 @@ class Home:
             child.wait()
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("sqlite_only") and "ETESIAN_TEST_POSTGRES" in os.environ:
+        pytest.skip("this is about SQLite's file")
+
+
 @pytest.fixture
 def home(tmp_path):
     home = Home(tmp_path)
