@@ -57,14 +57,14 @@ Json connection_view(const Exchange& in, const std::string& id) {
 Response list_connections(Exchange& in) {
   Listing list(in, "connection");
   list.like("connection_id_pattern", "conn_id");
-  list.order({{"id", "rowid"},
+  list.order({{"id", "conn_id"},
               {"connection_id", "conn_id"},
               {"conn_id", "conn_id"},
               {"conn_type", "conn_type"},
               {"description", "description"},
               {"host", "host"},
               {"port", "port"}},
-             "rowid");
+             "conn_id");
   Json rows = Json::array();
   for (const Connection& sealed : list.page<Connection>()) rows.push_back(connection_view(in, sealed.conn_id));
   return collection("connections", std::move(rows), list.total());

@@ -33,10 +33,10 @@ Listing chosen_dags(const Exchange& in) {
                  ? "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT value FROM json_each(tags)))"
                  : "EXISTS (SELECT 1 FROM json_each(?) WHERE value IN (SELECT value FROM json_each(tags)))");
   list.given("owners", "EXISTS (SELECT 1 FROM json_each(?) WHERE lower(owners) LIKE '%' || lower(value) || '%')");
-  list.equal("has_import_errors", "EXISTS (SELECT 1 FROM dag_file WHERE path = file AND errors <> '[]')");
+  list.equal("has_import_errors", "SELECT count(*) FROM dag_file WHERE path = file AND errors <> '[]'");
   list.equal("bundle_name", fmt::format("'{}'", only_bundle));
   list.equal("bundle_version", "NULL");
-  list.equal("has_asset_schedule", fmt::format("EXISTS ({})", triggers));
+  list.equal("has_asset_schedule", fmt::format("CAST(EXISTS ({}) AS INTEGER)", triggers));
   list.given(
       "asset_dependency",
       fmt::format("EXISTS ({} AND lower(coalesce(name, '') || ' ' || coalesce(uri, '')) LIKE '%' || lower(?) || '%')",

@@ -185,8 +185,9 @@ Response get_links(Exchange& in) {
   const TaskInstance task = require_instance(in);
   Json links = Json::object();
   for (const XCom& xcom : in.database().all<XCom>(
-           R"(xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ? AND substr("key", 1, ?) = ?)",
-           task.dag_id, task.run_id, task.task_id, task.map_index, prefix.size(), prefix)) {
+           R"(xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ? AND "key" LIKE '_link_%')",
+           task.dag_id, task.run_id, task.task_id, task.map_index)) {
+    if (!xcom.key.starts_with(prefix)) continue;
     const Json url = user_value(xcom.value);
     links[xcom.key.substr(prefix.size())] =
         url.is_string() ? Json(in.desk.masker().mask(url.get<std::string>())) : Json();

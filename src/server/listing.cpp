@@ -66,7 +66,9 @@ void Listing::given(const char* parameter, std::string_view condition) {
 void Listing::equal(const char* parameter, std::string_view sql) { given(parameter, fmt::format("({}) = ?", sql)); }
 
 void Listing::one_of(const char* parameter, std::string_view sql) {
-  given(parameter, fmt::format("({}) IN (SELECT value FROM json_each(?))", sql));
+  const Json items = member_or<Json>(filters_, parameter);
+  const char* item = !items.empty() && items.front().is_number() ? "CAST(value AS BIGINT)" : "value";
+  given(parameter, fmt::format("({}) IN (SELECT {} FROM json_each(?))", sql, item));
 }
 
 void Listing::like(const char* parameter, std::string_view sql) {
@@ -97,6 +99,7 @@ void Listing::order(const std::map<std::string, std::string>& columns, std::stri
   if (wanted.size() > 10) throw HttpError(400, "order_by takes at most 10 names");
   Names terms;
   const auto add = [&](std::string_view expressions, bool descends) {
+    if (expressions == "NULL") return;
     for (const std::string& one : split(expressions, ';')) terms.push_back(one + (descends ? " DESC" : ""));
   };
   for (const std::string& name : wanted) {

@@ -54,7 +54,7 @@ Response pool_response(const Exchange& in, const std::string& name, int status =
 Response list_pools(Exchange& in) {
   Listing list(in, "pool");
   list.like("pool_name_pattern", "name");
-  list.order({{"id", "rowid"}, {"name", "name"}, {"pool", "name"}}, "rowid");
+  list.order({{"id", "name"}, {"name", "name"}, {"pool", "name"}}, "name");
   std::map<std::string, PoolUse> uses = use_of_pools(in.store());
   Json rows = Json::array();
   for (const Pool& pool : list.page<Pool>()) rows.push_back(pool_view(pool, uses[pool.name]));

@@ -21,7 +21,8 @@ Response runs_matching(const Exchange& in, const Json& filters) {
   list.given(
       "dag_version",
       "EXISTS (SELECT 1 FROM task_instance t JOIN dag_version v ON v.dag_id = t.dag_id AND v.version = t.dag_version"
-      " WHERE t.dag_id = run.dag_id AND t.run_id = run.run_id AND number IN (SELECT value FROM json_each(?)))");
+      " WHERE t.dag_id = run.dag_id AND t.run_id = run.run_id AND number IN (SELECT CAST(value AS BIGINT) FROM "
+      "json_each(?)))");
   list.range("updated_at", updated_at);
   std::map<std::string, std::string> orders{{"id", "created_at; position"},
                                             {"state", "state"},

@@ -50,7 +50,8 @@ Json variable_view(const Exchange& in, const std::string& key) {
 Response list_variables(Exchange& in) {
   Listing list(in, "variable");
   list.like("variable_key_pattern", R"("key")");
-  list.order({{"id", "rowid"}, {"key", R"("key")"}, {"description", "description"}, {"is_encrypted", "NULL"}}, "rowid");
+  list.order({{"id", R"("key")"}, {"key", R"("key")"}, {"description", "description"}, {"is_encrypted", "NULL"}},
+             R"("key")");
   Json rows = Json::array();
   for (const Variable& sealed : list.page<Variable>()) rows.push_back(variable_view(in, sealed.key));
   return collection("variables", std::move(rows), list.total());

@@ -221,7 +221,7 @@ Json instance_view(const Exchange& in, const TaskInstance& instance) {
        {"note", remark_on(in, key, instance.task_id, instance.map_index).note},
        {"rendered_map_index",
         instance.map_index < 0 ? Json() : Json(rendered.map_label.value_or(std::to_string(instance.map_index)))},
-       {"rendered_fields", Json::parse(rendered.fields)},
+       {"rendered_fields", user_value(rendered.fields)},
        {"dag_version", version_view(in, key.dag_id, instance.dag_version)}},
       {"hostname", "unixname", "scheduled_when", "pid", "executor", "trigger", "triggerer_job"});
 }

@@ -36,6 +36,12 @@ def test_every_route_lets_in_its_role_and_no_lesser(home):
         for method, operation in operations.items():
             method, name, needed = method.upper(), operation["operationId"], operation["x-role"]
             path = re.sub(r"\{\w+\}", "1", template)
+            if path.startswith("/api/v2/etesian/attempts/"):
+                # These take the token of one attempt. Not even an Admin's will do.
+                assert (send(home.url, method, path).status, clients["Admin"].raw(method, path).status) == (401, 410), (
+                    name
+                )
+                continue
             walked[needed].add((method, name))
             for headers in ({}, {"Authorization": "Bearer wrong"}, {"Cookie": "etesian_session=wrong"}):
                 assert (send(home.url, method, path, headers=headers).status == 401) == (needed != "Anyone"), name
@@ -60,6 +66,7 @@ def test_every_route_lets_in_its_role_and_no_lesser(home):
     assert {"key": "sql_alchemy_conn", "value": "< hidden >"} in options
 
 
+@pytest.mark.sqlite_only
 def test_users_and_their_tokens(home):
     home.start()
     password, admin = admin_password(home), Api(home)
@@ -176,6 +183,7 @@ def test_a_secret_shows_nowhere(home):
     log = f"etesian/{run}/taskInstances/t3/logs/1"
     at = (home.path / "logs/dag_id=job/run_id=r/task_id=t3/attempt=1.log").read_bytes().index(SECRET.encode())
     assert [api.get(log, offset=offset, limit=6)["text"] for offset in (at - 2, at + 1)] == ["d ***", ""]
+    assert "using *** and [] plain" in api.get(f"{run}/taskInstances/t1")["rendered_fields"]["bash_command"]
     assert api.get("connections/open")["password"] == ""
 
     # What was shown can be edited and sent back.
@@ -193,6 +201,7 @@ def test_a_secret_shows_nowhere(home):
     }
 
 
+@pytest.mark.sqlite_only
 def test_secrets_are_encrypted_at_rest(home):
     home.run("variables", "set", "plain", "variable-secret")
     home.run("connections", "add", "db", "--conn-uri", "http://u:conn-secret@h?key=extra-secret")
