@@ -69,7 +69,7 @@ class Client:
 
 def copy_history(database: sqlite3.Connection, dags: str, model: str, runs: int) -> None:
     """Gives each DAG that matches copies of the model's one real run. In one run of 25, a task has failed."""
-    days = f"(WITH RECURSIVE days(day) AS (SELECT 1 UNION ALL SELECT day + 1 FROM days WHERE day < {runs}) SELECT day FROM days)"
+    days = f"(SELECT value AS day FROM json_each('{list(range(1, runs + 1))}'))"
     for table, fails in (("run", "day % 25 = 0"), ("task_instance", "day % 25 = 0 AND task_id = 'task_3'")):
         changed = {
             "dag_id": "dag.dag_id",

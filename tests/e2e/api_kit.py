@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import jsonschema
+
 import yaml
 
 # `./dev test` installs the package that holds it.

@@ -273,7 +273,8 @@ def test_idle_connections_cannot_shut_a_user_out(home):
 
 def test_tls(home):
     certificate, key = home.out / "cert.pem", home.out / "key.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test"
+    request += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(["openssl", *request.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
     assert "ssl_key" in home.run("api-server", "-p", 0, "--ssl-cert", certificate, status=1).stderr
     assert (
