@@ -114,6 +114,19 @@ def test_sql(home, request, database, hook):
     assert not [log for log in home.path.glob("logs/**/*.log") if "WARNING" in log.read_text()]
 
 
+def test_an_operator_that_only_an_older_release_has(home, postgres):
+    connect(home, "postgres_default", **postgres)
+    home.env["PYTHONPATH"] = str(Path(__file__).resolve().parents[2] / "build/postgres-5")
+    body = """
+        from airflow.operators.postgres_operator import PostgresOperator
+
+        report(PostgresOperator(task_id="old", sql="select '{{ ds }}'"))
+    """
+    write_dag(home, "old", body)
+    run_dag(home, "old")
+    assert json.loads(home.lines("return_value")[0]) == {"old": [[DAY]]}
+
+
 def test_http(home, web):
     connect(home, "http_default", conn_type="http", host="127.0.0.1", port=web.port)
     body = """

@@ -56,7 +56,7 @@ class DagByHand:
         from etesian.runtime.scratch import scratch
 
         dag = cast("DAG", self)
-        date = timezone.coerce_datetime(logical_date or execution_date)
+        date: datetime | None = timezone.coerce_datetime(logical_date or execution_date)
         kind = DagRunType(run_type) if run_type else DagRunType.from_run_id(run_id or "")
         if engine.in_job():
             if state in ("success", "failed") or kind != DagRunType.MANUAL or data_interval or run_after:
@@ -64,11 +64,13 @@ class DagByHand:
             return trigger_dag(dag.dag_id, run_id, conf, date, replace_microseconds=False)
         now = timezone.utcnow()
         date = date or (now if dag.dialect == 2 else None)
+        if date and not data_interval:
+            data_interval = dag.timetable.infer_manual_data_interval(run_after=date)
         run = DagRun(
             dag.dag_id,
             run_id or kind.generate_run_id(date or now),
             logical_date=date,
-            data_interval=data_interval or (date and dag.timetable.infer_manual_data_interval(run_after=date)),
+            data_interval=data_interval,
             run_after=run_after or date or now,
             start_date=start_date or now,
             conf=conf,

@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 
 Other = TypeVar("Other", bound="DependencyMixin | Sequence[DependencyMixin]")
 
+ID_LEN = 250
 _KEY = re.compile(r"[\w.-]+")
 
 
-def validate_key(key: str, max_length: int = 250) -> None:
+def validate_key(key: str, max_length: int = ID_LEN) -> None:
     if not isinstance(key, str):
         raise TypeError(f"an id has to be a string, not {type(key).__name__}: {key!r}")
     if len(key) > max_length:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from types import TracebackType
@@ -337,11 +338,11 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     def get_outlet_defs(self) -> list[Any]:
         return self.outlets
 
-    @property
+    @functools.cached_property
     def operator_extra_link_dict(self) -> dict[str, Any]:
         return {link.name: link for link in self.operator_extra_links}
 
-    @property
+    @functools.cached_property
     def extra_links(self) -> list[str]:
         return sorted(self.operator_extra_link_dict)
 

@@ -8,6 +8,7 @@ import hashlib
 import importlib
 import inspect
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
@@ -192,33 +193,21 @@ class PythonVirtualenvOperator(_OtherPythonOperator):
         with open(f"{folder}.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not (folder / "complete").exists():
+                shutil.rmtree(folder, ignore_errors=True)
                 self._build(folder)
                 (folder / "complete").touch()
         return str(folder / "bin/python")
 
     def _build(self, folder: Path) -> str:
-        requirements = self._requirements()
-        options = ["--system-site-packages"] * bool(self.system_site_packages) + ["--without-pip"] * (not requirements)
-        self._step("creating the virtualenv", [self._python(), "-m", "venv", "--clear", *options, str(folder)])
-        python = str(folder / "bin/python")
-        if requirements:
-            listing = folder / "requirements.txt"
-            listing.write_text("\n".join(requirements), encoding="utf-8")
-            install = [python, "-m", "pip", "install", *(self.pip_install_options or ()), "-r", str(listing)]
-            self._step("installing the requirements", install)
-        return python
-
-    def _step(self, doing: str, command: list[str]) -> None:
-        # An index's address may hold a password, so it stays off the logged command line.
-        environment = dict(os.environ)
-        if self.index_urls:
-            first, *others = self.index_urls
-            environment |= {"PIP_INDEX_URL": first, "PIP_EXTRA_INDEX_URL": " ".join(others)}
-        elif self.index_urls is not None:
-            environment["PIP_NO_INDEX"] = "1"
-        ended = self._run(command, environment)
-        if ended.exit_code != 0:
-            raise AirflowException(f"{doing} failed: {ended.output}")
+        return prepare_virtualenv(
+            folder,
+            self._python(),
+            self.system_site_packages,
+            self._requirements(),
+            pip_install_options=self.pip_install_options,
+            index_urls=self.index_urls,
+            hook=self._hook,
+        )
 
     def _python(self) -> str:
         return f"python{self.python_version}" if self.python_version else sys.executable
@@ -237,6 +226,41 @@ class BranchPythonVirtualenvOperator(BaseBranchOperator, PythonVirtualenvOperato
     def choose_branch(self, context: Any) -> Choice:
         choice: Choice = PythonVirtualenvOperator.execute(self, context)
         return choice
+
+
+def prepare_virtualenv(
+    venv_directory: str | Path,
+    python_bin: str,
+    system_site_packages: bool,
+    requirements: Sequence[str] | None = None,
+    requirements_file_path: str | None = None,
+    pip_install_options: Sequence[str] | None = None,
+    index_urls: Collection[str] | None = None,
+    hook: SubprocessHook | None = None,
+) -> str:
+    """Returns the new interpreter."""
+    # An index's address may hold a password, so it stays off the logged command line.
+    environment = dict(os.environ)
+    if index_urls:
+        first, *others = index_urls
+        environment |= {"PIP_INDEX_URL": first, "PIP_EXTRA_INDEX_URL": " ".join(others)}
+    elif index_urls is not None:
+        environment["PIP_NO_INDEX"] = "1"
+
+    def step(doing: str, *command: str) -> None:
+        ended = (hook or SubprocessHook()).run_command(command, environment, cwd=os.getcwd())
+        if ended.exit_code != 0:
+            raise AirflowException(f"{doing} failed: {ended.output}")
+
+    python, listing = f"{venv_directory}/bin/python", requirements_file_path or f"{venv_directory}/requirements.txt"
+    installs = bool(requirements or requirements_file_path)
+    options = ["--system-site-packages"] * bool(system_site_packages) + ["--without-pip"] * (not installs)
+    step("creating the virtualenv", python_bin, "-m", "venv", *options, str(venv_directory))
+    if requirements and not requirements_file_path:
+        Path(listing).write_text("\n".join(requirements), encoding="utf-8")
+    if installs:
+        step("installing the requirements", python, "-m", "pip", "install", *(pip_install_options or ()), "-r", listing)
+    return python
 
 
 def is_venv_installed() -> bool:

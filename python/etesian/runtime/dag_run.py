@@ -26,6 +26,9 @@ def find_runs(dag_id: str, **members: Any) -> list[DagRun]:
 class DagRun:
     """A copy made when it was asked for. Methods that take Airflow's `session` need none."""
 
+    # Versions belong to attempts here, and not to runs.
+    dag_hash = version_number = None
+
     def __init__(
         self,
         dag_id: str = "",
@@ -42,12 +45,14 @@ class DagRun:
         run_type: str = DagRunType.MANUAL,
         clear_number: int = 0,
         external_trigger: bool | None = None,
+        queued_at: datetime | None = None,
     ) -> None:
         self.dag_id = dag_id
         self.run_id = run_id
         self.logical_date = logical_date or execution_date
         self.data_interval_start, self.data_interval_end = data_interval or (None, None)
         self.run_after = run_after
+        self.queued_at = queued_at
         self.start_date = start_date
         self.end_date = end_date
         self.conf = conf or {}
@@ -72,6 +77,7 @@ class DagRun:
             run_type=row["run_type"],
             clear_number=row.get("clear_number", 0),
             external_trigger=row.get("external_trigger"),
+            queued_at=read_instant(row.get("created_at")),
         )
 
     @property

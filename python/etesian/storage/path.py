@@ -36,6 +36,8 @@ class ObjectStoragePath:
     _name_in_xcoms = "airflow.sdk.io.path.ObjectStoragePath"
     sep = "/"
 
+    storage_options: dict[str, Any]
+
     def __init__(
         self, first: str | os.PathLike[str], *more: str | os.PathLike[str], protocol: str | None = None, **options: Any
     ) -> None:
@@ -53,7 +55,7 @@ class ObjectStoragePath:
             self.path = str(PurePosixPath(start, *more))
         else:
             # A key may hold empty parts, so only the end is trimmed.
-            parts = "/".join([path.rstrip("/"), *map(os.fspath, more)]).rstrip("/").split("/")
+            parts = "/".join([path.rstrip("/"), *(os.fspath(part) for part in more)]).rstrip("/").split("/")
             self.path = "/".join(part for part in parts if part != ".") + "/" * (len(parts) == 1)
 
     def _at(self, path: str) -> ObjectStoragePath:

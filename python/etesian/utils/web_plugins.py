@@ -24,6 +24,10 @@ class csrf:
         return view
 
 
+class AirflowBaseView:
+    __init__ = refused("a view of a Flask plugin", _INSTEAD)
+
+
 create_app = cached_app = refused("Airflow's web application", _INSTEAD)
 
 

@@ -34,7 +34,8 @@ def run_task(task: BaseOperator, first: datetime | None, last: datetime | None, 
     dag = task.dag
     first = timezone.convert_to_utc(first or task.start_date or timezone.utcnow())
     infos = list(dag.iter_dagrun_infos_between(first, last or task.end_date or timezone.utcnow(), align=False))
-    for date, interval in [(info.logical_date, info.data_interval) for info in infos] or [(first, None)]:
+    intervals: dict[datetime, Any] = {info.logical_date: info.data_interval for info in infos}
+    for date, interval in (intervals or {first: None}).items():
         run = scratch.has(dag.dag_id) and dag.get_dagrun(execution_date=date)
         run = run or dag.create_dagrun(state=State.RUNNING, logical_date=date, data_interval=interval)
         ti = TaskInstance(task, dag_run=run)

@@ -1,6 +1,8 @@
 from etesian.authoring.dag import DAG
 from etesian.authoring.dag_bag import DagBag
+from etesian.authoring.lateness import SlaMiss
 from etesian.authoring.mapping import MappedOperator
+from etesian.authoring.node import ID_LEN
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.operator import BaseOperator as Operator
 from etesian.authoring.params import Param
@@ -29,6 +31,7 @@ from etesian.utils.refused import (
 
 __all__ = [
     "DAG",
+    "ID_LEN",
     "XCOM_RETURN_KEY",
     "Base",
     "BaseOperator",
@@ -47,6 +50,7 @@ __all__ = [
     "Pool",
     "RenderedTaskInstanceFields",
     "SkipMixin",
+    "SlaMiss",
     "TaskFail",
     "TaskInstance",
     "TaskReschedule",

@@ -1,4 +1,1 @@
-from etesian.authoring.operator import BaseOperator as AbstractOperator
-from etesian.authoring.operator import TaskStateChangeCallback
-
-__all__ = ["AbstractOperator", "TaskStateChangeCallback"]
+from airflow.sdk.definitions._internal.abstractoperator import *  # noqa: F403

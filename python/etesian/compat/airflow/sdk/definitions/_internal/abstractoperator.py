@@ -1,4 +1,16 @@
+from etesian.authoring import settings
 from etesian.authoring.operator import BaseOperator as AbstractOperator
 from etesian.authoring.operator import TaskStateChangeCallback
 
-__all__ = ["AbstractOperator", "TaskStateChangeCallback"]
+__all__ = [
+    "DEFAULT_OWNER",
+    "DEFAULT_QUEUE",
+    "DEFAULT_RETRIES",
+    "DEFAULT_RETRY_DELAY",
+    "AbstractOperator",
+    "TaskStateChangeCallback",
+]
+
+_defaults = settings.task_defaults()
+DEFAULT_OWNER, DEFAULT_QUEUE = _defaults.owner, _defaults.queue
+DEFAULT_RETRIES, DEFAULT_RETRY_DELAY = _defaults.retries, _defaults.retry_delay

@@ -1,0 +1,3 @@
+from etesian.utils.web_plugins import AirflowBaseView
+
+__all__ = ["AirflowBaseView"]
