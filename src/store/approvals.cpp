@@ -17,7 +17,7 @@ void put_question(Store& store, Approval approval, const TaskInstance& task, std
 std::vector<Approval> find_approvals(Store& store, const std::optional<std::string>& dag_id,
                                      const std::optional<std::string>& run_id, bool with_answered) {
   return store.database().all<Approval>(
-      "approval WHERE dag_id = coalesce(?, dag_id) AND run_id = coalesce(?, run_id) AND (? OR responded_at IS NULL)"
+      "approval WHERE dag_id = coalesce(?, dag_id) AND run_id = coalesce(?, run_id) AND (? = 1 OR responded_at IS NULL)"
       " ORDER BY created_at",
       dag_id, run_id, with_answered);
 }

@@ -4,6 +4,7 @@ import json
 import signal
 
 import pytest
+from api_kit import Api
 from deferral_kit import log_of, start_run, triggerers
 from operator_kit import as_named, run_dag
 from service_kit import expect_all_succeed, write_dag
@@ -37,12 +38,14 @@ def test_answers_decide_what_runs(home):
 
         yes = ApprovalOperator(task_id="yes", subject="Ship {{ run_id }}?", notifiers=Tell())
         yes >> step("success_approved")
-        ApprovalOperator(task_id="no", subject="?") >> step("skipped_rejected") >> step("success_anyway", trigger_rule="all_done")
+        no = ApprovalOperator(task_id="no", subject="?")
+        no >> step("skipped_rejected") >> step("success_anyway", trigger_rule="all_done")
         all_below = ApprovalOperator(task_id="never", subject="?", ignore_downstream_trigger_rules=True)
         all_below >> step("skipped_child") >> step("skipped_grandchild", trigger_rule="all_done")
         ApprovalOperator(task_id="failed_veto", subject="?", fail_on_reject=True)
         ways = {"左, then right": "success_left"}
-        pick = HITLBranchOperator(task_id="pick", subject="?", options=[*ways, "success_b", "skipped_c"], options_mapping=ways, multiple=True)
+        options = [*ways, "success_b", "skipped_c"]
+        pick = HITLBranchOperator(task_id="pick", subject="?", options=options, options_mapping=ways, multiple=True)
         pick >> [step("success_left"), step("success_b"), step("skipped_c")]
         form = {"count": Param(1, type="integer", minimum=1), "why": "because"}
         show(HITLEntryOperator(task_id="form", subject="?", params=form, assigned_users={"id": "1", "name": "ana"}))
@@ -53,6 +56,9 @@ def test_answers_decide_what_runs(home):
     rows = waiting(home, 8)
     home.until(lambda: list(home.states("d").values()).count("deferred") == 7)
     assert not triggerers(home)
+    why = home.run("why", "d", "success_approved").stdout
+    assert "a person to answer 'Ship r?'" in why
+    assert "etesian approvals respond d r yes Approve" in why
     assert (rows["yes"]["subject"], rows["yes"]["options"], rows["each1"]["subject"]) == (
         "Ship r?",
         ["Approve", "Reject"],
@@ -99,7 +105,8 @@ def test_answers_decide_what_runs(home):
 def test_a_timeout_takes_the_defaults_or_fails(home):
     body = """
         soon = timedelta(seconds=0.2)
-        show(HITLOperator(task_id="success_default", subject="?", options=["a", "b"], defaults="b", params={"n": 2}, response_timeout=soon))
+        choice = {"options": ["a", "b"], "defaults": "b", "params": {"n": 2}}
+        show(HITLOperator(task_id="success_default", subject="?", **choice, response_timeout=soon))
         ApprovalOperator(task_id="old", subject="?", defaults="Reject", execution_timeout=soon) >> step("skipped_below")
         ApprovalOperator(task_id="failed_late", subject="?", response_timeout=soon)
     """
@@ -148,3 +155,37 @@ def test_a_question_of_dags_test_is_answered_from_another_shell(home):
 def test_a_question_that_cannot_work_is_an_import_error(home, task, cause):
     write_dag(home, "d", body=f"{IMPORTS}        {task}")
     assert cause in home.run("dags", "test", "d", status=1).stderr
+
+
+def test_questions_are_listed_and_answered_over_http(home):
+    body = """
+        form = {"count": Param(1, type="integer")}
+        show(HITLEntryOperator(task_id="form", subject="How many?", body="**For** {{ run_id }}", params=form))
+        ApprovalOperator(task_id="theirs", subject="Ship?", assigned_users=[{"id": "ana", "name": "Ana"}])
+    """
+    write_dag(home, "d", body=IMPORTS + body)
+    start_run(home)
+    admin = Api(home)
+    for name, role in (("ana", "User"), ("vic", "Viewer")):
+        admin.post("etesian/users", {"username": name, "password": "a long password", "role": role})
+    ana, viewer = Api(home, "ana", "a long password"), Api(home, "vic", "a long password")
+    form, theirs = (f"dags/d/dagRuns/r/taskInstances/{task}/-1/hitlDetails" for task in ("form", "theirs"))
+
+    def found(**query):
+        details = viewer.get("dags/~/dagRuns/~/hitlDetails", **query)["hitl_details"]
+        return [detail["task_instance"]["task_id"] for detail in details]
+
+    home.until(lambda: found(state="deferred", response_received="false", order_by="-subject") == ["theirs", "form"])
+    assert found(subject_search="many") == found(body_search="for** r") == found(task_id_pattern="or") == ["form"]
+    assert viewer.get(form)["params"] == {"count": {"value": 1, "description": None, "schema": {"type": "integer"}}}
+    viewer.get(form.replace("/form/", "/show_form/"), status=404)
+    viewer.patch(form, {"chosen_options": ["OK"]}, status=403)
+    admin.patch(theirs, {"chosen_options": ["Approve"]}, status=403)
+    ana.patch(theirs, {"chosen_options": ["Maybe"]}, status=400)
+    ana.patch(form, {"chosen_options": ["OK"], "params_input": {"count": "two"}}, status=400)
+    assert ana.patch(theirs, {"chosen_options": ["Approve"]})["responded_by"] == {"id": "ana", "name": "ana"}
+    ana.patch(theirs, {"chosen_options": ["Reject"]}, status=409)
+    assert found(responded_by_user_name="ana") == found(response_received="true") == ["theirs"]
+    admin.patch(form, {"chosen_options": ["OK"], "params_input": {"count": 2}})
+    expect_all_succeed(home, "d")
+    assert json.loads(home.lines("form")[0])["params_input"] == viewer.get(form)["params_input"] == {"count": 2}

@@ -82,10 +82,12 @@ def test_a_try_defers_several_times_and_keeps_its_values(home, command):
                 ti = context["ti"]
                 if event is None:
                     ti.xcom_push("early", "kept")
-                note("steps", [left, ti.try_number, event == VALUE, began == ti.start_date, ti.xcom_pull("t", key="early")])
+                early = ti.xcom_pull("t", key="early")
+                note("steps", [left, ti.try_number, event == VALUE, began == ti.start_date, early])
                 if left:
                     trigger = Local("t", event="TriggerEvent(value)", value=VALUE)
-                    self.defer(trigger=trigger, method_name="execute", kwargs={"left": left - 1, "began": ti.start_date})
+                    kwargs = {"left": left - 1, "began": ti.start_date}
+                    self.defer(trigger=trigger, method_name="execute", kwargs=kwargs)
 
         Twice(task_id="t")
     """
@@ -97,6 +99,15 @@ def test_a_try_defers_several_times_and_keeps_its_values(home, command):
         "[1, 1, True, True, 'kept']",
         "[0, 1, True, True, 'kept']",
     ]
+
+
+@pytest.mark.parametrize(("dialect", "state"), [("2", "failed"), ("3", "success")])
+def test_execution_timeout_spans_a_deferral_only_in_dialect_2(home, dialect, state):
+    first = "await asyncio.sleep(600 if os.environ['AIRFLOW__ETESIAN__DIALECT'] == '2' else 2.1)"
+    write_dag(home, f'Defer(task_id="t", execution_timeout=timedelta(seconds=2), gate={{"first": {first!r}}})')
+    home.env["AIRFLOW__ETESIAN__DIALECT"] = dialect
+    release(home)
+    assert run_dag(home, "d") == {"t": state}
 
 
 def test_tasks_test_times_a_trigger_out(home):
@@ -117,7 +128,8 @@ def test_a_trigger_reaches_the_engine_and_logs_to_its_task(home):
             values = await asyncio.gather(*(asyncio.to_thread(Variable.get, f"v{n}") for n in range(3)))
             trigger.log.info("%s saw %s and %s", ti.task_id, values, connection.password)
             await asyncio.get_running_loop().run_in_executor(None, print, ti.task_id, "from a thread")
-            ti.xcom_push("seen", ti.xcom_pull("up") + ti.get_task_states("d", task_ids=[ti.task_id])[ti.run_id][ti.task_id])
+            state = ti.get_task_states("d", task_ids=[ti.task_id])[ti.run_id][ti.task_id]
+            ti.xcom_push("seen", ti.xcom_pull("up") + state)
         """,
     )
     body = """
@@ -229,9 +241,10 @@ def test_clearing_or_marking_cancels_the_trigger_and_edits_are_seen(home):
 
 @pytest.mark.parametrize("victim", ["scheduler", "everything", "triggerer"])
 def test_a_deferral_survives_a_kill(home, victim):
-    write_dag(home, 'for name in "ab": Defer(task_id=name)')
+    write_dag(home, 'for name in "ab": Defer(task_id=name, gate={"value": "token-" + "of-the-trigger"})')
     start_run(home)
     pid = triggers_started(home, 2)[0][1]
+    assert not [file for file in home.path.glob("etesian.db*") if b"token-of-the-trigger" in file.read_bytes()]
     if victim == "triggerer":
         os.kill(pid, signal.SIGKILL)
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
@@ -100,10 +101,13 @@ class HITLOperator(BaseOperator):
         ti = context["ti"]
         if ti.test_mode:
             raise AirflowException("nobody can answer under `tasks test`, which records nothing; use `dags test`")
-        question = {"options": self.options, "defaults": self.defaults, "multiple": self.multiple}
+        question: dict[str, Any] = {"options": self.options, "defaults": self.defaults, "multiple": self.multiple}
         question["params"] = self.serialized_params
         deadline = timezone.utcnow() + self.response_timeout if self.response_timeout else None
         upsert_hitl_detail(ti.id, subject=self.subject, body=self.body, assigned_users=self.assigned_users, **question)
+        index = ["--map-index", str(ti.map_index)] if ti.map_index >= 0 else []
+        command = shlex.join(["etesian", "approvals", "respond", ti.dag_id, ti.run_id, ti.task_id, "OPTION", *index])
+        self.log.info("Answer with `%s`. The options are %s", command, self.options)
         for notifier in self.notifiers:
             notifier(context)
         trigger = HITLTrigger(ti_id=ti.id, timeout_datetime=deadline, **question)

@@ -47,8 +47,8 @@ class WorkflowTrigger(BaseTrigger):
         self.soft_fail = soft_fail
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
-        names = ("external_dag_id", "run_ids", "logical_dates", "external_task_ids", "external_task_group_id")
-        names += ("failed_states", "skipped_states", "allowed_states", "poke_interval", "soft_fail")
+        names = ["external_dag_id", "run_ids", "logical_dates", "external_task_ids", "external_task_group_id"]
+        names += ["failed_states", "skipped_states", "allowed_states", "poke_interval", "soft_fail"]
         return f"{_MODULE}.WorkflowTrigger", {name: getattr(self, name) for name in names}
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
@@ -57,7 +57,7 @@ class WorkflowTrigger(BaseTrigger):
         yield TriggerEvent({"status": status})
 
     def _states_by_run(self) -> list[list[str | None]]:
-        which = {"run_ids": self.run_ids, "logical_dates": self.logical_dates}
+        which: dict[str, Any] = {"run_ids": self.run_ids, "logical_dates": self.logical_dates}
         if not self.external_task_ids and not self.external_task_group_id:
             return [[run.state] for run in find_runs(self.external_dag_id, **filters(**which))]
         task_ids = list(self.external_task_ids) if self.external_task_ids else None

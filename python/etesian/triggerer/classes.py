@@ -38,8 +38,8 @@ class Classes:
 
     def _note_modules(self) -> None:
         for name, module in list(sys.modules.items()):
-            file = getattr(module, "__dict__", {}).get("__file__")
-            is_users = isinstance(file, str) and file.startswith(tuple(sources.user_folders))
+            file = getattr(module, "__dict__", {}).get("__file__") or ""
+            is_users = str(file).startswith(tuple(sources.user_folders))
             if is_users and file.endswith(".py") and not sources.is_installed(file):
                 self._stamps.setdefault(name, (file, _changed_at(file)))
 
@@ -74,7 +74,7 @@ def _load(classpath: str, job: Message) -> Any:
         raise ImportError(f"serialize() names {classpath!r}, which cannot be imported: {'; '.join(causes)}") from error
 
 
-def _subclasses(cls: type) -> Iterator[type]:
+def _subclasses(cls: Any) -> Iterator[type]:
     for each in cls.__subclasses__():
         yield each
         yield from _subclasses(each)

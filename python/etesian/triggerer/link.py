@@ -41,7 +41,8 @@ class Link(Channel):
         if not self.is_ours:
             raise ChannelClosed("a process that a trigger has forked cannot reach the engine")
         ticket = next(self._tickets)
-        self._waiting[ticket] = box = queue.SimpleQueue()
+        self._waiting[ticket] = queue.SimpleQueue()
+        box = self._waiting[ticket]
         self.send({**message, "ticket": ticket})
         answer = box.get()
         if answer.get("error", {}).get("code") == "cancelled":

@@ -31,7 +31,6 @@ class TriggerRun:
         self._job = job
         self._link = link
         self._wait = json.loads(job["wait"]) if job["job"] == "trigger" else None
-        self._spec = self._wait["deferral"] if self._wait else job
         self._result: Message | None = None
         self._is_cancelled = self._is_cleaning_up = False
         self._task: asyncio.Task[Any] | None = None
@@ -53,7 +52,7 @@ class TriggerRun:
         self._task = asyncio.current_task()
         trigger = None
         try:
-            trigger = self._make(await find_class(self._spec["classpath"], self._job))
+            trigger = self._make(await find_class(self._job["classpath"], self._job))
             await self._listen(trigger)
             if self._wait and not self._result and not self._is_over:
                 log.error("The trigger ended without an event")
@@ -74,7 +73,7 @@ class TriggerRun:
         return self._result or CUT_OFF
 
     def _make(self, cls: Any) -> Any:
-        trigger = cls(**trigger_values.loads(self._spec["arguments"]))
+        trigger = cls(**trigger_values.loads(self._job["arguments"]))
         trigger.trigger_id = self._job["trigger"]
         if self._wait:
             trigger.task_instance = ti = TaskInstance.from_row(self._job, DagRun.from_row(self._job["run"]))
