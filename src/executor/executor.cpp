@@ -30,6 +30,11 @@ void Executor::launch(const Launch& launch) {
     start(launch);
   } catch (const StoreFailure& failure) {
     end(launch.attempt_id, {Ending::NotStarted, failure.diagnostic().cause});
+  } catch (const Failure& failure) {
+    if (!is_trigger(launch.attempt_id)) throw;
+    kit_.loop.post([this, id = launch.attempt_id, why = failure.diagnostic().cause] {
+      end(id, {Ending::Failed, why});
+    });
   }
 }
 
@@ -41,6 +46,15 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
     }
     // Whatever was in the way is unlikely to have gone already.
     return kit_.loader.in_a_second([this, attempt_id] { options_.on_ended(attempt_id, {Ending::NotStarted}); });
+  }
+  try {
+    // Providers put passwords and tokens among them.
+    if (outcome.wait && outcome.wait->kind == Awaited::Trigger) {
+      std::string& arguments = outcome.wait->deferral.value().arguments;
+      arguments = kit_.store.vault().seal(arguments);
+    }
+  } catch (const std::exception& error) {
+    outcome = {Ending::Failed, fmt::format("the trigger's arguments cannot be stored: {}", error.what())};
   }
   outcome.error = masked(outcome.error);
   if (outcome.wait) {
@@ -63,7 +77,10 @@ void Executor::start(const Launch& launch) {
   if (is_trigger(launch.attempt_id)) {
     // The task may have passed a secret to its trigger.
     Json order = order_for(launch, {secrets_.begin(), secrets_.end()});
+    const Deferral deferral = Json::parse(launch.task->wait.value()).get<Condition>().deferral.value();
     order["trigger"] = python_job("trigger", launch, file.path);
+    order["trigger"].update({{"classpath", deferral.classpath},
+                             {"arguments", kit_.store.vault().open(deferral.arguments, "the trigger's arguments")}});
     return kit_.runners.start(launch.attempt_id, std::move(order),
                               handlers_for(launch.attempt_id, {launch.run, launch.task}, label_of(*launch.task)));
   }

@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "core/deferral.hpp"
 #include "explain/reasons.hpp"
 #include "explain/wording.hpp"
 #include "store/remote_attempts.hpp"
@@ -184,12 +185,20 @@ Reason Reasons::of_condition(const TaskInstance& task, const Dag& dag) {
   const auto condition = Json::parse(task.wait.value()).get<Condition>();
   Reason reason{"waiting", "waits for ", Outlook::NeedsAll, unmet(condition), {mark_success(subject_of(task))}};
   if (!reason.on.empty()) return reason;
-  const std::string until =
-      condition.sensor.timeout
-          ? fmt::format(" (until its timeout at {})",
-                        clock_time(task.start_date.value_or(now_) + *condition.sensor.timeout, dag.zone))
-          : "";
-  return {"waiting", fmt::format("waits for {}{}", describe(condition), until)};
+  std::optional<Instant> limit = is_deferral(condition) ? condition.at : std::nullopt;
+  if (condition.sensor.timeout) limit = task.start_date.value_or(now_) + *condition.sensor.timeout;
+  const std::string until = limit ? fmt::format(" (until its timeout at {})", clock_time(*limit, dag.zone)) : "";
+  reason = {"waiting", fmt::format("waits for {}{}", describe(condition), until)};
+  if (const auto question = condition.kind == Awaited::Approval ? store_.approval(task) : std::nullopt) {
+    if (question->responded_at) return {"waiting", "has been answered, and goes on when the service next runs"};
+    reason.outlook = Outlook::Stuck;
+    const std::string index = task.map_index < 0 ? "" : fmt::format(" --map-index {}", task.map_index);
+    for (const std::string& option : question->options) {
+      reason.commands.push_back(command_line({"approvals", "respond", task.dag_id, task.run_id, task.task_id, option}) +
+                                index);
+    }
+  }
+  return reason;
 }
 
 std::vector<Awaitable> Reasons::unmet(const Condition& condition) {

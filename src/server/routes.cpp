@@ -3,6 +3,7 @@
 namespace etesian::api {
 
 // One for each file of routes.
+void add_approval_routes(Routes& routes);
 void add_asset_routes(Routes& routes);
 void add_backfill_routes(Routes& routes);
 void add_attempt_routes(Routes& routes);
@@ -29,6 +30,7 @@ void add_xcom_routes(Routes& routes);
 const Routes& all_routes() {
   static const Routes table = [] {
     Routes routes;
+    add_approval_routes(routes);
     add_asset_routes(routes);
     add_backfill_routes(routes);
     add_attempt_routes(routes);

@@ -20,7 +20,7 @@ from etesian.operators.native import (
     known_to_engine,
     runs_as_shipped,
 )
-from etesian.runtime import engine
+from etesian.runtime import engine, trigger_values
 from etesian.runtime.waiting import WaitInEngine
 from etesian.sensors.base import deferrable_or_default, state_names
 from etesian.states import DagRunState
@@ -155,8 +155,12 @@ class TriggerDagRunOperator(BaseOperator):
         return text
 
     def _wait(self, context: Context) -> None:
-        if engine_may_finish(self, context):
+        finishes = engine_may_finish(self, context)
+        if finishes or (self.deferrable and context.get("task") is self):
             wait = self._wait_form()
+            if not finishes:
+                event = ("DagStateTrigger", {"dag_id": self.trigger_dag_id, "run_ids": [self.trigger_run_id]})
+                wait["deferral"] = {"method": "execute_complete", "event": trigger_values.dumps(event)}
             sensor = {"poke_interval": self.poke_interval, "timeout": None, "soft_fail": False, "never_fail": False}
             sensor["mode"] = wait.pop("mode")
             run = {"dag_id": self.trigger_dag_id, "run_id": self.trigger_run_id}
@@ -169,6 +173,9 @@ class TriggerDagRunOperator(BaseOperator):
                 if run["state"] in state_names(self.allowed_states):
                     return
             time.sleep(self.poke_interval)
+
+    def execute_complete(self, context: Context, event: Any) -> Any:
+        """Runs after a deferred wait, if the run has reached an allowed state. Subclasses may override it."""
 
     def _wait_form(self) -> dict[str, Any]:
         return {

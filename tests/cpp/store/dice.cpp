@@ -1,5 +1,8 @@
 #include "dice.hpp"
 
+#include "core/deferral.hpp"
+#include "store/approvals.hpp"
+
 namespace etesian {
 
 using namespace std::chrono_literals;
@@ -74,6 +77,16 @@ Json Dice::document(const std::string& dag_id, bool depends_on_past, bool catchu
 
 Outcome Dice::outcome(const Launch& launch, Instant now) {
   if (launch.call) return {one_in(4) ? Ending::Failed : Ending::Success};
+  if (is_trigger(launch.attempt_id)) {
+    return {pick(std::array{Ending::Fired, Ending::Fired, Ending::Failed, Ending::Interrupted, Ending::Skipped})};
+  }
+  if (one_in(4)) {
+    Condition deferral{.kind = one_in(3) ? Awaited::Approval : Awaited::Trigger,
+                       .sensor = {.mode = SensorMode::Deferred},
+                       .deferral = Deferral{.classpath = "a.Trigger", .timeout = 1min * (1 + below(4))}};
+    if (deferral.kind == Awaited::Trigger && one_in(2)) deferral.deferral->timeout.reset();
+    return {.outcome = Ending::Wait, .wait = deferral};
+  }
   Condition wait{.sensor = {.mode = static_cast<SensorMode>(below(3)), .timeout = 5min, .soft_fail = one_in(3)}};
   switch (below(14)) {
     case 0:
@@ -106,6 +119,10 @@ Order Dice::order(Store& store, const std::string& dag_id) {
   const std::vector<Run> runs = store.latest_runs(dag_id, -1);
   const RunKey run = runs.empty() ? RunKey{dag_id, "absent"} : pick(runs).key();
   const Selection selection{run, {fmt::format("t{}", below(3)), fmt::format("t{}", below(3))}};
+  if (const auto questions = find_approvals(store, dag_id, std::nullopt, false); !questions.empty() && one_in(3)) {
+    const Approval& one = pick(questions);
+    return AnswerApproval{dag_id, one.run_id, one.task_id, one.map_index, {"yes"}};
+  }
   switch (below(16)) {
     case 0:
     case 1:

@@ -1,5 +1,6 @@
 #include "referee.hpp"
 
+#include "core/deferral.hpp"
 #include "core/holds.hpp"
 #include "core/run_records.hpp"
 #include "dice.hpp"
@@ -26,6 +27,7 @@ void Referee::committed(const std::vector<World::Event>& events, const World::Tu
   auto answer = turn.answers.begin();
   for (const World::Event& event : events) {
     if (const auto* report = std::get_if<World::Report>(&event)) {
+      triggers_.erase(report->attempt_id);
       const auto ended = open_.extract(report->attempt_id);
       if (!ended || report->outcome.outcome != Ending::Success) continue;
       const TaskKey key{ended.mapped().run.key(), label_of(ended.mapped().task.value())};
@@ -51,6 +53,8 @@ void Referee::committed(const std::vector<World::Event>& events, const World::Tu
   for (const Launch& launch : turn.launches) {
     promise(attempt_ids_.insert(launch.attempt_id).second, "an attempt id is used once", launch.run.key());
     if (launch.call) continue;
+    check_trigger(launch);
+    if (is_trigger(launch.attempt_id)) continue;
     check_may_start(launch);
     open_.emplace(launch.attempt_id, launch);
     check_limits(launch);
@@ -62,10 +66,22 @@ void Referee::committed(const std::vector<World::Event>& events, const World::Tu
 }
 
 void Referee::starting(const Launch& launch) {
-  if (launch.call) return;
+  if (launch.call || is_trigger(launch.attempt_id)) return;
   const TaskInstance& task = launch.task.value();
-  promise(tries_.insert({{launch.run.key(), label_of(task)}, task.try_number, task.reschedules}).second,
+  promise(tries_.insert({{launch.run.key(), label_of(task)}, task.try_number, task.reschedules, task.resume}).second,
           "a try starts once", launch.run.key(), task.task_id);
+}
+
+void Referee::check_trigger(const Launch& launch) {
+  const TaskInstance& task = launch.task.value();
+  const auto is_of_task = [&](const auto& entry) {
+    return entry.second.run.key() == launch.run.key() && label_of(*entry.second.task) == label_of(task);
+  };
+  promise(std::ranges::none_of(triggers_, is_of_task), "a trigger ends before its task goes on", launch.run.key());
+  if (!is_trigger(launch.attempt_id)) return;
+  promise(task.state == TaskState::Deferred && std::ranges::none_of(open_, is_of_task),
+          "only a deferred task has a trigger", launch.run.key(), task.task_id);
+  triggers_.emplace(launch.attempt_id, launch);
 }
 
 void Referee::forget_dag(const std::string& dag_id) {
@@ -83,7 +99,7 @@ void Referee::check_may_start(const Launch& launch) {
       launch.run.backfill_id && world_.store.backfill(*launch.run.backfill_id).value().ignores_pause;
   promise(status.is_active && (!status.is_paused || ignores_pause), "a paused DAG starts nothing", run);
   promise(status.version == launch.dag->version, "a task runs the newest version", run, task.task_id);
-  if (task.trigger_rule == TriggerRule::AllSuccess) check_upstream(launch);
+  if (task.trigger_rule == TriggerRule::AllSuccess && !launch.task->resume) check_upstream(launch);
 }
 
 void Referee::check_upstream(const Launch& launch) {

@@ -25,6 +25,7 @@ class Referee {
   using TaskKey = std::pair<RunKey, std::string>;
 
   void forget_dag(const std::string& dag_id);
+  void check_trigger(const Launch& launch);
   void check_limits(const Launch& launch);
   void check_may_start(const Launch& launch);
   void check_upstream(const Launch& launch);
@@ -33,10 +34,10 @@ class Referee {
 
   World& world_;
   std::set<std::string> attempt_ids_;
-  std::set<std::tuple<TaskKey, int, int>> tries_;
+  std::set<std::tuple<TaskKey, int, int, std::optional<std::string>>> tries_;
   std::set<TaskKey> succeeded_;
   /// Attempts of tasks, from their commit until that of their end.
-  std::map<std::string, Launch> open_;
+  std::map<std::string, Launch> open_, triggers_;
 };
 
 }  // namespace etesian

@@ -6,6 +6,7 @@
 #include "core/run_records.hpp"
 #include "dice.hpp"
 #include "referee.hpp"
+#include "store/approvals.hpp"
 
 namespace etesian {
 namespace {
@@ -50,7 +51,7 @@ class Simulation {
     world_.now += 1s * dice_.below(dice_.one_in(8) ? 400 : 30);
     std::vector<World::Event> events = recovery();
     for (auto& [id, process] : processes_) {
-      if (!process.result && dice_.one_in(2)) process.result = dice_.outcome(process.launch, world_.now);
+      if (!process.result && dice_.one_in(2)) end(process);
       if (process.result && !dice_.one_in(3)) events.emplace_back(World::Report{id, *process.result});
     }
     if (!reported_.empty() && dice_.one_in(4)) events.emplace_back(World::Report{dice_.pick(reported_), {}});
@@ -70,6 +71,15 @@ class Simulation {
       if (world_.is_up() && dice_.one_in(4)) referee_.check_nothing_overlooked();
     }
     if (dice_.one_in(40)) cut_the_power();
+  }
+
+  void end(Process& process) {
+    const Launch& launch = process.launch;
+    const Outcome& outcome = process.result.emplace(dice_.outcome(launch, world_.now));
+    if (!outcome.wait || outcome.wait->kind != Awaited::Approval) return;
+    Approval question{.options = {"yes"}};
+    if (dice_.one_in(2)) question.defaults = question.options;
+    put_question(world_.store, question, launch.task.value(), launch.attempt_id, world_.now);
   }
 
   /// What a new scheduler learns from the runner: which recorded attempts it was never told of.
