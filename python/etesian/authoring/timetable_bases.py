@@ -70,7 +70,7 @@ def iso(instant: datetime | None) -> str | None:
 
 
 class Timetable:
-    """Subclass it for a schedule of your own. The service calls its methods in a process that imports the DAG's file."""
+    """Subclass it for a schedule of your own. Its methods are called in a process that imports the DAG's file."""
 
     description = ""
     periodic = True
