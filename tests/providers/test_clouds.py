@@ -238,3 +238,34 @@ def test_kubernetes_operators_build_their_pods(home, offline):
         "success_pod": ["success_pod", "load:20240305", DAY, False],
         "decorated": ["decorated", "python:3", None, True],
     }
+
+
+def test_secrets_manager_comes_before_the_environment(home, offline):
+    offline.serve(5000, "moto_server", "--host=127.0.0.1", "--port=5000")
+    place = {"endpoint_url": AWS, "region_name": "us-east-1"}
+    offline.connect("aws_default", "aws", login="dummy", password="dummy-secret", extra=place)
+    login = {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy-secret"}
+    home.env |= {
+        "AIRFLOW__SECRETS__BACKEND": "airflow.providers.amazon.aws.secrets.secrets_manager.SecretsManagerBackend",
+        "AIRFLOW__SECRETS__BACKEND_KWARGS": json.dumps(place | login),
+        "AIRFLOW_VAR_REGION": "south",
+        "AIRFLOW_VAR_ELSEWHERE": "given",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    body = """
+        from airflow.providers.amazon.aws.hooks.base_aws import AwsBaseHook
+        from airflow.sdk import BaseHook, Variable, task
+
+        @task
+        def success_look():
+            client = AwsBaseHook(client_type="secretsmanager").conn
+            client.create_secret(Name="airflow/variables/region", SecretString="north")
+            client.create_secret(Name="airflow/connections/db", SecretString='{"conn_type": "postgres", "host": "h"}')
+            found = [Variable.get("region"), Variable.get("elsewhere"), BaseHook.get_connection("db").host]
+            assert found == ["north", "given", "h"]
+
+        success_look()
+    """
+    write_dag(home, "job", body)
+    home.run("dags", "test", "job", timeout=600)
+    assert home.run("variables", "get", "region", timeout=600).stdout == "north\n"

@@ -27,6 +27,7 @@ _CORE_SECTIONS = {
     "sensors",
     "smtp",
     "triggerer",
+    "workers",
 }
 _DEFAULTS = {
     ("email", "email_backend"): "etesian.utils.email.send_email_smtp",

@@ -63,6 +63,8 @@ def for_dags(file: DagFile, dags: list[Any]) -> None:
     from etesian.runtime import jinja, templating
 
     conf.get("core", "dag_run_conf_overrides_params", fallback=None)
+    for setting in (("workers", "secrets_backend"), ("secrets", "backend")):
+        conf.get(*setting, fallback=None)
     budget = _MAX_TEMPLATES_COMPILED_AHEAD
     for dag in dags:
         # A DAG with bad Jinja options fails in its attempts, where the error is seen.

@@ -68,7 +68,8 @@ def test_a_timeout_is_announced_and_calls_on_kill(worker):
 def test_a_timeout_during_a_request_does_not_shift_later_answers(worker):
     worker.store.variables = {"slow": "late", "quick": "right"}
     worker.write_task(
-        "import datetime\nfrom airflow.sdk import Variable\nf = lambda: Variable.get('slow')",
+        # The first look-up also asks for settings, which the timeout must not cut into.
+        "import datetime\nfrom airflow.sdk import Variable\nVariable.get('a', None)\nf = lambda: Variable.get('slow')",
         "execution_timeout=datetime.timedelta(seconds=0.2), on_failure_callback=lambda c: print(Variable.get('quick'))",
     )
     child = worker.interpreter.fork().start(worker.job("attempt"))
