@@ -22,11 +22,18 @@ std::optional<Names> read_hooks(const Result<Json>& result) {
   return member_or<Names>(*result, "hooks");
 }
 
+bool has_plugin_files(const Settings& settings) {
+  std::error_code missing;
+  return !std::filesystem::is_empty(settings.path("core", "plugins_folder"), missing) && !missing;
+}
+
 }  // namespace
 
 Listeners::Listeners(Toolkit& toolkit) : kit_(toolkit), hooks_(listened_hooks(toolkit.store)) {
-  const Names found =
-      read_hooks(run_errand(kit_, job_for(Json::array({Json::array({"on_starting", nullptr})})))).value_or(hooks_);
+  const Result<Json> result = run_errand(kit_, job_for(Json::array({Json::array({"on_starting", nullptr})})));
+  // A home with no plugins may well have no Python either.
+  if (!result && hooks_.empty() && !has_plugin_files(kit_.settings)) return;
+  const Names found = read_hooks(result).value_or(hooks_);
   if (std::exchange(hooks_, found) != found) {
     Transaction transaction(kit_.store.database());
     put_listened_hooks(kit_.store, hooks_);
@@ -103,8 +110,7 @@ void Listeners::tell_of_stop() {
 }
 
 Names hooks_for_test(Toolkit& toolkit) {
-  std::error_code missing;
-  if (std::filesystem::is_empty(toolkit.settings.path("core", "plugins_folder"), missing) || missing) return {};
+  if (!has_plugin_files(toolkit.settings)) return {};
   return read_hooks(run_errand(toolkit, toolkit.loader.job("listen", ""))).value_or(Names{});
 }
 

@@ -1,10 +1,7 @@
 """What each try's templates gave, as the REST API serves it."""
 
-import contextlib
-import sqlite3
-
 from api_kit import Api
-from service_kit import start, write_dag
+from service_kit import release, start, write_dag
 
 TASKS = """
 from airflow.sdk import Variable, get_current_context, task
@@ -55,7 +52,16 @@ def test_fields_and_labels_are_kept_for_each_try_without_secrets(home):
         ("東京 ***", "failed"),
     ]
 
-    with contextlib.closing(sqlite3.connect(home.path / "etesian.db")) as database:
-        stored = str(database.execute("SELECT fields, map_label FROM rendered").fetchall())
-    assert "test 1 = 2 # ***" in stored
-    assert "hunter2" not in stored
+    assert api.get(f"{tasks}/native/tries/1")["rendered_fields"]["bash_command"] == "test 1 = 2 # ***"
+
+
+def test_a_running_task_shows_its_fields(home):
+    write_dag(home, "job", body='step("work", "{{ dag.dag_id }}", hold=True)')
+    start(home, "job")
+    api = Api(home)
+    run = api.trigger("job")
+    fields = home.until(lambda: api.get(f"{run}/taskInstances/work")["rendered_fields"])
+    assert fields["bash_command"].startswith("echo job >>")
+    assert api.states(run) == {"work": "running"}
+    release(home)
+    assert api.finished(run) == "success"
