@@ -252,11 +252,7 @@ void Core::end_attempt(ActiveRun& run, int index, const Outcome& outcome) {
   const bool was_trigger = !has_own_process(record);
   record.attempt_id.reset();
   slot.stop_sent = false;
-  if (outcome.rendered.is_object()) {
-    step_.changes.rendered.push_back({record.dag_id, record.run_id, record.task_id, record.map_index, record.try_number,
-                                      to_text(member_or(outcome.rendered, "fields", Json::object())),
-                                      optional_member<std::string>(outcome.rendered, "map_label")});
-  }
+  if (outcome.rendered.is_object()) step_.changes.rendered.push_back(rendered_record(record, outcome.rendered));
   if (record.state == TaskState::Running) {
     for (const auto& [key, text] : outcome.xcoms) {
       step_.changes.xcoms.push_back({record.dag_id, record.run_id, record.task_id, record.map_index, key, text, now_});

@@ -85,6 +85,16 @@ void restore(TaskInstance& instance) {
   instance.error.clear();
 }
 
+Rendered rendered_record(const TaskInstance& instance, const Json& rendered) {
+  return {instance.dag_id,
+          instance.run_id,
+          instance.task_id,
+          instance.map_index,
+          instance.try_number,
+          to_text(member_or(rendered, "fields", Json::object())),
+          optional_member<std::string>(rendered, "map_label")};
+}
+
 std::string label_of(const TaskInstance& instance) {
   return instance.map_index < 0 ? instance.task_id : fmt::format("{}[{}]", instance.task_id, instance.map_index);
 }

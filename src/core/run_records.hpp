@@ -26,6 +26,9 @@ void conclude(TaskInstance& instance, TaskState state, std::string error, Instan
 /// Makes a removed instance one that has yet to run.
 void restore(TaskInstance& instance);
 
+/// `rendered` is as an Outcome has it.
+[[nodiscard]] Rendered rendered_record(const TaskInstance& instance, const Json& rendered);
+
 /// "load", or for a mapped task "load[2]".
 [[nodiscard]] std::string label_of(const TaskInstance& instance);
 

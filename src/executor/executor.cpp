@@ -267,6 +267,11 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
       put_question(kit_.store, request.get<Approval>(), *asker.task, origin, clock_now());
       return respond(value_reply(nullptr));
     }
+    if (method == "rendered.set" && asker.task) {
+      if (!options_.rehearsal)
+        kit_.store.database().put("rendered", rendered_record(*asker.task, request.at("rendered")));
+      return respond(value_reply(nullptr));
+    }
     if (needs_backend(request, kit_.settings)) return ask_backend(kit_, request, respond);
     if (method != "run.trigger") {
       const Reply reply = kit_.requests.answer(request);

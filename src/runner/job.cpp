@@ -35,6 +35,11 @@ void Job::abandon(const std::string& error) {
   finish_when_gone(std::move(result));
 }
 
+Json Job::take_early_rendered() {
+  if (is_ending() || rendered_.is_null() || std::exchange(is_rendered_told_, true)) return nullptr;
+  return safe_to_show(rendered_, log_->masker, shop_.settings);
+}
+
 void Job::finish_when_gone(Json result, Duration patience, pid_t spared) {
   deadline_.reset();
   const auto kill_at = std::chrono::steady_clock::now() + patience;

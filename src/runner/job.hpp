@@ -46,6 +46,8 @@ class Job {
   void abandon(const std::string& error);
 
   void keep_rendered(const Json& members) { rendered_.update(members); }
+  /// What its templates gave, masked, the first time that this is asked while it runs. Otherwise null.
+  [[nodiscard]] Json take_early_rendered();
 
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] Log& log() { return *log_; }
@@ -73,6 +75,7 @@ class Job {
   Json rendered_;
 
  private:
+  bool is_rendered_told_ = false;
   Subscription sweep_;
   Json result_;
 };

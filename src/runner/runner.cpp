@@ -38,7 +38,8 @@ class Runner {
         reaping_(loop_.on_signal(SIGCHLD, [this] { reap(); })),
         terminating_(loop_.on_signal(SIGTERM, [this] { is_terminated_ = true; })),
         // Gives back what a large document or XCom left on the heap.
-        trimming_(loop_.every(std::chrono::seconds(1), [] { malloc_trim(0); })) {
+        trimming_(loop_.every(std::chrono::seconds(1), [] { malloc_trim(0); })),
+        showing_(loop_.every(std::chrono::seconds(1), [this] { show_rendered(); })) {
     // Orphans become our children, so we learn of their exits and none is left a zombie.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (folder) {
@@ -200,6 +201,16 @@ class Runner {
 
   void ask(Job& job) { engine_->send({{"op", "request"}, {"id", job.id()}, {"message", job.request()}}); }
 
+  /// A short task's fields wait for its result, and so cost no commit of their own.
+  void show_rendered() {
+    for (const auto& [id, entry] : jobs_) {
+      const Json rendered = entry.job->take_early_rendered();
+      if (rendered.is_null()) continue;
+      const Json request{{"method", "rendered.set"}, {"rendered", rendered}};
+      engine_->send({{"op", "request"}, {"id", id}, {"message", request}});
+    }
+  }
+
   void report(Job& job) {
     if (interpreters_.warmed(job)) return loop_.post([this, id = job.id()] { jobs_.erase(id); });
     Entry& entry = jobs_.at(job.id());
@@ -231,7 +242,7 @@ class Runner {
   std::optional<Journal> journal_;
   std::unique_ptr<Channel> engine_;
   std::map<std::string, Entry> jobs_;
-  Subscription reaping_, terminating_, trimming_, listening_;
+  Subscription reaping_, terminating_, trimming_, showing_, listening_;
   int warm_jobs_ = 0;
   bool is_terminated_ = false;
 };
