@@ -31,6 +31,7 @@ Json summary_of_dag(const Dag& dag, const DagStatus& status, const std::optional
           {"is_stale", !status.is_active && !is_reloading},
           {"schedule", schedule == "None" ? Json() : Json(schedule)},
           {"triggered_by_assets", dag.triggered_by.has_value()},
+          {"timetable_error", status.timetable_error},
           {"timezone", dag.timezone},
           {"task_count", dag.tasks.size()},
           {"next_run", std::move(next)}};

@@ -43,3 +43,12 @@ test("edges run to the right, and a frame holds its tasks with room for its titl
     assert.ok(inner.y >= outer.y + 24 && inner.y + inner.height < outer.y + outer.height, id);
   }
 });
+
+test("a chain of thousands is laid out, in either direction", () => {
+  const nodes = Array.from({ length: 5000 }, (_, at) => ({ id: String(at), size: { width: 150, height: 48 } }));
+  const edges = nodes.slice(1).map(({ id }, at) => ({ from: String(at), to: id }));
+  for (const axis of ["x", "y"] as const) {
+    const { lines } = layOut({ nodes, edges }, axis === "y");
+    assert.equal(lines.filter(({ points: [start, end] }) => start && end && start[axis] < end[axis]).length, 4999);
+  }
+});

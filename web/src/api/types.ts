@@ -40,6 +40,7 @@ export interface DagSummary {
   /** Null if it has no timetable. */
   schedule: string | null;
   triggered_by_assets: boolean;
+  timetable_error: { cause: string } | null;
   timezone: string;
   task_count: number;
   next_run: Pick<Run, "run_after" | "data_interval_start" | "data_interval_end"> | null;

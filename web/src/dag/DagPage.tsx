@@ -81,6 +81,7 @@ function Head({ dag, view }: { dag: Dag; view: string }) {
           {dag.error && <Link href="/problems">See the error</Link>}
         </Alert>
       )}
+      {dag.timetable_error && <Alert>No run can be scheduled: {dag.timetable_error.cause}</Alert>}
       <Tabs label="Views" tabs={tabs} />
     </header>
   );

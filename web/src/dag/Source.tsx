@@ -13,7 +13,7 @@ function Listing({ text, file, line }: { text: string; file: string; line?: numb
   const lines = useMemo(() => highlight(text, file), [text, file]);
   const { element } = viewport;
   useEffect(() => {
-    if (line) element?.scrollTo({ top: (line - 5) * lineHeight });
+    if (line) element?.scrollTo({ top: line * lineHeight - element.clientHeight / 3 });
   }, [element, line]);
   // A file of ordinary length is all in the page, so that the browser can search it.
   const view = lines.length > 3000 ? viewport : { top: 0, height: Infinity };

@@ -38,6 +38,12 @@ export function Schedule({ dag }: { dag: DagSummary }) {
 export function NextRun({ dag }: { dag: DagSummary }) {
   const now = useNow(15_000);
   if (dag.is_paused) return <span className="muted">paused</span>;
+  if (dag.timetable_error)
+    return (
+      <span className="chip bad" title={dag.timetable_error.cause}>
+        its timetable fails
+      </span>
+    );
   if (!dag.next_run) return <Nothing />;
   const at = dag.next_run.run_after;
   return (

@@ -4,7 +4,7 @@ import type { Size, Sketch } from "./layout";
 
 /** Wide enough for a name, within reason. */
 export const nodeSize = (name: string): Size => ({
-  width: Math.min(280, Math.max(132, name.length * 7.2 + 50)),
+  width: Math.min(300, Math.max(144, name.length * 8 + 52)),
   height: 48,
 });
 

@@ -45,7 +45,7 @@ function Node({ node: { kind, name, state, is_paused } }: { node: Dependencies["
   return kind === "dag" ? (
     <Link className="node" data-state={state} href={dagUrl({ dag_id: name })}>
       {title}
-      <span className="sub">{is_paused ? "paused" : state ? `latest run: ${state}` : "never run"}</span>
+      <span className="sub">{is_paused ? "paused" : (state ?? "never run")}</span>
     </Link>
   ) : (
     <Link className="node asset" href={withQuery("/assets", { q: kind === "asset" ? name : null })}>

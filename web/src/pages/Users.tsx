@@ -17,9 +17,9 @@ interface User {
 
 const rights: Record<Role, string> = {
   Viewer: "Sees DAGs, runs and logs",
-  User: "Also triggers, clears, marks, pauses and approves",
-  Op: "Also manages Variables, Connections and pools",
-  Admin: "Also manages users, and reads the audit log",
+  User: "As a Viewer, and triggers, clears, marks, pauses and approves",
+  Op: "As a User, and manages Variables, Connections and pools",
+  Admin: "Everything, with users and the audit log",
 };
 
 function Editor({ item, onClose }: EditorProps<User>) {

@@ -3,6 +3,7 @@ import { useGet } from "../api/queries";
 import type { Why as Explanation } from "../api/types";
 import { Snippet } from "../components/Basics";
 import { StateMark } from "../components/State";
+import { linesOf } from "../lib/log";
 import { isFinished, type State } from "../lib/states";
 import { dagUrl, path, type RunPlace, withQuery } from "../lib/urls";
 
@@ -39,7 +40,13 @@ export function Why({ place, state }: { place: RunPlace; state: State }) {
       ) : (
         <p>{why?.summary ?? error?.message ?? "…"}</p>
       )}
-      {why && !isRoot && why.log.length > 0 && <Snippet text={why.log.join("\n")} />}
+      {why && !isRoot && why.log.length > 0 && (
+        <Snippet
+          text={linesOf(why.log.join("\n"))
+            .map(({ text }) => text)
+            .join("\n")}
+        />
+      )}
       {why?.notes.map((note) => (
         <div key={note} className="sub">
           {note}
