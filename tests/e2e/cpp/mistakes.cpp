@@ -22,6 +22,7 @@ ETESIAN_MEMBERS(Partly, rows);  // error: ETESIAN_MEMBERS leaves out a member of
 void takes_text(const std::string&);
 void takes_int(int);
 void takes_two(int, int);
+const auto takes_any = [](auto) {};
 Unlisted gives_unlisted();
 int gives_int();
 double gives_double();
@@ -36,11 +37,10 @@ void mistakes(Dag dag, Stage& stage, Output<int> number, Output<Stats> stats, Ou
   dag.add(task("t", takes_int, nothing));      // error: this task returns nothing
   dag.add(bash("t", "echo " + nothing));       // error: this task returns nothing
   dag.add(task("t", gives_unlisted));          // error: this type cannot be passed between tasks
-  dag.add(task(
-      "t", [](auto) {}, number));                               // error: a lambda with no `auto` parameter
-  dag.add(branch("t", gives_int));                              // error: a branch's function must return a task's id
-  dag.add(short_circuit("t", gives_double));                    // error: a short circuit's function must return bool
-  dag.add(sensor("t", {}, gives_long));                         // error: a sensor's function must return bool
+  dag.add(task("t", takes_any, number));       // error: a lambda with no `auto` parameter
+  dag.add(branch("t", gives_int));             // error: a branch's function must return a task's id
+  dag.add(short_circuit("t", gives_double));   // error: a short circuit's function must return bool
+  dag.add(sensor("t", {}, gives_long));        // error: a sensor's function must return bool
   dag.add(task("t", takes_int, bash<int>("b", "echo 1")));      // error: pass the Output that dag.add(...) returns
   number >> empty_task("t");                                    // error: >> joins tasks that are in a DAG
   stage.put(key, stats);                                        // error: type of this Output is not the type of the Key
