@@ -64,8 +64,8 @@ def test_each_way_of_ending_is_one_task_s_and_calls_back(home):
 def test_a_missing_or_ill_typed_xcom_fails_the_task_that_takes_it(home):
     home.run("dags", "test", "bad_xcoms", status=1)
     assert errors(home) == {
-        f"{kind}_of_{source}": f"task '{kind}_of_{source}' cannot read int from XCom 'return_value' of task '{source}': "
-        f"it is {found} where int is needed"
+        f"{kind}_of_{source}": f"task '{kind}_of_{source}' cannot read int "
+        f"from XCom 'return_value' of task '{source}': it is {found} where int is needed"
         for kind in ("function", "bash")
         for source, found in (("word", 'the string "ten"'), ("absent", "missing"))
     }
