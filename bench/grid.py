@@ -143,7 +143,7 @@ def grid_times(port: int, repeats: int) -> list[float]:
                 context.add_init_script(painted)
                 page = context.new_page()
                 page.goto("/dags/wide/grid", wait_until="commit")
-                page.wait_for_selector("[role=gridcell] svg")
+                page.wait_for_selector("[role=gridcell] svg", timeout=PATIENCE_S * 1000)
                 times.append(float(page.evaluate("window.painted")))
     return times
 
