@@ -44,6 +44,15 @@ with DAG({kind!r}, schedule=None, start_date=START):
 """
 
 
+def fan(count: int) -> str:
+    """The DAG `fan`: Bash tasks that wait for no other."""
+    return f"""{_HEADER}
+with DAG("fan", schedule=None, start_date=START):
+    for n in range({count}):
+        BashOperator(task_id=f"t{{n}}", bash_command=STAMP)
+"""
+
+
 def first_sign_of_life() -> str:
     """One stamp, as soon as a new service can run a task. Airflow's scheduler is up before its API, so it retries."""
     return f"""{_HEADER}

@@ -20,7 +20,7 @@ class BenchError(Exception):
 
 
 class Home:
-    def __init__(self, cli: Path, path: Path) -> None:
+    def __init__(self, cli: Path, path: Path, settings: dict[str, str] | None = None) -> None:
         self.cli = cli
         self.path = path
         self.stamps_file = path / "stamps"
@@ -31,6 +31,7 @@ class Home:
             "STAMPS": str(self.stamps_file),
             # `airflow standalone` finds its parts on the path.
             "PATH": f"{cli.parent}:{os.environ['PATH']}",
+            **(settings or {}),
         }
         (path / "dags").mkdir(parents=True)
         self.stamps_file.touch()

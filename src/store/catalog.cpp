@@ -1,3 +1,4 @@
+#include <mutex>
 #include <set>
 
 #include "base/text.hpp"
@@ -20,6 +21,28 @@ std::optional<std::string> keep_source(Database& database, const Path& file) {
   return key;
 }
 
+/// A Dag never changes, so the stores of one process share each that any of them holds. The threads of the API then
+/// neither parse nor keep what the scheduler already has.
+class SharedDags {
+ public:
+  static DagPtr find(const std::string& dag_id, const std::string& version, const std::string& document) {
+    const std::string content = version + digest(document);
+    const std::scoped_lock lock(mutex_);
+    const auto found = latest_.find(dag_id);
+    return found != latest_.end() && found->second.first == content ? found->second.second.lock() : nullptr;
+  }
+
+  static void offer(const DagPtr& dag, const std::string& document) {
+    const std::string content = dag->version + digest(document);
+    const std::scoped_lock lock(mutex_);
+    latest_[dag->dag_id] = {content, dag};
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::unordered_map<std::string, std::pair<std::string, std::weak_ptr<const Dag>>> latest_;
+};
+
 }  // namespace
 
 std::vector<DagStatus> Store::dag_statuses() { return database_.all<DagStatus>("dag ORDER BY dag_id"); }
@@ -36,7 +59,10 @@ DagPtr Store::dag(const std::string& dag_id) {
   if (!cached || cached->version != *version) {
     const auto document = database_.first<std::string>(
         "SELECT document FROM dag_version WHERE dag_id = ? AND version = ?", dag_id, *version);
-    cached = parse_dag(Json::parse(document.value()), *version).value();
+    cached = SharedDags::find(dag_id, *version, document.value());
+    if (cached) return cached;
+    cached = parse_dag(Json::parse(*document), *version).value();
+    SharedDags::offer(cached, *document);
   }
   return cached;
 }
@@ -62,6 +88,7 @@ void Store::put_dag(const DagPtr& dag, const std::string& document) {
   }
   put_asset_uses(*dag);
   parsed_[dag->dag_id] = dag;
+  SharedDags::offer(dag, document);
 }
 
 void Store::pin_dag(DagPtr dag) {

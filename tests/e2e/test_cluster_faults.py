@@ -21,7 +21,8 @@ COMMAND = (
     'say start; while [ -e $OUT/hold-$WORKER ]; do say held; sleep 0.1; done; say end'
 )
 for line in range({CHAINS}):
-    chain(*[BashOperator(task_id=f"t{{line}}_{{n}}", bash_command=COMMAND, retries=9, retry_delay=0) for n in range({LENGTH})])
+    ids = [f"t{{line}}_{{n}}" for n in range({LENGTH})]
+    chain(*[BashOperator(task_id=one, bash_command=COMMAND, retries=9, retry_delay=0) for one in ids])
 """
 
 

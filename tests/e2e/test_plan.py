@@ -146,7 +146,9 @@ def test_a_custom_timetable_is_asked_about_the_range(home):
 
         class EvenDays(CronTriggerTimetable):
             def next_dagrun_info(self, *, last_automated_data_interval, restriction):
-                info = super().next_dagrun_info(last_automated_data_interval=last_automated_data_interval, restriction=restriction)
+                info = super().next_dagrun_info(
+                    last_automated_data_interval=last_automated_data_interval, restriction=restriction
+                )
                 if info.run_after.day % 2 == 0:
                     return info
                 return self.next_dagrun_info(last_automated_data_interval=info.data_interval, restriction=restriction)
