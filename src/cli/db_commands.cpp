@@ -7,8 +7,9 @@ namespace etesian::cli {
 namespace {
 
 int migrate_database(const Invocation& in) {
-  const Workspace workspace(in.settings());
-  fmt::print("The database {} is up to date\n", in.settings().database_file().string());
+  Workspace workspace(in.settings());
+  const bool is_server = workspace.store().database().server().has_value();
+  fmt::print("The database {} is up to date\n", is_server ? "on the server" : in.settings().database_file().string());
   return 0;
 }
 
@@ -53,23 +54,31 @@ int clean_database(const Invocation& in) {
   }
   if (!confirm(in, fmt::format("Delete {} from before {}?", total, to_iso(before)))) return 0;
 
-  std::optional<Path> archive;
+  const bool is_server = store.database().server().has_value();
+  std::optional<std::string> archive;
   if (!in.has("--skip-archive")) {
-    const auto now = std::chrono::system_clock::now();
-    archive = in.settings().database_file().replace_extension(
-        cctz::format("archive-%Y%m%dT%H%M%E3S.db", now, cctz::utc_time_zone()));
+    const auto stamped = [](const char* form) {
+      return cctz::format(form, std::chrono::system_clock::now(), cctz::utc_time_zone());
+    };
+    archive = is_server
+                  ? stamped("archive_%Y%m%d_%H%M%S_%E3f_")
+                  : in.settings().database_file().replace_extension(stamped("archive-%Y%m%dT%H%M%E3S.db")).string();
   }
   const long long deleted = clean_runs(store, runs, archive, batch_size);
   // Asked again, since a run may have been cleared, or made, while the question waited.
   const auto unneeded = events.empty() ? events : cleanable_asset_events(store, before, {});
   fmt::print("Deleted {}\n", in_words(deleted, clean_asset_events(store, unneeded, archive, batch_size)));
-  if (archive) fmt::print("Their rows are kept in {}\n", archive->string());
+  if (archive) fmt::print("Their rows are kept in {}\n", is_server ? "the tables " + *archive + "*" : *archive);
   return 0;
 }
 
 int back_up_database(const Invocation& in) {
   const Path target = in.text("file");
   Workspace workspace(in.settings());
+  if (workspace.store().database().server()) {
+    throw Failure("db backup copies a SQLite file, and this database is on a server",
+                  "use pg_dump --schema with etesian's schema");
+  }
   const std::string live = std::filesystem::weakly_canonical(in.settings().database_file());
   const std::string resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(target));
   if (resolved == live || resolved == live + "-wal" || resolved == live + "-shm") {

@@ -25,6 +25,19 @@ Names dags_using(Database& database, const char* role, const std::string& name, 
       role, name, uri, aliases);
 }
 
+/// A subquery with an AssetRef for each asset that meets `condition`. Where definitions differ, an outlet's that has an
+/// extra gives the group and the extra.
+std::string asset_definitions(std::string_view sees_tests, std::string_view condition) {
+  return fmt::format(R"sql((SELECT name, uri, CAST(NULL AS TEXT) AS alias, "group", extra FROM (
+        SELECT *, row_number() OVER (PARTITION BY name, uri ORDER BY weight) AS place FROM (
+          SELECT name, uri, "group", extra,
+                 CASE WHEN role = 'outlet' THEN 0 ELSE 1 END + CASE WHEN extra = '{{}}' THEN 2 ELSE 0 END AS weight
+          FROM {} WHERE name IS NOT NULL AND uri IS NOT NULL AND is_active = 1
+          UNION ALL SELECT name, uri, "group", extra, 4 FROM asset_link WHERE is_test <= {}
+        ) AS mentions WHERE {}) AS ranked WHERE place = 1) AS definitions)sql",
+                     newest_asset_uses, sees_tests, condition);
+}
+
 void give_id(Database& database, const std::string& name, const std::string& uri, Instant now) {
   database.execute(
       "INSERT INTO asset VALUES ((SELECT coalesce(max(id), 0) + 1 FROM asset), ?, ?, ?) ON CONFLICT DO NOTHING", name,
@@ -132,33 +145,27 @@ std::vector<AssetEvent> triggering_events(Store& store, const RunKey& run) {
 }
 
 std::vector<AssetRef> find_assets(Store& store, const AssetRef& wanted) {
-  // Where definitions differ, the one of least rank gives the group and the extra.
-  return store.database().all<AssetRef>(fmt::format(R"sql((SELECT name, uri, alias, "group", extra, min(rank) FROM (
-          SELECT name, uri, alias, "group", extra, (role <> 'outlet') + 2 * (extra = '{{}}') AS rank FROM {}
-          WHERE name IS NOT NULL AND uri IS NOT NULL AND is_active = 1
-          UNION ALL
-          SELECT name, uri, NULL, "group", extra, 4 FROM asset_link WHERE is_test <= ?3)
-        WHERE coalesce(?1, name) = name AND coalesce(?2, uri) = uri GROUP BY name, uri) ORDER BY name, uri)sql",
-                                                    newest_asset_uses),
-                                        wanted.name, wanted.uri, store.sees_tests());
+  const std::string named = "coalesce(?1, name) = name AND coalesce(?2, uri) = uri";
+  return store.database().all<AssetRef>(asset_definitions("?3", named) + " ORDER BY name, uri", wanted.name, wanted.uri,
+                                        store.sees_tests());
 }
 
 std::vector<AssetRef> find_asset_aliases(Store& store) {
-  return store.database().all<AssetRef>(
-      fmt::format("{} WHERE alias IS NOT NULL AND is_active = 1 GROUP BY alias ORDER BY alias", newest_asset_uses));
+  std::vector<AssetRef> aliases;
+  for (std::string& name : store.database().all<std::string>(
+           fmt::format("SELECT DISTINCT alias FROM {} WHERE alias IS NOT NULL AND is_active = 1 ORDER BY alias",
+                       newest_asset_uses))) {
+    aliases.push_back({.alias = std::move(name)});
+  }
+  return aliases;
 }
 
 const std::string& known_asset_rows() {
   static const std::string rows = fmt::format(R"sql((
       SELECT id, name, uri, created_at, coalesce("group", 'asset') AS "group", coalesce(extra, '{{}}') AS extra,
-             CASE WHEN place IS NULL THEN 0 ELSE 1 END AS is_active
-      FROM asset LEFT JOIN (
-        SELECT *, row_number() OVER (PARTITION BY name, uri ORDER BY rank) AS place FROM (
-          SELECT name, uri, "group", extra, (role <> 'outlet') + 2 * (extra = '{{}}') AS rank FROM {}
-          WHERE is_active = 1
-          UNION ALL SELECT name, uri, "group", extra, 4 FROM asset_link WHERE is_test = 0) AS ranked
-      ) AS defined USING (name, uri) WHERE coalesce(place, 1) = 1) AS known)sql",
-                                              newest_asset_uses);
+             CASE WHEN extra IS NULL THEN 0 ELSE 1 END AS is_active
+      FROM asset LEFT JOIN {} USING (name, uri)) AS known)sql",
+                                              asset_definitions("0", "1 = 1"));
   return rows;
 }
 

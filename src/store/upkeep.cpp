@@ -25,18 +25,29 @@ constexpr const char* run_is_settled = R"sql(
 /// SQLite would create the file readable by everyone, and it holds XComs or passwords.
 Descriptor create_private_file(const Path& path) { return open_file(path, O_WRONLY | O_CREAT | O_EXCL, 0600); }
 
-void archive_runs(Database& database, std::span<const RunKey> runs) {
+/// Calls `copy` with what the names of the archive's tables start with, in one transaction.
+template <class Copy>
+void write_archive(Database& database, const std::string& archive, Copy copy) {
+  if (!database.server()) {
+    if (!std::filesystem::exists(archive)) create_private_file(archive);
+    database.execute("ATTACH ? AS archive", archive);
+  }
   // Not an immediate transaction, which would lock the main file too.
   database.execute("BEGIN");
+  copy(database.server() ? archive : "archive.");
+  database.execute("COMMIT");
+  if (!database.server()) database.execute("DETACH archive");
+}
+
+void archive_runs(Database& database, const std::string& prefix, std::span<const RunKey> runs) {
   for (const char* table : tables_of_a_run) {
-    database.script(fmt::format("CREATE TABLE IF NOT EXISTS archive.{0} AS SELECT * FROM main.{0} LIMIT 0", table));
+    database.script(fmt::format("CREATE TABLE {0}{1} AS SELECT * FROM {1} LIMIT 0", prefix, table));
     for (const RunKey& run : runs) {
       database.execute(
-          fmt::format("INSERT INTO archive.{0} SELECT * FROM main.{0} WHERE dag_id = ? AND run_id = ?", table),
+          fmt::format("INSERT INTO {0}{1} SELECT * FROM {1} WHERE dag_id = ? AND run_id = ?", prefix, table),
           run.dag_id, run.run_id);
     }
   }
-  database.execute("COMMIT");
 }
 
 template <class Key, class Delete>
@@ -61,22 +72,18 @@ std::vector<RunKey> cleanable_runs(Store& store, Instant before) {
       SELECT dag_id, run_id FROM (
         SELECT dag_id, run_id, run_type, lead(state) OVER (PARTITION BY dag_id ORDER BY position, run_id) AS next,
                lead(state, 1, 'none') OVER (PARTITION BY dag_id, run_type = 'manual' ORDER BY position) AS next_alike
-        FROM run WHERE NOT is_test)
+        FROM run WHERE is_test = 0) AS neighbours
       WHERE next IN ('queued', 'running') OR (run_type <> 'manual' AND next_alike IN ('none', 'queued', 'running')))
     ORDER BY dag_id, position)sql",
                                                   run_is_settled),
                                       before);
 }
 
-long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::optional<Path>& archive,
+long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::optional<std::string>& archive,
                      size_t batch_size) {
   Database& database = store.database();
-  if (archive) {
-    create_private_file(*archive);
-    database.execute("ATTACH ? AS archive", archive->string());
-    archive_runs(database, runs);
-    database.execute("DETACH archive");
-  }
+  if (archive)
+    write_archive(database, *archive, [&](const std::string& prefix) { archive_runs(database, prefix, runs); });
   return delete_in_batches(database, runs, batch_size, [&](const RunKey& run) {
     return database.execute(fmt::format("DELETE FROM run WHERE dag_id = ? AND run_id = ? AND {}", run_is_settled),
                             run.dag_id, run.run_id);
@@ -99,17 +106,16 @@ std::vector<long long> cleanable_asset_events(Store& store, Instant before, cons
   return ids;
 }
 
-long long clean_asset_events(Store& store, const std::vector<long long>& ids, const std::optional<Path>& archive,
+long long clean_asset_events(Store& store, const std::vector<long long>& ids, const std::optional<std::string>& archive,
                              size_t batch_size) {
   Database& database = store.database();
-  if (archive) {
-    database.execute("ATTACH ? AS archive", archive->string());
-    database.script("CREATE TABLE archive.asset_event AS SELECT * FROM main.asset_event LIMIT 0");
-    database.execute(
-        "INSERT INTO archive.asset_event SELECT * FROM main.asset_event WHERE id IN (SELECT value FROM json_each(?))",
-        ids);
-    database.execute("DETACH archive");
-  }
+  const auto copy = [&](const std::string& prefix) {
+    database.script(fmt::format("CREATE TABLE {}asset_event AS SELECT * FROM asset_event LIMIT 0", prefix));
+    for (const long long id : ids) {
+      database.execute(fmt::format("INSERT INTO {}asset_event SELECT * FROM asset_event WHERE id = ?", prefix), id);
+    }
+  };
+  if (archive) write_archive(database, *archive, copy);
   return delete_in_batches(database, ids, batch_size, [&](long long id) {
     // A DAG's last delivery marks where its next run's events begin, so it stays.
     database.execute(

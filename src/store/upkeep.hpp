@@ -10,8 +10,9 @@ namespace etesian {
 [[nodiscard]] std::vector<RunKey> cleanable_runs(Store& store, Instant before);
 
 /// Deletes the runs that are still finished, with their tasks, XComs and callbacks, and returns their number. They are
-/// first copied to `archive`, a new SQLite file. The write lock is held for one batch at a time.
-long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::optional<Path>& archive,
+/// first copied to `archive`, a SQLite file, or on a server the start of new tables' names.
+/// The write lock is held for one batch at a time.
+long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::optional<std::string>& archive,
                      size_t batch_size);
 
 /// The ids of asset events from before `before` that nothing needs once `doomed` runs are gone. Kept are those that a
@@ -19,8 +20,8 @@ long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::o
 [[nodiscard]] std::vector<long long> cleanable_asset_events(Store& store, Instant before,
                                                             const std::vector<RunKey>& doomed);
 
-/// As clean_runs, which must have made `archive`.
-long long clean_asset_events(Store& store, const std::vector<long long>& ids, const std::optional<Path>& archive,
+/// As clean_runs, and into the same archive.
+long long clean_asset_events(Store& store, const std::vector<long long>& ids, const std::optional<std::string>& archive,
                              size_t batch_size);
 
 /// Writes a consistent copy that only its owner can read. `target` is replaced in one step, once the copy is on disk.
