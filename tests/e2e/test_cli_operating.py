@@ -195,6 +195,7 @@ def test_airflow_2s_backfill_runs_a_paused_dag(home):
     assert [run["state"] for run in home.runs("job")] == ["success"] * 2
 
 
+@pytest.mark.sqlite_only
 def test_backup_and_clean(home):
     write(home, PAUSED_DAILY)
     home.run("dags", "unpause", "job")
