@@ -8,8 +8,6 @@ namespace {
 /// Fewer files than this load quickly enough in a process each.
 constexpr size_t fewest_to_share = 40;
 constexpr size_t most_in_a_process = 100;
-/// A file that takes longer is loaded again alone, where the import's own time limit holds.
-constexpr Duration longest_shared_import = std::chrono::seconds(15);
 
 LoadedFile surveyed_file(const Path& path, const Json& result) {
   LoadedFile loaded{{.path = path,
@@ -63,7 +61,7 @@ class Survey {
     std::vector<size_t> batch;
     Json paths = Json::array();
     while (batch.size() < size) paths.push_back(files_[batch.emplace_back(waiting_.extract(waiting_.begin()).value())]);
-    const Duration patience = std::min(kit_.loader.time_limit().value_or(Duration::max()), longest_shared_import);
+    const Duration patience = kit_.loader.time_limit().value_or(std::chrono::hours(1));
     Json job = kit_.loader.job("survey", paths.front());
     job.update({{"files", paths}, {"seconds", patience}});
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "config/database_url.hpp"
 #include "loader/recording.hpp"
 #include "loader/survey.hpp"
 #include "scheduler/service.hpp"
@@ -65,6 +66,16 @@ Settings settings_for_check(const Settings& settings, const Path& dags_folder, c
         std::to_string(std::max(2U, std::thread::hardware_concurrency()));
   }
   return Settings(std::move(environment));
+}
+
+/// False if the home has no database yet.
+bool borrow_from_home(Store& scratch, const Settings& settings) {
+  if (const auto url = postgres_url(settings)) {
+    return borrow_definitions(scratch, ServerAddress{*url, settings.text("etesian", "database_schema")});
+  }
+  if (!exists(settings.database_file())) return false;
+  borrow_definitions(scratch, settings.database_file());
+  return true;
 }
 
 /// What is found in the files at `path` and in their DAGs, although the line itself may be in a helper elsewhere.
@@ -143,8 +154,7 @@ CheckResult check_path(const Settings& settings, const std::optional<Path>& type
   const std::string own_key = random_secret();
   store.vault() = Vault(settings.database_file().parent_path() / "etesian.key",
                         [&] { return own_key + "," + settings.find("core", "fernet_key").value_or(""); });
-  const bool has_home = exists(settings.database_file());
-  if (has_home) borrow_definitions(store, settings.database_file());
+  const bool has_home = borrow_from_home(store, settings);
   record_discovery(discovery, store);
   Toolkit kit(own_settings, store, std::nullopt);
   survey_files(kit, discovery.files, [&](const LoadedFile& file) { record_file(file, store, own_settings); });
@@ -185,14 +195,14 @@ BackgroundChecker::Waking BackgroundChecker::rest(Duration pause) {
 
 void BackgroundChecker::work() {
   constexpr Duration shortest_pause = std::chrono::milliseconds(100);
-  std::optional<Store> store;
+  std::unique_ptr<Store> store;
   std::string surroundings, stamp, trouble;
   for (Duration pause = shortest_pause;;) {
     const Waking waking = rest(pause);
     if (waking == Waking::Stopped) return;
     const auto began = std::chrono::steady_clock::now();
     try {
-      if (!store) store.emplace(settings_.database_file(), Sees::RealRuns);
+      if (!store) store.reset(new Store(open_store(settings_, Sees::RealRuns)));
       const std::string new_surroundings =
           to_text(Json::array({store->pools(), declared_external_dags(settings_.path("core", "dags_folder")),
                                std::chrono::floor<std::chrono::days>(clock_now()).time_since_epoch().count()}));

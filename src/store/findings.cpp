@@ -25,7 +25,7 @@ std::string project_stamp(Store& store) {
   const Names rows = store.database().all<std::string>(
       "SELECT path || dag_ids || errors || warnings || inputs FROM dag_file"
       " UNION ALL SELECT dag_id || version FROM dag WHERE is_active = 1"
-      " UNION ALL SELECT name || ' ' || slots FROM pool");
+      " UNION ALL SELECT name || ' ' || slots FROM pool ORDER BY 1");
   return digest(fmt::format("{}", fmt::join(rows, "\n")));
 }
 
@@ -74,6 +74,36 @@ void borrow_definitions(Store& scratch, const Path& database_file) {
     COMMIT;
   )sql");
   database.script("DETACH home");
+}
+
+bool borrow_definitions(Store& scratch, const ServerAddress& server) {
+  Database home({}, server);
+  if (!home.first<std::string>(
+          "SELECT tablename FROM pg_tables WHERE tablename = 'pool' AND schemaname = current_schema()")) {
+    return false;
+  }
+  Database& database = scratch.database();
+  for (const Pool& pool : home.all<Pool>("pool")) database.put("pool", pool);
+  for (const Variable& variable : home.all<Variable>("variable")) database.put("variable", variable);
+  for (const Connection& connection : home.all<Connection>("connection")) database.put("connection", connection);
+  database.script(
+      "PRAGMA temp_store = MEMORY; CREATE TEMP TABLE run AS SELECT * FROM main.run;"
+      " CREATE TEMP TABLE task_instance AS SELECT * FROM main.task_instance");
+  const Names dialects = home.all<std::string>(
+      "SELECT dag_id || ' ' || (document ->> 'dialect') FROM dag_version AS one WHERE version = (SELECT dag_version"
+      " FROM run CROSS JOIN task_instance USING (dag_id, run_id) WHERE dag_id = one.dag_id ORDER BY position DESC "
+      "LIMIT 1)");
+  // Just the rows that Store::settled_dialect joins.
+  for (const std::string& row : dialects) {
+    const Names parts = split(row, ' ');
+    database.execute("INSERT INTO temp.run (dag_id, run_id) VALUES (?, '')", parts.at(0));
+    database.execute("INSERT INTO temp.task_instance (dag_id, run_id, dag_version) VALUES (?, '', '')", parts.at(0));
+    database.execute(
+        "INSERT INTO dag_version (dag_id, version, number, created_at, display_name, tags, owners, document)"
+        " VALUES (?, '', 0, 0, '', '[]', '[]', ?)",
+        parts.at(0), "{\"dialect\": " + parts.at(1) + "}");
+  }
+  return true;
 }
 
 }  // namespace etesian

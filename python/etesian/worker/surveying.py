@@ -69,11 +69,15 @@ def _import_in_time(file: str, job: Message) -> Message | None:
 
 
 def _forget_users_modules(names: set[str]) -> None:
-    for name in names:
-        members = getattr(sys.modules[name], "__dict__", {})
-        places = [members["__file__"]] if members.get("__file__") else list(members.get("__path__") or ())
-        if name.startswith("unusual_prefix_") or not all(is_installed(os.path.join(each, "")) for each in places):
-            del sys.modules[name]
+    # All are sorted out first: a namespace package asks its parent where it is.
+    for name in [name for name in names if name.startswith("unusual_prefix_") or _is_users(sys.modules[name])]:
+        del sys.modules[name]
+
+
+def _is_users(module: object) -> bool:
+    members = getattr(module, "__dict__", {})
+    places = [members["__file__"]] if members.get("__file__") else list(members.get("__path__") or ())
+    return not all(is_installed(os.path.join(place, "")) for place in places)
 
 
 class _Surroundings:

@@ -1,0 +1,5 @@
+from airflow import DAG
+from airflow.operators.subdag import SubDagOperator
+
+with DAG("parent", schedule=None):
+    SubDagOperator(task_id="child", subdag=None)
