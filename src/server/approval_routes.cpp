@@ -45,8 +45,6 @@ Response get_approval(Exchange& in) { return json_response(approval_view(in, req
 Response list_approvals(Exchange& in) {
   Listing list(in, "approval a JOIN task_instance t USING (dag_id, run_id, task_id, map_index)");
   list.join("JOIN run USING (dag_id, run_id)");
-  constexpr const char* user_id = "responded_by ->> 'id'";
-  constexpr const char* user_name = "responded_by ->> 'name'";
   list.in_path("dag_id", "dag_id");
   list.in_path("dag_run_id", "run_id");
   list.like("dag_id_pattern", "dag_id");
@@ -55,8 +53,12 @@ Response list_approvals(Exchange& in) {
   list.equal("map_index", "map_index");
   list.one_of("state", "t.state");
   list.equal("response_received", "CASE WHEN responded_at IS NULL THEN 0 ELSE 1 END");
-  list.one_of("responded_by_user_id", user_id);
-  list.one_of("responded_by_user_name", user_name);
+  for (const char* filter : {"responded_by_user_id", "responded_by_user_name"}) {
+    // Whoever answers is stored with one name as both.
+    Names people;
+    for (const std::string& name : member_or<Names>(in.query, filter)) people.push_back(to_text(Person{name, name}));
+    if (!people.empty()) list.where("responded_by IN (SELECT value FROM json_each(?))", people);
+  }
   list.like("subject_search", "subject");
   list.like("body_search", "body");
   list.range("created_at", "a.created_at");
@@ -64,8 +66,8 @@ Response list_approvals(Exchange& in) {
               {"subject", "subject"},
               {"responded_at", "responded_at"},
               {"created_at", "a.created_at"},
-              {"responded_by_user_id", user_id},
-              {"responded_by_user_name", user_name},
+              {"responded_by_user_id", "responded_by"},
+              {"responded_by_user_name", "responded_by"},
               {"dag_id", "dag_id"},
               {"run_id", "run_id"},
               {"run_after", "run_after"},

@@ -1,0 +1,119 @@
+#include "scheduler/watchers.hpp"
+
+#include "base/text.hpp"
+#include "scheduler/mailbox.hpp"
+#include "scheduler/service.hpp"
+
+namespace etesian {
+namespace {
+
+std::vector<DagPtr> unpaused_consumers(Store& store) {
+  std::vector<DagPtr> dags;
+  for (const std::string& dag_id : store.database().all<std::string>(
+           "SELECT DISTINCT dag_id FROM asset_use JOIN dag USING (dag_id, version)"
+           " WHERE role = 'trigger' AND is_active = 1 AND is_paused = 0 ORDER BY dag_id")) {
+    if (DagPtr dag = store.dag(dag_id)) dags.push_back(std::move(dag));
+  }
+  return dags;
+}
+
+Path watcher_log(const Settings& settings, std::string name) {
+  constexpr size_t longest = 200;
+  if (name.size() > longest || name.find('/') != std::string::npos) name = digest(name);
+  return settings.path("logging", "base_log_folder") / "watchers" / (name + ".log");
+}
+
+}  // namespace
+
+Watchers::Watchers(Toolkit& toolkit, std::function<void()> on_mail)
+    : kit_(toolkit), on_mail_(std::move(on_mail)), spool_(service_folder(toolkit.settings) / "events") {}
+
+void Watchers::tend() {
+  try {
+    post_events();
+    const std::map<std::string, Watch> wanted = watches_for(unpaused_consumers(kit_.store));
+    std::erase_if(states_, [&](const auto& entry) {
+      if (wanted.contains(entry.first)) return false;
+      kit_.runners.stop(entry.second.job_id);
+      return entry.second.job_id.empty();
+    });
+    for (const auto& [key, watch] : wanted) {
+      const State& state = states_[key];
+      if (state.job_id.empty() && state.not_before <= std::chrono::steady_clock::now()) start(key, watch);
+    }
+  } catch (const StoreFailure&) {
+    // The scheduler reports it, and the next call tries again.
+    return;
+  }
+}
+
+void Watchers::start(const std::string& key, const Watch& watch) {
+  Json job = kit_.loader.job("watcher", kit_.loader.file_of(*watch.dag).path);
+  job.update({{"classpath", watch.watcher.classpath},
+              {"arguments", watch.watcher.arguments},
+              {"assets", watch.assets},
+              {"spool", spool_}});
+  const std::string& id = states_[key].job_id = "watcher-" + random_id();
+  const auto on_request = [this](const Json& request, const Respond& respond) {
+    if (member_or<std::string>(request, "method") != "watcher.event") return kit_.loader.answer(request, respond);
+    kit_.loader.persist([this, respond] {
+      post_events();
+      respond(value_reply(nullptr));
+    });
+  };
+  kit_.runners.start(
+      id,
+      {{"transient", true},
+       {"trigger", job},
+       {"log", watcher_log(kit_.settings, watch.watcher.name)},
+       {"mask", kit_.loader.inputs().secrets()}},
+      {[this, key, name = watch.watcher.name](const Json& result) { end(key, name, result); }, on_request});
+}
+
+void Watchers::end(const std::string& key, const std::string& name, const Json& result) {
+  State& state = states_.at(key);
+  kit_.runners.acknowledge(std::exchange(state.job_id, {}));
+  if (member_or<std::string>(result, "outcome") != "failed") {
+    state.pause = {};
+    return;
+  }
+  state.pause = std::clamp<Duration>(2 * state.pause, std::chrono::seconds(1), std::chrono::minutes(1));
+  state.not_before = std::chrono::steady_clock::now() + state.pause;
+  announce("WARNING", fmt::format("The asset watcher '{}' failed, and starts again in {}: {}", name,
+                                  describe(state.pause), member_or<std::string>(result, "error")));
+}
+
+void Watchers::post_events() {
+  std::set<Path> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(spool_, ignored)) {
+    if (entry.path().extension() == ".json") files.insert(entry.path());
+  }
+  if (files.empty()) return;
+  Database& database = kit_.store.database();
+  Transaction transaction(database);
+  Instant sent_at = clock_now();
+  std::vector<Path> posted;
+  for (const Path& file : files) {
+    const Result<std::string> text = read_file(file);
+    const Json event = Json::parse(text ? *text : "", nullptr, false);
+    // It stays for another try, or for someone to look at.
+    if (!event.is_object()) continue;
+    int position = 0;
+    for (const AssetRef& asset : event.at("assets").get<std::vector<AssetRef>>()) {
+      database.execute(
+          "INSERT INTO mailbox VALUES (?, ?, ?, NULL) ON CONFLICT DO NOTHING",
+          fmt::format("event-{}-{}", file.stem().string(), ++position), sent_at += Duration(1),
+          encode(RecordAssetEvent{.name = asset.name.value(), .uri = asset.uri.value(), .extra = event.at("extra")}));
+    }
+    posted.push_back(file);
+  }
+  transaction.commit();
+  for (const Path& file : posted) remove(file, ignored);
+  // Nobody collects these answers. They are kept until the removal of their files is surely on disk.
+  database.execute("DELETE FROM mailbox WHERE id LIKE 'event-%' AND answer IS NOT NULL AND sent_at < ?",
+                   sent_at - std::chrono::minutes(5));
+  on_mail_();
+}
+
+}  // namespace etesian

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/watch_rules.hpp"
+#include "loader/toolkit.hpp"
+
+namespace etesian {
+
+/// Keeps running the triggers that watch assets, and turns their events into orders.
+///
+/// A trigger saves each event as a file before it goes on. The file's name becomes the id of a letter in the mailbox,
+/// and only then is it removed, so a crash neither loses an event nor repeats one.
+class Watchers {
+ public:
+  /// `on_mail` is called when there are new orders in the mailbox.
+  Watchers(Toolkit& toolkit, std::function<void()> on_mail);
+
+  /// Starts and stops triggers to match the DAGs. Call it every second.
+  void tend();
+
+ private:
+  struct State {
+    /// Empty between runs.
+    std::string job_id;
+    Duration pause{};
+    std::chrono::steady_clock::time_point not_before;
+  };
+
+  void start(const std::string& key, const Watch& watch);
+  void end(const std::string& key, const std::string& name, const Json& result);
+  void post_events();
+
+  Toolkit& kit_;
+  std::function<void()> on_mail_;
+  Path spool_;
+  std::map<std::string, State> states_;
+};
+
+}  // namespace etesian
