@@ -13,6 +13,7 @@
 #include "scheduler/listeners.hpp"
 #include "scheduler/mailbox.hpp"
 #include "scheduler/pulse.hpp"
+#include "scheduler/watchers.hpp"
 
 namespace etesian {
 namespace {
@@ -121,6 +122,8 @@ void Service::lead(Toolkit& kit) {
   };
   watcher.emplace(kit, commit_and_check, log_file);
 
+  Watchers asset_watchers(kit, [&] { scheduler.read_mail(); });
+
   const Doorbell doorbell(kit.loop, store_.database(), settings_, [&](std::string_view rung) {
     const auto has = [&](Ring ring) { return rung.find(static_cast<char>(ring)) != std::string_view::npos; };
     if (has(Ring::Result)) scheduler.collect_from_workers();
@@ -130,6 +133,7 @@ void Service::lead(Toolkit& kit) {
   const Subscription beats = kit.loop.every(std::chrono::seconds(1), [&] {
     write_pulse(kit.settings, scheduler.is_healthy());
     scheduler.read_mail();
+    asset_watchers.tend();
     // Gives back what a burst of work left on the heap.
     malloc_trim(0);
   });

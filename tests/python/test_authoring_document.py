@@ -141,7 +141,6 @@ def test_two_imports_give_one_document(folder):
         ("shedule='@daily'", "'shedule' (did you mean 'schedule'?)"),
         ("schedule='@daily', schedule_interval='@hourly'", "only one of"),
         ("schedule=[Asset('a'), 'b']", "can hold only assets and datasets, not 'b'"),
-        ("schedule=Asset('a', watchers=[object()]) | Asset('b')", "'a' has watchers, which are not supported"),
         ("schedule=type('Workdays', (), {'next_dagrun_info': print})()", "is not a Timetable"),
         ("schedule=type('Odd', (Timetable,), {'validate': lambda self: 1 / 0})()", "ZeroDivisionError"),
         ("schedule=relativedelta(weekday=MO)", "absolute fields"),

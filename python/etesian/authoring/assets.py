@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit, urlunsplit
 
+from etesian.authoring.watchers import AssetWatcher as AssetWatcher
+
 _LONGEST_IDENTIFIER = 1500
 # Only these schemes' providers rewrite a URI, and looking for providers is slow.
 _SCHEMES_OF_PROVIDERS = ("postgres", "postgresql", "mysql", "mariadb", "trino", "gcp")
@@ -158,14 +160,6 @@ class AssetAny(_Condition):
 DatasetAlias = AssetAlias
 DatasetAll = AssetAll
 DatasetAny = AssetAny
-
-
-@dataclass
-class AssetWatcher:
-    """Imports, but a DAG that is scheduled on a watched asset is refused."""
-
-    name: str
-    trigger: Any
 
 
 class Metadata:

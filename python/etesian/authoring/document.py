@@ -14,6 +14,7 @@ from etesian.authoring import arguments, assets, facts, forms, lateness, setting
 from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.timetables import iso, zone_name
 from etesian.authoring.values import ResolveMixin, as_list, template_values
+from etesian.authoring.watchers import watchers_form
 from etesian.runtime.alerts import callbacks_of
 from etesian.utils.types import NOTSET
 
@@ -79,6 +80,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
         "timezone": zone_name(dag.timezone),
         "schedule": dag.timetable.schedule_form(),
         "triggered_by": condition.form() if (condition := dag.timetable.asset_condition) else None,
+        **({"watchers": watchers} if (watchers := watchers_form(condition)) else {}),
         "start_date": iso(start_date),
         "end_date": iso(dag.end_date),
         "catchup": dag.catchup,

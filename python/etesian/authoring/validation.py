@@ -47,10 +47,6 @@ def _dag_faults(dag: DAG) -> Iterator[DagError]:
     if any(not isinstance(tag, str) or len(tag) > _LONGEST_TAG for tag in dag.tags):
         yield DagError(f"a tag has to be a string of at most {_LONGEST_TAG} characters")
     timetable = dag.timetable
-    for _, asset in timetable.asset_condition.iter_assets() if timetable.asset_condition else ():
-        if asset.watchers:
-            fix = "update the asset from a sensor that has it in its outlets"
-            yield Unsupported(f"the asset {asset.name!r} has watchers, which are not supported", fix)
     if (limit := timetable.active_runs_limit) and dag.max_active_runs > limit:
         yield DagError(f"{timetable.summary} requires max_active_runs <= {limit}", f"set max_active_runs={limit}")
     if timetable.can_be_scheduled and dag.has_schedule_argument:
