@@ -46,10 +46,10 @@ constexpr auto names_of(CallbackEvent) {
       {"success", "failure", "retry", "skipped", "sla_miss", "deadline", "listener"});
 }
 
-enum class NativeKind { None, Empty, Bash, LatestOnly, TriggerRun, ExternalSensor, FileSensor, TimeSensor };
+enum class NativeKind { None, Empty, Bash, LatestOnly, TriggerRun, ExternalSensor, FileSensor, TimeSensor, Program };
 constexpr auto names_of(NativeKind) {
-  return std::to_array<std::string_view>(
-      {"none", "empty", "bash", "latest_only", "trigger_run", "external_sensor", "file_sensor", "time_sensor"});
+  return std::to_array<std::string_view>({"none", "empty", "bash", "latest_only", "trigger_run", "external_sensor",
+                                          "file_sensor", "time_sensor", "program"});
 }
 
 struct Callbacks {

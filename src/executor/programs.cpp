@@ -65,7 +65,7 @@ std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, T
   if (launch.call || launch.task->resume || (rehearsal && (rehearsal->task_params || rehearsal->dry_run)))
     return std::nullopt;
   const Task& task = launch.dag->require(launch.task->task_id);
-  if (task.native_kind == NativeKind::None || !program_for(file, toolkit.settings)) return std::nullopt;
+  if (task.native_kind == NativeKind::Program || !program_for(file, toolkit.settings)) return std::nullopt;
   const auto failed = [](std::string why) { return NativePlan{Outcome{Ending::Failed, std::move(why)}}; };
   try {
     for (const Json& need : member_or(Json::parse(task.native), "needs", Json::array())) {
@@ -85,7 +85,7 @@ void direct_cpp_job(Json& order, const Launch& launch, const Settings& settings)
   if (!program) return;
   const Task* task = launch.task ? launch.dag->find(launch.task->task_id) : nullptr;
   const bool is_function = launch.call ? launch.call->event <= CallbackEvent::Skipped
-                                       : task != nullptr && task->native_kind == NativeKind::None;
+                                       : task != nullptr && task->native_kind == NativeKind::Program;
   if (is_function) {
     job["settings"] = {{"conf_overrides_params", settings.flag("core", "dag_run_conf_overrides_params")},
                        {"max_map_length", settings.integer("core", "max_map_length")},

@@ -1,6 +1,7 @@
 #include "loader/requests.hpp"
 
 #include "base/text.hpp"
+#include "loader/cpp_front_end.hpp"
 #include "loader/discovery.hpp"
 #include "loader/yaml_front_end.hpp"
 #include "store/assets.hpp"
@@ -59,7 +60,11 @@ Json Requests::value_for(const std::string& method, const Json& request, Secrets
   }
   if (method == "xcom.count") return store_.count_results(request.get<RunKey>(), text("task_id"), text("key"));
   if (method == "dag_files") {
-    return discover_dag_files(text("folder"), settings_, member_or(request, "safe_mode", true)).files;
+    std::vector<Path> files =
+        discover_dag_files(text("folder"), settings_, member_or(request, "safe_mode", true)).files;
+    // Python asks, and cannot import these.
+    std::erase_if(files, [&](const Path& file) { return program_for(file, settings_).has_value(); });
+    return files;
   }
   if (method == "xcom.get") {
     Json rows = Json::array();

@@ -63,7 +63,9 @@ Json task_document(const Graph& graph, const PlacedTask& task) {
   if (spec.lists.size() == 2) {
     json["length"]["product"] = Json::array({length_of(*spec.lists[0]), length_of(*spec.lists[1])});
   }
-  if (!spec.body) {
+  if (spec.body) {
+    json["native"]["kind"] = "program";
+  } else {
     json["native"] = spec.native;
     json["native"]["mapped_as_lists"] = true;
     if (Json needs = needs_of(spec); !needs.empty()) json["native"]["needs"] = std::move(needs);

@@ -132,6 +132,12 @@ def test_nothing_else_in_the_folder_is_compiled_or_run(home):
     assert list(home.out.iterdir()) == []
 
 
+def test_a_python_dag_bag_leaves_cpp_files_out(home):
+    home.write("a.cpp", DAG)
+    script = "from airflow.models import DagBag; print(DagBag().import_errors)"
+    assert home.run("python", "-c", script).stdout == "{}\n"
+
+
 def test_a_program_that_lost_its_mode_says_so(home, tmp_path_factory):
     install_program(home, tmp_path_factory).chmod(0o644)
     assert "chmod +x" in import_errors(home)["tests.dag"]

@@ -10,8 +10,9 @@ DATE = "2024-03-05"
 
 @pytest.fixture
 def home(home, tmp_path_factory, request):
+    """It has no Python, unless the test's name says so."""
     install_program(home, tmp_path_factory)
-    if "jinja" not in request.node.name:
+    if "python" not in request.node.name:
         remove_python(home)
     return home
 
@@ -93,6 +94,35 @@ def test_what_only_jinja_can_render_goes_to_python(home):
     assert len(home.runs("same")) == 1
     assert "echo 10" in home.run("tasks", "render", "same", "create", DATE).stdout
     home.run("tasks", "render", "same", "add", DATE)
+
+
+def test_python_listeners_hear_of_a_function(home):
+    home.write(
+        "../plugins/audit.py",
+        """
+        import os, sys
+        from airflow.listeners import hookimpl
+        from airflow.plugins_manager import AirflowPlugin
+
+        def note(*words):
+            with open(os.environ["OUT"] + "/heard", "a") as file:
+                print(*words, file=file)
+
+        @hookimpl
+        def on_task_instance_running(task_instance):
+            note(task_instance.task_id, "running")
+
+        @hookimpl
+        def on_dag_run_success(dag_run):
+            note(dag_run.dag_id, "success")
+
+        class Audit(AirflowPlugin):
+            name = "audit"
+            listeners = [sys.modules[__name__]]
+        """,
+    )
+    home.run("dags", "test", "triggered")
+    assert home.lines("heard") == ["show running", "triggered success"]
 
 
 def test_sensors_wait_in_the_service_and_a_trigger_passes_its_conf(home):
