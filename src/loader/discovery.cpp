@@ -210,6 +210,7 @@ struct WalkedFolder {
   std::vector<Path> scripts;
   /// Without links, and only if there are scripts.
   std::set<Path> files;
+  Instant at;
 };
 
 std::mutex one_walk_at_a_time;
@@ -219,6 +220,7 @@ Path lone_file;
 
 Discovery walk_folder(const Path& folder, const Settings& settings, bool safe_mode) {
   WalkedFolder& walked = walked_folders[folder];
+  walked.at = clock_now();
   walked.glances.start_walk();
   FolderWalk walk(settings, safe_mode, walked.glances);
   Discovery found = walk.run({.path = folder});
@@ -256,6 +258,13 @@ Discovery discover_dag_files(const Path& folder, const Settings& settings, bool 
   std::error_code absent;
   lone_file = is_regular_file(folder, absent) ? folder : Path();
   return lone_file.empty() ? walk_folder(folder, settings, safe_mode) : Discovery{.files = {folder}};
+}
+
+void refresh_loader_scripts(const Settings& settings) {
+  const std::scoped_lock lock(one_walk_at_a_time);
+  const auto walked = walked_folders.find(settings.path("core", "dags_folder"));
+  if (walked == walked_folders.end() || clock_now() < walked->second.at + std::chrono::seconds(2)) return;
+  walk_folder(walked->first, settings, true);
 }
 
 std::vector<Path> loader_scripts_for(const Path& file, const Settings& settings) {

@@ -26,6 +26,8 @@ struct Discovery {
 [[nodiscard]] std::vector<Path> loader_scripts_for(const Path& file, const Settings& settings);
 /// Whether the walk that found a loader script also found this YAML file, which then gives its DAGs itself.
 [[nodiscard]] bool is_found_beside(const Path& yaml_file, const Path& script, const Settings& settings);
+/// Walks the dags folder again, unless it just was. A worker has no watcher to do that.
+void refresh_loader_scripts(const Settings& settings);
 
 /// The dialect that the user chose for a file or folder: that of the nearest `.etesian-dialect` file, up to the dags
 /// folder (or the root, for a file elsewhere), else the `[etesian] dialect` setting. Throws a Failure if that file

@@ -184,6 +184,7 @@ Json answer_yaml_read(const Json& request, const Settings& settings) {
                                       : yaml::read_definitions(file, surroundings));
   value["inputs"] = inputs;
   if (caller.file.empty()) {
+    refresh_loader_scripts(settings);
     value["scripts"] = loader_scripts_for(file, settings);
   } else {
     value["loads_itself"] = !document && is_found_beside(file, caller.file, settings);

@@ -168,6 +168,7 @@ class FileReader {
     if (name == "default" || name == "task_groups" || is_aside) return;
     const auto has_tasks = [](const NodePtr& node) { return node && (node->find("tasks") || node->find("in_order")); };
     if (holds_anchors(entry) && (own.kind != Kind::Map || !(has_tasks(entry.value) || has_tasks(defaults_)))) return;
+    found_.ids.push_back(name);
     if (own.fault) throw Failure(*own.fault);
     if (own.kind != Kind::Map) {
       refuse(*entry.key, fmt::format("'{}' is at the top, so it has to be a DAG, but it is {}", name, describe(own)),

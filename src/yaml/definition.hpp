@@ -63,6 +63,8 @@ struct Definitions {
   std::vector<DagDefinition> dags;
   /// A DAG that has an error is left out, and hides no other.
   std::vector<Diagnostic> errors, warnings;
+  /// Of every DAG, even one that has an error.
+  std::vector<std::string> ids;
 };
 
 /// What a file's meaning depends on, besides its text.

@@ -168,6 +168,7 @@ class DocumentBuilder {
     if (documentation.ends_with(".md")) given_.leave_to_python("doc_md");
     if (*given_.flag("render_template_as_native_obj", false)) given_.leave_to_python("render_template_as_native_obj");
     const std::string shown = given_.text("dag_display_name").value_or("");
+    const Names added_folders(forms_.search_path.begin() + 1, forms_.search_path.end());
     const bool catches_up = flag_setting("catchup_by_default", dialect_has(dialect_, "catchup_by_default"));
     return {{"format", 1},
             {"dag_id", dag_.dag_id},
@@ -195,6 +196,8 @@ class DocumentBuilder {
             {"wait_for_previous_run", given_.flag("wait_for_previous_run", false)},
             {"params", to_python_text(params_)},
             {"checked_params", Json::array()},
+            {"renders_native", false},
+            {"template_searchpath", added_folders.empty() ? Json() : Json(added_folders)},
             {"param_forms", param_forms(params_)},
             {"callbacks", Json::object()},
             {"groups", graph_.group_members()},
@@ -210,6 +213,9 @@ class DocumentBuilder {
     json["operator"] = started.native_class;
     put_member(json, "group", graph_.group_id_of(task));
     put_member(json, "upstream", graph_.upstream_of(task), Json::array());
+    const std::string shown_name = given.text("task_display_name").value_or("");
+    if (!shown_name.empty()) put_member(json, "display_name", shown_name, graph_.id_of(task));
+    put_member(json, "doc_md", given.text("doc_md").value_or(""), "");
     put_people(json, given);
     put_tries(json, given);
     put_past(json, started);
@@ -221,7 +227,7 @@ class DocumentBuilder {
       started.form.erase("logical_date");
     }
     json["native"] = std::move(started.form);
-    for (const char* shown : {"params", "doc", "doc_md", "doc_json", "doc_yaml", "doc_rst", "task_display_name"}) {
+    for (const char* shown : {"params", "doc", "doc_json", "doc_yaml", "doc_rst"}) {
       given.take(shown);
     }
     given.require_all_taken(keys_of(started.native_class));

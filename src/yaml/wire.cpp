@@ -91,6 +91,7 @@ NodePtr unwire(const Json& value, const Node& at, int depth) {
 
 Json to_wire(const Definitions& definitions) {
   Json json{{"dags", Json::array()}, {"errors", definitions.errors}, {"warnings", definitions.warnings}};
+  json["ids"] = definitions.ids;
   for (const DagDefinition& dag : definitions.dags) json["dags"].push_back(wire_dag(dag));
   return json;
 }

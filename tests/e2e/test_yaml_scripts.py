@@ -1,6 +1,9 @@
 """A folder with dag-factory's loader scripts gives each DAG once, as its script makes it."""
 
+import pytest
 from yaml_kit import documents, faults
+
+pytestmark = pytest.mark.sqlite_only
 
 TASKS = "tasks: {t: {operator: bash, bash_command: 'echo $WORD >> $OUT/log'}}"
 HEAD = "import os\nimport dagfactory\nHERE = os.path.dirname(__file__)\n"
@@ -63,6 +66,14 @@ def test_a_script_keeps_the_dags_that_the_folder_does_not_give(home):
     assert "from a dict" in home.run("dags", "test", "made").stdout
     outside.write_text(f"renamed: {{{TASKS}}}")
     assert sorted(row["dag_id"] for row in home.rows("dags", "list")) == ["hidden", "made", "renamed"]
+
+
+def test_a_file_that_a_script_passes_over_does_not_take_the_chosen_files_dag(home):
+    for stage in ("dev", "prod"):
+        home.write(f"{stage}/a.yml", f"a: {{default_args: {{owner: {stage}}}, {TASKS}}}")
+    home.write("script.py", HEAD + "dagfactory.load_yaml_dags(globals(), dags_folder=HERE + '/prod')")
+    assert (owners(home), faults(home)) == ({"a": "prod"}, [])
+    assert faults(home, "warnings")[0].startswith("dev/a.yml:1: DAG 'a' is left out")
 
 
 def test_a_broken_script_hides_no_file_that_it_cannot_change(home):

@@ -17,7 +17,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring import importing, source_signs
-from etesian.authoring.errors import Diagnostic, Place, calling_place, calling_place_in
+from etesian.authoring.errors import Diagnostic, Place, calling_place, calling_place_in, diagnostic
 from etesian.authoring.scope import DagContext
 from etesian.dialect import Sign
 from etesian.runtime import engine
@@ -52,6 +52,8 @@ class _Script:
     sources: list[Source] = field(default_factory=list)
     wanted: str | None = None
     """If set, no other file need be built."""
+    named: list[str | dict[str, Any]] = field(default_factory=list)
+    """Each file or dict that it has asked for."""
 
 
 _script = _Script()
@@ -63,6 +65,7 @@ def wanted_file() -> str | None:
 
 def load_for_script(file: str | None, document: Any, defaults_root: str | None, defaults: Any) -> Source | None:
     """Gives nothing for what isn't wanted."""
+    _script.named.append(file or document)
     if _script.wanted and not (file and _is_same(file, _script.wanted)):
         return None
     caller = (DagContext.importing and calling_place_in(DagContext.importing)) or calling_place()
@@ -96,9 +99,10 @@ def admit_from_script(
 
 def load_file(imported: importing.ImportedFile, file: str, policies: list[Any]) -> None:
     answer = engine.request("yaml.read", file=file)
+    named: list[str | dict[str, Any]] = []
     for script in answer["scripts"]:
         try:
-            module, dags, sources = _run(script, file)
+            module, dags, ran = _run(script, file)
         except (Exception, SystemExit):
             with open(script, "rb") as opened:
                 text = opened.read()
@@ -106,18 +110,29 @@ def load_file(imported: importing.ImportedFile, file: str, policies: list[Any]) 
             if any(word in text for word in (*_FAR_REACHING, os.fsencode(os.path.basename(file)))):
                 raise
             continue
-        if sources:
+        named += ran.named
+        if sources := [source for source in ran.sources if source.file and _is_same(source.file, file)]:
             # If the file is loaded twice, the second DAGs have replaced the first in the script's globals.
             _admit(imported, sources[-1], policies, module, dags)
             return
+    # A script may choose between files that have the same DAGs, such as dev.yml and prod.yml.
+    taken = {dag_id for each in named for dag_id in _ids_in(each)}
+    for part in [part for part in answer["dags"] if part["name"] in taken]:
+        answer["dags"].remove(part)
+        cause = f"DAG {part['name']!r} is left out, since a loader script takes it from elsewhere"
+        answer["warnings"].append(diagnostic(place_of(part), cause, "name this file in .airflowignore"))
     _admit(imported, _build(file, answer, []), policies, None, [])
 
 
-def _run(script: str, file: str) -> tuple[ModuleType, list[DAG], list[Source]]:
-    def run(wanted: str | None) -> tuple[ModuleType, list[DAG], list[Source]]:
-        with _running(wanted) as sources:
+def _ids_in(named: str | dict[str, Any]) -> list[str]:
+    return engine.request("yaml.read", file=named)["ids"] if isinstance(named, str) else list(named)
+
+
+def _run(script: str, file: str) -> tuple[ModuleType, list[DAG], _Script]:
+    def run(wanted: str | None) -> tuple[ModuleType, list[DAG], _Script]:
+        with _running(wanted) as ran:
             module, dags = importing._execute(script, SourceFileLoader(importing._module_name(script), script))
-        return module, dags, [source for source in sources if source.file and _is_same(source.file, file)]
+        return module, dags, ran
 
     try:
         return run(file)
@@ -127,11 +142,11 @@ def _run(script: str, file: str) -> tuple[ModuleType, list[DAG], list[Source]]:
 
 
 @contextlib.contextmanager
-def _running(wanted: str | None) -> Iterator[list[Source]]:
+def _running(wanted: str | None) -> Iterator[_Script]:
     global _script
     outer, _script = _script, _Script(wanted=wanted)
     try:
-        yield _script.sources
+        yield _script
     finally:
         _script = outer
 

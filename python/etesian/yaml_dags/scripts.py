@@ -95,7 +95,6 @@ def _files_in(folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
             if wanted.endswith(suffixes) and not inside.startswith("../"):
                 yield os.path.join(folder, inside)
                 return
-        return
     found: list[str] = engine.request("dag_files", folder=folder, safe_mode=True)
     yield from (file for file in found if file.endswith(loading.SUFFIXES) and file.endswith(suffixes))
     # The engine knows only YAML's own extensions.
