@@ -21,6 +21,7 @@ class Cluster:
         self.home = home
         self.postgres = postgres
         self.processes = {}
+        self.redis = None
         home.use_postgres(postgres.url)
 
     def start(self, name, *args, env=None, prefix=(), until=None):
@@ -64,9 +65,14 @@ class Cluster:
         self.redis = subprocess.Popen(command, env=self.home.env, stdout=subprocess.DEVNULL)
         self.home.until(self.redis_socket.exists)
 
+    def stop_redis(self):
+        """It overwrites its environment, so the home does not know it as one of its own."""
+        if self.redis:
+            self.redis.kill()
+            self.redis.wait()
+
     def restart_redis(self):
-        self.redis.kill()
-        self.redis.wait()
+        self.stop_redis()
         self.start_redis()
 
     def worker(self, name, *args, env=None, **options):

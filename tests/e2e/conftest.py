@@ -178,5 +178,7 @@ def home(tmp_path):
 @pytest.fixture
 def cluster(home):
     with contextlib.closing(Postgres()) as postgres:
-        yield Cluster(home, postgres)
+        cluster = Cluster(home, postgres)
+        yield cluster
         home.kill_all()
+        cluster.stop_redis()

@@ -25,13 +25,15 @@ class Sender:
 
     def _send(self, summonses: list[dict[str, Any]]) -> None:
         for summons in summonses:
-            queue = worker_direct(summons["worker"]) if summons["worker"] else summons["queue"]
+            queue: Any = worker_direct(summons["worker"]) if summons["worker"] else summons["queue"]
             # The token is in the arguments, which Celery would otherwise print in its logs.
             self.app.send_task(TASK_NAME, [summons], queue=queue, argsrepr=summons["attempt_id"], retry=False)
 
     def _is_empty(self, queue: str) -> bool:
-        with self.app.pool.acquire(block=True) as connection:
-            return not self.app.amqp.queues[queue](connection.default_channel).queue_declare().message_count
+        # Celery's stubs have other types for the pool and the queues.
+        app: Any = self.app
+        with app.pool.acquire(block=True) as connection:
+            return not app.amqp.queues[queue](connection.default_channel).queue_declare().message_count
 
     def _survey(self) -> None:
         with self._reporting_faults(), contextlib.ExitStack() as stack:
