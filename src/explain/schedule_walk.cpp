@@ -32,7 +32,7 @@ Around runs_around(const Dag& dag, Instant at, Measured how, std::optional<Inter
 
   for (Duration back = std::chrono::hours(3);; back *= 9) {
     const Restriction recent{std::max(every.earliest, {at - back}), every.latest, true};
-    const Around around = walk(timetable.next(std::nullopt, can_jump ? recent : dag.restriction, at - back));
+    Around around = walk(timetable.next(std::nullopt, can_jump ? recent : dag.restriction, at - back));
     if (around.before || at - back <= every.earliest || back > std::chrono::years(10)) return around;
   }
 }
