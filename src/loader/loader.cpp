@@ -173,6 +173,7 @@ void Loader::note_request(Load& load, const Json& request, const Reply& reply) {
 }
 
 LoadedFile Loader::read_result(Load& load, Json& result) {
+  for (const std::string path : result["inputs"]["paths"]) load.depended_on(Inputs::for_path(path));
   LoadedFile loaded{std::move(load.record)};
   DagFile& record = loaded.record;
   record.load_micros = (clock_now() - record.loaded_at).count();
@@ -183,7 +184,6 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
   record.errors = member_or<std::vector<Diagnostic>>(result, "errors");
   record.warnings = member_or<std::vector<Diagnostic>>(result, "warnings");
   std::ranges::copy(member_or<Names>(result, "volatile"), std::back_inserter(record.volatility));
-  for (const std::string path : result["inputs"]["paths"]) load.depended_on(Inputs::for_path(path));
   for (const std::string variable : result["inputs"]["environment"]) {
     const std::string name = Inputs::for_environment(variable);
     record.inputs[name] = inputs_.stamp(name);

@@ -60,7 +60,7 @@ def test_an_error_in_a_helper_names_both_files(folder, fault):
 
 
 def test_one_bad_dag_leaves_the_files_others(folder):
-    imported = folder.load(GOOD + "bad = DAG('bad', sla_miss_callback=print)\n")
+    imported = folder.load(GOOD + "bad = DAG('bad', tags=['x' * 101])\n")
     assert (list(imported.dags), len(imported.errors)) == (["good"], 1)
 
 
