@@ -182,6 +182,7 @@ def test_a_file_that_hangs_holds_up_no_other(home):
     assert started(home, 2) == ["work", "later"]
 
 
+@pytest.mark.sqlite_only
 def test_a_second_scheduler_is_refused_and_the_first_carries_on(home):
     write_dag(home, "busy", ONCE, 'step("work", hold=True)')
     start(home)
@@ -211,6 +212,7 @@ def test_sigterm_loses_no_running_task(home):
     assert home.lines("started") == ["work", "after"]
 
 
+@pytest.mark.sqlite_only
 def test_a_full_disk_stops_new_work_until_there_is_room(home, request):
     if "ETESIAN_TEST_OWN_MOUNTS" not in os.environ:
         run_again_with_private_mounts(request)

@@ -96,6 +96,7 @@ def test_a_native_timeout_has_its_class_and_shows_no_secret(home):
     assert "hunter22" not in output
 
 
+@pytest.mark.sqlite_only
 def test_a_scheduler_on_a_copy_of_the_home_leaves_the_originals_tasks_alone(home, tmp_path):
     command = "echo up >> $OUT/started; until test -e $OUT/go; do sleep 0.05; done"
     home.write("job.py", f'{HEAD}\n    BashOperator(task_id="a", bash_command="{command}", dag=(dag := DAG("job")))')
