@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 HEAD = """
     import os
     from datetime import datetime, timedelta

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from conftest import home as home
 from postgres_kit import Postgres
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
@@ -47,7 +48,14 @@ DAGS = """
 
 # In one process, since Airflow takes seconds to start.
 IN_AIRFLOW = """
-import json, sys
+import json, sys, types
+from cryptography import fernet
+
+# Airflow sets an attribute on this object, which newer releases of cryptography don't allow.
+def settable(keys, real=fernet.MultiFernet):
+    return types.SimpleNamespace(encrypt=real(keys).encrypt, decrypt=real(keys).decrypt)
+
+fernet.MultiFernet = settable
 from airflow.cli.cli_parser import get_parser
 
 for words in json.loads(sys.argv[1]):

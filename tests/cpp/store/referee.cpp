@@ -141,7 +141,8 @@ void Referee::check_limits(const Launch& launch) {
   if (pool.include_deferred) {
     in_pool +=
         world_.store.database()
-            .first<int>("SELECT total(pool_slots) FROM task_instance WHERE state = 'deferred' AND pool = ?", task.pool)
+            .first<int>("SELECT coalesce(sum(pool_slots), 0) FROM task_instance WHERE state = 'deferred' AND pool = ?",
+                        task.pool)
             .value();
   }
   promise(same == 1, "a task has one process at a time", run, task.task_id);
