@@ -60,6 +60,8 @@ def copy_row(database: sqlite3.Connection, table: str, sources: str, **changed: 
 def store_history(home: Home, tasks: int) -> int:
     """Gives every DAG a run a day, as copies of one real run. Returns the number of task instances."""
     with contextlib.closing(sqlite3.connect(home.path / "etesian.db", timeout=60)) as database, database:
+        # At once, since a reader cannot become a writer after the service has committed.
+        database.execute("BEGIN IMMEDIATE")
         database.execute("CREATE TEMP TABLE counter (n INTEGER PRIMARY KEY)")
         database.executemany("INSERT INTO counter VALUES (?)", [(n,) for n in range(max(tasks, RUNS))])
         day = "seed.run_after - (n + 1) * 86400000000"
