@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
+import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 
 const { outputFiles, metafile } = await build({
@@ -29,6 +30,9 @@ const files = [
   ...readdirSync("public").map((name) => [name, readFileSync(`public/${name}`)]),
   ["licences.txt", Buffer.from(licences.join("\n"))],
 ];
+files.push(
+  ...files.filter(([name]) => /\.(js|css)$/.test(name)).map(([name, bytes]) => [`${name}.gz`, gzipSync(bytes)]),
+);
 mkdirSync("dist", { recursive: true });
 writeFileSync(
   "dist/site.pack",

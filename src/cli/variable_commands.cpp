@@ -4,6 +4,7 @@
 #include "cli/output.hpp"
 #include "config/user_json.hpp"
 #include "scheduler/backend_values.hpp"
+#include "scheduler/pulse.hpp"
 #include "store/reports.hpp"
 
 namespace etesian::cli {
@@ -141,9 +142,16 @@ int rotate_key(const Invocation& in) {
   const std::vector<Connection> connections = all_connections(store);
   for (const Variable& variable : variables) store.put_variable(variable);
   for (const Connection& connection : connections) store.put_connection(connection);
+  reseal_remote_attempts(store);
+  const long long waiting = reseal_triggers(store);
+  if (waiting > 0 && read_pulse(store, in.settings()).is_alive) {
+    throw Failure(fmt::format("the scheduler holds {}, which it could store again under the old key",
+                              counted(waiting, "waiting trigger")),
+                  "stop the service first; its tasks go on");
+  }
   transaction.commit();
-  fmt::print("Encrypted {} and {} again\n", counted(std::ssize(variables), "Variable"),
-             counted(std::ssize(connections), "Connection"));
+  fmt::print("Encrypted {}, {} and {} again\n", counted(std::ssize(variables), "Variable"),
+             counted(std::ssize(connections), "Connection"), counted(waiting, "waiting trigger"));
   return 0;
 }
 

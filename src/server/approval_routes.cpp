@@ -43,8 +43,11 @@ Json approval_view(const Exchange& in, const TaskInstance& task) {
 Response get_approval(Exchange& in) { return json_response(approval_view(in, require_instance(in))); }
 
 Response list_approvals(Exchange& in) {
-  Listing list(in, "approval a JOIN task_instance t USING (dag_id, run_id, task_id, map_index)");
-  list.join("JOIN run USING (dag_id, run_id)");
+  const std::string from =
+      "approval a JOIN task_instance t USING (dag_id, run_id, task_id, map_index) JOIN run USING (dag_id, run_id)";
+  Listing list(in, from);
+  if (list.orders_by("task_instance_operator"))
+    list.order_from(from + operators_join, {{operators_of(dags_in_path(in))}});
   list.in_path("dag_id", "dag_id");
   list.in_path("dag_run_id", "run_id");
   list.like("dag_id_pattern", "dag_id");
@@ -72,6 +75,7 @@ Response list_approvals(Exchange& in) {
               {"run_id", "run_id"},
               {"run_after", "run_after"},
               {"rendered_map_index", "map_index"},
+              {"task_instance_operator", "operator_name"},
               {"task_instance_state", "t.state"}},
              "dag_id; run_id; task_id; map_index");
   Json rows = Json::array();

@@ -12,12 +12,11 @@ std::string of_latest_run(std::string_view column) {
 
 void filter_by_runs(const Exchange& in, Listing& list) {
   list.equal("last_dag_run_state", of_latest_run("state"));
-  if (!list.uses("dag_run_")) return;
   Listing runs(in, "run");
   runs.one_of("dag_run_state", "state");
   runs.range("dag_run_start_date", "start_date");
   runs.range("dag_run_end_date", "end_date");
-  list.among("dag_id", runs);
+  if (runs.filter_count() > 0) list.among("dag_id", runs);
 }
 
 Listing chosen_dags(const Exchange& in) {
@@ -41,6 +40,10 @@ Listing chosen_dags(const Exchange& in) {
       "asset_dependency",
       fmt::format("EXISTS ({} AND lower(coalesce(name, '') || ' ' || coalesce(uri, '')) LIKE '%' || lower(?) || '%')",
                   triggers));
+  if (const auto wanted = optional_member<bool>(in.query, "is_favorite")) {
+    list.where(fmt::format("dag_id {} (SELECT dag_id FROM favorite WHERE username = ?)", *wanted ? "IN" : "NOT IN"),
+               in.user.username);
+  }
   filter_by_runs(in, list);
   list.order({{"dag_id", "dag_id"},
               {"dag_display_name", "display_name"},
@@ -74,7 +77,7 @@ std::vector<DagStatus> page_by_next_run(const Exchange& in, const Listing& list)
 Response list_dags(Exchange& in) {
   const Listing list = chosen_dags(in);
   Json rows = Json::array();
-  for (const DagStatus& status : list.uses("next_dagrun") ? page_by_next_run(in, list) : list.page<DagStatus>()) {
+  for (const DagStatus& status : list.orders_by("next_dagrun") ? page_by_next_run(in, list) : list.page<DagStatus>()) {
     rows.push_back(dag_view(in, status));
   }
   return collection("dags", std::move(rows), list.total());
@@ -110,6 +113,25 @@ Response patch_dag(Exchange& in) { return json_response(apply_pause(in, require_
 Response delete_dag(Exchange& in) {
   in.submit(DeleteDag{in.path("dag_id")}, 409);
   return no_content();
+}
+
+Response add_favorite(Exchange& in) {
+  in.database().execute("INSERT INTO favorite VALUES (?, ?) ON CONFLICT DO NOTHING", in.user.username,
+                        require_status(in).dag_id);
+  return no_content();
+}
+
+Response remove_favorite(Exchange& in) {
+  const std::string dag_id = require_status(in).dag_id;
+  if (in.database().execute("DELETE FROM favorite WHERE username = ? AND dag_id = ?", in.user.username, dag_id) == 0)
+    throw HttpError(409, fmt::format("DAG '{}' is not one of your favourites", dag_id));
+  return no_content();
+}
+
+bool is_favorite(const Exchange& in, const std::string& dag_id) {
+  return in.database()
+      .first<int>("SELECT 1 FROM favorite WHERE username = ? AND dag_id = ?", in.user.username, dag_id)
+      .has_value();
 }
 
 /// Airflow's shape, from the params' defaults and what the document says of their forms.
@@ -157,6 +179,7 @@ Response get_dag_details(Exchange& in) {
        {"default_args", nullptr},
        {"timezone", dag->timezone},
        {"dialect", dag->dialect},
+       {"is_favorite", is_favorite(in, dag->dag_id)},
        {"last_parsed", view["last_parsed_time"]},
        {"latest_dag_version", version_view(in, dag->dag_id, dag->version)}});
   return json_response(std::move(view));
@@ -289,6 +312,7 @@ void add_dag_routes(Routes& routes) {
                                 text("bundle_name"),
                                 text("bundle_version"),
                                 flag("has_asset_schedule"),
+                                flag("is_favorite"),
                                 text("asset_dependency"),
                                 choice<RunState>("dag_run_state").list()} +
                          range("dag_run_start_date") + range("dag_run_end_date");
@@ -322,6 +346,24 @@ void add_dag_routes(Routes& routes) {
                     200, shape::dag()});
   routes.push_back(
       {"DELETE", one, "delete_dag", Role::User, "Forget a DAG and all its history", {}, {}, delete_dag, 204});
+  routes.push_back({"POST",
+                    one + "/favorite",
+                    "favorite_dag",
+                    Role::Viewer,
+                    "Add a DAG to one's favourites",
+                    {},
+                    {},
+                    add_favorite,
+                    204});
+  routes.push_back({"POST",
+                    one + "/unfavorite",
+                    "unfavorite_dag",
+                    Role::Viewer,
+                    "Take a DAG out of one's favourites",
+                    {},
+                    {},
+                    remove_favorite,
+                    204});
   routes.push_back({"GET",
                     one + "/details",
                     "get_dag_details",

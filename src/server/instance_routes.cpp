@@ -1,7 +1,10 @@
+#include <set>
+
 #include "explain/why.hpp"
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
+#include "store/tally.hpp"
 
 namespace etesian::api {
 namespace {
@@ -12,15 +15,22 @@ struct InstanceKey {
 };
 BOOST_DESCRIBE_STRUCT(InstanceKey, (), (dag_id, run_id, task_id, map_index))
 
-/// Each "dag_id task_id" that passes a test of what only the DAG knows.
-Names tasks_where(const Exchange& in, const std::function<bool(const Dag&, const Task&)>& test) {
-  Names chosen;
-  for (const DagStatus& status : in.store().dag_statuses()) {
-    if (in.path("dag_id") != "~" && in.path("dag_id") != status.dag_id) continue;
-    const DagPtr dag = in.store().dag(status.dag_id);
-    if (!dag) continue;
+constexpr const char* instance_order = "dag_id; run_id; task_id; map_index";
+
+/// Tasks that pass a test of what only their DAG knows.
+struct DefinedTasks {
+  /// Each is "dag_id task_id".
+  Names keys;
+  std::set<std::string> dag_ids;
+};
+
+DefinedTasks tasks_where(const Exchange& in, const std::function<bool(const Dag&, const Task&)>& test) {
+  DefinedTasks chosen;
+  for (const DagPtr& dag : dags_in_path(in)) {
     for (const Task& task : dag->tasks) {
-      if (test(*dag, task)) chosen.push_back(status.dag_id + ' ' + task.task_id);
+      if (!test(*dag, task)) continue;
+      chosen.keys.push_back(dag->dag_id + ' ' + task.task_id);
+      chosen.dag_ids.insert(dag->dag_id);
     }
   }
   return chosen;
@@ -28,32 +38,34 @@ Names tasks_where(const Exchange& in, const std::function<bool(const Dag&, const
 
 void filter_by_definition(const Exchange& in, const Json& filters, Listing& list) {
   const std::string is_chosen = "dag_id || ' ' || task_id IN (SELECT value FROM json_each(?))";
+  const auto keep = [&](const DefinedTasks& chosen) {
+    list.where("dag_id IN (SELECT value FROM json_each(?)) AND " + is_chosen, chosen.dag_ids, chosen.keys);
+  };
   const auto having = [&](const Names& names, std::string Task::*member) {
     return tasks_where(in, [&](const Dag&, const Task& task) { return std::ranges::count(names, task.*member) > 0; });
   };
-  if (const auto names = member_or<Names>(filters, "queue"); !names.empty())
-    list.where(is_chosen, having(names, &Task::queue));
+  if (const auto names = member_or<Names>(filters, "queue"); !names.empty()) keep(having(names, &Task::queue));
   if (const auto names = member_or<Names>(filters, "operator"); !names.empty())
-    list.where(is_chosen, having(names, &Task::operator_name));
+    keep(having(names, &Task::operator_name));
   if (const auto names = member_or<Names>(filters, "pool"); !names.empty()) {
     // An instance has no pool of its own until it starts.
     list.where("pool IN (SELECT value FROM json_each(?)) OR pool = '' AND " + is_chosen, names,
-               having(names, &Task::pool));
+               having(names, &Task::pool).keys);
   }
   if (const auto pattern = member_or<std::string>(filters, "task_display_name_pattern", "~"); pattern != "~") {
-    list.where(is_chosen, tasks_where(in, [&](const Dag&, const Task& task) {
-                 return in.database().first<int>("SELECT lower(?) LIKE '%' || lower(?) || '%'",
-                                                 task.display_name.value_or(task.task_id), pattern) == 1;
-               }));
+    keep(tasks_where(in, [&](const Dag&, const Task& task) {
+      return in.database().first<int>("SELECT lower(?) LIKE '%' || lower(?) || '%'",
+                                      task.display_name.value_or(task.task_id), pattern) == 1;
+    }));
   }
   if (const auto group = optional_member<std::string>(filters, "task_group_id")) {
-    list.where(is_chosen, tasks_where(in, [&](const Dag& dag, const Task& task) {
-                 return task.group && std::ranges::count(dag.tasks_in_group(*group), task.task_id) > 0;
-               }));
+    keep(tasks_where(in, [&](const Dag& dag, const Task& task) {
+      return task.group && std::ranges::count(dag.tasks_in_group(*group), task.task_id) > 0;
+    }));
   }
 }
 
-void filter_by_state(const Exchange& in, const Json& filters, Listing& list) {
+std::vector<TaskState> states_wanted(const Exchange& in, const Json& filters) {
   std::vector<TaskState> states;
   for (const Json& state : member_or(filters, "state", Json::array())) {
     const std::string name = state.is_string() ? state.get<std::string>() : to_text(state);
@@ -61,14 +73,84 @@ void filter_by_state(const Exchange& in, const Json& filters, Listing& list) {
     if (!known) throw invalid({in.route.body.empty() ? "query" : "body", "state"}, known.error().cause, "enum");
     states.push_back(*known);
   }
-  if (states.empty()) return;
-  list.where("t.state IN (SELECT value FROM json_each(?))", states);
-  if (in.path("dag_id") != "~") return;
-  // These two change no result. They spare a scan of all history for the usual questions.
-  if (std::ranges::all_of(states, is_failure)) list.where("t.state IN ('failed', 'upstream_failed')");
-  if (std::ranges::none_of(states, [](TaskState state) { return state == TaskState::None || is_finished(state); })) {
-    list.where("(dag_id, run_id) IN (SELECT dag_id, run_id FROM run WHERE state IN ('queued', 'running'))");
+  return states;
+}
+
+/// The filters that suit the tallies as well as the instances.
+Listing filtered_coarsely(const Exchange& in, const Json& filters, const char* from) {
+  Listing list(in, from, filters);
+  list.in_path("dag_id", "dag_id");
+  list.in_path("dag_run_id", "run_id");
+  list.one_of("dag_ids", "dag_id");
+  list.one_of("dag_run_ids", "run_id");
+  const std::vector<TaskState> states = states_wanted(in, filters);
+  if (!states.empty()) list.where("t.state IN (SELECT value FROM json_each(?))", states);
+  Listing runs(in, "run", filters);
+  for (const char* column : {"logical_date", "run_after"}) runs.range(column, column);
+  if (runs.filter_count() > 0) list.among("dag_id, run_id", runs);
+  return list;
+}
+
+/// Changes no result, but keeps the search to the runs that can hold one. `total` is known if the tallies have all of
+/// the list's filters.
+void narrow_search(const Exchange& in, const Json& filters, Listing& list, Listing tally,
+                   std::optional<long long> total) {
+  constexpr long long few = 20'000;
+  const auto since =
+      optional_member<Instant>(filters, filters.contains("end_date_gt") ? "end_date_gt" : "end_date_gte");
+  if (since) tally.where("last_end >= ?", *since);
+  // A tally's last_end leaves out nulls, which PostgreSQL puts first.
+  if (total && filters.at("order_by") == Json::array({"-end_date"}) && !in.database().server()) {
+    tally.order({{"end_date", "last_end"}}, "dag_id; run_id");
+    list.among("dag_id, run_id", tally, list.offset() + list.limit());
+  } else if (since || (tally.filter_count() > 0 && (total ? *total : tally.sum("total")) < few)) {
+    list.among("dag_id, run_id", tally);
   }
+}
+
+const std::map<std::string, std::string>& instance_measures() {
+  static const std::map<std::string, std::string> measures{
+      {"start_date", "t.start_date"},
+      {"end_date", "t.end_date"},
+      {"duration", "t.end_date - t.start_date"},
+      {"updated_at",
+       "coalesce(t.end_date, t.start_date, (SELECT created_at FROM run r WHERE r.dag_id = t.dag_id AND r.run_id = "
+       "t.run_id))"}};
+  return measures;
+}
+
+void filter_finely(const Exchange& in, const Json& filters, Listing& list) {
+  if (in.parameters.contains("task_id")) list.where("task_id = ? AND map_index >= 0", in.path("task_id"));
+  list.equal("task_id", "task_id");
+  list.one_of("task_ids", "task_id");
+  for (const char* column : {"try_number", "map_index"}) list.one_of(column, column);
+  list.one_of("executor", "NULL");
+  list.one_of("version_number",
+              "SELECT number FROM dag_version v WHERE v.dag_id = t.dag_id AND v.version = t.dag_version");
+  filter_by_definition(in, filters, list);
+  for (const auto& [name, sql] : instance_measures()) list.range(name, sql);
+}
+
+void order_instances(const Exchange& in, Listing& list) {
+  std::map<std::string, std::string> columns = instance_measures();
+  columns.insert({{"id", instance_order},
+                  {"state", "t.state"},
+                  {"map_index", "map_index"},
+                  {"rendered_map_index", "map_index"},
+                  {"try_number", "try_number"},
+                  {"task_id", "task_id"},
+                  {"operator", "operator_name"}});
+  std::string from = "task_instance t";
+  for (const char* column : {"logical_date", "run_after", "data_interval_start", "data_interval_end"}) {
+    columns[column] = column;
+    if (list.orders_by(column)) from = "run CROSS JOIN task_instance t USING (dag_id, run_id)";
+  }
+  if (list.orders_by("operator")) {
+    list.order_from(from + operators_join, {{operators_of(dags_in_path(in))}});
+  } else {
+    list.order_from(from);
+  }
+  list.order(columns, instance_order);
 }
 
 /// By default unmapped instances come first, in the table's own order. If they fill the page, nothing need be sorted.
@@ -82,46 +164,21 @@ std::vector<InstanceKey> page_of_keys(const Listing& list, const Json& filters) 
 }
 
 Response instances_matching(const Exchange& in, const Json& filters) {
-  Listing list(in, "task_instance t", filters);
-  if (list.uses("logical_date") || list.uses("run_after") || list.uses("data_interval") || list.uses("updated_at")) {
-    list.join("JOIN run USING (dag_id, run_id)");
+  Listing list = filtered_coarsely(in, filters, "task_instance t");
+  const Listing tally = filtered_coarsely(in, filters, tallies);
+  filter_finely(in, filters, list);
+  std::optional<long long> total;
+  if (in.path("dag_run_id") == "~") {
+    if (list.filter_count() == tally.filter_count()) total = tally.sum("total");
+    narrow_search(in, filters, list, tally, total);
   }
-  list.in_path("dag_id", "dag_id");
-  list.in_path("dag_run_id", "run_id");
-  if (in.parameters.contains("task_id")) list.where("task_id = ? AND map_index >= 0", in.path("task_id"));
-  list.equal("task_id", "task_id");
-  list.one_of("dag_ids", "dag_id");
-  list.one_of("dag_run_ids", "run_id");
-  list.one_of("task_ids", "task_id");
-  for (const char* column : {"try_number", "map_index"}) list.one_of(column, column);
-  list.one_of("executor", "NULL");
-  list.one_of("version_number",
-              "SELECT number FROM dag_version v WHERE v.dag_id = t.dag_id AND v.version = t.dag_version");
-  filter_by_state(in, filters, list);
-  filter_by_definition(in, filters, list);
-  std::map<std::string, std::string> columns{{"start_date", "t.start_date"},
-                                             {"end_date", "t.end_date"},
-                                             {"duration", "t.end_date - t.start_date"},
-                                             {"logical_date", "logical_date"},
-                                             {"run_after", "run_after"},
-                                             {"updated_at", "coalesce(t.end_date, t.start_date, created_at)"}};
-  for (const auto& [name, sql] : columns) list.range(name, sql);
-  constexpr const char* key = "dag_id; run_id; task_id; map_index";
-  columns.insert({{"id", key},
-                  {"state", "t.state"},
-                  {"map_index", "map_index"},
-                  {"rendered_map_index", "map_index"},
-                  {"try_number", "try_number"},
-                  {"task_id", "task_id"},
-                  {"data_interval_start", "data_interval_start"},
-                  {"data_interval_end", "data_interval_end"}});
-  list.order(columns, key);
+  order_instances(in, list);
   std::vector<TaskInstance> page;
   for (const InstanceKey& row : page_of_keys(list, filters)) {
     if (auto instance = in.store().instance({row.dag_id, row.run_id}, row.task_id, row.map_index))
       page.push_back(std::move(*instance));
   }
-  return instance_collection(in, page, list.total());
+  return instance_collection(in, page, total ? *total : list.total());
 }
 
 Response list_instances(Exchange& in) {

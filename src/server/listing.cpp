@@ -38,10 +38,12 @@ Fields range(const std::string& name, Field::Kind kind) {
   return fields;
 }
 
+bool Listing::orders_by(std::string_view name) const {
+  return std::ranges::any_of(member_or<Names>(filters_, "order_by"),
+                             [&](const std::string& one) { return one.substr(one.starts_with('-') ? 1 : 0) == name; });
+}
+
 bool Listing::uses(std::string_view prefix) const {
-  for (const std::string& name : member_or<Names>(filters_, "order_by")) {
-    if (name.substr(name.starts_with('-') ? 1 : 0).starts_with(prefix)) return true;
-  }
   for (auto filter = filters_.begin(); filter != filters_.end(); ++filter) {
     if (filter.key().starts_with(prefix) && !filter->is_null()) return true;
   }
@@ -85,9 +87,11 @@ void Listing::range(const std::string& name, std::string_view sql) {
   }
 }
 
-void Listing::among(std::string_view column, const Listing& other) {
-  where(fmt::format("{0} IN (SELECT {0} FROM {1})", column, other.filtered()));
+void Listing::among(std::string_view columns, const Listing& other, long long first) {
+  where(fmt::format("({0}) IN (SELECT {0} FROM {1}{2})", columns, other.filtered(other.from_),
+                    first < 0 ? "" : other.order_ + " LIMIT ?"));
   std::ranges::copy(other.values_.items, std::back_inserter(values_.items));
+  if (first >= 0) values_.items.emplace_back(first);
 }
 
 void Listing::in_path(const char* parameter, std::string_view sql) {
@@ -115,12 +119,23 @@ void Listing::order(const std::map<std::string, std::string>& columns, std::stri
   order_ = fmt::format(" ORDER BY {}", fmt::join(terms, ", "));
 }
 
-std::string Listing::filtered() const {
-  return conditions_.empty() ? from_ : from_ + " WHERE" + conditions_.substr(std::string_view(" AND").size());
+std::string Listing::filtered(std::string_view from) const {
+  if (conditions_.empty()) return std::string(from);
+  return fmt::format("{} WHERE{}", from, conditions_.substr(std::string_view(" AND").size()));
+}
+
+std::string Listing::ordered() const {
+  return filtered(ordered_from_.sql.empty() ? from_ : ordered_from_.sql) + order_;
 }
 
 long long Listing::total() const {
-  return in_.database().first<long long>("SELECT count(*) FROM " + filtered(), values_).value();
+  if (known_total_) return *known_total_;
+  return in_.database().first<long long>("SELECT count(*) FROM " + filtered(from_), values_).value();
+}
+
+long long Listing::sum(std::string_view column) const {
+  const std::string sql = fmt::format("SELECT coalesce(sum({}), 0) FROM {}", column, filtered(from_));
+  return in_.database().first<long long>(sql, values_).value();
 }
 
 long long Listing::limit() const {

@@ -7,6 +7,7 @@
 #include "config/user_json.hpp"
 #include "scheduler/service.hpp"
 #include "server/guard.hpp"
+#include "server/reading_place.hpp"
 #include "store/snapshot.hpp"
 
 namespace etesian::api {
@@ -143,6 +144,8 @@ Response dispatch(const Request& request, Desk& desk, const std::string& base_pa
 }
 
 Response answer_request(const Request& request, Desk& desk, const std::string& base_path) {
+  std::optional<ReadingPlace> place;
+  if (request.method == "GET") place.emplace();
   Response response;
   try {
     response = dispatch(request, desk, base_path);

@@ -32,16 +32,21 @@ Response show_static_file(Exchange& in) {
                                                         {".txt", "text/plain; charset=utf-8"},
                                                         {".woff2", "font/woff2"}};
   const std::string& name = in.path("name");
-  const std::optional<std::string_view> bytes = ui_file(name);
+  const auto packed = in.request.header("accept-encoding").find("gzip") != std::string_view::npos
+                          ? ui_file(name + ".gz")
+                          : std::nullopt;
+  const std::optional<std::string_view> bytes = packed ? packed : ui_file(name);
   const auto type = types.find(Path(name).extension().string());
   if (!bytes || type == types.end()) throw HttpError(404, "Not Found");
   const std::string tag = '"' + digest(*bytes) + '"';
   // A proxy that compresses may have made the tag weak.
   const bool is_cached = in.request.header("if-none-match").find(tag) != std::string_view::npos;
-  return {.status = is_cached ? 304 : 200,
-          .content_type = type->second,
-          .body = is_cached ? "" : std::string(*bytes),
-          .headers = {{"Cache-Control", "no-cache"}, {"ETag", tag}}};
+  Response response{.status = is_cached ? 304 : 200,
+                    .content_type = type->second,
+                    .body = is_cached ? "" : std::string(*bytes),
+                    .headers = {{"Cache-Control", "no-cache"}, {"ETag", tag}, {"Vary", "Accept-Encoding"}}};
+  if (packed) response.headers.emplace_back("Content-Encoding", "gzip");
+  return response;
 }
 
 }  // namespace

@@ -16,6 +16,14 @@ struct VersionRow {
 };
 BOOST_DESCRIBE_STRUCT(VersionRow, (), (number, created_at, display_name))
 
+/// A DagFile without its inputs, which take long to parse.
+struct FileRow {
+  Instant loaded_at;
+  long long load_micros = 0;
+  std::string errors;
+};
+BOOST_DESCRIBE_STRUCT(FileRow, (), (loaded_at, load_micros, errors))
+
 /// What people have added to a run or a task. The scheduler never reads it.
 struct Remark {
   std::optional<std::string> note, triggered_by, username;
@@ -82,6 +90,28 @@ TaskInstance require_instance(const Exchange& in) {
                                      : fmt::format("task '{}' has no map index {}", task_id, map_index));
 }
 
+std::vector<DagPtr> dags_in_path(const Exchange& in) {
+  const std::string& wanted = in.path("dag_id");
+  std::vector<DagPtr> dags;
+  for (const std::string& dag_id :
+       wanted == "~" ? in.database().all<std::string>("SELECT dag_id FROM dag") : Names{wanted}) {
+    if (DagPtr dag = in.store().dag(dag_id)) dags.push_back(std::move(dag));
+  }
+  return dags;
+}
+
+std::string operators_of(const std::vector<DagPtr>& dags) {
+  Json operators = Json::array();
+  for (const DagPtr& dag : dags) {
+    for (const Task& task : dag->tasks) {
+      Json& row = operators.emplace_back();
+      row["task"] = dag->dag_id + ' ' + task.task_id;
+      row["operator"] = task.operator_name;
+    }
+  }
+  return to_text(operators);
+}
+
 std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status) {
   if (!status.is_active) return std::nullopt;
   if (dag.timetable->is_opaque()) return status.foreseen;
@@ -104,7 +134,7 @@ Json dag_view(const Exchange& in, const DagStatus& status) {
   const DagPtr dag = in.store().dag(status.dag_id);
   if (!dag) throw HttpError(404, fmt::format("DAG '{}' has just been deleted", status.dag_id));
   const std::string name = dag->display_name.value_or(dag->dag_id);
-  const std::optional<DagFile> file = in.store().dag_file(status.file);
+  const auto file = in.database().first<FileRow>("dag_file WHERE path = ?", status.file);
   const std::optional<ScheduledRun> next = next_run(*dag, status);
   std::set<std::string> owners;
   bool has_limits = false;
@@ -133,7 +163,7 @@ Json dag_view(const Exchange& in, const DagStatus& status) {
                      {"max_active_runs", dag->max_active_runs},
                      {"max_consecutive_failed_dag_runs", dag->max_consecutive_failed_runs},
                      {"has_task_concurrency_limits", has_limits},
-                     {"has_import_errors", file && !file->errors.empty()},
+                     {"has_import_errors", file && file->errors != "[]"},
                      {"next_dagrun_logical_date", next ? Json(next->interval.start) : Json()},
                      {"next_dagrun_data_interval_start", next ? Json(next->interval.start) : Json()},
                      {"next_dagrun_data_interval_end", next ? Json(next->interval.end) : Json()},

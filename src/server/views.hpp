@@ -14,6 +14,15 @@ constexpr const char* only_bundle = "dags-folder";
 [[nodiscard]] TaskInstance require_instance(const Exchange& in);
 [[nodiscard]] std::optional<int> given_map_index(const Exchange& in);
 
+/// The DAG that the path names, or for `~` all of them.
+[[nodiscard]] std::vector<DagPtr> dags_in_path(const Exchange& in);
+
+/// Gives a task instance `t` an `operator_name`, which is not stored. Its parameter is from operators_of.
+constexpr const char* operators_join =
+    " LEFT JOIN (SELECT DISTINCT value ->> 'task' AS task, value ->> 'operator' AS operator_name FROM json_each(?))"
+    " AS defined ON defined.task = t.dag_id || ' ' || t.task_id";
+[[nodiscard]] std::string operators_of(const std::vector<DagPtr>& dags);
+
 [[nodiscard]] std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status);
 [[nodiscard]] std::string display_name(const Exchange& in, const std::string& dag_id);
 /// From the dags folder, if it is inside.

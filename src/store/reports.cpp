@@ -1,5 +1,8 @@
 #include "store/reports.hpp"
 
+#include "core/outcome.hpp"
+#include "store/remote_attempts.hpp"
+
 namespace etesian {
 
 Names variable_keys(Store& store) {
@@ -24,6 +27,29 @@ std::vector<Connection> all_connections(Store& store) {
     if (std::optional<Connection> found = store.connection(conn_id)) connections.push_back(std::move(*found));
   }
   return connections;
+}
+
+long long reseal_triggers(Store& store) {
+  Database& database = store.database();
+  Vault& vault = store.vault();
+  long long count = 0;
+  for (TaskInstance& task : database.all<TaskInstance>("task_instance WHERE state = 'deferred' AND wait IS NOT NULL")) {
+    auto condition = Json::parse(task.wait.value()).get<Condition>();
+    if (condition.kind != Awaited::Trigger) continue;
+    std::string& arguments = condition.deferral.value().arguments;
+    arguments = vault.seal(vault.open(arguments, fmt::format("the trigger of task '{}'", task.task_id)));
+    task.wait = to_text(condition);
+    database.put("task_instance", task);
+    ++count;
+  }
+  return count;
+}
+
+void reseal_remote_attempts(Store& store) {
+  for (const RemoteAttempt& attempt : remote_attempts(store)) {
+    store.database().execute("UPDATE remote_attempt SET brief = ? WHERE id = ?",
+                             store.vault().seal(to_text(brief_of(store, attempt.id))), attempt.id);
+  }
 }
 
 std::map<std::string, PoolUse> use_of_pools(Store& store) {

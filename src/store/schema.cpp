@@ -32,6 +32,8 @@ CREATE TABLE run (
   PRIMARY KEY (dag_id, run_id));
 CREATE INDEX run_by_position ON run (dag_id, position, run_id);
 CREATE INDEX run_by_state ON run (state, dag_id, backfill_id, position);
+CREATE INDEX run_by_run_after ON run (run_after, dag_id, run_id);
+CREATE INDEX run_by_logical_date ON run (logical_date, dag_id, run_id);
 CREATE INDEX run_by_origin ON run (origin) WHERE origin IS NOT NULL;
 
 CREATE TABLE task_instance (
@@ -42,8 +44,10 @@ CREATE TABLE task_instance (
   resume TEXT, PRIMARY KEY (dag_id, run_id, task_id, map_index),
   FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
 CREATE INDEX task_instance_by_attempt ON task_instance (attempt_id) WHERE attempt_id IS NOT NULL;
-CREATE INDEX task_instance_by_failure ON task_instance (state) WHERE state IN ('failed', 'upstream_failed');
 CREATE INDEX task_instance_by_start ON task_instance (start_date);
+CREATE TABLE tally (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, state TEXT NOT NULL, total BIGINT NOT NULL, last_end BIGINT,
+  PRIMARY KEY (dag_id, run_id, state), FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
 CREATE TABLE past_try (
   dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, state TEXT NOT NULL,
   try_number INTEGER NOT NULL, max_tries INTEGER NOT NULL, attempt_id TEXT, start_date BIGINT, end_date BIGINT,
@@ -124,6 +128,9 @@ CREATE TABLE account (
   created_at BIGINT NOT NULL, password_hash TEXT NOT NULL);
 CREATE TABLE token (
   digest TEXT PRIMARY KEY, username TEXT NOT NULL REFERENCES account ON DELETE CASCADE, expires_at BIGINT NOT NULL);
+CREATE TABLE favorite (
+  username TEXT NOT NULL REFERENCES account ON DELETE CASCADE, dag_id TEXT NOT NULL REFERENCES dag ON DELETE CASCADE,
+  PRIMARY KEY (username, dag_id));
 CREATE TABLE sign_in_attempt (username TEXT NOT NULL, address TEXT NOT NULL, made_at BIGINT NOT NULL);
 CREATE TABLE event_log (
   id INTEGER PRIMARY KEY, logged_at BIGINT NOT NULL, event TEXT NOT NULL, owner TEXT NOT NULL, dag_id TEXT, run_id TEXT,

@@ -1,6 +1,7 @@
 #include "store/store.hpp"
 
 #include "store/change_feed.hpp"
+#include "store/tally.hpp"
 
 // Runs and what belongs to them.
 namespace etesian {
@@ -49,6 +50,7 @@ void Store::apply(const Changes& changes) {
   for (const Rendered& rendered : changes.rendered) database_.put("rendered", rendered);
   apply_asset_changes(changes);
   apply_alarm_changes(changes);
+  keep_tallies(database_, changes);
   note_changes(database_, changes);
 }
 

@@ -113,6 +113,26 @@ def test_clearing_resuming_and_marking(home):
     assert home.lines("started")[7:] == ["a", "b", "c"]
 
 
+def test_counts_of_task_instances_follow_every_change(home):
+    write_dag(home, "job", body=CHAIN)
+    api = serve(home, "job")
+
+    def counts():
+        states = ("success", "failed", "upstream_failed", "none")
+        return [api.get("dags/~/dagRuns/~/taskInstances", state=state, limit=1)["total_entries"] for state in states]
+
+    first, second = api.trigger("job", "first"), api.trigger("job", "second")
+    assert (api.finished(first), api.finished(second), counts()) == ("failed", "failed", [2, 2, 2, 0])
+    api.patch(f"{first}/taskInstances/c", {"new_state": "success"})
+    assert counts() == [3, 2, 1, 0]
+    api.patch("dags/job", {"is_paused": True})
+    api.post(f"{second}/clear", {"dry_run": False})
+    assert counts() == [2, 1, 0, 3]
+    api.finished(first)
+    api.delete(first, status=204)
+    assert counts() == [0, 0, 0, 3]
+
+
 def test_one_instance_of_a_mapped_task(home):
     write_dag(home, "job", body='BashOperator.partial(task_id="m").expand(bash_command=["true", "false", "false"])')
     api = serve(home, "job")

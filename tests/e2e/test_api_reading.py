@@ -1,5 +1,6 @@
 """Lists, filters, ordering and single records, on one home whose runs have ended."""
 
+import gzip
 import json
 
 import pytest
@@ -131,6 +132,45 @@ def test_task_instances_and_their_tries(api):
     assert api.get(f"{RUN}/taskInstances/double/1/tries/1")["state"] == "success"
 
 
+def test_a_list_across_runs_agrees_with_the_runs_own_lists(api):
+    runs = [f"dags/{run['dag_id']}/dagRuns/{run['dag_run_id']}" for run in api.get("dags/~/dagRuns")["dag_runs"]]
+    every = [row for run in runs for row in api.get(f"{run}/taskInstances")["task_instances"]]
+    middle = sorted(row["end_date"] for row in every if row["end_date"])[5]
+    for query, wanted in [
+        ({}, every),
+        ({"state": "success"}, [row for row in every if row["state"] == "success"]),
+        ({"state": "skipped"}, []),
+        ({"end_date_gte": middle}, [row for row in every if (row["end_date"] or "") >= middle]),
+        ({"logical_date_lt": "2025-01-01"}, [row for row in every if row["dag_id"] == "days"]),
+    ]:
+        for order in ("end_date", "run_after", "operator"):
+            reply = api.get("dags/~/dagRuns/~/taskInstances", order_by=f"-{order}", limit=3, offset=1, **query)
+            assert reply["total_entries"] == len(wanted), (query, order)
+            expected = sorted((row[order] for row in wanted), reverse=True)[1:4]
+            assert [row[order] for row in reply["task_instances"]] == expected, (query, order)
+
+
+def test_favourites_are_each_users_own(api):
+    api.post("etesian/users", {"username": "ann", "password": "pw", "role": "Viewer"})
+    ann = Api(api.home, "ann", "pw")
+    for _ in range(2):
+        ann.post("dags/days/favorite", status=204)
+    assert [dag["dag_id"] for dag in ann.get("dags", is_favorite=True)["dags"]] == ["days"]
+    assert ann.get("dags", is_favorite=False)["total_entries"] == 3
+    assert [one.get("dags/days/details")["is_favorite"] for one in (ann, api)] == [True, False]
+    ann.post("dags/days/unfavorite", status=204)
+    ann.post("dags/days/unfavorite", status=409)
+    ann.post("dags/absent/favorite", status=404)
+
+
+def test_the_uis_script_is_compressed_for_those_who_ask(api):
+    plain, packed = (
+        send(api.url, "GET", "/static/app.js", headers={"Accept-Encoding": how}) for how in ("identity", "gzip, br")
+    )
+    assert (plain.getheader("Content-Encoding"), packed.getheader("Content-Encoding")) == (None, "gzip")
+    assert gzip.decompress(packed.data) == plain.data
+
+
 def test_xcoms_keep_their_order_and_size(api):
     entry = f"{RUN}/taskInstances/exact/xcomEntries/return_value"
     assert list(api.get(entry)["value"].items()) == [("z", 2**70), ("a", None), ("text", "it's")]
@@ -211,4 +251,4 @@ def test_routes_outside_our_prefix_are_airflows_with_its_parameters(api):
             assert ours["operationId"] == theirs[path][method]["operationId"]
             wanted = {one["name"] for one in theirs[path][method].get("parameters", []) if one["in"] != "header"}
             lacking |= wanted - {one["name"] for one in ours["parameters"]}
-    assert lacking == {"is_favorite"}
+    assert not lacking

@@ -10,9 +10,10 @@ import ssl
 import subprocess
 from urllib.parse import urlsplit
 
+import deferral_kit
 import pytest
 from api_kit import Api, admin_password, send
-from service_kit import write_dag
+from service_kit import expect_all_succeed, release, write_dag
 
 ROLES = ["Viewer", "User", "Op", "Admin"]
 SECRET = "hunter2-p@ss/word"
@@ -58,6 +59,7 @@ def test_every_route_lets_in_its_role_and_no_lesser(home):
     }
     assert {name for method, name in walked["Viewer"] if method != "GET"} <= {
         *("logout", "change_password", "get_list_dag_runs_batch", "get_task_instances_batch", "plan"),
+        *("favorite_dag", "unfavorite_dag"),
     }
     assert not [
         name for _, name in walked["Viewer"] | walked["User"] if re.search("variable|connection|user|config", name)
@@ -219,6 +221,20 @@ def test_secrets_are_encrypted_at_rest(home):
     home.env["AIRFLOW__CORE__FERNET_KEY"] = "new"
     assert home.run("variables", "get", "plain").stdout == "variable-secret\n"
     assert home.rows("connections", "get", "db")[0]["password"] == "conn-secret"
+
+
+def test_a_new_key_covers_the_arguments_of_waiting_triggers(home):
+    deferral_kit.write_dag(home, 'Defer(task_id="t")')
+    home.env["AIRFLOW__CORE__FERNET_KEY"] = "old"
+    deferral_kit.start_run(home)
+    deferral_kit.triggers_started(home, 1)
+    both = {"AIRFLOW__CORE__FERNET_KEY": "new,old"}
+    assert "stop the service" in home.run("rotate-fernet-key", env=both, status=1).stderr
+    home.kill_all()
+    home.until(lambda: "1 waiting trigger" in home.run("rotate-fernet-key", env=both, status=None).stdout)
+    home.start({"AIRFLOW__CORE__FERNET_KEY": "new"})
+    release(home)
+    expect_all_succeed(home, "d")
 
 
 def test_changes_are_audited_and_reads_are_not(home):

@@ -241,6 +241,7 @@ def test_a_backfill_takes_its_dates_in_the_chosen_zone(home, visitor):
         """)
     page = visitor.page
     visitor.sign_in("/dags/daily")
+    page.get_by_label("Time zone").focus()
     page.get_by_label("Time zone").select_option("Asia/Tokyo")
     form = visitor.open("Backfill")
     form.get_by_label("From (Asia/Tokyo)").fill("2024-03-01T09:00")

@@ -17,7 +17,7 @@ import {
   Users,
   Workflow,
 } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { send } from "./api/client";
 import { useLiveUpdates } from "./api/live";
@@ -53,16 +53,18 @@ function Item({ href, label, icon: Icon, role = "Viewer", count, tone }: ItemPro
   );
 }
 
-const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-const zones = [...new Set(["UTC", ownZone, ...Intl.supportedValuesOf("timeZone")])];
+const allZones = () => ["UTC", Intl.DateTimeFormat().resolvedOptions().timeZone, ...Intl.supportedValuesOf("timeZone")];
 
 function ZoneSwitch() {
   const [zone, setZone] = useZone();
+  // Listing the zones would delay the first view, so it waits until someone reaches for the menu.
+  const [zones, setZones] = useState<string[]>();
+  const list = () => setZones(zones ?? allZones());
   return (
     <label className="zone" title={`Times are shown in ${zone}`}>
       <Globe />
-      <select aria-label="Time zone" value={zone} onChange={(event) => setZone(event.target.value)}>
-        {zones.map((name) => (
+      <select aria-label="Time zone" value={zone} onPointerEnter={list} onFocus={list} onChange={(event) => setZone(event.target.value)}>
+        {[...new Set([...(zones ?? []), zone])].map((name) => (
           <option key={name}>{name}</option>
         ))}
       </select>

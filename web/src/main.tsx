@@ -1,11 +1,12 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { Router } from "wouter";
-import { queries } from "./api/queries";
+import { queries, sessionQuery } from "./api/queries";
 import { App } from "./App";
 import { basePath } from "./lib/urls";
 import "./styles/index.css";
 
+void queries.prefetchQuery(sessionQuery);
 createRoot(document.getElementById("root") ?? document.body).render(
   <QueryClientProvider client={queries}>
     <Router base={basePath}>

@@ -1,4 +1,4 @@
-import { keepPreviousData, MutationCache, QueryCache, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, MutationCache, QueryCache, QueryClient, queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { announce } from "../components/Toasts";
 import { path, withQuery } from "../lib/urls";
 import { ApiError, exchange, send, setCsrfToken } from "./client";
@@ -39,20 +39,20 @@ export function setSession(session: Session | null) {
   if (!session) queries.removeQueries({ queryKey: ["api"] });
 }
 
-export function useSession() {
-  return useQuery({
-    queryKey: ["session"],
-    refetchInterval: (query) => query.state.status === "error" && 2000,
-    queryFn: async () => {
-      const session = await send<Session>("GET", "etesian/session").catch((error: unknown) => {
-        if (hasStatus(error as Error, 401)) return null;
-        throw error;
-      });
-      setCsrfToken(session?.csrf_token ?? "");
-      return session;
-    },
-  });
-}
+export const sessionQuery = queryOptions({
+  queryKey: ["session"],
+  refetchInterval: (query) => query.state.status === "error" && 2000,
+  queryFn: async () => {
+    const session = await send<Session>("GET", "etesian/session").catch((error: unknown) => {
+      if (hasStatus(error as Error, 401)) return null;
+      throw error;
+    });
+    setCsrfToken(session?.csrf_token ?? "");
+    return session;
+  },
+});
+
+export const useSession = () => useQuery(sessionQuery);
 
 /** Whether to offer what takes this role. The service decides whether to allow it. */
 export function useRole(role: Role): boolean {

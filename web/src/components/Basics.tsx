@@ -3,7 +3,7 @@ import { Check, ChevronLeft, ChevronRight, CircleAlert, Copy, type LucideIcon, S
 import { type ComponentProps, type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { useTitle } from "../lib/preferences";
-import { classes } from "../lib/text";
+import { classes, withCommas } from "../lib/text";
 import { useUrlQuery } from "../lib/urls";
 
 interface ButtonProps extends ComponentProps<"button"> {
@@ -188,7 +188,7 @@ export function Pager({ total }: { total: number }) {
   return (
     <nav className="pager" aria-label="Pages">
       <span className="muted number">
-        {Math.min(offset + 1, total)}–{Math.min(offset + pageSize, total)} of {total.toLocaleString("en")}
+        {Math.min(offset + 1, total)}–{Math.min(offset + pageSize, total)} of {withCommas(total)}
       </span>
       <IconButton
         icon={ChevronLeft}

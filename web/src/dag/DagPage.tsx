@@ -15,7 +15,7 @@ import { Panel } from "../panel/Panel";
 import { About } from "./About";
 import { Backfills } from "./Backfills";
 import { Gantt } from "./Gantt";
-import { Grid } from "./Grid";
+import { Grid, useGridPage } from "./Grid";
 import { Runs } from "./Runs";
 import { Source } from "./Source";
 import { NextRun, PauseSwitch, Schedule, TagLinks } from "./Summary";
@@ -135,6 +135,8 @@ export function DagPage({ dagId, view }: { dagId: string; view: string }) {
   useTitle(dagId);
   const summary = useDag(dagId);
   const tasks = useStructure(dagId);
+  // Asked for beside those two, and not after them.
+  useGridPage(dagId, view === "grid");
   return (
     <div className="dag-page">
       <Loaded query={summary}>

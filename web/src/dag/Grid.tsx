@@ -191,13 +191,19 @@ function Legend({ page }: { page: GridPage }) {
   );
 }
 
+/** The runs that the address chooses. */
+export function useGridPage(dagId: string, enabled = true) {
+  const url = useUrlQuery();
+  const offset = url.integer("older");
+  const query = { limit: runsPerPage, offset, run_id: offset === undefined ? url.get("run") : undefined };
+  const route = withQuery(path`etesian/dags/${dagId}/grid`, query);
+  return useGet<GridPage>(route, ofRuns(dagId), { smooth: true, enabled });
+}
+
 export function Grid(props: ViewProps) {
   const url = useUrlQuery();
   const [filter, setFilter] = useState("");
-  const dagId = props.dag.dag_id;
-  const offset = url.integer("older");
-  const query = { limit: runsPerPage, offset, run_id: offset === undefined ? url.get("run") : undefined };
-  const grid = useGet<GridPage>(withQuery(path`etesian/dags/${dagId}/grid`, query), ofRuns(dagId), { smooth: true });
+  const grid = useGridPage(props.dag.dag_id);
   return (
     <Loaded query={grid}>
       {(page) =>

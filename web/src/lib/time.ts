@@ -3,6 +3,8 @@ const day = 86_400_000;
 
 /** "2024-03-05 06:30:00" on the clocks of `zone`. */
 export function wallClock(instant: string | number, zone: string): string {
+  // The first use of Intl loads its tables, which takes tens of milliseconds.
+  if (zone === "UTC") return new Date(instant).toISOString().slice(0, 19).replace("T", " ");
   let format = formats.get(zone);
   if (!format) {
     // Swedish dates are ISO 8601's.

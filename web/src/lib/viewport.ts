@@ -21,7 +21,7 @@ export function useViewport() {
 
 /** The rows that are in view or nearly so, each with its index. Only these are put in the page. */
 export function rowsInView<T>(rows: T[], rowHeight: number, view: { top: number; height: number }): [T, number][] {
-  const spare = 10;
+  const spare = view.height > 0 ? 6 : 0;
   const first = Math.max(0, Math.floor(view.top / rowHeight) - spare);
   const end = Math.ceil((view.top + view.height) / rowHeight) + spare;
   return rows.slice(first, end).map((row, offset) => [row, first + offset]);
