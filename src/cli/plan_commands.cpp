@@ -35,8 +35,7 @@ int show_plan(const Invocation& in) {
   for (const std::string& dag_id : request.dag_ids) workspace.require_dag(dag_id);
   const Plan plan = make_plan(workspace, request);
   if (in.text("--output") == "text") {
-    print_timeline(plan, request, in.has("--tasks"),
-                   [&](const std::string& dag_id) { return workspace.store().dag(dag_id)->zone; });
+    print_timeline(plan, request, in.has("--tasks"));
     return 0;
   }
   // One run at a time, since the tree of a long plan would be many times its text.

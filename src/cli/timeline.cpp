@@ -96,12 +96,11 @@ void print_planned_tasks(const PlannedRun& run, const TimeZone& zone) {
 
 }  // namespace
 
-void print_timeline(const Plan& plan, const PlanRequest& request, bool with_tasks,
-                    const std::function<TimeZone(const std::string&)>& zone_of) {
+void print_timeline(const Plan& plan, const PlanRequest& request, bool with_tasks) {
   size_t width = 0;
   for (const PlannedRun& run : plan.runs) width = std::max(width, display_width(run.dag_id));
   for (const PlannedRun& run : plan.runs) {
-    const TimeZone zone = zone_of(run.dag_id);
+    const TimeZone& zone = run.zone;
     fmt::print("{}  {}  {}  {}: {}{}\n",
                cctz::format("%Y-%m-%d %H:%M %Z", run.start_date.value_or(run.run_after), zone),
                bar({request.from, request.to}, run.run_after, run.start_date, run.end_date), padded(run.dag_id, width),

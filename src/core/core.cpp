@@ -123,12 +123,14 @@ void Core::accept_work(bool accepting) {
 
 Step Core::take_step() {
   note_alarms(step_.changes.alarms);
-  for (const Seat seat : std::exchange(dirty_, {})) {
+  step_.changes.tasks.reserve(step_.changes.tasks.size() + dirty_.size());
+  for (const Seat seat : dirty_) {
     ActiveRun* run = find_run(seat.serial);
     if (run != nullptr && std::exchange(run->slots[seat.index].dirty, false)) {
       step_.changes.tasks.push_back(run->slots[seat.index].record);
     }
   }
+  dirty_.clear();
   return std::exchange(step_, {});
 }
 
@@ -173,6 +175,9 @@ void Core::load(Run record) {
   run.dag = history_.dag(run.record.dag_id);
   ensure(run.dag != nullptr, "a stored run has a stored DAG");
   serial_of_[run.record.key()] = run.serial;
+  const bool spans_runs = dialect_has(run.dag->dialect, "max_active_tasks_spans_runs");
+  run.task_limit = {fmt::format("dag {} {}", run.record.dag_id, spans_runs ? "" : run.record.run_id), 1,
+                    run.dag->max_active_tasks};
   if (const auto found = schedules_.find(run.record.dag_id); found != schedules_.end()) {
     found->second.runs.insert(run.serial);
     const auto backfill = run.record.backfill_id ? history_.backfill(*run.record.backfill_id) : std::nullopt;

@@ -117,6 +117,8 @@ class Core {
     std::deque<int> to_judge;
     /// Tasks that are unfinished; that will change with no help from others; that wait on an earlier run.
     int unfinished = 0, moving = 0, stalled = 0;
+    /// What each of its tasks needs under `max_active_tasks`.
+    Claim task_limit;
     /// Its DAG is paused or does not load, so nothing new starts.
     bool on_hold = false;
     std::optional<Instant> wake_at;
@@ -160,6 +162,7 @@ class Core {
   void schedule(ActiveRun& run, int index);
   void check_wait(ActiveRun& run, int index);
   void dispatch();
+  Claim pool_claim(const Slot& slot) const;
   Claims claims_for(const ActiveRun& run, const Slot& slot) const;
   void end_attempt(ActiveRun& run, int index, const Outcome& outcome);
   void end_try(ActiveRun& run, int index, const Outcome& outcome);

@@ -156,7 +156,7 @@ void Core::schedule(ActiveRun& run, int index) {
   } else {
     record.state = TaskState::Scheduled;
     slot.offered = true;
-    if (const Claim pool = claims_for(run, slot).front(); pool.limit < pool.units) {
+    if (const Claim pool = pool_claim(slot); pool.limit < pool.units) {
       step_.notes.push_back(
           {record,
            fmt::format("It needs {} of pool '{}', which {}. It waits for `etesian pools set`",
@@ -218,8 +218,7 @@ void Core::dispatch() {
   if (!tells_own_start(*run.dag, *run.slots[seat->index].task)) tell_listeners(record, "on_task_instance_running");
 }
 
-/// What a task that is in line needs, or what one that has started holds. The pool's claim comes first.
-Claims Core::claims_for(const ActiveRun& run, const Slot& slot) const {
+Claim Core::pool_claim(const Slot& slot) const {
   constexpr int unlimited = std::numeric_limits<int>::max();
   const std::string& pool_name = slot.offered ? slot.task->pool : slot.record.pool;
   const int units = slot.offered ? slot.task->pool_slots : slot.record.pool_slots;
@@ -227,13 +226,19 @@ Claims Core::claims_for(const ActiveRun& run, const Slot& slot) const {
   int slots = pool == pools_.end() ? 0 : pool->second.slots;
   // A test is often run where the production pools were never made.
   if (slots < 0 || (options_.test_run && slots < units)) slots = unlimited;
+  return {"pool " + pool_name, units, slots};
+}
+
+/// What a task that is in line needs, or what one that has started holds. The pool's claim comes first.
+Claims Core::claims_for(const ActiveRun& run, const Slot& slot) const {
   const Dag& dag = *run.dag;
   const std::string_view run_id = run.record.run_id;
-  const bool spans_runs = dialect_has(dag.dialect, "max_active_tasks_spans_runs");
-  Claims claims{{"pool " + pool_name, units, slots},
-                {fmt::format("dag {} {}", dag.dag_id, spans_runs ? "" : run_id), 1, dag.max_active_tasks}};
+  Claims claims;
+  claims.reserve(2);
+  claims.push_back(pool_claim(slot));
+  claims.push_back(run.task_limit);
   // By id, so as to count an instance that still runs after an edit has mapped or unmapped its task.
-  const Task* defined = dag.find(slot.record.task_id);
+  const Task* defined = slot.task != nullptr ? slot.task : dag.find(slot.record.task_id);
   if (defined == nullptr) return claims;
   const Task& task = *defined;
   if (task.max_active_tis_per_dag) {
@@ -384,7 +389,7 @@ void Core::account(ActiveRun& run, int index) {
     wanted = claims_for(run, slot);
   } else if (record.state == TaskState::Deferred) {
     const auto pool = pools_.find(record.pool);
-    if (pool != pools_.end() && pool->second.include_deferred) wanted = {claims_for(run, slot).front()};
+    if (pool != pools_.end() && pool->second.include_deferred) wanted = {pool_claim(slot)};
   }
   gates_.take(wanted);
   gates_.release(std::exchange(slot.held, std::move(wanted)));

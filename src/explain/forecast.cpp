@@ -33,7 +33,7 @@ void Forecast::add_dag(DagPtr dag, DagStatus status) {
   book.status = std::move(status);
 }
 
-void Forecast::apply(Changes changes) {
+void Forecast::apply(Changes&& changes) {
   for (DagStatus& status : changes.dags) books_.at(status.dag_id).status = status;
   for (Run& changed : changes.runs) put(std::move(changed));
   for (TaskInstance& changed : changes.tasks) {
@@ -67,10 +67,12 @@ void Forecast::put(Run run) {
 }
 
 Forecast::Entry* Forecast::find(const std::string& dag_id, const std::string& run_id) {
+  if (last_found_ != nullptr && last_found_->run.dag_id == dag_id && last_found_->run.run_id == run_id)
+    return last_found_;
   const auto book = books_.find(dag_id);
   if (book == books_.end()) return nullptr;
   const auto entry = book->second.by_id.find(run_id);
-  return entry == book->second.by_id.end() ? nullptr : entry->second;
+  return last_found_ = entry == book->second.by_id.end() ? nullptr : entry->second;
 }
 
 std::vector<DagStatus> Forecast::dag_statuses() {

@@ -18,7 +18,7 @@ class Forecast final : public History {
   explicit Forecast(History& present) : present_(present) {}
 
   void add_dag(DagPtr dag, DagStatus status);
-  void apply(Changes changes);
+  void apply(Changes&& changes);
   /// In the order that they were made.
   [[nodiscard]] std::deque<Entry>& entries() { return entries_; }
   [[nodiscard]] Entry* find(const std::string& dag_id, const std::string& run_id);
@@ -73,6 +73,8 @@ class Forecast final : public History {
   History& present_;
   std::unordered_map<std::string, Book> books_;
   std::deque<Entry> entries_;
+  /// Most searches are for the same run as the one before.
+  Entry* last_found_ = nullptr;
   std::vector<std::pair<AssetRef, std::string>> consumers_;
   long long last_event_id_ = 0;
 };

@@ -14,10 +14,6 @@ namespace {
 /// How long past its end a plan follows its runs: a day more than a sensor's default timeout.
 constexpr Duration overtime = std::chrono::days(8);
 
-bool is_shown(const PlanRequest& request, const std::string& dag_id) {
-  return request.dag_ids.empty() || std::ranges::count(request.dag_ids, dag_id) > 0;
-}
-
 /// The DAG's status as the plan begins.
 DagStatus opening_status(DagStatus status, const Dag& dag, const PlanRequest& request, Names& notes) {
   const std::optional<Interval> had = status.last_interval();
@@ -29,8 +25,7 @@ DagStatus opening_status(DagStatus status, const Dag& dag, const PlanRequest& re
   const bool is_behind = before && (!had || had->start < before->interval.start);
   std::optional<Interval> last = before ? std::optional(before->interval) : std::nullopt;
   if (is_behind && request.catch_up) last = had;
-  if (is_behind && !request.catch_up && dag.catchup && !had && is_shown(request, dag.dag_id) &&
-      !request.dag_ids.empty()) {
+  if (is_behind && !request.catch_up && dag.catchup && !had && request.shows(dag.dag_id) && !request.dag_ids.empty()) {
     notes.push_back(
         fmt::format("'{}' would first make up the runs that are due earlier; --catch-up shows them", dag.dag_id));
   }
@@ -66,6 +61,7 @@ class Player {
     for (Forecast::Entry& entry : forecast_.entries()) {
       if (!is_wanted(entry.run)) continue;
       PlannedRun& run = runs.emplace_back(PlannedRun{entry.run, waits_.take(&entry.run)});
+      run.zone = forecast_.dag(run.dag_id)->zone;
       run.tasks.reserve(entry.tasks.size());
       for (auto& [id, task] : entry.tasks) {
         run.tasks.push_back({task.task_id, task.map_index, task.state, task.start_date, task.end_date, task.try_number,
@@ -85,7 +81,7 @@ class Player {
   };
 
   [[nodiscard]] bool is_wanted(const Run& run) const {
-    return run.run_after <= request_.to && is_shown(request_, run.dag_id);
+    return run.run_after <= request_.to && request_.shows(run.dag_id);
   }
 
   void settle() {
@@ -110,7 +106,7 @@ class Player {
     take(core_.attempt_ended(ending.attempt_id, std::get<Outcome>(ending.result), now_));
   }
 
-  void take(Step step) {
+  void take(Step&& step) {
     for (const Run& run : step.changes.runs) {
       if (is_finished(run.state)) {
         unfinished_.erase(run.key());

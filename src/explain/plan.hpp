@@ -18,6 +18,10 @@ struct PlanRequest {
   Duration default_duration = std::chrono::minutes(1);
   /// A plan with more runs and tasks is refused.
   size_t most_records = 2'000'000;
+
+  [[nodiscard]] bool shows(const std::string& dag_id) const {
+    return dag_ids.empty() || std::ranges::count(dag_ids, dag_id) > 0;
+  }
 };
 
 struct PlannedWait {
@@ -44,6 +48,8 @@ BOOST_DESCRIBE_STRUCT(PlannedTask, (), (task_id, map_index, state, start_date, e
 struct PlannedRun : Run {
   std::vector<PlannedWait> waits;
   std::vector<PlannedTask> tasks;
+  /// Its DAG's.
+  TimeZone zone;
 };
 
 struct Plan {

@@ -65,10 +65,7 @@ void collect_sources(const Length& length, Names& task_ids) {
 }  // namespace
 
 Understudy::Understudy(Workspace& workspace, const PlanRequest& request, const std::vector<DagPtr>& dags)
-    : workspace_(workspace), default_duration_(request.default_duration), dags_(dags) {
-  std::ranges::copy_if(dags, std::back_inserter(shown_), [&](const DagPtr& dag) {
-    return request.dag_ids.empty() || std::ranges::count(request.dag_ids, dag->dag_id) > 0;
-  });
+    : workspace_(workspace), request_(request), dags_(dags) {
   for (const auto& [names, ending] : {std::pair(&request.fail, Ending::Failed), {&request.skip, Ending::Skipped}}) {
     for (const std::string& name : *names) {
       for (const auto& [dag, position] : named(name)) parts_of(*dag)[position].ending = ending;
@@ -85,7 +82,8 @@ Understudy::Understudy(Workspace& workspace, const PlanRequest& request, const s
 std::vector<std::pair<DagPtr, int>> Understudy::named(const std::string& name) const {
   std::vector<std::pair<DagPtr, int>> found;
   Names known;
-  for (const DagPtr& dag : shown_) {
+  for (const DagPtr& dag : dags_) {
+    if (!request_.shows(dag->dag_id)) continue;
     if (dag->find(name) != nullptr) found.emplace_back(dag, dag->positions.at(name));
     std::ranges::move(dag->task_ids(), std::back_inserter(known));
   }
@@ -145,18 +143,19 @@ Understudy::Performance Understudy::perform(const Launch& launch, Instant now) {
   Part& part = parts_of(*launch.dag)[position];
   if (auto native = perform_natively(launch, task, now)) return std::move(*native);
 
-  if (!std::exchange(part.has_performed, true) && std::ranges::count(shown_, launch.dag->dag_id, &Dag::dag_id) > 0) {
+  if (!std::exchange(part.has_performed, true) && request_.shows(launch.dag->dag_id)) {
     const auto assume = [&](bool holds, const std::string& what) {
       if (holds) assumed_[what].push_back(fmt::format("'{}.{}'", launch.dag->dag_id, task.task_id));
     };
-    assume(!part.takes, fmt::format("With no recorded duration, taken to last {}", describe(default_duration_)));
+    assume(!part.takes,
+           fmt::format("With no recorded duration, taken to last {}", describe(request_.default_duration)));
     if (!part.ending) {
       assume(part.can_skip != check::Skips::Nothing && !part.skips, "With no --branch, taken to skip nothing");
       assume(part.waits_outside, "Bound to another DAG by Python code, which is not run, so taken as plain tasks");
       assume(part.is_mapped_over && !part.length, "With no recorded length, taken to give one item to map over");
     }
   }
-  const Duration takes = part.takes.value_or(default_duration_);
+  const Duration takes = part.takes.value_or(request_.default_duration);
   if (part.ending) return {takes, Outcome{*part.ending, *part.ending == Ending::Failed ? "by --fail" : "by --skip"}};
   if (part.takes && task.timeout && takes > *task.timeout)
     return {*task.timeout, Outcome{Ending::Failed, "it passes its execution_timeout"}};

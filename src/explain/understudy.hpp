@@ -39,8 +39,8 @@ class Understudy {
   std::optional<Performance> perform_natively(const Launch& launch, const Task& task, Instant now);
 
   Workspace& workspace_;
-  Duration default_duration_;
-  std::vector<DagPtr> shown_, dags_;
+  const PlanRequest& request_;
+  std::vector<DagPtr> dags_;
   /// By DAG, in the order of its tasks.
   std::unordered_map<std::string, std::vector<Part>> parts_;
   std::map<std::string, Names> assumed_;

@@ -40,6 +40,15 @@ cctz::civil_second leave(cctz::civil_second time, Direction direction) {
   return direction == Direction::Forward ? cctz::civil_second(unit + 1) : cctz::civil_second(unit) - 1;
 }
 
+/// The nearest value of a field in that direction. Stepping a civil time there would normalise it at every step.
+template <size_t Count>
+std::optional<int> nearest_named(const std::bitset<Count>& field, int from, Direction direction) {
+  for (int value = from; value >= 0 && value < static_cast<int>(Count); value += static_cast<int>(direction)) {
+    if (field[value]) return value;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<cctz::civil_second> Cron::seek(cctz::civil_second from, Direction direction) const {
@@ -47,7 +56,11 @@ std::optional<cctz::civil_second> Cron::seek(cctz::civil_second from, Direction 
   constexpr int longest_gap = 41;
   const auto lowest = std::max<cctz::year_t>(std::min<cctz::year_t>(from.year() - longest_gap, first_year), 1);
   const auto highest = std::min<cctz::year_t>(std::max<cctz::year_t>(from.year() + longest_gap, last_year), 9999);
+  const int edge = direction == Direction::Forward ? 0 : 59;
   for (auto time = from; time.year() >= lowest && time.year() <= highest;) {
+    const auto at = [&](int hour, int minute, int second) {
+      return cctz::civil_second(time.year(), time.month(), time.day(), hour, minute, second);
+    };
     if (!names_year(*this, time.year())) {
       time = leave<cctz::civil_year>(time, direction);
     } else if (!months[time.month()]) {
@@ -55,11 +68,14 @@ std::optional<cctz::civil_second> Cron::seek(cctz::civil_second from, Direction 
     } else if (!names_day(*this, cctz::civil_day(time))) {
       time = leave<cctz::civil_day>(time, direction);
     } else if (!hours[time.hour()]) {
-      time = leave<cctz::civil_hour>(time, direction);
+      const auto hour = nearest_named(hours, time.hour(), direction);
+      time = hour ? at(*hour, edge, edge) : leave<cctz::civil_day>(time, direction);
     } else if (!minutes[time.minute()]) {
-      time = leave<cctz::civil_minute>(time, direction);
+      const auto minute = nearest_named(minutes, time.minute(), direction);
+      time = minute ? at(time.hour(), *minute, edge) : leave<cctz::civil_hour>(time, direction);
     } else if (!seconds[time.second()]) {
-      time += static_cast<int>(direction);
+      const auto second = nearest_named(seconds, time.second(), direction);
+      time = second ? at(time.hour(), time.minute(), *second) : leave<cctz::civil_minute>(time, direction);
     } else {
       return time;
     }
