@@ -29,6 +29,11 @@ bool has_spare_descriptors() {
       spares, [](Descriptor& spare) { return static_cast<bool>(spare = Descriptor(dup(STDIN_FILENO))); });
 }
 
+Duration time_left(const Json& message) {
+  return message.at("kill_at").get<Duration>() -
+         std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch());
+}
+
 class Runner {
  public:
   Runner(const Settings& settings, const std::optional<Path>& folder)
@@ -72,6 +77,7 @@ class Runner {
     bool is_transient = true;
     /// Its result would survive our exit, or need not.
     bool is_safe = true;
+    Subscription lease;
   };
 
   void connect(Descriptor socket) {
@@ -113,6 +119,8 @@ class Runner {
     Job& job = *found->second.job;
     if (message["op"] == "stop") {
       job.stop();
+    } else if (message["op"] == "renew") {
+      lease(found->second, message);
     } else if (message["op"] == "reply") {
       job.learn(member_or<Secrets>(message, "mask"));
       if (job.request().is_object() && job.request().at("number") == message["number"]) job.reply(message["message"]);
@@ -128,6 +136,7 @@ class Runner {
     const auto decline = [&](const char* why) {
       engine_->send({{"op", "ended"}, {"id", id}, {"result", {{"outcome", "not_started"}, {"error", why}}}});
     };
+    if (order.contains("kill_at") && time_left(order) <= Duration::zero()) return decline("");
     if (!has_spare_descriptors())
       return decline("too many files are open; raise `ulimit -n`, or lower [core] parallelism");
     if (!entry.is_transient && !journal_->record(id, nullptr)) {
@@ -153,7 +162,8 @@ class Runner {
       entry.job = python = std::make_shared<PythonJob>(shop_, id, log, std::move(order["python"]),
                                                        optional_member<Duration>(order, "limit"));
     }
-    const Entry& stored = jobs_[id] = std::move(entry);
+    Entry& stored = jobs_[id] = std::move(entry);
+    if (order.contains("kill_at")) lease(stored, order);
     try {
       if (const auto file = optional_member<std::string>(order, "log")) log->file = open_log(*file);
       if (order.contains("rendered")) stored.job->keep_rendered(order["rendered"]);
@@ -167,6 +177,11 @@ class Runner {
     } catch (const std::exception& error) {
       stored.job->abandon(error.what());
     }
+  }
+
+  /// Kept here, so that a worker's task ends in time even if the worker's main process is frozen.
+  void lease(Entry& entry, const Json& message) {
+    entry.lease = loop_.after(time_left(message), [job = entry.job.get()] { job->abandon("its lease ran out"); });
   }
 
   /// Lets a callback run in the process that has the task's exception, with the secrets that it has learnt.

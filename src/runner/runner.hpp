@@ -9,9 +9,9 @@ namespace etesian {
 /// With a `folder` it outlives the engine: it keeps a journal there, and takes the next engine's call on descriptor 4.
 /// Without one it ends its jobs when the engine goes.
 ///
-/// From the engine: start {id, log, echo, mask, transient, and bash, or trigger, or python with limit, warm, line,
-/// joins}; stop {id}; reply {id, number, message, mask}; ack {id}. To it: hello {jobs}; request {id, message}; output
-/// {id, text}; ended {id, result}.
+/// From the engine: start {id, log, echo, mask, transient, kill_at, and bash, or trigger, or python with limit, warm,
+/// line, joins}; renew {id, kill_at}; stop {id}; reply {id, number, message, mask}; ack {id}. To it: hello {jobs};
+/// request {id, message}; output {id, text}; ended {id, result}. `kill_at` is in seconds on the monotonic clock.
 int run_runner(const Settings& settings, const std::optional<Path>& folder);
 
 }  // namespace etesian

@@ -103,6 +103,11 @@ void Runners::stop(const std::string& id) {
   if (Link* link = link_of(id); link != nullptr && link->channel) link->channel->send({{"op", "stop"}, {"id", id}});
 }
 
+void Runners::renew(const std::string& id, Duration kill_at) {
+  if (Link* link = link_of(id); link != nullptr && link->channel)
+    link->channel->send({{"op", "renew"}, {"id", id}, {"kill_at", kill_at}});
+}
+
 void Runners::acknowledge(const std::string& id) {
   Link* link = link_of(id);
   if (link == nullptr) return;

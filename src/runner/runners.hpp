@@ -37,6 +37,8 @@ class Runners {
   void start(const std::string& id, Json order, JobHandlers handlers);
   /// Does nothing for a job that has ended.
   void stop(const std::string& id);
+  /// Moves the `kill_at` that the job was started with.
+  void renew(const std::string& id, Duration kill_at);
   /// The result is stored, so the runner can forget it.
   void acknowledge(const std::string& id);
 

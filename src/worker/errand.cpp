@@ -73,6 +73,7 @@ void Errand::send(const std::string& tail, const std::shared_ptr<const std::stri
         const Json reply = Json::parse(answer.body, nullptr, false);
         if (answer.status == 200 && reply.is_object()) {
           if (tail.empty() || tail == "/reports") renewed_ = sent;
+          if (tail == "/reports" && is_running_) depot_.runners.renew(summons_.attempt_id, kill_at());
           return then(reply);
         }
         const std::string trouble =
@@ -159,6 +160,7 @@ void Errand::run(Json order) {
   // The attempt may have been given to another worker by now.
   if (Clock::now() - renewed_ > lease_ / 2) return end({{"outcome", "not_started"}});
   order["log"] = log_;
+  order["kill_at"] = kill_at();
   has_started_ = is_running_ = true;
   depot_.runners.start(summons_.attempt_id, std::move(order),
                        {[self = shared_from_this()](Json result) { self->end(std::move(result)); },
@@ -180,7 +182,7 @@ void Errand::ask(const Json& request, const Respond& respond) {
 void Errand::end(Json result) {
   is_running_ = false;
   if (is_disowned_) return give_up();
-  if (is_cut_off_ && result["outcome"] != "success") {
+  if ((is_cut_off_ || Clock::now().time_since_epoch() >= kill_at()) && result["outcome"] != "success") {
     result = {{"outcome", "interrupted"},
               {"error",
                fmt::format("the try was interrupted: worker {} lost touch with the API server", depot_.worker_name)}};
@@ -212,6 +214,8 @@ void Errand::report() {
   });
 }
 
+Duration Errand::kill_at() const { return std::chrono::floor<Duration>(renewed_.time_since_epoch()) + lease_ * 8 / 10; }
+
 /// The task is asked to stop, and then killed, in time for it to be dead before the scheduler can start another try.
 void Errand::watch_lease() {
   const auto silence = Clock::now() - renewed_;
@@ -220,7 +224,8 @@ void Errand::watch_lease() {
     announce("WARNING", fmt::format("Stopping attempt {}, whose lease cannot be renewed", summons_.attempt_id));
     depot_.runners.stop(summons_.attempt_id);
   }
-  if (silence > lease_ * 8 / 10) depot_.runners.destroy_own();
+  // The runner should have killed it by now, so it must be frozen itself.
+  if (silence > lease_ * 9 / 10) depot_.runners.destroy_own();
 }
 
 void Errand::give_up() {

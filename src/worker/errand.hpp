@@ -53,6 +53,7 @@ class Errand : public std::enable_shared_from_this<Errand> {
   std::optional<std::string> file_fault(const Json& files);
   void end(Json result);
   void report();
+  [[nodiscard]] Duration kill_at() const;
   void watch_lease();
   void give_up();
 

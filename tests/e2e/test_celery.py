@@ -6,8 +6,10 @@ import signal
 import urllib.error
 import urllib.request
 
+import deferral_kit
 import pytest
 import redis
+from cpp_kit import install_program
 from service_kit import daily, expect_all_succeed, release, started, write_dag
 
 
@@ -105,19 +107,42 @@ def test_a_message_that_is_lost_or_doubled_runs_once(home, cluster):
     assert home.lines("events") == ["+first", "-first"]
 
 
-def test_a_worker_that_is_cut_off_stops_its_task_before_it_is_retried(home, cluster):
-    write_dag(home, "d", daily(1), 'step("first", hold=True, retries=1)')
+@pytest.mark.parametrize("frozen", ["api", "w"])
+def test_a_task_whose_lease_is_not_renewed_is_dead_before_it_is_retried(home, cluster, frozen):
+    command = "echo $$ >> $OUT/started; until [ -e $OUT/go ]; do sleep 0.02; done"
+    write_dag(home, "d", daily(1), f"BashOperator(task_id='work', bash_command={command!r}, retries=1)")
     bring_up(cluster, lease=5)
     cluster.worker("w", "-c", "2")
-    started(home, 1)
-    cluster.signal("api", signal.SIGSTOP)
-    cluster.expect("w", "whose lease cannot be renewed")
+    [first] = started(home, 1)
+    cluster.signal(frozen, signal.SIGSTOP)
     cluster.expect("scheduler", "has not been heard of")
-    cluster.signal("api", signal.SIGCONT)
+    assert int(first) not in home.processes()
+    cluster.signal(frozen, signal.SIGCONT)
     started(home, 2)
     release(home)
     expect_all_succeed(home, "d")
-    assert home.lines("events") == ["+first", "+first", "-first"]
+    assert len(home.lines("started")) == 2
+
+
+def test_deferred_yaml_and_cpp_tasks_run_on_a_worker(home, cluster, tmp_path_factory):
+    deferral_kit.write_dag(home, "Defer(task_id='work')", daily(1))
+    home.write("y.yml", "y:\n  tasks:\n    - {task_id: work, operator: bash, bash_command: 'echo $WORKER > $OUT/yaml'}")
+    install_program(home, tmp_path_factory)
+    bring_up(cluster)
+    cluster.worker("w", "-c", "3")
+    deferral_kit.triggers_started(home, 1)
+    release(home)
+    for dag_id in "y", "mapping":
+        home.run("dags", "unpause", dag_id)
+        home.run("dags", "trigger", dag_id)
+    for dag_id in "d", "y", "mapping":
+        expect_all_succeed(home, dag_id)
+    assert home.lines("resumed") == ["work on try 1"]
+    assert deferral_kit.log_of(home, "work").count("Running on worker celery@w") == 2
+    assert home.lines("yaml") == ["w"]
+    logs = [log.read_text() for log in (home.path / "logs/dag_id=mapping").rglob("*.log")]
+    assert logs
+    assert all("Running on worker celery@w" in log for log in logs)
 
 
 def test_a_worker_says_that_its_dag_file_is_missing_or_different(home, cluster, tmp_path):
