@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "core/core.hpp"
 #include "core/deferral.hpp"
 #include "process/python.hpp"
+#include "scheduler/outcomes.hpp"
 #include "scheduler/service.hpp"
 #include "store/server.hpp"
 
@@ -42,13 +42,6 @@ Descriptor lock_home(const Settings& settings) {
   if (errno != EAGAIN) fail_with_errno("lock the home");
   throw Failure(fmt::format("a scheduler is already running on {}", settings.database_file().string()),
                 "stop it first, or give this one another AIRFLOW_HOME");
-}
-
-void interrupt_attempts(Store& store, const Settings& settings, const Names& attempt_ids, const std::string& host) {
-  Core core(store, {.nonce = random_id(), .max_retry_delay = settings.seconds("core", "max_task_retry_delay")});
-  store.apply(core.start(clock_now()).changes);
-  const Outcome lost{Ending::Interrupted, fmt::format("the try was interrupted: its machine, {}, is gone", host)};
-  for (const std::string& id : attempt_ids) store.apply(core.attempt_ended(id, lost, clock_now()).changes);
 }
 
 /// No destructor runs, so nothing that we believe about runs or runners can be acted on.
@@ -131,7 +124,11 @@ std::optional<std::string> Leadership::claim() {
           "gone, set [etesian] retry_unreachable_tasks",
           counted(std::ssize(open), "task"), last->host);
     }
-    interrupt_attempts(store_, settings_, open, last->host);
+    const Outcome lost{Ending::Interrupted,
+                       fmt::format("the try was interrupted: its machine, {}, is gone", last->host)};
+    Outcomes outcomes;
+    for (const std::string& id : open) outcomes[id] = lost;
+    store_outcomes(outcomes, store_, settings_);
   }
   const Path folder = runner_root(store_, settings_).parent_path();
   const Leader us{id_, host_name(), folder, id_of_folder(folder), settings_.path("core", "dags_folder")};

@@ -7,6 +7,7 @@
 #include "executor/executor.hpp"
 #include "executor/timetables.hpp"
 #include "runner/journal.hpp"
+#include "scheduler/outcomes.hpp"
 #include "store/listeners.hpp"
 
 namespace etesian {
@@ -33,20 +34,16 @@ std::vector<RunKey> runs_named_by(const Order& order, Store& store) {
 
 /// Stores the results that runners hold, so that an order does not take a task that has finished for one that runs.
 void collect_results(Store& store, const Settings& settings) {
-  const Names open = store.open_attempts();
-  if (open.empty()) return;
-  Core core(store, {.nonce = random_id(),
-                    .max_retry_delay = settings.seconds("core", "max_task_retry_delay"),
-                    .listeners = listened_hooks(store)});
-  store.apply(core.start(clock_now()).changes);
+  if (store.open_attempts().empty()) return;
+  Outcomes outcomes;
   std::error_code ignored;
   for (const auto& runner : std::filesystem::directory_iterator(runner_root(store, settings), ignored)) {
     for (const auto& [id, result] : Journal::read(runner.path()).attempts) {
       // A sensor that has only begun to wait is left to the service.
-      if (result.is_null() || result.contains("wait")) continue;
-      store.apply(core.attempt_ended(id, read_outcome(result), clock_now()).changes);
+      if (!result.is_null() && !result.contains("wait")) outcomes[id] = read_outcome(result);
     }
   }
+  store_outcomes(outcomes, store, settings);
 }
 
 /// With no service, the write lock makes us the writer: one that starts now reads nothing until we have committed.

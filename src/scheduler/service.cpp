@@ -107,7 +107,10 @@ void Service::lead(Toolkit& kit) {
   BackgroundChecker checker(settings_);
   std::optional<FolderWatcher> watcher;
   const auto rescan = [&] { watcher->request_scan(); };
+  // The server drops a leader that is silent, and importing the plugins can take any time.
+  Subscription keeping_lead = kit.loop.every(std::chrono::milliseconds(500), [this] { leadership_.confirm(); });
   Listeners listeners(kit);
+  keeping_lead.reset();
   Scheduler scheduler(
       kit, {.on_step = log_step,
             .on_trouble = log_trouble,

@@ -25,6 +25,13 @@ def test_a_standby_adopts_what_is_running(home, cluster, how):
     assert home.lines("events") == ["+first", "-first", "+second", "-second"]
 
 
+def test_plugins_that_load_slowly_do_not_cost_the_lead(home, cluster):
+    (home.path / "plugins").mkdir()
+    (home.path / "plugins/slow.py").write_text("import time\ntime.sleep(3)\n")
+    cluster.scheduler("a", env={"AIRFLOW__ETESIAN__FAILOVER_TIMEOUT": "2"})
+    assert "idle-session timeout" not in (cluster.postgres.folder / "log").read_text()
+
+
 def test_a_restart_of_the_database_fails_no_task(home, cluster):
     body = """
     def ask():
