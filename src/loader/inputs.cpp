@@ -28,6 +28,11 @@ std::string stamp_scripts(const Path& file, const Settings& settings) {
   return digest(to_text(Json::array({scripts, !scripts.empty() && is_found_beside(file, scripts.front(), settings)})));
 }
 
+/// Its stamp cannot change while this process lives.
+bool is_fixed(const std::string& name) {
+  return name.starts_with("env:") || name.starts_with(R"(ask:{"method":"setting.)");
+}
+
 }  // namespace
 
 std::string Inputs::for_request(Json request) {
@@ -65,15 +70,39 @@ std::string Inputs::stamp_of(const Reply& reply) {
   return digest(to_text(reply.message));
 }
 
-bool Inputs::still_hold(const DagFile& file, Memo& memo) {
-  return std::ranges::all_of(file.inputs, [&](const auto& input) {
+void Inputs::set_surroundings_apart(DagFile& file) {
+  const std::string own = for_path(file.path);
+  const auto is_shared = [&](const Stamps::value_type& input) {
+    const auto& [name, stamp] = input;
+    return is_fixed(name) || name == installation || (name.starts_with("path:") && stamp.empty() && name != own);
+  };
+  Stamps shared;
+  std::ranges::copy_if(file.inputs, std::inserter(shared, shared.end()), is_shared);
+  std::erase_if(file.inputs, is_shared);
+  file.surroundings = to_text(shared);
+}
+
+bool Inputs::all_hold(const Stamps& inputs, Memo& memo) {
+  return std::ranges::all_of(inputs, [&](const auto& input) {
     const std::string& name = input.first;
-    const bool is_fixed = name.starts_with("env:") || name.starts_with(R"(ask:{"method":"setting.)");
-    Memo& known = is_fixed ? fixed_ : memo;
+    auto& known = is_fixed(name) ? fixed_ : memo.stamps;
     auto found = known.find(name);
     if (found == known.end()) found = known.emplace(name, stamp(name)).first;
     return found->second == input.second;
   });
+}
+
+bool Inputs::still_hold(const DagFile& file, Memo& memo) {
+  auto verdict = memo.surroundings.find(file.surroundings);
+  if (verdict == memo.surroundings.end()) {
+    constexpr size_t most_parsed = 64;
+    if (parsed_.size() > most_parsed) parsed_.clear();
+    auto parsed = parsed_.find(file.surroundings);
+    if (parsed == parsed_.end())
+      parsed = parsed_.emplace(file.surroundings, Json::parse(file.surroundings).get<Stamps>()).first;
+    verdict = memo.surroundings.emplace(file.surroundings, all_hold(parsed->second, memo)).first;
+  }
+  return verdict->second && all_hold(file.inputs, memo);
 }
 
 std::optional<std::string> owner_of(const std::string& dag_id, Store& store) {

@@ -8,8 +8,11 @@ namespace etesian {
 /// it does.
 class Inputs {
  public:
-  /// Stamps already taken, so that one pass over many files takes each once.
-  using Memo = std::unordered_map<std::string, std::string>;
+  /// What has been looked at, so that one pass over many files looks at each thing once.
+  struct Memo {
+    std::unordered_map<std::string, std::string> stamps;
+    std::unordered_map<std::string, bool> surroundings;
+  };
 
   Inputs(const Settings& settings, Store& store, Requests& requests)
       : settings_(settings), store_(store), requests_(requests) {}
@@ -27,18 +30,24 @@ class Inputs {
 
   [[nodiscard]] std::string stamp(const std::string& name);
   [[nodiscard]] std::string stamp_of(const Reply& reply);
+  /// Moves the settings, the environment and the paths at which an import found nothing out of the file's `inputs`.
+  static void set_surroundings_apart(DagFile& file);
   [[nodiscard]] bool still_hold(const DagFile& file, Memo& memo);
 
   /// Those that imports have read. A task can print one without asking for it again, so every log masks them.
   [[nodiscard]] const std::set<std::string>& secrets() const { return secrets_; }
 
  private:
+  using Stamps = decltype(DagFile::inputs);
+
+  [[nodiscard]] bool all_hold(const Stamps& inputs, Memo& memo);
+
   const Settings& settings_;
   Store& store_;
   Requests& requests_;
   std::set<std::string> secrets_;
-  /// The stamps that cannot change while this process lives.
-  Memo fixed_;
+  std::unordered_map<std::string, std::string> fixed_;
+  std::unordered_map<std::string, Stamps> parsed_;
 };
 
 /// The file that defines the DAG, or did before it stopped loading.

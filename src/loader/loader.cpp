@@ -78,6 +78,12 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
         respond(reply);
       });
     };
+    if (order.contains("python") && order["python"]["job"] == "load" && !order.contains("program")) {
+      for (const auto& [input, setting] : loader.usual_settings_) {
+        record.inputs[input] = setting.stamp;
+        order["python"]["known_settings"].push_back(setting.answer);
+      }
+    }
     if (!order.contains("limit")) order["limit"] = loader.time_limit();
     order.update({{"transient", true}, {"mask", loader.inputs_.secrets()}});
     loader.runners_.start(id, std::move(order), {on_result, on_request});
@@ -163,7 +169,13 @@ void Loader::note_request(Load& load, const Json& request, const Reply& reply) {
   const bool is_input =
       method.starts_with("setting.") || method == "variable.get" || method == "connection.get" || method == "dag_files";
   if (is_input) {
-    load.record.inputs[Inputs::for_request(request)] = inputs_.stamp_of(reply);
+    const std::string input = Inputs::for_request(request);
+    const std::string& stamp = load.record.inputs[input] = inputs_.stamp_of(reply);
+    constexpr size_t most_usual = 24;
+    if (method == "setting.get" && reply.secrets.empty() && reply.message.contains("value") &&
+        usual_settings_.size() < most_usual) {
+      usual_settings_[input] = {stamp, Json::array({request["section"], request["key"], reply.message["value"]})};
+    }
   } else if (method == "yaml.read") {
     for (const std::string& input : reply.message.value("/value/inputs"_json_pointer, Names{})) load.depended_on(input);
   } else if (method == "mask" && !reply.secrets.empty()) {
@@ -188,6 +200,7 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
     const std::string name = Inputs::for_environment(variable);
     record.inputs[name] = inputs_.stamp(name);
   }
+  Inputs::set_surroundings_apart(record);
   const bool is_volatile = !record.volatility.empty();
   for (Json& document : result["dags"]) {
     if (is_volatile) drop_native_forms(document);

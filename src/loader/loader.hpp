@@ -53,6 +53,11 @@ class Loader {
 
  private:
   struct Load;
+  struct KnownSetting {
+    std::string stamp;
+    /// [section, key, value]
+    Json answer;
+  };
 
   void start_next();
   void start(const std::shared_ptr<Load>& load);
@@ -69,6 +74,8 @@ class Loader {
   /// Loads that have a turn, and all that have started.
   int running_ = 0, in_flight_ = 0;
   std::map<std::string, DagFile> pinned_;
+  /// Those that the first imports asked for, by their inputs' names. Later ones are told them, to spare the requests.
+  std::map<std::string, KnownSetting> usual_settings_;
   std::list<Subscription> retries_;
 };
 

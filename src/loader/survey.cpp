@@ -51,6 +51,7 @@ class Survey {
 
   void deliver(size_t at, LoadedFile file) {
     file.record.inputs.clear();
+    file.record.surroundings = "{}";
     early_.emplace(at, std::move(file));
     for (; early_.contains(reported_); early_.erase(reported_++)) on_loaded_(early_.at(reported_));
   }

@@ -132,6 +132,9 @@ class Database {
       std::string marks, updates;
       for_each_member(record, [&](const char* name, const auto&) {
         marks += ",?";
+        // These never change in a row. Setting a key makes SQLite write the row anew, and look through its children.
+        if (std::ranges::count(std::array<std::string_view, 4>{"dag_id", "run_id", "task_id", "map_index"}, name) > 0)
+          return;
         updates += fmt::format(",\"{0}\"=excluded.\"{0}\"", name);
       });
       return fmt::format(" ({}) VALUES ({}) ON CONFLICT DO UPDATE SET {}", columns_of<Record>(), marks.substr(1),

@@ -8,7 +8,7 @@ namespace {
 constexpr std::array migrations{R"sql(
 CREATE TABLE dag_file (
   path TEXT PRIMARY KEY, dag_ids TEXT NOT NULL, errors TEXT NOT NULL, warnings TEXT NOT NULL, inputs TEXT NOT NULL,
-  volatility TEXT NOT NULL, loaded_at BIGINT NOT NULL, load_micros BIGINT NOT NULL);
+  volatility TEXT NOT NULL, loaded_at BIGINT NOT NULL, load_micros BIGINT NOT NULL, surroundings TEXT NOT NULL);
 CREATE TABLE dag_version (
   dag_id TEXT NOT NULL, version TEXT NOT NULL, number INTEGER NOT NULL, created_at BIGINT NOT NULL,
   display_name TEXT NOT NULL, tags TEXT NOT NULL, owners TEXT NOT NULL, source TEXT, document TEXT NOT NULL,

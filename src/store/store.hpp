@@ -26,8 +26,11 @@ struct DagFile {
   Names volatility;
   Instant loaded_at;
   long long load_micros = 0;
+  /// More inputs, as JSON text: those that many files have alike, so that one verdict on the text serves them all.
+  std::string surroundings = "{}";
 };
-BOOST_DESCRIBE_STRUCT(DagFile, (), (path, dag_ids, errors, warnings, inputs, volatility, loaded_at, load_micros))
+BOOST_DESCRIBE_STRUCT(DagFile, (),
+                      (path, dag_ids, errors, warnings, inputs, volatility, loaded_at, load_micros, surroundings))
 
 struct XComQuery {
   std::string dag_id, run_id;

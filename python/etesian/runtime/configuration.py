@@ -132,6 +132,10 @@ class AirflowConfigParser:
         """Changes a setting for this process only."""
         self._changed[section.lower(), option.lower()] = value
 
+    def learn(self, section: str, key: str, answer: str | None) -> None:
+        """Takes what the engine would answer, before it is asked."""
+        self._answers[section, key] = answer
+
     def forget(self) -> None:
         """Drops the answers that the engine has given so far."""
         self._answers.clear()

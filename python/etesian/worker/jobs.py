@@ -11,6 +11,7 @@ import time
 from typing import TYPE_CHECKING, NoReturn
 
 from etesian.runtime.channel import Channel, ChannelClosed, Message
+from etesian.runtime.configuration import conf
 from etesian.worker import interpreter, output, preload
 from etesian.worker.dag_file import DagFile, extend_path
 
@@ -104,6 +105,8 @@ class _Child:
         from etesian.worker.tracking import Tracker
 
         extend_path(job)
+        for setting in job.get("known_settings", ()):
+            conf.learn(*setting)
         with Tracker(job["file"]) as tracker:
             imported = self._file.imported(job)
             documents = imported.documents()

@@ -35,7 +35,8 @@ def essentials() -> None:
 
 def when_busy(forks: int) -> None:
     if forks == _FORKS_OF_A_SHORT_COMMAND:
-        _import("etesian.worker.tracking")
+        _import("etesian.worker.tracking", "etesian.operators.trigger_dagrun", "etesian.operators.latest_only")
+        _import("etesian.sensors.external_task", "etesian.sensors.python", "etesian.sensors.filesystem")
         everything()
 
 

@@ -190,8 +190,11 @@ class Tracker:
         get, iterate = kind.__getitem__, kind.__iter__
 
         def get_and_tell(variables: Any, name: Any) -> Any:
-            if isinstance(name, str | bytes) and not os.fsdecode(name).startswith("ETESIAN_") and self._counts():
-                self.environment.add(os.fsdecode(name))
+            if isinstance(name, str | bytes) and (text := os.fsdecode(name)) not in self.environment:
+                # Every import reads many settings, and looking at who asks is slow.
+                is_setting = self._active and text.startswith("AIRFLOW__")
+                if is_setting or (not text.startswith("ETESIAN_") and self._counts()):
+                    self.environment.add(text)
             return get(variables, name)
 
         def iterate_and_tell(variables: Any) -> Any:
