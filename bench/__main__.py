@@ -1,75 +1,117 @@
-"""Measures etesian beside Apache Airflow, and prints a Markdown table. Run it on a quiet machine."""
+"""Measures etesian beside Airflow, Prefect and Dagster, and prints Markdown tables. Run it on a quiet machine."""
 
-import argparse
 import os
-import subprocess
 import sys
 import tempfile
-import venv
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bench import measure, report
-from bench.engine import BenchError
-from bench.measure import Sizes
+from bench import chart, commands, floor, others, postgres, report, rivals, scale, service
+from bench.engine import BenchError, Home
+from bench.figures import Figures
+from bench.options import command_line
 
-AIRFLOW_VERSION = "3.1.8"
-ETESIAN_SIZES = Sizes(repeats=21, test_chain=1000, service_chain=200, sensors=10_000, settle_s=10)
-# Airflow takes about a second a task, and five a command, so it would need hours to start the sensors.
-AIRFLOW_SIZES = Sizes(repeats=3, test_chain=20, service_chain=15, sensors=0, settle_s=10)
-TINY_SIZES = Sizes(repeats=1, test_chain=3, service_chain=3, sensors=2, settle_s=0.2)
+PARTS = ("service", "scale", "commands")
 
 
-def install_airflow() -> Path:
-    """Airflow's command, from a virtualenv in the user's cache that is made on first use."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / f"etesian/airflow-{AIRFLOW_VERSION}"
-    if not (folder / "installed").exists():
-        print(f"Installing Airflow into {folder}", file=sys.stderr)
-        venv.create(folder, with_pip=True)
-        packages = [f"apache-airflow=={AIRFLOW_VERSION}", "sqlalchemy<2.1"]
-        subprocess.run([folder / "bin/pip", "install", "--quiet", *packages], stdout=sys.stderr, check=True)
-        (folder / "installed").touch()
-    return folder / "bin/airflow"
+@dataclass
+class Bench:
+    etesian: Path
+    folder: Path
+    alone: bool
+    tiny: bool
 
+    def home(self, what: str, cli: Path | None = None, settings: dict[str, str] | None = None) -> Home:
+        print(f"Measuring {what}", file=sys.stderr)
+        return Home(cli or self.etesian, Path(tempfile.mkdtemp(dir=self.folder)), settings)
 
-def executable(text: str) -> Path:
-    if not (os.path.isfile(text) and os.access(text, os.X_OK)):
-        raise argparse.ArgumentTypeError(f"{text} is not an executable file")
-    return Path(text).absolute()
+    def airflow(self, release: str, server: postgres.Postgres, sizes: service.Sizes) -> dict[str, Figures]:
+        programs = rivals.programs(f"airflow-{release}")
+        name = f"Airflow {rivals.version(programs, 'apache-airflow')}"
+        key = release.replace(".", "_")
 
+        def home(what: str, database: str, settings: dict[str, str]) -> Home:
+            return self.home(what, programs / "airflow", settings | server.new_database(database))
 
-def name_and_version(name: str, cli: Path, folder: Path) -> str:
-    env = os.environ | {"AIRFLOW_HOME": str(folder / "version")}
-    printed = subprocess.run([cli, "version"], env=env, capture_output=True, text=True, check=True).stdout
-    return f"{name} {printed.split()[-1]}"
+        figures = {
+            name: service.shapes(home(name, f"plain_{key}", {}), sizes),
+            f"{name}, tuned": service.shapes(home(f"{name}, tuned", f"tuned_{key}", rivals.AIRFLOW_TUNING), sizes),
+        }
+        # Only tuned: by default it reads the first files again before it has reached the last.
+        figures[f"{name}, tuned"]["load"] = service.first_load(
+            home(f"{name}'s first load", f"load_{key}", rivals.AIRFLOW_TUNING),
+            sizes.files,
+            lambda: int(server.query("SELECT count(*) FROM dag", f"load_{key}")),
+        )
+        return figures
+
+    def engines(self) -> dict[str, Figures]:
+        sizes = service.Sizes(3, 3, 3, 0.2) if self.tiny else service.Sizes(chain=200, fan=2000, files=1000)
+        figures = {"etesian": service.shapes(self.home("etesian"), sizes)}
+        home = self.home("etesian's first load")
+        figures["etesian"]["load"] = service.first_load(home, sizes.files, lambda: home.count("dag"))
+        if self.alone:
+            return figures
+        # Airflow would need more than five minutes for each set of 2,000 tasks.
+        fewer = replace(sizes, chain=min(sizes.chain, 12), fan=min(sizes.fan, 96), settle_s=sizes.settle_s / 2)
+        with postgres.server() as server:
+            for release in rivals.AIRFLOW, "newest":
+                figures |= self.airflow(release, server, fewer)
+        for other in others.PREFECT, others.DAGSTER:
+            programs = rivals.programs(other.package)
+            name = f"{other.package.title()} {rivals.version(programs, other.package)}"
+            print(f"Measuring {name}", file=sys.stderr)
+            counts = min(sizes.chain, other.chain), min(sizes.fan, other.fan)
+            figures[name] = others.measure(other, programs, self.folder / other.package, *counts)
+        return figures
+
+    def scale(self) -> str:
+        dags, tasks, instances, sensors = (10, 100, 1000, 2) if self.tiny else (1000, 10_000, 1_000_000, 10_000)
+        watch_s = 1 if self.tiny else 60
+
+        def at(times: int) -> Figures:
+            return (
+                scale.many_files(self.home(f"{times * dags:,} files"), times * dags, watch_s)
+                | scale.due_together(self.home(f"{times * dags:,} DAGs due at once"), times * dags)
+                | scale.large_dag(self.home(f"a DAG of {times * tasks:,} tasks"), times * tasks)
+                | scale.long_history(self.home(f"{times * instances:,} stored task instances"), times * instances)
+            )
+
+        usual = at(1) | scale.waiting_sensors(self.home("waiting sensors"), sensors, watch_s / 12)
+        return report.scale(usual, at(10), dags, tasks, instances, sensors)
+
+    def commands(self) -> str:
+        ours = commands.measure(self.home("etesian's commands"), commands.Sizes(*((1, 3) if self.tiny else (21, 1000))))
+        if self.alone:
+            return report.commands(ours, {})
+        home = self.home("Airflow's commands", rivals.programs(f"airflow-{rivals.AIRFLOW}") / "airflow")
+        return report.commands(ours, commands.measure(home, commands.Sizes(*((1, 3) if self.tiny else (3, 8)))))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("--etesian", type=executable, required=True, metavar="PATH", help="the etesian command")
-    reference = parser.add_mutually_exclusive_group()
-    reference.add_argument(
-        "--airflow",
-        type=executable,
-        metavar="PATH",
-        help=f"the airflow command; by default {AIRFLOW_VERSION} is installed",
-    )
-    reference.add_argument("--no-airflow", action="store_true", help="measure etesian alone")
+    parser = command_line(__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="what to measure; all by default")
+    parser.add_argument("--alone", action="store_true", help="measure no other engine")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the engines side by side in this SVG file")
     parser.add_argument("--tiny", action="store_true", help="use sizes that only show that the benchmark works")
     args = parser.parse_args()
+    if args.chart and "service" not in args.parts:
+        parser.error("--chart needs the part 'service'")
 
-    engines = [("etesian", args.etesian, ETESIAN_SIZES)]
-    if not args.no_airflow:
-        engines.append(("Airflow", args.airflow or install_airflow(), AIRFLOW_SIZES))
-    with tempfile.TemporaryDirectory(prefix="bench-") as temporary:
-        folder = Path(temporary)
+    with tempfile.TemporaryDirectory(prefix="bench-") as folder:
+        bench = Bench(args.etesian, Path(folder), args.alone, args.tiny)
         load = os.getloadavg()[0]
-        notes = [report.describe_machine(measure.floor(folder), load)]
-        figures = {}
-        for name, cli, full_sizes in engines:
-            sizes = TINY_SIZES if args.tiny else full_sizes
-            figures[name] = measure.engine(cli, folder / name, sizes)
-            notes.append(report.describe_sizes(name_and_version(name, cli, folder), sizes))
-    print(report.table(figures["etesian"], figures.get("Airflow", {})), "", *notes, sep="\n")
+        bare = floor.measure(bench.folder)
+        print(report.machine(bare, load), flush=True)
+        if "service" in args.parts:
+            figures = bench.engines()
+            print("", report.engines(figures), "", report.service_targets(figures, bare), sep="\n", flush=True)
+            if args.chart:
+                args.chart.write_text(chart.draw(figures))
+        if "scale" in args.parts:
+            print("", bench.scale(), sep="\n", flush=True)
+        if "commands" in args.parts:
+            print("", bench.commands(), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

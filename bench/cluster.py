@@ -1,11 +1,11 @@
-"""Chains and throughput on PostgreSQL, locally and through Celery, beside Airflow on the same PostgreSQL and Redis.
+"""PostgreSQL, failover and Celery, beside Airflow on the same PostgreSQL and Redis.
 
 Run it as root: everything is in a network namespace of its own, since Airflow's parts listen on every interface.
-Airflow's virtualenv needs the celery and postgres providers.
 """
 
 import argparse
 import contextlib
+import itertools
 import os
 import signal
 import subprocess
@@ -15,102 +15,110 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench import dags
-from bench.engine import BenchError, Home
-from bench.measure import median_gap
+from bench import dags, postgres, report, rivals
+from bench.engine import PATIENCE_S, BenchError, Home
+from bench.figures import median_gap, rate
+from bench.options import command_line
 
-SLOTS = 8
-POSTGRES = Path("/usr/lib/postgresql/15/bin")
+WORKER = "celery worker -c 8"
 
 
-def wait_for_stamps(home: Home, count: int) -> list[float]:
-    deadline = time.monotonic() + 300
+def wait_for_stamps(home: Home, count: int) -> None:
+    deadline = time.monotonic() + PATIENCE_S
     while home.stamp_count() < count:
         if time.monotonic() > deadline:
             raise BenchError((home.path / "parts.log").read_text(errors="replace")[-4000:])
-        time.sleep(0.25)
+        time.sleep(0.1)
+
+
+def stamps_of(home: Home, dag_id: str, count: int) -> list[float]:
+    home.run("dags", "trigger", dag_id)
+    wait_for_stamps(home, count)
     return home.take_stamps(count)
 
 
 @contextlib.contextmanager
-def servers(folder: Path) -> Iterator[None]:
-    def postgres(program: str, *args: str) -> None:
-        command = [str(POSTGRES / program), "--pgdata", str(folder / "data"), *args]
-        subprocess.run(command, user="postgres", cwd="/", check=True, stdout=subprocess.DEVNULL)
-
-    folder.chmod(0o777)
-    postgres("initdb", "--auth=trust", "--encoding=UTF8")
-    postgres("pg_ctl", "start", "--log", str(folder / "data/log"), "-o", f"-k {folder}")
-    with subprocess.Popen(["redis-server", "--save", ""], stdout=subprocess.DEVNULL) as redis:
-        try:
-            yield
-        finally:
-            redis.terminate()
-            postgres("pg_ctl", "stop", "--mode", "immediate")
-
-
-def measure(cli: Path, path: Path, executor: str, chain: int, fan: int) -> tuple[float, float]:
-    """The median milliseconds between chained Bash tasks, and how many parallel ones run in a second."""
-    is_airflow = cli.name == "airflow"
-    home = Home(
-        cli,
-        path,
-        {
-            "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": "postgresql+psycopg2://postgres@127.0.0.1/postgres",
-            "AIRFLOW__ETESIAN__DATABASE_SCHEMA": path.name,
-            "AIRFLOW__CORE__EXECUTOR": executor,
-            "AIRFLOW__CELERY__BROKER_URL": f"redis://127.0.0.1/{int(is_airflow)}",
-            "AIRFLOW__API_AUTH__JWT_SECRET": "only for this benchmark, which has no network",
-            "no_proxy": "*",
-        },
-    )
-    home.write("alive", dags.first_sign_of_life())
-    home.write("chain", dags.chain("bash", chain))
-    home.write("fan", dags.fan(fan))
-    home.run("dags", "reserialize")
-    commands = [["scheduler"], ["api-server"]]
-    if executor == "CeleryExecutor":
-        commands.append(["celery", "worker", "-c", str(SLOTS)])
-    with (path / "parts.log").open("wb") as log:
+def running(home: Home, *commands: str) -> Iterator[list[int]]:
+    with (home.path / "parts.log").open("ab") as log:
         parts = [
-            subprocess.Popen([cli, *words], env=home.env, stdout=log, stderr=log, start_new_session=True)
+            subprocess.Popen([home.cli, *words.split()], env=home.env, stdout=log, stderr=log, start_new_session=True)
             for words in commands
         ]
     try:
-        wait_for_stamps(home, 1)
-        home.run("dags", "trigger", "bash")
-        gap = median_gap(wait_for_stamps(home, chain))
-        home.run("dags", "trigger", "fan")
-        stamps = wait_for_stamps(home, fan)
-        return gap, (fan - 1) / (max(stamps) - min(stamps))
+        yield [part.pid for part in parts]
     finally:
         for part in reversed(parts):
             os.killpg(part.pid, signal.SIGKILL)
             part.wait()
 
 
+def speeds(home: Home, chain: int, fan: int, *workers: str) -> tuple[float, float]:
+    """The median milliseconds between chained Bash tasks, and how many parallel ones run in a second."""
+    home.write("alive", dags.first_sign_of_life())
+    home.write("chain", dags.chain("bash", chain))
+    home.write("fan", dags.fan("bash", fan))
+    home.run("dags", "reserialize")
+    with running(home, "scheduler", "api-server", *workers):
+        wait_for_stamps(home, 1)
+        home.take_stamps(1)
+        return median_gap(stamps_of(home, "bash", chain)), rate(stamps_of(home, "bash_fan", fan))
+
+
+def takeover(home: Home, how: signal.Signals, chain: int = 1000) -> float:
+    """The longest pause in a chain, in seconds, when the active scheduler gets this signal in the middle of it."""
+    home.write("chain", dags.chain("bash", chain))
+    home.run("dags", "reserialize")
+    with running(home, "scheduler") as [active]:
+        stamps_of(home, "bash", chain)
+        with running(home, "scheduler"):
+            home.run("dags", "trigger", "bash")
+            wait_for_stamps(home, chain // 4)
+            os.kill(active, how)
+            if home.stamp_count() >= chain:
+                raise BenchError("the chain ended before the signal")
+            wait_for_stamps(home, chain)
+    return max(later - earlier for earlier, later in itertools.pairwise(home.take_stamps(chain)))
+
+
+def measure(etesian: Path, airflow: Path | None, folder: Path, server: postgres.Postgres) -> list[list[str]]:
+    def home(name: str, executor: str = "LocalExecutor", cli: Path = etesian) -> Home:
+        settings = {
+            "AIRFLOW__CORE__EXECUTOR": executor,
+            "AIRFLOW__CELERY__BROKER_URL": f"redis://127.0.0.1/{int(cli == airflow)}",
+            "AIRFLOW__API_AUTH__JWT_SECRET": "only for this benchmark, which has no network",
+        }
+        return Home(cli, folder / name, settings | server.new_database(name))
+
+    local_gap, local_rate = speeds(home("on_one_machine"), 200, 2000)
+    gap, ours = speeds(home("celery", "CeleryExecutor"), 200, 2000, WORKER)
+    rows = [
+        report.at_most("between chained Bash tasks, locally", local_gap, 10, "ms"),
+        report.at_most("the same through Celery", gap, 30, "ms"),
+        ["parallel Bash tasks, locally", f"{report.number(local_rate)} a second", "", ""],
+        ["the same through Celery", f"{report.number(ours)} a second", "", ""],
+    ]
+    if airflow:
+        theirs = speeds(home("airflow", "CeleryExecutor", airflow), 3, 64, WORKER)[1]
+        rows.append(report.at_least(f"against Airflow's {report.number(theirs)} a second", ours / theirs, 20, "times"))
+    for fate, how in ("killed", signal.SIGKILL), ("frozen", signal.SIGSTOP):
+        rows.append(report.at_most(f"takeover from a scheduler that is {fate}", takeover(home(fate), how), 5, "s"))
+    return rows
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--etesian", type=Path, required=True)
-    parser.add_argument("--airflow", type=Path)
-    parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
+    parser = command_line(__doc__)
+    parser.add_argument("--alone", action="store_true", help="leave Airflow out")
+    parser.add_argument("--inside", nargs="*", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if not arguments.inside:
+    if arguments.inside is None:
+        airflow = [] if arguments.alone else [str(rivals.programs(f"airflow-{rivals.AIRFLOW}") / "airflow")]
         # With a process namespace too, so that whatever has detached itself ends with us.
         isolated = ["unshare", "--net", "--pid", "--fork", "--mount-proc", sys.executable, "-m", "bench.cluster"]
-        sys.exit(subprocess.call([*isolated, "--inside", *sys.argv[1:]]))
+        sys.exit(subprocess.call([*isolated, *sys.argv[1:], "--inside", *airflow]))
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-
-    with tempfile.TemporaryDirectory() as name, servers(Path(name)):
-        etesian, folder = arguments.etesian.absolute(), Path(name)
-        print("| On PostgreSQL | Between chained Bash tasks | Parallel Bash tasks | Target |\n|---|---|---|---|")
-        gap, rate = measure(etesian, folder / "local", "LocalExecutor", 200, 2000)
-        print(f"| etesian, locally | {gap:.1f} ms | {rate:.0f} a second | 10 ms |")
-        gap, rate = measure(etesian, folder / "celery", "CeleryExecutor", 200, 2000)
-        print(f"| etesian, through Celery | {gap:.1f} ms | {rate:.0f} a second | 30 ms, and 20 times Airflow's rate |")
-        if arguments.airflow:
-            gap, theirs = measure(arguments.airflow.absolute(), folder / "airflow", "CeleryExecutor", 10, 64)
-            print(f"| Airflow, through Celery | {gap:.0f} ms | {theirs:.1f} a second | {rate / theirs:.0f} times |")
+    subprocess.Popen(["redis-server", "--bind", "127.0.0.1", "--save", ""], stdout=subprocess.DEVNULL)
+    with tempfile.TemporaryDirectory() as folder, postgres.server() as server:
+        print(report.targets(measure(arguments.etesian, next(iter(arguments.inside), None), Path(folder), server)))
 
 
 if __name__ == "__main__":

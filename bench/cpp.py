@@ -3,14 +3,15 @@
 python -m bench.cpp --etesian PATH
 """
 
-import argparse
 import shutil
 import statistics
 import tempfile
 from pathlib import Path
 
+from bench.commands import timed
 from bench.engine import Home, standalone
-from bench.measure import median_gap, timed
+from bench.figures import median_gap
+from bench.options import command_line
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples/cpp"
 
@@ -63,14 +64,13 @@ def gaps(home: Home, length: int) -> tuple[float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--etesian", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--repeats", type=int, default=5, help="how many times to compile")
     parser.add_argument("--length", type=int, default=100, help="how many tasks the chain has")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        compiled, cached = load_times(Home(options.etesian.absolute(), Path(folder, "load")), options.repeats)
-        in_test, in_service = gaps(Home(options.etesian.absolute(), Path(folder, "chain")), options.length)
+        compiled, cached = load_times(Home(options.etesian, Path(folder, "load")), options.repeats)
+        in_test, in_service = gaps(Home(options.etesian, Path(folder, "chain")), options.length)
     print("| Median | Measured | Target |\n|---|---|---|")
     print(f"| compile, link and load `typed_pipeline.cpp` | {compiled / 1000:.1f} s | under 5 s |")
     print(f"| load it from the cache | {cached:.0f} ms | |")

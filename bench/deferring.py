@@ -1,12 +1,12 @@
 """What deferred tasks cost while they wait, and how soon one goes on after its event."""
 
-import argparse
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
 from bench.engine import Home, standalone
+from bench.options import command_line
 
 TRIGGERS = """
 import asyncio, os, time
@@ -72,13 +72,12 @@ def measure(home: Home, chain: int, crowd: int) -> list[tuple[str, str, str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--etesian", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--chain", type=int, default=50)
     parser.add_argument("--crowd", type=int, default=1000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        rows = measure(Home(options.etesian.absolute(), Path(folder)), options.chain, options.crowd)
+        rows = measure(Home(options.etesian, Path(folder)), options.chain, options.crowd)
     print("| Measure | Result | Target |\n|---|---|---|")
     for row in rows:
         print(f"| {' | '.join(row)} |")

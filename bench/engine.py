@@ -4,6 +4,8 @@ import contextlib
 import json
 import os
 import signal
+import sqlite3
+import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +14,7 @@ from pathlib import Path
 
 from bench.dags import read_stamps
 
-PATIENCE_S = 180
+PATIENCE_S = 600
 
 
 class BenchError(Exception):
@@ -31,6 +33,7 @@ class Home:
             "STAMPS": str(self.stamps_file),
             # `airflow standalone` finds its parts on the path.
             "PATH": f"{cli.parent}:{os.environ['PATH']}",
+            "no_proxy": "*",
             **(settings or {}),
         }
         (path / "dags").mkdir(parents=True)
@@ -52,6 +55,11 @@ class Home:
 
     def rows(self, *args: str) -> list[dict[str, str]]:
         return list(json.loads(self.run(*args, "-o", "json")))
+
+    def count(self, rows: str) -> int:
+        """How many rows follow FROM, in etesian's SQLite file."""
+        with contextlib.closing(sqlite3.connect(self.path / "etesian.db")) as database:
+            return int(database.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
 
     def stamp_count(self) -> int:
         return self.stamps_file.read_bytes().count(b"\n")
@@ -90,23 +98,51 @@ class Service:
                 kibibytes += sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
         return kibibytes * 1024 / 1e6
 
-    def wait_for(self, what: str, done: Callable[[], bool]) -> None:
+    def settled_megabytes(self, settle_s: float) -> float:
+        """The median of five readings, since a short-lived process may be there for any one of them."""
+        time.sleep(settle_s)
+        readings = []
+        for _ in range(5):
+            readings.append(self.megabytes())
+            time.sleep(settle_s / 10)
+        return statistics.median(readings)
+
+    def peak_megabytes(self) -> float:
+        """The most that the main process has held."""
+        return int(Path(f"/proc/{self.main.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+    def processor_seconds(self) -> float:
+        """What its processes have used so far, with the children that they have waited for."""
+        ticks = 0
+        for pid in self.pids():
+            with contextlib.suppress(OSError):
+                ticks += sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
+        return ticks / os.sysconf("SC_CLK_TCK")
+
+    def stamps(self, home: Home, count: int) -> list[float]:
+        self.wait_for(f"{count} tasks", lambda: home.stamp_count() >= count)
+        return home.take_stamps(count)
+
+    def wait_for(self, what: str, done: Callable[[], bool], pause_s: float = 0.25) -> None:
         deadline = time.monotonic() + PATIENCE_S
         while not done():
             if self.main.poll() is not None or time.monotonic() > deadline:
                 raise BenchError(f"gave up waiting for {what}:\n{self.log.read_text(errors='replace')[-4000:]}")
-            time.sleep(0.25)
+            time.sleep(pause_s)
+
+
+def isolated(script: str) -> list[str]:
+    """A command for a shell script with only a loopback of its own: other engines listen on every interface."""
+    return ["unshare", "--map-root-user", "--net", "sh", "-c", f"PATH=$PATH:/sbin ip link set lo up && {script}"]
 
 
 @contextlib.contextmanager
 def standalone(home: Home) -> Iterator[Service]:
-    """Runs the service with only a loopback of its own, because Airflow's log servers listen on every interface."""
-    script = 'PATH=$PATH:/sbin ip link set lo up && readlink /proc/self/ns/net && exec "$0" standalone >&2'
     log = home.path / "standalone.log"
     with (
         log.open("wb") as output,
         subprocess.Popen(
-            ["unshare", "--map-root-user", "--net", "sh", "-c", script, home.cli],
+            [*isolated('readlink /proc/self/ns/net && exec "$0" standalone >&2'), home.cli],
             env=home.env,
             cwd=home.path,
             stdin=subprocess.DEVNULL,

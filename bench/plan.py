@@ -1,12 +1,12 @@
 """How long `plan` takes for 30 days of 1,000 daily DAGs of ten tasks each."""
 
-import argparse
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
 from bench.engine import BenchError, Home
+from bench.options import command_line
 
 DAYS = 30
 SOURCE = """\
@@ -31,12 +31,11 @@ def seconds_to_plan(home: Home, dags: int, output: str) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--etesian", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--dags", type=int, default=1000)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        home = Home(arguments.etesian.absolute(), Path(folder))
+        home = Home(arguments.etesian, Path(folder))
         for number in range(arguments.dags):
             home.write(f"daily_{number}", SOURCE.format(number=number, minute=number % 60, hour=number % 24))
         home.run("dags", "list")
