@@ -22,9 +22,21 @@ class StoreFile : public ::testing::Test {
   const Path file = folder / "etesian.db";
 };
 
+/// The same place can be opened again: a file, or a schema of the database that $ETESIAN_TEST_POSTGRES names.
+class EitherStore : public StoreFile {
+ protected:
+  EitherStore() {
+    if (const char* url = std::getenv("ETESIAN_TEST_POSTGRES")) server = ServerAddress{url, "t" + random_id()};
+  }
+
+  [[nodiscard]] Store opened() const { return {file, Sees::AllRuns, 128, {}, server}; }
+
+  std::optional<ServerAddress> server;
+};
+
 const std::string awkward_text = "請求'; DROP TABLE run; --\0\xff"s;
 
-TEST_F(StoreFile, KeepsEveryMemberOfARecordExactly) {
+TEST_F(EitherStore, KeepsEveryMemberOfARecordExactly) {
   const etesian::Run run{.dag_id = "d", .run_id = "r", .logical_date = Instant(-1us), .conf = R"({"b":NaN,"a":1e400})"};
   const TaskInstance task{.dag_id = "d",
                           .run_id = "r",
@@ -35,13 +47,29 @@ TEST_F(StoreFile, KeepsEveryMemberOfARecordExactly) {
                           .skips = {"x", "y"},
                           .pool = "p",
                           .pool_slots = 2};
-  Store(file, Sees::AllRuns)
-      .apply({.runs = {run}, .tasks = {task}, .xcoms = {{"d", "r", "請求", -1, "k", awkward_text}}});
+  opened().apply({.runs = {run}, .tasks = {task}, .xcoms = {{"d", "r", "請求", -1, "k", awkward_text}}});
 
-  Store reopened(file, Sees::AllRuns);
+  Store reopened = opened();
   EXPECT_EQ(Json(reopened.run(run.key()).value()), Json(run));
   EXPECT_EQ(Json(reopened.tasks(run.key()).at(0)), Json(task));
-  EXPECT_EQ(reopened.find_xcoms({"d", "r"}).at(0).value, awkward_text);
+  // PostgreSQL's text can hold neither of its last two bytes.
+  EXPECT_EQ(reopened.find_xcoms({"d", "r"}).at(0).value,
+            server ? awkward_text.substr(0, awkward_text.size() - 2) + "\uFFFD\uFFFD" : awkward_text);
+}
+
+TEST_F(EitherStore, OthersSeeATransactionOnlyOnceItIsCommitted) {
+  Store writer = opened(), reader = opened();
+  for (const bool commits : {false, true}) {
+    Transaction transaction(writer.database());
+    writer.put_variable({"state", "written"});
+    EXPECT_FALSE(reader.variable("state"));
+    if (commits) transaction.commit();
+  }
+  EXPECT_EQ(reader.variable("state").value().value, "written");
+}
+
+TEST_F(StoreFile, OnlyItsOwnerCanReadIt) {
+  open();
   EXPECT_EQ(status(file).permissions(), std::filesystem::perms(0600));
 }
 
@@ -63,14 +91,15 @@ TEST_F(StoreFile, AFullDatabaseLosesOnlyTheOpenTransaction) {
   EXPECT_EQ(store.variable("kept").value().value, "2");
 }
 
-TEST_F(StoreFile, OneFromANewerReleaseIsRefused) {
-  Store(file, Sees::AllRuns).database().script("PRAGMA user_version = 999");
-  EXPECT_THAT([&] { open(); }, ThrowsMessage<Failure>(HasSubstr("format 999")));
+TEST_F(EitherStore, OneFromANewerReleaseIsRefused) {
+  opened().database().script(server ? "UPDATE etesian_format SET version = 999" : "PRAGMA user_version = 999");
+  EXPECT_THAT([&] { (void)opened(); }, ThrowsMessage<Failure>(HasSubstr("format 999")));
 }
 
-TEST_F(StoreFile, AnotherProgramsDatabaseIsRefused) {
-  Database(file).script("CREATE TABLE dag_run (id INTEGER)");
-  EXPECT_THAT([&] { open(); }, ThrowsMessage<Failure>(HasSubstr("another program's")));
+TEST_F(EitherStore, AnotherProgramsDatabaseIsRefused) {
+  Database(file, server)
+      .script((server ? "CREATE SCHEMA " + server->schema + ";" : "") + "CREATE TABLE dag_run (id INTEGER)");
+  EXPECT_THAT([&] { (void)opened(); }, ThrowsMessage<Failure>(HasSubstr("another program's")));
 }
 
 TEST_F(StoreFile, ADamagedOneIsRefusedUntouched) {
