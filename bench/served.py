@@ -122,7 +122,8 @@ def fill(home: Home, dag_ids: list[str]) -> int:
         copy_history(database, "wide", "wide", WIDE_RUNS)
         # What the scheduler writes as each run ends.
         database.execute(
-            "REPLACE INTO tally SELECT dag_id, run_id, state, count(*), max(end_date) FROM task_instance GROUP BY 1, 2, 3"
+            "REPLACE INTO tally SELECT dag_id, run_id, state, count(*), max(end_date) FROM task_instance"
+            " GROUP BY dag_id, run_id, state"
         )
         return int(database.execute("SELECT count(*) FROM task_instance").fetchone()[0])
 

@@ -5,7 +5,11 @@ set(web_source ${PROJECT_SOURCE_DIR}/web)
 set(web_build ${PROJECT_BINARY_DIR}/web)
 set(web_manifests ${web_source}/package.json ${web_source}/package-lock.json ${web_source}/.npmrc)
 file(GLOB_RECURSE web_files CONFIGURE_DEPENDS ${web_source}/src/* ${web_source}/public/*)
-file(MAKE_DIRECTORY ${web_build})
+# A compiler cache doesn't see what .incbin reads, so it is shown this header, which holds the pack's digest.
+set(web_stamp ${web_build}/dist/stamp.h)
+if(NOT EXISTS ${web_stamp})
+  file(WRITE ${web_stamp} "")
+endif()
 
 add_custom_command(
   OUTPUT ${web_build}/installed
@@ -32,5 +36,6 @@ set_source_files_properties(
   ${PROJECT_SOURCE_DIR}/src/server/ui_files.cpp
   PROPERTIES OBJECT_DEPENDS ${web_build}/dist/site.pack
              COMPILE_DEFINITIONS "ETESIAN_UI_PACK=\"${web_build}/dist/site.pack\""
+             COMPILE_OPTIONS "-include;${web_stamp}"
              SKIP_UNITY_BUILD_INCLUSION ON
              SKIP_PRECOMPILE_HEADERS ON)

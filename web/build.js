@@ -1,5 +1,6 @@
 // Writes dist/site.pack, the files that src/server/ui_files.cpp embeds: for each, a line "NAME SIZE" and its bytes.
 import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -33,8 +34,7 @@ const files = [
 files.push(
   ...files.filter(([name]) => /\.(js|css)$/.test(name)).map(([name, bytes]) => [`${name}.gz`, gzipSync(bytes)]),
 );
+const pack = Buffer.concat(files.flatMap(([name, bytes]) => [Buffer.from(`${name} ${bytes.length}\n`), bytes]));
 mkdirSync("dist", { recursive: true });
-writeFileSync(
-  "dist/site.pack",
-  Buffer.concat(files.flatMap(([name, bytes]) => [Buffer.from(`${name} ${bytes.length}\n`), bytes])),
-);
+writeFileSync("dist/stamp.h", `// ${createHash("sha256").update(pack).digest("hex")}\n`);
+writeFileSync("dist/site.pack", pack);

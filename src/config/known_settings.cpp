@@ -47,7 +47,7 @@ constexpr KnownSetting setting_table[] = {
     {"api", "ssl_cert", Text, ""},
     {"api", "ssl_key", Text, ""},
     {"api", "maximum_page_limit", Positive, "100"},
-    {"api", "fallback_page_limit", Positive, "50"},
+    {"api", "page_size", Positive, "50"},
     {"api", "expose_config", Text, "False"},
     {"api_auth", "jwt_expiration_time", Positive, "86400"},
     {"etesian", "request_timeout", Seconds, "30"},
@@ -146,6 +146,7 @@ constexpr std::pair<SettingName, SettingName> renamed_settings[] = {
     {{"api", "ssl_cert"}, {"webserver", "web_server_ssl_cert"}},
     {{"api", "ssl_key"}, {"webserver", "web_server_ssl_key"}},
     {{"api", "secret_key"}, {"webserver", "secret_key"}},
+    {{"api", "page_size"}, {"api", "fallback_page_limit"}},
 };
 
 constexpr SettingName sensitive_settings[] = {

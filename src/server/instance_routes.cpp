@@ -4,7 +4,6 @@
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
-#include "store/tally.hpp"
 
 namespace etesian::api {
 namespace {
@@ -15,6 +14,8 @@ struct InstanceKey {
 };
 BOOST_DESCRIBE_STRUCT(InstanceKey, (), (dag_id, run_id, task_id, map_index))
 
+/// These have no tally.
+constexpr const char* unfinished_runs = "SELECT dag_id, run_id FROM run WHERE state IN ('queued', 'running')";
 constexpr const char* instance_order = "dag_id; run_id; task_id; map_index";
 
 /// Tasks that pass a test of what only their DAG knows.
@@ -95,16 +96,16 @@ Listing filtered_coarsely(const Exchange& in, const Json& filters, const char* f
 /// the list's filters.
 void narrow_search(const Exchange& in, const Json& filters, Listing& list, Listing tally,
                    std::optional<long long> total) {
-  constexpr long long few = 20'000;
+  constexpr long long few = 5000;
   const auto since =
       optional_member<Instant>(filters, filters.contains("end_date_gt") ? "end_date_gt" : "end_date_gte");
   if (since) tally.where("last_end >= ?", *since);
   // A tally's last_end leaves out nulls, which PostgreSQL puts first.
   if (total && filters.at("order_by") == Json::array({"-end_date"}) && !in.database().server()) {
     tally.order({{"end_date", "last_end"}}, "dag_id; run_id");
-    list.among("dag_id, run_id", tally, list.offset() + list.limit());
+    list.among("dag_id, run_id", tally, unfinished_runs, list.offset() + list.limit());
   } else if (since || (tally.filter_count() > 0 && (total ? *total : tally.sum("total")) < few)) {
-    list.among("dag_id, run_id", tally);
+    list.among("dag_id, run_id", tally, unfinished_runs);
   }
 }
 
@@ -165,11 +166,13 @@ std::vector<InstanceKey> page_of_keys(const Listing& list, const Json& filters) 
 
 Response instances_matching(const Exchange& in, const Json& filters) {
   Listing list = filtered_coarsely(in, filters, "task_instance t");
-  const Listing tally = filtered_coarsely(in, filters, tallies);
+  const Listing tally = filtered_coarsely(in, filters, "tally t");
+  Listing untallied = list;
+  untallied.where(fmt::format("(dag_id, run_id) IN ({})", unfinished_runs));
   filter_finely(in, filters, list);
   std::optional<long long> total;
   if (in.path("dag_run_id") == "~") {
-    if (list.filter_count() == tally.filter_count()) total = tally.sum("total");
+    if (list.filter_count() == tally.filter_count()) total = tally.sum("total") + untallied.total();
     narrow_search(in, filters, list, tally, total);
   }
   order_instances(in, list);

@@ -87,9 +87,11 @@ void Listing::range(const std::string& name, std::string_view sql) {
   }
 }
 
-void Listing::among(std::string_view columns, const Listing& other, long long first) {
-  where(fmt::format("({0}) IN (SELECT {0} FROM {1}{2})", columns, other.filtered(other.from_),
-                    first < 0 ? "" : other.order_ + " LIMIT ?"));
+void Listing::among(std::string_view columns, const Listing& other, std::string_view more, long long first) {
+  std::string rows = other.filtered(other.from_);
+  if (first >= 0) rows = fmt::format("(SELECT {} FROM {}{} LIMIT ?) AS leading_rows", columns, rows, other.order_);
+  if (!more.empty()) rows = fmt::format("(SELECT {} FROM {} UNION ALL {}) AS either", columns, rows, more);
+  where(fmt::format("({0}) IN (SELECT {0} FROM {1})", columns, rows));
   std::ranges::copy(other.values_.items, std::back_inserter(values_.items));
   if (first >= 0) values_.items.emplace_back(first);
 }
@@ -140,7 +142,7 @@ long long Listing::sum(std::string_view column) const {
 
 long long Listing::limit() const {
   const Settings& settings = in_.settings();
-  return std::min(member_or(filters_, "limit", settings.integer("api", "fallback_page_limit")),
+  return std::min(member_or(filters_, "limit", settings.integer("api", "page_size")),
                   settings.integer("api", "maximum_page_limit"));
 }
 

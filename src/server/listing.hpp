@@ -56,8 +56,9 @@ class Listing {
   /// Anywhere in the text, in any case; `%` and `_` are wildcards, and `~` alone matches all.
   void like(const char* parameter, std::string_view sql);
   void range(const std::string& name, std::string_view sql);
-  /// Keeps the rows whose `columns` are those of a row of `other`, or of one of its `first` in order.
-  void among(std::string_view columns, const Listing& other, long long first = -1);
+  /// Keeps the rows whose `columns` are those of a row of `other`, or of the query `more`. With `first`, only so many
+  /// of `other` count.
+  void among(std::string_view columns, const Listing& other, std::string_view more = {}, long long first = -1);
   /// A path parameter, unless it is `~`.
   void in_path(const char* parameter, std::string_view sql);
 

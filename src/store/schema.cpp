@@ -48,6 +48,8 @@ CREATE INDEX task_instance_by_start ON task_instance (start_date);
 CREATE TABLE tally (
   dag_id TEXT NOT NULL, run_id TEXT NOT NULL, state TEXT NOT NULL, total BIGINT NOT NULL, last_end BIGINT,
   PRIMARY KEY (dag_id, run_id, state), FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE) WITHOUT ROWID;
+CREATE INDEX tally_by_state ON tally (state, last_end, dag_id, run_id, total);
+CREATE INDEX tally_by_end ON tally (last_end, dag_id, run_id);
 CREATE TABLE past_try (
   dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, state TEXT NOT NULL,
   try_number INTEGER NOT NULL, max_tries INTEGER NOT NULL, attempt_id TEXT, start_date BIGINT, end_date BIGINT,

@@ -300,6 +300,9 @@ def test_managing_values_and_users_and_seeing_a_broken_file(home, visitor):
     expect(page.get_by_role("alert")).to_contain_text("1 file failed to load")
     visitor.follow("See the problems")
     expect(page.get_by_role("main")).to_contain_text("shedule")
+    home.write("sleepy.py", HEAD + 'BashOperator(task_id="t", bash_command="true", pool="absent", dag=(d := DAG("d")))')
+    expect(page.get_by_role("main")).to_contain_text("there is no pool 'absent'")
+    expect(page.get_by_role("link", name="Problems")).to_have_text("Problems2")
 
     home.run("users", "delete", "-u", "reader")
     expect(page.get_by_label("Username")).to_be_visible()

@@ -63,7 +63,13 @@ function ZoneSwitch() {
   return (
     <label className="zone" title={`Times are shown in ${zone}`}>
       <Globe />
-      <select aria-label="Time zone" value={zone} onPointerEnter={list} onFocus={list} onChange={(event) => setZone(event.target.value)}>
+      <select
+        aria-label="Time zone"
+        value={zone}
+        onPointerEnter={list}
+        onFocus={list}
+        onChange={(event) => setZone(event.target.value)}
+      >
         {[...new Set([...(zones ?? []), zone])].map((name) => (
           <option key={name}>{name}</option>
         ))}

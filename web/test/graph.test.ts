@@ -22,6 +22,15 @@ test("a closed group hides its rows until a filter finds them", () => {
   assert.deepEqual(labels(["g"], "H.B"), ["g", "g.h", "b"]);
 });
 
+test("tasks side by side keep the file's order", () => {
+  const fan = { ...structure, tasks: [task("top", null), ...["a", "b", "c"].map((id) => task(id, null, 0))] };
+  for (const axis of ["x", "y"] as const) {
+    const { boxes } = layOut(sketchOf(fan, treeOf(fan), new Set()), axis === "x");
+    const place = (id: string) => boxes.get(`task:${id}`)?.[axis] ?? NaN;
+    assert.ok(place("a") < place("b") && place("b") < place("c"), axis);
+  }
+});
+
 test("a closed group takes its tasks' edges, once", () => {
   const { edges } = sketchOf(structure, tree, new Set(["g"]));
   assert.deepEqual(

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { scheduleInWords } from "../src/lib/schedule";
 import { duration, instantOf, period, wallClock } from "../src/lib/time";
 
 test("a time that was typed is read in the chosen zone", () => {
@@ -19,6 +20,22 @@ test("times and periods are shown in the chosen zone", () => {
     period("2024-03-05T00:00:00Z", "2024-03-06T00:00:00Z", "Asia/Kolkata"),
     "2024-03-05 05:30 → 2024-03-06 05:30",
   );
+});
+
+test("a schedule is put in words only where they are exact", () => {
+  const cases: [string, string | undefined][] = [
+    ["0 2 * * *", "daily at 02:00"],
+    ["5 * * * *", "hourly at :05"],
+    ["30 6 * * 1-5", "weekdays at 06:30"],
+    ["0 0 * * 7", "Sundays at 00:00"],
+    ["0 0 1 * *", "monthly on day 1 at 00:00"],
+    ["*/15 * * * *", "every 15 min"],
+    ["1 day, 0:30:00", "every 1 d 30 min"],
+    ["*/7 * * * *", undefined],
+    ["0 0 1 * 1", undefined],
+    ["0 * * * 1", undefined],
+  ];
+  for (const [schedule, words] of cases) assert.equal(scheduleInWords(schedule), words, schedule);
 });
 
 test("a duration has at most two units", () => {

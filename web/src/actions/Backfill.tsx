@@ -10,7 +10,7 @@ import { Time } from "../components/Time";
 import { objectOf, withRaw } from "../lib/json";
 import { useZone } from "../lib/preferences";
 import { counted } from "../lib/text";
-import { instantOf } from "../lib/time";
+import { instantOf, wallClock } from "../lib/time";
 import { dagUrl } from "../lib/urls";
 import { Preview } from "./Clear";
 import { typedConf } from "./Trigger";
@@ -18,8 +18,10 @@ import { typedConf } from "./Trigger";
 function BackfillDialog({ dag, onClose }: Closable & { dag: Dag }) {
   const [, navigate] = useLocation();
   const [zone] = useZone();
-  const [from, setFrom] = useState("");
-  const [to, setTo] = useState("");
+  // Filled in, since such a field has no value until its time is typed too.
+  const dayAgo = (days: number) => wallClock(Date.now() - days * 86_400_000, zone).slice(0, 10);
+  const [from, setFrom] = useState(`${dayAgo(7)}T00:00`);
+  const [to, setTo] = useState(`${dayAgo(1)}T23:59`);
   const [reprocess, setReprocess] = useState("none");
   // While a year is being typed, it passes through 0002 and 0020.
   const hasRange = [from, to].every((date) => /^(19|2\d)\d\d-/.test(date));

@@ -169,6 +169,7 @@ export interface ImportError {
   filename: string;
   timestamp: string;
   stack_trace: string;
+  errors: { file: string; line: number; cause: string }[];
 }
 
 export interface Approval {

@@ -3,6 +3,7 @@ import { useMemo, useState } from "react";
 import { Link } from "wouter";
 import { BackfillButton } from "../actions/Backfill";
 import { TriggerButton } from "../actions/Trigger";
+import { ApiError } from "../api/client";
 import { useDag, useFindings, useStructure } from "../api/queries";
 import type { Dag, Structure } from "../api/types";
 import { Alert, Empty, Facts, Loaded, Tabs } from "../components/Basics";
@@ -10,7 +11,7 @@ import { Period } from "../components/Time";
 import { useTitle } from "../lib/preferences";
 import { type Branch, treeOf } from "../lib/tree";
 import { path, useUrlQuery } from "../lib/urls";
-import { FindingList } from "../pages/Problems";
+import { DagFindings } from "../pages/Problems";
 import { Panel } from "../panel/Panel";
 import { About } from "./About";
 import { Backfills } from "./Backfills";
@@ -68,7 +69,8 @@ function Head({ dag, view }: { dag: Dag; view: string }) {
       <Facts
         of={{
           Schedule: <Schedule dag={dag} />,
-          "Next run starts": (dag.is_paused || next) && <NextRun dag={dag} />,
+          Status: dag.is_paused && "paused",
+          "Next run starts": next && <NextRun dag={dag} />,
           "and covers": next && next.data_interval_start !== next.data_interval_end && <Period of={next} />,
           Tasks: dag.task_count,
         }}
@@ -106,7 +108,7 @@ function View({ view, ...props }: ViewProps & { view: string }) {
     case "findings":
       return (
         <div className="page">
-          <FindingList dagId={dag.dag_id} />
+          <DagFindings dagId={dag.dag_id} />
         </div>
       );
     case "about":
@@ -137,6 +139,15 @@ export function DagPage({ dagId, view }: { dagId: string; view: string }) {
   const tasks = useStructure(dagId);
   // Asked for beside those two, and not after them.
   useGridPage(dagId, view === "grid");
+  if (summary.error instanceof ApiError && summary.error.status === 404) {
+    return (
+      <Empty icon={Compass} title={`There is no DAG ${dagId}`}>
+        <p>
+          Its file may have <Link href="/problems">failed to load</Link>. <Link href="/">Go to the DAGs</Link>
+        </p>
+      </Empty>
+    );
+  }
   return (
     <div className="dag-page">
       <Loaded query={summary}>

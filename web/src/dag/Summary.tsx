@@ -3,7 +3,8 @@ import { send } from "../api/client";
 import { useAction, useRole } from "../api/queries";
 import type { DagSummary } from "../api/types";
 import { Ago, Nothing, Time } from "../components/Time";
-import { useNow } from "../lib/preferences";
+import { useNow, useZone } from "../lib/preferences";
+import { scheduleInWords } from "../lib/schedule";
 import { path, withQuery } from "../lib/urls";
 
 export const setPaused = (dagId: string, is_paused: boolean) => send("PATCH", path`dags/${dagId}`, { is_paused });
@@ -25,11 +26,15 @@ export function PauseSwitch({ dag }: { dag: DagSummary }) {
 }
 
 export function Schedule({ dag }: { dag: DagSummary }) {
+  const [shownZone] = useZone();
   if (dag.schedule === null) return <span className="muted">{dag.triggered_by_assets ? "on assets" : "by hand"}</span>;
+  const words = scheduleInWords(dag.schedule);
+  // A time of day is in the DAG's own zone, whichever one is being shown.
+  const zone = (dag.timezone !== "UTC" || shownZone !== "UTC") && dag.timezone;
   return (
     <span className="schedule">
-      <code>{dag.schedule}</code>
-      {dag.timezone !== "UTC" && <span className="sub">{dag.timezone}</span>}
+      {words ? <span title={dag.schedule}>{words}</span> : <code>{dag.schedule}</code>}
+      {zone && <span className="sub">{zone}</span>}
       {dag.triggered_by_assets && <span className="sub">or on assets</span>}
     </span>
   );

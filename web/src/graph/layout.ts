@@ -110,20 +110,23 @@ function layOutWithDagre({ nodes, edges }: Sketch, downwards: boolean): Drawing 
   });
   dagre.layout(graph);
 
+  const { width = 0, height = 0 } = graph.graph() as Partial<Size>;
+  // Dagre puts siblings in the reverse of the order that the file and the grid have.
+  const mirrored = ({ x, y }: Point) => (downwards ? { x: width - x, y } : { x, y: height - y });
   const boxes = new Map(
     nodes.map(({ id }) => {
-      const { x, y, width, height } = graph.node(name(id)) as Box;
-      return [id, { x: x - width / 2, y: y - height / 2, width, height }];
+      const box = graph.node(name(id)) as Box;
+      const { x, y } = mirrored(box);
+      return [id, { x: x - box.width / 2, y: y - box.height / 2, width: box.width, height: box.height }];
     }),
   );
   const side = (id: string, towards: Point) => sideOf(boxes.get(id), towards, downwards);
   const lines = edges.map((edge, index) => {
     const route = graph.edge(name(edge.from), name(edge.to), `e${index}`) as Partial<Point> & { points: Point[] };
-    const bends = route.points.slice(1, -1);
+    const bends = route.points.slice(1, -1).map(mirrored);
     const [first = { x: 0, y: 0 }, last = first] = [bends[0], bends.at(-1)];
     const points = [side(edge.from, first), ...(bends.length === 1 && !edge.label ? [] : bends), side(edge.to, last)];
-    return { ...edge, points, middle: { x: route.x ?? first.x, y: route.y ?? first.y } };
+    return { ...edge, points, middle: edge.label ? mirrored(route as Point) : first };
   });
-  const { width = 0, height = 0 } = graph.graph() as Partial<Size>;
   return { width, height, downwards, boxes, lines };
 }

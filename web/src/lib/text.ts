@@ -1,7 +1,6 @@
 export const withCommas = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 
-export const counted = (count: number, noun: string) =>
-  `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count: number, noun: string) => `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export const classes = (...names: (string | false | null | undefined)[]) => names.filter(Boolean).join(" ");
 

@@ -2,6 +2,7 @@ import { ScrollText } from "lucide-react";
 import { Link } from "wouter";
 import { ListPage } from "../components/ListPage";
 import { Time } from "../components/Time";
+import { jsonFault, membersOf } from "../lib/json";
 import { dagUrl } from "../lib/urls";
 
 interface Entry {
@@ -17,6 +18,23 @@ interface Entry {
 
 const subjectOf = ({ dag_id, run_id, task_id }: Entry) =>
   dag_id && <Link href={dagUrl({ dag_id, run_id, task_id })}>{[dag_id, task_id].filter(Boolean).join(" / ")}</Link>;
+
+/** Each member of the record, but for those that have a column or say nothing. */
+function Details({ extra }: { extra: string }) {
+  const members = [...membersOf(extra)].filter(
+    ([name, value]) => !["dag_id", "task_id", "method"].includes(name) && !["null", "false", "{}"].includes(value),
+  );
+  return (
+    <div className="clip" title={extra}>
+      {members.map(([name, value]) => (
+        <span key={name} className="member">
+          <span className="muted">{name.replace(/^--/, "")}</span>{" "}
+          {value.startsWith('"') ? (JSON.parse(value) as string) : value}
+        </span>
+      ))}
+    </div>
+  );
+}
 
 export const Audit = () => (
   <ListPage<"event_logs", Entry>
@@ -36,11 +54,7 @@ export const Audit = () => (
       {
         title: "Details",
         kind: "wide",
-        cell: ({ extra }) => (
-          <div className="mono muted clip" title={extra ?? ""}>
-            {extra}
-          </div>
-        ),
+        cell: ({ extra }) => extra && (jsonFault(extra) ? extra : <Details extra={extra} />),
       },
     ]}
     icon={ScrollText}

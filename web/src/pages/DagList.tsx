@@ -1,7 +1,7 @@
 import { FolderOpen, SearchX } from "lucide-react";
 import { Link } from "wouter";
 import { TriggerButton } from "../actions/Trigger";
-import { useGet } from "../api/queries";
+import { useFindings, useGet } from "../api/queries";
 import type { Overview } from "../api/types";
 import { Alert, Empty, Loaded, Page, Pager, Tabs, UrlSearch, usePaging } from "../components/Basics";
 import { StateBadge, StateMark } from "../components/State";
@@ -43,7 +43,7 @@ function LatestRun({ dag: { dag_id, runs } }: { dag: Row }) {
 }
 
 function Name({ dag }: { dag: Row }) {
-  const findings = useProblems().findings.data?.findings.filter(({ dag_id }) => dag_id === dag.dag_id) ?? [];
+  const findings = useFindings().data?.findings.filter(({ dag_id }) => dag_id === dag.dag_id) ?? [];
   return (
     <>
       <div className="row wrap">

@@ -12,8 +12,14 @@ import { CallbackList } from "../panel/Callbacks";
 /** Everything that is wrong apart from runs themselves. */
 export function useProblems() {
   const [imports, findings, callbacks] = [useImportErrors(), useFindings(), useCallbacks({ state: "failed" })];
-  const [files = 0, found = 0, calls = 0] = [imports, findings, callbacks].map(({ data }) => data?.total_entries);
-  const isBad = files + calls > 0 || findings.data?.findings.some(({ severity }) => severity === "error");
+  const [files = 0, calls = 0] = [imports, callbacks].map(({ data }) => data?.total_entries);
+  // The checks report each import error too, and it is one problem.
+  const shownAlready = new Set(
+    imports.data?.import_errors.flatMap(({ errors }) => errors.map(({ line, cause }) => `${line} ${cause}`)),
+  );
+  const others = findings.data?.findings.filter(({ line, message }) => !shownAlready.has(`${line} ${message}`)) ?? [];
+  const found = others.length;
+  const isBad = files + calls > 0 || others.some(({ severity }) => severity === "error");
   const summary = [
     files > 0 && `${counted(files, "file")} failed to load`,
     found > 0 && `${counted(found, "finding")} in the DAGs`,
@@ -21,7 +27,8 @@ export function useProblems() {
   ]
     .filter(Boolean)
     .join(" · ");
-  return { imports, findings, callbacks, summary, total: files + found + calls, tone: isBad ? "bad" : "warn" } as const;
+  const tone = isBad ? "bad" : "warn";
+  return { imports, findings, others, callbacks, summary, total: files + found + calls, tone } as const;
 }
 
 function FindingItem({ finding }: { finding: Finding }) {
@@ -44,8 +51,23 @@ function FindingItem({ finding }: { finding: Finding }) {
   );
 }
 
-export function FindingList({ dagId }: { dagId?: string }) {
+/** Errors first. */
+function FindingList({ findings }: { findings: Finding[] }) {
   const [shown, setShown] = useState(100);
+  const sorted = findings.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
+  return (
+    <>
+      <ul className="card list">
+        {sorted.slice(0, shown).map((finding, index) => (
+          <FindingItem key={index} finding={finding} />
+        ))}
+      </ul>
+      {findings.length > shown && <Button onClick={() => setShown(shown + 500)}>Show more</Button>}
+    </>
+  );
+}
+
+export function DagFindings({ dagId }: { dagId: string }) {
   return (
     <Loaded query={useFindings(dagId)}>
       {({ findings }) =>
@@ -58,14 +80,7 @@ export function FindingList({ dagId }: { dagId?: string }) {
             </Empty>
           </div>
         ) : (
-          <>
-            <ul className="card list">
-              {findings.slice(0, shown).map((finding, index) => (
-                <FindingItem key={index} finding={finding} />
-              ))}
-            </ul>
-            {findings.length > shown && <Button onClick={() => setShown(shown + 500)}>Show more</Button>}
-          </>
+          <FindingList findings={findings} />
         )
       }
     </Loaded>
@@ -79,7 +94,7 @@ const Heading = ({ children, count }: { children: string; count: number }) => (
 );
 
 export function Problems() {
-  const { imports, findings, callbacks, total } = useProblems();
+  const { imports, findings, others, callbacks, total } = useProblems();
   return (
     <Page title="Problems" lead="Files that don't load, mistakes that would spoil a run, and callbacks that failed.">
       {total === 0 && imports.data && findings.data && callbacks.data && (
@@ -112,11 +127,11 @@ export function Problems() {
         }
       </Loaded>
       <Loaded query={findings}>
-        {({ total_entries }) =>
-          total_entries > 0 && (
+        {() =>
+          others.length > 0 && (
             <section className="stack tight">
-              <Heading count={total_entries}>Findings</Heading>
-              <FindingList />
+              <Heading count={others.length}>Findings</Heading>
+              <FindingList findings={others} />
             </section>
           )
         }
