@@ -40,7 +40,9 @@ with DAG(
     stay = BashOperator(task_id="stay_in_port", bash_command="echo The ferry stays in port")
     report = BashOperator(
         task_id="report",
-        bash_command="echo On {{ ds }} the strongest wind was {{ ti.xcom_pull(task_ids='strongest') }} knots",
+        # A run that is triggered by hand may have no logical date, and so no `ds`.
+        bash_command="echo On {{ ds | default('this day') }} the strongest wind was "
+        "{{ ti.xcom_pull(task_ids='strongest') }} knots",
         trigger_rule="none_failed_min_one_success",
     )
 

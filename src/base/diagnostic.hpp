@@ -21,6 +21,8 @@ struct Diagnostic {
   std::string fix;
   /// Supporting text of any length, such as a traceback.
   std::string detail;
+  /// What `check` files it under, if it arises in loading and isn't of the usual kind. See docs/protocol.md.
+  std::string code;
 
   bool operator==(const Diagnostic&) const = default;
 };

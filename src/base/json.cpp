@@ -10,13 +10,15 @@ void to_json(Json& json, const Diagnostic& diagnostic) {
           {"cause", diagnostic.cause},
           {"fix", diagnostic.fix},
           {"detail", diagnostic.detail}};
+  if (!diagnostic.code.empty()) json["code"] = diagnostic.code;
 }
 
 void from_json(const Json& json, Diagnostic& diagnostic) {
   diagnostic = {.where = {member_or<std::string>(json, "file"), member_or<int>(json, "line")},
                 .cause = json.at("cause"),
                 .fix = member_or<std::string>(json, "fix"),
-                .detail = member_or<std::string>(json, "detail")};
+                .detail = member_or<std::string>(json, "detail"),
+                .code = member_or<std::string>(json, "code")};
 }
 
 }  // namespace etesian

@@ -70,8 +70,10 @@ BOOST_DESCRIBE_STRUCT(BadCallback, (), (argument, name, signature))
 
 struct Unsupported {
   std::string cause, fix;
+  /// The task fails whenever it runs.
+  bool is_certain = false;
 };
-BOOST_DESCRIBE_STRUCT(Unsupported, (), (cause, fix))
+BOOST_DESCRIBE_STRUCT(Unsupported, (), (cause, fix, is_certain))
 
 struct TaskFacts {
   std::optional<std::vector<Names>> choices;

@@ -1,12 +1,14 @@
 #include "check/checks.hpp"
 
 // import-error, duplicate-dag-id and ambiguous-dialect, and what a load refuses as unsupported. Loading finds these
-// itself, and its diagnostics have no code, so they are told apart by their words.
+// itself.
 namespace etesian::check {
 namespace {
 
-bool says(const Diagnostic& diagnostic, std::string_view words) {
-  return diagnostic.cause.find(words) != std::string::npos;
+Code code_of(const Diagnostic& diagnostic, Code usual) {
+  if (diagnostic.code.empty()) return usual;
+  const Result<Code> code = parse_name<Code>(diagnostic.code);
+  return code ? *code : usual;
 }
 
 /// The name in "… `before`'name' …".
@@ -29,25 +31,17 @@ Finding finding_from(const SourceFile& file, const Diagnostic& diagnostic, Code 
 }
 
 Finding from_load_error(const SourceFile& file, const Diagnostic& error) {
-  Code code = Code::ImportError;
-  if (says(error, "DAG id '") && says(error, " is already ")) code = Code::DuplicateDagId;
-  // Python's own TypeError says "'<' not supported between", and a library may say anything.
-  const bool is_ours = error.cause.substr(0, error.cause.find(' ')).find("Error:") == std::string::npos;
-  if (says(error, " not supported") && (is_ours || says(error, "etesian") || says(error, "@task."))) {
-    code = Code::UnsupportedFeature;
-  }
-  Finding finding = finding_from(file, error, code, Severity::Error);
+  Finding finding = finding_from(file, error, code_of(error, Code::ImportError), Severity::Error);
   if (finding.fix.empty()) finding.fix = "correct this line; until then the DAG is not loaded";
   return finding;
 }
 
 Finding from_load_warning(const Project& project, const SourceFile& file, const Diagnostic& warning) {
-  Code code = says(warning, " runs with Airflow ") ? Code::AmbiguousDialect : Code::UnsupportedFeature;
-  if (says(warning, "gives no DAG")) code = Code::ImportError;
+  const Code code = code_of(warning, Code::UnsupportedFeature);
   Finding finding = finding_from(file, warning, code, Severity::Warning);
   if (finding.fix.empty()) finding.fix = "remove it";
   for (const std::string& dag_id : file.dag_ids) {
-    if (!finding.dag_id && says(warning, "'" + dag_id + "'")) finding.dag_id = dag_id;
+    if (!finding.dag_id && warning.cause.find("'" + dag_id + "'") != std::string::npos) finding.dag_id = dag_id;
   }
   if (const Subject* subject = project.find(finding.dag_id.value_or("")); subject && code == Code::AmbiguousDialect) {
     finding.file = subject->dag->file;
@@ -62,8 +56,9 @@ void check_loading(const Project& project, Findings& findings) {
   for (const SourceFile& file : project.files) {
     for (const Diagnostic& error : file.errors) findings.push_back(from_load_error(file, error));
     for (const Diagnostic& warning : file.warnings) {
-      // unused-default-arg has these.
-      if (!says(warning, "in default_args")) findings.push_back(from_load_warning(project, file, warning));
+      // check_default_args has these.
+      if (warning.code != name_of(Code::UnusedDefaultArg))
+        findings.push_back(from_load_warning(project, file, warning));
     }
   }
 }

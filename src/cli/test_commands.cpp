@@ -54,11 +54,13 @@ DagPtr import_for_test(Workspace& workspace, const Invocation& in, const std::op
   return dag;
 }
 
-/// A task that triggers or waits for another DAG needs that one loaded too.
+/// A task that triggers or waits for another DAG, or names an asset that another defines, needs that one loaded too.
 void load_related_dags(Workspace& workspace, const Dag& dag) {
-  const auto looks_elsewhere = [](const Task& task) {
+  const auto is_reference = [](const AssetRef& ref) { return !ref.is_definition() && !ref.alias; };
+  const auto looks_elsewhere = [&](const Task& task) {
     return task.operator_name.find("Trigger") != std::string::npos ||
-           task.operator_name.find("External") != std::string::npos;
+           task.operator_name.find("External") != std::string::npos || std::ranges::any_of(task.inlets, is_reference) ||
+           std::ranges::any_of(task.outlets, is_reference);
   };
   if (std::ranges::any_of(dag.tasks, looks_elsewhere)) workspace.load_dags();
 }

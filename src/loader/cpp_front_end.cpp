@@ -43,8 +43,10 @@ void load_program(const std::shared_ptr<Reading>& reading, const Path& program, 
                             .detail = member_or<std::string>(result, "output")};
       result = {{"dags", Json::array()}, {"errors", Json::array({loss})}};
     } else if (result["dags"].empty() && result["errors"].empty()) {
-      result["warnings"].push_back(
-          Diagnostic{{file}, "it gives no DAG", "name the functions that build them: ETESIAN_DAGS(my_dag);"});
+      result["warnings"].push_back(Diagnostic{.where = {file},
+                                              .cause = "it gives no DAG",
+                                              .fix = "name the functions that build them: ETESIAN_DAGS(my_dag);",
+                                              .code = "import-error"});
     }
     Json completed = Json::array();
     for (Json& document : result["dags"]) {

@@ -16,7 +16,8 @@ Diagnostic duplicate(const Dag& dag, const std::string& path, const std::string&
   return {.where = {path, dag.file == path ? dag.line : 0},
           .cause = fmt::format("the DAG id '{}' in {} is already used by {}, which stays in use", dag.dag_id, path,
                                to_string(there)),
-          .fix = "give one of them another id"};
+          .fix = "give one of them another id",
+          .code = "duplicate-dag-id"};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "loader/discovery.hpp"
 #include "loader/yaml_front_end.hpp"
 #include "store/assets.hpp"
+#include "store/results.hpp"
 
 namespace etesian {
 namespace {
@@ -58,6 +59,7 @@ Json Requests::value_for(const std::string& method, const Json& request, Secrets
     for (const std::string& one : texts) check_size(bytes += one.size());
     return texts;
   }
+  if (method == "xcom.aligned") return aligned_result(store_.database(), request.get<XComQuery>(), text("reader_id"));
   if (method == "xcom.count") return store_.count_results(request.get<RunKey>(), text("task_id"), text("key"));
   if (method == "dag_files") {
     std::vector<Path> files =

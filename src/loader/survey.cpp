@@ -5,8 +5,6 @@
 namespace etesian {
 namespace {
 
-/// Fewer files than this load quickly enough in a process each.
-constexpr size_t fewest_to_share = 40;
 constexpr size_t most_in_a_process = 100;
 
 LoadedFile surveyed_file(const Path& path, const Json& result) {
@@ -34,7 +32,7 @@ class Survey {
 
   void run() {
     for (size_t at = 0; at < files_.size(); ++at) {
-      if (files_.size() >= fewest_to_share && files_[at].extension() == ".py") {
+      if (files_.size() >= fewest_files_to_share && files_[at].extension() == ".py") {
         waiting_.insert(at);
       } else {
         load_alone(at);

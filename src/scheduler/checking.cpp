@@ -96,6 +96,26 @@ CheckResult report_on(const check::Project& project, const Path& path) {
   return result;
 }
 
+/// The Python files of the DAGs that have errors, and of the DAGs that those refer to. A file that failed to load has
+/// been tried alone already.
+std::set<std::string> files_in_question(const check::Project& project, const check::Findings& findings) {
+  std::set<std::string> faulty, dag_ids, files;
+  for (const check::Finding& one : findings) {
+    const check::Subject* subject = project.find(one.dag_id.value_or(""));
+    if (one.severity != check::Severity::Error || subject == nullptr || !faulty.insert(subject->dag->dag_id).second)
+      continue;
+    dag_ids.insert(subject->dag->dag_id);
+    for (const check::TaskFacts& facts : subject->facts.tasks) {
+      if (facts.external) dag_ids.insert(facts.external->dag_id);
+    }
+  }
+  for (const check::SourceFile& file : project.files) {
+    const auto is_in_question = [&](const std::string& dag_id) { return dag_ids.contains(dag_id); };
+    if (file.path.ends_with(".py") && std::ranges::any_of(file.dag_ids, is_in_question)) files.insert(file.path);
+  }
+  return files;
+}
+
 /// Loading has logged its own already.
 void log_new_findings(const check::Findings& before, const check::Findings& after) {
   std::set<std::string> known;
@@ -159,13 +179,31 @@ CheckResult check_path(const Settings& settings, const std::optional<Path>& type
   Toolkit kit(own_settings, store, std::nullopt);
   survey_files(kit, discovery.files, [&](const LoadedFile& file) { record_file(file, store, own_settings); });
 
-  check::Project project = stored_project(store);
-  project.knows_every_pool = has_home;
-  project.is_whole_folder = !is_lone_file;
-  project.external_dags = declared_external_dags(folder);
-  project.external_dags.insert(project.external_dags.end(), external_dags.begin(), external_dags.end());
-  project.now = clock_now();
-  return report_on(project, path);
+  const auto read_project = [&] {
+    check::Project project = stored_project(store);
+    project.knows_every_pool = has_home;
+    project.is_whole_folder = !is_lone_file;
+    project.external_dags = declared_external_dags(folder);
+    project.external_dags.insert(project.external_dags.end(), external_dags.begin(), external_dags.end());
+    project.now = clock_now();
+    return project;
+  };
+  const check::Project project = read_project();
+  CheckResult result = report_on(project, path);
+  if (discovery.files.size() < fewest_files_to_share) return result;
+
+  // An error may come of what an earlier file in the same process did to a library.
+  const std::set<std::string> doubtful = files_in_question(project, result.report.findings);
+  if (doubtful.empty()) return result;
+  size_t loaded = 0;
+  for (const std::string& file : doubtful) {
+    kit.loader.load(file, [&](const LoadedFile& alone) {
+      record_file(alone, store, own_settings);
+      ++loaded;
+    });
+  }
+  kit.loop.run_until([&] { return loaded == doubtful.size(); });
+  return report_on(read_project(), path);
 }
 
 BackgroundChecker::BackgroundChecker(const Settings& settings) : settings_(settings), thread_([this] { work(); }) {}

@@ -122,18 +122,22 @@ Json each_dag(Take take) {
 Json load_dags() {
   Json dags = Json::array();
   std::map<std::string, Place> seen;
+  Json duplicates = Json::array();
   Json errors = each_dag([&](const std::shared_ptr<Graph>& graph) {
     if (const auto [first, is_new] = seen.try_emplace(graph->id.name, graph->id.where); !is_new) {
-      throw BuildError(graph->id.where,
-                       "the DAG id " + in_quotes(graph->id.name) + " is already used at " + first->second.file + ":" +
-                           std::to_string(first->second.line),
-                       "give one of them another id");
+      duplicates.push_back(diagnostic_at(graph->id.where,
+                                         "the DAG id " + in_quotes(graph->id.name) + " is already used at " +
+                                             first->second.file + ":" + std::to_string(first->second.line),
+                                         "give one of them another id"));
+      duplicates.back()["code"] = "duplicate-dag-id";
+      return false;
     }
     Json document = document_of(*graph);
     std::ignore = Access::wrap(document).json();
     dags.push_back(std::move(document));
     return false;
   });
+  errors.insert(errors.end(), duplicates.begin(), duplicates.end());
   return {{"dags", std::move(dags)}, {"errors", std::move(errors)}};
 }
 

@@ -335,8 +335,11 @@ class DocumentBuilder {
 
   void warn(bool is_fixed, const Json& document, std::vector<Diagnostic>& warnings) const {
     const auto say = [&](const Location& where, const std::string& rest) {
-      warnings.push_back({where, fmt::format("DAG '{}' runs with Airflow {}'s rules{}", dag_.dag_id, dialect_, rest),
-                          "write 2 or 3 in a file named .etesian-dialect in its folder, or set [etesian] dialect"});
+      warnings.push_back(
+          {.where = where,
+           .cause = fmt::format("DAG '{}' runs with Airflow {}'s rules{}", dag_.dag_id, dialect_, rest),
+           .fix = "write 2 or 3 in a file named .etesian-dialect in its folder, or set [etesian] dialect",
+           .code = "ambiguous-dialect"});
     };
     const auto other = std::ranges::find_if(signs_, [&](const Sign& one) { return one.dialect != dialect_; });
     const char* difference = what_would_differ(document["schedule"]["kind"]);
@@ -352,8 +355,10 @@ class DocumentBuilder {
     }
     for (const std::string& name : dag_settings) {
       if (find_argument(dag_.default_args, name) == nullptr) continue;
-      warnings.push_back({dag_.where, fmt::format("{} in default_args has no effect on '{}'", name, dag_.dag_id),
-                          "pass it to DAG() itself"});
+      warnings.push_back({.where = dag_.where,
+                          .cause = fmt::format("{} in default_args has no effect on '{}'", name, dag_.dag_id),
+                          .fix = "pass it to DAG() itself",
+                          .code = "unused-default-arg"});
     }
   }
 

@@ -148,3 +148,10 @@ def test_an_extra_that_is_not_json_fails_the_task_by_name(home):
     )
     result = home.run("dags", "test", "d", status=1)
     assert "the extra for asset 'a' must be a dict of JSON values" in result.stdout + result.stderr
+
+
+def test_an_asset_function_is_tested_in_a_fresh_home(home):
+    head = "from airflow.sdk import asset\n\n"
+    home.write("rates.py", head + "@asset(schedule=None, uri='s3://lake/rates')\ndef rates(): pass")
+    home.write("totals.py", head + "@asset(schedule=None)\ndef totals(self, rates): print(self.name, rates.uri)")
+    assert "totals s3://lake/rates" in home.run("dags", "test", "totals").stdout

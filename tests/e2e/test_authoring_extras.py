@@ -127,3 +127,72 @@ def task_policy(task):
     home.env["PYTHONPATH"] = str(packages)
     write_dag(home, "ruled", 'BashOperator(task_id="failed_by_policy", bash_command="true")')
     as_named(run_dag(home, "ruled"))
+
+
+def test_a_subdag_and_a_stub_load_and_fail_with_the_reason(home):
+    body = """
+        from airflow.decorators import task
+        from airflow.operators.subdag import SubDagOperator
+
+        child = DAG("parent.failed_section", schedule_interval="@daily", start_date=datetime(2024, 1, 1))
+        EmptyOperator(task_id="inner", dag=child)
+        EmptyOperator(task_id="success_first") >> SubDagOperator(task_id="failed_section", subdag=child, retries=3)
+        assert child.parent_dag.subdags == [child] and child.schedule is None
+        del child
+
+        @task.stub
+        def failed_elsewhere(): ...
+
+        failed_elsewhere()
+    """
+    write_dag(home, "parent", body)
+    as_named(run_dag(home, "parent"))
+    assert "put the tasks in a TaskGroup" in home.run("tasks", "logs", "parent", "failed_section").stdout
+    assert "@task.stub is not supported" in home.run("tasks", "logs", "parent", "failed_elsewhere").stdout
+    assert home.run("tasks", "list", "parent.failed_section").stdout.split() == ["inner"]
+
+
+def test_a_policy_adds_to_the_environment(home):
+    policy = "def get_airflow_context_vars(context): return {'team': context['task'].owner, 'dag_id': 'ignored'}"
+    home.write("../config/airflow_local_settings.py", policy)
+    body = 'report(BashOperator(task_id="a", bash_command="echo $AIRFLOW_CTX_TEAM $AIRFLOW_CTX_DAG_ID", owner="ops"))'
+    write_dag(home, "tagged", body)
+    run_dag(home, "tagged")
+    assert json.loads(home.lines("return_value")[0]) == {"a": "ops tagged"}
+
+
+def test_a_script_takes_commands_and_gives_a_subset(home):
+    script = home.write(
+        "../script.py",
+        """
+        from airflow import DAG
+        from airflow.operators.empty import EmptyOperator
+        from airflow.utils.task_group import TaskGroup
+
+        with DAG("script", schedule=None) as dag:
+            up, work, down, after = (EmptyOperator(task_id=name) for name in ("up", "work", "down", "after"))
+            with TaskGroup("last"):
+                after >> EmptyOperator(task_id="end")
+            up >> work >> [down.as_teardown(setups=up), after]
+
+        if __name__ == "__main__":
+            part = dag.partial_subset("work", include_upstream=False)
+            print(*part.task_ids, *part.get_task("work").downstream_task_ids, *part.task_group_dict)
+            print(*dag.partial_subset(["after"], include_downstream=True, include_upstream=False).task_ids)
+            dag.cli()
+        """,
+    )
+    lines = home.run("python", script, "tasks", "list").stdout.splitlines()
+    assert lines == ["up work down down", "after last.end", "after", "down", "last.end", "up", "work"]
+
+
+def test_a_sensors_own_count_decides(home):
+    body = """
+        class Lenient(ExternalTaskSensor):
+            def get_count(self, dttm_filter, session, states):
+                return super().get_count(dttm_filter, session, states) or len(dttm_filter)
+
+        Lenient(task_id="success_wait", external_dag_id="absent", timeout=5)
+    """
+    write_dag(home, "lenient", body)
+    as_named(run_dag(home, "lenient"))

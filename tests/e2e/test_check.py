@@ -215,6 +215,7 @@ def test_files_that_share_a_process_do_not_affect_each_other(home):
         "environment": "import os; os.environ['SPOILT'] = '1'",
         "patch": "BashOperator.template_fields = ()",
         "helper": "import shared; shared.DEFAULTS['retry'] = 1",
+        "library": "import jinja2.defaults; del jinja2.defaults.DEFAULT_FILTERS['upper']",
         "exit": "import os, signal; os.kill(os.getpid(), signal.SIGKILL)",
     }
     home.write("hidden/secret_module.py", "")
@@ -226,15 +227,26 @@ def test_files_that_share_a_process_do_not_affect_each_other(home):
             + "import importlib.util, os, shared\n"
             + "assert not importlib.util.find_spec('secret_module') and 'SPOILT' not in os.environ\n"
             + f"dag = DAG('d{number}', schedule=None, default_args=shared.DEFAULTS)\n"
-            + "BashOperator(task_id='a', bash_command='{{ nope }}', dag=dag)\n"
+            + "BashOperator(task_id='a', bash_command='{% if ds %}{{ nope }}{% endif %}', dag=dag)\n"
+            + "BashOperator(task_id='b', bash_command='{{ ds | upper }}', dag=dag)\n" * (number in (16, 17, 18))
             + "open(os.environ['OUT'] + '/pids', 'a').write(f'{os.getpid()}\\n')\n"
         )
-    for number, (name, code) in zip((3, 6, 9, 12, 43), spoilers.items(), strict=True):
+    for number, (name, code) in zip((3, 6, 9, 12, 15, 43), spoilers.items(), strict=True):
         write(home, f"{number:02}_{name}.py", f"    {code}\n")
     rows = home.rows("check", status=1)
     assert [row["dag_id"] for row in rows if row["code"] == "undefined-template-name"] == [f"d{n}" for n in range(45)]
     assert [Path(row["file"]).name for row in rows if row["code"] != "undefined-template-name"] == ["43_exit.py"]
     assert len(set(home.lines("pids"))) < 40
+
+
+def test_a_missing_template_that_an_earlier_task_may_write(home):
+    body = f"""
+    with DAG("writes", schedule=None, template_searchpath="{home.out}"):
+        BashOperator(task_id="first", bash_command="made.sh") >> BashOperator(task_id="second", bash_command="made.sh")
+    """
+    write(home, "writes.py", body)
+    found = {row["task_id"]: row["severity"] for row in home.rows("check", status=1)}
+    assert found == {"first": "error", "second": "warning"}
 
 
 def test_no_error_in_the_examples(home):

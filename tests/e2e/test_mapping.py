@@ -160,3 +160,36 @@ def test_a_plain_bash_task_pulls_a_mapped_task_s_results(home):
     )
     home.run("dags", "test", "mapped")
     assert home.lines("notes") == ["[2, 4]"]
+
+
+def test_a_long_dict_and_results_with_and_without_gaps(home):
+    write(
+        home,
+        """
+        @task
+        def odd(x):
+            return x if x % 2 else None
+
+        @task
+        def table():
+            return {f"k{number}": number for number in range(205)}
+
+        @task
+        def few():
+            return [0] * 3
+
+        pairs = table()
+        show.override(task_id="gaps")(double.expand(x=odd.expand(x=items())))
+        show.override(task_id="whole")(double.expand(x=double.expand(x=items()).map(str)))
+        show.override(task_id="pairs")(double.expand(x=pairs.zip(few()).map(lambda both: list(both[0]))))
+        show.override(task_id="keys")(double.expand(x=pairs.concat(few()).zip(few()).map(lambda both: both[0])))
+        """,
+        items="[2, 3, 4, 5]",
+    )
+    home.run("dags", "test", "mapped")
+    assert set(home.lines("notes")) == {
+        "[6, 10]",
+        "['44', '66', '88', '1010']",
+        "[['k0', 0, 'k0', 0], ['k1', 1, 'k1', 1], ['k2', 2, 'k2', 2]]",
+        "['k0k0', 'k1k1', 'k2k2']",
+    }

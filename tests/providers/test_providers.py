@@ -46,6 +46,9 @@ def postgres():
 
 class Recorder(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
+        # Only a trigger uses aiohttp, so this page is missing until the sensor has deferred.
+        if self.path == "/later" and "aiohttp" not in self.headers["User-Agent"]:
+            return self.send_error(404)
         self.answer(b'{"total": 5}')
 
     def do_POST(self):
@@ -140,6 +143,7 @@ def test_http(home, web):
         HttpOperator(task_id="success_post", endpoint="days", data='{"day": "{{ ds }}"}')
         HttpOperator(task_id="failed_refused", method="GET", endpoint="refused")
         HttpSensor(task_id="success_sensor", endpoint="total", response_check=lambda answer: answer.json()["total"])
+        HttpSensor(task_id="success_by_its_trigger", endpoint="later", deferrable=True, timeout=120)
     """
     write_dag(home, "calls", body)
     as_named(run_dag(home, "calls"))

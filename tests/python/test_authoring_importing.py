@@ -143,11 +143,6 @@ def test_cluster_policies_change_skip_and_refuse(folder):
     assert (error["file"], error["line"]) == (str(folder.path / "subject.py"), 5)
 
 
-def test_a_policy_that_would_not_be_applied_is_refused(folder):
-    folder.write("../config/airflow_local_settings.py", "\ndef get_airflow_context_vars(context): pass")
-    assert "get_airflow_context_vars is not supported" in folder.error(GOOD)["cause"]
-
-
 @pytest.mark.parametrize(
     ("body", "pool", "words"),
     [

@@ -143,10 +143,9 @@ def test_what_is_refused_imports_and_fails_on_use(python):
     code = """
         from airflow.exceptions import AirflowException
         from airflow.models import DagModel
-        from airflow.operators.subdag import SubDagOperator
         from airflow.utils.session import create_session, provide_session
 
-        class Mine(SubDagOperator):
+        class Mine(DagModel):
             pass
 
         @provide_session

@@ -27,8 +27,13 @@ class _AssetMainOperator(PythonOperator):
     def determine_kwargs(self, context: Mapping[str, Any]) -> Mapping[str, Any]:
         from etesian.runtime.asset_events import resolve
 
+        # Its own needs no look-up, so a file outside the dags folder can be tested too.
+        at_hand = {"self": each for each in self.outlets if getattr(each, "name", None) == self._own_name}
+        at_hand["context"] = context
         return {
-            name: context if name == "context" else resolve(AssetNameRef(self._own_name if name == "self" else name))
+            name: at_hand[name]
+            if name in at_hand
+            else resolve(AssetNameRef(self._own_name if name == "self" else name))
             for name in _required_parameters(self.python_callable)
         }
 

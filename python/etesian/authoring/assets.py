@@ -34,6 +34,17 @@ class BaseAsset:
     def iter_assets(self) -> Iterator[tuple[AssetUniqueKey, Asset]]:
         return ((AssetUniqueKey(each.name, each.uri), each) for each in self.leaves() if isinstance(each, Asset))
 
+    def iter_datasets(self) -> Iterator[tuple[str, Asset]]:
+        return ((key.uri, each) for key, each in self.iter_assets())
+
+    def iter_asset_aliases(self) -> Iterator[tuple[str, AssetAlias]]:
+        return ((each.name, each) for each in self.leaves() if isinstance(each, AssetAlias))
+
+    iter_dataset_aliases = iter_asset_aliases
+
+    def iter_asset_refs(self) -> Iterator[AssetRef]:
+        return (each for each in self.leaves() if isinstance(each, AssetRef))
+
     def __and__(self, other: BaseAsset) -> BaseAsset:
         return AssetAll(*(self.objects if type(self) is AssetAll else [self]), other)
 

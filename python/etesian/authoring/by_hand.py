@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Callable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from etesian import timezone
-from etesian.authoring.errors import Unsupported
+from etesian.authoring.errors import DagError, Unsupported
+from etesian.authoring.scope import DagContext
 from etesian.runtime import engine
 from etesian.states import DagRunState, DagRunType
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
     from etesian.authoring.operator import BaseOperator
+    from etesian.authoring.subsets import Selection
     from etesian.runtime.dag_run import DagRun
+
+_COMMANDS_ON_THE_FILE = ("dags test", "tasks test", "tasks list")
+_COMMANDS_ON_THE_HOME = ("dags pause", "dags unpause", "dags list-runs")
 
 
 def refused(name: str, instead: str) -> Callable[..., NoReturn]:
@@ -28,11 +35,40 @@ class DagByHand:
     """A base of DAG."""
 
     run = refused("dag.run()", "call dag.test(), or run `etesian backfill create`")
-    cli = refused("dag.cli()", "run `etesian dags test` or `etesian tasks test`")
     set_task_instance_state = set_task_group_state = set_dag_runs_state = refused(
         "setting a state through the DAG", "run `etesian tasks mark`, or use the REST API"
     )
-    partial_subset = sub_dag = refused("a subset of a DAG", "use task.get_flat_relatives()")
+
+    def cli(self) -> NoReturn:
+        """Takes the script's arguments as a command of etesian's about this DAG, as in `python dag.py dags test`."""
+        dag = cast("DAG", self)
+        command, rest = " ".join(sys.argv[1:3]), sys.argv[3:]
+        if DagContext.importing or engine.in_job():
+            raise DagError(
+                "dag.cli() was called while the file was loaded", 'put it under `if __name__ == "__main__":`'
+            )
+        if command not in (*_COMMANDS_ON_THE_FILE, *_COMMANDS_ON_THE_HOME):
+            sys.exit(f"usage: {sys.argv[0]} {{{' | '.join(_COMMANDS_ON_THE_FILE + _COMMANDS_ON_THE_HOME)}}} [ARG...]")
+        if command in _COMMANDS_ON_THE_FILE:
+            rest.append(f"--subdir={os.path.abspath(dag.fileloc)}")
+        sys.stdout.flush()
+        os.execv(engine.executable(), ["etesian", *command.split(), dag.dag_id, *rest])
+
+    def partial_subset(
+        self,
+        task_ids: Selection = (),
+        include_downstream: bool = False,
+        include_upstream: bool = True,
+        include_direct_upstream: bool = False,
+        *,
+        task_ids_or_regex: Selection | None = None,
+    ) -> DAG:
+        from etesian.authoring.subsets import subset
+
+        selection = task_ids if task_ids_or_regex is None else task_ids_or_regex
+        return subset(cast("DAG", self), selection, include_downstream, include_upstream, include_direct_upstream)
+
+    sub_dag = partial_subset
 
     def create_dagrun(
         self,

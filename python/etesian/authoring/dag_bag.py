@@ -21,6 +21,15 @@ from etesian.utils.logging_mixin import LoggingMixin
 PathArgument = str | os.PathLike[str]
 
 
+def list_py_file_paths(
+    directory: PathArgument, safe_mode: bool | None = None, include_examples: bool | None = None
+) -> list[str]:
+    """The files that may hold DAGs, less those that are ignored. There are no examples to include."""
+    if safe_mode is None:
+        safe_mode = settings.flag("core", "dag_discovery_safe_mode", True)
+    return list(engine.request("dag_files", folder=os.path.abspath(os.path.expanduser(directory)), safe_mode=safe_mode))
+
+
 class FileLoadStat(NamedTuple):
     file: str
     duration: timedelta
@@ -79,9 +88,7 @@ class DagBag(LoggingMixin):
         safe_mode: bool | None = None,
     ) -> None:
         folder = os.path.abspath(os.path.expanduser(dag_folder or self.dag_folder))
-        if safe_mode is None:
-            safe_mode = settings.flag("core", "dag_discovery_safe_mode", True)
-        for file in engine.request("dag_files", folder=folder, safe_mode=safe_mode):
+        for file in list_py_file_paths(folder, safe_mode):
             began = time.perf_counter()
             dags = self.process_file(file)
             took = timedelta(seconds=time.perf_counter() - began)

@@ -202,7 +202,9 @@ class TaskDecoratorCollection:
         if name.startswith("__"):
             raise AttributeError(name)
         if name == "stub":
-            raise AttributeError("@task.stub is not supported: no worker of another language would take its task")
+            from etesian.operators.unrunnable import _StubOperator
+
+            return _form(_StubOperator)
         from etesian.hooks.discovery import ProvidersManager
 
         if found := ProvidersManager().taskflow_decorator(name):

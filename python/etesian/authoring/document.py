@@ -16,6 +16,7 @@ from etesian.authoring.timetables import iso, zone_name
 from etesian.authoring.values import ResolveMixin, as_list, template_values
 from etesian.authoring.watchers import watchers_form
 from etesian.runtime.alerts import callbacks_of
+from etesian.runtime.context import variable_policies
 from etesian.utils.types import NOTSET
 
 if TYPE_CHECKING:
@@ -227,7 +228,7 @@ def _native_form(task: BaseOperator) -> dict[str, Any] | None:
         return None
     if form["kind"] == "empty":
         return form
-    if task.expansion:
+    if task.expansion or (variable_policies and form["kind"] == "bash"):
         return None
     dag = task.dag
     values = template_values(task)

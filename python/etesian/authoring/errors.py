@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from etesian.dialect import is_own_module
 from etesian.exceptions import AirflowException
 
-# As in the protocol: file, line, cause, fix and detail.
+# As in the protocol: file, line, cause, fix, detail and perhaps code.
 Diagnostic = dict[str, Any]
 
 
@@ -23,6 +23,8 @@ class Place(NamedTuple):
 class DagError(AirflowException):
     """A fault with a known remedy. Without a `place`, it is at the user's line that raised it."""
 
+    code = ""
+
     def __init__(self, cause: str, fix: str = "", place: Place | None = None) -> None:
         super().__init__(cause)
         self.fix = fix
@@ -32,9 +34,16 @@ class DagError(AirflowException):
 class Unsupported(DagError):
     """Something that Airflow has and etesian refuses, because it would not give Airflow's result."""
 
+    code = "unsupported-feature"
 
-def diagnostic(place: Place, cause: str, fix: str = "", detail: str = "") -> Diagnostic:
-    return {"file": place.file, "line": place.line, "cause": cause, "fix": fix, "detail": detail}
+
+class DuplicateDagId(DagError):
+    code = "duplicate-dag-id"
+
+
+def diagnostic(place: Place, cause: str, fix: str = "", detail: str = "", code: str = "") -> Diagnostic:
+    found = {"file": place.file, "line": place.line, "cause": cause, "fix": fix, "detail": detail}
+    return found | {"code": code} if code else found
 
 
 def calling_place() -> Place:

@@ -68,7 +68,13 @@ class Expansion(ResolveMixin):
 
     def _items(self, context: Any) -> list[Any]:
         """The running instance's item of each source. The last source varies fastest."""
-        index, length = context["ti"].map_index, self.length(context)
+        ti = context["ti"]
+        only: Any
+        only, *others = self._collections(context)
+        if not others and ti.map_index >= 0 and getattr(only, "reads_results", False):
+            # Counting them in every instance would take quadratic time.
+            return [only.item_of(ti)]
+        index, length = ti.map_index, self.length(context)
         if not 0 <= index < length:
             raise DagError(f"the task is mapped over {length} items, so it has no instance with map index {index}")
         items = []

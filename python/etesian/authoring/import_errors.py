@@ -22,7 +22,7 @@ def describe(error: BaseException, fallback: Place, users_folders: tuple[str, ..
     place = own_lines[-1] if own_lines else fallback
     detail = "".join(report.format()) if report.stack else ""
     if isinstance(error, DagError):
-        return diagnostic(error.place or place, str(error), error.fix, detail)
+        return diagnostic(error.place or place, str(error), error.fix, detail, error.code)
     if isinstance(error, SystemExit):
         fix = 'remove the call, or put it under `if __name__ == "__main__":`'
         return diagnostic(place, f"the file exited while it was imported, with {error!r}", fix, detail)

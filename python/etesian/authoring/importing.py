@@ -17,7 +17,7 @@ import etesian
 from etesian.authoring import settings, signs, source_signs, validation
 from etesian.authoring.dag import DAG
 from etesian.authoring.document import to_document
-from etesian.authoring.errors import DagError, Diagnostic, Place
+from etesian.authoring.errors import DagError, Diagnostic, DuplicateDagId, Place
 from etesian.authoring.import_errors import describe
 from etesian.authoring.policies import apply_policies, load_policies
 from etesian.authoring.priorities import settle_priorities
@@ -89,7 +89,7 @@ class ImportedFile:
             # Neither is kept, since nothing says which was meant.
             self.dags.pop(dag.dag_id, None)
             cause = f"the DAG id {dag.dag_id!r} is already defined at {first.file}:{first.line}"
-            raise DagError(cause, "give each DAG an id of its own", dag._defined_at)
+            raise DuplicateDagId(cause, "give each DAG an id of its own", dag._defined_at)
         self._places[dag.dag_id] = dag._defined_at
         dag.resolve_template_files()
         if self._dialect:
@@ -158,7 +158,8 @@ def _execute(file: str, loader: Any) -> tuple[ModuleType, list[DAG]]:
         exec(code, vars(module))
     # isinstance() would wake lazy proxies among the globals.
     named = [value for value in vars(module).values() if issubclass(type(value), DAG)]
-    dags = list({id(dag): dag for dag in (*registered, *named)}.values())
+    children = [child for dag in (*registered, *named) for child in dag.subdags]
+    dags = list({id(dag): dag for dag in (*registered, *named, *children)}.values())
     for dag in dags:
         dag.fileloc = file
         if dag._defined_at.file != file:

@@ -304,6 +304,12 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
         return self._task_display_name or self.task_id
 
     @property
+    def priority_weight_total(self) -> int:
+        rule = str(self.weight_rule)
+        relatives = self.get_flat_relatives(upstream=rule == "upstream") if rule in ("upstream", "downstream") else []
+        return sum(task.priority_weight for task in (self, *relatives))
+
+    @property
     def label(self) -> str:
         prefix = self.task_group.child_id("") if self.task_group else ""
         return self._task_display_name or self.task_id.removeprefix(prefix)

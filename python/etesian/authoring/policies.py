@@ -10,9 +10,10 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring.errors import DagError, Diagnostic, Place, Unsupported
+from etesian.authoring.errors import DagError, Diagnostic, Unsupported
 from etesian.authoring.mutation import mutate
 from etesian.exceptions import AirflowClusterPolicyViolation
+from etesian.runtime.context import variable_policies
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
@@ -53,12 +54,7 @@ def load_policies() -> list[Any]:
     """The modules that have policies, in the order in which Airflow calls them."""
     local = [importlib.import_module(_MODULE)] if importlib.util.find_spec(_MODULE) else []
     modules = [*local, *(entry.load() for entry in _PACKAGED)]
-    for code in (getattr(hook, "__code__", None) for hook in hooks(modules, "get_airflow_context_vars")):
-        raise Unsupported(
-            "the cluster policy get_airflow_context_vars is not supported",
-            "set the variables in the environment of etesian, or in a task's env",
-            code and Place(code.co_filename, code.co_firstlineno),
-        )
+    variable_policies[:] = hooks(modules, "get_airflow_context_vars")
     return modules
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from etesian.runtime import engine
 from etesian.utils.types import NOTSET
@@ -47,6 +47,8 @@ class LazySequence(Sequence[Any]):
 class Results(LazySequence):
     """A mapped task's XComs with one key, by map index. Instances that pushed none leave no gap."""
 
+    reads_results = True
+
     def __init__(self, dag_id: str, run_id: str, task_id: str, key: str) -> None:
         self._which = {"dag_id": dag_id, "run_id": run_id, "task_id": task_id, "key": key}
         self._length: int | None = None
@@ -57,7 +59,16 @@ class Results(LazySequence):
         return self._length
 
     def item(self, index: int) -> Any:
-        return self._read(index, 1)[0]
+        if not (found := self._read(index, 1)):
+            raise IndexError(f"task {self._which['task_id']!r} has no result number {index}")
+        return found[0]
+
+    def item_of(self, ti: Any) -> Any:
+        """The item of an instance whose task is mapped over this alone."""
+        from etesian.runtime import serialization
+
+        text = engine.request("xcom.aligned", **self._which, map_index=ti.map_index, reader_id=ti.task_id)
+        return self.item(ti.map_index) if text is None else serialization.loads(text)
 
     def __iter__(self) -> Iterator[Any]:
         offset = 0
@@ -73,19 +84,21 @@ class Results(LazySequence):
 
 
 def pages_of(result: Any) -> list[tuple[str, Any]]:
-    """Further XComs for a long list that is mapped over, so that an instance need not read all of it."""
-    if not isinstance(result, (list, tuple, LazySequence)) or len(result) <= _PAGE:
+    """Further XComs for a long list or dict that is mapped over, so that an instance need not read all of it."""
+    if not isinstance(result, (list, tuple, dict, LazySequence)) or len(result) <= _PAGE:
         return []
-    items = list(result)
+    kind = dict if isinstance(result, dict) else list
+    items = list(result.items() if isinstance(result, dict) else result)
     starts = range(0, len(items), _PAGE)
-    pages = [(f"{_PAGE_KEY}{number}", items[start : start + _PAGE]) for number, start in enumerate(starts)]
-    return [(_PAGE_KEY, [len(items), _PAGE]), *pages]
+    pages = [(f"{_PAGE_KEY}{number}", kind(items[start : start + _PAGE])) for number, start in enumerate(starts)]
+    return [(_PAGE_KEY, [len(items), _PAGE, kind is dict]), *pages]
 
 
 class Paged(LazySequence):
-    """Reads what `pages_of` stored."""
+    """Reads what `pages_of` stored. The items of a dict are its (key, value) pairs."""
 
-    def __init__(self, read: Callable[[str], Any], length: int, page_size: int) -> None:
+    def __init__(self, read: Callable[[str], Any], length: int, page_size: int, is_dict: bool) -> None:
+        self.is_dict = is_dict
         self._read = read
         self._length = length
         self._page_size = page_size
@@ -100,7 +113,8 @@ class Paged(LazySequence):
 
     def item(self, index: int) -> Any:
         number, position = divmod(index, self._page_size)
-        return self._read(f"{_PAGE_KEY}{number}")[position]
+        page = self._read(f"{_PAGE_KEY}{number}")
+        return (list(page.items()) if self.is_dict else page)[position]
 
 
 class Mapped(LazySequence):
@@ -113,6 +127,13 @@ class Mapped(LazySequence):
 
     def item(self, index: int) -> Any:
         return self._function(self._source[index])
+
+    def item_of(self, ti: Any) -> Any:
+        return self._function(cast(Results, self._source).item_of(ti))
+
+    @property
+    def reads_results(self) -> bool:
+        return getattr(self._source, "reads_results", False)
 
     def __iter__(self) -> Iterator[Any]:
         return map(self._function, self._source)

@@ -43,15 +43,15 @@ def settle_dialect(dag: DAG, file_signs: list[Sign]) -> list[Diagnostic]:
     runs_as = f"DAG {dag.dag_id!r} runs with Airflow {dag.dialect}'s rules"
     if sign and sign.dialect != dag.dialect:
         cause = f"{runs_as}, fixed by a setting or by its earlier runs, but {sign.name} is Airflow {sign.dialect}'s"
-        return [diagnostic(Place(sign.file, sign.line), cause, _FIX)]
+        return [diagnostic(Place(sign.file, sign.line), cause, _FIX, code="ambiguous-dialect")]
     if fixed:
         return []
     if sign and (new := next((each for each in file_signs if each.dialect != sign.dialect), None)):
         cause = f"{runs_as} because it uses {sign.name}, although it also uses {new.name}, which is Airflow 3's"
-        return [diagnostic(Place(sign.file, sign.line), cause, _FIX)]
+        return [diagnostic(Place(sign.file, sign.line), cause, _FIX, code="ambiguous-dialect")]
     if not sign and (difference := _what_would_differ(dag)):
         cause = f"{runs_as}, since nothing in it shows which version it was written for; in Airflow 2 {difference}"
-        return [diagnostic(dag._defined_at, cause, _FIX)]
+        return [diagnostic(dag._defined_at, cause, _FIX, code="ambiguous-dialect")]
     return []
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from etesian.authoring import lateness
+from etesian.authoring import lateness, settings
 from etesian.authoring.errors import DagError, Diagnostic, Unsupported, diagnostic
 from etesian.exceptions import ParamValidationError
 from etesian.states import TriggerRule
@@ -63,8 +63,10 @@ def _task_faults(task: BaseOperator) -> Iterator[DagError]:
         yield DagError(f"sla has to be a timedelta, not {task.sla!r}")
     if task.run_as_user and task.run_as_user != pwd.getpwuid(os.geteuid()).pw_name:
         yield Unsupported(f"run_as_user={task.run_as_user!r} is not supported", "use `sudo -u` in the task's command")
-    if task.executor and not task.executor.endswith("LocalExecutor"):
-        yield Unsupported(f"executor={task.executor!r} is not supported", "remove it: tasks run on this machine")
+    if task.executor:
+        in_use = (settings.text("core", "executor") or "LocalExecutor").rpartition(".")[2]
+        if task.executor.rpartition(".")[2] != in_use:
+            yield Unsupported(f"executor={task.executor!r} is not supported", f"remove it: every task runs on {in_use}")
     if task.expansion and task.trigger_rule == TriggerRule.ALWAYS and any(task.expansion.producers()):
         yield DagError("it is mapped over a task's result, so it cannot have the trigger rule always", "use all_done")
     if task.is_setup and task.is_teardown:
@@ -83,6 +85,5 @@ def warnings_for(dag: DAG) -> Iterator[Diagnostic]:
         yield diagnostic(dag._defined_at, f"access_control of {dag.dag_id!r} is not enforced: etesian has no roles")
     yield from lateness.warnings_for(dag)
     for name in (name for name in (*_DAG_ARGUMENTS, "schedule_interval") if name in dag.default_args):
-        yield diagnostic(
-            dag._defined_at, f"{name} in default_args has no effect on {dag.dag_id!r}", "pass it to DAG() itself"
-        )
+        cause = f"{name} in default_args has no effect on {dag.dag_id!r}"
+        yield diagnostic(dag._defined_at, cause, "pass it to DAG() itself", code="unused-default-arg")

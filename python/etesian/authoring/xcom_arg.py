@@ -187,6 +187,8 @@ class _Combined(XComArg):
                 raise ValueError(f"{self._method}() needs a list or a dict, but {part!r} gave {type(value).__name__}")
             if isinstance(value, dict):
                 value = list(value if self._method == "concat" else value.items())
+            elif isinstance(value, Paged) and value.is_dict and self._method == "concat":
+                value = Mapped(value, lambda pair: pair[0])
             sources.append(value)
         return self._combine(sources)
 

@@ -5,19 +5,30 @@ from __future__ import annotations
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import quote, urlencode
 
 from etesian import timezone
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.params import ParamsDict
-from etesian.exceptions import AirflowException, HITLRejectException, HITLTimeoutError, HITLTriggerEventError
+from etesian.exceptions import (
+    AirflowException,
+    AirflowOptionalProviderFeatureException,
+    HITLRejectException,
+    HITLTimeoutError,
+    HITLTriggerEventError,
+)
 from etesian.operators.branch import BranchMixIn, SkipMixin
 from etesian.runtime.approvals import HITLTrigger, HITLUser, upsert_hitl_detail
 from etesian.runtime.configuration import conf
 
 if TYPE_CHECKING:
     from etesian.runtime.context import Context
+
+
+def request_input(**question: Any) -> NoReturn:
+    """It imports and then fails in Airflow 3.1 too."""
+    raise AirflowOptionalProviderFeatureException("request_input() needs Airflow 3.4: ask in a HITLOperator instead")
 
 
 class HITLOperator(BaseOperator):

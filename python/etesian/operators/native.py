@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 Class = TypeVar("Class", bound=type)
 
 # What runs during or after a wait, and so would be cut off if the engine finished the attempt.
-_FINISHING = ("execute", "poke", "execute_complete", "post_execute")
+_FINISHING = ("execute", "poke", "get_count", "execute_complete", "post_execute")
 _PREPARING = ("pre_execute", "template_fields", "render_template_fields", "get_env", "choose_branch")
 
 _shipped: dict[type, dict[str, Any]] = {}

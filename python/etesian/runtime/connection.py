@@ -168,6 +168,16 @@ class Connection:
 
         return hook_for(self, hook_params)
 
+    def test_connection(self) -> tuple[bool, str]:
+        try:
+            hook = self.get_hook()
+            if not hasattr(hook, "test_connection"):
+                return False, f"{type(hook).__name__} has no test_connection method"
+            worked, message = hook.test_connection()
+        except Exception as error:
+            return False, str(error)
+        return worked, message
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Connection) and vars(self) == vars(other)
 

@@ -111,6 +111,21 @@ AIRFLOW_VAR_NAME_FORMAT_MAPPING = {
 }
 
 
+# The cluster policies named get_airflow_context_vars. The first that answers decides.
+variable_policies: list[Callable[[Any], Any]] = []
+
+
+def _from_policies(context: Mapping[str, Any], in_env_var_format: bool) -> dict[str, str]:
+    answers = (policy(context) for policy in variable_policies)
+    prefix = "AIRFLOW_CTX_" if in_env_var_format else "airflow.ctx."
+    found = {}
+    for name, value in next((each for each in answers if each is not None), {}).items():
+        if not isinstance(name, str) or not isinstance(value, str):
+            raise TypeError(f"get_airflow_context_vars must give strings, and {name!r} is a {type(value).__name__}")
+        found[name if name.startswith(prefix) else prefix + (name.upper() if in_env_var_format else name)] = value
+    return found
+
+
 def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool = False) -> dict[str, str]:
     """What identifies the task, as `airflow.ctx.dag_id` and so on, or as `AIRFLOW_CTX_DAG_ID`."""
     task, ti, run = context.get("task"), context.get("task_instance"), context.get("dag_run")
@@ -128,7 +143,7 @@ def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool 
         "try_number": getattr(ti, "try_number", None),
         "dag_run_id": getattr(run, "run_id", None),
     }
-    return {
+    return _from_policies(context, in_env_var_format) | {
         f"AIRFLOW_CTX_{name.upper()}" if in_env_var_format else f"airflow.ctx.{name}": str(value)
         for name, value in values.items()
         if value

@@ -265,6 +265,10 @@ class TaskInstance:
         return self.task.operator_name if self.task else None
 
     @property
+    def task_display_name(self) -> str:
+        return str(self.task.task_display_name) if self.task else self.task_id
+
+    @property
     def next_try_number(self) -> int:
         return self.try_number + 1
 

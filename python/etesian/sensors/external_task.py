@@ -90,16 +90,20 @@ class ExternalTaskSensor(EngineSensor):
             raise ValueError(f"external_task_ids names a task twice: {self.external_task_ids}")
         if self.check_existence:
             self._check_for_existence()
-        self._dates = [as_instant(date, "the external date").isoformat() for date in self._get_dttm_filter(context)]
+        dates = [as_instant(date, "the external date") for date in self._get_dttm_filter(context)]
+        self._dates = [date.isoformat() for date in dates]
         self.log.info("Poking for %s on %s", self._target(), ", ".join(self._dates))
-        runs = self._states_by_run()
-        if self._reached(runs, self.failed_states):
+        if self.failed_states and self.get_count(dates, None, self.failed_states) > 0:
             raise self._failure()
-        if self._reached(runs, self.skipped_states):
+        if self.skipped_states and self.get_count(dates, None, self.skipped_states) > 0:
             raise AirflowSkipException(f"{self._target()} is in one of skipped_states")
-        allowed = state_names(self.allowed_states)
-        complete = [states for states in runs if len(states) >= len(self._task_ids())]
-        return sum(all(state in allowed for state in states) for states in complete) == len(set(self._dates))
+        return self.get_count(dates, None, self.allowed_states) == len(set(self._dates))
+
+    def get_count(self, dttm_filter: Sequence[datetime], session: Any, states: list[Any]) -> float:
+        """How many runs of those dates are in one of `states`. A run with only some of its tasks so is a fraction."""
+        names = state_names(states)
+        runs = self._states_by_run(dttm_filter)
+        return sum(sum(state in names for state in run) / max(len(run), len(self._task_ids())) for run in runs)
 
     def _get_dttm_filter(self, context: Context) -> Sequence[datetime]:
         own = run_moment(context)
@@ -115,11 +119,11 @@ class ExternalTaskSensor(EngineSensor):
         self._dates_follow_history = any(method != "setting.get" for method in requests)
         return list(dates) if isinstance(dates, list | tuple) else [dates]
 
-    def _states_by_run(self) -> list[list[str | None]]:
+    def _states_by_run(self, dates: Sequence[datetime]) -> list[list[str | None]]:
         """The states of what is awaited, for each external run that exists."""
-        if not self._dates:
+        if not dates:
             return []
-        query = {"dag_id": self.external_dag_id, "logical_dates": self._dates}
+        query = {"dag_id": self.external_dag_id, "logical_dates": [each.isoformat() for each in dates]}
         if not self._awaits_tasks():
             return [[run["state"]] for run in engine.request("run.find", **query)]
         chosen = {"task_ids": self._task_ids()} if self.external_task_ids else {"group_id": self.external_task_group_id}
@@ -127,10 +131,6 @@ class ExternalTaskSensor(EngineSensor):
         for row in engine.request("task.find", **query, **chosen):
             runs.setdefault(row["run_id"], []).append(row["state"])
         return list(runs.values())
-
-    def _reached(self, runs: list[list[str | None]], states: list[Any]) -> bool:
-        names = state_names(states)
-        return any(state in names for run in runs for state in run)
 
     def _check_for_existence(self) -> None:
         dag = engine.request("dag.get", dag_id=self.external_dag_id)

@@ -91,3 +91,18 @@ class FileDeleteTrigger(BaseEventTrigger):
             await asyncio.sleep(self.poke_interval)
         os.remove(self.filepath)
         yield TriggerEvent(True)
+
+
+class DirectoryFileDeleteTrigger(FileDeleteTrigger):
+    def __init__(self, *, directory: str, filename: str, poke_interval: float = 5) -> None:
+        super().__init__(os.path.join(directory, filename), poke_interval)
+        self.directory = directory
+        self.filename = filename
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        arguments = {"directory": self.directory, "filename": self.filename, "poke_interval": self.poke_interval}
+        return f"{__name__}.DirectoryFileDeleteTrigger", arguments
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        async for _ in super().run():
+            yield TriggerEvent({"filepath": self.filepath})

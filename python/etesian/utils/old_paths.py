@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import importlib
 import os
-import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -33,11 +32,6 @@ def install_hint(module: str | None) -> str | None:
 
 class OldPathFinder:
     """A finder and loader for `sys.meta_path`."""
-
-    @classmethod
-    def install(cls) -> None:
-        if cls not in sys.meta_path:
-            sys.meta_path.append(cls)
 
     @classmethod
     def find_spec(cls, name: str, path: object = None, target: object = None) -> ModuleSpec | None:

@@ -5,7 +5,6 @@ Both `from airflow.operators import MyOperator` and `from airflow.operators.my_p
 
 from __future__ import annotations
 
-import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -38,11 +37,6 @@ def class_named(package: str, name: str) -> Any:
 
 class PluginFinder:
     """A finder and loader for `sys.meta_path`."""
-
-    @classmethod
-    def install(cls) -> None:
-        if cls not in sys.meta_path:
-            sys.meta_path.append(cls)
 
     @classmethod
     def find_spec(cls, name: str, path: object = None, target: object = None) -> ModuleSpec | None:

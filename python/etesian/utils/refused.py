@@ -86,10 +86,6 @@ class AssetAliasDetails(AssetDetails):
     pass
 
 
-class SubDagOperator(metaclass=_RefusesUse):
-    remedy = "put the tasks in a TaskGroup"
-
-
 NEW_SESSION: Any = None
 
 

@@ -25,12 +25,10 @@ NOT_RUN = {
     "example_external_task_marker_child": "waits ten minutes for a task group that its parent lacks",
     "example_external_task": "waits for a run that only a scheduler would start",
     "example_sensors": "Airflow's dag.test() ignores the timeouts of deferred tasks, and waits an hour",
-    r"example_subdag_operator.*": "SubDAGs are refused",
+    r"example_subdag_operator.*": "a SubDagOperator fails when it runs",
 }
-# It fails in Airflow 3.1.8, and succeeds in etesian as its counterpart does in 2.11.2.
+# Another example gives its inlet's URI a second name. Airflow 3.1.8 then disables one of the two, and fails its tasks.
 ENDS_DIFFERENTLY = {"runs/read_asset_event"}
-# These are left out of the comparison.
-REFUSED = {"example_subdag_operator.py": "example_subdag_operator"}
 
 
 def observe(cli, folder, release, jobs, pattern):
@@ -56,7 +54,6 @@ def observe(cli, folder, release, jobs, pattern):
             "AIRFLOW__ETESIAN__DIALECT": "2" if release.startswith("airflow-2") else "3",
             "AIRFLOW_CONN_FS_DEFAULT": '{"conn_type": "fs", "extra": {"path": "/"}}',
             "PYTHONPATH": os.pathsep.join([home, str(folder).rpartition("/airflow/")[0]]),
-            "PYTHONDONTWRITEBYTECODE": "1",
             "PIP_RETRIES": "0",
         }
         out = Path(home, "observed.json")
@@ -74,13 +71,11 @@ def compare(cli, folder, release, jobs=1, pattern=".*"):
     recorded = json.loads((HERE / f"{release}.json").read_text())
     observed = observe(cli, folder, release, jobs, pattern)
     for file, error in observed["import_errors"].items():
-        if file not in REFUSED:
-            yield f"{file}: {error}"
+        yield f"{file}: {error}"
     for part in ("edges", "runs"):
         # The Kubernetes examples define their DAGs only where that library is installed, so etesian may have more.
         for dag_id, expected in recorded[part].items():
-            is_exception = dag_id.startswith(tuple(REFUSED.values())) or f"{part}/{dag_id}" in ENDS_DIFFERENTLY
-            if not is_exception and (part == "edges" or re.fullmatch(pattern, dag_id)):
+            if f"{part}/{dag_id}" not in ENDS_DIFFERENTLY and (part == "edges" or re.fullmatch(pattern, dag_id)):
                 yield from differences(expected, observed[part].get(dag_id), f"{part}/{dag_id}")
 
 

@@ -20,6 +20,8 @@ _CONTEXT_PARAMETERS = {"ti", "task_instance", "context"}
 
 def of_task(task: BaseOperator) -> dict[str, Any]:
     kind = task.operator_class
+    if refusal := getattr(kind, "_refusal", None):
+        return {"unsupported": [{"cause": refusal[0], "fix": refusal[1], "is_certain": True}]}
     function = argument(task, "python_callable")
     is_method = function is None
     if is_method:

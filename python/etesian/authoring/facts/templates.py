@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import TYPE_CHECKING, Any
 
+from etesian.authoring import settings
 from etesian.authoring.facts.sources import argument, overrides
 from etesian.authoring.values import ResolveMixin, members
 
@@ -48,7 +50,7 @@ def of_task(task: BaseOperator) -> dict[str, Any]:
         elif isinstance(value, str):
             is_file = field != "skip_if" and value.endswith(suffixes)
             if is_file or has_options or _MARK.search(_PLAIN.sub(" ", value)):
-                uses += _read_with_jinja(task.dag, field, value, is_file)
+                uses += _read_with_jinja(task, field, value, is_file)
             elif "{{" in value:
                 uses.append({"field": field, "text": "".join(_PLAIN.findall(value))})
     if uses and overrides(kind, *_RENDERING):
@@ -56,7 +58,21 @@ def of_task(task: BaseOperator) -> dict[str, Any]:
     return {"pulls": pulls, "templates": uses} if uses or has_options else {"pulls": pulls}
 
 
-def _read_with_jinja(dag: DAG, field: str, value: str, is_file: bool) -> list[dict[str, Any]]:
+def _read_with_jinja(task: BaseOperator, field: str, value: str, is_file: bool) -> list[dict[str, Any]]:
     from etesian.authoring.facts import jinja_reading
 
-    return [{"field": field, **use} for use in jinja_reading.read(dag, value, is_file)]
+    uses = [{"field": field, **use} for use in jinja_reading.read(task.dag, value, is_file)]
+    for use in uses:
+        if "faults" in use and task.upstream_task_ids and _searches_elsewhere(task.dag):
+            # An earlier task may write a missing file there.
+            use["faults"] = [
+                fault | {"unsure": True} if fault["kind"] in ("file", "include") else fault for fault in use["faults"]
+            ]
+    return uses
+
+
+def _searches_elsewhere(dag: DAG) -> bool:
+    own = tuple(os.path.join(folder, "") for folder in (dag.folder, settings.text("core", "dags_folder")) if folder)
+    return not all(
+        os.path.join(os.path.abspath(folder), "").startswith(own) for folder in dag.template_searchpath or ()
+    )

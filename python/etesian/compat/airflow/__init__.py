@@ -1,5 +1,7 @@
 """etesian's own `airflow`: the import paths of Airflow 1.10, 2 and 3, leading to the `etesian` package."""
 
+import sys
+
 from airflow.version import version as __version__
 from etesian.authoring.assets import Asset, Dataset
 from etesian.authoring.dag import DAG
@@ -12,5 +14,4 @@ from etesian.utils.plugin_imports import PluginFinder
 __all__ = ["DAG", "AirflowException", "Asset", "Dataset", "XComArg", "__version__"]
 
 reach_submodules(__name__)
-OldPathFinder.install()
-PluginFinder.install()
+sys.meta_path += [finder for finder in (OldPathFinder, PluginFinder) if finder not in sys.meta_path]

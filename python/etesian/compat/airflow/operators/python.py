@@ -1,3 +1,4 @@
+from etesian.authoring.decorators import task
 from etesian.operators.python import BranchPythonOperator, PythonOperator, ShortCircuitOperator
 from etesian.operators.virtualenv import (
     BranchExternalPythonOperator,
@@ -18,4 +19,5 @@ __all__ = [
     "ShortCircuitOperator",
     "get_current_context",
     "is_venv_installed",
+    "task",
 ]

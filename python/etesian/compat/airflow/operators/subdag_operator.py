@@ -1,3 +1,3 @@
-from etesian.utils.refused import SubDagOperator
+from etesian.operators.unrunnable import SkippedStatePropagationOptions, SubDagOperator
 
-__all__ = ["SubDagOperator"]
+__all__ = ["SkippedStatePropagationOptions", "SubDagOperator"]

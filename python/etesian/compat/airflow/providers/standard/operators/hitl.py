@@ -1,3 +1,3 @@
-from etesian.operators.hitl import ApprovalOperator, HITLBranchOperator, HITLEntryOperator, HITLOperator
+from etesian.operators.hitl import ApprovalOperator, HITLBranchOperator, HITLEntryOperator, HITLOperator, request_input
 
-__all__ = ["ApprovalOperator", "HITLBranchOperator", "HITLEntryOperator", "HITLOperator"]
+__all__ = ["ApprovalOperator", "HITLBranchOperator", "HITLEntryOperator", "HITLOperator", "request_input"]

@@ -1,3 +1,3 @@
-from etesian.sensors.triggers import FileDeleteTrigger, FileTrigger
+from etesian.sensors.triggers import DirectoryFileDeleteTrigger, FileDeleteTrigger, FileTrigger
 
-__all__ = ["FileDeleteTrigger", "FileTrigger"]
+__all__ = ["DirectoryFileDeleteTrigger", "FileDeleteTrigger", "FileTrigger"]

@@ -1,0 +1,58 @@
+"""`DAG.partial_subset()`."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from etesian.authoring.dag import DAG
+    from etesian.authoring.operator import BaseOperator
+
+Selection = str | re.Pattern[str] | Iterable[str]
+
+
+def subset(dag: DAG, selection: Selection, downstream: bool, upstream: bool, direct_upstream: bool) -> DAG:
+    """A copy with the selected tasks, the relatives asked for, and the setups and teardowns that those need."""
+    selected = {dag.task_dict[task_id] for task_id in _matching(dag, selection)}
+    below = {each for task in selected if downstream for each in task.get_flat_relatives(upstream=False)}
+    above = {each for task in selected if upstream for each in task.get_flat_relatives(upstream=True)}
+    kept = selected | below | above
+    kept.update(*(_brackets(task) for task in selected | below if not task.is_setup and not task.is_teardown))
+    for setup in (task for task in selected | above if task.is_setup):
+        kept.update(task for task in setup.downstream_list if task.is_teardown)
+    if direct_upstream:
+        kept.update(*(task.upstream_list for task in kept))
+
+    part = copy.deepcopy(dag)
+    dropped = dag.task_dict.keys() - {task.task_id for task in kept}
+    part.task_dict = {task_id: task for task_id, task in part.task_dict.items() if task_id not in dropped}
+    groups = part.task_group.get_task_group_dict().values()
+    dropped.update(group.node_id for group in groups if all(task.task_id in dropped for task in group))
+    for group in groups:
+        group.children = {name: child for name, child in group.children.items() if name not in dropped}
+    part.task_group_dict = {name: group for name, group in part.task_group_dict.items() if name not in dropped}
+    for node in (*part.tasks, *groups):
+        node.upstream_task_ids -= dropped
+        node.downstream_task_ids -= dropped
+    return part
+
+
+def _matching(dag: DAG, selection: Selection) -> Iterable[str]:
+    """Text is a regular expression in Airflow 2, and a part of the id in 3."""
+    if not isinstance(selection, str | re.Pattern):
+        return dag.task_dict.keys() & set(selection)
+    pattern = re.escape(selection) if isinstance(selection, str) and dag.dialect == 3 else selection
+    return [task_id for task_id in dag.task_dict if re.search(pattern, task_id)]
+
+
+def _brackets(task: BaseOperator) -> Iterable[BaseOperator]:
+    """The setups above a task whose scope it is in, and their teardowns below it."""
+    below = task.get_flat_relative_ids(upstream=False)
+    for setup in (each for each in task.get_flat_relatives(upstream=True) if each.is_setup):
+        teardowns = [each for each in setup.downstream_list if each.is_teardown]
+        later = [each for each in teardowns if each.task_id in below]
+        if later or not teardowns:
+            yield from (setup, *later)

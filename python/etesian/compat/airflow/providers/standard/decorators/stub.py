@@ -1,0 +1,3 @@
+from etesian.authoring.decorators import task
+
+stub = task.stub
