@@ -48,8 +48,9 @@ class Recorder(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         # Only a trigger uses aiohttp, so this page is missing until the sensor has deferred.
         if self.path == "/later" and "aiohttp" not in self.headers["User-Agent"]:
-            return self.send_error(404)
-        self.answer(b'{"total": 5}')
+            self.send_error(404)
+        else:
+            self.answer(b'{"total": 5}')
 
     def do_POST(self):
         self.server.posts.append((self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))

@@ -28,8 +28,9 @@ class _AssetMainOperator(PythonOperator):
         from etesian.runtime.asset_events import resolve
 
         # Its own needs no look-up, so a file outside the dags folder can be tested too.
-        at_hand = {"self": each for each in self.outlets if getattr(each, "name", None) == self._own_name}
-        at_hand["context"] = context
+        at_hand: dict[str, Any] = {"context": context}
+        if own := [each for each in self.outlets if getattr(each, "name", None) == self._own_name]:
+            at_hand["self"] = own[0]
         return {
             name: at_hand[name]
             if name in at_hand
