@@ -191,7 +191,9 @@ void Core::load(Run record) {
     slot.task = &run.dag->tasks[at];
     slot.position = at;
     slot.own.unfinished = 1;
-    slot.indirect_setups.unfinished = static_cast<int>(slot.task->indirect_setups.size());
+    for (const int setup : slot.task->indirect_setups) {
+      slot.indirect_setups.unfinished += in_step(*slot.task, run.dag->tasks[setup]) ? 0 : 1;
+    }
     for (const int parent : slot.task->upstream) {
       if (in_step(*slot.task, run.dag->tasks[parent])) continue;
       ++slot.upstream.unfinished;

@@ -13,6 +13,8 @@ constexpr long long most_instances = 1'000'000;
 void Core::expand(ActiveRun& run, int index) {
   Slot& slot = run.slots[index];
   Names unfinished;
+  // A try from before an edit made the task mapped must end before instances replace its record.
+  if (run.slots[slot.position].record.attempt_id) unfinished.push_back(slot.task->task_id);
   const std::optional<long long> length = measure(run, slot.task->length.value(), unfinished);
   if (!unfinished.empty()) return watch({run.serial, index}, run.record.dag_id, unfinished);
   if (!length) {
@@ -92,7 +94,8 @@ void Core::resize(ActiveRun& run, int position, int length) {
   } else if (std::exchange(first.present, false)) {
     step_.changes.dropped.push_back(first.record);
     first.dirty = first.waits_on_past = false;
-    first.record.state = TaskState::Removed;
+    first.held_until.reset();
+    conclude(first.record, TaskState::Removed, {}, now_);
     account(run, position);
   }
 }

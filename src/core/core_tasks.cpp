@@ -120,8 +120,12 @@ Verdict Core::judge_dependencies(ActiveRun& run, int index) {
     upstream.add(parent.shown);
     if (parent.task->is_setup) setups.add(parent.shown);
   }
+  Tally indirect_setups = first.indirect_setups;
+  for (const int position : task.indirect_setups) {
+    if (in_step(task, run.dag->tasks[position])) indirect_setups.add(run.slots[peer(run, slot, position)].shown);
+  }
 
-  Verdict verdict = task.trigger_rule == TriggerRule::Always ? Verdict{} : judge_setups(first.indirect_setups);
+  Verdict verdict = task.trigger_rule == TriggerRule::Always ? Verdict{} : judge_setups(indirect_setups);
   if (verdict.next == Next::Run) verdict = judge_trigger_rule(task.trigger_rule, upstream, setups);
   if (verdict.next == Next::Run && std::ranges::any_of(task.upstream, [&](int position) {
         const Slot& parent = run.slots[peer(run, slot, position)];
@@ -435,7 +439,12 @@ void Core::show(ActiveRun& run, int index) {
   }
   for (const int guarded : slot.task->guarded) {
     wake({run.serial, guarded});
-    if (move(run.slots[guarded].indirect_setups)) wake_all(run.slots[guarded].instances);
+    Slot& below = run.slots[guarded];
+    if (!in_step(*slot.task, *below.task)) {
+      if (move(below.indirect_setups)) wake_all(below.instances);
+    } else if (slot.record.map_index < std::ssize(below.instances)) {
+      wake_all(subjects(run, slot, guarded));
+    }
   }
 }
 

@@ -52,5 +52,29 @@ TEST_F(Mapping, InAGroupEachItemIsJudgedByItsOwnParents) {
   EXPECT_EQ(running(), "last[1]@1 last[2]@1");
 }
 
+TEST_F(Mapping, AnEditThatMapsATaskAgainEndsTheRunOnceItsUnmappedTryIsOver) {
+  constexpr const char* mapped = R"("tasks": [{"task_id": "a", "length": 1}])";
+  given(1, mapped);
+  end("a[0]@1");
+  load(R"("tasks": [{"task_id": "a"}])");
+  ask(ClearTasks{{{run_on(1), {"a"}}}});
+  load(mapped);
+  ask(ClearTasks{{{.run = run_on(1), .task_ids = {"a"}, .map_indexes = {0}}}});
+  EXPECT_EQ(running(), "a@1");
+  end("a@1", {.outcome = Ending::Wait, .wait = Condition{.at = day(2)}});
+  end("a[0]@1");
+  EXPECT_EQ(runs(), "success");
+}
+
+TEST_F(Mapping, InAGroupASetupGuardsOnlyItsOwnItem) {
+  given(1, R"("tasks": [{"task_id": "setup", "is_setup": true, "length": 2, "mapped_group": "g"},
+      {"task_id": "near", "upstream": ["setup"], "length": 2, "mapped_group": "g"},
+      {"task_id": "far", "upstream": ["near"], "length": 2, "mapped_group": "g", "trigger_rule": "all_done"}])");
+  fail("setup[0]@1");
+  end("setup[1]@1");
+  end("near[1]@1");
+  EXPECT_EQ(running(), "far[1]@1");
+}
+
 }  // namespace
 }  // namespace etesian
