@@ -13,6 +13,13 @@ int migrate_database(const Invocation& in) {
   return 0;
 }
 
+int check_database(const Invocation& in) {
+  Workspace workspace(in.settings());
+  check_for_damage(workspace.store());
+  fmt::print("The database is sound and up to date\n");
+  return 0;
+}
+
 struct Cleaning {
   bool runs = true, asset_events = true;
 };
@@ -108,9 +115,10 @@ void add_db_commands(Commands& commands) {
   commands.push_back(
       {"db migrate", "Create or upgrade the database; other commands do so too", of_migrate, migrate_database});
   // The names that start-up scripts written for Airflow use.
-  for (const char* name : {"db init", "db upgrade", "db check"}) {
+  for (const char* name : {"db init", "db upgrade"}) {
     commands.push_back({name, "The same as 'db migrate'", of_migrate, migrate_database, true});
   }
+  commands.push_back({"db check", "Look for damage in the database", {}, check_database});
   commands.push_back({"db clean",
                       "Delete old finished runs, with their tasks, XComs and callbacks, and old asset events",
                       {required_option("--clean-before-timestamp", "Runs that started before this time"),

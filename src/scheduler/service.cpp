@@ -14,6 +14,7 @@
 #include "scheduler/mailbox.hpp"
 #include "scheduler/pulse.hpp"
 #include "scheduler/watchers.hpp"
+#include "store/upkeep.hpp"
 
 namespace etesian {
 namespace {
@@ -55,12 +56,30 @@ void log_trouble(const std::optional<Diagnostic>& trouble) {
   announce("INFO", "The trouble is over, and work goes on");
 }
 
+/// SQLite would take an empty file for a new database, and every run of the past would be made again.
+void refuse_emptied_file(const Settings& settings) {
+  std::error_code absent;
+  const Path file = settings.database_file();
+  if (file_size(file, absent) != 0 || !exists(service_folder(settings) / "lock", absent)) return;
+  throw Failure(Diagnostic{{file},
+                           "the database file is empty, although a scheduler has used this home",
+                           "restore a backup, or remove the file to start afresh"});
+}
+
+/// A larger file would hold up the start, and is left to `db check`.
+Store open_checked_store(const Settings& settings) {
+  Store store = open_store(settings, Sees::RealRuns);
+  if (std::error_code absent; file_size(settings.database_file(), absent) <= size_t{64} << 20) check_for_damage(store);
+  return store;
+}
+
 }  // namespace
 
 Store open_store(const Settings& settings, Sees sees) {
   create_directories(settings.database_file().parent_path());
   std::optional<ServerAddress> server;
   if (const auto url = postgres_url(settings)) server = {*url, settings.text("etesian", "database_schema")};
+  if (!server) refuse_emptied_file(settings);
   return {settings.database_file(), sees, static_cast<int>(settings.integer("core", "default_pool_task_slot_count")),
           [&settings] { return settings.find("core", "fernet_key").value_or(""); }, std::move(server)};
 }
@@ -71,7 +90,7 @@ void announce(std::string_view level, std::string_view text) {
 
 Service::Service(const Settings& settings)
     : settings_(settings),
-      store_(open_store(settings, Sees::RealRuns)),
+      store_(open_checked_store(settings)),
       leadership_(settings, store_),
       standby_signals_(stop_signals(standby_loop_)) {
   // Losing the reader of our log, or a limit on file sizes, must not end the service.

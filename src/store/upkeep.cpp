@@ -126,6 +126,17 @@ long long clean_asset_events(Store& store, const std::vector<long long>& ids, co
   });
 }
 
+void check_for_damage(Store& store) {
+  Database& database = store.database();
+  if (database.server()) return;
+  const std::string verdict = database.first<std::string>("PRAGMA quick_check(1)").value();
+  if (verdict == "ok") return;
+  throw Failure(Diagnostic{.where = {database.first<std::string>("SELECT file FROM pragma_database_list").value()},
+                           .cause = "the database is damaged",
+                           .fix = "restore a backup; etesian will not overwrite the file",
+                           .detail = verdict});
+}
+
 void back_up(Store& store, const Path& target) {
   const Path draft = fmt::format("{}.{}.part", std::filesystem::absolute(target).string(), random_id());
   const Descriptor file = create_private_file(draft);

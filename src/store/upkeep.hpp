@@ -2,7 +2,7 @@
 
 #include "store/store.hpp"
 
-// Both jobs are safe beside a running service.
+// These jobs are safe beside a running service.
 namespace etesian {
 
 /// Finished runs that started before `before`, and that nothing depends on. Kept are each DAG's latest scheduled run
@@ -23,6 +23,9 @@ long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::o
 /// As clean_runs, and into the same archive.
 long long clean_asset_events(Store& store, const std::vector<long long>& ids, const std::optional<std::string>& archive,
                              size_t batch_size);
+
+/// Reads every page of a SQLite file, and throws a Failure if one is damaged. A server looks after its own.
+void check_for_damage(Store& store);
 
 /// Writes a consistent copy that only its owner can read. `target` is replaced in one step, once the copy is on disk.
 void back_up(Store& store, const Path& target);
