@@ -61,7 +61,8 @@ void FolderWatcher::scan() {
     } else {
       const std::string own = Inputs::for_path(path);
       const bool is_edited = file && file.mapped().inputs[own] != kit_.loader.inputs().stamp(own);
-      const bool must_rest = file && restless_[path] >= 3 && clock_now() < file.mapped().loaded_at + interval;
+      const bool must_rest =
+          file && restless_[path] >= 3 && std::chrono::abs(clock_now() - file.mapped().loaded_at) < interval;
       if (is_edited || !must_rest) load(path, is_edited);
     }
   }
@@ -114,8 +115,10 @@ void FolderWatcher::remember(const DagFile& file) {
 
 void FolderWatcher::tick() {
   const auto has_changed = [&](const auto& input) { return kit_.loader.inputs().stamp(input.first) != input.second; };
+  const Duration left = next_scan_ - clock_now();
+  const bool clock_went_back = left > kit_.settings.seconds("dag_processor", "min_file_process_interval") + 1s;
   try {
-    if (clock_now() >= next_scan_ || root_identity() != root_ || std::ranges::any_of(definitions_, has_changed))
+    if (left <= 0s || clock_went_back || root_identity() != root_ || std::ranges::any_of(definitions_, has_changed))
       request_scan();
   } catch (const StoreFailure&) {
     request_scan();

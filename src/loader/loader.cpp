@@ -232,8 +232,9 @@ void Loader::check_conf(const Dag& dag, const std::string& conf, std::function<v
 
 bool Loader::is_due(const DagFile& file, Inputs::Memo& memo) {
   const bool may_vary = !file.volatility.empty() || !file.errors.empty();
-  if (may_vary && clock_now() >= file.loaded_at + settings_.seconds("dag_processor", "min_file_process_interval"))
-    return true;
+  // The clock may have been set back.
+  const Duration age = std::chrono::abs(clock_now() - file.loaded_at);
+  if (may_vary && age >= settings_.seconds("dag_processor", "min_file_process_interval")) return true;
   return !inputs_.still_hold(file, memo);
 }
 

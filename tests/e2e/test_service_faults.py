@@ -1,9 +1,11 @@
 """Nothing is lost, and nothing runs twice, whatever is killed."""
 
+import contextlib
 import os
 import random
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -180,6 +182,17 @@ def test_a_file_that_hangs_holds_up_no_other(home):
     assert started(home, 1) == ["work"]
     write_dag(home, "later", ONCE, 'step("later")')
     assert started(home, 2) == ["work", "later"]
+
+
+@pytest.mark.sqlite_only
+def test_a_volatile_file_is_read_again_after_the_clock_is_set_back(home):
+    write_dag(home, "moving", body='note("imports", time.time())')
+    home.run("dags", "reserialize")
+    with contextlib.closing(sqlite3.connect(home.path / "etesian.db")) as database, database:
+        database.execute("UPDATE dag_file SET loaded_at = loaded_at * 2")
+    imports = len(home.lines("imports"))
+    home.start()
+    home.until(lambda: len(home.lines("imports")) > imports)
 
 
 @pytest.mark.sqlite_only
