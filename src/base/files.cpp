@@ -43,6 +43,9 @@ Result<std::string> read_file(const Path& path) {
 
 Result<std::string> read_text_file(const Path& path) {
   constexpr std::string_view mark = "\xEF\xBB\xBF";
+  if (std::error_code absent; file_size(path, absent) > size_t{64} << 20 && !absent) {
+    return Diagnostic{{path}, "the file is over the size limit of 64 MiB", "keep data in a file of its own"};
+  }
   Result<std::string> content = read_file(path);
   if (content && content->starts_with(mark)) return content->substr(mark.size());
   return content;

@@ -32,7 +32,7 @@ class Unloaded {
   explicit Unloaded(const Project& project) {
     for (const SourceFile& file : project.files) {
       if (file.errors.empty()) continue;
-      const Result<std::string> text = read_file(file.path);
+      const Result<std::string> text = read_text_file(file.path);
       const bool is_opaque = !text || file.path.ends_with(".zip") || computes_ids(*text);
       broken_.push_back({&file, text ? *text : "", is_opaque});
     }

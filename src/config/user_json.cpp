@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
+#include <vector>
 
 #include "base/text.hpp"
 
@@ -44,14 +46,68 @@ Result<std::string> mark_numbers(std::string_view text) {
   return marked;
 }
 
-void make_marked_numbers_opaque(Json& value) {
-  if (value.is_structured()) {
-    for (Json& member : value) make_marked_numbers_opaque(member);
-  } else if (value.is_string() && value.get_ref<std::string&>().starts_with(number_mark)) {
-    const std::string digits = value.get<std::string>().substr(number_mark.size());
-    if (needs_marking(digits)) value = Json::binary({digits.begin(), digits.end()});
+/// Takes the parser's events. The library's own builder searches an object for each key that it adds, which takes
+/// minutes for a large Variable.
+class TreeBuilder {
+ public:
+  bool null() { return add(nullptr); }
+  bool boolean(bool value) { return add(value); }
+  bool number_integer(Json::number_integer_t value) { return add(value); }
+  bool number_unsigned(Json::number_unsigned_t value) { return add(value); }
+  bool number_float(double value, const std::string& /*text*/) { return add(value); }
+  bool binary(Json::binary_t& bytes) { return add(std::move(bytes)); }
+  bool string(std::string& text) {
+    const std::string digits = text.starts_with(number_mark) ? text.substr(number_mark.size()) : "";
+    return needs_marking(digits) ? add(Json::binary({digits.begin(), digits.end()})) : add(std::move(text));
   }
-}
+  bool key(std::string& name) {
+    open_.back().keys.push_back(std::move(name));
+    return true;
+  }
+  bool start_array(size_t /*size*/) {
+    open_.emplace_back();
+    return true;
+  }
+  bool start_object(size_t size) { return start_array(size); }
+  bool end_array() { return add(close().values); }
+  /// As in Python, a key that is given twice has its first place and its last value.
+  bool end_object() {
+    Level level = close();
+    Json::object_t members;
+    members.reserve(level.keys.size());
+    std::unordered_map<std::string_view, Json*> known;
+    for (size_t at = 0; at < level.keys.size(); ++at) {
+      Json*& member = known[level.keys[at]];
+      if (member == nullptr) member = &members.emplace_back(level.keys[at], nullptr).second;
+      *member = std::move(level.values[at]);
+    }
+    return add(std::move(members));
+  }
+  template <class Error>
+  bool parse_error(size_t /*at*/, const std::string& /*token*/, const Error& error) {
+    throw Error(error);
+  }
+
+  Json result() { return std::move(open_.front().values.front()); }
+
+ private:
+  struct Level {
+    std::vector<std::string> keys;
+    Json::array_t values;
+  };
+
+  bool add(Json value) {
+    open_.back().values.push_back(std::move(value));
+    return true;
+  }
+  Level close() {
+    Level level = std::move(open_.back());
+    open_.pop_back();
+    return level;
+  }
+
+  std::vector<Level> open_ = std::vector<Level>(1);
+};
 
 void write_like_python(const Json& value, int indent, bool ascii, int depth, std::string& text) {
   const auto scalar = [&](const Json& json) { return json.dump(-1, ' ', ascii, Json::error_handler_t::replace); };
@@ -99,9 +155,9 @@ Result<Json> parse_user_json(std::string_view text) {
   const Result<std::string> marked = mark_numbers(text);
   if (!marked) return marked.error();
   try {
-    Json value = Json::parse(*marked);
-    make_marked_numbers_opaque(value);
-    return value;
+    TreeBuilder builder;
+    Json::sax_parse(*marked, &builder);
+    return builder.result();
   } catch (const Json::parse_error& error) {
     const std::string_view read = std::string_view(*marked).substr(0, error.byte - 1);
     std::string_view reason = error.what();

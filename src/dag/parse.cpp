@@ -1,4 +1,6 @@
+#include <bit>
 #include <set>
+#include <span>
 
 #include "base/text.hpp"
 #include "dag/dag.hpp"
@@ -23,8 +25,24 @@ std::optional<std::string> params_in(const Json& object) {
   return object.contains("params") ? optional_member<std::string>(object, "params") : "{}";
 }
 
+constexpr size_t most_tasks = 250'000;
+
+/// People write sys.maxsize for "no limit", which would wrap round to -1.
+template <class Number>
+void saturate(const Json& object, const char* name, Number& number) {
+  constexpr double largest = 2e9;
+  const auto given = object.find(name);
+  if (given != object.end() && given->is_number())
+    number = static_cast<int>(std::clamp(given->get<double>(), -largest, largest));
+}
+
 Task read_task(const Json& json, const Dag& dag) {
   auto task = json.get<Task>();
+  saturate(json, "retries", task.retries);
+  saturate(json, "pool_slots", task.pool_slots);
+  saturate(json, "priority_weight", task.priority_weight);
+  saturate(json, "max_active_tis_per_dag", task.max_active_tis_per_dag);
+  saturate(json, "max_active_tis_per_dagrun", task.max_active_tis_per_dagrun);
   if (task.file.empty()) task.file = dag.file;
   task.operator_name = member_or<std::string>(json, "operator");
   task.params = params_in(json);
@@ -53,6 +71,11 @@ Length read_length(const Json& json, const Task& task, const Dag& dag) {
 }
 
 void read_tasks(const Json& list, Dag& dag) {
+  if (!list.is_array()) throw Failure("the DAG's tasks are not a list");
+  if (list.size() > most_tasks) {
+    throw Failure(fmt::format("DAG '{}' has over {} tasks, which is the limit", dag.dag_id, most_tasks),
+                  "split it, or map one task over the items");
+  }
   dag.tasks.reserve(list.size());
   for (const Json& json : list) {
     const Task& task = dag.tasks.emplace_back(read_task(json, dag));
@@ -109,20 +132,43 @@ std::vector<int> sort_tasks(Dag& dag) {
   return order;
 }
 
-/// `order` must put each task after those that `edges` lead to.
+/// Adds to `sums` the weights of all that each of up to 64 `forks` leads to. Each has a bit that flows along `next`, so
+/// one pass serves them all. Every edge leads to a lower index.
+void sum_below(std::span<const int> forks, const std::vector<std::vector<int>>& next,
+               const std::vector<long long>& weights, std::vector<long long>& sums) {
+  std::vector<std::uint64_t> reached(forks.back() + 1);
+  for (size_t bit = 0; bit < forks.size(); ++bit) reached[forks[bit]] = std::uint64_t{1} << bit;
+  long long pending = 0;
+  for (int at = forks.back(); at >= 0; --at) {
+    if (reached[at] == 0) continue;
+    for (const int relative : next[at]) reached[relative] |= reached[at];
+    pending += weights[at];
+    // Neighbours are mostly reached by the same forks.
+    if (at > 0 && reached[at - 1] == reached[at]) continue;
+    for (std::uint64_t bits = reached[at]; bits != 0; bits &= bits - 1) sums[forks[std::countr_zero(bits)]] += pending;
+    pending = 0;
+  }
+}
+
+/// `order` must put each task after those that `edges` lead to. Indexes here are places in it.
 void sum_priorities(Dag& dag, const std::vector<int>& order, WeightRule rule, std::vector<int> Task::*edges) {
   if (std::ranges::find(dag.tasks, rule, &Task::weight_rule) == dag.tasks.end()) return;
-  std::vector<long long> sums(dag.tasks.size());
-  for (const int at : order) {
-    Task& task = dag.tasks[at];
-    sums[at] = task.priority_weight;
-    // A long chain would otherwise be walked once for each of its tasks.
-    if ((task.*edges).size() == 1) {
-      sums[at] += sums[(task.*edges).front()];
-    } else {
-      for (const int relative : dag.reach({at}, edges)) sums[at] += dag.tasks[relative].priority_weight;
-    }
-    if (task.weight_rule == rule) task.priority = sums[at];
+  std::vector<int> places(order.size()), forks;
+  std::vector<std::vector<int>> next(order.size());
+  std::vector<long long> weights, sums(order.size());
+  for (int at = 0; at < std::ssize(order); ++at) {
+    const Task& task = dag.tasks[order[at]];
+    places[order[at]] = at;
+    weights.push_back(task.priority_weight);
+    for (const int relative : task.*edges) next[at].push_back(places[relative]);
+    if (next[at].size() > 1) forks.push_back(at);
+  }
+  for (size_t first = 0; first < forks.size(); first += 64) {
+    sum_below(std::span(forks).subspan(first, std::min<size_t>(64, forks.size() - first)), next, weights, sums);
+  }
+  for (size_t at = 0; at < order.size(); ++at) {
+    if (next[at].size() <= 1) sums[at] = weights[at] + (next[at].empty() ? 0 : sums[next[at].front()]);
+    if (Task& task = dag.tasks[order[at]]; task.weight_rule == rule) task.priority = sums[at];
   }
 }
 
@@ -175,6 +221,9 @@ Restriction restriction_of(const Dag& dag) {
 void read_dag(const Json& document, Dag& dag) {
   if (member_or(document, "format", 0) != 1) throw Failure("the DAG document is not in format 1", "upgrade etesian");
   document.get_to(dag);
+  saturate(document, "max_active_runs", dag.max_active_runs);
+  saturate(document, "max_active_tasks", dag.max_active_tasks);
+  saturate(document, "max_consecutive_failed_runs", dag.max_consecutive_failed_runs);
   if (!is_usable_id(dag.dag_id)) throw Failure(fmt::format("'{}' cannot be used as a DAG id", dag.dag_id), id_rule);
   if (dag.dialect != 2 && dag.dialect != 3) throw Failure("the dialect must be 2 or 3");
   dag.params = params_in(document);
@@ -186,7 +235,7 @@ void read_dag(const Json& document, Dag& dag) {
   if (const auto condition = member_or<Json>(document, "triggered_by"); !condition.is_null()) {
     dag.triggered_by = read_asset_condition(condition);
   }
-  if (document.contains("tasks")) read_tasks(document["tasks"], dag);
+  if (document.contains("tasks") && !document["tasks"].is_null()) read_tasks(document["tasks"], dag);
   set_priorities(dag, sort_tasks(dag));
   link_setups(dag);
   mark_leaves(dag);

@@ -27,7 +27,7 @@ struct Glance {
 Glance glance_at(const Path& file) {
   const FrontEnd* front_end = front_end_for_name(file);
   if (front_end == nullptr && file.extension() != ".py") return {.mentions_dags = front_end_for(file) != nullptr};
-  const Result<std::string> content = read_file(file);
+  const Result<std::string> content = read_text_file(file);
   // The import will say why it can't be read.
   if (!content) return {};
   if (front_end != nullptr) return {.mentions_dags = front_end->claims(file, *content)};
@@ -152,6 +152,11 @@ class FolderWalk {
     const bool is_program = (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
     if (!S_ISREG(status.st_mode) || !(is_named || is_program)) return;
     if (folder.rules.ignores(relative, found_.errors)) return;
+    if ((is_python || front_end != nullptr) && status.st_size > off_t{64} << 20) {
+      return found_.errors.push_back({{path},
+                                      "the file is over the size limit of 64 MiB",
+                                      "keep data in a file of its own, and name that in .airflowignore"});
+    }
     const bool is_sifted = !is_named || (front_end != nullptr ? front_end->claims != nullptr : is_python);
     const Glance glance = is_sifted ? glances_.of(path, status) : Glance{};
     saw_removed_names_ = saw_removed_names_ || glance.has_removed_names;

@@ -70,7 +70,7 @@ void wait_for_service(Toolkit& kit, std::vector<Path> files, bool needed) {
 }
 
 bool mentions(const Path& file, const std::string& text) {
-  const Result<std::string> content = read_file(file);
+  const Result<std::string> content = read_text_file(file);
   return content && content->find(text) != std::string::npos;
 }
 

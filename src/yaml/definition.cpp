@@ -37,7 +37,7 @@ std::string expand_variables(std::string_view text, const Surroundings& surround
 }
 
 NodePtr load_document(const Path& file, const Surroundings& surroundings) {
-  const Result<std::string> text = read_file(file);
+  const Result<std::string> text = read_text_file(file);
   if (!text) throw Failure(Diagnostic{{file}, text.error().cause, text.error().fix});
   return read_document(expand_variables(*text, surroundings), file).value();
 }

@@ -39,6 +39,8 @@ DagStateChangeCallback = Callable[[Any], Any]
 ScheduleArg = Any
 Other = TypeVar("Other")
 
+# The engine has the same limit. Here it stops a loop that runs away before memory does.
+_MOST_TASKS = 250_000
 _NUMBERED = re.compile(r"(.*)__(\d+)")
 
 _CONVERSIONS: dict[str, arguments.Conversion] = {
@@ -266,6 +268,10 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
             return
         if task._dag is not None:
             raise DagError(f"task {task.task_id!r} is already in {task.dag_id!r}, and cannot move to {self.dag_id!r}")
+        if len(self.task_dict) >= _MOST_TASKS:
+            raise DagError(
+                f"DAG {self.dag_id!r} has over {_MOST_TASKS} tasks, which is the limit. Split it, or map one task"
+            )
         self.claim_id(task.task_id)
         self.task_dict[task.task_id] = task
         (task.task_group or TaskGroupContext.get_current(self) or self.task_group).add(task)

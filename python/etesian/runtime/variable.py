@@ -14,6 +14,7 @@ from etesian.runtime.masking import mask_secret
 from etesian.utils.types import NOTSET
 
 _log = logging.getLogger(__name__)
+_LONGEST = 64 << 20
 
 
 def _from_environment(key: str) -> str | None:
@@ -62,6 +63,10 @@ class Variable:
         elif _from_environment(key) is not None:
             _log.warning("AIRFLOW_VAR_%s is set, and hides the value now being stored for '%s'", key.upper(), key)
         text = json.dumps(value, indent=2) if serialize_json else str(value)
+        if len(text) > _LONGEST:
+            raise ValueError(
+                f"the Variable '{key}' is over the size limit of {_LONGEST >> 20} MiB. Keep the data in a file"
+            )
         engine.request("variable.set", key=key, value=text, description=description)
 
     @classmethod

@@ -66,6 +66,10 @@ TEST(UserJson, KeepsWhatPythonKeeps) {
   EXPECT_EQ(to_python_text(parse_user_json("[1,{\"a\":2}]").value(), 2), "[\n  1,\n  {\n    \"a\": 2\n  }\n]");
 }
 
+TEST(UserJson, AKeyGivenTwiceHasItsFirstPlaceAndItsLastValue) {
+  EXPECT_EQ(to_python_text(parse_user_json(R"({"b": 1, "a": {}, "b": [NaN]})").value()), R"({"b": [NaN], "a": {}})");
+}
+
 TEST(UserJson, AFaultHasItsLine) {
   EXPECT_EQ(parse_user_json("{\n\"a\": 1,\n}").error().where.line, 3);
   EXPECT_THAT(parse_user_json(std::string(100'000, '[')).error().cause, ::testing::HasSubstr("nested"));

@@ -62,33 +62,44 @@ TEST(DagDocument, AnIdIsMeasuredInCharacters) {
 TEST(DagDocument, PriorityCountsEachRelativeOnce) {
   for (unsigned seed = 0; seed < 60; ++seed) {
     std::mt19937 dice(seed);
-    constexpr size_t size = 8;
-    std::array<std::array<bool, size>, size> leads_to{};
+    // Forks are summed 64 at a time.
+    const size_t size = seed < 2 ? 150 : 8;
+    const auto weight = [](size_t at) { return 1 << at % 30; };
+    std::vector<std::vector<int>> leads_to(size, std::vector<int>(size));
     Json tasks;
     for (size_t at = 0; at < size; ++at) {
       Names upstream;
       for (size_t parent = 0; parent < at; ++parent) {
-        if (dice() % 3 != 0) continue;
+        if (dice() % (size / 20 + 3) != 0) continue;
         upstream.push_back(std::to_string(parent));
         for (size_t above = 0; above <= parent; ++above)
           leads_to[above][at] |= above == parent || leads_to[above][parent];
       }
       tasks.push_back({{"task_id", std::to_string(at)},
                        {"upstream", upstream},
-                       {"priority_weight", 1 << at},
+                       {"priority_weight", weight(at)},
                        {"weight_rule", names_of(WeightRule{})[dice() % 3]}});
     }
     const DagPtr dag = dag_with(to_text({{"tasks", tasks}}));
     for (size_t at = 0; at < size; ++at) {
       const WeightRule rule = dag->tasks[at].weight_rule;
-      long long expected = 1 << at;
+      long long expected = weight(at);
       for (size_t other = 0; other < size; ++other) {
-        if (rule == WeightRule::Downstream && leads_to[at][other]) expected += 1 << other;
-        if (rule == WeightRule::Upstream && leads_to[other][at]) expected += 1 << other;
+        if (rule == WeightRule::Downstream && leads_to[at][other]) expected += weight(other);
+        if (rule == WeightRule::Upstream && leads_to[other][at]) expected += weight(other);
       }
       EXPECT_EQ(dag->tasks[at].priority, expected) << "seed " << seed << ", task " << at;
     }
   }
+}
+
+TEST(DagDocument, ACountTooLargeForAnIntStaysLarge) {
+  const DagPtr dag = dag_with(R"({"max_active_tasks": 9223372036854775807, "max_active_runs": 4294967296,
+      "tasks": [{"task_id": "a", "retries": 9223372036854775807, "max_active_tis_per_dag": 4294967296}]})");
+  const Task& task = dag->tasks[0];
+  EXPECT_THAT(
+      (std::vector{dag->max_active_tasks, dag->max_active_runs, task.retries, task.max_active_tis_per_dag.value()}),
+      ::testing::Each(2'000'000'000));
 }
 
 TEST(DagDocument, ASetupGuardsOnlyWhatLiesBeforeItsTeardown) {
