@@ -21,6 +21,27 @@ std::optional<TaskInstance> stored_now(Store& store, const TaskInstance& task) {
       task.task_id, task.map_index);
 }
 
+/// Whether a parent in this state lets a task start, under a rule that asks something of every parent.
+bool allows(TriggerRule rule, TaskState parent) {
+  switch (rule) {
+    case TriggerRule::AllSuccess:
+      return parent == TaskState::Success;
+    case TriggerRule::AllFailed:
+      return parent == TaskState::Failed || parent == TaskState::UpstreamFailed;
+    case TriggerRule::AllSkipped:
+      return parent == TaskState::Skipped;
+    case TriggerRule::NoneFailed:
+    case TriggerRule::NoneFailedMinOneSuccess:
+      return parent == TaskState::Success || parent == TaskState::Skipped;
+    case TriggerRule::NoneSkipped:
+      return is_finished(parent) && parent != TaskState::Skipped;
+    case TriggerRule::AllDone:
+      return is_finished(parent);
+    default:
+      return true;
+  }
+}
+
 }  // namespace
 
 void Referee::committed(const std::vector<World::Event>& events, const World::Turn& turn) {
@@ -99,7 +120,11 @@ void Referee::check_may_start(const Launch& launch) {
       launch.run.backfill_id && world_.store.backfill(*launch.run.backfill_id).value().ignores_pause;
   promise(status.is_active && (!status.is_paused || ignores_pause), "a paused DAG starts nothing", run);
   promise(status.version == launch.dag->version, "a task runs the newest version", run, task.task_id);
-  if (task.trigger_rule == TriggerRule::AllSuccess && !launch.task->resume) check_upstream(launch);
+  promise(launch.task->try_number <= launch.task->max_tries + 1, "a task has no more tries than it is allowed", run,
+          task.task_id);
+  if (launch.task->resume) return;
+  check_upstream(launch);
+  if (task.depends_on_past && launch.run.run_type == RunType::Scheduled) check_past(launch);
 }
 
 void Referee::check_upstream(const Launch& launch) {
@@ -110,8 +135,20 @@ void Referee::check_upstream(const Launch& launch) {
     if (parent == nullptr || std::ranges::count(task.upstream, launch.dag->positions.at(other.task_id)) == 0) continue;
     const bool is_left_over = other.state == TaskState::Removed || (!parent->length && other.map_index >= 0);
     const bool is_of_another_item = in_step(task, *parent) && other.map_index != launch.task->map_index;
-    promise(is_left_over || is_of_another_item || other.state == TaskState::Success, "a task waits for its upstream",
-            launch.run.key(), label_of(*launch.task));
+    promise(is_left_over || is_of_another_item || allows(task.trigger_rule, other.state),
+            "a task waits for its upstream", launch.run.key(), label_of(*launch.task));
+  }
+}
+
+void Referee::check_past(const Launch& launch) {
+  if (!launch.dag->catchup) return;
+  const auto before = world_.store.database().first<Run>(
+      "run WHERE dag_id = ? AND logical_date < ? AND run_type <> 'manual' ORDER BY logical_date DESC LIMIT 1",
+      launch.run.dag_id, launch.run.logical_date);
+  if (!before) return;
+  for (const TaskInstance& past : world_.store.instances(before->key(), launch.task->task_id)) {
+    promise(is_finished(past.state) && !is_failure(past.state), "a task waits for its past", launch.run.key(),
+            past.task_id);
   }
 }
 

@@ -29,6 +29,7 @@ class Referee {
   void check_limits(const Launch& launch);
   void check_may_start(const Launch& launch);
   void check_upstream(const Launch& launch);
+  void check_past(const Launch& launch);
   void check_assets();
   void check_active_runs(const Run& started);
 

@@ -18,9 +18,9 @@ Store test_store(Sees sees) {
       ":memory:", sees, 128, {}, url != nullptr ? std::optional(ServerAddress{url, "t" + random_id()}) : std::nullopt};
 }
 
-World::Turn World::turn(const std::vector<Event>& events) {
+World::Turn World::turn(const std::vector<Event>& events, int most_steps) {
   Transaction transaction(store.database());
-  Turn done = work(core_, events);
+  Turn done = work(core_, events, most_steps);
   transaction.commit();
   return done;
 }
@@ -37,7 +37,7 @@ World::Turn World::second_opinion() {
   return work(fresh, {});
 }
 
-World::Turn World::work(std::unique_ptr<Core>& core, const std::vector<Event>& events) {
+World::Turn World::work(std::unique_ptr<Core>& core, const std::vector<Event>& events, int most_steps) {
   Turn done;
   const auto take = [&](const Step& step) {
     store.apply(step.changes);
@@ -65,7 +65,9 @@ World::Turn World::work(std::unique_ptr<Core>& core, const std::vector<Event>& e
     store.apply(changes);
     take(core->notice(changes, now));
   }
-  for (int steps = 0; const auto step = core->advance(now); ++steps) {
+  for (int steps = 0; steps != most_steps; ++steps) {
+    const std::optional<Step> step = core->advance(now);
+    if (!step) break;
     if (steps == 20'000) throw Failure("the core never comes to rest");
     take(*step);
     append(done.runs, step->changes.runs);

@@ -37,10 +37,11 @@ class World {
     std::vector<TaskInstance> tasks, dropped;
   };
 
-  explicit World(int parallelism) : parallelism_(parallelism) {}
+  explicit World(int parallelism, Store empty = test_store()) : store(std::move(empty)), parallelism_(parallelism) {}
 
-  /// Handles the events and all that is due in one transaction, on a new core if the last has crashed.
-  Turn turn(const std::vector<Event>& events);
+  static constexpr int all_steps = -1;
+  /// Handles the events and what is due in one transaction, on a new core if the last has crashed.
+  Turn turn(const std::vector<Event>& events, int most_steps = all_steps);
   /// The same, but the process dies before the commit.
   void turn_and_crash(const std::vector<Event>& events);
   /// What a scheduler that started now would do. Nothing is changed.
@@ -53,11 +54,11 @@ class World {
   void set_parallelism(int limit) { parallelism_ = limit; }
   [[nodiscard]] int parallelism() const { return parallelism_; }
 
-  Store store = test_store();
+  Store store;
   Instant now = new_year;
 
  private:
-  Turn work(std::unique_ptr<Core>& core, const std::vector<Event>& events);
+  Turn work(std::unique_ptr<Core>& core, const std::vector<Event>& events, int most_steps = all_steps);
   Changes load(const Load& file);
 
   int parallelism_;

@@ -1,0 +1,101 @@
+"""Plants one bug at a time in a copy of the tree, and names the first seed with which the simulator catches it."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+COPY = ROOT / "build/planted"
+# The file in src/core, some text of it, and what replaces that.
+BUGS = {
+    "a limit admits one task too many": (
+        "gates.cpp",
+        "claim.units <= claim.limit -",
+        "claim.units <= 1L + claim.limit -",
+    ),
+    "a freed slot wakes nobody": ("gates.cpp", "    let_one_through(claim.gate);", ""),
+    "all_done doesn't wait": (
+        "rules.cpp",
+        "AllDone:\n      return once_all_end(up);",
+        "AllDone:\n      return go_ahead;",
+    ),
+    "depends_on_past accepts a failure": (
+        "rules.cpp",
+        "instance->state == TaskState::Skipped)",
+        "is_finished(instance->state))",
+    ),
+    "a retry too many": (
+        "core_tasks.cpp",
+        "record.try_number <= record.max_tries;",
+        "record.try_number <= record.max_tries + 1;",
+    ),
+    "a mapped parent doesn't wake its instances": (
+        "core_tasks.cpp",
+        "setups_differ) wake_all(below.instances);",
+        "setups_differ) continue;",
+    ),
+    "a deferred task gets a second trigger": ("core_deferral.cpp", "  if (record.attempt_id) return;", ""),
+    "an asset's update wakes no DAG": (
+        "core_tasks.cpp",
+        "dags_to_review_.insert(done.consumers.begin(), done.consumers.end());",
+        "",
+    ),
+    "an edit doesn't reach runs that are going on": (
+        "core.cpp",
+        "std::tie(of.version, of.is_active",
+        "std::tie(of.is_active",
+    ),
+    "a new leader forgets callbacks that are owed": (
+        "core.cpp",
+        "history_.unfinished_calls()) calls_.add(call);",
+        "std::vector<Call>()) calls_.add(call);",
+    ),
+}
+
+
+def build():
+    subprocess.run(["cmake", "--build", "--preset", "simulator"], cwd=COPY, check=True, stdout=subprocess.DEVNULL)
+
+
+def first_failure(seeds):
+    for seed in range(seeds):
+        run = subprocess.run([COPY / "build/simulator/bin/simulator", str(seed), "1"], capture_output=True, text=True)
+        if run.returncode != 0:
+            return run.stdout.partition(" (")[0].partition("\n")[0] or f"seed {seed}: {run.stderr.strip()}"
+    return None
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other arguments go to cmake.")
+    parser.add_argument("--seeds", type=int, default=2000)
+    options, for_cmake = parser.parse_known_args()
+    for name in ("cmake", "include", "python", "src", "tests", "web"):
+        shutil.rmtree(COPY / name, ignore_errors=True)
+        shutil.copytree(
+            ROOT / name, COPY / name, ignore=shutil.ignore_patterns("node_modules"), copy_function=shutil.copy
+        )
+    for name in ("CMakeLists.txt", "CMakePresets.json"):
+        shutil.copy(ROOT / name, COPY)
+    # Most bugs are caught within a few seeds, so the time goes on compiling.
+    configure = ["cmake", "--preset", "simulator", "-DCMAKE_CXX_FLAGS_DEBUG=-O0", *for_cmake]
+    subprocess.run(configure, cwd=COPY, check=True, stdout=subprocess.DEVNULL)
+    build()
+    assert not first_failure(20), "the simulator fails with no bug planted"
+    missed = 0
+    for bug, (name, right, wrong) in BUGS.items():
+        file = COPY / "src/core" / name
+        text = file.read_text()
+        assert text.count(right) == 1, f"{name} no longer has {right!r}"
+        file.write_text(text.replace(right, wrong))
+        build()
+        file.write_text(text)
+        failure = first_failure(options.seeds)
+        missed += failure is None
+        print(f"{bug}: {failure or 'MISSED'}", flush=True)
+    sys.exit(1 if missed else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""Keeps the service lightly busy with every kind of work, and fails if its memory, descriptors or processes grow."""
+
+import argparse
+import contextlib
+import json
+import os
+import re
+import statistics
+import time
+import urllib.request
+from collections import defaultdict
+from pathlib import Path
+
+from stress_kit import query, roles, scratch_home
+
+DAGS = """
+    from datetime import datetime, timedelta
+
+    from airflow.providers.standard.operators.bash import BashOperator
+    from airflow.providers.standard.operators.empty import EmptyOperator
+    from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
+    from airflow.providers.standard.triggers.temporal import TimeDeltaTrigger
+    from airflow.sdk import DAG, Asset, BaseOperator, Variable, task
+
+    def every(seconds):
+        return {"schedule": timedelta(seconds=seconds), "start_date": datetime(2024, 1, 1)}
+
+    class Nap(BaseOperator):
+        def execute(self, context):
+            self.defer(trigger=TimeDeltaTrigger(timedelta(seconds=1)), method_name="wake")
+
+        def wake(self, context, event):
+            return "awake"
+
+    @task
+    def numbers(run_id):
+        Variable.set("api_token", f"secret of {run_id}")
+        return [1, 2]
+
+    @task
+    def double(number):
+        return Variable.get("api_token") and number * 2
+
+    with DAG("chain", **every(1)):
+        first = BashOperator(task_id="first", bash_command="echo {{ ts }}")
+        many = [EmptyOperator(task_id=f"empty{n}") for n in range(20)]
+        first >> many >> EmptyOperator(task_id="last", outlets=Asset("a"))
+    with DAG("consumer", schedule=Asset("a")):
+        EmptyOperator(task_id="only")
+    with DAG("mapped", **every(5)):
+        double.expand(number=numbers()) >> Nap(task_id="nap")
+    with DAG("failing", **every(7)):
+        BashOperator(task_id="bad", bash_command="false", retries=1, retry_delay=1, on_failure_callback=print)
+        ExternalTaskSensor(task_id="in_vain", external_dag_id="consumer", external_task_id="only", timeout=2)
+"""
+EDITED = """
+    edited:
+      schedule: "* * * * * */3"
+      start_date: 2024-01-01
+      tasks:
+        t: {{operator: bash, bash_command: echo {}}}
+"""
+PAGES = [
+    "dags",
+    "dags/chain/dagRuns",
+    "dags/mapped/dagRuns/~/taskInstances",
+    "assets/events",
+    "pools",
+    "dags/edited/tasks",
+]
+
+
+def client(home):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    headers = {"Content-Type": "application/json"}
+
+    def call(path, body=None):
+        request = urllib.request.Request(f"{home.url}/{path}", body and json.dumps(body).encode(), headers)
+        with direct.open(request, timeout=300) as reply:
+            return json.load(reply)
+
+    password = (home.path / "standalone_admin_password.txt").read_text().strip()
+    token = call("auth/token", {"username": "admin", "password": password})["access_token"]
+    headers["Authorization"] = f"Bearer {token}"
+    return call
+
+
+def measure(home):
+    found = roles(home)
+    figures = {"processes": sum(map(len, found.values()))}
+    for role in ("standalone", "runner", "triggerer"):
+        with contextlib.suppress(OSError, KeyError):
+            pid = min(found[role])
+            figures[f"{role} KiB"] = int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+            figures[f"{role} descriptors"] = len(os.listdir(f"/proc/{pid}/fd"))
+    return figures
+
+
+def soak(home, minutes):
+    home.write("dags.py", DAGS)
+    home.write("edited.yml", EDITED.format(0))
+    home.start()
+    home.finished_runs("edited", timeout=300)
+    home.finished_runs("mapped", timeout=300)
+    call = client(home)
+    series = defaultdict(list)
+    end, seconds = time.monotonic() + minutes * 60, 0
+    while time.monotonic() < end:
+        seconds += 1
+        call(f"api/v2/{PAGES[seconds % len(PAGES)]}")
+        if seconds % 10 == 0:
+            call("api/v2/dags/consumer/dagRuns", {"logical_date": None})
+        if seconds % 20 == 0:
+            home.write("edited.yml", EDITED.format(seconds))
+        if seconds % 3 == 0:
+            for name, value in measure(home).items():
+                series[name].append(value)
+        time.sleep(1)
+    return series
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=30)
+    with scratch_home() as home:
+        series = soak(home, parser.parse_args().minutes)
+        grown = []
+        for name, values in series.items():
+            size = len(values) // 6
+            sixths = [statistics.median_low(values[at * size : (at + 1) * size]) for at in range(6)]
+            print(f"{name:24}", *(f"{value:7}" for value in sixths))
+            # Caches fill in the first half.
+            if sixths[-1] > max(sixths[:3]) + (1024 if name.endswith("KiB") else 4):
+                grown.append(name)
+        print(query(home, "SELECT dag_id, state, count(*) FROM run GROUP BY 1, 2"))
+        print(query(home, "SELECT count(*) FROM task_instance")[0][0], "task instances")
+        assert not query(home, "SELECT 1 FROM run WHERE state = 'failed' AND dag_id <> 'failing'")
+        assert not grown, f"these grew: {grown}"
+
+
+if __name__ == "__main__":
+    main()
