@@ -11,9 +11,9 @@ from bench.engine import BenchError
 from bench.served import CREDENTIALS, HEADING, serving, table_row
 
 PAINTED = """window.painted = new Promise((resolve) => {
-  const look = () => document.querySelector("[role=gridcell] svg")
-    ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look);
-  look();
+  const afterFrame = () => requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
+  new MutationObserver(() => document.querySelector("[role=gridcell] svg") && afterFrame())
+    .observe(document, {childList: true, subtree: true});
   setTimeout(() => resolve(null), 60000);
 })"""
 
@@ -41,8 +41,6 @@ def grid_times(address: str, repeats: int) -> list[float]:
                 context.request.post("/api/v2/etesian/session", data=CREDENTIALS)
                 context.add_init_script(PAINTED)
                 page = context.new_page()
-                # A new window goes on starting for a while, on the same cores. That is not the page's time.
-                page.wait_for_timeout(1000)
                 page.goto("/dags/wide/grid", wait_until="commit")
                 if (painted := page.evaluate("window.painted")) is None:
                     raise BenchError("the grid did not show")

@@ -6,7 +6,8 @@ import { App } from "./App";
 import { basePath } from "./lib/urls";
 import "./styles/index.css";
 
-void queries.prefetchQuery(sessionQuery);
+// Asked for before anything is drawn. App shows a failure.
+queries.query(sessionQuery).catch(() => undefined);
 createRoot(document.getElementById("root") ?? document.body).render(
   <QueryClientProvider client={queries}>
     <Router base={basePath}>

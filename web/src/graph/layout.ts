@@ -114,10 +114,12 @@ function layOutWithDagre({ nodes, edges }: Sketch, downwards: boolean): Drawing 
   // Dagre puts siblings in the reverse of the order that the file and the grid have.
   const mirrored = ({ x, y }: Point) => (downwards ? { x: width - x, y } : { x, y: height - y });
   const boxes = new Map(
-    nodes.map(({ id }) => {
+    nodes.map(({ id, size }) => {
       const box = graph.node(name(id)) as Box;
       const { x, y } = mirrored(box);
-      return [id, { x: x - box.width / 2, y: y - box.height / 2, width: box.width, height: box.height }];
+      // A frame's spare room goes to its title.
+      const lift = size || downwards ? 0 : 12;
+      return [id, { x: x - box.width / 2, y: y - box.height / 2 - lift, width: box.width, height: box.height }];
     }),
   );
   const side = (id: string, towards: Point) => sideOf(boxes.get(id), towards, downwards);
