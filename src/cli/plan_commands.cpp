@@ -1,3 +1,6 @@
+#include <future>
+#include <span>
+
 #include "base/text.hpp"
 #include "cli/common.hpp"
 #include "cli/output.hpp"
@@ -20,6 +23,28 @@ std::map<std::string, Names> typed_choices(const Invocation& in) {
   return choices;
 }
 
+/// A batch of runs at a time, since the tree of a long plan would be many times its text. Making that text takes a
+/// third as long as the plan, so several batches are in the making at once.
+void print_plan_as_json(const Plan& plan) {
+  const auto text_of = [&](std::span<const PlannedRun> runs) {
+    std::string text;
+    for (const PlannedRun& run : runs) text += (&run == plan.runs.data() ? "\n" : ",\n") + to_text(json_of(run));
+    return text;
+  };
+  constexpr size_t batch = 500, at_once = 4;
+  std::deque<std::future<std::string>> texts;
+  fmt::print(R"({{"runs":[)");
+  for (std::span rest(plan.runs); !rest.empty() || !texts.empty(); texts.pop_front()) {
+    while (!rest.empty() && texts.size() < at_once) {
+      const size_t size = std::min(batch, rest.size());
+      texts.push_back(std::async(std::launch::async, text_of, rest.first(size)));
+      rest = rest.subspan(size);
+    }
+    fmt::print("{}", texts.front().get());
+  }
+  fmt::print("],\n\"notes\":{}}}\n", to_text(plan.notes));
+}
+
 int show_plan(const Invocation& in) {
   const Instant from = in.instant("--from").value_or(clock_now());
   const PlanRequest request{.dag_ids = in.list("dag_ids"),
@@ -38,11 +63,7 @@ int show_plan(const Invocation& in) {
     print_timeline(plan, request, in.has("--tasks"));
     return 0;
   }
-  // One run at a time, since the tree of a long plan would be many times its text.
-  fmt::print(R"({{"runs":[)");
-  for (const PlannedRun& run : plan.runs)
-    fmt::print("{}\n{}", &run == plan.runs.data() ? "" : ",", to_text(json_of(run)));
-  fmt::print("],\n\"notes\":{}}}\n", to_text(plan.notes));
+  print_plan_as_json(plan);
   return 0;
 }
 

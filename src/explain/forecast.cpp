@@ -37,11 +37,15 @@ void Forecast::apply(Changes&& changes) {
   for (DagStatus& status : changes.dags) books_.at(status.dag_id).status = status;
   for (Run& changed : changes.runs) put(std::move(changed));
   for (TaskInstance& changed : changes.tasks) {
-    TaskInstance& kept = find(changed.dag_id, changed.run_id)->tasks[{changed.task_id, changed.map_index}];
+    Entry* entry = find(changed.dag_id, changed.run_id);
+    TaskInstance& kept = entry->tasks[{changed.task_id, changed.map_index}];
     kept = std::move(changed);
+    if (kept.state != TaskState::None) touches_.push_back({entry, &kept});
   }
-  for (const TaskInstance& gone : changes.dropped)
-    find(gone.dag_id, gone.run_id)->tasks.erase({gone.task_id, gone.map_index});
+  for (const TaskInstance& task : changes.dropped) {
+    const auto gone = find(task.dag_id, task.run_id)->tasks.extract({task.task_id, task.map_index});
+    if (gone) std::erase_if(touches_, [&](const Touch& touch) { return touch.task == &gone.mapped(); });
+  }
   for (const AssetEvent& event : changes.asset_events) {
     last_event_id_ = event.id;
     for (const std::string& dag_id : asset_consumers(event)) books_.at(dag_id).events.push_back(event);
@@ -64,6 +68,8 @@ void Forecast::put(Run run) {
     book.queued.erase(place);
   }
   entry->run = std::move(run);
+  entry->dag = book.dag.get();
+  touches_.push_back({entry});
 }
 
 Forecast::Entry* Forecast::find(const std::string& dag_id, const std::string& run_id) {

@@ -12,6 +12,12 @@ class Forecast final : public History {
   struct Entry {
     Run run;
     std::map<std::pair<std::string, int>, TaskInstance> tasks;
+    const Dag* dag = nullptr;
+  };
+  /// A run, or a task of it if `task` is set. Records never move.
+  struct Touch {
+    Entry* entry = nullptr;
+    const TaskInstance* task = nullptr;
   };
 
   /// `present` gives the pools and the definitions of assets.
@@ -19,6 +25,8 @@ class Forecast final : public History {
 
   void add_dag(DagPtr dag, DagStatus status);
   void apply(Changes&& changes);
+  /// The runs that have changed since the last call, and the tasks that have changed to a state other than none.
+  [[nodiscard]] std::vector<Touch> take_touches() { return std::exchange(touches_, {}); }
   /// In the order that they were made.
   [[nodiscard]] std::deque<Entry>& entries() { return entries_; }
   [[nodiscard]] Entry* find(const std::string& dag_id, const std::string& run_id);
@@ -73,6 +81,7 @@ class Forecast final : public History {
   History& present_;
   std::unordered_map<std::string, Book> books_;
   std::deque<Entry> entries_;
+  std::vector<Touch> touches_;
   /// Most searches are for the same run as the one before.
   Entry* last_found_ = nullptr;
   std::vector<std::pair<AssetRef, std::string>> consumers_;

@@ -61,12 +61,14 @@ class Player {
     for (Forecast::Entry& entry : forecast_.entries()) {
       if (!is_wanted(entry.run)) continue;
       PlannedRun& run = runs.emplace_back(PlannedRun{entry.run, waits_.take(&entry.run)});
-      run.zone = forecast_.dag(run.dag_id)->zone;
+      run.zone = entry.dag->zone;
       run.tasks.reserve(entry.tasks.size());
       for (auto& [id, task] : entry.tasks) {
         run.tasks.push_back({task.task_id, task.map_index, task.state, task.start_date, task.end_date, task.try_number,
                              std::move(task.error), waits_.take(&task)});
       }
+      // Cheaper now, while they are in the processor's cache.
+      entry.tasks.clear();
       std::ranges::stable_sort(run.tasks, {},
                                [](const PlannedTask& task) { return task.start_date.value_or(Instant::max()); });
     }
@@ -121,7 +123,6 @@ class Player {
           fmt::format("the plan would have more than {} runs and tasks by {}", request_.most_records, to_iso(now_)),
           "choose a shorter range");
     }
-    waits_.touched(step.changes);
     forecast_.apply(std::move(step.changes));
     for (const Launch& launch : step.launches) {
       Understudy::Performance performance = understudy_.perform(launch, now_);

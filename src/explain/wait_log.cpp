@@ -4,25 +4,15 @@
 
 namespace etesian {
 
-void WaitLog::touched(const Changes& changes) {
-  for (const Run& run : changes.runs) touched_.push_back({run.key()});
-  for (const TaskInstance& task : changes.tasks) {
-    if (task.state != TaskState::None) touched_.push_back(subject_of(task));
-  }
-}
-
 void WaitLog::review(Instant now) {
   std::set<Forecast::Entry*> entries;
   const auto look_at = [&](const Dag& dag, const TaskInstance& task) {
     const bool is_still = !is_finished(task.state) && !task.attempt_id;
     note(&task, is_still ? awaited(holds_.of_task(task), dag, &task) : "", now);
   };
-  for (const Subject& subject : std::exchange(touched_, {})) {
-    Forecast::Entry* entry = forecast_.find(subject.run.dag_id, subject.run.run_id);
-    const DagPtr dag = forecast_.dag(subject.run.dag_id);
-    if (const auto task = entry->tasks.find({subject.task_id, subject.map_index}); task != entry->tasks.end()) {
-      look_at(*dag, task->second);
-    }
+  for (const auto& [entry, touched] : forecast_.take_touches()) {
+    const Dag* dag = entry->dag;
+    if (touched != nullptr) look_at(*dag, *touched);
     if (!entries.insert(entry).second) continue;
     const Run& run = entry->run;
     note(&run, run.state == RunState::Queued ? awaited(holds_.of_run(run), *dag, nullptr) : "", now);

@@ -11,8 +11,6 @@ class WaitLog {
  public:
   WaitLog(Forecast& forecast, Core& core) : forecast_(forecast), holds_(core) {}
 
-  /// Call it before the changes are applied.
-  void touched(const Changes& changes);
   /// Call it once the core has come to rest.
   void review(Instant now);
   [[nodiscard]] std::vector<PlannedWait> take(const void* run_or_task);
@@ -23,7 +21,6 @@ class WaitLog {
 
   Forecast& forecast_;
   Holds holds_;
-  std::vector<Subject> touched_;
   /// By the address of the record in the forecast, which never moves.
   std::unordered_map<const void*, std::vector<PlannedWait>> waits_;
 };

@@ -66,8 +66,9 @@ void tell_trail(const WaitGraph::Trail& trail, Reasons& reasons, Explanation& an
     }
     const std::string next_name = next != nullptr ? reasons.name(next->thing, node->thing) : "";
     if (next != nullptr) others.push_back(next_name);
-    const std::string said = fmt::format(
-        "{}{}{}", reason.text, between > 0 ? fmt::format("{} more in a row, then ", between) : "", in_a_row(others));
+    const std::string said =
+        fmt::format("{}{}{}", reason.text, between > 0 ? fmt::format("{} more in a row, then ", between) : "",
+                    in_a_row(others, Shown::Last));
     const auto unless_empty = [](const std::string& id) { return id.empty() ? std::nullopt : std::optional(id); };
     answer.chain.push_back({subject.run.dag_id, unless_empty(subject.run.run_id), unless_empty(subject.task_id),
                             subject.map_index, reason.logical_date, reason.state, reason.code, name + " " + said});

@@ -28,10 +28,12 @@ std::string command_line(const Names& words) {
   return line;
 }
 
-std::string in_a_row(const Names& items) {
-  constexpr std::ptrdiff_t most = 5;
-  Names shown(items.end() - std::min(std::ssize(items), most), items.end());
-  if (std::ssize(items) > most) shown.insert(shown.begin(), counted(std::ssize(items) - most, "other"));
+std::string in_a_row(const Names& items, Shown end) {
+  const std::ptrdiff_t count = std::min<std::ptrdiff_t>(std::ssize(items), 5);
+  const auto first = end == Shown::First ? items.begin() : items.end() - count;
+  Names shown(first, first + count);
+  if (std::ssize(items) > count)
+    shown.insert(end == Shown::First ? shown.end() : shown.begin(), counted(std::ssize(items) - count, "other"));
   if (shown.size() < 2) return shown.empty() ? "" : shown.front();
   return fmt::format("{} and {}", fmt::join(shown.begin(), shown.end() - 1, ", "), shown.back());
 }

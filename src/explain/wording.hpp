@@ -13,8 +13,10 @@ namespace etesian {
 /// "etesian WORD...", with the words quoted as a shell needs them.
 [[nodiscard]] std::string command_line(const Names& words);
 
-/// "'a', 'b' and 'c'"; a long list begins with how many are left out, so that it ends with its last item.
-[[nodiscard]] std::string in_a_row(const Names& items);
+/// Which end of a long list is shown. The rest is counted.
+enum class Shown { First, Last };
+/// "'a', 'b' and 'c'"
+[[nodiscard]] std::string in_a_row(const Names& items, Shown end = Shown::First);
 
 /// The setting behind a limit that has no room: "pool 'warehouse' (4 slots)", "max_active_tasks (16)".
 [[nodiscard]] std::string name_of_limit(const Hold& hold, const Task* task);
