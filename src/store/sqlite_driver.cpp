@@ -86,6 +86,8 @@ class SqliteDriver final : public Driver {
         sqlite3_open_v2(file.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, nullptr);
     handle_.reset(opened);
     if (code != SQLITE_OK) fail_in(opened);
+    // Or the quoted name of a column that is missing would be read as text.
+    sqlite3_db_config(opened, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
     // A busy scheduler leaves short gaps between commits, which SQLite's own growing pauses would miss.
     const auto wait_for_lock = [](void*, int tries) { return tries < 60'000 ? sqlite3_sleep(1) : 0; };
     sqlite3_busy_handler(opened, wait_for_lock, nullptr);
