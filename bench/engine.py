@@ -34,6 +34,8 @@ class Home:
             # `airflow standalone` finds its parts on the path.
             "PATH": f"{cli.parent}:{os.environ['PATH']}",
             "no_proxy": "*",
+            # On busy cores Airflow's tasks would otherwise fail while they wait for its API.
+            "AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT": "60",
             **(settings or {}),
         }
         (path / "dags").mkdir(parents=True)
@@ -133,7 +135,8 @@ class Service:
 
 def isolated(script: str) -> list[str]:
     """A command for a shell script with only a loopback of its own: other engines listen on every interface."""
-    return ["unshare", "--map-root-user", "--net", "sh", "-c", f"PATH=$PATH:/sbin ip link set lo up && {script}"]
+    as_root = ["--map-root-user"] if os.geteuid() else []
+    return ["unshare", *as_root, "--net", "sh", "-c", f"PATH=$PATH:/sbin ip link set lo up && {script}"]
 
 
 @contextlib.contextmanager
