@@ -2,6 +2,7 @@
 
 #include "core/approvals.hpp"
 #include "core/deferral.hpp"
+#include "core/item_rule.hpp"
 #include "core/run_records.hpp"
 
 namespace etesian {
@@ -195,7 +196,7 @@ void Core::load(Run record) {
       slot.indirect_setups.unfinished += in_step(*slot.task, run.dag->tasks[setup]) ? 0 : 1;
     }
     for (const int parent : slot.task->upstream) {
-      if (in_step(*slot.task, run.dag->tasks[parent])) continue;
+      if (judged_by_item(*slot.task, run.dag->tasks[parent])) continue;
       ++slot.upstream.unfinished;
       slot.setups.unfinished += run.dag->tasks[parent].is_setup ? 1 : 0;
     }

@@ -4,6 +4,7 @@
 #include "core/asset_rules.hpp"
 #include "core/core.hpp"
 #include "core/deferral.hpp"
+#include "core/item_rule.hpp"
 #include "core/listeners.hpp"
 #include "core/run_records.hpp"
 
@@ -59,8 +60,9 @@ void Core::judge(ActiveRun& run, int index) {
 
   const Verdict verdict = judge_dependencies(run, index);
   const std::optional<Length>& length = slot.task->length;
+  // An empty literal waits its turn, or its skip would hide a failure above it.
   if (length && (index == slot.position || !run.slots[slot.position].is_sized) &&
-      (verdict.next == Next::Run || length->kind == LengthKind::Literal)) {
+      (verdict.next == Next::Run || (length->kind == LengthKind::Literal && length->literal > 0))) {
     run.slots[slot.position].is_sized = false;
     return expand(run, index);
   }
@@ -116,7 +118,7 @@ Verdict Core::judge_dependencies(ActiveRun& run, int index) {
   Tally setups = first.setups;
   for (size_t at = 0; task.mapped_group && at < task.upstream.size(); ++at) {
     const Slot& parent = run.slots[peer(run, slot, task.upstream[at])];
-    if (!in_step(task, *parent.task)) continue;
+    if (!judged_by_item(task, *parent.task)) continue;
     upstream.add(parent.shown);
     if (parent.task->is_setup) setups.add(parent.shown);
   }
@@ -430,7 +432,7 @@ void Core::show(ActiveRun& run, int index) {
   for (const int child : slot.task->downstream) {
     Slot& below = run.slots[child];
     wake({run.serial, child});
-    if (in_step(*slot.task, *below.task)) {
+    if (judged_by_item(*below.task, *slot.task)) {
       if (slot.record.map_index < std::ssize(below.instances)) wake_all(subjects(run, slot, child));
       continue;
     }

@@ -1,6 +1,7 @@
 #include "core/holds.hpp"
 
 #include "core/deferral.hpp"
+#include "core/item_rule.hpp"
 
 namespace etesian {
 
@@ -60,7 +61,9 @@ Hold Holds::on_parents(const Core::ActiveRun& run, const Core::Slot& slot, Holdu
   Hold hold{cause};
   bool awaits_callbacks = false;
   for (const int position : positions) {
-    for (const int index : Core::subjects(run, slot, position)) {
+    const bool is_own_item = cause == Holdup::Setup || judged_by_item(*slot.task, run.dag->tasks[position]);
+    // The first slot has no index, so it deals with every instance.
+    for (const int index : Core::subjects(run, is_own_item ? slot : run.slots[slot.position], position)) {
       const Core::Slot& parent = run.slots[index];
       if (!parent.present || is_finished(parent.shown)) continue;
       if (is_finished(parent.record.state)) {

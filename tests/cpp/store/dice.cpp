@@ -39,6 +39,7 @@ void Dice::add_mapping(Json& tasks) {
       if (one_in(2)) task["mapped_group"] = fmt::format("g{}", at);
       if (one_in(4)) task["max_active_tis_per_dagrun"] = 1;
     }
+    if (task.contains("mapped_group")) task.emplace("group", Json(task["mapped_group"]));
   }
 }
 

@@ -28,6 +28,13 @@ TEST_F(Mapping, OverNothingItIsSkipped) {
   EXPECT_EQ(tasks_on(1), "list=success map=skipped sum=skipped");
 }
 
+TEST_F(Mapping, AnEmptyLiteralDoesNotHideAFailureAboveIt) {
+  given(1, R"("tasks": [{"task_id": "a"}, {"task_id": "map", "upstream": ["a"], "length": 0}])");
+  fail("a@1");
+  EXPECT_EQ(tasks_on(1), "a=failed map=upstream_failed");
+  EXPECT_EQ(runs(), "failed");
+}
+
 TEST_F(Mapping, ARerunOverFewerItemsRemovesTheRest) {
   given(1, map_and_reduce);
   end("list@1", returning(2));
@@ -50,6 +57,15 @@ TEST_F(Mapping, InAGroupEachItemIsJudgedByItsOwnParents) {
   EXPECT_EQ(running(), "first[1]@1 last[2]@1");
   end("first[1]@1");
   EXPECT_EQ(running(), "last[1]@1 last[2]@1");
+}
+
+TEST_F(Mapping, InAGroupOneFailedLooksAtEveryItem) {
+  given(1, R"("tasks": [{"task_id": "work", "length": 2, "mapped_group": "g", "group": "g"},
+      {"task_id": "alert", "upstream": ["work"], "length": 2, "mapped_group": "g", "group": "g",
+       "trigger_rule": "one_failed"}])");
+  end("work[0]@1");
+  fail("work[1]@1");
+  EXPECT_EQ(running(), "alert[0]@1 alert[1]@1");
 }
 
 TEST_F(Mapping, AnEditThatMapsATaskAgainEndsTheRunOnceItsUnmappedTryIsOver) {
