@@ -13,6 +13,8 @@ const { outputFiles, metafile } = await build({
   metafile: true,
   bundle: true,
   minify: true,
+  // Chrome then compiles the script once, off the main thread, and not function by function as the page starts.
+  banner: { js: "//# allFunctionsCalledOnLoad" },
   target: ["es2022", "chrome123", "firefox120", "safari17.5"],
   loader: { ".woff2": "file" },
   assetNames: "[name]",
