@@ -63,7 +63,7 @@ Json Catalogue::patch_of(const Exchange& in, const std::string& name) const {
   expect(in, name, true);
   Json patch{{key, name}};
   for (const auto& [member, value] : in.body.items()) {
-    if (in.updates(member)) patch[member] = value;
+    if (in.updates(member) && member != key) patch[member] = value;
   }
   return patch;
 }

@@ -239,6 +239,7 @@ def test_variables_connections_and_pools(home):
     assert [pool["name"] for pool in api.get("pools", order_by="-name")["pools"]] == ["p", "default_pool"]
     api.delete("pools/default_pool", status=400)
     api.delete("pools/p", status=204)
+    assert api.patch("pools/default_pool", {"name": None, "slots": 7})["slots"] == 7
 
 
 def test_editing_pausing_reloading_and_deleting_a_dag(home):
