@@ -103,7 +103,7 @@ class Core {
     Claims held;
     std::optional<Instant> wake_at, held_until;
     bool offered = false, stop_sent = false, waits_on_past = false;
-    bool dirty = false, due = false;
+    bool dirty = false, due = false, is_to_show = false;
     /// Whether the run's counts include it.
     bool is_moving = false, is_stalled = false;
   };
@@ -115,6 +115,8 @@ class Core {
     /// One for each of the DAG's tasks, in order; then mapped instances, and tasks that it no longer has.
     std::deque<Slot> slots;
     std::deque<int> to_judge;
+    /// Tasks that a rule has ended. As in Airflow, those judged along with them don't see that yet.
+    std::vector<int> to_show;
     /// Tasks that are unfinished; that will change with no help from others; that wait on an earlier run.
     int unfinished = 0, moving = 0, stalled = 0;
     /// What each of its tasks needs under `max_active_tasks`.

@@ -22,7 +22,14 @@ void Core::review_run(ActiveRun& run) {
     }
   }
 
-  while (!run.to_judge.empty()) {
+  while (!run.to_judge.empty() || !run.to_show.empty()) {
+    if (run.to_judge.empty()) {
+      for (const int index : std::exchange(run.to_show, {})) {
+        run.slots[index].is_to_show = false;
+        account(run, index);
+      }
+      continue;
+    }
     const int index = run.to_judge.front();
     Slot& slot = run.slots[index];
     // A sensor may be waiting on this very run, so what has changed in it must reach the history first.

@@ -73,6 +73,8 @@ void Core::judge(ActiveRun& run, int index) {
   if (verdict.next != Next::Wait) {
     conclude(record, verdict.next == Next::Skip ? TaskState::Skipped : TaskState::UpstreamFailed, describe(verdict),
              now_);
+    slot.is_to_show = true;
+    run.to_show.push_back(index);
     return changed(run, index);
   }
   if (verdict.why != Why::PastUnfinished && verdict.why != Why::PastDownstreamUnfinished) return;
@@ -406,7 +408,7 @@ void Core::account(ActiveRun& run, int index) {
   recount(slot.is_moving, record.attempt_id || record.wait || slot.offered || slot.wake_at || slot.held_until,
           run.moving);
   recount(slot.is_stalled, slot.waits_on_past && !is_finished(record.state), run.stalled);
-  if (!slot.held_until) show(run, index);
+  if (!slot.held_until && !slot.is_to_show) show(run, index);
 }
 
 void Core::show(ActiveRun& run, int index) {

@@ -22,6 +22,14 @@ TEST_F(Tasks, AFailureIsRetriedAfterItsDelayAndThenBlocksWhatFollows) {
   EXPECT_EQ(runs(), "failed");
 }
 
+TEST_F(Tasks, ThoseJudgedTogetherDoNotSeeEachOthersVerdicts) {
+  given(1, R"("tasks": [{"task_id": "a"}, {"task_id": "b", "upstream": ["a", "f"], "trigger_rule": "one_success"},
+                        {"task_id": "f"}, {"task_id": "t", "upstream": ["a", "b"]}])");
+  fail("f@1");
+  end("a@1", {Ending::Skipped});
+  EXPECT_EQ(tasks_on(1), "a=skipped b=upstream_failed f=failed t=skipped");
+}
+
 TEST_F(Tasks, OneThatWasRecordedButNeverStartedSpendsNoTry) {
   given(1, R"("max_active_tasks": 2, "tasks": [{"task_id": "a"}, {"task_id": "b"}, {"task_id": "c"}])");
   restart();
