@@ -303,6 +303,10 @@ struct Clerk {
     if (due.size() > most_backfill_runs) {
       refuse_order(fmt::format("the backfill has more than {} runs", most_backfill_runs), "split its dates");
     }
+    constexpr size_t most_backfill_tasks = 2'000'000;
+    if (due.size() * dag->tasks.size() > most_backfill_tasks) {
+      refuse_order(fmt::format("the backfill has more than {} task instances", most_backfill_tasks), "split its dates");
+    }
     // A custom timetable can give a date or an id twice.
     std::set<Instant> dates;
     std::set<std::string> ids;
@@ -315,7 +319,7 @@ struct Clerk {
       if (!existing) {
         if (!ids.insert(run.run_id).second) run.run_id += "_" + to_iso(one.interval.start);
         run.conf = backfill.conf;
-        add_run(run, *dag, changes);
+        order.dry_run ? changes.runs.push_back(run) : add_run(run, *dag, changes);
       } else if ((run.state == RunState::Failed && backfill.reprocess != Reprocess::None) ||
                  (run.state == RunState::Success && backfill.reprocess == Reprocess::Completed)) {
         run.run_type = RunType::Backfill;

@@ -172,6 +172,14 @@ TEST_F(Backfills, OneCanBePausedAndSurvivesARestart) {
   EXPECT_EQ(running(), "a@1");
 }
 
+TEST_F(Backfills, OneWithTooManyTaskInstancesIsRefused) {
+  Json tasks;
+  for (int number = 0; number < 2000; ++number) tasks.push_back({{"task_id", std::to_string(number)}});
+  given(1, R"("start_date": "2030-01-01T00:00:00Z", "tasks": )" + to_text(tasks));
+  const Answer answer = ask(CreateBackfill{{.dag_id = "d", .from_date = day(-1100), .to_date = day(0)}});
+  EXPECT_EQ(answer.refusal.value().cause, "the backfill has more than 2000000 task instances");
+}
+
 TEST_F(Backfills, AClearedRunOfACancelledOneRunsAlone) {
   given(20, ended_dag);
   ask(CreateBackfill{{.dag_id = "d", .from_date = day(1), .to_date = day(3), .max_active_runs = 1}});
