@@ -17,6 +17,11 @@ etesian_layer(server USES explain LIBRARIES OpenSSL::SSL)
 etesian_layer(worker USES scheduler)
 etesian_layer(cli USES server worker LIBRARIES CLI11::CLI11)
 
+# These spend their time waiting on others, and compile much faster with less inlining.
+foreach(layer cli server worker)
+  target_compile_options(etesian_${layer} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
+
 # Only their headers: see base/shared_library.hpp.
 target_include_directories(etesian_store SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIR})
 target_include_directories(etesian_worker SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})

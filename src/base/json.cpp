@@ -38,3 +38,9 @@ void nlohmann::adl_serializer<etesian::Duration>::to_json(etesian::Json& json, e
 void nlohmann::adl_serializer<etesian::Duration>::from_json(const etesian::Json& json, etesian::Duration& value) {
   value = etesian::from_seconds(json.get<double>());
 }
+
+template class nlohmann::basic_json<nlohmann::ordered_map>;
+template class nlohmann::detail::serializer<etesian::Json>;
+template class nlohmann::detail::parser<etesian::Json, etesian::JsonInput<const char*>>;
+template class nlohmann::detail::parser<etesian::Json, etesian::JsonInput<std::string::iterator>>;
+template class nlohmann::detail::parser<etesian::Json, etesian::JsonInput<std::string::const_iterator>>;

@@ -9,6 +9,8 @@
 namespace etesian {
 
 using Json = nlohmann::ordered_json;
+template <class Iterator>
+using JsonInput = nlohmann::detail::iterator_input_adapter<Iterator>;
 
 /// One line of JSON. Bytes that are not UTF-8 become U+FFFD.
 [[nodiscard]] std::string to_text(const Json& value);
@@ -29,6 +31,13 @@ void to_json(Json& json, const Diagnostic& diagnostic);
 void from_json(const Json& json, Diagnostic& diagnostic);
 
 }  // namespace etesian
+
+// Compiled once, in json.cpp, and not again for every layer.
+extern template class nlohmann::basic_json<nlohmann::ordered_map>;
+extern template class nlohmann::detail::serializer<etesian::Json>;
+extern template class nlohmann::detail::parser<etesian::Json, etesian::JsonInput<const char*>>;
+extern template class nlohmann::detail::parser<etesian::Json, etesian::JsonInput<std::string::iterator>>;
+extern template class nlohmann::detail::parser<etesian::Json, etesian::JsonInput<std::string::const_iterator>>;
 
 /// In JSON an absent value is null, an instant is ISO 8601 text, and a duration is a number of seconds.
 template <class T>
