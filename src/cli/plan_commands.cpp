@@ -1,10 +1,8 @@
-#include <future>
-#include <span>
-
 #include "base/text.hpp"
 #include "cli/common.hpp"
 #include "cli/output.hpp"
 #include "cli/timeline.hpp"
+#include "explain/plan_writer.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -23,25 +21,11 @@ std::map<std::string, Names> typed_choices(const Invocation& in) {
   return choices;
 }
 
-/// A batch of runs at a time, since the tree of a long plan would be many times its text. Making that text takes a
-/// third as long as the plan, so several batches are in the making at once.
 void print_plan_as_json(const Plan& plan) {
-  const auto text_of = [&](std::span<const PlannedRun> runs) {
-    std::string text;
-    for (const PlannedRun& run : runs) text += (&run == plan.runs.data() ? "\n" : ",\n") + to_text(json_of(run));
-    return text;
-  };
-  constexpr size_t batch = 500, at_once = 4;
-  std::deque<std::future<std::string>> texts;
+  PlanWriter writer;
   fmt::print(R"({{"runs":[)");
-  for (std::span rest(plan.runs); !rest.empty() || !texts.empty(); texts.pop_front()) {
-    while (!rest.empty() && texts.size() < at_once) {
-      const size_t size = std::min(batch, rest.size());
-      texts.push_back(std::async(std::launch::async, text_of, rest.first(size)));
-      rest = rest.subspan(size);
-    }
-    fmt::print("{}", texts.front().get());
-  }
+  for (const PlannedRun& run : plan.runs)
+    fmt::print("{}\n{}", &run == plan.runs.data() ? "" : ",", writer.text_of(run));
   fmt::print("],\n\"notes\":{}}}\n", to_text(plan.notes));
 }
 

@@ -124,7 +124,7 @@ void Core::accept_work(bool accepting) {
 
 Step Core::take_step() {
   note_alarms(step_.changes.alarms);
-  step_.changes.tasks.reserve(step_.changes.tasks.size() + dirty_.size());
+  if (dirty_.size() > 1) step_.changes.tasks.reserve(step_.changes.tasks.size() + dirty_.size());
   for (const Seat seat : dirty_) {
     ActiveRun* run = find_run(seat.serial);
     if (run != nullptr && std::exchange(run->slots[seat.index].dirty, false)) {
@@ -132,7 +132,8 @@ Step Core::take_step() {
     }
   }
   dirty_.clear();
-  return std::exchange(step_, {});
+  // It is all vectors, which a move leaves empty.
+  return std::move(step_);
 }
 
 void Core::refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload) {
@@ -177,7 +178,8 @@ void Core::load(Run record) {
   ensure(run.dag != nullptr, "a stored run has a stored DAG");
   serial_of_[run.record.key()] = run.serial;
   const bool spans_runs = dialect_has(run.dag->dialect, "max_active_tasks_spans_runs");
-  run.task_limit = {fmt::format("dag {} {}", run.record.dag_id, spans_runs ? "" : run.record.run_id), 1,
+  // Claims are copied often, and a short name needs no allocation.
+  run.task_limit = {spans_runs ? "d " + run.record.dag_id : fmt::format("r {}", run.serial), 1,
                     run.dag->max_active_tasks};
   if (const auto found = schedules_.find(run.record.dag_id); found != schedules_.end()) {
     found->second.runs.insert(run.serial);

@@ -234,7 +234,7 @@ Claim Core::pool_claim(const Slot& slot) const {
   int slots = pool == pools_.end() ? 0 : pool->second.slots;
   // A test is often run where the production pools were never made.
   if (slots < 0 || (options_.test_run && slots < units)) slots = unlimited;
-  return {"pool " + pool_name, units, slots};
+  return {"p " + pool_name, units, slots};
 }
 
 /// What a task that is in line needs, or what one that has started holds. The pool's claim comes first.

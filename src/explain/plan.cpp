@@ -146,21 +146,6 @@ class Player {
 
 }  // namespace
 
-Json json_of(const PlannedRun& run) {
-  return {{"dag_id", run.dag_id},
-          {"run_id", run.run_id},
-          {"run_type", run.run_type},
-          {"logical_date", run.logical_date},
-          {"data_interval_start", run.data_interval_start},
-          {"data_interval_end", run.data_interval_end},
-          {"run_after", run.run_after},
-          {"start_date", run.start_date},
-          {"end_date", run.end_date},
-          {"state", run.state},
-          {"waits", run.waits},
-          {"tasks", run.tasks}};
-}
-
 Plan make_plan(Workspace& workspace, const PlanRequest& request) {
   if (request.to < request.from)
     throw Failure("the plan ends before it begins", "give a later end, or an earlier start");

@@ -115,7 +115,7 @@ std::vector<Understudy::Part>& Understudy::parts_of(const Dag& dag) {
   }
   for (const std::string& source : sources) parts[dag.positions.at(source)].is_mapped_over = true;
   const auto text = store.database().first<std::string>(
-      "SELECT document FROM dag_version WHERE dag_id = ? AND version = ?", dag.dag_id, dag.version);
+      "SELECT document FROM dag JOIN dag_version USING (dag_id, version) WHERE dag_id = ?", dag.dag_id);
   const Json document = Json::parse(text.value());
   for (const Json& task : document.at("tasks")) {
     Part& part = parts[dag.positions.at(task.at("task_id"))];
@@ -127,9 +127,11 @@ std::vector<Understudy::Part>& Understudy::parts_of(const Dag& dag) {
 }
 
 DagPtr Understudy::adapted(const DagPtr& dag) const {
-  const auto parts = parts_.find(dag->dag_id);
-  if (parts == parts_.end()) return dag;
   auto copy = std::make_shared<Dag>(*dag);
+  // A plan shows no version, and every copy of every record would allocate it.
+  copy->version.clear();
+  const auto parts = parts_.find(dag->dag_id);
+  if (parts == parts_.end()) return copy;
   for (size_t at = 0; at < copy->tasks.size(); ++at) {
     if (parts->second[at].ending) copy->tasks[at].native_kind = NativeKind::None;
   }
