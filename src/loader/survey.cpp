@@ -5,7 +5,8 @@
 namespace etesian {
 namespace {
 
-constexpr size_t most_in_a_process = 100;
+/// A new process costs as much as importing twenty small files.
+constexpr size_t fewest_in_a_process = 50, most_in_a_process = 200;
 
 LoadedFile surveyed_file(const Path& path, const Json& result) {
   LoadedFile loaded{{.path = path,
@@ -55,7 +56,9 @@ class Survey {
   }
 
   void start_batch() {
-    const size_t size = std::min((waiting_.size() + processes_ - 1) / processes_, most_in_a_process);
+    const size_t share = (waiting_.size() + processes_ - 1) / processes_;
+    const size_t fewest = std::min(fewest_in_a_process, (files_.size() + processes_ - 1) / processes_);
+    const size_t size = std::min({std::max(share, fewest), most_in_a_process, waiting_.size()});
     if (size == 0) return;
     std::vector<size_t> batch;
     Json paths = Json::array();

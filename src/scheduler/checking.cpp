@@ -116,6 +116,17 @@ std::set<std::string> files_in_question(const check::Project& project, const che
   return files;
 }
 
+bool is_as_stored(const LoadedFile& loaded, Store& store) {
+  const DagFile stored = store.dag_file(loaded.record.path).value();
+  const auto news = [](const DagFile& of) { return std::tie(of.dag_ids, of.errors, of.warnings); };
+  return news(stored) == news(loaded.record) && std::ranges::all_of(loaded.dags, [&](const auto& one) {
+           const auto& [dag, document] = one;
+           const auto known = store.database().first<std::string>(
+               "SELECT document FROM dag JOIN dag_version USING (dag_id, version) WHERE dag_id = ?", dag->dag_id);
+           return Json::parse(known.value()) == Json::parse(document);
+         });
+}
+
 /// Loading has logged its own already.
 void log_new_findings(const check::Findings& before, const check::Findings& after) {
   std::set<std::string> known;
@@ -196,14 +207,16 @@ CheckResult check_path(const Settings& settings, const std::optional<Path>& type
   const std::set<std::string> doubtful = files_in_question(project, result.report.findings);
   if (doubtful.empty()) return result;
   size_t loaded = 0;
+  bool has_news = false;
   for (const std::string& file : doubtful) {
     kit.loader.load(file, [&](const LoadedFile& alone) {
+      has_news = has_news || !is_as_stored(alone, store);
       record_file(alone, store, own_settings);
       ++loaded;
     });
   }
   kit.loop.run_until([&] { return loaded == doubtful.size(); });
-  return report_on(read_project(), path);
+  return has_news ? report_on(read_project(), path) : result;
 }
 
 BackgroundChecker::BackgroundChecker(const Settings& settings) : settings_(settings), thread_([this] { work(); }) {}

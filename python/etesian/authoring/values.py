@@ -44,6 +44,8 @@ def as_list(value: Any) -> list[Any]:
 
 def members(value: Any) -> list[Any]:
     """Everything but None inside nested lists, tuples, sets and dicts' values; or the value itself."""
+    if type(value) is str:
+        return [value]
     found = []
     pending = [[value]]
     seen: set[int] = set()
