@@ -1,14 +1,13 @@
 """Measures the REST API on a large history, and what its load does to scheduling."""
 
-import argparse
 import json
 import multiprocessing
 import statistics
 import time
 from dataclasses import replace
-from pathlib import Path
 
 from bench.engine import BenchError
+from bench.options import command_line
 from bench.served import CHAIN, HEADING, RUNS, TASKS, Client, serving, table_row
 
 CLIENTS = 4
@@ -66,8 +65,7 @@ def under_load(client: Client) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--etesian", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--dags", type=int, default=1000, help=f"each has {RUNS} runs of {TASKS} tasks")
     parser.add_argument("--requests", type=int, default=100, help="of each kind")
     options = parser.parse_args()

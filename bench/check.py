@@ -1,6 +1,5 @@
-"""Times `etesian check` on a folder of ten-task files: python -m bench.check --etesian PATH"""
+"""Times `etesian check` on a folder of ten-task files."""
 
-import argparse
 import json
 import os
 import statistics
@@ -10,6 +9,7 @@ import time
 from pathlib import Path
 
 from bench.engine import BenchError
+from bench.options import command_line
 
 GOAL_S_PER_FILE = 5 / 1000
 # One file in this many has a sensor with a misspelt task, so a check that found nothing cannot pass.
@@ -82,14 +82,13 @@ def time_check(cli: Path, folder: Path, flawed: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--etesian", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--files", type=int, default=1000)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         flawed = write_folder(Path(name), options.files)
-        times = [time_check(options.etesian.absolute(), Path(name), flawed) for _ in range(options.repeats)]
+        times = [time_check(options.etesian, Path(name), flawed) for _ in range(options.repeats)]
     wall = statistics.median(times)
     goal = options.files * GOAL_S_PER_FILE
     print("| Figure | etesian | Goal | Met |\n|---|--:|--:|---|")

@@ -1,13 +1,12 @@
 """Measures the web UI's requests and its grid over a long history, and prints a Markdown table."""
 
-import argparse
 import json
 import shutil
-from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 from bench.engine import BenchError
+from bench.options import command_line
 from bench.served import CREDENTIALS, HEADING, serving, table_row
 
 PAINTED = """window.painted = new Promise((resolve) => {
@@ -49,8 +48,7 @@ def grid_times(address: str, repeats: int) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.grid", description=__doc__)
-    parser.add_argument("--etesian", type=Path, required=True, metavar="PATH", help="the etesian command")
+    parser = command_line(__doc__)
     parser.add_argument("--tiny", action="store_true", help="use sizes that only show that the benchmark works")
     args = parser.parse_args()
     dags, repeats, loads = (20, 3, 2) if args.tiny else (1000, 200, 11)

@@ -1,11 +1,11 @@
 """Whether mapping is linear: a task mapped over many items, and a reduce after it, against a tenth as many."""
 
-import argparse
 import tempfile
 import time
 from pathlib import Path
 
 from bench.engine import BenchError, Home, standalone
+from bench.options import command_line
 
 GROWTH = 10
 MOST_TIMES_AS_LONG = 12
@@ -54,13 +54,12 @@ def measure(etesian: Path, counts: list[int]) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--etesian", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--items", type=int, default=10_000, help="the larger of the two sizes")
     arguments = parser.parse_args()
     counts = [arguments.items // GROWTH, arguments.items]
     try:
-        small, large = measure(arguments.etesian.absolute(), counts)
+        small, large = measure(arguments.etesian, counts)
     except BenchError as error:
         raise SystemExit(str(error)) from None
     verdict = "met" if large <= small * MOST_TIMES_AS_LONG else "**missed**"
