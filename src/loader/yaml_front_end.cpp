@@ -121,7 +121,7 @@ std::optional<Path> installed_python(const Settings& settings) {
                                          : path != settings.environment().end() ? path->second
                                                                                 : "/bin:/usr/bin",
                                          ':')) {
-    if (const Path candidate = Path(folder) / program; access(candidate.c_str(), X_OK) == 0) return candidate;
+    if (Path candidate = Path(folder) / program; access(candidate.c_str(), X_OK) == 0) return candidate;
   }
   return std::nullopt;
 }

@@ -10,7 +10,7 @@ namespace {
 
 Json nearest_key(const std::string& key, const Keys& keys) {
   // By letters alone, `retry` is nearer to other keys than to `retries`.
-  const std::string plural = key.substr(0, key.size() - (key.ends_with('y') ? 1 : 0)) + "ies";
+  std::string plural = key.substr(0, key.size() - (key.ends_with('y') ? 1 : 0)) + "ies";
   if (keys.contains(plural)) return plural;
   const std::vector<std::string> hint = split(suggest(key.substr(0, 100), names_of(keys)), '\'');
   return hint.size() > 1 ? Json(hint[1]) : Json();
