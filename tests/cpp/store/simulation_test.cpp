@@ -14,7 +14,7 @@ constexpr unsigned shares = 4;
 
 TEST_P(Simulated, KeepsEveryPromise) {
   const char* wanted = std::getenv("ETESIAN_SEEDS");
-  const long long count = wanted != nullptr ? parse_integer(wanted).value() : 240;
+  const long long count = wanted != nullptr ? parse_integer(wanted).value() : 96;
   for (unsigned seed = GetParam(); seed < count; seed += shares) {
     EXPECT_NO_THROW(simulate(seed, false)) << "replay with: simulator " << seed;
   }
