@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 from playwright.sync_api import sync_playwright
 
@@ -28,7 +29,7 @@ def requests(run_id: str) -> dict[str, str]:
     }
 
 
-def grid_times(address: str, repeats: int) -> list[float]:
+def grid_times(address: str, repeats: int, rest_s: float) -> list[float]:
     """Milliseconds from the start of navigation, with an empty cache, to the first frame that has the grid's cells."""
     chromium = shutil.which("chromium")
     if not chromium:
@@ -40,6 +41,8 @@ def grid_times(address: str, repeats: int) -> list[float]:
                 context.request.post("/api/v2/etesian/session", data=CREDENTIALS)
                 context.add_init_script(PAINTED)
                 page = context.new_page()
+                # Chromium goes on opening the new window for a while, on the same cores.
+                time.sleep(rest_s)
                 page.goto("/dags/wide/grid", wait_until="commit")
                 if (painted := page.evaluate("window.painted")) is None:
                     raise BenchError("the grid did not show")
@@ -57,8 +60,8 @@ def main() -> None:
         print(HEADING)
         for name, route in requests(run_id).items():
             print(table_row(f"request for {name}", client.latencies(f"etesian/{route}", repeats)), flush=True)
-        shown = grid_times(client.address, loads)
-        print(table_row("the large DAG's grid on the screen, from an empty cache", shown, 1000))
+        for name, rest_s in ("the large DAG's grid on the screen", 1.5), ("the same while the window still opens", 0):
+            print(table_row(name, grid_times(client.address, loads, rest_s), 1000))
 
 
 if __name__ == "__main__":
