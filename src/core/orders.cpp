@@ -206,8 +206,7 @@ struct Clerk {
 
   Json operator()(const ResumeRun& order) {
     const Run run = run_of(order.run);
-    Names cleared =
-        clear_where(run, [](const TaskInstance& task) { return is_failure(task.state) || task.cut_short; });
+    Names cleared = clear_where(run, [](const TaskInstance& task) { return is_failure(task.state) || task.cut_short; });
     if (!cleared.empty() || run.state == RunState::Failed) reopen(run);
     return cleared;
   }
