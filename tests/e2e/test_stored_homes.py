@@ -1,0 +1,95 @@
+"""Homes that releases have stored open whole, and their work goes on.
+
+`ETESIAN_RECORD=NAME pytest tests/e2e/test_stored_homes.py -k record` stores a new one. Never store an old one again.
+"""
+
+import json
+import os
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+from api_kit import Api
+from service_kit import expect_all_succeed
+
+STORED = Path(__file__).parent / "stored_homes"
+FAILED_RUN = "scheduled__2024-01-02T00:00:00+00:00"
+BILL = f"dags/billing/dagRuns/{FAILED_RUN}/taskInstances"
+COMMANDS = [
+    "dags list-runs billing -o json",
+    "dags list-runs release -o json",
+    f"tasks states-for-dag-run billing {FAILED_RUN} -o json",
+    "callbacks list -o json",
+    "approvals list -o json",
+    "backfill list -o json",
+    "assets events -o json",
+    "connections list -o json",
+    "pools list -o json",
+    "users list -o json",
+    "variables export -",
+]
+PATHS = [
+    f"{BILL}/post/tries",
+    f"{BILL}/post/logs/1",
+    f"{BILL}/customers/xcomEntries/return_value",
+    "dags/report/assets/queuedEvents",
+]
+
+pytestmark = pytest.mark.sqlite_only
+
+
+def contents(home):
+    api = Api(home, "ana", "a stored password")
+    return {words: json.loads(home.run(*words.split()).stdout) for words in COMMANDS} | {
+        path: api.get(path) for path in PATHS
+    }
+
+
+def as_far_as_known(found, known):
+    """`found`, without the members that later releases have added."""
+    if isinstance(found, dict) and isinstance(known, dict):
+        return {name: as_far_as_known(value, known[name]) for name, value in found.items() if name in known}
+    if isinstance(found, list) and isinstance(known, list) and len(found) == len(known):
+        return list(map(as_far_as_known, found, known))
+    return found
+
+
+@pytest.mark.parametrize("archive", sorted(STORED.glob("*.tar.xz")), ids=lambda path: path.name)
+def test_a_stored_home_opens_whole_and_goes_on(home, archive):
+    with tarfile.open(archive) as stored:
+        stored.extractall(home.path, filter="data")
+    shutil.copytree(STORED / "dags", home.dags, dirs_exist_ok=True)
+    home.start(env={"MENDED": "yes"})
+    home.run("dags", "list")
+    known = json.loads(archive.with_suffix("").with_suffix(".json").read_text(encoding="utf-8"))
+    assert as_far_as_known(contents(home), known) == known
+
+    home.run("approvals", "respond", "release", "waiting", "approve", "Approve")
+    expect_all_succeed(home, "release")
+    assert home.lines("shipped") == ["7 青"]
+    home.run("dags", "resume", "billing", FAILED_RUN)
+    home.until(lambda: [run["state"] for run in home.runs("billing")] == ["success"] * 4)
+
+
+@pytest.mark.skipif("ETESIAN_RECORD" not in os.environ, reason="only to store a new home")
+def test_record(home):
+    shutil.copytree(STORED / "dags", home.dags, dirs_exist_ok=True)
+    home.run("pools", "set", "narrow", "1", "One at a time")
+    home.run("variables", "set", "colour", "青")
+    home.run("connections", "add", "db", "--conn-uri", "postgres://me:hunter22@db.example:5432/sales?sslmode=require")
+    home.run("users", "create", "-u", "ana", "-r", "Op", "-p", "a stored password")
+    home.start(env={"AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false"})
+    home.finished_runs("billing", 3)
+    home.run("backfill", "create", "--dag-id", "billing", "--from-date", "2023-12-31", "--to-date", "2023-12-31")
+    home.run("dags", "trigger", "release", "-r", "waiting", "-c", '{"n": 7}')
+    home.finished_runs("billing", 4)
+    home.until(lambda: home.states("release")["approve"] == "deferred")
+    home.until(lambda: home.rows("callbacks", "list", "--state", "failed"))
+
+    name = os.environ["ETESIAN_RECORD"]
+    (STORED / f"{name}.json").write_text(json.dumps(contents(home), ensure_ascii=False, indent=1) + "\n", "utf-8")
+    assert home.stop() == 0
+    with tarfile.open(STORED / f"{name}.tar.xz", "x:xz") as archive:
+        for path in [*home.path.glob("etesian.db*"), home.path / "etesian.key", home.path / "logs"]:
+            archive.add(path, path.name)
