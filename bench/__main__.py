@@ -85,7 +85,7 @@ class Bench:
         if self.alone:
             return report.commands(ours, {})
         home = self.home("Airflow's commands", rivals.programs(f"airflow-{rivals.AIRFLOW}") / "airflow")
-        return report.commands(ours, commands.measure(home, commands.Sizes(*((1, 3) if self.tiny else (3, 8)))))
+        return report.commands(ours, commands.measure(home, commands.Sizes(*((1, 3) if self.tiny else (3, 20)))))
 
 
 def main() -> None:

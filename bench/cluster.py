@@ -98,8 +98,9 @@ def measure(etesian: Path, airflow: Path | None, folder: Path, server: postgres.
         ["the same through Celery", f"{report.number(ours)} a second", "", ""],
     ]
     if airflow:
-        theirs = speeds(home("airflow", "CeleryExecutor", airflow), 3, 64, WORKER)[1]
+        their_gap, theirs = speeds(home("airflow", "CeleryExecutor", airflow), 10, 64, WORKER)
         rows.append(report.at_least(f"against Airflow's {report.number(theirs)} a second", ours / theirs, 20, "times"))
+        rows.append(["between Airflow's chained tasks, through Celery", f"{report.number(their_gap)} ms", "", ""])
     for fate, how in ("killed", signal.SIGKILL), ("frozen", signal.SIGSTOP):
         rows.append(report.at_most(f"takeover from a scheduler that is {fate}", takeover(home(fate), how), 5, "s"))
     return rows

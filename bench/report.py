@@ -58,7 +58,7 @@ def service_targets(figures: dict[str, Figures], floor: Figures) -> str:
         at_most("Bash chain, against the floor", ours["gap.bash"] / floor["step"], 2.5, "times"),
         at_most("Python chain, against the floor", ours["gap.python"] / floor["step"], 5, "times"),
         at_least("parallel Bash tasks, against bare spawning", ours["rate.bash"] / floor["spawns"], 0.5, "times"),
-        at_most("idle", ours["idle"], 60, "MB"),
+        at_most("idle, after both chains", ours["idle"], 60, "MB"),
     ]
     for title, key, goal in [
         ("Bash chain", "gap.bash", 200),

@@ -33,10 +33,12 @@ def shapes(home: Home, sizes: Sizes) -> Figures:
         home.write(kind, dags.chain(kind, sizes.chain))
         home.write(f"{kind}_fan", dags.fan(kind, sizes.fan))
     with working_service(home) as service:
-        figures = {"idle": service.settled_megabytes(sizes.settle_s)}
+        figures = {}
         for kind in KINDS:
             home.run("dags", "trigger", kind)
             figures[f"gap.{kind}"] = median_gap(service.stamps(home, sizes.chain))
+        figures["idle"] = service.settled_megabytes(sizes.settle_s)
+        for kind in KINDS:
             home.run("dags", "trigger", f"{kind}_fan")
             figures[f"rate.{kind}"] = rate(service.stamps(home, sizes.fan))
         return figures
