@@ -57,8 +57,7 @@ def as_far_as_known(found, known):
 
 @pytest.mark.parametrize("archive", sorted(STORED.glob("*.tar.xz")), ids=lambda path: path.name)
 def test_a_stored_home_opens_whole_and_goes_on(home, archive):
-    with tarfile.open(archive) as stored:
-        stored.extractall(home.path, filter="data")
+    shutil.unpack_archive(archive, home.path)
     shutil.copytree(STORED / "dags", home.dags, dirs_exist_ok=True)
     home.start(env={"MENDED": "yes"})
     home.run("dags", "list")
