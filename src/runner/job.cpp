@@ -28,11 +28,23 @@ void Job::adopt(pid_t pid, std::function<void(int status)> on_exit) {
   shop_.exits[pid] = std::move(on_exit);
 }
 
+void Job::ask(Json request) {
+  if (!request["method"].is_string()) throw Failure("the request has no method");
+  request_ = std::move(request);
+  request_["number"] = ++asked_;
+  shop_.on_request(*this);
+}
+
 void Job::abandon(const std::string& error) {
   if (is_ending()) return;
   Json result = failed_result(error);
   result["abandoned"] = true;
   finish_when_gone(std::move(result));
+}
+
+void Job::keep_rendered(const Json& members) {
+  if (members.contains("fields")) rendered_["fields"] = Json(members["fields"].get_ref<const Json::object_t&>());
+  if (members.contains("map_label")) rendered_["map_label"] = members["map_label"].get<std::string>();
 }
 
 Json Job::take_early_rendered() {
@@ -72,7 +84,9 @@ void Job::finish(Json result) {
   };
   if (result.contains("error")) mask(result["error"]);
   if (result.contains("fields")) {
-    for (Json& field : result["fields"]) mask(field[1]);
+    for (Json& field : result["fields"]) {
+      if (field.is_array()) mask(field[1]);
+    }
   }
   for (const char* kind : {"errors", "warnings"}) {
     if (!result.contains(kind)) continue;

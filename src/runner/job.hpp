@@ -45,7 +45,7 @@ class Job {
   /// Gives a failure as the result, once all its processes are dead.
   void abandon(const std::string& error);
 
-  void keep_rendered(const Json& members) { rendered_.update(members); }
+  void keep_rendered(const Json& members);
   /// What its templates gave, masked, the first time that this is asked while it runs. Otherwise null.
   [[nodiscard]] Json take_early_rendered();
 
@@ -58,6 +58,7 @@ class Job {
 
  protected:
   void adopt(pid_t pid, std::function<void(int status)> on_exit);
+  void ask(Json request);
   /// Kills its processes but `spared` after `patience`, and finishes when they are gone.
   void finish_when_gone(Json result, Duration patience = {}, pid_t spared = 0);
   void finish(Json result);
@@ -75,6 +76,7 @@ class Job {
   Json rendered_;
 
  private:
+  int asked_ = 0;
   bool is_rendered_told_ = false;
   Subscription sweep_;
   Json result_;

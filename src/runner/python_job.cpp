@@ -1,5 +1,7 @@
 #include "runner/python_job.hpp"
 
+#include <fmt/format.h>
+
 #include <csignal>
 
 #include "base/text.hpp"
@@ -16,7 +18,15 @@ void PythonJob::start(PythonChild child) {
   child_ = std::move(child);
   output_ = child_.output;
   output_->log = log_;
-  child_.channel->on_message = [this](Json& message) { handle(message); };
+  child_.channel->on_message = [this](Json& message) {
+    // Users' code can write to the channel, and must not end the runner by it.
+    try {
+      handle(message);
+    } catch (const std::exception& error) {
+      if (is_ending()) throw;
+      abandon(fmt::format("{} sent a message that cannot be read: {}", child_.name, error.what()));
+    }
+  };
   child_.channel->on_close = [this] { handle_close(); };
   if (child_.pid != 0) send_job();
 }
@@ -47,9 +57,7 @@ void PythonJob::handle(Json& message) {
     // What was printed before a secret is learnt must not be held back as its start.
     output_->drain();
     cancel_request();
-    request_ = std::move(message);
-    request_["number"] = ++requests_;
-    shop_.on_request(*this);
+    ask(std::move(message));
   } else if (op == "deadline" && interruption_.empty()) {
     deadline_.reset();
     if (const auto limit = optional_member<Duration>(message, "seconds")) {
@@ -66,6 +74,9 @@ void PythonJob::handle(Json& message) {
 
 void PythonJob::handle_done(Json& message) {
   cancel_request();
+  // Only the runner gives these.
+  for (const char* own : {"abandoned", "rendered"}) message.erase(own);
+  const bool timed_out = member_or(message, "timed_out", false);
   const bool stays = member_or(message, "stay", false) || member_or(message, "ok", false) || job_["job"] == "callback";
   if (stays && interruption_.empty()) {
     child_.channel->on_message = [](Json&) {};
@@ -74,8 +85,8 @@ void PythonJob::handle_done(Json& message) {
     shop_.exits.erase(pid_);
     child_ = {};
   }
-  if (!interruption_.empty() && message.value("outcome", "") != "success") message["error"] = interruption_;
-  if (!interruption_.empty() || member_or(message, "timed_out", false)) {
+  if (!interruption_.empty() && message["outcome"] != "success") message["error"] = interruption_;
+  if (!interruption_.empty() || timed_out) {
     finish_when_gone(std::move(message), {}, child_.pid);
   } else {
     finish(std::move(message));

@@ -30,7 +30,6 @@ class PythonJob final : public Job {
   std::optional<Duration> limit_;
   PythonChild child_;
   std::string interruption_;
-  int requests_ = 0;
 };
 
 }  // namespace etesian

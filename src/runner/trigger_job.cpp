@@ -23,6 +23,7 @@ void TriggerJob::start_in(const std::shared_ptr<Triggerer>& process) {
 
 void TriggerJob::handle(Json& message) {
   const auto op = member_or<std::string>(message, "op");
+  if ((op == "fired" || op == "done") && !message["result"].is_object()) throw Failure("the result is no object");
   if (op == "log") {
     log_->write(process_->mask(member_or<std::string>(message, "text")));
   } else if (op == "request") {
@@ -38,9 +39,7 @@ void TriggerJob::handle(Json& message) {
 
 void TriggerJob::ask_next() {
   if (requests_.empty() || !request_.is_null()) return;
-  request_ = requests_.front();
-  request_["number"] = ++asked_;
-  shop_.on_request(*this);
+  ask(requests_.front());
 }
 
 void TriggerJob::reply(const Json& message) {

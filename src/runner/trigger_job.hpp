@@ -40,7 +40,6 @@ class TriggerJob final : public Job {
   long long number_ = 0;
   /// Its threads can ask at once, and the engine takes one request of a job at a time.
   std::deque<Json> requests_;
-  int asked_ = 0;
   /// The result, once the trigger has fired and while it cleans up.
   Json fired_;
   bool is_stopped_ = false, has_engine_ = true;

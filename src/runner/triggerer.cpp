@@ -35,7 +35,13 @@ Triggerer::Triggerer(Workshop& shop, LossHandler on_loss)
   output_ = Output::follow(shop.loop, std::move(to_read));
   output_->log->path = shop.settings.path("logging", "base_log_folder") / "triggerer.log";
   channel_ = std::make_unique<Channel>(shop.loop, std::move(ours));
-  channel_->on_message = [this](Json& message) { handle(message); };
+  channel_->on_message = [this](Json& message) {
+    try {
+      handle(message);
+    } catch (const std::exception& error) {
+      kill(fmt::format("the triggerer sent a message that cannot be read: {}", error.what()), true);
+    }
+  };
 }
 
 Triggerer::~Triggerer() {

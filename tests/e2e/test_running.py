@@ -276,3 +276,26 @@ def test_scenario_14_a_large_xcom_arrives_whole_and_a_huge_one_fails_by_name(hom
     assert "the size limit is 64 MiB" in run(home, status=1)
     assert home.states("d") == {"large": "success", "read": "success", "huge": "failed"}
     assert home.lines("length") == ["30000000"]
+
+
+def test_a_task_that_breaks_the_protocol_fails_alone(home):
+    write(
+        home,
+        """
+        from etesian.runtime import engine
+
+        def send(message):
+            engine.notify(message)
+            time.sleep(600)
+        MESSAGES = [{"op": 1}, {"op": "request", "method": 5}, {"op": "rendered", "members": {"map_label": []}}]
+        with DAG("d"):
+            for number, message in enumerate(MESSAGES):
+                PythonOperator(task_id=f"bad{number}", python_callable=send, op_args=[message])
+            BashOperator(task_id="beside", bash_command='until [ -e "$OUT/go" ]; do sleep 0.05; done')
+        """,
+    )
+    test = home.spawn("dags", "test", "d", DATE)
+    home.until(lambda: logs(home).count("sent a message that cannot be read") == 3)
+    (home.out / "go").touch()
+    assert test.wait(60) == 1
+    assert home.states("d") == {"bad0": "failed", "bad1": "failed", "bad2": "failed", "beside": "success"}
