@@ -64,10 +64,22 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
   options_.on_ended(attempt_id, std::move(outcome));
 }
 
+/// One is needed only until the attempt that read it has ended, and tokens that change must not pile up.
+void Executor::remember(const Secrets& secrets) {
+  constexpr size_t most_secrets = 1000;
+  for (const std::string& secret : secrets) {
+    std::erase(secrets_, secret);
+    if (secrets_.size() == most_secrets) secrets_.erase(secrets_.begin());
+    secrets_.push_back(secret);
+  }
+}
+
 std::string Executor::masked(const std::string& text) const {
   if (text.empty()) return text;
   Masker masker;
-  for (const auto* known : {&secrets_, &kit_.loader.inputs().secrets()}) masker.add({known->begin(), known->end()});
+  const std::set<std::string>& imported = kit_.loader.inputs().secrets();
+  masker.add({imported.begin(), imported.end()});
+  masker.add(secrets_);
   return masker.mask(text);
 }
 
@@ -76,7 +88,7 @@ void Executor::start(const Launch& launch) {
   const DagFile file = kit_.loader.file_of(*launch.dag);
   if (is_trigger(launch.attempt_id)) {
     // The task may have passed a secret to its trigger.
-    Json order = order_for(launch, {secrets_.begin(), secrets_.end()});
+    Json order = order_for(launch, secrets_);
     const Deferral deferral = Json::parse(launch.task->wait.value()).get<Condition>().deferral.value();
     order["trigger"] = python_job("trigger", launch, file.path);
     order["trigger"].update({{"classpath", deferral.classpath},
@@ -148,7 +160,7 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
     order["rendered"] = rendered;
     return run_job(launch, std::move(order), launch.task->task_id);
   }
-  secrets_.insert(plan.secrets.begin(), plan.secrets.end());
+  remember(plan.secrets);
   Masker masker;
   masker.add(order_for(launch, plan.secrets)["mask"].get<Secrets>());
   const auto end_soon = [this, id = launch.attempt_id,
@@ -275,7 +287,7 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
     if (needs_backend(request, kit_.settings)) return ask_backend(kit_, request, respond);
     if (method != "run.trigger") {
       const Reply reply = kit_.requests.answer(request);
-      secrets_.insert(reply.secrets.begin(), reply.secrets.end());
+      remember(reply.secrets);
       return respond(reply);
     }
     trigger(asker, request.at("number"), request.get<TriggerRun>(), [respond](const Answer& answer) {

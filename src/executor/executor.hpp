@@ -57,6 +57,7 @@ class Executor {
   void start(const Launch& launch);
   void run_job(const Launch& launch, Json order, const std::string& label);
   void end(const std::string& attempt_id, Outcome outcome);
+  void remember(const Secrets& secrets);
   [[nodiscard]] std::string masked(const std::string& text) const;
   void start_native(const Launch& launch, NativePlan plan);
   [[nodiscard]] Json order_for(const Launch& launch, const Secrets& secrets) const;
@@ -68,8 +69,8 @@ class Executor {
   Toolkit& kit_;
   ExecutorOptions options_;
   std::map<std::string, std::string> rehearsed_xcoms_;
-  /// Those that tasks have read. A sensor's pattern can hold one, and no process is there to mask it.
-  std::set<std::string> secrets_;
+  /// The last that tasks have read. A sensor's pattern can hold one, and no process is there to mask it.
+  Secrets secrets_;
   std::string last_obstacle_;
   std::optional<Remote> remote_;
 };
