@@ -154,6 +154,8 @@ def test_the_standard_triggers_and_a_sensor_that_goes_on_afterwards(home):
         from airflow.providers.standard.triggers.external_task import DagStateTrigger, WorkflowTrigger
         from airflow.providers.standard.triggers.file import FileDeleteTrigger, FileTrigger
         from airflow.providers.standard.triggers.temporal import DateTimeTrigger, TimeDeltaTrigger
+        from airflow.triggers.external_task import TaskStateTrigger
+        from airflow.utils.timezone import utcnow
 
         OUT = os.environ["OUT"]
 
@@ -180,13 +182,15 @@ def test_the_standard_triggers_and_a_sensor_that_goes_on_afterwards(home):
         To(task_id="allowed", make=workflow(allowed_states=["success"]))
         To(task_id="refused", make=workflow(allowed_states=["failed"], failed_states=["success"]))
         To(task_id="state", make=lambda runs: DagStateTrigger("d", ["running"], runs))
+        To(task_id="task", make=lambda _: TaskStateTrigger("d", [JANUARY[2]], utcnow(), None, "moment", 0.05))
+        To(task_id="too_late", make=lambda _: TaskStateTrigger("d", [JANUARY[2]], JANUARY[2], None, "moment"))
         file = To(task_id="file", make=lambda _: FileTrigger(f"{OUT}/fi*", poke_interval=0.05))
         file >> To(task_id="delete", make=lambda _: FileDeleteTrigger(f"{OUT}/file"))
         Then(task_id="then", filepath=f"{OUT}/late", poke_interval=0.05)
     """
     write_dag(home, body)
     (home.out / "file").touch()
-    test = home.spawn("dags", "test", "d", env={"AIRFLOW__OPERATORS__DEFAULT_DEFERRABLE": "true"})
+    test = home.spawn("dags", "test", "d", "2024-01-02", env={"AIRFLOW__OPERATORS__DEFAULT_DEFERRABLE": "true"})
     home.until(lambda: home.lines("seen") and home.states("d")["then"] == "deferred")
     (home.out / "late").touch()
     assert test.wait(60) == 0
@@ -197,7 +201,9 @@ def test_the_standard_triggers_and_a_sensor_that_goes_on_afterwards(home):
         "moment 2024-01-02 00:00:00+00:00",
         "refused {'status': 'failed'}",
         "state d",
+        "task {'status': 'success'}",
         "then True True",
+        "too_late {'status': 'timeout'}",
     ]
     assert not (home.out / "file").exists()
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
+from etesian import timezone
 from etesian.runtime.dag_run import find_runs
 from etesian.runtime.records import filters
 from etesian.runtime.task_instance import TaskInstance
@@ -103,3 +104,43 @@ class DagStateTrigger(BaseTrigger):
             await asyncio.sleep(self.poll_interval)
         classpath, arguments = self.serialize()
         yield TriggerEvent((classpath, arguments | {run.run_id: run.state for run in runs if self.run_ids}))
+
+
+class TaskStateTrigger(BaseTrigger):
+    """Airflow 2's wait for one task at each date. As there, it gives up a minute after `trigger_start_time`."""
+
+    def __init__(
+        self,
+        dag_id: str,
+        execution_dates: list[datetime],
+        trigger_start_time: datetime,
+        states: list[str] | None = None,
+        task_id: str | None = None,
+        poll_interval: float = 2,
+    ) -> None:
+        super().__init__()
+        self.dag_id = dag_id
+        self.execution_dates = execution_dates
+        self.trigger_start_time = trigger_start_time
+        self.states = states or ["success"]
+        self.task_id = task_id
+        self.poll_interval = poll_interval
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        names = ("dag_id", "execution_dates", "trigger_start_time", "states", "task_id", "poll_interval")
+        return "airflow.triggers.external_task.TaskStateTrigger", {name: getattr(self, name) for name in names}
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        while timezone.utcnow() < self.trigger_start_time + timedelta(minutes=1):
+            if await asyncio.to_thread(self._count) == len(self.execution_dates):
+                yield TriggerEvent({"status": "success"})
+                return
+            await asyncio.sleep(self.poll_interval)
+        yield TriggerEvent({"status": "timeout"})
+
+    def _count(self) -> int:
+        if not self.task_id or not self.execution_dates:
+            return 0
+        return TaskInstance.get_ti_count(
+            self.dag_id, task_ids=[self.task_id], logical_dates=self.execution_dates, states=state_names(self.states)
+        )
