@@ -41,11 +41,15 @@ Result<std::string> read_file(const Path& path) {
   return Diagnostic{.where = {path}, .cause = "cannot read the file: " + reason};
 }
 
+std::optional<Diagnostic> refuse_if_oversized(const Path& path, std::uintmax_t size) {
+  if (size <= std::uintmax_t{64} << 20) return std::nullopt;
+  return Diagnostic{{path}, "the file is over the size limit of 64 MiB", "keep data in a file of its own"};
+}
+
 Result<std::string> read_text_file(const Path& path) {
   constexpr std::string_view mark = "\xEF\xBB\xBF";
-  if (std::error_code absent; file_size(path, absent) > size_t{64} << 20 && !absent) {
-    return Diagnostic{{path}, "the file is over the size limit of 64 MiB", "keep data in a file of its own"};
-  }
+  std::error_code absent;
+  if (auto refusal = refuse_if_oversized(path, file_size(path, absent)); refusal && !absent) return *refusal;
   Result<std::string> content = read_file(path);
   if (content && content->starts_with(mark)) return content->substr(mark.size());
   return content;

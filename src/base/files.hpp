@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -38,6 +39,9 @@ class Descriptor {
 [[nodiscard]] bool write_all(int descriptor, std::string_view bytes);
 
 [[nodiscard]] Result<std::string> read_file(const Path& path);
+
+/// The refusal of a file that is too large to be read as text.
+[[nodiscard]] std::optional<Diagnostic> refuse_if_oversized(const Path& path, std::uintmax_t size);
 
 /// As read_file, without the byte order mark that some editors put first.
 [[nodiscard]] Result<std::string> read_text_file(const Path& path);

@@ -59,6 +59,7 @@ struct Plan {
   Names notes;
 };
 
+/// As a tree, in which the API can mask secrets.
 [[nodiscard]] Json json_of(const PlannedRun& run);
 
 /// Drives a core on simulated time. No task runs, and nothing is stored.

@@ -114,9 +114,7 @@ std::vector<Understudy::Part>& Understudy::parts_of(const Dag& dag) {
     if (const auto& length = dag.tasks[at].length) collect_sources(*length, sources);
   }
   for (const std::string& source : sources) parts[dag.positions.at(source)].is_mapped_over = true;
-  const auto text = store.database().first<std::string>(
-      "SELECT document FROM dag JOIN dag_version USING (dag_id, version) WHERE dag_id = ?", dag.dag_id);
-  const Json document = Json::parse(text.value());
+  const Json document = stored_document(store.database(), store.dag_status(dag.dag_id).value());
   for (const Json& task : document.at("tasks")) {
     Part& part = parts[dag.positions.at(task.at("task_id"))];
     part.can_skip = check::skips_of(task);

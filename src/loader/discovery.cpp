@@ -152,10 +152,9 @@ class FolderWalk {
     const bool is_program = (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
     if (!S_ISREG(status.st_mode) || !(is_named || is_program)) return;
     if (folder.rules.ignores(relative, found_.errors)) return;
-    if ((is_python || front_end != nullptr) && status.st_size > off_t{64} << 20) {
-      return found_.errors.push_back({{path},
-                                      "the file is over the size limit of 64 MiB",
-                                      "keep data in a file of its own, and name that in .airflowignore"});
+    if (auto refusal = refuse_if_oversized(path, status.st_size); refusal && (is_python || front_end != nullptr)) {
+      refusal->fix += ", and name that in .airflowignore";
+      return found_.errors.push_back(std::move(*refusal));
     }
     const bool is_sifted = !is_named || (front_end != nullptr ? front_end->claims != nullptr : is_python);
     const Glance glance = is_sifted ? glances_.of(path, status) : Glance{};

@@ -87,8 +87,7 @@ void FolderWatcher::load(const std::string& path, bool urgent) {
       loading_.erase(path);
       const std::optional<DagFile> file = kit_.store.dag_file(path);
       if (!file) return;
-      const auto news = [](const DagFile& of) { return std::tie(of.dag_ids, of.errors, of.warnings); };
-      if (!*before || news(**before) != news(*file)) on_change_(*file);
+      if (!*before || (*before)->news() != file->news()) on_change_(*file);
       remember(*file);
       // It may have been saved again while it loaded, or have given up an id that another file wants.
       Inputs::Memo memo;

@@ -22,6 +22,8 @@ class Reading {
   [[nodiscard]] virtual EventLoop& loop() const = 0;
   /// The members that every job of docs/protocol.md has, for this file.
   [[nodiscard]] virtual Json job(std::string_view kind) const = 0;
+  /// A `load` job for Python. It is told the settings that imports usually ask for, which become inputs.
+  [[nodiscard]] virtual Json import_job() = 0;
 
   /// Has the file loaded again when this input, named as in inputs.hpp, changes. Call it before reading the input.
   virtual void depend_on(const std::string& input) = 0;

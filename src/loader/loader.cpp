@@ -49,6 +49,14 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
   const Settings& settings() const override { return loader.settings_; }
   EventLoop& loop() const override { return loader.loop_; }
   Json job(std::string_view kind) const override { return loader.job(kind, record.path); }
+  Json import_job() override {
+    Json load = job("load");
+    for (const auto& [input, setting] : loader.usual_settings_) {
+      record.inputs[input] = setting.stamp;
+      load["known_settings"].push_back(setting.answer);
+    }
+    return load;
+  }
   void depend_on(const std::string& input) override { record.inputs.try_emplace(input, loader.inputs_.stamp(input)); }
 
   /// For one that is stamped after it was read. A file that changed meanwhile gets a stamp that nothing matches.
@@ -78,12 +86,6 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
         respond(reply);
       });
     };
-    if (order.contains("python") && order["python"]["job"] == "load" && !order.contains("program")) {
-      for (const auto& [input, setting] : loader.usual_settings_) {
-        record.inputs[input] = setting.stamp;
-        order["python"]["known_settings"].push_back(setting.answer);
-      }
-    }
     if (!order.contains("limit")) order["limit"] = loader.time_limit();
     order.update({{"transient", true}, {"mask", loader.inputs_.secrets()}});
     loader.runners_.start(id, std::move(order), {on_result, on_request});

@@ -138,7 +138,7 @@ void read_yaml(const std::shared_ptr<Reading>& reading) {
     load->errors.insert(load->errors.end(), load->left.begin(), load->left.end());
     return finish(load->result());
   }
-  reading->run({{"python", reading->job("load")}}, [reading, load, finish](Json result) {
+  reading->run({{"python", reading->import_job()}}, [reading, load, finish](Json result) {
     if (result.contains("dags")) return finish(std::move(result));
     // A module that hangs or crashes hides no DAG that the engine has built.
     load->errors.push_back(describe_loss(result, reading->file(), reading->settings().path("core", "dags_folder")));

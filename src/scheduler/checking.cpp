@@ -118,12 +118,9 @@ std::set<std::string> files_in_question(const check::Project& project, const che
 
 bool is_as_stored(const LoadedFile& loaded, Store& store) {
   const DagFile stored = store.dag_file(loaded.record.path).value();
-  const auto news = [](const DagFile& of) { return std::tie(of.dag_ids, of.errors, of.warnings); };
-  return news(stored) == news(loaded.record) && std::ranges::all_of(loaded.dags, [&](const auto& one) {
+  return stored.news() == loaded.record.news() && std::ranges::all_of(loaded.dags, [&](const auto& one) {
            const auto& [dag, document] = one;
-           const auto known = store.database().first<std::string>(
-               "SELECT document FROM dag JOIN dag_version USING (dag_id, version) WHERE dag_id = ?", dag->dag_id);
-           return Json::parse(known.value()) == Json::parse(document);
+           return stored_document(store.database(), store.dag_status(dag->dag_id).value()) == Json::parse(document);
          });
 }
 

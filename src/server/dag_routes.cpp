@@ -151,18 +151,10 @@ Json params_view(const std::optional<std::string>& defaults, const Json& forms =
   return params;
 }
 
-/// It has what is only shown to people, which a Dag leaves out.
-Json document_of(const Exchange& in, const Dag& dag) {
-  return Json::parse(in.database()
-                         .first<std::string>("SELECT document FROM dag_version WHERE dag_id = ? AND version = ?",
-                                             dag.dag_id, dag.version)
-                         .value());
-}
-
 Response get_dag_details(Exchange& in) {
   const DagStatus status = require_status(in);
   const DagPtr dag = require_dag(in);
-  const Json document = document_of(in, *dag);
+  const Json document = stored_document(in.database(), *dag);
   Json view = dag_view(in, status);
   view.update(
       {{"catchup", dag->catchup},
@@ -243,7 +235,7 @@ Response list_tasks(Exchange& in) {
     throw HttpError(400, fmt::format("tasks cannot be ordered by '{}'", order));
   }
   std::multimap<Json, Json> ordered;
-  const Json document = document_of(in, *dag);
+  const Json document = stored_document(in.database(), *dag);
   for (const Json& member : member_or(document, "tasks", Json::array())) {
     Json view = task_view(*dag, dag->require(member.at("task_id")), member);
     Json place = view[key];
@@ -258,7 +250,7 @@ Response list_tasks(Exchange& in) {
 Response get_task(Exchange& in) {
   const DagPtr dag = require_dag(in);
   const std::string& task_id = in.path("task_id");
-  for (const Json& member : member_or(document_of(in, *dag), "tasks", Json::array())) {
+  for (const Json& member : member_or(stored_document(in.database(), *dag), "tasks", Json::array())) {
     if (member.at("task_id") == task_id) return json_response(task_view(*dag, dag->require(task_id), member));
   }
   throw HttpError(404, fmt::format("DAG '{}' has no task '{}'", dag->dag_id, task_id));

@@ -27,7 +27,7 @@ DagLinks links_of_dag(Database& database, const DagLine& dag) {
   if (known.version == dag.version && known.loaded_at == dag.loaded_at) return known.links;
 
   DagLinks links;
-  Json document = document_of(database, dag);
+  Json document = stored_document(database, dag);
   for (const Json& task : document["tasks"]) {
     const std::optional<check::ExternalRef> external = check::external_of(task);
     if (!external || external->dag_id.empty() || external->dag_id == dag.dag_id) continue;

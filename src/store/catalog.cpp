@@ -51,18 +51,23 @@ std::optional<DagStatus> Store::dag_status(const std::string& dag_id) {
   return database_.first<DagStatus>("dag WHERE dag_id = ?", dag_id);
 }
 
+std::string document_text(Database& database, const std::string& dag_id, const std::string& version) {
+  return database
+      .first<std::string>("SELECT document FROM dag_version WHERE dag_id = ? AND version = ?", dag_id, version)
+      .value();
+}
+
 DagPtr Store::dag(const std::string& dag_id) {
   if (const auto pinned = pinned_.find(dag_id); pinned != pinned_.end()) return pinned->second;
   const auto version = database_.first<std::string>("SELECT version FROM dag WHERE dag_id = ?", dag_id);
   if (!version) return nullptr;
   DagPtr& cached = parsed_[dag_id];
   if (!cached || cached->version != *version) {
-    const auto document = database_.first<std::string>(
-        "SELECT document FROM dag_version WHERE dag_id = ? AND version = ?", dag_id, *version);
-    cached = SharedDags::find(dag_id, *version, document.value());
+    const std::string document = document_text(database_, dag_id, *version);
+    cached = SharedDags::find(dag_id, *version, document);
     if (cached) return cached;
-    cached = parse_dag(Json::parse(*document), *version).value();
-    SharedDags::offer(cached, *document);
+    cached = parse_dag(Json::parse(document), *version).value();
+    SharedDags::offer(cached, document);
   }
   return cached;
 }

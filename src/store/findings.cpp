@@ -10,9 +10,8 @@ check::Project stored_project(Store& store) {
   check::Project project;
   for (const DagStatus& status : store.dag_statuses()) {
     if (!status.is_active) continue;
-    const auto document = store.database().first<std::string>(
-        "SELECT document FROM dag_version WHERE dag_id = ? AND version = ?", status.dag_id, status.version);
-    project.dags[status.dag_id] = {store.dag(status.dag_id), check::read_facts(Json::parse(document.value()))};
+    project.dags[status.dag_id] = {store.dag(status.dag_id),
+                                   check::read_facts(stored_document(store.database(), status))};
   }
   for (DagFile& file : store.dag_files()) {
     project.files.push_back({file.path, std::move(file.dag_ids), std::move(file.errors), std::move(file.warnings)});

@@ -11,12 +11,6 @@ std::vector<DagLine> dag_lines(Database& database) {
     WHERE is_active = 1 OR dag_id IN (SELECT value FROM json_each(dag_ids))) AS line ORDER BY dag_id)sql");
 }
 
-Json document_of(Database& database, const DagLine& dag) {
-  const auto text = database.first<std::string>("SELECT document FROM dag_version WHERE dag_id = ? AND version = ?",
-                                                dag.dag_id, dag.version);
-  return Json::parse(text.value());
-}
-
 std::vector<RunLine> run_lines(Database& database, const std::string& dag_id, int limit, int offset) {
   return database.all<RunLine>("run WHERE dag_id = ? ORDER BY position DESC, run_id DESC LIMIT ? OFFSET ?", dag_id,
                                limit, offset);

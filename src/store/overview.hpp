@@ -19,7 +19,6 @@ BOOST_DESCRIBE_STRUCT(DagLine, (),
 
 /// By id, every DAG that the folder defines, or did until its file broke.
 [[nodiscard]] std::vector<DagLine> dag_lines(Database& database);
-[[nodiscard]] Json document_of(Database& database, const DagLine& dag);
 
 struct RunLine {
   std::string run_id;

@@ -28,9 +28,19 @@ struct DagFile {
   long long load_micros = 0;
   /// More inputs, as JSON text: those that many files have alike, so that one verdict on the text serves them all.
   std::string surroundings = "{}";
+
+  /// What a person would want to hear of, if another load changed it.
+  [[nodiscard]] auto news() const { return std::tie(dag_ids, errors, warnings); }
 };
 BOOST_DESCRIBE_STRUCT(DagFile, (),
                       (path, dag_ids, errors, warnings, inputs, volatility, loaded_at, load_micros, surroundings))
+
+/// A stored version's document, which has more than a Dag keeps: facts, and what is only shown to people.
+[[nodiscard]] std::string document_text(Database& database, const std::string& dag_id, const std::string& version);
+template <class Version>
+[[nodiscard]] Json stored_document(Database& database, const Version& dag) {
+  return Json::parse(document_text(database, dag.dag_id, dag.version));
+}
 
 struct XComQuery {
   std::string dag_id, run_id;

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from etesian.authoring import settings
 from etesian.authoring.errors import DagError, Unsupported
-from etesian.authoring.sequences import is_mappable
+from etesian.authoring.sequences import LazySequence, is_mappable
 from etesian.authoring.values import ResolveMixin
 from etesian.authoring.xcom_arg import XCOM_RETURN_KEY, XComArg
 
@@ -69,9 +69,8 @@ class Expansion(ResolveMixin):
     def _items(self, context: Any) -> list[Any]:
         """The running instance's item of each source. The last source varies fastest."""
         ti = context["ti"]
-        only: Any
         only, *others = self._collections(context)
-        if not others and ti.map_index >= 0 and getattr(only, "reads_results", False):
+        if not others and ti.map_index >= 0 and isinstance(only, LazySequence) and only.reads_results:
             # Counting them in every instance would take quadratic time.
             return [only.item_of(ti)]
         index, length = ti.map_index, self.length(context)

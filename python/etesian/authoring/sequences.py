@@ -20,7 +20,16 @@ def is_mappable(value: Any) -> bool:
 class LazySequence(Sequence[Any]):
     """Compares, prints, pickles and is stored as the list of its items."""
 
+    #: Its items are a dict's (key, value) pairs.
+    is_dict = False
+    #: It has `item_of`, which is quicker than counting the items.
+    reads_results = False
+
     def item(self, index: int) -> Any:
+        raise NotImplementedError
+
+    def item_of(self, ti: Any) -> Any:
+        """The item of an instance whose task is mapped over this alone."""
         raise NotImplementedError
 
     def __getitem__(self, index: Any) -> Any:
@@ -64,7 +73,6 @@ class Results(LazySequence):
         return found[0]
 
     def item_of(self, ti: Any) -> Any:
-        """The item of an instance whose task is mapped over this alone."""
         from etesian.runtime import serialization
 
         text = engine.request("xcom.aligned", **self._which, map_index=ti.map_index, reader_id=ti.task_id)
@@ -121,6 +129,7 @@ class Mapped(LazySequence):
     def __init__(self, source: Sequence[Any], function: Callable[[Any], Any]) -> None:
         self._source = source
         self._function = function
+        self.reads_results = isinstance(source, LazySequence) and source.reads_results
 
     def __len__(self) -> int:
         return len(self._source)
@@ -129,11 +138,7 @@ class Mapped(LazySequence):
         return self._function(self._source[index])
 
     def item_of(self, ti: Any) -> Any:
-        return self._function(cast(Results, self._source).item_of(ti))
-
-    @property
-    def reads_results(self) -> bool:
-        return getattr(self._source, "reads_results", False)
+        return self._function(cast(LazySequence, self._source).item_of(ti))
 
     def __iter__(self) -> Iterator[Any]:
         return map(self._function, self._source)

@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from etesian.authoring.node import DependencyMixin
-from etesian.authoring.sequences import Joined, Mapped, Paged, Results, Zipped, is_mappable
+from etesian.authoring.sequences import Joined, LazySequence, Mapped, Paged, Results, Zipped, is_mappable
 from etesian.authoring.values import ResolveMixin, members
 from etesian.exceptions import XComNotFound
 from etesian.utils.types import NOTSET
@@ -187,7 +187,7 @@ class _Combined(XComArg):
                 raise ValueError(f"{self._method}() needs a list or a dict, but {part!r} gave {type(value).__name__}")
             if isinstance(value, dict):
                 value = list(value if self._method == "concat" else value.items())
-            elif isinstance(value, Paged) and value.is_dict and self._method == "concat":
+            elif isinstance(value, LazySequence) and value.is_dict and self._method == "concat":
                 value = Mapped(value, lambda pair: pair[0])
             sources.append(value)
         return self._combine(sources)
