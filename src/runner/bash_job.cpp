@@ -40,8 +40,7 @@ std::string as_pushed(std::string_view line) {
 }  // namespace
 
 BashJob::~BashJob() {
-  std::error_code ignored;
-  if (scratch_) remove_all(*scratch_, ignored);
+  if (scratch_) shop_.janitor.remove(std::move(*scratch_));
 }
 
 Path BashJob::working_folder() {

@@ -2,6 +2,7 @@
 
 #include "process/channel.hpp"
 #include "process/spawn.hpp"
+#include "runner/janitor.hpp"
 #include "runner/output.hpp"
 
 namespace etesian {
@@ -21,6 +22,7 @@ struct Workshop {
   std::map<pid_t, std::function<void(int status)>> exits;
   /// Python processes that may still be alive.
   std::set<pid_t> pythons;
+  Janitor janitor;
 
   void report_exit(pid_t pid, int status);
   /// How long a process has between being asked to end and being killed.
