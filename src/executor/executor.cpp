@@ -25,9 +25,9 @@ Outcome read_outcome(const Json& result) {
   }
 }
 
-void Executor::launch(const Launch& launch) {
+void Executor::launch(const Launch& launch, Inputs::Memo& memo) {
   try {
-    start(launch);
+    start(launch, memo);
   } catch (const StoreFailure& failure) {
     end(launch.attempt_id, {Ending::NotStarted, failure.diagnostic().cause});
   } catch (const Failure& failure) {
@@ -83,7 +83,7 @@ std::string Executor::masked(const std::string& text) const {
   return masker.mask(text);
 }
 
-void Executor::start(const Launch& launch) {
+void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   // What was loaded can stand in for an import only while a new import would give the same.
   const DagFile file = kit_.loader.file_of(*launch.dag);
   if (is_trigger(launch.attempt_id)) {
@@ -96,7 +96,6 @@ void Executor::start(const Launch& launch) {
     return kit_.runners.start(launch.attempt_id, std::move(order),
                               handlers_for(launch.attempt_id, {launch.run, launch.task}, label_of(*launch.task)));
   }
-  Inputs::Memo memo;
   const bool is_steady = file.volatility.empty() && kit_.loader.inputs().still_hold(file, memo);
   if (!is_steady && file.volatility.empty() && options_.on_stale_file) options_.on_stale_file();
   if (auto plan = plan_for_cpp(launch, file.path, kit_, options_.rehearsal))

@@ -39,7 +39,8 @@ class Executor {
 
   Executor(Toolkit& toolkit, ExecutorOptions options) : kit_(toolkit), options_(std::move(options)) {}
 
-  void launch(const Launch& launch);
+  /// Launches that are made together share `memo`, and so one look at their files' inputs.
+  void launch(const Launch& launch, Inputs::Memo& memo);
   void stop(const std::string& attempt_id);
   /// The first goes in the transaction that stores the attempt's outcome, and the second follows its commit.
   void forget(const std::string& attempt_id);
@@ -54,7 +55,7 @@ class Executor {
   void render(const Launch& launch, std::function<void(Json result)> done);
 
  private:
-  void start(const Launch& launch);
+  void start(const Launch& launch, Inputs::Memo& memo);
   void run_job(const Launch& launch, Json order, const std::string& label);
   void end(const std::string& attempt_id, Outcome outcome);
   void remember(const Secrets& secrets);

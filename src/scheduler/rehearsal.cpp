@@ -15,7 +15,8 @@ class Stage {
 
   Outcome perform(Launch& launch, std::string_view id_suffix = {}, std::optional<Instant> until = {}) {
     launch.attempt_id = random_id().append(id_suffix);
-    executor_.launch(launch);
+    Inputs::Memo memo;
+    executor_.launch(launch, memo);
     bool is_late = false;
     const Subscription timer = until ? kit_.loop.after(*until - clock_now(), [&] { is_late = true; }) : nullptr;
     kit_.loop.run_until([&] { return outcome_ || is_interrupted_ || is_late; });

@@ -120,8 +120,9 @@ void Scheduler::turn() {
     return;
   }
   const std::vector<Item> done = std::exchange(inbox_, {});
+  Inputs::Memo memo;
   // Callbacks are launched before the try is acknowledged, which would end the process that they can share.
-  for (const Step& step : std::exchange(steps_, {})) act(step);
+  for (const Step& step : std::exchange(steps_, {})) act(step, memo);
   for (const Item& item : done) item.then();
 
   if (!is_settled) return request_turn();
@@ -186,7 +187,7 @@ void Scheduler::take(Step step) {
   steps_.push_back(std::move(step));
 }
 
-void Scheduler::act(const Step& step) {
+void Scheduler::act(const Step& step, Inputs::Memo& memo) {
   for (const Note& note : step.notes) executor_.note(note);
   for (const Launch& launch : step.launches) {
     if (is_abandoned_) {
@@ -194,7 +195,7 @@ void Scheduler::act(const Step& step) {
     } else if (const auto outcome = options_.stand_in ? options_.stand_in(launch) : std::nullopt) {
       options_.executor.on_ended(launch.attempt_id, *outcome);
     } else {
-      executor_.launch(launch);
+      executor_.launch(launch, memo);
     }
   }
   for (const std::string& attempt_id : step.stops) executor_.stop(attempt_id);

@@ -56,7 +56,7 @@ class Scheduler {
   bool decide_and_commit();
   void check_still_writer();
   void take(Step step);
-  void act(const Step& step);
+  void act(const Step& step, Inputs::Memo& memo);
   Answer carry(const Order& order);
   void report(std::optional<Diagnostic> trouble);
 
