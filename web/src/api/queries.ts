@@ -83,8 +83,8 @@ interface Options<T> {
   read?: (text: string) => T;
 }
 
-export function useGet<T>(route: string, meta: Freshness, { enabled, smooth, every, read }: Options<T> = {}) {
-  return useQuery({
+export function getQuery<T>(route: string, meta: Freshness, { enabled, smooth, every, read }: Options<T> = {}) {
+  return queryOptions({
     queryKey: ["api", route, read !== undefined],
     queryFn: async () => (read ? read(await exchange("GET", route)) : send<T>("GET", route)),
     meta,
@@ -93,6 +93,8 @@ export function useGet<T>(route: string, meta: Freshness, { enabled, smooth, eve
     placeholderData: smooth ? keepPreviousData : undefined,
   });
 }
+
+export const useGet = <T>(...request: Parameters<typeof getQuery<T>>) => useQuery(getQuery<T>(...request));
 
 /** What a POST would do. It is asked afresh each time that it is shown. */
 export function usePreview<T>(route: string, body: object | string, enabled = true) {
@@ -129,11 +131,11 @@ export const taskRoute = (dagId: string, runId: string, taskId: string) =>
 export const instanceRoute = (dagId: string, runId: string, taskId: string, mapIndex: number) =>
   taskRoute(dagId, runId, taskId) + (mapIndex < 0 ? "" : `/${mapIndex}`);
 
-export const useDag = (dagId: string) =>
-  useGet<Dag>(path`etesian/dags/${dagId}`, { on: ["run", "dag", "file"], dagId });
+export const dagQuery = (dagId: string) =>
+  getQuery<Dag>(path`etesian/dags/${dagId}`, { on: ["run", "dag", "file"], dagId });
 
-export const useStructure = (dagId: string) =>
-  useGet<Structure>(path`etesian/dags/${dagId}/graph`, { on: ["dag", "file"], dagId });
+export const structureQuery = (dagId: string) =>
+  getQuery<Structure>(path`etesian/dags/${dagId}/graph`, { on: ["dag", "file"], dagId });
 
 export const useRunDetail = (dagId: string, runId: string | undefined) =>
   useGet<RunDetail>(`etesian/${runRoute(dagId, runId ?? "")}/timeline`, ofRuns(dagId), {

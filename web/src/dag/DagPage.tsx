@@ -1,10 +1,11 @@
+import { useQuery } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link } from "wouter";
 import { BackfillButton } from "../actions/Backfill";
 import { TriggerButton } from "../actions/Trigger";
 import { ApiError } from "../api/client";
-import { useDag, useFindings, useStructure } from "../api/queries";
+import { dagQuery, structureQuery, useFindings } from "../api/queries";
 import type { Dag, Structure } from "../api/types";
 import { Alert, Empty, Facts, Loaded, Tabs } from "../components/Basics";
 import { Period } from "../components/Time";
@@ -16,7 +17,7 @@ import { Panel } from "../panel/Panel";
 import { About } from "./About";
 import { Backfills } from "./Backfills";
 import { Gantt } from "./Gantt";
-import { Grid, useGridPage } from "./Grid";
+import { Grid, gridQuery } from "./Grid";
 import { Runs } from "./Runs";
 import { Source } from "./Source";
 import { NextRun, PauseSwitch, Schedule, TagLinks } from "./Summary";
@@ -135,10 +136,10 @@ function Body({ dag, structure, view }: { dag: Dag; structure: Structure; view: 
 
 export function DagPage({ dagId, view }: { dagId: string; view: string }) {
   useTitle(dagId);
-  const summary = useDag(dagId);
-  const tasks = useStructure(dagId);
+  const summary = useQuery(dagQuery(dagId));
+  const tasks = useQuery(structureQuery(dagId));
   // Asked for beside those two, and not after them.
-  useGridPage(dagId, view === "grid");
+  useQuery({ ...gridQuery(dagId, useUrlQuery()), enabled: view === "grid" });
   if (summary.error instanceof ApiError && summary.error.status === 404) {
     return (
       <Empty icon={Compass} title={`There is no DAG ${dagId}`}>

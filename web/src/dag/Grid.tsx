@@ -1,7 +1,8 @@
+import { useQuery } from "@tanstack/react-query";
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type KeyboardEvent, useEffect, useMemo, useState } from "react";
 import { Link } from "wouter";
-import { ofRuns, useGet } from "../api/queries";
+import { getQuery, ofRuns } from "../api/queries";
 import type { GridPage, Run } from "../api/types";
 import { IconButton, Loaded, SearchBox } from "../components/Basics";
 import { StateBadge, StateMark } from "../components/State";
@@ -10,7 +11,7 @@ import { mostUrgent, type State, stateName, stateOfLetter, taskStates } from "..
 import { classes, counted } from "../lib/text";
 import { duration, elapsed, period, wallClock } from "../lib/time";
 import { type Branch, rowsOf, treeOf } from "../lib/tree";
-import { choosing, path, useUrlQuery, withQuery } from "../lib/urls";
+import { choosing, path, type readQuery, useUrlQuery, withQuery } from "../lib/urls";
 import { revealRow, rowsInView, useViewport } from "../lib/viewport";
 import type { ViewProps } from "./DagPage";
 import { FoldAll, NoRuns, RowLabel, rowHeight, toggleGroup } from "./Rows";
@@ -192,18 +193,16 @@ function Legend({ page }: { page: GridPage }) {
 }
 
 /** The runs that the address chooses. */
-export function useGridPage(dagId: string, enabled = true) {
-  const url = useUrlQuery();
+export function gridQuery(dagId: string, url: ReturnType<typeof readQuery>) {
   const offset = url.integer("older");
   const query = { limit: runsPerPage, offset, run_id: offset === undefined ? url.get("run") : undefined };
-  const route = withQuery(path`etesian/dags/${dagId}/grid`, query);
-  return useGet<GridPage>(route, ofRuns(dagId), { smooth: true, enabled });
+  return getQuery<GridPage>(withQuery(path`etesian/dags/${dagId}/grid`, query), ofRuns(dagId), { smooth: true });
 }
 
 export function Grid(props: ViewProps) {
   const url = useUrlQuery();
   const [filter, setFilter] = useState("");
-  const grid = useGridPage(props.dag.dag_id);
+  const grid = useQuery(gridQuery(props.dag.dag_id, url));
   return (
     <Loaded query={grid}>
       {(page) =>

@@ -35,15 +35,21 @@ export const dagUrl = ({ dag_id, run_id, task_id, map_index }: Place, view = "gr
     ...more,
   });
 
+export function readQuery(search: string) {
+  const query = new URLSearchParams(search);
+  return {
+    get: (name: string) => query.get(name) ?? undefined,
+    integer: (name: string) => (/^\d{1,9}$/.test(query.get(name) ?? "") ? Number(query.get(name)) : undefined),
+  };
+}
+
 /** The address's query, which holds whatever is chosen in a view. */
 export function useUrlQuery() {
   const [location, navigate] = useLocation();
   const search = useSearch();
-  const query = new URLSearchParams(search);
   const link = (changes: Parameters, to = location) => withQuery(to, changes, search);
   return {
-    get: (name: string) => query.get(name) ?? undefined,
-    integer: (name: string) => (/^\d{1,9}$/.test(query.get(name) ?? "") ? Number(query.get(name)) : undefined),
+    ...readQuery(search),
     link,
     go: (changes: Parameters) => navigate(link(changes)),
     replace: (changes: Parameters) => navigate(link(changes), { replace: true }),

@@ -3,10 +3,17 @@ import { useLayoutEffect, useState } from "react";
 /** The size and scroll position of the element that gets `attach` as its ref. */
 export function useViewport() {
   const [element, attach] = useState<HTMLElement | null>(null);
-  const [box, setBox] = useState({ top: 0, width: 0, height: 0 });
+  // Apart, so that a measure that finds no change draws nothing.
+  const [top, setTop] = useState(0);
+  const [width, setWidth] = useState(0);
+  const [height, setHeight] = useState(0);
   useLayoutEffect(() => {
     if (!element) return;
-    const measure = () => setBox({ top: element.scrollTop, width: element.clientWidth, height: element.clientHeight });
+    const measure = () => {
+      setTop(element.scrollTop);
+      setWidth(element.clientWidth);
+      setHeight(element.clientHeight);
+    };
     const observer = new ResizeObserver(measure);
     observer.observe(element);
     element.addEventListener("scroll", measure, { passive: true });
@@ -16,12 +23,13 @@ export function useViewport() {
       element.removeEventListener("scroll", measure);
     };
   }, [element]);
-  return { attach, element, ...box };
+  return { attach, element, top, width, height };
 }
 
 /** The rows that are in view or nearly so, each with its index. Only these are put in the page. */
 export function rowsInView<T>(rows: T[], rowHeight: number, view: { top: number; height: number }): [T, number][] {
-  const spare = view.height > 0 ? 6 : 0;
+  // Spare rows hide a scroll's lag, but would delay the first view.
+  const spare = view.top > 0 ? 6 : 0;
   const first = Math.max(0, Math.floor(view.top / rowHeight) - spare);
   const end = Math.ceil((view.top + view.height) / rowHeight) + spare;
   return rows.slice(first, end).map((row, offset) => [row, first + offset]);
