@@ -7,7 +7,9 @@
 #include "config/expansion.hpp"
 #include "config/user_json.hpp"
 #include "core/core.hpp"
+#include "executor/executor.hpp"
 #include "loader/requests.hpp"
+#include "runner/python_job.hpp"
 #include "timetable/cron.hpp"
 #include "yaml/native.hpp"
 #include "yaml/wire.hpp"
@@ -103,38 +105,46 @@ void fuzz_document(std::string_view text) {
     run_briefly(*dag, {.outcome = text.size() % 2 == 0 ? Ending::Success : Ending::Failed, .length = 2});
 }
 
-void take_message(const Json& message) {
+void take_request(Job& job) {
   static Store store(":memory:", Sees::RealRuns);
   static Requests requests(default_settings(), store);
+  // These would read whatever path the input names.
+  if (job.request().contains("file") || job.request().contains("folder")) return;
+  const Transaction abandoned(store.database());
+  const Reply reply = requests.answer(job.request());
+  job.learn(reply.secrets);
+  job.reply(reply.message);
+}
+
+void take_result(const Job& job) {
   static const DagPtr dag = parse_dag(Json::parse(R"({"format": 1, "dag_id": "d", "tasks": [
       {"task_id": "a", "retries": 1, "outlets": [{"alias": "x"}]}, {"task_id": "b", "upstream": ["a"], "length": {"task": "a"}}]})"),
                                       "v")
                                 .value();
-  if (message.contains("method")) {
-    // These would read whatever path the input names.
-    if (message.contains("file") || message.contains("folder")) return;
-    const Transaction abandoned(store.database());
-    std::ignore = requests.answer(message);
-    return;
-  }
-  Outcome outcome;
-  try {
-    message.get_to(outcome);
-  } catch (const std::exception&) {
-    return;
-  }
+  const Outcome outcome = read_outcome(job.result());
   if (outcome.length < 20) run_briefly(dag, outcome);
 }
 
+/// What a task sends goes through the runner's job, and on to the engine. The loop never runs, so nothing is killed.
 void fuzz_protocol(std::string_view text) {
   EventLoop loop;
+  Workshop shop{loop, default_settings(), [](Job&) {}, [](Job&) {}};
+  PythonJob job(shop, "id", std::make_shared<Log>(), {{"job", "attempt"}}, std::nullopt);
   auto [ours, theirs] = socket_pair();
-  Channel channel(loop, std::move(ours));
-  channel.on_message = take_message;
-  channel.on_close = [] {};
-  for (const std::string_view part : {text.substr(0, text.size() / 2), text.substr(text.size() / 2), {"\n"}}) {
-    send(theirs.get(), part.data(), part.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-    channel.drain();
+  auto channel = std::make_unique<Channel>(loop, std::move(ours));
+  Channel& reader = *channel;
+  constexpr pid_t nobody = std::numeric_limits<pid_t>::max();
+  const std::shared_ptr<Output> output = Output::follow(loop, make_pipe().first);
+  // It keeps itself alive until it has read to the end.
+  output->drain();
+  job.start({std::move(channel), output, nobody});
+  for (const std::string& line : split(text, '\n')) {
+    send(theirs.get(), (line + '\n').data(), line.size() + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    reader.drain();
+    if (!job.result().is_null()) return take_result(job);
+    // A `done` that waits for a sweep has dropped the channel.
+    if (!shop.exits.contains(nobody)) return;
+    if (!job.request().is_null()) take_request(job);
   }
 }
 

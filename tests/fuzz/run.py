@@ -66,6 +66,10 @@ MESSAGES = [
     {"method": "variable.set", "key": "k", "value": '{"token": 12345}'},
     *({"method": "schedule.next", "schedule": one, "earliest": "2024-01-01"} for one in SCHEDULES),
 ]
+BEFORE_THE_END = (
+    '{"op": "rendered", "members": {"fields": {"a": ["b"]}, "map_label": "x"}}\n{"op": "deadline", "seconds": 5}\n'
+)
+TALKS = [BEFORE_THE_END + json.dumps({"op": "request" if "method" in one else "done"} | one) for one in MESSAGES]
 SETTINGS = [
     "[DEFAULT]\nroot = /x\n[core]\nparallelism: 4\ndags_folder = %(root)s/$A\n  more\n; note\n[mine]\nk = %%",
     "postgres://user:p%40ss@host:5432/schema?sslmode=require&__extra__=%7B%7D",
@@ -90,7 +94,7 @@ PARSERS = {
     "template": (column("templates.jsonl", "template"), "template"),
     "settings": (SETTINGS, "config"),
     "document": ([json.dumps(DAG | {"schedule": one, "tasks": TASKS}) for one in SCHEDULES], "dag timetable"),
-    "protocol": (map(json.dumps, MESSAGES), "loader core"),
+    "protocol": (TALKS, "loader core runner"),
     "yaml": (yaml_examples(), "yaml"),
 }
 
