@@ -1,6 +1,7 @@
 #include "core/alarms.hpp"
 #include "core/asset_rules.hpp"
 #include "core/core.hpp"
+#include "core/run_order.hpp"
 #include "core/run_records.hpp"
 
 namespace etesian {
@@ -94,7 +95,7 @@ void Core::review_dag(const std::string& dag_id) {
   Schedule& schedule = found->second;
   if (schedule.wake_at) dag_timers_.erase({*schedule.wake_at, dag_id});
   schedule.wake_at.reset();
-  const std::vector<Backfill> backfills = history_.unfinished_backfills(dag_id);
+  std::vector<Backfill> backfills = history_.unfinished_backfills(dag_id);
   if (!schedule.status.is_active || (schedule.status.is_paused && backfills.empty())) return;
   const DagPtr dag = history_.dag(dag_id);
 
@@ -114,7 +115,9 @@ void Core::review_dag(const std::string& dag_id) {
     if (at && (!schedule.wake_at || at < schedule.wake_at)) schedule.wake_at = at;
   };
   if (!schedule.status.is_paused) wake_at(start_queued(schedule, *dag, nullptr));
-  for (const Backfill& backfill : backfills) {
+  for (Backfill& backfill : backfills) {
+    // An edit since it was made would otherwise have its latest run start, wait, give way and start again for ever.
+    if (backfill.run_backwards && must_run_in_order(*dag)) backfill.run_backwards = false;
     if (!backfill.is_paused && (!schedule.status.is_paused || backfill.ignores_pause)) {
       wake_at(start_queued(schedule, *dag, &backfill));
     }

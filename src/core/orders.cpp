@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "core/approvals.hpp"
 #include "core/asset_rules.hpp"
+#include "core/run_order.hpp"
 #include "core/run_records.hpp"
 
 namespace etesian {
@@ -279,8 +280,7 @@ struct Clerk {
     if (backfill.from_date > backfill.to_date) refuse_order("the backfill's first date is after its last", "swap them");
     if (backfill.from_date > now) refuse_order("the backfill's dates are all in the future");
     if (backfill.max_active_runs < 1) refuse_order("a backfill's max_active_runs must be 1 or more");
-    if (backfill.run_backwards &&
-        (dag.wait_for_previous_run || std::ranges::any_of(dag.tasks, &Task::depends_on_past))) {
+    if (backfill.run_backwards && must_run_in_order(dag)) {
       refuse_order(fmt::format("DAG '{}' depends on its past, so it cannot run backwards", dag.dag_id));
     }
   }

@@ -130,10 +130,19 @@ void Referee::check_may_start(const Launch& launch) {
 void Referee::check_upstream(const Launch& launch) {
   const Task& task = task_of(launch);
   promise(task.length.has_value() == (launch.task->map_index >= 0), "only a mapped task has indexes", launch.run.key());
-  for (const TaskInstance& other : world_.store.tasks(launch.run.key())) {
+  const std::vector<TaskInstance> all = world_.store.tasks(launch.run.key());
+  // Edits can unmap a task for long enough that it runs as one, and then map it again.
+  const auto has_since_run_unmapped = [&](const TaskInstance& instance) {
+    return instance.map_index >= 0 && std::ranges::any_of(all, [&](const TaskInstance& whole) {
+             return whole.task_id == instance.task_id && whole.map_index < 0 && whole.state == TaskState::Success &&
+                    is_finished(instance.state);
+           });
+  };
+  for (const TaskInstance& other : all) {
     const Task* parent = launch.dag->find(other.task_id);
     if (parent == nullptr || std::ranges::count(task.upstream, launch.dag->positions.at(other.task_id)) == 0) continue;
-    const bool is_left_over = other.state == TaskState::Removed || (!parent->length && other.map_index >= 0);
+    const bool is_left_over =
+        other.state == TaskState::Removed || (!parent->length && other.map_index >= 0) || has_since_run_unmapped(other);
     const bool is_of_another_item = in_step(task, *parent) && other.map_index != launch.task->map_index;
     promise(is_left_over || is_of_another_item || allows(task.trigger_rule, other.state),
             "a task waits for its upstream", launch.run.key(), label_of(*launch.task));

@@ -172,6 +172,18 @@ TEST_F(Backfills, OneCanBePausedAndSurvivesARestart) {
   EXPECT_EQ(running(), "a@1");
 }
 
+TEST_F(Backfills, OneThatRunsBackwardsTurnsRoundWhenAnEditMakesTheDagDependOnItsPast) {
+  given(20, ended_dag);
+  ask(CreateBackfill{
+      {.dag_id = "d", .from_date = day(1), .to_date = day(4), .max_active_runs = 1, .run_backwards = true}});
+  load(R"("catchup": false, "end_date": "2024-01-05T00:00:00Z", "tasks": [{"task_id": "a", "depends_on_past": true}])");
+  for (const char* next : {"a@4", "a@1", "a@2", "a@3"}) {
+    ASSERT_EQ(running(), next);
+    end(next);
+  }
+  EXPECT_EQ(runs(), "success success success success");
+}
+
 TEST_F(Backfills, OneWithTooManyTaskInstancesIsRefused) {
   Json tasks;
   for (int number = 0; number < 2000; ++number) tasks.push_back({{"task_id", std::to_string(number)}});
