@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cmath>
+#include <concepts>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -47,6 +50,18 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   }
   static void from_json(const etesian::Json& json, std::optional<T>& value) {
     value = json.is_null() ? std::nullopt : std::optional<T>(json.get<T>());
+  }
+};
+
+/// A number that doesn't fit counts as the nearest that does. People write sys.maxsize for "no limit", which would wrap
+/// round to -1. An int keeps some room, so that one can be added to it.
+template <std::integral T>
+requires(sizeof(T) >= sizeof(int)) struct nlohmann::adl_serializer<T> {
+  static void to_json(auto& json, T value) { nlohmann::to_json(json, value); }
+  static void from_json(const auto& json, T& value) {
+    constexpr long double most = std::same_as<T, int> ? 2'000'000'000 : std::numeric_limits<T>::max();
+    constexpr long double least = std::is_signed_v<T> ? -most : 0;
+    value = static_cast<T>(std::fmin(std::fmax(json.template get<long double>(), least), most));
   }
 };
 

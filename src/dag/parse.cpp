@@ -27,22 +27,10 @@ std::optional<std::string> params_in(const Json& object) {
 
 constexpr size_t most_tasks = 250'000;
 
-/// People write sys.maxsize for "no limit", which would wrap round to -1.
-template <class Number>
-void saturate(const Json& object, const char* name, Number& number) {
-  constexpr double largest = 2e9;
-  const auto given = object.find(name);
-  if (given != object.end() && given->is_number())
-    number = static_cast<int>(std::clamp(given->get<double>(), -largest, largest));
-}
-
 Task read_task(const Json& json, const Dag& dag) {
   auto task = json.get<Task>();
-  saturate(json, "retries", task.retries);
-  saturate(json, "pool_slots", task.pool_slots);
-  saturate(json, "priority_weight", task.priority_weight);
-  saturate(json, "max_active_tis_per_dag", task.max_active_tis_per_dag);
-  saturate(json, "max_active_tis_per_dagrun", task.max_active_tis_per_dagrun);
+  // Read as an int, so that the weights of a whole DAG can be summed.
+  task.priority_weight = member_or<int>(json, "priority_weight", 1);
   if (task.file.empty()) task.file = dag.file;
   task.operator_name = member_or<std::string>(json, "operator");
   task.params = params_in(json);
@@ -221,9 +209,6 @@ Restriction restriction_of(const Dag& dag) {
 void read_dag(const Json& document, Dag& dag) {
   if (member_or(document, "format", 0) != 1) throw Failure("the DAG document is not in format 1", "upgrade etesian");
   document.get_to(dag);
-  saturate(document, "max_active_runs", dag.max_active_runs);
-  saturate(document, "max_active_tasks", dag.max_active_tasks);
-  saturate(document, "max_consecutive_failed_runs", dag.max_consecutive_failed_runs);
   if (!is_usable_id(dag.dag_id)) throw Failure(fmt::format("'{}' cannot be used as a DAG id", dag.dag_id), id_rule);
   if (dag.dialect != 2 && dag.dialect != 3) throw Failure("the dialect must be 2 or 3");
   dag.params = params_in(document);

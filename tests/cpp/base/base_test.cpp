@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/instant.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace etesian {
@@ -41,6 +42,14 @@ TEST(Duration, IsDescribedInItsTwoLargestUnits) {
   EXPECT_EQ(describe(from_seconds(3.27)), "3.2 s");
   EXPECT_EQ(describe(from_seconds(300)), "5 min");
   EXPECT_EQ(describe(from_seconds(7800)), "2 h 10 min");
+}
+
+TEST(Json, ANumberThatDoesNotFitCountsAsTheNearestThatDoes) {
+  EXPECT_EQ(Json::parse("9223372036854775807").get<int>(), 2'000'000'000);
+  EXPECT_EQ(Json::parse("-1e40").get<int>(), -2'000'000'000);
+  EXPECT_EQ(Json::parse("1e40").get<long long>(), std::numeric_limits<long long>::max());
+  EXPECT_EQ(Json::parse("9223372036854775805").get<long long>(), 9'223'372'036'854'775'805);
+  EXPECT_EQ(Json::parse("-1").get<size_t>(), 0U);
 }
 
 TEST(Suggest, NamesTheNearestCandidateOrNone) {
