@@ -14,23 +14,41 @@ from pathlib import Path
 from stress_kit import query, roles, scratch_home
 
 DAGS = """
+    import asyncio
     from datetime import datetime, timedelta
 
     from airflow.providers.standard.operators.bash import BashOperator
     from airflow.providers.standard.operators.empty import EmptyOperator
     from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
-    from airflow.providers.standard.triggers.temporal import TimeDeltaTrigger
     from airflow.sdk import DAG, Asset, BaseOperator, Variable, task
+    from airflow.triggers.base import BaseTrigger, TriggerEvent
 
     def every(seconds):
         return {"schedule": timedelta(seconds=seconds), "start_date": datetime(2024, 1, 1)}
 
+    class Timer(BaseTrigger):
+        def __init__(self, seconds):
+            super().__init__()
+            self.seconds = seconds
+
+        def serialize(self):
+            return f"{__name__}.Timer", {"seconds": self.seconds}
+
+        async def run(self):
+            await asyncio.sleep(self.seconds)
+            yield TriggerEvent(self.seconds)
+
     class Nap(BaseOperator):
+        seconds = 1
+
         def execute(self, context):
-            self.defer(trigger=TimeDeltaTrigger(timedelta(seconds=1)), method_name="wake")
+            self.defer(trigger=Timer(self.seconds), method_name="wake")
 
         def wake(self, context, event):
             return "awake"
+
+    class Sleep(Nap):
+        seconds = 86400
 
     @task
     def numbers(run_id):
@@ -49,6 +67,9 @@ DAGS = """
         EmptyOperator(task_id="only")
     with DAG("mapped", **every(5)):
         double.expand(number=numbers()) >> Nap(task_id="nap")
+    # An idle triggerer exits, and a new one each time would hide a leak.
+    with DAG("keeper", schedule="@once", start_date=datetime(2024, 1, 1)):
+        Sleep(task_id="sleep")
     with DAG("failing", **every(7)):
         BashOperator(task_id="bad", bash_command="false", retries=1, retry_delay=1, on_failure_callback=print)
         ExternalTaskSensor(task_id="in_vain", external_dag_id="consumer", external_task_id="only", timeout=2)
