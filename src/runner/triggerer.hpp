@@ -35,7 +35,8 @@ class Triggerer {
   [[nodiscard]] bool takes_work() const { return why_killed_.empty() && !has_exited_; }
   [[nodiscard]] bool is_idle_for(Duration time) const;
 
-  void learn(const Secrets& secrets) { output_->log->masker.add(secrets); }
+  /// It forgets those that thousands of others have followed. Each trigger's log has a masker of its own too.
+  void learn(const Secrets& secrets);
   [[nodiscard]] std::string mask(std::string_view text) const { return output_->log->masker.mask(text); }
 
  private:
@@ -58,6 +59,7 @@ class Triggerer {
   std::unique_ptr<Channel> channel_;
   std::shared_ptr<Output> output_;
   std::map<long long, TriggerJob*> jobs_;
+  std::set<std::string> recent_secrets_;
   long long numbers_ = 0, steps_seen_ = 0, last_warned_ = 0;
   int seconds_blocked_ = 0;
   std::chrono::steady_clock::time_point last_used_ = std::chrono::steady_clock::now();
