@@ -45,7 +45,8 @@ DAGS = """
 
     def bash(name):
         note = "{{ run_id }} " + name + " {{ ti.try_number }} >> $OUT/records"
-        lock = "exec 9> $OUT/{{ run_id }}" + name + f".lock; flock -n 9 || echo overlap {note}"
+        # A status of its own, since the storm can kill flock too.
+        lock = "exec 9> $OUT/{{ run_id }}" + name + f".lock; flock -n -E 7 9; [ $? != 7 ] || echo overlap {note}"
         return BashOperator(task_id=name, bash_command=f"{lock}; echo start {note}; sleep 0.3 && echo end {note}")
 
     class Nap(BaseOperator):
