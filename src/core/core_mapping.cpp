@@ -36,6 +36,16 @@ void Core::expand(ActiveRun& run, int index) {
       const bool can_follow = below.present ? below.record.state == TaskState::None : !below.instances.empty();
       if (can_follow && in_step(*slot.task, *below.task)) due.push_back(child);
     }
+    // So do those above it that were sized for fewer items, or a new instance would have no parent to wait for.
+    for (const int parent : run.dag->tasks[position].upstream) {
+      const Slot& above = run.slots[parent];
+      const auto is_wanted = [&](int other) { return run.slots[other].record.state != TaskState::Removed; };
+      const bool has_instances = !above.present && !above.instances.empty();
+      if (has_instances && in_step(*slot.task, *above.task) && !above.is_sized &&
+          std::ranges::count_if(above.instances, is_wanted) < *length) {
+        due.push_back(parent);
+      }
+    }
   }
 }
 

@@ -82,6 +82,20 @@ TEST_F(Mapping, AnEditThatMapsATaskAgainEndsTheRunOnceItsUnmappedTryIsOver) {
   EXPECT_EQ(runs(), "success");
 }
 
+TEST_F(Mapping, InAGroupAnItemThatARerunAddsStartsFromTheTop) {
+  given(1, R"("tasks": [{"task_id": "list"},
+      {"task_id": "a", "upstream": ["list"], "length": {"task": "list"}, "mapped_group": "g"},
+      {"task_id": "b", "upstream": ["a", "list"], "length": {"task": "list"}, "mapped_group": "g"}])");
+  end("list@1", returning(1));
+  end("a[0]@1");
+  end("b[0]@1");
+  ask(ClearTasks{{{run_on(1), {"list", "b"}}}});
+  end("list@1", returning(2));
+  EXPECT_EQ(running(), "a[1]@1 b[0]@1");
+  end("a[1]@1");
+  EXPECT_EQ(running(), "b[0]@1 b[1]@1");
+}
+
 TEST_F(Mapping, InAGroupASetupGuardsOnlyItsOwnItem) {
   given(1, R"("tasks": [{"task_id": "setup", "is_setup": true, "length": 2, "mapped_group": "g"},
       {"task_id": "near", "upstream": ["setup"], "length": 2, "mapped_group": "g"},
