@@ -19,7 +19,9 @@ namespace etesian {
 
 Outcome read_outcome(const Json& result) {
   try {
-    return result.get<Outcome>();
+    auto outcome = result.get<Outcome>();
+    if (outcome.wait && is_deferral(*outcome.wait) && !outcome.wait->deferral) throw Failure("it has no deferral");
+    return outcome;
   } catch (const std::exception& error) {
     return {Ending::Failed, fmt::format("the task's result cannot be read: {}", error.what())};
   }
