@@ -47,8 +47,11 @@ void Core::judge(ActiveRun& run, int index) {
     slot.held_until.reset();
   }
   if (slot.offered) {
-    // Its past can be cleared while it stands in line.
-    if (judge_past(*run.dag, *slot.task, run.record, history_).next == Next::Run) return watch_past(run, index);
+    // While it stands in line its past can be cleared, and a mapped parent can gain instances.
+    const bool has_new_parent = !record.resume && judge_dependencies(run, index).why == Why::UpstreamUnfinished;
+    if (!has_new_parent && judge_past(*run.dag, *slot.task, run.record, history_).next == Next::Run) {
+      return watch_past(run, index);
+    }
     slot.offered = false;
   }
   if (is_finished(record.state) || run.record.state != RunState::Running) return;

@@ -96,6 +96,20 @@ TEST_F(Mapping, InAGroupAnItemThatARerunAddsStartsFromTheTop) {
   EXPECT_EQ(running(), "b[0]@1 b[1]@1");
 }
 
+TEST_F(Mapping, ATaskInLineWaitsAgainIfItsParentGainsAnInstance) {
+  given(1, R"("max_active_tasks": 1, "tasks": [{"task_id": "list", "priority_weight": 20},
+      {"task_id": "a", "upstream": ["list"], "length": {"task": "list"}, "mapped_group": "g",
+       "priority_weight": 5, "weight_rule": "absolute"},
+      {"task_id": "b", "upstream": ["a", "list"], "length": {"task": "list"}, "mapped_group": "g"},
+      {"task_id": "sum", "upstream": ["a"], "priority_weight": 9}])");
+  end("list@1", returning(1));
+  for (const char* name : {"a[0]@1", "sum@1", "b[0]@1"}) end(name);
+  ask(ClearTasks{{{run_on(1), {"list", "b", "sum"}}}});
+  ASSERT_EQ(running(), "list@1");
+  end("list@1", returning(2));
+  EXPECT_EQ(running(), "a[1]@1");
+}
+
 TEST_F(Mapping, InAGroupASetupGuardsOnlyItsOwnItem) {
   given(1, R"("tasks": [{"task_id": "setup", "is_setup": true, "length": 2, "mapped_group": "g"},
       {"task_id": "near", "upstream": ["setup"], "length": 2, "mapped_group": "g"},
