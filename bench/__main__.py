@@ -52,8 +52,8 @@ class Bench:
         figures["etesian"]["load"] = service.first_load(home, sizes.files, lambda: home.count("dag"))
         if self.alone:
             return figures
-        # Airflow would need more than five minutes for each set of 2,000 tasks.
-        fewer = replace(sizes, chain=min(sizes.chain, 12), fan=min(sizes.fan, 96), settle_s=sizes.settle_s / 2)
+        # The same files, since each of Airflow's tasks imports its file. Running them out would take over an hour.
+        fewer = replace(sizes, samples=(12, 96), settle_s=sizes.settle_s / 2)
         with postgres.server() as server:
             for release in rivals.AIRFLOW, "newest":
                 figures |= self.airflow(release, server, fewer)

@@ -10,6 +10,9 @@ from bench.commands import KINDS
 from bench.engine import Home, Service, standalone
 from bench.figures import Figures, median_gap, rate
 
+#: No stamp for so long means that a paused DAG has come to rest.
+LULL_S = 5
+
 
 @dataclass(frozen=True)
 class Sizes:
@@ -17,6 +20,8 @@ class Sizes:
     fan: int
     files: int
     settle_s: float = 10
+    #: How many tasks of a chain and of a fan to time, where the whole would take too long.
+    samples: tuple[int, int] | None = None
 
 
 @contextlib.contextmanager
@@ -28,19 +33,32 @@ def working_service(home: Home) -> Iterator[Service]:
         yield service
 
 
+def run_dag(home: Home, service: Service, dag_id: str, tasks: int, sample: int) -> list[float]:
+    """The stamps of its first `sample` tasks. The rest are called off."""
+    home.run("dags", "trigger", dag_id)
+    if sample >= tasks:
+        return service.stamps(home, tasks)
+    service.wait_for(f"{sample} tasks", lambda: home.stamp_count() >= sample)
+    home.run("dags", "pause", dag_id)
+    # Those that are queued already would disturb the next figure.
+    count = 0
+    while count < (count := home.stamp_count()):
+        time.sleep(LULL_S)
+    return sorted(home.take_stamps(count))[:sample]
+
+
 def shapes(home: Home, sizes: Sizes) -> Figures:
     for kind in KINDS:
         home.write(kind, dags.chain(kind, sizes.chain))
         home.write(f"{kind}_fan", dags.fan(kind, sizes.fan))
     with working_service(home) as service:
         figures = {}
+        of_chain, of_fan = sizes.samples or (sizes.chain, sizes.fan)
         for kind in KINDS:
-            home.run("dags", "trigger", kind)
-            figures[f"gap.{kind}"] = median_gap(service.stamps(home, sizes.chain))
+            figures[f"gap.{kind}"] = median_gap(run_dag(home, service, kind, sizes.chain, of_chain))
         figures["idle"] = service.settled_megabytes(sizes.settle_s)
         for kind in KINDS:
-            home.run("dags", "trigger", f"{kind}_fan")
-            figures[f"rate.{kind}"] = rate(service.stamps(home, sizes.fan))
+            figures[f"rate.{kind}"] = rate(run_dag(home, service, f"{kind}_fan", sizes.fan, of_fan))
         return figures
 
 
