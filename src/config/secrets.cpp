@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <span>
+#include <unordered_set>
 
 #include "base/text.hpp"
 #include "config/percent_encoding.hpp"
@@ -77,6 +78,24 @@ Secrets SecretRules::in_connection(const Connection& connection) const {
     if (const Result<Json> extra = parse_user_json(*connection.extra)) collect(*extra, false, found);
   }
   return found;
+}
+
+Secrets RecentSecrets::add(const Secrets& secrets) {
+  std::unordered_set<std::string_view> fresh(secrets.begin(), secrets.end());
+  if (fresh.empty()) return {};
+  std::erase_if(oldest_first_, [&](const std::string& secret) { return fresh.contains(secret); });
+  // Those that come together are kept together, however many they are.
+  const size_t room = most_ - std::min(most_, fresh.size());
+  const auto kept = oldest_first_.end() - static_cast<std::ptrdiff_t>(std::min(room, oldest_first_.size()));
+  Secrets dropped(oldest_first_.begin(), kept);
+  oldest_first_.erase(oldest_first_.begin(), kept);
+  std::ranges::copy_if(secrets, std::back_inserter(oldest_first_),
+                       [&](const std::string& secret) { return fresh.erase(secret) > 0; });
+  return dropped;
+}
+
+void Masker::forget(const Secrets& secrets) {
+  for (const std::string& secret : secrets) secrets_.erase(secret);
 }
 
 void Masker::add(const Secrets& secrets) {

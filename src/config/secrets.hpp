@@ -34,10 +34,25 @@ class SecretRules {
   size_t shortest_;
 };
 
+/// The secrets that were met last, so that tokens that keep changing don't pile up.
+class RecentSecrets {
+ public:
+  explicit RecentSecrets(size_t most) : most_(most) {}
+
+  /// Returns those that had to make room.
+  Secrets add(const Secrets& secrets);
+  [[nodiscard]] const Secrets& all() const { return oldest_first_; }
+
+ private:
+  size_t most_;
+  Secrets oldest_first_;
+};
+
 /// Replaces secrets by "***" in a stream that arrives in pieces of any size.
 class Masker {
  public:
   void add(const Secrets& secrets);
+  void forget(const Secrets& secrets);
 
   /// The masked text so far. A tail that could be the start of a secret is held back until more arrives.
   [[nodiscard]] std::string feed(std::string_view piece);

@@ -66,22 +66,11 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
   options_.on_ended(attempt_id, std::move(outcome));
 }
 
-/// One is needed only until the attempt that read it has ended, and tokens that change must not pile up.
-void Executor::remember(const Secrets& secrets) {
-  constexpr size_t most_secrets = 1000;
-  for (const std::string& secret : secrets) {
-    std::erase(secrets_, secret);
-    if (secrets_.size() == most_secrets) secrets_.erase(secrets_.begin());
-    secrets_.push_back(secret);
-  }
-}
-
 std::string Executor::masked(const std::string& text) const {
   if (text.empty()) return text;
   Masker masker;
-  const std::set<std::string>& imported = kit_.loader.inputs().secrets();
-  masker.add({imported.begin(), imported.end()});
-  masker.add(secrets_);
+  masker.add(kit_.loader.inputs().secrets());
+  masker.add(secrets_.all());
   return masker.mask(text);
 }
 
@@ -90,7 +79,7 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   const DagFile file = kit_.loader.file_of(*launch.dag);
   if (is_trigger(launch.attempt_id)) {
     // The task may have passed a secret to its trigger.
-    Json order = order_for(launch, secrets_);
+    Json order = order_for(launch, secrets_.all());
     const Deferral deferral = Json::parse(launch.task->wait.value()).get<Condition>().deferral.value();
     order["trigger"] = python_job("trigger", launch, file.path);
     order["trigger"].update({{"classpath", deferral.classpath},
@@ -161,7 +150,7 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
     order["rendered"] = rendered;
     return run_job(launch, std::move(order), launch.task->task_id);
   }
-  remember(plan.secrets);
+  secrets_.add(plan.secrets);
   Masker masker;
   masker.add(order_for(launch, plan.secrets)["mask"].get<Secrets>());
   const auto end_soon = [this, id = launch.attempt_id,
@@ -288,7 +277,7 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
     if (needs_backend(request, kit_.settings)) return ask_backend(kit_, request, respond);
     if (method != "run.trigger") {
       const Reply reply = kit_.requests.answer(request);
-      remember(reply.secrets);
+      secrets_.add(reply.secrets);
       return respond(reply);
     }
     trigger(asker, request.at("number"), request.get<TriggerRun>(), [respond](const Answer& answer) {

@@ -58,7 +58,6 @@ class Executor {
   void start(const Launch& launch, Inputs::Memo& memo);
   void run_job(const Launch& launch, Json order, const std::string& label);
   void end(const std::string& attempt_id, Outcome outcome);
-  void remember(const Secrets& secrets);
   [[nodiscard]] std::string masked(const std::string& text) const;
   void start_native(const Launch& launch, NativePlan plan);
   [[nodiscard]] Json order_for(const Launch& launch, const Secrets& secrets) const;
@@ -71,7 +70,7 @@ class Executor {
   ExecutorOptions options_;
   std::map<std::string, std::string> rehearsed_xcoms_;
   /// The last that tasks have read. A sensor's pattern can hold one, and no process is there to mask it.
-  Secrets secrets_;
+  RecentSecrets secrets_{1000};
   std::string last_obstacle_;
   std::optional<Remote> remote_;
 };

@@ -66,7 +66,7 @@ std::string Inputs::stamp(const std::string& name) {
 }
 
 std::string Inputs::stamp_of(const Reply& reply) {
-  secrets_.insert(reply.secrets.begin(), reply.secrets.end());
+  secrets_.add(reply.secrets);
   return digest(to_text(reply.message));
 }
 

@@ -35,7 +35,7 @@ class Inputs {
   [[nodiscard]] bool still_hold(const DagFile& file, Memo& memo);
 
   /// Those that imports have read. A task can print one without asking for it again, so every log masks them.
-  [[nodiscard]] const std::set<std::string>& secrets() const { return secrets_; }
+  [[nodiscard]] const Secrets& secrets() const { return secrets_.all(); }
 
  private:
   using Stamps = decltype(DagFile::inputs);
@@ -45,7 +45,8 @@ class Inputs {
   const Settings& settings_;
   Store& store_;
   Requests& requests_;
-  std::set<std::string> secrets_;
+  /// Each look at a file's inputs meets its secrets again, so those that drop out are values that have been replaced.
+  RecentSecrets secrets_{10000};
   std::unordered_map<std::string, std::string> fixed_;
   std::unordered_map<std::string, Stamps> parsed_;
 };

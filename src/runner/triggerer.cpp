@@ -74,16 +74,8 @@ void Triggerer::refuse(const Json& request) {
 }
 
 void Triggerer::learn(const Secrets& secrets) {
-  constexpr size_t generation = 2000;
-  Log& log = *output_->log;
-  if (recent_secrets_.size() >= generation) {
-    log.flush();
-    log.masker = {};
-    log.masker.add({recent_secrets_.begin(), recent_secrets_.end()});
-    recent_secrets_.clear();
-  }
-  recent_secrets_.insert(secrets.begin(), secrets.end());
-  log.masker.add(secrets);
+  output_->log->masker.forget(secrets_.add(secrets));
+  output_->log->masker.add(secrets);
 }
 
 TriggerJob* Triggerer::find(long long number) const {

@@ -59,7 +59,7 @@ class Triggerer {
   std::unique_ptr<Channel> channel_;
   std::shared_ptr<Output> output_;
   std::map<long long, TriggerJob*> jobs_;
-  std::set<std::string> recent_secrets_;
+  RecentSecrets secrets_{4000};
   long long numbers_ = 0, steps_seen_ = 0, last_warned_ = 0;
   int seconds_blocked_ = 0;
   std::chrono::steady_clock::time_point last_used_ = std::chrono::steady_clock::now();
