@@ -265,6 +265,7 @@ void Core::unload(const RunKey& key) {
     set_timer({run.serial, index}, slot.wake_at, std::nullopt);
   }
   set_timer({run.serial, -1}, run.wake_at, std::nullopt);
+  stop_watching(run);
   if (const auto found = schedules_.find(key.dag_id); found != schedules_.end()) found->second.runs.erase(run.serial);
   runs_.erase(entry.mapped());
 }
@@ -309,7 +310,20 @@ void Core::announce(const std::string& dag_id, const std::string& task_id) {
 }
 
 void Core::watch(Seat seat, const std::string& dag_id, const Names& task_ids) {
-  for (const std::string& task_id : task_ids) watchers_[dag_id][task_id].insert(seat);
+  for (const std::string& task_id : task_ids) {
+    watchers_[dag_id][task_id].insert(seat);
+    runs_.at(seat.serial).watched.emplace(dag_id, task_id);
+  }
+}
+
+void Core::stop_watching(const ActiveRun& run) {
+  for (const auto& [dag_id, task_id] : run.watched) {
+    auto& topics = watchers_[dag_id];
+    std::set<Seat>& seats = topics[task_id];
+    seats.erase(seats.lower_bound({run.serial, 0}), seats.lower_bound({run.serial + 1, 0}));
+    if (seats.empty()) topics.erase(task_id);
+    if (topics.empty()) watchers_.erase(dag_id);
+  }
 }
 
 Core::ActiveRun* Core::find_run(long long serial) {

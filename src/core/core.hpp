@@ -117,6 +117,8 @@ class Core {
     std::deque<int> to_judge;
     /// Tasks that a rule has ended. As in Airflow, those judged along with them don't see that yet.
     std::vector<int> to_show;
+    /// The entries of `watchers_` that its tasks may be in, which it leaves when it is unloaded.
+    std::set<std::pair<std::string, std::string>> watched;
     /// Tasks that are unfinished; that will change with no help from others; that wait on an earlier run.
     int unfinished = 0, moving = 0, stalled = 0;
     /// What each of its tasks needs under `max_active_tasks`.
@@ -152,6 +154,7 @@ class Core {
   void wake(Seat seat);
   void announce(const std::string& dag_id, const std::string& task_id);
   void watch(Seat seat, const std::string& dag_id, const Names& task_ids);
+  void stop_watching(const ActiveRun& run);
   ActiveRun* find_run(long long serial);
   std::unordered_map<std::string, Seat>& attempts_like(const std::string& attempt_id);
   std::string new_id();
