@@ -3,7 +3,7 @@
 import json
 import sys
 from datetime import datetime, timedelta, timezone
-
+from pathlib import Path
 import pytest
 from operator_kit import DAY, as_named, each_way, run_dag, start, write_dag
 
@@ -70,6 +70,23 @@ def test_bash(home, way):
         "encoded": "風",
     }
     home.until(lambda: not home.processes())
+
+
+@each_way
+def test_a_bash_task_leaves_no_working_folder(home, way):
+    temporary = home.out / "temporary"
+    temporary.mkdir()
+    home.env["TMPDIR"] = str(temporary)
+    body = """
+        note = f"pwd >> {OUT}/folders"
+        BashOperator(task_id="success_empty", bash_command=note)
+        BashOperator(task_id="success_filled", bash_command=note + "; mkdir -p a/b; touch a/b/c; ln -s ../.. out")
+        BashOperator(task_id="failed_filled", bash_command=note + "; touch a; false")
+    """
+    write_dag(home, "bash", body, way)
+    as_named(run_dag(home, "bash"))
+    assert [Path(folder).parent for folder in set(home.lines("folders"))] == [temporary] * 3
+    assert not list(temporary.glob("airflowtmp*"))
 
 
 def test_python_callables(home):
