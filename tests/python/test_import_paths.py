@@ -55,6 +55,28 @@ def test_submodules_and_the_classes_of_1_10_are_attributes(python):
     assert python(code) == ["3.1.8 3.1.8 0", "True True", "2024-03-01 uuid"]
 
 
+def test_a_standard_trigger_is_stored_under_airflows_path(python):
+    code = """
+        from datetime import timedelta
+        from airflow.providers.standard.triggers import file, temporal
+        from airflow.triggers import testing
+        from airflow.utils.module_loading import import_string
+        for trigger in (
+            temporal.TimeDeltaTrigger(timedelta(0)),
+            file.FileTrigger("a"),
+            file.FileDeleteTrigger("a"),
+            file.DirectoryFileDeleteTrigger(directory="a", filename="b"),
+            testing.SuccessTrigger(),
+            testing.FailureTrigger(),
+        ):
+            path, arguments = trigger.serialize()
+            assert import_string(path)(**arguments).serialize() == (path, arguments)
+            print(path.rpartition(".")[0])
+    """
+    standard = "airflow.providers.standard.triggers"
+    assert python(code) == [f"{standard}.temporal", *[f"{standard}.file"] * 3, *["airflow.triggers.testing"] * 2]
+
+
 def test_a_missing_name_is_missing(python):
     code = """
         import airflow.sdk, importlib.util

@@ -12,6 +12,9 @@ from etesian import timezone
 from etesian.runtime.triggers import BaseEventTrigger, BaseTrigger, TaskSuccessEvent, TriggerEvent
 from etesian.sensors.filesystem import any_file_matches
 
+# A trigger's path is stored, so it is Airflow's, which every later release will have.
+_STANDARD = "airflow.providers.standard.triggers"
+
 
 class DateTimeTrigger(BaseTrigger):
     """Fires at `moment`, which is also its payload."""
@@ -26,7 +29,8 @@ class DateTimeTrigger(BaseTrigger):
         self.end_from_trigger = end_from_trigger
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
-        return f"{__name__}.DateTimeTrigger", {"moment": self.moment, "end_from_trigger": self.end_from_trigger}
+        arguments = {"moment": self.moment, "end_from_trigger": self.end_from_trigger}
+        return f"{_STANDARD}.temporal.DateTimeTrigger", arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         # Short sleeps follow a clock that is set or a machine that is suspended.
@@ -49,7 +53,7 @@ class FileTrigger(BaseTrigger):
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         arguments = {"filepath": self.filepath, "recursive": self.recursive, "poke_interval": self.poke_interval}
-        return f"{__name__}.FileTrigger", arguments
+        return f"{_STANDARD}.file.FileTrigger", arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         while not any_file_matches(self.filepath, self.recursive):
@@ -61,7 +65,7 @@ class SuccessTrigger(BaseTrigger):
     """Fires at once."""
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
-        return f"{__name__}.SuccessTrigger", {}
+        return "airflow.triggers.testing.SuccessTrigger", {}
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         yield TriggerEvent(True)
@@ -69,7 +73,7 @@ class SuccessTrigger(BaseTrigger):
 
 class FailureTrigger(SuccessTrigger):
     def serialize(self) -> tuple[str, dict[str, Any]]:
-        return f"{__name__}.FailureTrigger", {}
+        return "airflow.triggers.testing.FailureTrigger", {}
 
     def run(self) -> AsyncIterator[TriggerEvent]:
         raise ValueError("FailureTrigger always fails")
@@ -84,7 +88,7 @@ class FileDeleteTrigger(BaseEventTrigger):
         self.poke_interval = poke_interval
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
-        return f"{__name__}.FileDeleteTrigger", {"filepath": self.filepath, "poke_interval": self.poke_interval}
+        return f"{_STANDARD}.file.FileDeleteTrigger", {"filepath": self.filepath, "poke_interval": self.poke_interval}
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         while not os.path.isfile(self.filepath):
@@ -101,7 +105,7 @@ class DirectoryFileDeleteTrigger(FileDeleteTrigger):
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         arguments = {"directory": self.directory, "filename": self.filename, "poke_interval": self.poke_interval}
-        return f"{__name__}.DirectoryFileDeleteTrigger", arguments
+        return f"{_STANDARD}.file.DirectoryFileDeleteTrigger", arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         async for _ in super().run():
