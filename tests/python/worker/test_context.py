@@ -101,6 +101,14 @@ def test_xcoms_are_stored_in_airflows_form_and_unlisted_classes_are_not_read(wor
     assert "allowed_deserialization_classes" in worker.do().done["error"]
 
 
+def test_a_lineage_entity_is_an_xcom_with_no_setting(worker):
+    imports = """
+from airflow.lineage.entities import Table, Tag
+table = Table(database="d", cluster="c", name="n", tags=[Tag(tag_name="pii")])
+"""
+    assert value_of(worker, "(ti.xcom_push('k', table), ti.xcom_pull('t', key='k') == table)[1]", imports) == "True"
+
+
 def test_multiple_outputs(worker):
     worker.write_task("f = lambda: {'a': 1}", "multiple_outputs=True")
     assert worker.do().done["xcoms"] == [["a", "1"], ["return_value", '{"a": 1}']]
