@@ -34,12 +34,13 @@ def switch(name: str, dialect: int) -> Any:
 
 def note_removed_name(name: str) -> None:
     """Records that the module now being imported used a name that Airflow 3 removed."""
-    _note(2, name)
-
-
-def note_new_name(name: str) -> None:
-    """Records that the module now being imported used a name that came with Airflow 3."""
-    _note(3, name)
+    # The sign stays in the module's own globals, so that it also counts for files that find the module imported.
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    if frame and not is_own_module(frame.f_globals.get("__name__", "")):
+        sign = Sign(2, name, frame.f_code.co_filename, frame.f_lineno)
+        frame.f_globals.setdefault(_SIGNS, {}).setdefault(name, sign)
 
 
 def noted_signs(module_globals: dict[str, Any]) -> list[Sign]:
@@ -49,13 +50,3 @@ def noted_signs(module_globals: dict[str, Any]) -> list[Sign]:
 def is_own_module(name: str) -> bool:
     """Whether a module belongs to etesian or to a provider, and so says nothing about the user's Airflow."""
     return name.partition(".")[0] in ("etesian", "airflow")
-
-
-def _note(dialect: int, name: str) -> None:
-    # The sign stays in the module's own globals, so that it also counts for files that find the module imported.
-    frame: FrameType | None = sys._getframe(1)
-    while frame and frame.f_code.co_name != "<module>":
-        frame = frame.f_back
-    if frame and not is_own_module(frame.f_globals.get("__name__", "")):
-        sign = Sign(dialect, name, frame.f_code.co_filename, frame.f_lineno)
-        frame.f_globals.setdefault(_SIGNS, {}).setdefault(name, sign)

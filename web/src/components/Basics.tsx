@@ -125,7 +125,7 @@ export function Loaded<T>({ query, children }: { query: UseQueryResult<T>; child
   );
 }
 
-export interface Tab {
+interface Tab {
   label: string;
   href: string;
   current: boolean;

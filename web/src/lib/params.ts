@@ -30,7 +30,7 @@ export function paramsIn(reply: string): Param[] {
   });
 }
 
-export type FieldKind = "choice" | "switch" | "number" | "text" | "json";
+type FieldKind = "choice" | "switch" | "number" | "text" | "json";
 
 const typesOf = ({ schema }: Param) => [schema.type ?? []].flat();
 
@@ -55,7 +55,7 @@ export function initialEntry(param: Param): string {
 }
 
 /** The JSON text of what was entered; nothing leaves the param to its default. Throws if it can't be a value. */
-export function valueOf(param: Param, entry: string): string | undefined {
+function valueOf(param: Param, entry: string): string | undefined {
   const kind = kindOf(param);
   // Null may stand for a default that JSON can't hold, and *** for a secret. Neither may replace the real one.
   if (entry === initialEntry(param)) return /^null$|\*\*\*/.test(param.initial ?? "null") ? undefined : param.initial;

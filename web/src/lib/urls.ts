@@ -20,7 +20,7 @@ export function withQuery(url: string, parameters: Parameters, present = ""): st
   return query.toString() ? `${url}?${query.toString()}` : url;
 }
 
-export interface Place {
+interface Place {
   dag_id: string;
   run_id?: string | null;
   task_id?: string | null;
