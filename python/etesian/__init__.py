@@ -1,4 +1,7 @@
-"""etesian's Python layer: what DAG files import, and the worker that runs them."""
+"""etesian's Python layer: what DAG files import, and the worker that runs them.
+
+Every name under `etesian` is internal. Users' code reaches it through Airflow's import paths, in compat/.
+"""
 
 import os
 import sys
