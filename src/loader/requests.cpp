@@ -84,7 +84,10 @@ Json Requests::value_for(const std::string& method, const Json& request, Secrets
     secrets = rules_.in_value(request.at("value"), optional_member<std::string>(request, "name"));
   } else if (method == "variable.set") {
     secrets = rules_.in_variable(text("key"), text("value"));
-    store_.put_variable(request.get<Variable>());
+    auto variable = request.get<Variable>();
+    if (member_or(request, "keeps_description", false))
+      variable.description = store_.variable(variable.key).value_or(Variable{}).description;
+    store_.put_variable(variable);
   } else if (method == "variable.delete") {
     store_.delete_variable(text("key"));
   } else {

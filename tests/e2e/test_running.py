@@ -226,6 +226,23 @@ def test_an_input_that_a_task_changes_is_seen_by_the_next_task(home):
     assert home.lines("seen") == ["old old", "new old", "new new"]
 
 
+def test_updating_a_variable_keeps_its_description(home):
+    home.run("variables", "set", "word", "old", "--description", "Agreed with sales")
+    write(
+        home,
+        """
+        def update():
+            Variable.update("word", "new")
+        with DAG("d"):
+            python(update)
+        """,
+    )
+    run(home)
+    home.run("variables", "export", str(home.out / "variables.json"))
+    exported = json.loads((home.out / "variables.json").read_text())
+    assert exported == {"word": {"value": "new", "description": "Agreed with sales"}}
+
+
 def test_scenario_12_a_secret_is_never_shown(home):
     home.run("connections", "add", "db", "--conn-uri", "postgres://me:hunter2-xyz@db.invalid/sales")
     home.run("connections", "add", "open", "--conn-type", "http", "--conn-password", "")

@@ -58,6 +58,10 @@ class Variable:
 
     @classmethod
     def set(cls, key: str, value: Any, description: str | None = None, serialize_json: bool = False) -> None:
+        cls._store(key, value, serialize_json, description=description)
+
+    @staticmethod
+    def _store(key: str, value: Any, serialize_json: bool, **members: Any) -> None:
         if secrets.variable_in_backend(key) is not None:
             _log.warning("The secrets backend has '%s', and hides the value now being stored for it", key)
         elif _from_environment(key) is not None:
@@ -67,14 +71,13 @@ class Variable:
             raise ValueError(
                 f"the Variable '{key}' is over the size limit of {_LONGEST >> 20} MiB. Keep the data in a file"
             )
-        engine.request("variable.set", key=key, value=text, description=description)
+        engine.request("variable.set", key=key, value=text, **members)
 
     @classmethod
     def update(cls, key: str, value: Any, serialize_json: bool = False) -> None:
         """Like `set`, for a Variable that must already exist."""
         cls.get(key)
-        cls.set(key, value, serialize_json=serialize_json)
-
+        cls._store(key, value, serialize_json, keeps_description=True)
     @classmethod
     def setdefault(cls, key: str, default: Any, description: str | None = None, deserialize_json: bool = False) -> Any:
         if (found := cls.get(key, None, deserialize_json)) is not None:
