@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "cli/common.hpp"
 #include "cli/output.hpp"
+#include "executor/courier.hpp"
 #include "store/reports.hpp"
 
 namespace etesian::cli {
@@ -78,6 +79,8 @@ int backfill_and_wait(const Invocation& in) {
   const std::optional<Instant> start = in.instant("--start-date");
   const std::optional<Instant> end = in.instant("--end-date");
   if (!start && !end) throw UsageError("give --start-date, --end-date or both");
+  if (in.has("--local") && uses_celery(in.settings()))
+    throw UsageError("--local is not supported with CeleryExecutor: a backfill's tasks go to the workers");
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.require_dag(in.text("dag_id"));
   const Backfill wanted{.dag_id = dag->dag_id,
@@ -190,7 +193,7 @@ void add_backfill_commands(Commands& commands) {
         flag("-n,--dry-run", "Only list the dates"),
         yes_flag(),
         flag("--continue-on-failures", "Accepted as in Airflow; a failed run never stops the others"),
-        flag("-l,--local", "Accepted as in Airflow; tasks always run on this machine"),
+        flag("-l,--local", "Accepted as in Airflow if the executor is local, and otherwise refused"),
         flag("-x,--donot-pickle", "Accepted as in Airflow; nothing is pickled"),
         refused("--rerun-failed-tasks", "use 'etesian tasks clear --only-failed' with the same dates"),
         refused("-t,--task-regex", "backfill whole runs, or use 'etesian tasks clear --task-regex' on existing ones"),

@@ -2,6 +2,7 @@
 #include "cli/common.hpp"
 #include "cli/output.hpp"
 #include "config/user_json.hpp"
+#include "core/run_records.hpp"
 #include "store/reports.hpp"
 
 namespace etesian::cli {
@@ -95,6 +96,9 @@ int trigger_run(const Invocation& in) {
                     {"state", run.state},
                     {"triggering_user_name", nullptr}};
   print_rows(in, {row});
+  const auto is_in_run = [&](const Task& task) { return belongs_in(run, *dag, task); };
+  if (!dag->tasks.empty() && std::ranges::none_of(dag->tasks, is_in_run))
+    tell("note: no task will run, since the logical date is outside the start_date and end_date of each");
   warn_if_held(workspace, run.dag_id);
   return 0;
 }

@@ -9,6 +9,7 @@
 #include "cli/test_progress.hpp"
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
+#include "executor/courier.hpp"
 #include "executor/log_paths.hpp"
 #include "scheduler/listeners.hpp"
 #include "scheduler/mailbox.hpp"
@@ -113,6 +114,8 @@ auto succeed_unrun(const Dag& dag, const std::optional<std::string>& pattern) {
 }
 
 int test_dag(const Invocation& in) {
+  if (in.has("--use-executor") && uses_celery(in.settings()))
+    throw UsageError("--use-executor is not supported with CeleryExecutor: a test's tasks run on this machine");
   const Instant logical_date = in.instant("logical_date").value_or(clock_now());
   const std::string conf = in.json_object("--conf").value_or("{}");
   Workspace workspace(in.settings());
@@ -228,8 +231,8 @@ void add_test_commands(Commands& commands) {
         option("-c,--conf", "The run's conf, as a JSON object"),
         option("-f,--dagfile-path", "Look for the DAG in this file"),
         option("--mark-success-pattern", "Succeed without running them the tasks whose whole id matches"),
-        flag("--use-executor", "Has no effect: tasks always run as they do in the service"), subdir_option(),
-        bundle_option(), refused("--show-dagrun", see_graph), refused("--save-dagrun", see_graph),
+        flag("--use-executor", "Accepted as in Airflow if the executor is local, and otherwise refused"),
+        subdir_option(), bundle_option(), refused("--show-dagrun", see_graph), refused("--save-dagrun", see_graph),
         refused("--imgcat-dagrun", see_graph)},
        test_dag});
   const Parameter map_index = option("--map-index", "Which instance of a mapped task");

@@ -92,7 +92,18 @@ struct Clerk {
                              .pool_slots = task.pool_slots});
   }
 
+  /// A backfill overrides a pause only until it has finished. Pausing and then clearing must be safe for any date.
+  void end_override(const Run& run) {
+    if (!run.backfill_id || std::ranges::count(changes.backfills, *run.backfill_id, &Backfill::id) > 0) return;
+    std::optional<Backfill> backfill = history.backfill(*run.backfill_id);
+    if (!backfill || !backfill->ignores_pause) return;
+    if (std::ranges::count(history.unfinished_backfills(run.dag_id), backfill->id, &Backfill::id) > 0) return;
+    backfill->ignores_pause = false;
+    changes.backfills.push_back(std::move(*backfill));
+  }
+
   void reopen(Run run) {
+    end_override(run);
     if (is_finished(run.state)) {
       run.state = RunState::Queued;
       run.start_date = run.end_date = std::nullopt;

@@ -195,6 +195,23 @@ def test_airflow_2s_backfill_runs_a_paused_dag(home):
     assert [run["state"] for run in home.runs("job")] == ["success"] * 2
 
 
+def test_a_finished_backfill_no_longer_overrides_a_pause(home):
+    write(home, PAUSED_DAILY + '    with DAG("other", schedule=None):\n        step("other")\n')
+    home.run("dags", "backfill", "job", "-s", DAY_1, "-e", DAY_2)
+    home.settle("job")
+    assert "is paused" in home.run("tasks", "clear", "job", "-y").stderr
+    assert ran_after(home, "other", "dags", "trigger", "other") == ["a", "a", "other"]
+    assert [run["state"] for run in home.runs("job")] == ["queued"] * 2
+
+
+def test_a_run_after_the_end_date_is_said_to_have_no_tasks(home):
+    write(home, 'with DAG("job", schedule=None, end_date=datetime(2024, 1, 2)):\n    step("a")')
+    assert "no task will run" not in home.run("dags", "trigger", "job", "-l", DAY_2).stderr
+    assert "no task will run" in home.run("dags", "trigger", "job", "-l", DAY_3).stderr
+    home.settle("job")
+    assert ([run["state"] for run in home.runs("job")], home.lines("ran")) == (["success"] * 2, ["a"])
+
+
 @pytest.mark.sqlite_only
 def test_backup_and_clean(home):
     write(home, PAUSED_DAILY)
@@ -221,3 +238,11 @@ def test_backup_and_clean(home):
     with contextlib.closing(sqlite3.connect(archive)) as rows:
         assert rows.execute("SELECT task_id, state FROM task_instance").fetchall() == [("a", "success")] * 2
     assert len(home.rows("dags", "list-runs", "job", env={"AIRFLOW_HOME": str(home.out)})) == 3
+
+
+@pytest.mark.parametrize("command", [("test", "job", "--use-executor"), ("backfill", "job", "-s", DAY_1, "--local")])
+def test_a_flag_that_chooses_where_tasks_run_is_refused_with_celery(home, command):
+    write(home, PAUSED_DAILY)
+    said = home.run("dags", *command, status=2, env={"AIRFLOW__CORE__EXECUTOR": "CeleryExecutor"}).stderr
+    assert f"{command[-1]} is not supported with CeleryExecutor" in said
+    assert home.lines("ran") == []
