@@ -10,7 +10,8 @@
 #include "process/python.hpp"
 #include "process/spawn.hpp"
 #include "scheduler/airflow_import.hpp"
-#include "scheduler/service.hpp"
+#include "scheduler/leadership.hpp"
+#include "scheduler/opening.hpp"
 #include "store/copying.hpp"
 
 namespace etesian::cli {

@@ -1,7 +1,6 @@
 #include "executor/remote.hpp"
 
 #include "base/text.hpp"
-#include "runner/output.hpp"
 
 namespace etesian {
 namespace {

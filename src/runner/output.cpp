@@ -13,6 +13,10 @@ std::string log_line(std::string_view level, std::string_view text) {
                      cctz::format("%E3f", now, local), level, text);
 }
 
+void announce(std::string_view level, std::string_view text) {
+  std::ignore = write_all(STDOUT_FILENO, log_line(level, text));
+}
+
 Descriptor open_log(const Path& file) {
   // If this fails, opening says why.
   std::error_code ignored;

@@ -8,6 +8,9 @@ namespace etesian {
 /// "[2024-03-05 06:30:00,123] INFO - text", as Python's lines in the same log look.
 [[nodiscard]] std::string log_line(std::string_view level, std::string_view text);
 
+/// Prints a line of the service's own log.
+void announce(std::string_view level, std::string_view text);
+
 /// Opens a log to append to, making its folders. Throws a Failure if it cannot.
 [[nodiscard]] Descriptor open_log(const Path& file);
 

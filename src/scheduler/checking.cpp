@@ -6,7 +6,8 @@
 #include "config/database_url.hpp"
 #include "loader/recording.hpp"
 #include "loader/survey.hpp"
-#include "scheduler/service.hpp"
+#include "runner/output.hpp"
+#include "scheduler/opening.hpp"
 #include "store/findings.hpp"
 
 namespace etesian {

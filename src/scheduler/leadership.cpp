@@ -5,9 +5,10 @@
 
 #include "base/text.hpp"
 #include "core/deferral.hpp"
+#include "executor/remote.hpp"
 #include "process/python.hpp"
+#include "runner/output.hpp"
 #include "scheduler/outcomes.hpp"
-#include "scheduler/service.hpp"
 #include "store/server.hpp"
 
 namespace etesian {

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "core/listeners.hpp"
 #include "executor/errand.hpp"
-#include "scheduler/service.hpp"
+#include "runner/output.hpp"
 #include "store/assets.hpp"
 #include "store/listeners.hpp"
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "scheduler/mailbox.hpp"
+#include "scheduler/leadership.hpp"
 
 namespace etesian {
 

@@ -6,12 +6,13 @@
 #include <csignal>
 
 #include "base/text.hpp"
-#include "config/database_url.hpp"
 #include "core/deferral.hpp"
 #include "core/run_records.hpp"
+#include "runner/output.hpp"
 #include "scheduler/checking.hpp"
+#include "scheduler/doorbell.hpp"
 #include "scheduler/listeners.hpp"
-#include "scheduler/mailbox.hpp"
+#include "scheduler/opening.hpp"
 #include "scheduler/pulse.hpp"
 #include "scheduler/watchers.hpp"
 #include "store/upkeep.hpp"
@@ -56,16 +57,6 @@ void log_trouble(const std::optional<Diagnostic>& trouble) {
   announce("INFO", "The trouble is over, and work goes on");
 }
 
-/// SQLite would take an empty file for a new database, and every run of the past would be made again.
-void refuse_emptied_file(const Settings& settings) {
-  std::error_code absent;
-  const Path file = settings.database_file();
-  if (file_size(file, absent) != 0 || !exists(service_folder(settings) / "lock", absent)) return;
-  throw Failure(Diagnostic{{file},
-                           "the database file is empty, although a scheduler has used this home",
-                           "restore a backup, or remove the file to start afresh"});
-}
-
 /// A larger file would hold up the start, and is left to `db check`.
 Store open_checked_store(const Settings& settings) {
   Store store = open_store(settings, Sees::RealRuns);
@@ -74,19 +65,6 @@ Store open_checked_store(const Settings& settings) {
 }
 
 }  // namespace
-
-Store open_store(const Settings& settings, Sees sees) {
-  create_directories(settings.database_file().parent_path());
-  std::optional<ServerAddress> server;
-  if (const auto url = postgres_url(settings)) server = {*url, settings.text("etesian", "database_schema")};
-  if (!server) refuse_emptied_file(settings);
-  return {settings.database_file(), sees, static_cast<int>(settings.integer("core", "default_pool_task_slot_count")),
-          [&settings] { return settings.find("core", "fernet_key").value_or(""); }, std::move(server)};
-}
-
-void announce(std::string_view level, std::string_view text) {
-  std::ignore = write_all(STDOUT_FILENO, log_line(level, text));
-}
 
 Service::Service(const Settings& settings)
     : settings_(settings),

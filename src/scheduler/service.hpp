@@ -28,10 +28,4 @@ class Service {
   std::array<Subscription, 2> standby_signals_;
 };
 
-/// Opens the home's database, making the home first if need be.
-[[nodiscard]] Store open_store(const Settings& settings, Sees sees);
-
-/// Prints a line of the service's own log.
-void announce(std::string_view level, std::string_view text);
-
 }  // namespace etesian

@@ -1,8 +1,8 @@
 #include "scheduler/watchers.hpp"
 
 #include "base/text.hpp"
-#include "scheduler/mailbox.hpp"
-#include "scheduler/service.hpp"
+#include "runner/output.hpp"
+#include "scheduler/leadership.hpp"
 
 namespace etesian {
 namespace {

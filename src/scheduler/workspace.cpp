@@ -7,7 +7,7 @@
 #include "loader/recording.hpp"
 #include "loader/yaml_front_end.hpp"
 #include "scheduler/mailbox.hpp"
-#include "scheduler/service.hpp"
+#include "scheduler/opening.hpp"
 
 namespace etesian {
 namespace {

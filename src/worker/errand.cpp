@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "loader/cpp_front_end.hpp"
 #include "runner/output.hpp"
-#include "scheduler/service.hpp"
 
 namespace etesian {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "process/python.hpp"
 #include "process/spawn.hpp"
-#include "scheduler/service.hpp"
+#include "runner/output.hpp"
 #include "worker/errand.hpp"
 
 namespace etesian {
