@@ -61,8 +61,8 @@ void FolderWatcher::scan() {
     } else {
       const std::string own = Inputs::for_path(path);
       const bool is_edited = file && file.mapped().inputs[own] != kit_.loader.inputs().stamp(own);
-      const bool must_rest =
-          file && restless_[path] >= 3 && std::chrono::abs(clock_now() - file.mapped().loaded_at) < interval;
+      const bool must_rest = file && restless_.contains(path) && restless_[path] >= 3 &&
+                             std::chrono::abs(clock_now() - file.mapped().loaded_at) < interval;
       if (is_edited || !must_rest) load(path, is_edited);
     }
   }
@@ -92,7 +92,11 @@ void FolderWatcher::load(const std::string& path, bool urgent) {
       // It may have been saved again while it loaded, or have given up an id that another file wants.
       Inputs::Memo memo;
       const bool is_stale = !kit_.loader.inputs().still_hold(*file, memo);
-      restless_[path] = is_stale ? restless_[path] + 1 : 0;
+      if (is_stale) {
+        ++restless_[path];
+      } else {
+        restless_.erase(path);
+      }
       if (is_stale || (*before && (*before)->dag_ids != file->dag_ids)) request_scan();
     });
   };

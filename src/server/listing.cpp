@@ -146,9 +146,4 @@ long long Listing::limit() const {
                   settings.integer("api", "maximum_page_limit"));
 }
 
-Json Listing::page_of(const Json& rows) const {
-  const auto size = static_cast<long long>(rows.size());
-  return Json::array_t(rows.begin() + std::min(offset(), size), rows.begin() + std::min(offset() + limit(), size));
-}
-
 }  // namespace etesian::api

@@ -83,8 +83,6 @@ class Listing {
 
   [[nodiscard]] long long limit() const;
   [[nodiscard]] long long offset() const { return member_or(filters_, "offset", 0); }
-  /// The page among rows that didn't come from SQL.
-  [[nodiscard]] Json page_of(const Json& rows) const;
 
  private:
   static long long stored_form(Instant instant) { return instant.time_since_epoch().count(); }

@@ -10,8 +10,9 @@ namespace {
 
 constexpr size_t most_workers = 8;
 constexpr auto desk_idle_time = std::chrono::seconds(15);
-/// Bounds the caches of a Desk that is never idle.
+/// These bound the caches of a Desk that is never idle. Each request can leave a prepared statement of its own.
 constexpr auto desk_lifetime = std::chrono::minutes(10);
+constexpr int most_jobs_at_a_desk = 1000;
 
 }  // namespace
 
@@ -42,6 +43,7 @@ void Workers::work() {
   std::ignore = nice(5);
   std::optional<Desk> desk;
   std::chrono::steady_clock::time_point desk_expiry;
+  int jobs_at_desk = 0;
   std::condition_variable wake;
   const auto is_wanted = [&] { return std::ranges::count(idle_, &wake) == 0; };
   std::unique_lock lock(mutex_);
@@ -50,7 +52,9 @@ void Workers::work() {
       Job job = std::move(jobs_.front());
       jobs_.pop_front();
       lock.unlock();
-      if (const auto now = std::chrono::steady_clock::now(); !desk || now > desk_expiry) {
+      if (const auto now = std::chrono::steady_clock::now();
+          !desk || now > desk_expiry || ++jobs_at_desk == most_jobs_at_a_desk) {
+        jobs_at_desk = 0;
         desk.emplace(settings_);
         desk_expiry = now + desk_lifetime;
       }

@@ -25,7 +25,10 @@ void Store::apply(const Changes& changes) {
   }
   for (const RunKey& key : changes.deleted_runs) delete_run(key);
   for (const std::string& name : changes.deleted_pools) database_.execute("DELETE FROM pool WHERE name = ?", name);
-  for (const DagStatus& status : changes.dags) database_.put("dag", status);
+  for (const DagStatus& status : changes.dags) {
+    database_.put("dag", status);
+    if (!status.is_active) parsed_.erase(status.dag_id);
+  }
   for (const Pool& pool : changes.pools) database_.put("pool", pool);
   for (const Backfill& backfill : changes.backfills) database_.put("backfill", backfill);
   for (const Run& run : changes.runs) {
