@@ -88,11 +88,11 @@ constexpr KnownSetting setting_table[] = {
     {"operators", "default_queue", Text, "default"},
     {"operators", "default_deferrable", Flag, "false"},
     {"sensors", "default_timeout", Seconds, "604800"},
+    {"email", "default_email_on_failure", Flag, "True"},
+    {"email", "default_email_on_retry", Flag, "True"},
 
     // Often read by users' code, which expects a value.
     {"core", "load_examples", Flag, "False"},
-    {"email", "default_email_on_failure", Flag, "True"},
-    {"email", "default_email_on_retry", Flag, "True"},
 
     // Accepted only with a value that asks for what etesian does anyway.
     {"core", "executor", Text, "LocalExecutor",
