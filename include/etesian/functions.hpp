@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "etesian/tasks.hpp"
@@ -26,6 +27,11 @@ constexpr bool is_output = false;
 template <class T>
 constexpr bool is_output<Output<T>> = true;
 
+template <class T>
+struct Unwrapped : std::type_identity<T> {};
+template <class T>
+struct Unwrapped<std::optional<T>> : std::type_identity<T> {};
+
 template <class Parameter, class Argument>
 constexpr bool check_argument() {
   if constexpr (is_output<Argument>) {
@@ -42,21 +48,43 @@ constexpr bool check_argument() {
     static_assert(sizeof(Argument) == 0, "etesian: a task is no argument; pass the Output that dag.add(...) returns");
     return false;
   } else {
-    constexpr bool loses = (std::is_integral_v<Parameter> && std::is_floating_point_v<Argument>) ||
-                           (std::is_same_v<Parameter, bool> && !std::is_same_v<Argument, bool>);
+    using To = typename Unwrapped<Parameter>::type;
+    using From = typename Unwrapped<Argument>::type;
+    constexpr bool loses =
+        (std::is_integral_v<To> && std::is_floating_point_v<From>) ||
+        (std::is_same_v<To, bool> && !std::is_same_v<From, bool> && !std::is_same_v<From, std::nullopt_t>);
     constexpr bool fits = std::is_convertible_v<Argument, Parameter> && !loses;
     static_assert(fits, "etesian: the type of this argument is not the type of the function's parameter");
     return fits;
   }
 }
 
+template <class To, class From>
+void check_range(const From& argument, const Id& id) {
+  if constexpr (is_optional<From>) {
+    if (argument) check_range<To>(*argument, id);
+  } else if constexpr (std::is_integral_v<To> && std::is_integral_v<From> && !std::is_same_v<To, From>) {
+    // The plus makes an int of a character or a bool.
+    if (std::cmp_equal(+argument, +static_cast<To>(argument))) return;
+    throw BuildError(
+        id.where,
+        "task '" + id.name + "' is given " + std::to_string(argument) + ", which the type of its parameter cannot hold",
+        "give the parameter a wider type");
+  }
+}
+
 /// What a task keeps of an argument until it runs.
 template <class Parameter, class Argument>
-auto hold(Argument argument, Sources& inputs) {
+auto hold(Argument argument, const Id& id, Sources& inputs) {
   if constexpr (is_output<Argument>) {
     inputs.push_back(argument.source());
     return argument;
+  } else if constexpr (std::is_class_v<typename Unwrapped<Parameter>::type> &&
+                       std::is_trivially_destructible_v<Parameter> && std::is_class_v<Argument>) {
+    // The parameter may be a view of it, as a std::string_view or a std::span is.
+    return argument;
   } else {
+    check_range<typename Unwrapped<Parameter>::type>(argument, id);
     return static_cast<Parameter>(std::move(argument));
   }
 }
@@ -116,7 +144,7 @@ struct Binder {
     Body body;
     if constexpr (counts_agree) {
       if constexpr ((check_argument<Parameters, Arguments>() && ...)) {
-        body = close_over<role>(std::move(function), hold<Parameters>(std::move(arguments), inputs)...);
+        body = close_over<role>(std::move(function), hold<Parameters>(std::move(arguments), id, inputs)...);
       }
     }
     return Task<Result>(function_task(id, role, type_of<Result>(), inputs, std::move(body), sensor));

@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -181,6 +182,32 @@ TEST(Building, RefusesMistakes) {
     const Output<Table> table = dag.add(task("table", make_table));
     EXPECT_THAT(error_of([&] { c.build(dag, table); }), testing::AllOf(HasSubstr("sdk_test.cpp:"), HasSubstr(c.error)));
   }
+}
+
+TEST(Arguments, OutliveAViewOfThem) {
+  const auto join = [](std::string_view text, std::span<const int> numbers, std::optional<std::string_view> end) {
+    return std::string(text) + std::to_string(numbers.front()) + std::string(end.value_or(""));
+  };
+  const std::string long_text(100, 'a');
+  Dag dag("d");
+  dag.add(task("join", join, long_text, std::vector{7, 8}, long_text));
+  EXPECT_EQ(TestRun(dag).call<std::string>("join"), long_text + "7" + long_text);
+}
+
+TEST(Arguments, MustFitTheirParameters) {
+  const auto small = [](int number) { return number; };
+  const auto size = [](std::optional<size_t> number) { return number.value_or(0); };
+  EXPECT_THAT(error_of([&] { std::ignore = task("t", small, 5'000'000'000); }),
+              testing::AllOf(HasSubstr("sdk_test.cpp:"), HasSubstr("task 't' is given 5000000000")));
+  EXPECT_THAT(error_of([&] { std::ignore = task("t", size, std::optional(-1)); }), HasSubstr("is given -1"));
+  Dag dag("d");
+  dag.add(task("small", small, -5LL));
+  dag.add(task("size", size, 5));
+  dag.add(task("none", size, std::nullopt));
+  TestRun run(dag);
+  EXPECT_EQ(run.call<int>("small"), -5);
+  EXPECT_EQ(run.call<size_t>("size"), 5);
+  EXPECT_EQ(run.call<size_t>("none"), 0);
 }
 
 TEST(TestRuns, CallMappedTasksBranchesAndTheContext) {

@@ -22,6 +22,8 @@ ETESIAN_MEMBERS(Partly, rows);  // error: ETESIAN_MEMBERS leaves out a member of
 void takes_text(const std::string&);
 void takes_int(int);
 void takes_two(int, int);
+void may_take_int(std::optional<int>);
+void may_take_bool(std::optional<bool>);
 const auto takes_any = [](auto) {};
 Unlisted gives_unlisted();
 int gives_int();
@@ -33,6 +35,8 @@ void mistakes(Dag dag, Stage& stage, Output<int> number, Output<Stats> stats, Ou
   dag.add(task("t", takes_int, stats->path));  // error: type of this Output is not the type of the function's parameter
   dag.add(task("t", takes_int, stats->rowz));  // error: has no member named 'rowz'; did you mean 'rows'?
   dag.add(task("t", takes_int, 1.5));          // error: type of this argument is not the type of the function's
+  dag.add(task("t", may_take_int, 2.5));       // error: type of this argument is not the type of the function's
+  dag.add(task("t", may_take_bool, "false"));  // error: type of this argument is not the type of the function's
   dag.add(task("t", takes_two, number));       // error: one argument for each of its function's parameters
   dag.add(task("t", takes_int, nothing));      // error: this task returns nothing
   dag.add(bash("t", "echo " + nothing));       // error: this task returns nothing
