@@ -33,7 +33,9 @@ def serving(server):
             server.shutdown()
 
 
-def mail_server():
+def mail_server(tls=None):
     server = socketserver.TCPServer(("127.0.0.1", 0), _Session)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
     server.recipients, server.messages = [], []
     return serving(server)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import ssl
+import subprocess
 import time
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
@@ -9,7 +11,7 @@ from decimal import Decimal
 import pytest
 from mail_kit import mail_server
 
-from etesian.exceptions import AirflowTaskTimeout
+from etesian.exceptions import AirflowConfigException, AirflowTaskTimeout
 from etesian.utils import helpers
 from etesian.utils.dates import date_range
 from etesian.utils.email import send_email
@@ -59,6 +61,25 @@ def test_send_email(tmp_path, monkeypatch):
     assert (message["Subject"], message["Bcc"]) == ("失敗", None)
     assert message.get_body().get_content().strip() == "<b>風</b>"
     assert [(it.get_filename(), it.get_content()) for it in message.iter_attachments()] == [("請求.csv", b"1,2\r\n")]
+
+
+def test_ssl_context_none_accepts_a_self_signed_certificate(folder, monkeypatch):
+    pem = folder.home / "server.pem"
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mail.test"
+    subprocess.run([*make.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pem)
+    with mail_server(tls) as server:
+        for key, value in {"HOST": "127.0.0.1", "PORT": server.port, "SSL": True}.items():
+            monkeypatch.setenv(f"AIRFLOW__SMTP__SMTP_{key}", str(value))
+        with pytest.raises(ssl.SSLCertVerificationError):
+            send_email("a@x.test", "default", "")
+        monkeypatch.setenv("AIRFLOW__EMAIL__SSL_CONTEXT", "off")
+        with pytest.raises(AirflowConfigException, match="default or none"):
+            send_email("a@x.test", "off", "")
+        monkeypatch.setenv("AIRFLOW__EMAIL__SSL_CONTEXT", "none")
+        send_email("a@x.test", "none", "")
+    assert [message["Subject"] for message in server.messages] == ["none"]
 
 
 def test_date_range(folder):

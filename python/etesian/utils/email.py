@@ -12,7 +12,7 @@ from email.utils import formatdate
 from pathlib import Path
 from typing import Any
 
-from etesian.exceptions import AirflowNotFoundException
+from etesian.exceptions import AirflowConfigException, AirflowNotFoundException
 from etesian.runtime.configuration import conf
 from etesian.runtime.connection import Connection
 from etesian.utils.module_loading import import_string
@@ -93,6 +93,14 @@ def send_mime_email(
         _deliver(mime_msg, e_from, get_email_address_list(e_to), conn_id)
 
 
+def _tls_context() -> ssl.SSLContext | None:
+    """Given None, smtplib encrypts but accepts any certificate."""
+    choice = conf.get("email", "ssl_context")
+    if choice not in ("default", "none"):
+        raise AirflowConfigException(f"the setting [email] ssl_context is {choice!r}: it must be default or none")
+    return ssl.create_default_context() if choice == "default" else None
+
+
 def _deliver(message: EmailMessage, sender: str, recipients: list[str], conn_id: str) -> None:
     host = conf.get("smtp", "smtp_host", fallback="localhost")
     port = conf.getint("smtp", "smtp_port", fallback=25)
@@ -101,7 +109,7 @@ def _deliver(message: EmailMessage, sender: str, recipients: list[str], conn_id:
     with contextlib.suppress(AirflowNotFoundException):
         connection = Connection.get(conn_id)
         user, password = connection.login or user, connection.password or password
-    tls = ssl.create_default_context()
+    tls = _tls_context()
     encrypted = conf.getboolean("smtp", "smtp_ssl", fallback=False)
     server = (
         smtplib.SMTP_SSL(host, port, timeout=limit, context=tls)
