@@ -71,6 +71,39 @@ def test_conditions_and_the_events_that_a_run_sees(home):
     assert home.lines("either") == [line("1 0"), line("1 0"), line("0 1")]
 
 
+def test_outlets_that_change_as_a_task_runs_are_refused_where_airflow_would_act_on_them(home):
+    write(
+        home,
+        """
+        from airflow.sdk import Asset, AssetAlias
+        known, alias = Asset("s3://lake/known"), AssetAlias("alias")
+        with DAG("d"):
+            @task
+            def give(value):
+                return value
+            @task
+            def take(asset, task):
+                note("inlets", task.inlets == [asset] == [known])
+            @task(outlets=[known], retries=1)
+            def drops(task):
+                task.outlets.clear()
+            @task
+            def adds_alias(task, outlet_events):
+                task.outlets.append(alias)
+                outlet_events[alias].add(known)
+            take(give.override(task_id="listed", outlets=[known])(known))
+            give.override(task_id="unlisted")([known])
+            give.override(task_id="unknown")(Asset("s3://lake/unknown"))
+            drops(), adds_alias()
+        """,
+    )
+    start(home, "d")
+    [run] = trigger(home, "d")
+    rows = home.rows("tasks", "states-for-dag-run", "d", run["run_id"])
+    assert {row["task_id"] for row in rows if row["state"] != "success"} == {"unlisted", "drops", "adds_alias"}
+    assert home.lines("inlets") == ["True"]
+
+
 def test_airflow_2s_datasets_with_an_alias_and_a_timetable(home):
     write(
         home,

@@ -14,6 +14,7 @@ from etesian.authoring.watchers import AssetWatcher as AssetWatcher
 _LONGEST_IDENTIFIER = 1500
 # Only these schemes' providers rewrite a URI, and looking for providers is slow.
 _SCHEMES_OF_PROVIDERS = ("postgres", "postgresql", "mysql", "mariadb", "trino", "gcp")
+_IN_AIRFLOW = "airflow.sdk.definitions.asset"
 
 
 class AssetUniqueKey(NamedTuple):
@@ -56,6 +57,8 @@ class Asset(BaseAsset):
     """Its name and URI together are its identity, and each defaults to the other."""
 
     asset_type = "asset"
+    _name_in_xcoms = f"{_IN_AIRFLOW}.Asset"
+    __version__ = 1
 
     def __init__(
         self,
@@ -86,6 +89,14 @@ class Asset(BaseAsset):
     def form(self) -> dict[str, Any]:
         return {"name": self.name, "uri": self.uri, "group": self.group, "extra": extra_text(self.extra, self.name)}
 
+    def serialize(self) -> dict[str, Any]:
+        """For an XCom, from which a watcher's trigger could not be read back."""
+        return {"name": self.name, "uri": self.uri, "group": self.group, "extra": self.extra, "watchers": []}
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any], version: int) -> Asset:
+        return cls(**data)
+
     def __fspath__(self) -> str:
         return self.uri
 
@@ -103,6 +114,7 @@ class Dataset(Asset):
     """Takes Airflow 2's `(uri, extra)` as well as Airflow 3's `(name, uri)`."""
 
     asset_type = "dataset"
+    _name_in_xcoms = f"{_IN_AIRFLOW}.Dataset"
 
     def __init__(self, name: str | None = None, uri: Any = None, **options: Any) -> None:
         if isinstance(uri, dict):
@@ -114,6 +126,7 @@ class Dataset(Asset):
 
 class Model(Asset):
     asset_type = "model"
+    _name_in_xcoms = f"{_IN_AIRFLOW}.Model"
 
 
 class AssetRef(BaseAsset):
@@ -123,17 +136,23 @@ class AssetRef(BaseAsset):
 
 @dataclass(frozen=True)
 class AssetNameRef(AssetRef):
+    _name_in_xcoms = f"{_IN_AIRFLOW}.AssetNameRef"
+
     name: str
 
 
 @dataclass(frozen=True)
 class AssetUriRef(AssetRef):
+    _name_in_xcoms = f"{_IN_AIRFLOW}.AssetUriRef"
+
     uri: str
 
 
 @dataclass(frozen=True)
 class AssetAlias(BaseAsset):
     """Stands for whichever assets a task adds to it when it runs."""
+
+    _name_in_xcoms = f"{_IN_AIRFLOW}.AssetAlias"
 
     name: str
     group: str = field(default="asset", compare=False)
@@ -199,9 +218,14 @@ def as_condition(assets: BaseAsset | Iterable[BaseAsset]) -> BaseAsset:
     return AssetAll(*(sorted(assets, key=repr) if isinstance(assets, set | frozenset) else assets))
 
 
+def assets_in(lineage: Iterable[Any]) -> list[BaseAsset]:
+    """Of a task's `inlets` or `outlets`. Other lineage objects mean nothing to the engine."""
+    return [leaf for each in lineage if isinstance(each, BaseAsset) for leaf in each.leaves()]
+
+
 def references(lineage: Iterable[Any]) -> list[dict[str, Any]]:
-    """A task's `inlets` or `outlets` in the document. Other lineage objects mean nothing to the engine."""
-    return [leaf.form() for each in lineage if isinstance(each, BaseAsset) for leaf in each.leaves()]
+    """A task's `inlets` or `outlets` in the document."""
+    return [each.form() for each in assets_in(lineage)]
 
 
 def extra_text(extra: Any, owner: str) -> str:

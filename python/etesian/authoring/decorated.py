@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
+from etesian.authoring.assets import Asset
 from etesian.authoring.defaults import BaseOperatorMeta
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.scope import DagContext, TaskGroupContext
@@ -62,6 +63,13 @@ class DecoratedOperator(BaseOperator):
         self.python_callable = python_callable
         self.op_args: Collection[Any] = op_args
         self.op_kwargs: Mapping[str, Any] = op_kwargs
+
+    def execute(self, context: Any) -> Any:
+        """As in Airflow, an asset that the function takes is an inlet, and one that it returns an outlet."""
+        self.add_inlets(each for each in (*self.op_args, *self.op_kwargs.values()) if isinstance(each, Asset))
+        result = super().execute(context)
+        self.add_outlets(each for each in (result if isinstance(result, list) else [result]) if isinstance(each, Asset))
+        return result
 
     def get_python_source(self) -> str:
         return source_of(self.python_callable)

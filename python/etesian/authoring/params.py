@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 class Param:
     """`Param(3, type="integer", minimum=1)`: a default, and the JSON schema that every value must meet."""
 
+    _name_in_xcoms = "airflow.sdk.definitions.param.Param"
+    __version__ = 1
+
     def __init__(self, default: Any = NOTSET, description: str | None = None, **kwargs: Any) -> None:
         self.value = default
         self.description = description
@@ -56,9 +59,16 @@ class Param:
 
     serialize = dump
 
+    @classmethod
+    def deserialize(cls, data: dict[str, Any], version: int) -> Param:
+        return cls(data["value"], data["description"], schema=data["schema"])
+
 
 class ParamsDict(MutableMapping[str, Any]):
     """Gives values when indexed, and checks those assigned. As in Airflow, `items()` and `values()` give Params."""
+
+    _name_in_xcoms = "airflow.sdk.definitions.param.ParamsDict"
+    __version__ = 1
 
     def __init__(self, dict_obj: Mapping[str, Any] | None = None, suppress_exception: bool = False) -> None:
         self._params = {k: v if isinstance(v, Param) else Param(v) for k, v in (dict_obj or {}).items()}
@@ -121,6 +131,10 @@ class ParamsDict(MutableMapping[str, Any]):
         return {key: param.resolve(suppress_exception=True) for key, param in self._params.items()}
 
     serialize = dump
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any], version: int) -> ParamsDict:
+        return cls(data)
 
     def validate(self) -> dict[str, Any]:
         return {key: self[key] for key in self._params}

@@ -43,6 +43,9 @@ def serialize(value: Any) -> Any:
         return {_CLASS: name, _VERSION: codec.version, _DATA: serialize(codec.write(value))}
     if isinstance(value, str | int | float):
         return value.value if isinstance(value, Enum) else value
+    # Our own modules may be rearranged, and a stored name has to last.
+    if name.startswith("etesian."):
+        raise TypeError(f"cannot serialize object of type {type(value).__name__} as an XCom. Pass what you need of it")
     return {_CLASS: name, _VERSION: getattr(value, _VERSION, 0), _DATA: serialize(_members(value))}
 
 

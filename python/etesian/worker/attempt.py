@@ -14,11 +14,13 @@ from typing import Any
 from etesian import dialect as dialects
 from etesian import exceptions
 from etesian.authoring import mapping
+from etesian.authoring.assets import assets_in
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.params import ParamsDict, process_params
 from etesian.authoring.sequences import pages_of
 from etesian.runtime import engine, templating, xcom
 from etesian.runtime.alerts import callbacks_of
+from etesian.runtime.asset_events import refuse_changed_outlets
 from etesian.runtime.channel import Message
 from etesian.runtime.context import Context, Later, context_to_airflow_vars, set_current_context
 from etesian.runtime.records import write_instant
@@ -96,6 +98,7 @@ class Attempt:
             for name in templating.field_names(self.ti.task):
                 log.info("Dry run. %s: %s", name, getattr(self.ti.task, name))
             return
+        outlets = assets_in(self._defined_task.outlets), assets_in(self.ti.task.outlets)
         is_fresh = not self.ti.job.get("resume")
         rendered.report_fields(self.ti)
         with set_current_context(context), rendered.reporting_label(self.ti, context, self._env):
@@ -118,6 +121,8 @@ class Attempt:
             finally:
                 self._deadline.stop()
             self._after_execute(context, result)
+        if not self.ti.job.get("in_process"):
+            refuse_changed_outlets(self.ti, *outlets)
 
     def _call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """A step that yields Metadata is a generator, which does nothing until it is run."""

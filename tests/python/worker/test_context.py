@@ -109,6 +109,47 @@ table = Table(database="d", cluster="c", name="n", tags=[Tag(tag_name="pii")])
     assert value_of(worker, "(ti.xcom_push('k', table), ti.xcom_pull('t', key='k') == table)[1]", imports) == "True"
 
 
+ASSETS = """
+from airflow.sdk import Asset, AssetAlias, Param
+from airflow.datasets import Dataset
+from airflow.timetables.simple import OnceTimetable
+"""
+
+
+def test_an_asset_is_stored_as_airflow_stores_it(worker):
+    worker.write_task(f"{ASSETS}\nf = lambda: Asset('n', 's3://b/k', extra={{'a': 1}})")
+    data = {"name": "n", "uri": "s3://b/k", "group": "asset", "extra": {"a": 1}, "watchers": []}
+    stored = {"__classname__": "airflow.sdk.definitions.asset.Asset", "__version__": 1, "__data__": data}
+    assert worker.do().result == stored
+
+
+def test_assets_and_params_come_back_with_no_setting(worker):
+    values = "[Asset('n', 's3://b/k', extra={'a': 1}), Dataset('s3://b/k/'), AssetAlias('a'), Asset.ref(name='n')"
+    worker.write_task(
+        f"""{ASSETS}
+def f(ti, task):
+    values = {values}, task.params]
+    ti.xcom_push('k', [Param(1, minimum=0), values])
+    param, back = ti.xcom_pull('t', key='k')
+    return [param.schema, repr(back) == repr(values)]
+""",
+        "params={'p': 1}",
+    )
+    assert worker.do().result == [{"minimum": 0}, True]
+    assert "etesian" not in worker.store.xcoms[0]["text"]
+
+
+def test_airflow_2s_stored_dataset_is_read(worker):
+    stored = {"__classname__": "airflow.datasets.Dataset", "__version__": 1, "__data__": {"uri": "x", "extra": None}}
+    worker.store.push("a", "return_value", json.dumps(stored))
+    assert value_of(worker, "ti.xcom_pull('a') == Dataset('x')", ASSETS) == "True"
+
+
+def test_no_internal_class_is_named_in_an_xcom(worker):
+    worker.write_task(f"{ASSETS}\nf = lambda: OnceTimetable()")
+    assert "cannot serialize object of type OnceTimetable" in worker.do().done["error"]
+
+
 def test_multiple_outputs(worker):
     worker.write_task("f = lambda: {'a': 1}", "multiple_outputs=True")
     assert worker.do().done["xcoms"] == [["a", "1"], ["return_value", '{"a": 1}']]
