@@ -165,6 +165,8 @@ class EngineSensor(BaseSensorOperator):
 
     # Airflow's deferred time sensors wait past their timeout.
     _times_out_when_deferred = True
+    # With it, nothing of the operator runs after a deferred wait.
+    end_from_trigger = False
 
     def __init__(self, *, deferrable: bool | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -172,7 +174,8 @@ class EngineSensor(BaseSensorOperator):
 
     def execute(self, context: Context) -> Any:
         super().execute(context)
-        return self.execute_complete(context, self._event(context)) if self.deferrable else None
+        resumes = self.deferrable and not self.end_from_trigger
+        return self.execute_complete(context, self._event(context)) if resumes else None
 
     def execute_complete(self, context: Context, event: Any = None) -> Any:
         """Runs after a deferrable sensor's wait. Subclasses may override it."""
@@ -207,10 +210,10 @@ class EngineSensor(BaseSensorOperator):
         # silent_fail turns failures into more waiting, which the engine does not do.
         finishes = not self.silent_fail and engine_may_finish(self, context)
         # As in Airflow, what follows a deferrable sensor's wait is `execute_complete`, in a new process.
-        resumes = self.deferrable and context is not None and context.get("task") is self
-        if not (finishes or resumes) or not (condition := self._condition(context)):
+        defers = self.deferrable and context is not None and context.get("task") is self
+        if not (finishes or defers) or not (condition := self._condition(context)):
             return
-        if not finishes:
+        if not finishes and not self.end_from_trigger:
             condition["deferral"] = {"method": "execute_complete", "event": trigger_values.dumps(self._event(context))}
         raise WaitInEngine({**condition, "sensor": self._settings()})
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class _MomentSensor(EngineSensor):
     _times_out_when_deferred = False
 
-    # The three arguments choose which of Airflow's processes waits. Here it is always the engine.
+    # start_from_trigger and trigger_kwargs choose which of Airflow's processes waits. Here it is always the engine.
     def __init__(
         self,
         *,
@@ -32,6 +32,7 @@ class _MomentSensor(EngineSensor):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        self.end_from_trigger = end_from_trigger
 
     def _moment(self, context: Context) -> datetime:
         raise NotImplementedError
