@@ -16,11 +16,13 @@ PATHS = {"fast": "", "reimported": READ_THE_CLOCK}
 PINS = {
     "airflowignore_syntax": ("airflowignore", "tmp_1.py"),
     "catchup_by_default": ("schedules", "catchup: bool = True"),
+    "default_args_are_copied_deeply": ("shared_values", "of_dag: str = 'before'"),
     "default_start_date_bounds_tasks": ("small_differences", '"early": "success"'),
     "environment_has_logical_date": ("removed_names", 'EXECUTION_DATE=2024-03-05T06:30:00+00:00", "AIRFLOW_CTX_TASK'),
     "exit_zero_is_success": ("exits_and_callbacks", '"exit_zero": "success"'),
     "failed_triggers_are_retried": ("small_differences", "failed_on_try: int = 2"),
     "first_run_of_new_task_ignores_past": ("new_task", "new task ran"),
+    "previous_run_follows_the_schedule": ("shared_values", 'found: bool = False", "found: bool = False'),
     "removed_names_in_templates": ("removed_names", "yesterday_ds = 2024-03-04"),
     "result_is_pushed_before_post_execute": ("running", "pulled: str = 'result'"),
     "run_ids_use_logical_date": ("removed_names", "run_id = manual__2024-03-05T06:30:00+00:00"),

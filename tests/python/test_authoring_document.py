@@ -130,6 +130,19 @@ def test_a_script_file_is_read_into_the_native_form(folder):
     assert folder.document(source(command="'job.sh'"))["tasks"][0]["native"]["command"] == "echo {{ ds }}\n"
 
 
+def test_a_task_repeats_a_param_only_if_the_file_has_changed_it_since(folder):
+    document = folder.document("""
+        from airflow import DAG
+        from airflow.operators.empty import EmptyOperator
+        tables = ["a"]
+        with DAG("d", params={"tables": tables, "fixed": [1]}):
+            EmptyOperator(task_id="early")
+            tables.append("b")
+            EmptyOperator(task_id="late")
+    """)
+    assert [task.get("params") for task in document["tasks"]] == ['{"tables": ["a"]}', None]
+
+
 def test_two_imports_give_one_document(folder):
     text = source("tags={'x', 'y', 'z'}", "on_success_callback=functools.partial(print, object())")
     assert json.dumps(folder.document(text)) == json.dumps(folder.document(text))

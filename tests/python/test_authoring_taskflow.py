@@ -76,6 +76,12 @@ def test_a_call_that_would_fail_fails_at_import():
         _, _ = needs(1)
 
 
+@pytest.mark.parametrize("option", [{"op_args": [2]}, {"op_kwargs": {"value": 2}}])
+def test_a_call_refuses_the_decorators_own_arguments_for_the_function(option):
+    with pytest.raises(TypeError, match=f"takes {min(option)} only for expand"):
+        number.override(**option)()
+
+
 def test_setup_and_teardown():
     @dag
     def flow():

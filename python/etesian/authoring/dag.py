@@ -23,7 +23,7 @@ from etesian.authoring.scope import DagContext, TaskGroupContext
 from etesian.authoring.tags import Tags
 from etesian.authoring.task_group import TaskGroup
 from etesian.authoring.timetables import Timetable, timetable_for
-from etesian.authoring.values import as_list
+from etesian.authoring.values import as_list, can_change, snapshot
 from etesian.exceptions import DuplicateTaskIdFound, TaskNotFound
 from etesian.utils.logging_mixin import LoggingMixin
 from etesian.utils.types import NOTSET
@@ -173,6 +173,10 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         self._highest_suffix: dict[str, int] = {}
         self.task_defaults = settings.task_defaults()
         self.task_group = TaskGroup.create_root(self)
+        if any(map(can_change, self.default_args.values())) and dialects.switch(
+            "default_args_are_copied_deeply", self.dialect
+        ):
+            self.default_args = snapshot(self.default_args)
 
     def _set_dates(self, start_date: datetime | None, end_date: datetime | None) -> None:
         defaults = self.default_args

@@ -97,10 +97,14 @@ class Task(_Decorated):
         return bool(self.kwargs["multiple_outputs"])
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> XComArg:
+        for name in self.kwargs.keys() & {"op_args", "op_kwargs"}:
+            raise TypeError(f"@task takes {name} only for expand(): pass the arguments to {self.function.__name__}()")
         return self._finish(self.operator_class(**self._options(args, {**self.fixed, **kwargs})))
 
     def _expand(self, expansion: Expansion, strict: bool) -> XComArg:
-        options = self._options((), self.fixed)
+        options = self._options(
+            self.kwargs.get("op_args") or (), {**(self.kwargs.get("op_kwargs") or {}), **self.fixed}
+        )
         options["task_id"] = decorated.get_unique_task_id(
             options["task_id"], options.get("dag"), options.get("task_group")
         )

@@ -6,11 +6,13 @@ import abc
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
+from etesian.authoring import settings
 from etesian.authoring.errors import calling_place
 from etesian.authoring.params import ParamsDict
 from etesian.authoring.scope import DagContext, TaskGroupContext
+from etesian.exceptions import AirflowException
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,7 +31,14 @@ class BaseOperatorMeta(abc.ABCMeta):
             raise TypeError(f"{cls.__name__}.__init__ has to call super().__init__(**kwargs)")
         vars(task)["_defined_at"] = calling_place()
         task.set_xcomargs_dependencies()
+        if not task.allow_nested_operators and not settings.flag("core", "unit_test_mode", False):
+            vars(task)["execute"] = refuse_nested_execute
         return task
+
+
+def refuse_nested_execute(*args: Any, **kwargs: Any) -> NoReturn:
+    """Hides an operator's `execute`. The copy that an attempt runs is without it."""
+    raise AirflowException("an operator with allow_nested_operators=False can be executed only as a task of its own")
 
 
 def apply_defaults(func: Function) -> Function:
@@ -83,7 +92,7 @@ def _surroundings(kwargs: dict[str, Any]) -> dict[str, Any]:
         found = {"dag": dag, "task_group": group, "default_args": defaults}
     default_params = found["default_args"].get("params")
     if own_params or default_params or (dag and dag.params):
-        params = ParamsDict(dag.params if dag else None)
+        params = dag.params.as_they_are_now() if dag else ParamsDict()
         params.update(own_params)
         params.update(default_params or {})
         return {**found, "params": params}

@@ -124,7 +124,6 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
     ends_sooner = task.end_date and (dag.end_date is None or task.end_date < dag.end_date)
     if task.ignore_first_depends_on_past is not None:
         ignore_first = bool(task.ignore_first_depends_on_past)
-    dag_params, task_params = dict(dag.params.items()), ParamsDict(task.params).items()
     members = {
         "task_id": task.task_id,
         "file": None if task._defined_at.file == dag._defined_at.file else task._defined_at.file,
@@ -161,7 +160,7 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "is_teardown": bool(task.is_teardown),
         "on_failure_fail_dagrun": bool(task.on_failure_fail_dagrun),
         "do_xcom_push": task.do_xcom_push,
-        **_params({name: param for name, param in task_params if param is not dag_params.get(name)}),
+        **_params(ParamsDict(task.params).beyond(dag.params)),
         "callbacks": _callbacks(task, task.task_id, ("success", "failure", "retry", "skipped")),
         "length": task.expansion.length_form() if task.expansion else None,
         "mapped_group": task.mapped_group.group_id if task.mapped_group else None,

@@ -13,7 +13,7 @@ from etesian import dialect
 from etesian.authoring import settings
 from etesian.authoring.arguments import TASK_CONVERSIONS, converted
 from etesian.authoring.by_hand import TaskByHand
-from etesian.authoring.defaults import BaseOperatorMeta, argument_names
+from etesian.authoring.defaults import BaseOperatorMeta, argument_names, refuse_nested_execute
 from etesian.authoring.errors import Place, unknown_arguments
 from etesian.authoring.node import DAGNode, validate_key
 from etesian.authoring.params import ParamsDict
@@ -408,4 +408,6 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
         """A copy whose fields can be rendered without changing the DAG."""
         twin = copy.copy(self)
         twin._links_results = False
+        if vars(twin).get("execute") is refuse_nested_execute:
+            del vars(twin)["execute"]
         return twin

@@ -7,7 +7,7 @@ from collections.abc import ItemsView, Iterator, Mapping, MutableMapping, Values
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring import settings
-from etesian.authoring.values import ResolveMixin
+from etesian.authoring.values import ResolveMixin, can_change, snapshot
 from etesian.exceptions import ParamValidationError
 from etesian.utils.types import NOTSET
 
@@ -21,6 +21,7 @@ class Param:
 
     _name_in_xcoms = "airflow.sdk.definitions.param.Param"
     __version__ = 1
+    _snapshot: Param | None = None
 
     def __init__(self, default: Any = NOTSET, description: str | None = None, **kwargs: Any) -> None:
         self.value = default
@@ -41,6 +42,16 @@ class Param:
         if suppress_exception:
             return None
         raise ParamValidationError(fault)
+
+    def as_it_is_now(self) -> Param:
+        """What a new task gets of its DAG's param. Tasks share one copy until the file changes the value."""
+        if not can_change(self.value):
+            return self
+        if self._snapshot is None or self._snapshot.value != self.value:
+            twin = copy.copy(self)
+            twin.value, twin._snapshot = snapshot(self.value), None
+            self._snapshot = twin
+        return self._snapshot
 
     def _fault_in(self, value: Any) -> str | None:
         if not self.schema:
@@ -120,6 +131,14 @@ class ParamsDict(MutableMapping[str, Any]):
 
     def values(self) -> ValuesView[Any]:
         return self._params.values()
+
+    def as_they_are_now(self) -> ParamsDict:
+        return ParamsDict({name: param.as_it_is_now() for name, param in self._params.items()})
+
+    def beyond(self, of_dag: ParamsDict) -> dict[str, Param]:
+        """Those of a task's params that are not simply its DAG's."""
+        given, copied = of_dag._params, of_dag.as_they_are_now()._params
+        return {name: param for name, param in self.items() if param not in (given.get(name), copied.get(name))}
 
     def get_param(self, key: str) -> Param:
         return self._params[key]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from etesian.authoring.errors import DagError, calling_place
 from etesian.authoring.node import DAGNode, DependencyMixin, validate_key
 from etesian.authoring.scope import DagContext, TaskGroupContext
+from etesian.authoring.values import snapshot
 from etesian.exceptions import DuplicateTaskIdFound
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class TaskGroup(DAGNode):
         self.prefix_group_id = prefix_group_id
         self.default_args: dict[str, Any] = {
             **(parent_group.default_args if parent_group else {}),
-            **(default_args or {}),
+            **snapshot(dict(default_args or {})),
         }
         self.tooltip = tooltip
         self.ui_color = ui_color

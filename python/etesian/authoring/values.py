@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from etesian.authoring.operator import BaseOperator
+
+Value = TypeVar("Value")
 
 
 class ResolveMixin:
@@ -58,6 +61,15 @@ def members(value: Any) -> list[Any]:
                 seen.add(id(item))
                 pending.append(list(item.values() if isinstance(item, dict) else item))
     return found
+
+
+def can_change(value: Any) -> bool:
+    return isinstance(value, (list, dict, set))
+
+
+def snapshot(value: Value) -> Value:
+    """Copies the containers and not what they hold, for a file that goes on to change them for its next DAG or task."""
+    return copy.deepcopy(value, {id(member): member for member in members(value)})
 
 
 def template_values(holder: Any) -> list[Any]:

@@ -61,10 +61,7 @@ class HITLOperator(BaseOperator):
         self.multiple = multiple
         self.notifiers: Sequence[Any] = [notifiers] if callable(notifiers) else notifiers or []
         self.assigned_users = [assigned_users] if isinstance(assigned_users, dict) else assigned_users
-        of_dag = dict(self._dag.params.items()) if self._dag else {}
-        self.params = ParamsDict(
-            {name: param for name, param in ParamsDict(params).items() if param is not of_dag.get(name)}
-        )
+        self.params = ParamsDict(ParamsDict(params).beyond(self._dag.params if self._dag else ParamsDict()))
         # A run puts its conf, and in dialect 2 the DAG's params, into `params`. The form stays as it was written.
         self._form = self.params.copy()
         self.hitl_summary_extra: dict[str, Any] = {}

@@ -143,6 +143,8 @@ class DagRun:
         """The matching runs, the oldest first."""
         if not dag_id:
             raise AirflowException("DagRun.find needs a dag_id, or a list of them")
+        if any(isinstance(each, list | tuple | set) and not each for each in (run_id, logical_date, execution_date)):
+            return []
         members = filters(run_ids=run_id, logical_dates=logical_date or execution_date, states=state)
         first, last = logical_start_date or execution_start_date, logical_end_date or execution_end_date
 
@@ -173,11 +175,13 @@ class DagRun:
         earlier = find_runs(self.dag_id, before=write_instant(self.logical_date)) if self.logical_date else []
         return next((run for run in earlier if run.run_type != DagRunType.MANUAL), None)
 
-    def get_previous_dagrun(self, state: str | None = None, session: Any = None) -> DagRun | None:
-        """The run with the nearest earlier logical date."""
-        if self.logical_date is None:
+    def get_previous_dagrun(self, *args: Any, state: str | None = None, session: Any = None) -> DagRun | None:
+        """The run with the nearest earlier logical date. In Airflow 2.11 it is static, and takes a run first."""
+        run, *rest = args if args and isinstance(args[0], DagRun) else (self, *args)
+        if run.logical_date is None:
             return None
-        runs = find_runs(self.dag_id, before=write_instant(self.logical_date), limit=1, **filters(states=state))
+        which = filters(states=rest[0] if rest else state)
+        runs = find_runs(run.dag_id, before=write_instant(run.logical_date), limit=1, **which)
         return runs[0] if runs else None
 
     def get_task_instances(

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
+from etesian import dialect as dialects
 from etesian.exceptions import AirflowException, DagRunNotFound
 from etesian.runtime import engine, xcom
 from etesian.runtime.asset_events import OutletEventAccessors
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from etesian.runtime.context import Context
 
 # Airflow 2 copies these from the operator to the instance.
-_TASK_ATTRIBUTES = frozenset({"pool", "pool_slots", "queue", "priority_weight", "executor_config", "task_display_name"})
+_TASK_ATTRIBUTES = frozenset({"pool", "pool_slots", "queue", "executor_config", "task_display_name"})
 
 
 class TaskInstanceKey(NamedTuple):
@@ -129,6 +130,10 @@ class TaskInstance:
         return self.task.task_type if self.task else None
 
     @property
+    def priority_weight(self) -> int | None:
+        return self.task.priority_weight_total if self.task else None
+
+    @property
     def hostname(self) -> str:
         return os.uname().nodename
 
@@ -202,6 +207,10 @@ class TaskInstance:
         return self.dag_run
 
     def get_previous_dagrun(self, state: str | None = None, session: Any = None) -> DagRun | None:
+        dag = self.task.get_dag() if self.task else None
+        by_schedule = not state and dialects.switch("previous_run_follows_the_schedule", self.dialect)
+        if dag and by_schedule and dag.catchup and dag.timetable.can_be_scheduled:
+            return self.dag_run.get_previous_scheduled_dagrun()
         return self.dag_run.get_previous_dagrun(state)
 
     def get_previous_ti(self, state: str | None = None, session: Any = None) -> TaskInstance | None:

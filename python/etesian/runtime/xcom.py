@@ -131,7 +131,7 @@ class XCom:
         dag_id: str,
         task_id: str | None = None,
         run_id: str | None = None,
-        key: str | None = XCOM_RETURN_KEY,
+        key: str | None = None,
         map_index: int | None = None,
         include_prior_dates: bool = False,
         execution_date: Any = None,
@@ -184,7 +184,7 @@ class XCom:
         return result.value
 
     @classmethod
-    def get_value(cls, *, ti_key: Any, key: str = XCOM_RETURN_KEY) -> Any:
+    def get_value(cls, *, ti_key: Any, key: str | None = None) -> Any:
         return cls.get_one(
             key=key, dag_id=ti_key.dag_id, task_id=ti_key.task_id, run_id=ti_key.run_id, map_index=ti_key.map_index
         )

@@ -113,6 +113,27 @@ def test_skip_if(worker, test, outcome):
     assert ("it ran" in child.output) == (outcome == "success")
 
 
+def test_allow_nested_operators_false_stops_only_a_nested_execute(worker):
+    worker.write_task("f = lambda: 1", "allow_nested_operators=False")
+    assert worker.do().result == 1
+    inner = "PythonOperator(task_id='inner', python_callable=int, allow_nested_operators=False)"
+    worker.write_task(f"f = lambda **context: {inner}.execute(context)")
+    assert "allow_nested_operators=False" in worker.do().done["error"]
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_end_from_trigger_leaves_out_execute_complete(worker, ends):
+    worker.write(f"""
+        from airflow.sensors.date_time import DateTimeSensorAsync
+        class Sensor(DateTimeSensorAsync):
+            def execute_complete(self, context, event=None):
+                pass
+        with DAG("d"):
+            Sensor(task_id="t", target_time="2200-01-01", end_from_trigger={ends})
+    """)
+    assert ("deferral" not in worker.do().done["wait"]) == ends
+
+
 def test_task_params_and_dry_run(worker):
     worker.write_task("f = lambda text, test_mode: [text, test_mode]", "op_args=['{{ params.a }}'], params={'a': 1}")
     assert worker.do(test_mode=True, task_params='{"a": 2}').result == ["2", True]

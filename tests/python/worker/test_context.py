@@ -45,6 +45,8 @@ def test_read_only_queries(worker):
     imports = "from airflow.models import DagRun"
     assert value_of(worker, "[run.run_id for run in DagRun.find(dag_id='d')]", imports) == "['a', 'b']"
     assert value_of(worker, "ti.get_previous_dagrun('success').run_id") == "'a'"
+    assert value_of(worker, "c['dag_run'].get_previous_dagrun(c['dag_run'], state='success').run_id") == "'a'"
+    assert value_of(worker, "DagRun.find('d', run_id=[]), DagRun.find('d', execution_date=[])", imports) == "([], [])"
     assert value_of(worker, "[t.task_id for t in c['dag_run'].get_task_instances(state=['failed'])]") == "['failed']"
     assert value_of(worker, "ti.get_ti_count('d', states=['success'])") == "1"
     worker.write_task("f = lambda dag_run: dag_run.set_state('failed')")
@@ -67,6 +69,21 @@ def test_xcom_pull_in_each_dialect(worker, arguments, in_2, in_3):
     for task_id, text, run_id in (("a", "0", "earlier"), ("a", "1", "run"), ("b", "2", "run")):
         worker.store.push(task_id, "return_value", text, run_id)
     assert [value_of(worker, f"ti.xcom_pull({arguments})", dialect=dialect) for dialect in (2, 3)] == [in_2, in_3]
+
+
+def test_xcom_get_one_without_a_key_takes_any(worker):
+    worker.store.push("a", "rows", "7")
+    imports = "from airflow.models import XCom"
+    assert value_of(worker, "XCom.get_one(dag_id='d', task_id='a', run_id='run')", imports) == "7"
+
+
+def test_an_instances_priority_counts_the_tasks_below(worker):
+    worker.write("""
+        with DAG("d"):
+            first = PythonOperator(task_id="t", python_callable=lambda ti: ti.priority_weight)
+            first >> BaseOperator(task_id="u", priority_weight=5)
+    """)
+    assert worker.do(dialect=2).result == 6
 
 
 TYPES = """
