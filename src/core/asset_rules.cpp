@@ -18,12 +18,12 @@ void add_outlet_event(const AssetRef& asset, const std::vector<AssetReport>& rep
 }
 
 /// As in Airflow, the same update sent through several aliases is one event.
-std::vector<AssetEvent> events_through_aliases(const Task& task, const std::vector<AssetReport>& reports) {
+std::vector<AssetEvent> events_through_aliases(const std::vector<AssetRef>& outlets,
+                                               const std::vector<AssetReport>& reports) {
   std::vector<AssetEvent> events;
   std::map<std::array<std::string, 4>, size_t> positions;
   for (const AssetReport& report : reports) {
-    if (!report.alias || std::ranges::find(task.outlets, report.alias, &AssetRef::alias) == task.outlets.end())
-      continue;
+    if (!report.alias || std::ranges::count(outlets, report.alias, &AssetRef::alias) == 0) continue;
     const auto [at, is_new] =
         positions.try_emplace({report.name, report.uri, report.asset_extra, report.extra}, events.size());
     if (is_new) events.push_back({0, report.name, report.uri, report.group, report.asset_extra, report.extra});
@@ -70,20 +70,24 @@ Names record_event(AssetEvent event, History& history, Instant now, Changes& cha
   return consumers;
 }
 
-Publication publish_outlets(const Task& task, const TaskInstance& instance, const Run& run,
-                            const std::vector<AssetReport>& reports, History& history, Instant now, Changes& changes) {
+Publication publish_outlets(const Task& task, const TaskInstance& instance, const Run& run, const Outcome& outcome,
+                            History& history, Instant now, Changes& changes) {
   Publication done;
   std::vector<AssetEvent> events;
-  for (const AssetRef& outlet : task.outlets) {
+  const std::vector<AssetRef>& outlets = outcome.outlets ? *outcome.outlets : task.outlets;
+  for (const AssetRef& outlet : outlets) {
     if (outlet.alias) continue;
-    if (const auto asset = outlet.is_definition() ? outlet : history.defined_asset(outlet)) {
-      add_outlet_event(*asset, reports, events);
+    // As in Airflow, one that the task adds as it runs defines nothing.
+    const auto is_same = [&](const AssetRef& own) { return own.name == outlet.name && own.uri == outlet.uri; };
+    const bool defines = outlet.is_definition() && std::ranges::any_of(task.outlets, is_same);
+    if (const auto asset = defines ? outlet : history.defined_asset(outlet)) {
+      add_outlet_event(*asset, outcome.asset_events, events);
     } else {
       done.warnings.push_back(fmt::format("No DAG defines the asset '{}', so no event was recorded for it",
                                           outlet.name ? *outlet.name : outlet.uri.value()));
     }
   }
-  std::ranges::move(events_through_aliases(task, reports), std::back_inserter(events));
+  std::ranges::move(events_through_aliases(outlets, outcome.asset_events), std::back_inserter(events));
 
   for (AssetEvent& event : events) {
     event.source_dag_id = run.dag_id;

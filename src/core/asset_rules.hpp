@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/history.hpp"
+#include "core/outcome.hpp"
 
 // From a task's success to the runs that its outlets trigger.
 namespace etesian {
@@ -14,8 +15,7 @@ struct Publication {
 
 /// Adds an event for each outlet of a task that has succeeded, and queues it for the DAGs that it may trigger.
 [[nodiscard]] Publication publish_outlets(const Task& task, const TaskInstance& instance, const Run& run,
-                                          const std::vector<AssetReport>& reports, History& history, Instant now,
-                                          Changes& changes);
+                                          const Outcome& outcome, History& history, Instant now, Changes& changes);
 
 /// Gives an event its id and time, adds it, and queues it for the DAGs that it may trigger, which are returned.
 Names record_event(AssetEvent event, History& history, Instant now, Changes& changes);

@@ -171,7 +171,7 @@ class Core {
   Claims claims_for(const ActiveRun& run, const Slot& slot) const;
   void end_attempt(ActiveRun& run, int index, const Outcome& outcome);
   void end_try(ActiveRun& run, int index, const Outcome& outcome);
-  void publish(ActiveRun& run, int index, const std::vector<AssetReport>& reports);
+  void publish(ActiveRun& run, int index, const Outcome& outcome);
   void apply_skips(ActiveRun& run, int index, const Names& task_ids);
   void owe_callbacks(ActiveRun& run, int index, CallbackEvent event);
   void changed(ActiveRun& run, int index);

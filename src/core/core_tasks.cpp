@@ -298,7 +298,7 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
     conclude(record, TaskState::Success, {}, ended);
     owe_callbacks(run, index, CallbackEvent::Success);
     record.length = outcome.length;
-    publish(run, index, outcome.asset_events);
+    publish(run, index, outcome);
     if (slot.task != nullptr) apply_skips(run, index, outcome.skip);
   } else if (outcome.outcome == Ending::Skipped) {
     conclude(record, TaskState::Skipped, outcome.error, ended);
@@ -342,10 +342,10 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
   wake({run.serial, index});
 }
 
-void Core::publish(ActiveRun& run, int index, const std::vector<AssetReport>& reports) {
+void Core::publish(ActiveRun& run, int index, const Outcome& outcome) {
   const Slot& slot = run.slots[index];
   if (slot.task == nullptr) return;
-  const Publication done = publish_outlets(*slot.task, slot.record, run.record, reports, history_, now_, step_.changes);
+  const Publication done = publish_outlets(*slot.task, slot.record, run.record, outcome, history_, now_, step_.changes);
   dags_to_review_.insert(done.consumers.begin(), done.consumers.end());
   for (const std::string& warning : done.warnings) step_.notes.push_back({slot.record, warning});
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/records.hpp"
+#include "dag/assets.hpp"
 
 namespace etesian {
 
@@ -93,9 +94,11 @@ struct Outcome {
   std::string event;
   /// `fields` and `map_label`, if it got as far as rendering its templates.
   Json rendered;
+  /// Those that the task ended with, if they are not those of its DAG's document.
+  std::optional<std::vector<AssetRef>> outlets;
 };
 BOOST_DESCRIBE_STRUCT(Outcome, (),
                       (outcome, error, xcoms, skip, reschedule_at, wait, ended_at, length, asset_events, event,
-                       rendered))
+                       rendered, outlets))
 
 }  // namespace etesian

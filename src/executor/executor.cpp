@@ -21,6 +21,7 @@ Outcome read_outcome(const Json& result) {
   try {
     auto outcome = result.get<Outcome>();
     if (outcome.wait && is_deferral(*outcome.wait) && !outcome.wait->deferral) throw Failure("it has no deferral");
+    if (outcome.outlets) std::ranges::for_each(*outcome.outlets, check_asset_ref);
     return outcome;
   } catch (const std::exception& error) {
     return {Ending::Failed, fmt::format("the task's result cannot be read: {}", error.what())};

@@ -71,7 +71,7 @@ def test_conditions_and_the_events_that_a_run_sees(home):
     assert home.lines("either") == [line("1 0"), line("1 0"), line("0 1")]
 
 
-def test_outlets_that_change_as_a_task_runs_are_refused_where_airflow_would_act_on_them(home):
+def test_a_task_updates_the_outlets_that_it_ends_with(home):
     write(
         home,
         """
@@ -84,7 +84,7 @@ def test_outlets_that_change_as_a_task_runs_are_refused_where_airflow_would_act_
             @task
             def take(asset, task):
                 note("inlets", task.inlets == [asset] == [known])
-            @task(outlets=[known], retries=1)
+            @task(outlets=[known])
             def drops(task):
                 task.outlets.clear()
             @task
@@ -95,12 +95,17 @@ def test_outlets_that_change_as_a_task_runs_are_refused_where_airflow_would_act_
             give.override(task_id="unlisted")([known])
             give.override(task_id="unknown")(Asset("s3://lake/unknown"))
             drops(), adds_alias()
+        with DAG("reader"):
+            @task(inlets=[known])
+            def read(inlet_events):
+                note("sources", " ".join(sorted(event.source_task_id for event in inlet_events[known])))
+            read()
         """,
     )
-    start(home, "d")
-    [run] = trigger(home, "d")
-    rows = home.rows("tasks", "states-for-dag-run", "d", run["run_id"])
-    assert {row["task_id"] for row in rows if row["state"] != "success"} == {"unlisted", "drops", "adds_alias"}
+    start(home, "d", "reader")
+    assert [run["state"] for dag_id in ("d", "reader") for run in trigger(home, dag_id)] == ["success"] * 2
+    assert home.lines("sources") == ["adds_alias listed unlisted"]
+    assert [asset["uri"] for asset in home.rows("assets", "list")] == ["s3://lake/known"]
     assert home.lines("inlets") == ["True"]
 
 

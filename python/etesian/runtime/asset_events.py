@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from etesian.authoring.assets import Asset, AssetAlias, AssetRef, BaseAsset, Dataset, Metadata, assets_in, extra_text
-from etesian.exceptions import AirflowFailException, AirflowRuntimeError, ErrorResponse, ErrorType
+from etesian.authoring.assets import Asset, AssetAlias, AssetRef, BaseAsset, Dataset, Metadata, extra_text
+from etesian.exceptions import AirflowRuntimeError, ErrorResponse, ErrorType
 from etesian.runtime import engine
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.records import read_instant
@@ -188,29 +188,6 @@ class OutletEventAccessors(_ByAsset[OutletEventAccessor]):
                 events.append(_event(key, accessor.extra))
             events += [_event(asset, extra) | {"alias": key.name} for asset, extra in accessor.added]
         return events
-
-
-def refuse_changed_outlets(ti: TaskInstance, in_document: list[BaseAsset], at_start: list[BaseAsset]) -> None:
-    """Airflow updates the outlets that a task ends with, and the engine those in the document. A retry can't help."""
-    at_end = assets_in(ti.task.outlets)
-    for outlet in set(at_start).difference(at_end):
-        raise AirflowFailException(
-            f"the task dropped {outlet!r} from its outlets while it ran, which is not supported. "
-            "To update an asset only sometimes, send it through an AssetAlias"
-        )
-    for outlet in set(at_end).difference(in_document):
-        if isinstance(outlet, AssetAlias):
-            is_updated = ti.outlet_events[outlet].added
-        else:
-            # Airflow passes over an asset that no DAG defines.
-            is_updated = engine.request(
-                "asset.get", **({"uri": outlet.uri} if isinstance(outlet, Asset) else outlet.form())
-            )
-        if is_updated:
-            raise AirflowFailException(
-                f"the task returned {outlet!r} or added it to its outlets while it ran, which is not supported. "
-                "List it in outlets=, or send it through an AssetAlias that is listed there"
-            )
 
 
 def _event(asset: Asset, extra: dict[str, Any]) -> dict[str, Any]:

@@ -14,13 +14,13 @@ from typing import Any
 from etesian import dialect as dialects
 from etesian import exceptions
 from etesian.authoring import mapping
-from etesian.authoring.assets import assets_in
+from etesian.authoring.assets import references
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.params import ParamsDict, process_params
 from etesian.authoring.sequences import pages_of
 from etesian.runtime import engine, templating, xcom
 from etesian.runtime.alerts import callbacks_of
-from etesian.runtime.asset_events import refuse_changed_outlets
+
 from etesian.runtime.channel import Message
 from etesian.runtime.context import Context, Later, context_to_airflow_vars, set_current_context
 from etesian.runtime.records import write_instant
@@ -42,6 +42,7 @@ class Attempt:
         self._deadline = interruptions.Deadline()
         self._xcoms: list[tuple[str, str]] = []
         self._length: int | None = None
+        self._changed_outlets: list[Message] | None = None
         self._has_context = False
 
     def run(self) -> Message:
@@ -61,6 +62,8 @@ class Attempt:
             result["xcoms"] = self._xcoms
         if result["outcome"] == "success" and self._length is not None:
             result["length"] = self._length
+        if result["outcome"] == "success" and self._changed_outlets is not None:
+            result["outlets"] = self._changed_outlets
         if self.ti.skipped_task_ids:
             result["skip"] = self.ti.skipped_task_ids
         events = _EVENTS.get(result["outcome"], ())
@@ -98,7 +101,7 @@ class Attempt:
             for name in templating.field_names(self.ti.task):
                 log.info("Dry run. %s: %s", name, getattr(self.ti.task, name))
             return
-        outlets = assets_in(self._defined_task.outlets), assets_in(self.ti.task.outlets)
+        in_document = references(self._defined_task.outlets)
         is_fresh = not self.ti.job.get("resume")
         rendered.report_fields(self.ti)
         with set_current_context(context), rendered.reporting_label(self.ti, context, self._env):
@@ -121,8 +124,8 @@ class Attempt:
             finally:
                 self._deadline.stop()
             self._after_execute(context, result)
-        if not self.ti.job.get("in_process"):
-            refuse_changed_outlets(self.ti, *outlets)
+        if (at_end := references(self.ti.task.outlets)) != in_document:
+            self._changed_outlets = at_end
 
     def _call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """A step that yields Metadata is a generator, which does nothing until it is run."""

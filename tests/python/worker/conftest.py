@@ -39,7 +39,6 @@ class Store:
     def __init__(self):
         self.settings, self.variables, self.connections = {}, {}, {}
         self.xcoms, self.runs, self.tasks, self.masked, self.methods = [], [], [], [], []
-        self.assets = {}
 
     def push(self, task_id, key, text, run_id="run", map_index=-1):
         self.xcoms.append({"run_id": run_id, "task_id": task_id, "map_index": map_index, "key": key, "text": text})
@@ -70,8 +69,6 @@ class Store:
                 ]
             case "task.find":
                 return [row for row in self.tasks if row["task_id"] in given.get("task_ids", [row["task_id"]])]
-            case "asset.get":
-                return self.assets.get(given.get("uri"))
             case "dag_files":
                 return [entry.path for entry in os.scandir(given["folder"])]
             case _:
