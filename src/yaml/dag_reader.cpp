@@ -117,8 +117,11 @@ class DagReader {
     if (keys_of("operator_keys").contains(name)) {
       return warn(*entry.key, cause + ", so it has no effect", "move it into default_args");
     }
-    if (holds_anchors(entry)) return;
     const std::string nearest = nearest_name(*entry.key, names_of(keys_of("dag")));
+    if (holds_anchors(entry)) {
+      if (!nearest.empty()) warn(*entry.key, cause + ", so only its anchors have an effect", nearest);
+      return;
+    }
     if (!nearest.empty()) refuse(*entry.key, cause, nearest);
     warn(*entry.key, cause + ", so it has no effect", "remove it, or start its name with x-");
   }
@@ -303,10 +306,26 @@ class DagReader {
     return stages;
   }
 
+  [[nodiscard]] std::set<std::string> empty_groups() const {
+    std::set<std::string> empty(groups_.begin(), groups_.end());
+    for (const TaskDefinition& task : dag_.tasks) empty.erase(task.group.value_or(""));
+    // A group comes after the one that it is in.
+    for (auto group = dag_.groups.rbegin(); group != dag_.groups.rend(); ++group) {
+      if (group->parent && !empty.contains(group->name)) empty.erase(*group->parent);
+    }
+    return empty;
+  }
+
   void link_stages(const std::vector<Stage>& stages) {
+    const std::set<std::string> empty = empty_groups();
     for (size_t at = 0; at < stages.size(); ++at) {
       for (const NodePtr& member : stages[at]) {
         const std::string name = member_named(*member);
+        if (empty.contains(name)) {
+          refuse(*member,
+                 fmt::format("group '{}' has no tasks, so the steps around it would not wait for each other", name),
+                 "give it a task, or take it out of in_order");
+        }
         for (size_t before = 0; at > 0 && before < stages[at - 1].size(); ++before) {
           if (dag_.links.size() > 1'000'000) refuse(*member, "in_order makes over 1000000 dependencies");
           dag_.links.push_back({stages[at - 1][before]->text, name});
@@ -381,6 +400,12 @@ std::vector<Entry> by_name(const NodePtr& members, const std::string& id_key) {
     refuse(*mapping, fmt::format("a {} in a list needs a {}", what, id_key));
   }
   return named;
+}
+
+std::string_view usual_spelling(std::string_view key) {
+  if (const auto renamed = renamed_keys.find(key); renamed != renamed_keys.end()) return renamed->second;
+  if (key == "schedule_interval" || key == "timetable") return "schedule";
+  return key == "concurrency" ? "max_active_tasks" : key;
 }
 
 bool holds_anchors(const Entry& entry) {

@@ -12,6 +12,9 @@ namespace etesian::yaml {
 /// members of a list have their names.
 [[nodiscard]] std::vector<Entry> by_name(const NodePtr& members, const std::string& id_key);
 
+/// The one name for all the ways to write an argument, such as `schedule` for `schedule_interval`.
+[[nodiscard]] std::string_view usual_spelling(std::string_view key);
+
 /// Whether the entry is there only to be referred to by aliases.
 [[nodiscard]] bool holds_anchors(const Entry& entry);
 

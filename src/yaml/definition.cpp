@@ -67,10 +67,30 @@ NodePtr overlay(const NodePtr& over, const NodePtr& under, const Merge& both) {
   return make_map(*over, std::move(entries));
 }
 
+/// As `overlay`, for the arguments of a DAG or a task. One in `over` also hides its other spellings.
+NodePtr overlay_arguments(const NodePtr& over, const NodePtr& under, const Merge& both) {
+  if (!over || !under || over->kind != Kind::Map || under->kind != Kind::Map) return overlay(over, under, both);
+  std::set<std::string_view> written, meant;
+  for (const Entry& entry : over->entries) {
+    written.insert(entry.key->text);
+    meant.insert(usual_spelling(entry.key->text));
+  }
+  std::vector<Entry> entries = under->entries;
+  std::erase_if(entries, [&](const Entry& entry) {
+    return !written.contains(entry.key->text) && meant.contains(usual_spelling(entry.key->text));
+  });
+  return overlay(over, make_map(*under, std::move(entries)), both);
+}
+
 NodePtr keep_upper(const std::string& /*key*/, const NodePtr& over, const NodePtr& /*under*/) { return over; }
 
 NodePtr merge_deeply(const std::string& /*key*/, const NodePtr& over, const NodePtr& under) {
   return over->is_plain_map() && under->is_plain_map() ? overlay(over, under, merge_deeply) : over;
+}
+
+NodePtr merge_arguments(const std::string& /*key*/, const NodePtr& over, const NodePtr& under) {
+  if (over->kind == Kind::Null) return under;
+  return over->is_plain_map() && under->is_plain_map() ? overlay_arguments(over, under, merge_deeply) : over;
 }
 
 /// A list of tasks replaces the default one, unless some of them are incomplete and so can only be meant as changes.
@@ -79,11 +99,11 @@ NodePtr merge_tasks(const NodePtr& over, const NodePtr& under) {
   const bool is_complete = std::ranges::all_of(
       own->entries, [](const Entry& task) { return task.value->find("operator") || task.value->find("decorator"); });
   if (is_complete && (over->kind != Kind::Map || under->kind != Kind::Map)) return over;
-  return overlay(own, make_map(*under, by_name(under, "task_id")), merge_deeply);
+  return overlay(own, make_map(*under, by_name(under, "task_id")), merge_arguments);
 }
 
 NodePtr merge_defaults_files(const std::string& key, const NodePtr& over, const NodePtr& under) {
-  if (key == "default_args") return overlay(over, under, keep_upper);
+  if (key == "default_args") return overlay_arguments(over, under, keep_upper);
   if (key != "tags" || over->kind != Kind::List) return over;
   std::vector<NodePtr> tags = under->items;
   tags.insert(tags.end(), over->items.begin(), over->items.end());
@@ -111,7 +131,7 @@ NodePtr shared_defaults(const Path& file, const Surroundings& surroundings) {
       if (std::error_code absent; !exists(folder / name, absent)) continue;
       const NodePtr defaults = simplify(load_document(folder / name, surroundings));
       require_sound_map(*defaults, name);
-      merged = overlay(merged, defaults, merge_defaults_files);
+      merged = overlay_arguments(merged, defaults, merge_defaults_files);
       break;
     }
   }
@@ -188,9 +208,11 @@ class FileReader {
              fmt::format("{} in `default` gives way to that in {}, as in dag-factory", key, to_string(over->where())),
              "set it in one of the two, or in each DAG"});
       }
+      if (key == "default_args") return merge_arguments(key, over, under);
       return key == "tasks" ? merge_tasks(over, under) : merge_deeply(key, over, under);
     };
-    const NodePtr merged = overlay(overlay(entry.value, file_settings_, keep_upper), defaults_, under_files);
+    const NodePtr merged =
+        overlay_arguments(overlay_arguments(entry.value, file_settings_, keep_upper), defaults_, under_files);
     spend(*entry.key, merged->weight);
     DagDefinition dag = read_dag(*entry.key, *merged, surroundings_, warnings);
     if (dag.tasks.empty())

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "config/user_json.hpp"
 #include "dag/dag.hpp"
+#include "timetable/cron.hpp"
 #include "yaml/facts.hpp"
 #include "yaml/native_forms.hpp"
 #include "yaml/signs.hpp"
@@ -128,9 +129,6 @@ class DocumentBuilder {
   }
 
   Json schedule() {
-    static const std::map<std::string, std::string> presets = {{"@hourly", "0 * * * *"},      {"@daily", "0 0 * * *"},
-                                                               {"@weekly", "0 0 * * 0"},      {"@monthly", "0 0 1 * *"},
-                                                               {"@quarterly", "0 0 1 */3 *"}, {"@yearly", "0 0 1 1 *"}};
     const char* name = given_.take_value("schedule_interval") != nullptr ? "schedule_interval" : "schedule";
     has_schedule_ = given_.take("schedule") != nullptr || given_.take("schedule_interval") != nullptr;
     const Node* value = given_.take_value(name);
@@ -146,7 +144,7 @@ class DocumentBuilder {
       return {{"kind", "delta_trigger"}, {"delta", delta}, {"interval", no_interval}};
     }
     if (value->value == "@once" || value->value == "@continuous") return {{"kind", value->value.substr(1)}};
-    const std::string cron = presets.contains(value->value) ? presets.at(value->value) : value->value;
+    const std::string cron(expand_preset(value->value));
     if (flag_setting("create_cron_data_intervals", has_intervals)) {
       return {{"kind", "cron_interval"}, {"expression", cron}, {"timezone", zone_}};
     }

@@ -213,6 +213,32 @@ def test_the_service_runs_and_reloads_with_no_python(home):
     assert home.lines("log")[-1] == "second"
 
 
+def test_a_dag_beats_its_defaults_however_they_spell_a_key(home):
+    home.write(
+        "dags.yml",
+        """
+        default:
+          schedule_interval: "@daily"
+          concurrency: 16
+          default_args: {start_date: 2024-01-01, retries: 3, retry_delay_sec: 10}
+        own:
+          schedule: null
+          max_active_tasks: 1
+          default_args: {retry_delay: 3600}
+          tasks: {t: {operator: empty}}
+        commented_out:
+          default_args:
+          catchp: &anchor true
+          tasks: {t: {operator: empty}}
+        """,
+    )
+    found = documents(home)
+    own, [inheriting] = found["own"], found["commented_out"]["tasks"]
+    assert (own["schedule"]["kind"], own["max_active_tasks"], own["tasks"][0]["retry_delay"]) == ("none", 1, 3600)
+    assert (inheriting["retries"], inheriting["retry_delay"]) == (3, 10)
+    assert any("no key 'catchp'" in warning for warning in faults(home, "warnings"))
+
+
 def test_defaults_merge_in_dag_factorys_order(home):
     home.env["TEAM"] = "billing"
     home.write("defaults.yml", "{tags: [top], description: top, default_args: {owner: top, retries: 1, pool: top}}")

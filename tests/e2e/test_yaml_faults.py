@@ -54,6 +54,7 @@ OTHERS = [
     (task("", "bash"), 3, "has no bash_command"),
     (task("") + "  - {task_id: t, operator: empty}\n", 7, "already has a task or group 't'"),
     ("  task_groups:\n    g: {parent_group_name: g}\n" + GOOD, 3, "inside itself"),
+    ("  task_groups: {g: {}}\n  in_order: [g, t]\n" + GOOD, 3, "group 'g' has no tasks"),
     ("  timezone: Mars/Base\n" + GOOD, 2, "not a time zone"),
     ("  schedule: 61 * * * *\n" + GOOD, 1, "61"),
     ("  schedule: '@daily'\n  catchup: true\n" + GOOD, 1, "start_date is required"),
