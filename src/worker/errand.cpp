@@ -77,6 +77,11 @@ void Errand::send(const std::string& tail, const std::shared_ptr<const std::stri
         }
         const std::string trouble =
             answer.status == 0 ? answer.body : fmt::format("{} {:.300}", answer.status, answer.body);
+        // No second try would fare better, and the task would wait for ever under a lease that is kept alive.
+        if (tail == "/requests" && (answer.status == 400 || answer.status == 413)) {
+          const Reply refusal = error_reply("bad_request", "the API server refused the request: " + trouble);
+          return then({{"message", refusal.message}, {"secrets", refusal.secrets}});
+        }
         if (std::exchange(last_trouble_, trouble) != trouble) {
           announce("WARNING", fmt::format("The API server has not taken attempt {}, and will be asked again: {}",
                                           summons_.attempt_id, trouble));
@@ -181,7 +186,7 @@ void Errand::ask(const Json& request, const Respond& respond) {
 void Errand::end(Json result) {
   is_running_ = false;
   if (is_disowned_) return give_up();
-  if ((is_cut_off_ || Clock::now().time_since_epoch() >= kill_at()) && result["outcome"] != "success") {
+  if (has_started_ && (is_cut_off_ || Clock::now().time_since_epoch() >= kill_at()) && result["outcome"] != "success") {
     result = {{"outcome", "interrupted"},
               {"error",
                fmt::format("the try was interrupted: worker {} lost touch with the API server", depot_.worker_name)}};
