@@ -163,7 +163,7 @@ int mark_tasks(const Invocation& in) {
   const Names task_ids = with_relatives(*dag, {in.text("task_id")}, typed_reach(in));
   const Run run = workspace.require_run(dag->dag_id, in.text("run"));
   explain_run(workspace, run);
-  workspace.submit(MarkTasks{{run.key(), task_ids}, parse_name<TaskState>(in.text("state")).value()});
+  workspace.submit(MarkTasks{{Mark{{run.key(), task_ids}, parse_name<TaskState>(in.text("state")).value()}}});
   fmt::print("Marked {} as {}\n", fmt::join(task_ids, ", "), in.text("state"));
   return 0;
 }

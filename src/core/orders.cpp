@@ -223,32 +223,49 @@ struct Clerk {
     return cleared;
   }
 
-  Json operator()(const MarkTasks& order) {
-    if (order.state != TaskState::Success && order.state != TaskState::Failed && order.state != TaskState::Skipped) {
-      refuse_order(fmt::format("a task cannot be marked {}", name_of(order.state)), "use success, failed or skipped");
-    }
-    const Run run = run_of(order.selection.run);
+  /// Of two marks for one instance, the later counts.
+  void mark_in(const Run& run, const std::vector<const Mark*>& marks) {
     const DagPtr dag = history.dag(run.dag_id);
-    const std::set<std::string> chosen(order.selection.task_ids.begin(), order.selection.task_ids.end());
-    std::vector<int> marked;
-    for (const std::string& task_id : chosen) {
-      if (!history.task(run.key(), task_id)) {
-        refuse_order(fmt::format("run '{}' has no task '{}'", run.run_id, task_id), suggest(task_id, dag->task_ids()));
+    std::map<std::string, std::vector<const Mark*>> chosen;
+    std::set<std::string> below;
+    for (const Mark* mark : marks) {
+      std::vector<int> positions;
+      for (const std::string& task_id : mark->selection.task_ids) {
+        if (!history.task(run.key(), task_id)) {
+          refuse_order(fmt::format("run '{}' has no task '{}'", run.run_id, task_id),
+                       suggest(task_id, dag->task_ids()));
+        }
+        chosen[task_id].push_back(mark);
+        if (dag->positions.contains(task_id)) positions.push_back(dag->positions.at(task_id));
       }
-      if (dag->positions.contains(task_id)) marked.push_back(dag->positions.at(task_id));
+      for (const int at : dag->reach(positions, &Task::downstream)) below.insert(dag->tasks[at].task_id);
     }
     for (TaskInstance& task : history.tasks(run.key())) {
-      if (!chosen.contains(task.task_id) || (task.map_index >= 0 && task.state == TaskState::Removed)) continue;
-      if (!order.selection.has_index(task.map_index)) continue;
-      conclude(task, order.state, order.state == TaskState::Success ? "" : "marked by hand", now);
-      changes.tasks.push_back(std::move(task));
+      std::optional<TaskState> state;
+      for (const Mark* mark : chosen[task.task_id]) {
+        if (mark->selection.has_index(task.map_index)) state = mark->state;
+      }
+      if (state && (task.map_index < 0 || task.state != TaskState::Removed)) {
+        conclude(task, *state, state == TaskState::Success ? "" : "marked by hand", now);
+        changes.tasks.push_back(std::move(task));
+      } else if (is_failure(task.state) && below.contains(task.task_id)) {
+        clear(std::move(task));
+      }
     }
-    std::set<std::string> below;
-    for (const int at : dag->reach(marked, &Task::downstream)) below.insert(dag->tasks[at].task_id);
-    clear_where(run, [&](const TaskInstance& task) { return is_failure(task.state) && below.contains(task.task_id); });
     // The run's state follows from its tasks', so it is worked out again.
     reopen(run);
-    return marked.size();
+  }
+
+  Json operator()(const MarkTasks& order) {
+    std::map<RunKey, std::vector<const Mark*>> by_run;
+    for (const Mark& mark : order.marks) {
+      if (mark.state != TaskState::Success && mark.state != TaskState::Failed && mark.state != TaskState::Skipped) {
+        refuse_order(fmt::format("a task cannot be marked {}", name_of(mark.state)), "use success, failed or skipped");
+      }
+      by_run[mark.selection.run].push_back(&mark);
+    }
+    for (const auto& [key, marks] : by_run) mark_in(run_of(key), marks);
+    return nullptr;
   }
 
   Json operator()(const MarkRun& order) {

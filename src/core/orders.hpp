@@ -73,12 +73,17 @@ struct ResumeRun {
 };
 BOOST_DESCRIBE_STRUCT(ResumeRun, (), (run))
 
-/// Sets success, failed or skipped. As in Airflow, failed and upstream_failed tasks below are cleared.
-struct MarkTasks {
+struct Mark {
   Selection selection;
   TaskState state = TaskState::Success;
 };
-BOOST_DESCRIBE_STRUCT(MarkTasks, (), (selection, state))
+BOOST_DESCRIBE_STRUCT(Mark, (), (selection, state))
+
+/// Sets success, failed or skipped. As in Airflow, the other failed and upstream_failed tasks below are cleared.
+struct MarkTasks {
+  std::vector<Mark> marks;
+};
+BOOST_DESCRIBE_STRUCT(MarkTasks, (), (marks))
 
 /// Success marks every task so. Failed fails the running ones and skips the rest. Teardowns still run.
 /// Queued changes no task.

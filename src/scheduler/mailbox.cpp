@@ -24,7 +24,9 @@ std::vector<RunKey> runs_named_by(const Order& order, Store& store) {
     for (const Selection& selection : clear->selections) runs.push_back(selection.run);
   }
   if (const auto* resume = std::get_if<ResumeRun>(&order)) runs.push_back(resume->run);
-  if (const auto* mark = std::get_if<MarkTasks>(&order)) runs.push_back(mark->selection.run);
+  if (const auto* marking = std::get_if<MarkTasks>(&order)) {
+    for (const Mark& mark : marking->marks) runs.push_back(mark.selection.run);
+  }
   if (const auto* mark = std::get_if<MarkRun>(&order)) runs.push_back(mark->run);
   if (const auto* retry = std::get_if<RetryCall>(&order)) {
     if (const auto call = store.call(retry->id)) runs.push_back({call->dag_id, call->run_id});

@@ -32,8 +32,16 @@ Json structure_of(const std::string& text) {
   return parsed && parsed->is_structured() ? *parsed : Json(text);
 }
 
-/// The names that an action has changed. It changes none if any name is in the way.
-Names apply_action(const Catalogue& catalogue, const Exchange& in, const Json& action) {
+/// Something that is created over an older one keeps nothing of it.
+Json with_every_field(Json entity, const Fields& fields) {
+  for (const Field& one : fields) {
+    if (entity[one.name].is_null() && one.kind == Field::Kind::Flag) entity[one.name] = false;
+  }
+  return entity;
+}
+
+/// Adds each name to `done` once it has been changed. It changes none if any name is in the way.
+void apply_action(const Catalogue& catalogue, const Exchange& in, const Json& action, Json& done) {
   const bool creates = action.at("action") == "create";
   const std::string otherwise = action.at(creates ? "action_on_existence" : "action_on_non_existence");
   std::vector<std::pair<std::string, const Json*>> due;
@@ -42,12 +50,13 @@ Names apply_action(const Catalogue& catalogue, const Exchange& in, const Json& a
     if (otherwise == "fail") catalogue.expect(in, name, !creates);
     if (otherwise == "overwrite" || catalogue.has(in, name) != creates) due.emplace_back(name, &entity);
   }
-  Names done;
+
   for (const auto& [name, entity] : due) {
-    action.at("action") == "delete" ? catalogue.remove(in, name) : catalogue.put(in, *entity);
+    action.at("action") == "delete"
+        ? catalogue.remove(in, name)
+        : catalogue.put(in, creates ? with_every_field(*entity, catalogue.fields) : *entity);
     done.push_back(name);
   }
-  return done;
 }
 
 }  // namespace
@@ -81,7 +90,7 @@ Response Catalogue::apply_actions(const Exchange& in) const {
     Json& result = results[action.at("action").get<std::string>()];
     if (result.is_null()) result = {{"success", Json::array()}, {"errors", Json::array()}};
     try {
-      for (const std::string& name : apply_action(*this, in, action)) result["success"].push_back(name);
+      apply_action(*this, in, action, result["success"]);
     } catch (const HttpError& error) {
       result["errors"].push_back({{"error", error.detail}, {"status_code", error.status}});
     }

@@ -8,6 +8,7 @@ void add_asset_routes(Routes& routes);
 void add_backfill_routes(Routes& routes);
 void add_attempt_routes(Routes& routes);
 void add_clearing_routes(Routes& routes);
+void add_marking_routes(Routes& routes);
 void add_connection_routes(Routes& routes);
 void add_dag_routes(Routes& routes);
 void add_dependency_routes(Routes& routes);
@@ -35,6 +36,7 @@ const Routes& all_routes() {
     add_backfill_routes(routes);
     add_attempt_routes(routes);
     add_clearing_routes(routes);
+    add_marking_routes(routes);
     add_connection_routes(routes);
     add_dag_routes(routes);
     add_dependency_routes(routes);

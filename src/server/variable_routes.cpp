@@ -18,8 +18,7 @@ void put_variable(const Exchange& in, const Json& entity) {
   if (!entity.contains("value")) {
     variable.value = old_value();
   } else {
-    variable.value =
-        entity["value"].is_string() ? entity["value"].get<std::string>() : to_python_text(entity["value"], 2);
+    variable.value = entity["value"].is_structured() ? to_python_text(entity["value"], 2) : python_str(entity["value"]);
     // The old value is read only if need be, so that one whose key is lost can be replaced.
     if (variable.value.find("***") != std::string::npos)
       variable.value = unredacted(in, key, variable.value, old_value());

@@ -113,6 +113,43 @@ def test_clearing_resuming_and_marking(home):
     assert home.lines("started")[7:] == ["a", "b", "c"]
 
 
+def test_marking_runs_no_task_that_the_same_request_marks(home):
+    body = """
+        mapped = BashOperator.partial(task_id="m").expand(bash_command=["true", "false"])
+        mapped >> step("charge") >> step("report")
+    """
+    write_dag(home, "job", body=body)
+    api = serve(home, "job")
+    bulk, reaching = api.trigger("job", "bulk"), api.trigger("job", "reaching")
+    assert (api.finished(bulk), api.finished(reaching)) == ("failed", "failed")
+    marks = [{"task_id": "m", "map_index": 1, "new_state": "success"}, {"task_id": "charge", "new_state": "success"}]
+    api.patch(f"{bulk}/taskInstances", {"actions": [{"action": "update", "entities": marks}]})
+    api.patch(f"{reaching}/taskInstances/m/1", {"new_state": "success", "include_downstream": True})
+    assert (api.finished(bulk), api.finished(reaching)) == ("success", "success")
+    assert home.lines("started") == ["report"]
+
+
+def test_a_mark_that_changes_nothing_reruns_nothing(home):
+    write_dag(home, "job", body=CHAIN)
+    api = serve(home, "job")
+    run = api.trigger("job")
+    api.finished(run)
+    api.patch(f"{run}/taskInstances/a", {"new_state": "success"}, status=409)
+    assert (api.finished(run), home.lines("started")) == ("failed", ["a", "b"])
+
+
+def test_clearing_reaches_whole_mapped_tasks_and_no_test_run(home):
+    body = 'step("a") >> BashOperator.partial(task_id="m").expand(bash_command=["true", "true"])'
+    write_dag(home, "job", body=body)
+    home.run("dags", "test", "job", "2024-01-01")
+    api = serve(home, "job")
+    api.post("dags/job/dagRuns", {"dag_run_id": "r", "logical_date": "2024-01-02T00:00:00Z"})
+    api.finished("dags/job/dagRuns/r")
+    wide = {"dag_run_id": "r", "only_failed": False, "include_downstream": True, "include_past": True}
+    found = api.post("dags/job/clearTaskInstances", wide | {"task_ids": ["a", ["m", 0]]})["task_instances"]
+    assert [(row["dag_run_id"], row["map_index"]) for row in found] == [("r", -1), ("r", 0), ("r", 1)]
+
+
 def test_counts_of_task_instances_follow_every_change(home):
     write_dag(home, "job", body=CHAIN)
     api = serve(home, "job")
@@ -240,6 +277,27 @@ def test_variables_connections_and_pools(home):
     api.delete("pools/default_pool", status=400)
     api.delete("pools/p", status=204)
     assert api.patch("pools/default_pool", {"name": None, "slots": 7})["slots"] == 7
+
+
+def test_overwriting_keeps_nothing_old_and_says_what_was_done(home):
+    api = serve(home)
+
+    def overwrite(path, *entities):
+        action = {"action": "create", "entities": entities, "action_on_existence": "overwrite"}
+        return api.patch(path, {"actions": [action]})["create"]
+
+    db = {"connection_id": "db", "conn_type": "postgres"}
+    overwrite("connections", db | {"schema": "staging"})
+    result = overwrite("connections", db | {"host": "prod"}, db | {"connection_id": "bad", "extra": "not JSON"})
+    assert (result["success"], len(result["errors"])) == (["db"], 1)
+    assert api.get("connections/db").items() >= {"host": "prod", "schema": None}.items()
+
+    overwrite("pools", {"name": "p", "slots": 1, "description": "d", "include_deferred": True})
+    overwrite("pools", {"name": "p", "slots": 2})
+    assert api.get("pools/p").items() >= {"description": None, "include_deferred": False}.items()
+
+    overwrite("variables", {"key": "flag", "value": True})
+    assert api.get("variables/flag")["value"] == "True"
 
 
 def test_editing_pausing_reloading_and_deleting_a_dag(home):

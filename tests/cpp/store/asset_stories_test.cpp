@@ -61,7 +61,7 @@ TEST_F(Assets, OnlyATasksOwnSuccessIsAnUpdate) {
   given_report_on(R"({"name": "orders"})");
   finish("o@1", {Ending::Failed});
   finish("o@2", {Ending::Skipped});
-  ask(MarkTasks{{run_on(3), {"o"}}, TaskState::Success});
+  ask(MarkTasks{{Mark{{run_on(3), {"o"}}, TaskState::Success}}});
   finish("o@3");
   EXPECT_THAT(find_asset_events(world.store, {}), IsEmpty());
 }

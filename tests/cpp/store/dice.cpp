@@ -140,7 +140,7 @@ Order Dice::order(Store& store, const std::string& dag_id) {
     case 7:
       return ResumeRun{run};
     case 8:
-      return MarkTasks{selection, pick(std::array{TaskState::Success, TaskState::Failed, TaskState::Skipped})};
+      return MarkTasks{{Mark{selection, pick(std::array{TaskState::Success, TaskState::Failed, TaskState::Skipped})}}};
     case 9:
       return MarkRun{run, one_in(2) ? RunState::Success : RunState::Failed};
     case 10:

@@ -179,7 +179,7 @@ class Simulation {
     // No rerun gives a result to a task that was skipped, or marked by hand.
     for (const auto& task :
          world_.store.database().all<TaskInstance>("task_instance WHERE error LIKE '%has no result'")) {
-      events.emplace_back(Order(MarkTasks{{{task.dag_id, task.run_id}, {task.task_id}}}));
+      events.emplace_back(Order(MarkTasks{{Mark{{{task.dag_id, task.run_id}, {task.task_id}}}}}));
     }
     for (const RunKey& run : world_.store.database().all<RunKey>(
              "run WHERE state = 'failed' OR (dag_id, run_id) IN"

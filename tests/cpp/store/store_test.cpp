@@ -155,9 +155,9 @@ TEST_F(Stored, CleaningKeepsWhatAnUnfinishedRunLooksBackAt) {
 }
 
 TEST(StoredOrder, KeepsItsMeaningAcrossReleases) {
-  const Order order =
-      decode_order(R"([5,{"selection":{"run":{"dag_id":"d","run_id":"r"},"task_ids":["a"]},"state":"failed"}])");
-  EXPECT_EQ(std::get<MarkTasks>(decode_order(encode(order))).state, TaskState::Failed);
+  const Order order = decode_order(
+      R"([5,{"marks":[{"selection":{"run":{"dag_id":"d","run_id":"r"},"task_ids":["a"]},"state":"failed"}]}])");
+  EXPECT_EQ(std::get<MarkTasks>(decode_order(encode(order))).marks.at(0).state, TaskState::Failed);
   EXPECT_THAT([] { (void)decode_order("[999,{}]"); }, ThrowsMessage<Failure>(HasSubstr("newer etesian")));
 }
 

@@ -99,7 +99,7 @@ TEST_F(Tasks, ResumeRerunsWhatFailedAndWhatThatBlocked) {
 TEST_F(Tasks, MarkingSuccessLetsWhatWasBlockedRun) {
   given(1, R"("tasks": [{"task_id": "a"}, {"task_id": "b", "upstream": ["a"]}])");
   fail("a@1");
-  ask(MarkTasks{{run_on(1), {"a"}}, TaskState::Success});
+  ask(MarkTasks{{Mark{{run_on(1), {"a"}}, TaskState::Success}}});
   EXPECT_EQ(running(), "b@1");
 }
 

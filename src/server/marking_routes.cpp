@@ -1,0 +1,154 @@
+#include "server/catalogue.hpp"
+#include "server/reaching.hpp"
+#include "server/shapes.hpp"
+#include "server/views.hpp"
+
+// Setting the states of task instances by hand, and their notes.
+namespace etesian::api {
+namespace {
+
+/// The instance that the path names, or all of a mapped task's.
+std::vector<TaskInstance> named_instances(const Exchange& in) {
+  std::vector<TaskInstance> all = in.store().instances(require_run(in).key(), in.path("task_id"));
+  return given_map_index(in) || all.empty() ? std::vector{require_instance(in)} : all;
+}
+
+MarkTasks marks_for(const Exchange& in) {
+  if (!in.updates("new_state") || in.body.at("new_state").is_null()) return {};
+  const auto state = in.body.at("new_state").get<TaskState>();
+  const DagPtr dag = require_dag(in);
+  const std::string& task_id = in.path("task_id");
+  const Names relatives = dag->find(task_id) != nullptr ? with_relatives(*dag, {task_id}, reach_of(in.body)) : Names{};
+  const std::optional<int> index = given_map_index(in);
+  MarkTasks order;
+  for (const Run& run : runs_around(in, require_run(in))) {
+    if (!in.store().task(run.key(), task_id)) continue;
+    Selection whole{run.key()};
+    for (const std::string& other : relatives) {
+      if (other != task_id && in.store().task(run.key(), other)) whole.task_ids.push_back(other);
+    }
+    if (index.value_or(-1) < 0) {
+      whole.task_ids.push_back(task_id);
+    } else {
+      order.marks.push_back({{run.key(), {task_id}, {}, {*index}}, state});
+    }
+    if (!whole.task_ids.empty()) order.marks.push_back({std::move(whole), state});
+  }
+  return order;
+}
+
+/// The instances that would get a state that they don't have, without those that would be cleared below them.
+std::vector<TaskInstance> newly_marked(const Exchange& in, const MarkTasks& order) {
+  std::vector<TaskInstance> touched = touched_by(in, order);
+  std::erase_if(touched, [&](const TaskInstance& task) {
+    return std::ranges::none_of(order.marks, [&](const Mark& mark) {
+      const Selection& chosen = mark.selection;
+      return task.state != mark.state && task.run_id == chosen.run.run_id && chosen.has_index(task.map_index) &&
+             std::ranges::count(chosen.task_ids, task.task_id) > 0;
+    });
+  });
+  return touched;
+}
+
+/// A request that is repeated must not run the failed tasks below a second time.
+MarkTasks checked_marks(const Exchange& in) {
+  MarkTasks order = marks_for(in);
+  if (order.marks.empty() || !newly_marked(in, order).empty()) return order;
+  throw HttpError(
+      409, fmt::format("the state of task '{}' is already {}", in.path("task_id"), name_of(order.marks.front().state)));
+}
+
+void update_notes(const Exchange& in, const std::vector<TaskInstance>& instances) {
+  if (!in.updates("note")) return;
+  Transaction transaction(in.database());
+  for (const TaskInstance& task : instances) {
+    set_note(in, {task.dag_id, task.run_id}, optional_member<std::string>(in.body, "note"), task.task_id,
+             task.map_index);
+  }
+  transaction.commit();
+}
+
+Response patch_instance(Exchange& in) {
+  std::vector<TaskInstance> instances = named_instances(in);
+  if (const MarkTasks order = checked_marks(in); !order.marks.empty()) in.submit(order);
+  update_notes(in, instances);
+  reread(in, instances);
+  return instance_collection(in, instances);
+}
+
+Response preview_patch(Exchange& in) {
+  const std::vector<TaskInstance> named = named_instances(in);
+  const MarkTasks order = marks_for(in);
+  return instance_collection(in, order.marks.empty() ? named : newly_marked(in, order));
+}
+
+Fields patch_fields() {
+  return Fields{field::choice("new_state", {"success", "failed", "skipped"}), field::text("note").at_most(1000)} +
+         reach_fields();
+}
+
+/// Each entity is read as a PATCH of its own. Their marks make one order, or a task could start between two of them.
+Response patch_many_instances(Exchange& in) {
+  std::ignore = require_run(in);
+  const Fields fields = patch_fields() + Fields{field::text("task_id").required(), field::integer("map_index")};
+  std::vector<std::pair<Exchange, bool>> patches;
+  for (const Json& action : in.body.at("actions")) {
+    if (action.at("action") != "update")
+      throw HttpError(400, "task instances can be updated, but not created or deleted");
+    for (const Json& entity : action.at("entities")) {
+      Exchange& one = patches
+                          .emplace_back(Exchange{in.request, in.route, in.desk, in.parameters},
+                                        action.at("action_on_non_existence") == "skip")
+                          .first;
+      one.query = one.body = read_object(fields, entity, {"body", "actions", "entities"});
+      one.parameters["task_id"] = one.body.at("task_id").get<std::string>();
+    }
+  }
+  Json result{{"success", Json::array()}, {"errors", Json::array()}};
+  MarkTasks order;
+  std::vector<const Exchange*> accepted;
+  for (const auto& [one, may_be_absent] : patches) {
+    try {
+      std::ignore = named_instances(one);
+      std::ranges::move(checked_marks(one).marks, std::back_inserter(order.marks));
+      accepted.push_back(&one);
+      result["success"].push_back(one.path("task_id"));
+    } catch (const HttpError& error) {
+      if (error.status != 404 || !may_be_absent)
+        result["errors"].push_back({{"error", error.detail}, {"status_code", error.status}});
+    }
+  }
+  if (!order.marks.empty()) in.submit(order);
+  for (const Exchange* one : accepted) update_notes(*one, named_instances(*one));
+  return json_response(Json::object({{"update", std::move(result)}}));
+}
+
+}  // namespace
+
+void add_marking_routes(Routes& routes) {
+  const Fields patch = patch_fields(), instances = shape::instances();
+  const Fields indexed = update_mask() + Fields{field::integer("map_index")};
+  const std::string all = "/api/v2/dags/{dag_id}/dagRuns/{dag_run_id}/taskInstances", one = all + "/{task_id}",
+                    mapped = one + "/{map_index}";
+  routes.push_back({"PATCH", one, "patch_task_instance", Role::User, "Mark a task, or set its note", indexed, patch,
+                    patch_instance, 200, instances});
+  routes.push_back({"PATCH", mapped, "patch_task_instance_by_map_index", Role::User,
+                    "Mark a mapped instance, or set its note", update_mask(), patch, patch_instance, 200, instances});
+  routes.push_back({"PATCH", one + "/dry_run", "patch_task_instance_dry_run", Role::User,
+                    "List what marking a task would mark", indexed, patch, preview_patch, 200, instances, true});
+  routes.push_back({"PATCH", mapped + "/dry_run", "patch_task_instance_dry_run_by_map_index", Role::User,
+                    "List what marking a mapped instance would mark", update_mask(), patch, preview_patch, 200,
+                    instances, true});
+  routes.push_back({"PATCH",
+                    all,
+                    "bulk_task_instances",
+                    Role::User,
+                    "Mark many of a run's tasks, or set their notes",
+                    {},
+                    bulk_body(),
+                    patch_many_instances,
+                    200,
+                    bulk_reply()});
+}
+
+}  // namespace etesian::api
