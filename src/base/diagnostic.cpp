@@ -25,6 +25,10 @@ Failure::Failure(Diagnostic diagnostic) : std::runtime_error(diagnostic.cause), 
 Failure::Failure(std::string cause, std::string fix)
     : Failure(Diagnostic{.cause = std::move(cause), .fix = std::move(fix)}) {}
 
+std::string in_one_line(const Diagnostic& diagnostic) {
+  return diagnostic.cause + (diagnostic.fix.empty() ? "" : "; ") + diagnostic.fix;
+}
+
 void fail_with_errno(std::string_view action) {
   const std::string reason = std::generic_category().message(errno);
   throw Failure(fmt::format("cannot {}: {}", action, reason));

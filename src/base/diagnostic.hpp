@@ -29,6 +29,9 @@ struct Diagnostic {
 
 [[nodiscard]] std::string to_string(const Location& where);
 
+/// "cause; fix", for a task's error or a reply of the API.
+[[nodiscard]] std::string in_one_line(const Diagnostic& diagnostic);
+
 /// "dags/billing.py:42: error: cause", then the fix and the detail on lines of their own.
 [[nodiscard]] std::string to_string(const Diagnostic& diagnostic, std::string_view severity = "error");
 

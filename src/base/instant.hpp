@@ -41,5 +41,7 @@ struct Interval {
 
 /// "250 ms", "3.2 s", "5 min 3 s", "2 h 10 min", "3 d 4 h".
 [[nodiscard]] std::string describe(Duration duration);
+/// "1 day, 2:03:04", as Python's `str` of a timedelta.
+[[nodiscard]] std::string print_timedelta(Duration length);
 
 }  // namespace etesian

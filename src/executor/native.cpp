@@ -244,10 +244,6 @@ std::optional<NativePlan> plan_native(const Launch& launch, Toolkit& toolkit, bo
   }
 }
 
-std::string in_one_line(const Diagnostic& refusal) {
-  return refusal.cause + (refusal.fix.empty() ? "" : "; ") + refusal.fix;
-}
-
 Outcome outcome_of(const Trigger& trigger, const Answer& answer) {
   if (answer.refusal) {
     Ending ending = Ending::Failed;

@@ -24,8 +24,6 @@ struct NativePlan {
 /// Nothing if there is any doubt that the plan would give what the Python operator does.
 [[nodiscard]] std::optional<NativePlan> plan_native(const Launch& launch, Toolkit& toolkit, bool test_mode);
 
-/// A refusal and its fix, as a task's error.
-[[nodiscard]] std::string in_one_line(const Diagnostic& refusal);
 [[nodiscard]] Outcome outcome_of(const Trigger& trigger, const Answer& answer);
 
 /// The logical dates on either side of a run's in the schedule, for `prev_ds` and `next_ds`.

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "loader/discovery.hpp"
+#include "process/file_digests.hpp"
 #include "process/python.hpp"
 
 namespace etesian {
@@ -12,9 +13,7 @@ namespace {
 std::string stamp_path(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return {};
-  if (!S_ISDIR(status.st_mode)) {
-    return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-  }
+  if (!S_ISDIR(status.st_mode)) return stamp_of_file(status);
   // A folder's own times change whenever Python writes its cache.
   std::set<std::string> names;
   std::error_code ignored;

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <sys/stat.h>
 #include <map>
 #include <optional>
 
 #include "base/files.hpp"
 
 namespace etesian {
+
+/// A text that changes whenever the file does.
+[[nodiscard]] std::string stamp_of_file(const struct stat& status);
 
 /// Hashes of files' contents, each read again only once the file has changed.
 class FileDigests {

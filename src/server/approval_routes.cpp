@@ -90,8 +90,7 @@ void throw_if_turned_down(const Answer& answer) {
   if (!answer.refusal) return;
   const std::map<std::string, int> statuses{{"forbidden", 403}, {"not_found", 404}, {"not_waiting", 409}};
   const auto status = statuses.find(answer.code);
-  const Diagnostic& why = *answer.refusal;
-  throw HttpError(status == statuses.end() ? 400 : status->second, why.cause + (why.fix.empty() ? "" : "; " + why.fix));
+  throw HttpError(status == statuses.end() ? 400 : status->second, in_one_line(*answer.refusal));
 }
 
 Response answer_approval(Exchange& in) {

@@ -39,7 +39,7 @@ Json Exchange::submit(const Order& order, int refused) const {
   }
   if (!answer.refusal) return std::move(answer.value);
   const int status = answer.code == "dag_not_found" ? 404 : answer.code == "run_exists" ? 409 : refused;
-  throw HttpError(status, answer.refusal->cause + (answer.refusal->fix.empty() ? "" : "; " + answer.refusal->fix));
+  throw HttpError(status, in_one_line(*answer.refusal));
 }
 
 std::string base_path_of(const Settings& settings) {

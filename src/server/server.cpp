@@ -107,8 +107,7 @@ Response run_handler(Exchange& in, std::string_view query) {
   } catch (const StoreFailure&) {
     throw;
   } catch (const Failure& failure) {
-    const Diagnostic& fault = failure.diagnostic();
-    return error_response(400, fault.cause + (fault.fix.empty() ? "" : "; " + fault.fix));
+    return error_response(400, in_one_line(failure.diagnostic()));
   }
 }
 

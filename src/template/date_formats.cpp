@@ -71,15 +71,6 @@ std::string iso_format(const Date& date) {
   return fmt::format("{:04}-{:02}-{:02}", date.day.year(), date.day.month(), date.day.day());
 }
 
-std::string printed_delta(const TimeDelta& delta) {
-  const auto days = std::chrono::floor<std::chrono::days>(delta.length);
-  const Duration rest = delta.length - days;
-  std::string text =
-      days == 0s ? "" : fmt::format("{} day{}, ", days.count(), std::chrono::abs(days) == 24h ? "" : "s");
-  text += fmt::format("{}:{:02}:{:02}", rest / 1h, rest % 1h / 1min, rest % 1min / 1s);
-  return rest % 1s == 0s ? text : text + fmt::format(".{:06}", (rest % 1s).count());
-}
-
 std::string python_strftime(const DateTime& date, std::string_view format) {
   decline_unless(format.size() <= max_date_format_size && !has_letter(format, '\0'));
   std::string text;

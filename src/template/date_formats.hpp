@@ -7,9 +7,6 @@ namespace etesian::templates {
 [[nodiscard]] std::string iso_format(const DateTime& date, char separator = 'T');
 [[nodiscard]] std::string iso_format(const Date& date);
 
-/// "1 day, 2:03:04".
-[[nodiscard]] std::string printed_delta(const TimeDelta& delta);
-
 /// Python's `strftime` in the C locale.
 [[nodiscard]] std::string python_strftime(const DateTime& date, std::string_view format);
 

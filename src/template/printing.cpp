@@ -96,7 +96,7 @@ std::string printed(const Value& value) {
   if (const auto* member = value.get_if<EnumMember>()) return member->printed;
   if (const auto* date = value.get_if<DateTime>()) return iso_format(*date, ' ');
   if (const auto* date = value.get_if<Date>()) return iso_format(*date);
-  if (const auto* delta = value.get_if<TimeDelta>()) return printed_delta(*delta);
+  if (const auto* delta = value.get_if<TimeDelta>()) return print_timedelta(delta->length);
   if (const auto* undefined = value.get_if<Undefined>(); undefined != nullptr && undefined->prints_as_nothing)
     return "";
   return python_repr(value);

@@ -9,15 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string print_timedelta(Duration length) {
-  const auto days = std::chrono::floor<std::chrono::days>(length);
-  const Duration time = length - days;
-  std::string text = fmt::format("{}:{:02}:{:02}", time / 1h, time % 1h / 1min, time % 1min / 1s);
-  if (time % 1s != 0s) text += fmt::format(".{:06}", time % 1s / 1us);
-  if (days.count() == 0) return text;
-  return fmt::format("{} day{}, {}", days.count(), std::abs(days.count()) == 1 ? "" : "s", text);
-}
-
 std::string print_relativedelta(const Delta& delta) {
   const std::pair<const char*, long long> parts[] = {
       {"years", delta.months / 12},           {"months", delta.months % 12},       {"days", delta.rest / 24h},
