@@ -157,6 +157,9 @@ def records(source: Source, dag_ids: set[str]) -> Iterator[Row]:
         yield {"dag": row["dag_id"], "is_paused": bool(row["is_paused"])}
         if row["dag_id"] in dag_ids:
             yield from (_run(source, run) for run in source.rows("dag_run", dag_id=row["dag_id"]))
+            queue = "dataset_dag_run_queue" if "schedule_interval" in row else "asset_dag_run_queue"
+            if source.rows(queue, target_dag_id=row["dag_id"]):
+                yield {"has_queued_assets": row["dag_id"]}
     yield {"end": True}
 
 

@@ -89,12 +89,6 @@ def _trigger_rule(value: Any) -> TriggerRule:
         raise ValueError(f"must be one of {', '.join(rule.value for rule in TriggerRule)}; got {value!r}") from None
 
 
-def _condition(value: Any) -> Any:
-    if value is None or isinstance(value, str) or callable(value):
-        return value
-    raise TypeError(f"has to be a function or a shell command, not {value!r}")
-
-
 _text = instance_of(str, "a string")
 
 TASK_CONVERSIONS: dict[str, Conversion] = {
@@ -117,7 +111,6 @@ TASK_CONVERSIONS: dict[str, Conversion] = {
     "executor_config": lambda value: value or {},
     "inlets": as_list,
     "outlets": as_list,
-    "skip_if": _condition,
     **{f"on_{event}_callback": callbacks for event in ("execute", "success", "failure", "retry", "skipped")},
 }
 

@@ -52,10 +52,25 @@ def argument_names(operator_class: type) -> set[str]:
     return {name for constructor in constructors for name in getattr(constructor, "argument_names", ())}
 
 
+@functools.cache
+def foreign_argument_names(operator_class: type) -> frozenset[str]:
+    """Those that a user's or a provider's constructors take, as against etesian's."""
+    constructors = (vars(base).get("__init__") for base in operator_class.__mro__)
+    return frozenset(
+        name for each in constructors if not _is_ours(each) for name in getattr(each, "argument_names", ())
+    )
+
+
+def _is_ours(constructor: object) -> bool:
+    return (getattr(constructor, "__module__", None) or "").startswith("etesian.")
+
+
 def _with_defaults(constructor: Callable[..., None]) -> Callable[..., None]:
     parameters = list(inspect.signature(constructor).parameters.values())[1:]
     named = [each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
     names = frozenset(each.name for each in named)
+    # Whose a default `skip_if` is cannot be told until the DAG is complete.
+    defaulted = names - {"skip_if"} if _is_ours(constructor) else names
     required = frozenset(each.name for each in named if each.default is each.empty)
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
 
@@ -66,7 +81,7 @@ def _with_defaults(constructor: Callable[..., None]) -> Callable[..., None]:
         implied = _surroundings(kwargs)
         defaults = implied["default_args"]
         kwargs.update(implied if takes_any else {name: implied[name] for name in names & implied.keys()})
-        for name in names & defaults.keys():
+        for name in defaulted & defaults.keys():
             kwargs.setdefault(name, defaults[name])
         if missing := required - kwargs.keys():
             listed = ", ".join(map(repr, sorted(missing)))

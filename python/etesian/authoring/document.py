@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import arguments, assets, facts, forms, lateness, settings
+from etesian.authoring import arguments, assets, facts, forms, lateness, settings, skip_tests
 from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.timetables import iso, zone_name
 from etesian.authoring.values import ResolveMixin, as_list, template_values
@@ -222,7 +222,7 @@ def _name_of(function: Any) -> str:
 
 
 def _native_form(task: BaseOperator) -> dict[str, Any] | None:
-    hooks = (task._pre_execute_hook, task._post_execute_hook, task.on_execute_callback, task.skip_if)
+    hooks = (task._pre_execute_hook, task._post_execute_hook, task.on_execute_callback, skip_tests.of_task(task))
     if any(hooks) or task.multiple_outputs or task._is_mapped_over or (form := task.native_form()) is None:
         return None
     if form["kind"] == "empty":

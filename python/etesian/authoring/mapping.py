@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from types import TracebackType
 from typing import Any
 
-from etesian.authoring.defaults import argument_names
+from etesian.authoring.defaults import argument_names, foreign_argument_names
 from etesian.authoring.errors import Unsupported, unknown_arguments
 from etesian.authoring.expansion import ExpandDicts, ExpandEach, Expansion, longest_map, refuse_nesting
 from etesian.authoring.operator import BaseOperator
@@ -74,7 +74,8 @@ class MappedOperator(BaseOperator):
     def of(
         cls, operator_class: type[BaseOperator], kwargs: Mapping[str, Any], expansion: Expansion, strict: bool
     ) -> MappedOperator:
-        task = cls(**{name: value for name, value in kwargs.items() if name in _BASE_ARGUMENTS})
+        shared = _BASE_ARGUMENTS - (foreign_argument_names(operator_class) & {"skip_if"})
+        task = cls(**{name: value for name, value in kwargs.items() if name in shared})
         if task.mapped_group:
             raise refuse_nesting()
         vars(task).update(

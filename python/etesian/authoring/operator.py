@@ -10,7 +10,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import settings
+from etesian.authoring import settings, skip_tests
 from etesian.authoring.arguments import TASK_CONVERSIONS, converted
 from etesian.authoring.by_hand import TaskByHand
 from etesian.authoring.defaults import BaseOperatorMeta, argument_names, refuse_nested_execute
@@ -109,7 +109,9 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     doc_yaml: str | None
     doc_rst: str | None
     allow_nested_operators: bool
-    skip_if: Callable[..., Any] | str | None
+    # Not `skip_if`, which is a subclass's to use.
+    _given_skip_test: skip_tests.SkipTest | ArgNotSet
+    _default_skip_test: Any
     _task_display_name: str | None
     _pre_execute_hook: Callable[..., Any] | None
     _post_execute_hook: Callable[..., Any] | None
@@ -170,7 +172,7 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
         task_display_name: str | None = None,
         logger_name: str | None = None,
         allow_nested_operators: bool = True,
-        skip_if: Callable[..., Any] | str | None = None,
+        skip_if: skip_tests.SkipTest | ArgNotSet = NOTSET,
         task_concurrency: int | None = None,
         provide_context: bool | None = None,
         **kwargs: Any,
@@ -185,6 +187,8 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
             given[f"_{name}_hook"] = given.pop(name)
 
         validate_key(task_id)
+        if given.pop("skip_if") is not NOTSET:
+            skip_tests.checked(skip_if, task_id)
         if kwargs:
             receiver = f"{type(self).__name__} (task_id: {task_id})"
             raise unknown_arguments(receiver, kwargs, argument_names(type(self)))
@@ -202,6 +206,8 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
             task_id=task_group.child_id(task_id) if task_group else task_id,
             depends_on_past=given["depends_on_past"] or given["wait_for_downstream"],
             params=params if isinstance(params, ParamsDict) else ParamsDict(params),
+            _given_skip_test=skip_if,
+            _default_skip_test=(default_args or {}).get("skip_if"),
             upstream_task_ids=set(),
             downstream_task_ids=set(),
         )

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from etesian.authoring import skip_tests
 from etesian.exceptions import AirflowException, AirflowSkipException
 from etesian.runtime import templating
 from etesian.runtime.context import Context
@@ -17,7 +18,7 @@ _COULD_NOT_RUN = (126, 127)
 
 def check(task: Any, context: Context) -> None:
     """Raises AirflowSkipException if the test holds."""
-    test = task.skip_if
+    test = skip_tests.of_task(task)
     if test is not None and (_shell_test(test, task, context) if isinstance(test, str) else _call(test, context)):
         raise AirflowSkipException("its skip_if holds")
 

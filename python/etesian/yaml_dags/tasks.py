@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from etesian.authoring.dag import DAG
-from etesian.authoring.defaults import argument_names
+from etesian.authoring.defaults import argument_names, foreign_argument_names
 from etesian.authoring.errors import DagError, Place
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.task_group import TaskGroup
@@ -59,7 +59,7 @@ class Tasks:
         if not (isinstance(kind, type) and issubclass(kind, BaseOperator)):
             raise DagError(f"{part['maker']} is not an operator's class", "for a function, use `decorator`")
         known = argument_names(kind)
-        arguments = Arguments(part["arguments"], self._scope, _declared_by_user(kind))
+        arguments = Arguments(part["arguments"], self._scope, foreign_argument_names(kind))
         self._load_shared(arguments)
         if issubclass(kind, PythonOperator | PythonSensor):
             self._load_callable(arguments)
@@ -141,13 +141,6 @@ class Tasks:
             if candidate in self._parts and name in (candidate, self.named(candidate).task_id):
                 return self.named(candidate)
         raise DagError(f"DAG {self._dag.dag_id!r} has no task {name!r}", nearest(name, self._parts))
-
-
-def _declared_by_user(kind: type) -> set[str]:
-    """The arguments that the class's own constructors take, as against etesian's."""
-    constructors = (vars(base).get("__init__") for base in kind.__mro__)
-    theirs = (each for each in constructors if not getattr(each, "__module__", "").startswith("etesian."))
-    return {name for each in theirs for name in getattr(each, "argument_names", ())}
 
 
 def _variables_in(pairs: list[dict[str, str]]) -> dict[str, str]:

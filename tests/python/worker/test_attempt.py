@@ -113,6 +113,50 @@ def test_skip_if(worker, test, outcome):
     assert ("it ran" in child.output) == (outcome == "success")
 
 
+OWN_SKIP_IF = """
+    from airflow.sdk import task
+
+    class Takes(BaseOperator):
+        def __init__(self, skip_if=None, item=None, **kwargs):
+            super().__init__(**kwargs)
+            self.skip_if = skip_if
+        def execute(self, context):
+            return self.skip_if
+
+    class HasMethod(BaseOperator):
+        def skip_if(self):
+            return "method"
+        def execute(self, context):
+            return self.skip_if()
+
+    def plain(**arguments):
+        PythonOperator(task_id="t", python_callable=lambda: "ran", **arguments)
+"""
+
+
+@pytest.mark.parametrize(
+    ("defaults", "tasks", "result"),
+    [
+        ({}, "Takes(task_id='t', skip_if='true')", "true"),
+        ({}, "Takes(task_id='t', skip_if=[0])", [0]),
+        ({}, "Takes.partial(task_id='t', skip_if=[0]).expand(item=[1])", [0]),
+        ({}, "Takes.partial(task_id='t').expand(skip_if=['true'])", "true"),
+        ({}, "HasMethod(task_id='t')", "method"),
+        ({}, "HasMethod(task_id='t', skip_if='true')", None),
+        ({"skip_if": 5}, "Takes(task_id='t')", 5),
+        ({"skip_if": "true"}, "plain(); Takes(task_id='u')", "ran"),
+        ({"skip_if": "true"}, "plain(); task(lambda skip_if: 1, task_id='u')()", "ran"),
+        ({"skip_if": "true"}, "plain()", None),
+        ({"skip_if": "true"}, "plain(skip_if=None)", "ran"),
+    ],
+)
+def test_an_operators_own_skip_if_skips_nothing(worker, defaults, tasks, result):
+    worker.write(f"{OWN_SKIP_IF}\n    with DAG('d', default_args={defaults}): {tasks}")
+    assert worker.do("load").done["errors"] == []
+    child = worker.do(map_index=0 if "expand" in tasks else -1)
+    assert child.result == result if result else child.done["outcome"] == "skipped"
+
+
 def test_allow_nested_operators_false_stops_only_a_nested_execute(worker):
     worker.write_task("f = lambda: 1", "allow_nested_operators=False")
     assert worker.do().result == 1

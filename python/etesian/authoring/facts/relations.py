@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from etesian.authoring import skip_tests
 from etesian.authoring.facts.sources import argument, lineage, overrides
 
 if TYPE_CHECKING:
@@ -27,7 +28,8 @@ def of_task(task: BaseOperator) -> dict[str, Any]:
             facts["choices"] = None not in choices and choices
     elif "SkipMixin" in names and "BaseSensorOperator" not in names:
         facts["may_skip"] = True
-    if task.skip_if or task._pre_execute_hook or vars(task).get("soft_fail") or vars(task).get("skipped_states"):
+    has_hook = skip_tests.of_task(task) or task._pre_execute_hook
+    if has_hook or vars(task).get("soft_fail") or vars(task).get("skipped_states"):
         facts["may_skip"] = True
     for name in names & _EXTERNAL.keys():
         facts.update(_external(task, _EXTERNAL[name]))

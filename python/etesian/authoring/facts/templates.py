@@ -6,7 +6,7 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring import settings
+from etesian.authoring import settings, skip_tests
 from etesian.authoring.facts.sources import argument, overrides
 from etesian.authoring.values import ResolveMixin, members
 
@@ -37,8 +37,8 @@ def of_task(task: BaseOperator) -> dict[str, Any]:
     values = [
         (field, value) for field in fields if (given := argument(task, field)) is not None for value in members(given)
     ]
-    if isinstance(task.skip_if, str):
-        values.append(("skip_if", task.skip_if))
+    if isinstance(test := skip_tests.of_task(task), str):
+        values.append(("skip_if", test))
     suffixes = tuple(owner.template_ext)
     has_options = bool(task.dag.jinja_environment_kwargs)
     uses: list[dict[str, Any]] = []
@@ -48,7 +48,7 @@ def of_task(task: BaseOperator) -> dict[str, Any]:
             references = value.iter_references()
             pulls += [{"task_id": source.task_id, "key": key} for source, key in references if key != "return_value"]
         elif isinstance(value, str):
-            is_file = field != "skip_if" and value.endswith(suffixes)
+            is_file = value is not test and value.endswith(suffixes)
             if is_file or has_options or _MARK.search(_PLAIN.sub(" ", value)):
                 uses += _read_with_jinja(task, field, value, is_file)
             elif "{{" in value:
