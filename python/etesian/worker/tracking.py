@@ -21,6 +21,7 @@ from types import FrameType
 from typing import Any
 
 from etesian.runtime import engine
+from etesian.runtime.context import PARSING_DAG_ID, PARSING_TASK_ID
 from etesian.worker.sources import OWN_FOLDER, STANDARD_LIBRARY, is_installed
 
 
@@ -195,6 +196,9 @@ class Tracker:
                 is_setting = self._active and text.startswith("AIRFLOW__")
                 if is_setting or (not text.startswith("ETESIAN_") and self._counts()):
                     self.environment.add(text)
+                    # Only an import for one task has these, so neither this import nor a shared one can stand for it.
+                    if text in (PARSING_DAG_ID, PARSING_TASK_ID):
+                        self.volatile.add("environment")
             return get(variables, name)
 
         def iterate_and_tell(variables: Any) -> Any:

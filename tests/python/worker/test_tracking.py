@@ -46,6 +46,7 @@ def load(worker, code):
         ("kept = open(__file__)", "process"),
         ("os.environ['NEW'] = '1'", "environment"),
         ("os.environ.copy()", "environment"),
+        ("from airflow.sdk import get_parsing_context; get_parsing_context()", "environment"),
         ("import threading; t = threading.Thread(); t.start(); t.join()", "thread"),
         ("pathlib.Path(HERE, '../out').write_text('')", "writes"),
         ("logging.FileHandler(HERE + '/../out').close()", "writes"),
