@@ -83,6 +83,21 @@ def test_a_broken_script_hides_no_file_that_it_cannot_change(home):
     assert [error[:11] for error in faults(home)] == ["script.py:4"]
 
 
+def test_a_script_that_breaks_while_it_changes_its_dags_leaves_none_unchanged(home):
+    home.write("a.yml", f"a: {{{TASKS}}}")
+    home.write(
+        "script.py", HEAD + "dagfactory.load_yaml_dags(globals())\na.get_task('t').owner = open('/absent').read()"
+    )
+    assert documents(home) == {}
+
+
+def test_the_timezone_of_default_args_stays_for_tasks_to_read(home):
+    task = "{operator: bash, bash_command: 'echo {{ dag.default_args.timezone }} >> $OUT/log'}"
+    home.write("a.yml", f"a: {{default_args: {{timezone: Asia/Seoul}}, tasks: {{t: {task}}}}}")
+    home.run("dags", "test", "a")
+    assert home.lines("log") == ["Asia/Seoul"]
+
+
 def test_a_teams_own_module_named_dagfactory_is_not_shadowed(home):
     home.write("dagfactory.py", "NAME = 'ours'")
     home.write("a.py", "from airflow import DAG\nfrom dagfactory import NAME\ndag = DAG(NAME)")

@@ -66,6 +66,8 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     is_subdag = False
     parent_dag = None
     subdags = ()
+    # Keys that `etesian check` must not report, although no task may take them.
+    _used_default_args: tuple[str, ...] = ()
 
     def __init__(
         self,

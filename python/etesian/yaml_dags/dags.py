@@ -40,8 +40,8 @@ def build_dag(part: Part, objects: list[Any]) -> Built:
     nodes: dict[str, DAGNode] = {**groups, **{task["name"]: tasks.named(task["name"]) for task in part["tasks"]}}
     for upstream, downstream in part["links"]:
         nodes[downstream].set_upstream(nodes[upstream])
-    # It has served for the dates beside it, and so is not left unused.
-    dag.default_args.pop("timezone", None)
+    # It has served for the dates beside it.
+    dag._used_default_args = ("timezone",)
     return Built(dag, part, _signs(part, scope), warnings)
 
 

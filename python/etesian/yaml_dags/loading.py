@@ -55,6 +55,9 @@ class _Script:
     named: list[str | dict[str, Any]] = field(default_factory=list)
     """Each file or dict that it has asked for."""
 
+    def sources_of(self, file: str) -> list[Source]:
+        return [source for source in self.sources if source.file and _is_same(source.file, file)]
+
 
 _script = _Script()
 
@@ -101,17 +104,20 @@ def load_file(imported: importing.ImportedFile, file: str, policies: list[Any]) 
     answer = engine.request("yaml.read", file=file)
     named: list[str | dict[str, Any]] = []
     for script in answer["scripts"]:
+        ran = _Script(wanted=file)
         try:
-            module, dags, ran = _run(script, file)
+            module, dags = _run(script, ran)
         except (Exception, SystemExit):
             with open(script, "rb") as opened:
                 text = opened.read()
             # Otherwise the fault is the script's alone, and its own load reports it.
-            if any(word in text for word in (*_FAR_REACHING, os.fsencode(os.path.basename(file)))):
+            if ran.sources_of(file) or any(
+                word in text for word in (*_FAR_REACHING, os.fsencode(os.path.basename(file)))
+            ):
                 raise
             continue
         named += ran.named
-        if sources := [source for source in ran.sources if source.file and _is_same(source.file, file)]:
+        if sources := ran.sources_of(file):
             # If the file is loaded twice, the second DAGs have replaced the first in the script's globals.
             _admit(imported, sources[-1], policies, module, dags)
             return
@@ -128,25 +134,25 @@ def _ids_in(named: str | dict[str, Any]) -> list[str]:
     return engine.request("yaml.read", file=named)["ids"] if isinstance(named, str) else list(named)
 
 
-def _run(script: str, file: str) -> tuple[ModuleType, list[DAG], _Script]:
-    def run(wanted: str | None) -> tuple[ModuleType, list[DAG], _Script]:
-        with _running(wanted) as ran:
-            module, dags = importing._execute(script, SourceFileLoader(importing._module_name(script), script))
-        return module, dags, ran
+def _run(script: str, ran: _Script) -> tuple[ModuleType, list[DAG]]:
+    def run() -> tuple[ModuleType, list[DAG]]:
+        with _running(ran):
+            return importing._execute(script, SourceFileLoader(importing._module_name(script), script))
 
     try:
-        return run(file)
+        return run()
     except (KeyError, NameError):
         # It goes on to use a DAG of another file.
-        return run(None)
+        ran.wanted, ran.sources, ran.named = None, [], []
+        return run()
 
 
 @contextlib.contextmanager
-def _running(wanted: str | None) -> Iterator[_Script]:
+def _running(script: _Script) -> Iterator[None]:
     global _script
-    outer, _script = _script, _Script(wanted=wanted)
+    outer, _script = _script, script
     try:
-        yield _script
+        yield
     finally:
         _script = outer
 

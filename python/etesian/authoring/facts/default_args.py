@@ -38,7 +38,7 @@ def _unused(dag: DAG, defaults: Mapping[str, Any], tasks: list[BaseOperator]) ->
         if "DecoratedOperator" in lineage(task.operator_class):
             taken.update(inspect.signature(argument(task, "python_callable")).parameters)
     for key in left:
-        if key in taken or _is_looked_up(key, dag):
+        if key in taken or key in dag._used_default_args or _is_looked_up(key, dag):
             continue
         if key in inspect.signature(type(dag)).parameters:
             yield {"key": key, "dag_setting": True}
