@@ -49,6 +49,8 @@ class ObjectStoragePath:
             conn_id, _, path = path.partition("@")
             inherited = {**inherited, "conn_id": conn_id}
         self.protocol = protocol or scheme
+        for part in more:
+            self._path_of(part)
         self.storage_options = {**inherited, **{name: value for name, value in options.items() if value is not None}}
         if self.protocol in LOCAL_PROTOCOLS:
             start = os.path.abspath(path) if self.protocol else posixpath.join("/", path)
@@ -60,6 +62,15 @@ class ObjectStoragePath:
 
     def _at(self, path: str) -> ObjectStoragePath:
         return type(self)(path, protocol=self.protocol, **self.storage_options)
+
+    def _path_of(self, other: str | os.PathLike[str]) -> str:
+        """Its path without the scheme, which has to be this one's if there is any."""
+        scheme, marked, _ = (text := os.fspath(other)).partition("://")
+        if not (marked and scheme.isalnum()):
+            return text
+        if scheme != (self.protocol or "file"):
+            raise ValueError(f"{text} does not start with {self.protocol or 'file'}://")
+        return ObjectStoragePath(text).path
 
     def _as_target(self, target: str | ObjectStoragePath) -> ObjectStoragePath:
         return target if isinstance(target, ObjectStoragePath) else ObjectStoragePath(target)
@@ -149,13 +160,13 @@ class ObjectStoragePath:
         return self.parent / PurePosixPath(self.name).with_suffix(suffix)
 
     def match(self, pattern: str) -> bool:
-        return PurePosixPath(self.path).match(pattern)
+        return PurePosixPath(self.path).match(self._path_of(pattern))
 
     def relative_to(self, other: str | ObjectStoragePath) -> PurePosixPath:
-        return PurePosixPath(self.path).relative_to(self._as_target(other).path)
+        return PurePosixPath(self.path).relative_to(self._path_of(other))
 
     def is_relative_to(self, other: str | ObjectStoragePath) -> bool:
-        return PurePosixPath(self.path).is_relative_to(self._as_target(other).path)
+        return PurePosixPath(self.path).is_relative_to(self._path_of(other))
 
     def is_absolute(self) -> bool:
         return True
@@ -248,6 +259,8 @@ class ObjectStoragePath:
             self.fs.touch(self.path)
         elif not exist_ok:
             raise FileExistsError(str(self))
+        elif self.protocol in LOCAL_PROTOCOLS:
+            os.utime(self.path)
 
     def mkdir(self, mode: int = 0o777, parents: bool = False, exist_ok: bool = False) -> None:
         if not self.exists():
@@ -269,10 +282,9 @@ class ObjectStoragePath:
             raise OSError(f"{self} is not empty")
         self.fs.rm(self.path, recursive=True)
 
-    def rename(self, target: str | ObjectStoragePath) -> ObjectStoragePath:
-        if isinstance(target, str) and "://" not in target:
-            target = self.parent / target
-        moved = self._as_target(target)
+    def rename(self, target: str | os.PathLike[str]) -> ObjectStoragePath:
+        is_whole = isinstance(target, ObjectStoragePath) or "://" in os.fspath(target)
+        moved = ObjectStoragePath(target) if is_whole else self.parent / target
         self.move(moved)
         return moved
 
