@@ -218,7 +218,7 @@ def test_functions_run_in_another_python(home):
         python = {sys.executable!r}
         report(
             decorated("{{{{ ds[:4] }}}}").operator,
-            PythonVirtualenvOperator(task_id="venv", python_callable=isolated, op_args=[21], string_args=["a", 1],
+            PythonVirtualenvOperator(task_id="venv", python_callable=isolated, op_args=[21], string_args=[" a", 1],
                                      system_site_packages=False, params={{"p": 1}}),
             PythonVirtualenvOperator(task_id="cached", python_callable=prefix, venv_cache_path=OUT + "/cache"),
             ExternalPythonOperator(task_id="external", python=python, python_callable=prefix),

@@ -7,6 +7,7 @@ import fcntl
 import hashlib
 import importlib
 import inspect
+import io
 import os
 import shutil
 import sys
@@ -86,7 +87,8 @@ class _OtherPythonOperator(PythonOperator):
     def execute_callable(self) -> Any:
         serializer = importlib.import_module(self.serializer)
         with self._interpreter() as python, tempfile.TemporaryDirectory(prefix="etesian-call") as folder:
-            strings = [str(each) for each in self.string_args]
+            # Airflow passes them as the lines of a file, and strips each.
+            strings = [line.strip() for line in io.StringIO("\n".join(map(str, self.string_args)), newline=None)]
             function = self.python_callable
             call = self.get_python_source(), f"<{function.__name__}>", function.__name__
             arguments = list(self.op_args), self._keywords_for(python), strings

@@ -15,7 +15,7 @@ import {pickling_library} as _serializer
 
 if {string_args_global!r}:
     with open(sys.argv[3]) as _file:
-        virtualenv_string_args = _file.read().splitlines()
+        virtualenv_string_args = [_line.strip() for _line in _file]
 
 {python_callable_source}
 
