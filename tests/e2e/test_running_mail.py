@@ -34,7 +34,7 @@ def test_failures_and_retries_are_mailed_without_secrets(home, server):
     subjects = sorted((words[3], words[-1]) for words in (each["Subject"].split() for each in server.messages))
     assert subjects == [("d.bash", "[failed]>"), ("d.python", "[failed]>"), ("d.python", "[up_for_retry]>")]
     assert server.recipients == ["ops@example.com"] * 3
-    assert sum("&lt;bad&gt; login ***" in each.get_content() for each in server.messages) == 2
+    assert sum("&lt;bad&gt; login ***" in each.get_body().get_content() for each in server.messages) == 2
 
 
 def test_settings_change_the_text_and_the_default(home, server):

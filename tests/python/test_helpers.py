@@ -7,14 +7,18 @@ import subprocess
 import time
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
+from email.mime.text import MIMEText
+from zoneinfo import ZoneInfo
 
+import jinja2
 import pytest
 from mail_kit import mail_server
 
 from etesian.exceptions import AirflowConfigException, AirflowTaskTimeout
+from etesian.hooks.notifier import BaseNotifier
 from etesian.utils import helpers
 from etesian.utils.dates import date_range
-from etesian.utils.email import send_email
+from etesian.utils.email import build_mime_message, send_email
 from etesian.utils.json_coders import WebEncoder, XComDecoder, XComEncoder
 from etesian.utils.process import patch_environ, timeout
 
@@ -88,7 +92,45 @@ def test_date_range(folder):
     assert [(at.month, at.day) for at in date_range(start, num=-3, delta="@monthly")] == [(2, 1), (3, 1), (3, 5)]
 
 
+def test_date_range_follows_the_wall_clock(folder):
+    paris = ZoneInfo("Europe/Paris")
+    days = date_range(datetime(2024, 3, 30, tzinfo=paris), num=3, delta=-timedelta(days=1))
+    assert [at.isoformat() for at in days[1:]] == ["2024-03-31T00:00:00+01:00", "2024-04-01T00:00:00+02:00"]
+    assert [at.hour for at in date_range(datetime(2024, 10, 27, 1, tzinfo=paris), num=3, delta="@hourly")] == [1, 2, 3]
+    with pytest.raises(ValueError, match="before its start_date"):
+        date_range(days[1], days[0], delta="@daily")
+
+
+def test_text_becomes_values():
+    assert helpers.to_boolean("ON")
+    assert helpers.render_template_as_native(jinja2.Template("[{{ a }}]"), {"a": 1}) == [1]
+
+
+def test_mail_takes_arguments_by_position_and_parts_of_the_callers(folder):
+    send_email("a@x.test", "a dry run", "", None, True)
+    message, _ = build_mime_message("a@x.test", "b@x.test", "subject", "", mime_subtype="related")
+    message.attach(MIMEText("more"))
+    assert (message.get_content_type(), len(message.get_payload())) == ("multipart/related", 2)
+
+
+def test_a_notifier_can_be_an_sla_miss_callback():
+    sent = []
+
+    class Notifier(BaseNotifier):
+        template_fields = ("text",)
+        text = "{{ task_list }} {{ slas }} {{ blocking_tis }}"
+
+        def notify(self, context):
+            sent.append(self.text)
+
+    Notifier()(None, "late", "blocking", [1], [2])
+    assert sent == ["late [1] [2]"]
+
+
 def test_json_coders():
+    assert json.dumps({"pair": (1, 2)}, cls=XComEncoder) == '{"pair": [1, 2]}'
+    assert "".join(XComEncoder().iterencode({1})) == json.dumps({1}, cls=WebEncoder)
+    assert json.dumps(object, cls=WebEncoder) == json.dumps(repr(object))
     value = {"at": datetime(2024, 3, 5, tzinfo=timezone.utc), "price": Decimal("1.5")}
     assert json.dumps(value, cls=WebEncoder) == '{"at": "2024-03-05T00:00:00+00:00", "price": 1.5}'
     assert json.loads(json.dumps(value, cls=XComEncoder), cls=XComDecoder) == value

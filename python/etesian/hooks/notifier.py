@@ -28,7 +28,10 @@ class BaseNotifier(LoggingMixin, NestedTemplates):
     async def async_notify(self, context: Any) -> None:
         self.notify(context)
 
-    def __call__(self, context: Any) -> None:
+    def __call__(self, context: Any, *of_sla_miss: Any) -> None:
+        if of_sla_miss:
+            names = ("dag", "task_list", "blocking_task_list", "slas", "blocking_tis")
+            context = dict(zip(names, (context, *of_sla_miss), strict=True))
         self._rendered(context).notify(context)
 
     def __await__(self) -> Generator[Any, None, None]:

@@ -36,18 +36,32 @@ def date_range(
     start_date: datetime, end_date: datetime | None = None, num: int | None = None, delta: Any = None
 ) -> list[datetime]:
     """From `start_date`, in steps of a timedelta or a cron expression. A negative `num` goes back in time."""
-    from etesian.authoring.dag import DAG
-
-    if end_date and num:
-        raise ValueError("date_range takes end_date or num, not both")
     if not delta:
         return []
-    schedule = DAG("date_range", start_date=start_date, schedule=delta)
-    step = schedule.previous_schedule if num and num < 0 else schedule.following_schedule
+    if end_date and num:
+        raise ValueError("date_range takes end_date or num, not both")
+    if end_date and end_date < start_date:
+        raise ValueError(f"date_range's end_date, {end_date}, is before its start_date, {start_date}")
+    zone, backwards = start_date.tzinfo, bool(num and num < 0)
     last = timezone.convert_to_utc(end_date or timezone.utcnow())
+    # A cron expression follows the wall clock. A length of time is added by the start date's own arithmetic.
+    at = start_date
+    if isinstance(delta, str) and zone:
+        at = timezone.make_naive(start_date, zone)
     dates: list[datetime] = []
-    at: datetime | None = timezone.convert_to_utc(start_date)
-    while at and (len(dates) < abs(num) if num else at <= last):
-        dates.append(at.astimezone(schedule.timezone))
-        at = step(at)
-    return sorted(dates)
+    while True:
+        date = at if at.tzinfo else timezone.make_aware(at, zone)
+        if len(dates) == abs(num) if num else date > last:
+            return sorted(dates)
+        dates.append(date)
+        if isinstance(delta, str):
+            at = _next_tick(delta, at, backwards)
+        else:
+            at = at - abs(delta) if backwards else at + abs(delta)
+
+
+def _next_tick(cron: str, naive: datetime, backwards: bool) -> datetime:
+    from etesian.authoring.timetable_bases import CronMixin
+
+    ticks, at = CronMixin(cron, "UTC"), naive.replace(tzinfo=timezone.utc)
+    return timezone.make_naive(ticks._get_prev(at) if backwards else ticks._get_next(at), timezone.utc)

@@ -26,10 +26,25 @@ def get_email_address_list(addresses: Addresses) -> list[str]:
     return list(addresses)
 
 
-def send_email(to: Addresses, subject: str, html_content: str, files: list[str] | None = None, **options: Any) -> Any:
-    """Sends through `[email] email_backend`. The options are those of `send_email_smtp`."""
+def send_email(
+    to: Addresses,
+    subject: str,
+    html_content: str,
+    files: list[str] | None = None,
+    dryrun: bool = False,
+    cc: Addresses | None = None,
+    bcc: Addresses | None = None,
+    mime_subtype: str = "mixed",
+    mime_charset: str = "utf-8",
+    conn_id: str | None = None,
+    custom_headers: Mapping[str, str] | None = None,
+    **options: Any,
+) -> Any:
+    """Sends through `[email] email_backend`, which is given every argument and may count on that."""
     backend = import_string(conf.get("email", "email_backend", fallback=f"{__name__}.send_email_smtp"))
-    options["conn_id"] = options.get("conn_id") or conf.get("email", "email_conn_id", fallback="smtp_default")
+    options.update(dryrun=dryrun, cc=cc, bcc=bcc, custom_headers=custom_headers)
+    options.update(mime_subtype=mime_subtype, mime_charset=mime_charset)
+    options["conn_id"] = conn_id or conf.get("email", "email_conn_id", fallback="smtp_default")
     options.setdefault("from_email", conf.get("email", "from_email", fallback=None))
     return backend(", ".join(get_email_address_list(to)), subject, html_content, files=files, **options)
 
@@ -78,11 +93,12 @@ def build_mime_message(
         if value:
             message[header] = value
     message.set_content(html_content, subtype="html", charset=mime_charset, cte="base64")
+    # Even with no files, since callers attach parts of their own.
+    message.make_mixed()
     for path in map(Path, files or ()):
         content = path.read_bytes()
         message.add_attachment(content, "application", "octet-stream", filename=path.name, cid=f"<{path.name}>")
-    if message.is_multipart():
-        message.set_type(f"multipart/{mime_subtype}")
+    message.set_type(f"multipart/{mime_subtype}")
     return message, visible + copied + hidden
 
 

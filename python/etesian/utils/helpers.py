@@ -75,7 +75,7 @@ def prune_dict(val: Any, mode: str = "strict") -> Any:
 
 
 def to_boolean(astring: str | None) -> bool:
-    return (astring or "").strip().lower() in ("true", "t", "yes", "y", "1")
+    return (astring or "").strip().lower() in ("true", "t", "yes", "y", "on", "1")
 
 
 def reduce_in_chunks(
@@ -92,10 +92,16 @@ def parse_template_string(template_string: str) -> tuple[str | None, Any]:
 
 
 def render_template_to_string(template: Any, context: Any) -> str:
-    return str(render_template_as_native(template, context))
+    from etesian.runtime import jinja
+
+    return str(jinja.render_template(template, context))
 
 
 def render_template_as_native(template: Any, context: Any) -> Any:
+    """Gives a Python value, whichever environment made the template."""
+    from jinja2.nativetypes import NativeEnvironment, native_concat
+
     from etesian.runtime import jinja
 
-    return jinja.render_template(template, context)
+    rendered = jinja.render_template(template, context)
+    return rendered if isinstance(template.environment, NativeEnvironment) else native_concat([rendered])

@@ -12,8 +12,13 @@ from etesian.runtime import serialization
 
 
 class XComEncoder(json.JSONEncoder):
+    """As in Airflow, a tuple inside a list or a dict is read back as a list."""
+
+    def default(self, o: Any) -> Any:
+        return serialization.serialize(o)
+
     def encode(self, o: Any) -> str:
-        return super().encode(serialization.serialize(o))
+        return super().encode(self.default(o) if isinstance(o, tuple) else o)
 
 
 class XComDecoder(json.JSONDecoder):
@@ -29,5 +34,10 @@ class WebEncoder(json.JSONEncoder):
             return (timezone.convert_to_utc(o) if isinstance(o, datetime) and not o.tzinfo else o).isoformat()
         if isinstance(o, bytes):
             return o.decode("unicode_escape")
-        stored = serialization.serialize(o)
-        return float(o) if isinstance(o, Decimal) and isinstance(stored["__data__"], str) else stored["__data__"]
+        try:
+            stored = serialization.serialize(o)
+        except TypeError:
+            return repr(o)
+        if isinstance(o, Decimal):
+            return float(o) if isinstance(stored["__data__"], str) else stored["__data__"]
+        return stored["__data__"] if type(o).__module__ == "numpy" else stored
