@@ -4,6 +4,7 @@ import json
 import sys
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
+
 import pytest
 from operator_kit import DAY, as_named, each_way, run_dag, start, write_dag
 
