@@ -36,6 +36,8 @@ void AirflowImport::take(const Json& message) {
     status->is_paused = message.at("is_paused");
     store_.apply({.dags = {*status}});
     ++taken_["DAG"];
+  } else if (message.contains("has_queued_assets")) {
+    with_queued_assets_.insert(message["has_queued_assets"].get<std::string>());
   } else if (message.contains("pool")) {
     store_.apply({.pools = {message["pool"].get<Pool>()}});
     ++taken_["pool"];
@@ -52,8 +54,11 @@ void AirflowImport::take_run(const Json& message) {
   Changes changes{.runs = {message["run"].get<Run>()},
                   .tasks = message.at("tasks").get<std::vector<TaskInstance>>(),
                   .xcoms = message.at("xcoms").get<std::vector<XCom>>()};
-  const Run& run = changes.runs.front();
+  Run& run = changes.runs.front();
   const DagPtr dag = store_.dag(run.dag_id);
+  // A test run may have its id.
+  changes.deleted_runs = {run.key()};
+  if (run.run_type == RunType::Backfill && !is_finished(run.state)) hold(run, *dag, changes);
   for (TaskInstance& task : changes.tasks) settle(task, *dag, run);
   for (const XCom& xcom : changes.xcoms) {
     const Task* defined = xcom.key == "skipmixin_key" ? dag->find(xcom.task_id) : nullptr;
@@ -64,7 +69,8 @@ void AirflowImport::take_run(const Json& message) {
     }
   }
   DagStatus status = store_.dag_status(run.dag_id).value();
-  if (run.run_type == RunType::Scheduled && run.data_interval_start > status.last_interval_start) {
+  const bool is_of_schedule = run.run_type == RunType::Scheduled || run.run_type == RunType::Backfill;
+  if (is_of_schedule && run.data_interval_start > status.last_interval_start) {
     status.last_interval_start = run.data_interval_start;
     status.last_interval_end = run.data_interval_end;
     changes.dags = {status};
@@ -72,6 +78,24 @@ void AirflowImport::take_run(const Json& message) {
   store_.apply(changes);
   taken_["task instance"] += std::ssize(changes.tasks);
   taken_["XCom"] += std::ssize(changes.xcoms);
+}
+
+/// Its backfill may have been paused, or abandoned long ago, so a person decides whether it goes on.
+void AirflowImport::hold(Run& run, const Dag& dag, Changes& changes) {
+  const Instant date = run.position();
+  const Backfill fresh{.id = store_.last_backfill_id() + 1,
+                       .dag_id = dag.dag_id,
+                       .from_date = date,
+                       .to_date = date,
+                       .max_active_runs = dag.max_active_runs,
+                       .is_paused = true,
+                       .created_at = clock_now()};
+  Backfill& backfill = held_.try_emplace(dag.dag_id, fresh).first->second;
+  backfill.from_date = std::min(backfill.from_date, date);
+  backfill.to_date = std::max(backfill.to_date, date);
+  changes.backfills = {backfill};
+  run.backfill_id = backfill.id;
+  run.state = RunState::Queued;
 }
 
 void AirflowImport::settle(TaskInstance& task, const Dag& dag, const Run& run) {
@@ -94,6 +118,16 @@ Names AirflowImport::summary() const {
   for (const auto& [noun, count] : kept_)
     lines.push_back(fmt::format("Kept {} that etesian had already", counted(count, noun)));
   if (restarted_ > 0) lines.push_back(counted(restarted_, "task") + " that Airflow had under way will start again");
+  for (const auto& [dag_id, backfill] : held_) {
+    lines.push_back(
+        fmt::format("The unfinished backfill runs of {} are paused: 'etesian backfill unpause {}' starts them", dag_id,
+                    backfill.id));
+  }
+  if (!with_queued_assets_.empty()) {
+    lines.push_back(
+        fmt::format("Asset updates that were queued for these DAGs are not imported, so send them again: {}",
+                    fmt::join(with_queued_assets_, ", ")));
+  }
   if (!unknown_dags_.empty()) {
     lines.push_back(
         fmt::format("Left out, as the dags folder does not define them: {}", fmt::join(unknown_dags_, ", ")));

@@ -22,6 +22,7 @@ DAGS = """
     from datetime import datetime
 
     from airflow import DAG
+    from airflow.datasets import Dataset
     from airflow.decorators import task
     from airflow.operators.empty import EmptyOperator
 
@@ -29,8 +30,15 @@ DAGS = """
     with DAG("daily", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=LAST_DAY, catchup=True):
         EmptyOperator(task_id="load", depends_on_past=True)
 
+    with DAG("refilled", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=datetime(2024, 1, 3),
+             catchup=True, is_paused_upon_creation=True):
+        EmptyOperator(task_id="load")
+
+    with DAG("consumer", schedule=[Dataset("s3://a/a"), Dataset("s3://a/b")], start_date=datetime(2024, 1, 1)):
+        EmptyOperator(task_id="read")
+
     with DAG("values", schedule=None, start_date=datetime(2024, 1, 1), is_paused_upon_creation=True):
-        @task
+        @task(outlets=[Dataset("s3://a/a")])
         def items():
             return ["日本語", 2**40, {"share": 0.1}]
 
@@ -69,6 +77,10 @@ with create_session() as session:
     runs = DagRun.find(dag_id="daily", session=session)
     assert [run.state for run in runs] == ["success"] * 2, runs
     runs[1].get_task_instance("load", session=session).state = runs[1].state = "failed"
+
+    date = runs[1].logical_date
+    named = {"execution_date": date} if hasattr(DagRun, "execution_date") else {"logical_date": date, "run_after": date}
+    session.add(DagRun("refilled", "abandoned", run_type="backfill", state="running", **named))
 """
 COMMANDS = [
     ["db", "migrate"],
@@ -111,10 +123,12 @@ def test_work_carries_on_where_airflow_stopped(home, tmp_path, version, airflow_
     assert made.returncode == 0, made.stdout[-3000:] + made.stderr[-3000:]
 
     home.env["DAYS"] = "3"
+    home.run("dags", "test", "daily", "2024-01-01")
     assert "cannot be decrypted" in home.run("db", "import-airflow", airflow_url, status=1).stderr
     assert [pool["pool"] for pool in home.rows("pools", "list")] == ["default_pool"]
-    assert "Imported 3 runs" in home.run("db", "import-airflow", airflow_url, "--fernet-key", FERNET_KEY).stdout
-    assert "Kept 3 runs" in home.run("db", "import-airflow", airflow_url, "--fernet-key", FERNET_KEY).stdout
+    summary = home.run("db", "import-airflow", airflow_url, "--fernet-key", FERNET_KEY).stdout
+    assert all(part in summary for part in ("Imported 4 runs", "backfill unpause 1", "send them again: consumer"))
+    assert "Kept 4 runs" in home.run("db", "import-airflow", airflow_url, "--fernet-key", FERNET_KEY).stdout
 
     assert home.run("variables", "get", "colour").stdout == "teal\n"
     [connection] = home.rows("connections", "get", "db")
@@ -122,14 +136,21 @@ def test_work_carries_on_where_airflow_stopped(home, tmp_path, version, airflow_
     assert home.rows("pools", "get", "narrow")[0]["slots"] == "3"
     assert {dag["dag_id"]: dag["is_paused"] for dag in home.rows("dags", "list")} == {
         "daily": "False",
+        "refilled": "True",
+        "consumer": "False",
         "values": "True",
     }
 
+    def states(dag_id):
+        return [run["state"] for run in home.runs(dag_id) if not run["run_id"].startswith("manual")]
+
     home.start()
-    home.until(lambda: [run["state"] for run in home.runs("daily")] == ["success", "failed", "running"])
+    home.run("dags", "unpause", "refilled")
+    home.until(lambda: states("refilled") == ["queued", "success"])
+    home.until(lambda: states("daily") == ["success", "failed", "running"])
     assert "(depends_on_past) for 'load' of 2024-01-02" in home.run("why", "daily").stdout
     home.run("dags", "resume", "daily", "2024-01-02")
-    home.until(lambda: [run["state"] for run in home.runs("daily")] == ["success"] * 3)
+    home.until(lambda: states("daily") == ["success"] * 3)
 
     home.run("dags", "unpause", "values")
     home.run("tasks", "clear", "values", "-t", "show", "-y")
