@@ -84,6 +84,9 @@ bool is_described_entry(const Json& entry) {
   return entry.is_object() && entry.contains("value") && entry.size() == 1 + entry.count("description");
 }
 
+/// Airflow 2's files have no descriptions, so there such an entry is a value.
+bool files_have_descriptions(const Settings& settings) { return settings.text("etesian", "dialect") != "2"; }
+
 std::string stored_form(const Json& value) {
   return value.is_string() ? value.get<std::string>() : to_python_text(value, 2);
 }
@@ -99,8 +102,9 @@ int import_variables(const Invocation& in) {
       existing.push_back(key);
       continue;
     }
-    Variable variable{key, stored_form(is_described_entry(entry) ? entry["value"] : entry)};
-    if (is_described_entry(entry) && !entry.value("description", Json()).is_null()) {
+    const bool is_described = files_have_descriptions(in.settings()) && is_described_entry(entry);
+    Variable variable{key, stored_form(is_described ? entry["value"] : entry)};
+    if (is_described && !entry.value("description", Json()).is_null()) {
       variable.description = stored_form(entry["description"]);
     }
     save_variable(workspace, variable);
@@ -116,10 +120,11 @@ int import_variables(const Invocation& in) {
 }
 
 /// As in Airflow a JSON value is written as JSON, but not where importing it would then give another value.
-Json exported_entry(const Variable& variable) {
+Json exported_entry(const Variable& variable, const Settings& settings) {
   const Result<Json> parsed = parse_user_json(variable.value);
   const bool as_json = parsed && (parsed->is_structured() || stored_form(*parsed) == variable.value);
   Json value = as_json ? *parsed : Json(variable.value);
+  if (!files_have_descriptions(settings)) return value;
   if (variable.description.value_or("").empty() && !(value.is_object() && value.contains("value"))) return value;
   return {{"description", variable.description}, {"value", std::move(value)}};
 }
@@ -128,7 +133,8 @@ int export_variables(const Invocation& in) {
   Workspace workspace(in.settings());
   const std::string file = in.text("file");
   Json entries = Json::object();
-  for (const Variable& variable : all_variables(workspace.store())) entries[variable.key] = exported_entry(variable);
+  for (const Variable& variable : all_variables(workspace.store()))
+    entries[variable.key] = exported_entry(variable, in.settings());
   write_exchange_file(file, to_python_text(entries, 4) + "\n");
   report_export(file, fmt::format("{} variables successfully exported to {}", entries.size(), file));
   return 0;

@@ -136,3 +136,11 @@ def test_pools(home, service):
     home.run("pools", "import", "-", input=exported)
     assert home.rows("pools", "get", "warehouse")[0]["slots"] == "-1"
     assert "did you mean 'warehouse'?" in home.run("pools", "get", "warehose", status=1).stderr
+
+
+def test_airflow_2s_variables_are_never_taken_for_described_ones(home):
+    home.env["AIRFLOW__ETESIAN__DIALECT"] = "2"
+    entries = {"price": {"value": 10, "description": "yen"}}
+    home.run("variables", "import", "-", input=json.dumps(entries))
+    assert json.loads(home.run("variables", "get", "price").stdout) == entries["price"]
+    assert json.loads(home.run("variables", "export", "-").stdout) == entries
