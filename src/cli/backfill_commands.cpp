@@ -53,12 +53,27 @@ bool may_wait_on_the_past(Workspace& workspace, const Dag& dag, long long backfi
   });
 }
 
+/// Those that were there before the backfill count too.
+long long unfinished_in_range(Store& store, const Backfill& backfill) {
+  return std::ranges::count_if(
+      store.find_runs({.dag_id = backfill.dag_id, .states = Names{"queued", "running"}}), [&](const Run& run) {
+        return !run.is_test && run.logical_date >= backfill.from_date && run.logical_date <= backfill.to_date;
+      });
+}
+
 void wait_for_backfill(Workspace& workspace, const Dag& dag, const Backfill& backfill) {
+  Store& store = workspace.store();
   int still_polls = 0;
   for (long long reported = -1; reported != 0;) {
-    const BackfillProgress progress = progress_of(workspace.store(), backfill);
-    if (progress.unfinished() != reported) {
-      reported = progress.unfinished();
+    const BackfillProgress progress = progress_of(store, backfill);
+    const long long others = progress.unfinished() == 0 ? unfinished_in_range(store, backfill) : 0;
+    if (others > 0 && store.dag_status(dag.dag_id).value().is_paused) {
+      throw Failure(fmt::format("{} in the range began before this backfill, and cannot finish while the DAG is paused",
+                                counted(others, "run")),
+                    fmt::format("run 'etesian dags unpause {}'", dag.dag_id));
+    }
+    if (progress.unfinished() + others != reported) {
+      reported = progress.unfinished() + others;
       still_polls = 0;
       tell(fmt::format("{} succeeded, {} failed, {} to go", progress.count(RunState::Success),
                        progress.count(RunState::Failed), reported));

@@ -111,7 +111,10 @@ ChosenTasks choose_tasks(Workspace& workspace, const Invocation& in) {
     const std::string only = in.has("--run-id") ? workspace.require_run(dag->dag_id, in.text("--run-id")).run_id : "";
     for (const Run& run :
          runs_in_range(workspace.store(), dag->dag_id, in.instant("--start-date"), in.instant("--end-date"))) {
-      if (only.empty() || run.run_id == only) chosen[run.key()].insert(own.begin(), own.end());
+      // A test of a date that has a real run cannot become one.
+      const bool is_shadowed =
+          run.is_test && run.logical_date && !workspace.run_of_date(run.dag_id, *run.logical_date).value().is_test;
+      if (only.empty() ? !is_shadowed : run.run_id == only) chosen[run.key()].insert(own.begin(), own.end());
     }
   }
   follow_markers(workspace, chosen);

@@ -42,6 +42,16 @@ void require_consulted(const Dag& dag, bool is_consulted) {
   refuse_order(fmt::format("the custom timetable of DAG '{}' was not asked about this", dag.dag_id), "try again");
 }
 
+std::set<std::string> tasks_below(const Dag& dag, const Names& task_ids) {
+  std::vector<int> positions;
+  for (const std::string& task_id : task_ids) {
+    if (dag.positions.contains(task_id)) positions.push_back(dag.positions.at(task_id));
+  }
+  std::set<std::string> below;
+  for (const int at : dag.reach(positions, &Task::downstream)) below.insert(dag.tasks[at].task_id);
+  return below;
+}
+
 /// One method for each order. It returns the answer's value, or throws a Refusal.
 struct Clerk {
   History& history;
@@ -223,37 +233,53 @@ struct Clerk {
     return cleared;
   }
 
-  /// Of two marks for one instance, the later counts.
+  /// Of two marks for one instance, the later counts. One that changes no state clears nothing, so it can be repeated.
   void mark_in(const Run& run, const std::vector<const Mark*>& marks) {
     const DagPtr dag = history.dag(run.dag_id);
     std::map<std::string, std::vector<const Mark*>> chosen;
-    std::set<std::string> below;
     for (const Mark* mark : marks) {
-      std::vector<int> positions;
       for (const std::string& task_id : mark->selection.task_ids) {
         if (!history.task(run.key(), task_id)) {
           refuse_order(fmt::format("run '{}' has no task '{}'", run.run_id, task_id),
                        suggest(task_id, dag->task_ids()));
         }
         chosen[task_id].push_back(mark);
-        if (dag->positions.contains(task_id)) positions.push_back(dag->positions.at(task_id));
-      }
-      for (const int at : dag->reach(positions, &Task::downstream)) below.insert(dag->tasks[at].task_id);
-    }
-    for (TaskInstance& task : history.tasks(run.key())) {
-      std::optional<TaskState> state;
-      for (const Mark* mark : chosen[task.task_id]) {
-        if (mark->selection.has_index(task.map_index)) state = mark->state;
-      }
-      if (state && (task.map_index < 0 || task.state != TaskState::Removed)) {
-        conclude(task, *state, state == TaskState::Success ? "" : "marked by hand", now);
-        changes.tasks.push_back(std::move(task));
-      } else if (is_failure(task.state) && below.contains(task.task_id)) {
-        clear(std::move(task));
       }
     }
-    // The run's state follows from its tasks', so it is worked out again.
-    reopen(run);
+    const auto mark_of = [&](const TaskInstance& task) {
+      const Mark* last = nullptr;
+      for (const Mark* mark : chosen[task.task_id]) last = mark->selection.has_index(task.map_index) ? mark : last;
+      return task.map_index >= 0 && task.state == TaskState::Removed ? nullptr : last;
+    };
+    std::vector<TaskInstance> tasks = history.tasks(run.key());
+    std::set<const Mark*> effective;
+    for (TaskInstance& task : tasks) {
+      const Mark* mark = mark_of(task);
+      if (mark == nullptr || mark->state == task.state) continue;
+      effective.insert(mark);
+      conclude(task, mark->state, mark->state == TaskState::Success ? "" : "marked by hand", now);
+      changes.tasks.push_back(task);
+    }
+    if (effective.empty()) return;
+    std::set<std::string> below;
+    for (const Mark* mark : effective) below.merge(tasks_below(*dag, mark->selection.task_ids));
+    const Names cleared = clear_where(run, [&](const TaskInstance& task) {
+      return is_failure(task.state) && below.contains(task.task_id) && mark_of(task) == nullptr;
+    });
+    is_finished(run.state) && cleared.empty() ? restate(run, *dag, tasks) : reopen(run);
+  }
+
+  /// Works a finished run's state out again. Reopening it would start any task that its DAG has gained since.
+  void restate(Run run, const Dag& dag, const std::vector<TaskInstance>& tasks) {
+    if (std::ranges::any_of(tasks, [](const TaskInstance& task) { return !is_finished(task.state) || task.cut_short; }))
+      return;
+    const bool failed = std::ranges::any_of(tasks, [&](const TaskInstance& task) {
+      const Task* defined = dag.find(task.task_id);
+      return defined != nullptr && defined->is_leaf && is_failure(task.state);
+    });
+    run.state = failed ? RunState::Failed : RunState::Success;
+    run.reason = failed ? "task_failure" : "success";
+    changes.runs.push_back(std::move(run));
   }
 
   Json operator()(const MarkTasks& order) {
@@ -352,6 +378,9 @@ struct Clerk {
         run.run_type = RunType::Backfill;
         if (backfill.conf != "{}") run.conf = backfill.conf;
         restart(run);
+      } else if (run.state == RunState::Queued && backfill.ignores_pause && status_of(dag->dag_id).is_paused) {
+        // Nothing else would start it.
+        changes.runs.push_back(run);
       }
     }
     changes.backfills.push_back(backfill);

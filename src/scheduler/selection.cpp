@@ -131,7 +131,7 @@ void follow_markers(Workspace& workspace, ChosenTasks& chosen) {
     const auto render = [&](const std::string& source) { return render_for_marker(*dag, task, *run, source); };
     const DagPtr other = workspace.known_dag(render(task.marker->dag_id));
     const std::optional<Run> target =
-        store.run_at(other->dag_id, parse_instant(render(task.marker->logical_date)).value());
+        workspace.run_of_date(other->dag_id, parse_instant(render(task.marker->logical_date)).value());
     if (!target) continue;
     for (const std::string& id : tasks_to_clear(*other, {render(task.marker->task_id)}, {.downstream = true})) {
       if (chosen[target->key()].insert(id).second) steps.push_back({target->key(), id, depth_left - 1});

@@ -214,7 +214,13 @@ void Workspace::refuse_unknown(const std::string& dag_id, const std::vector<DagF
 std::optional<Run> Workspace::find_run(const std::string& dag_id, const std::string& id_or_date) {
   if (std::optional<Run> run = store_.run({dag_id, id_or_date})) return run;
   const Result<Instant> date = parse_instant(id_or_date, settings_.default_time_zone());
-  return date ? store_.run_at(dag_id, *date) : std::nullopt;
+  return date ? run_of_date(dag_id, *date) : std::nullopt;
+}
+
+std::optional<Run> Workspace::run_of_date(const std::string& dag_id, Instant logical_date) {
+  const std::vector<Run> runs = store_.find_runs({.dag_id = dag_id, .logical_dates = std::vector{logical_date}});
+  if (runs.empty()) return std::nullopt;
+  return *std::ranges::min_element(runs, {}, &Run::is_test);
 }
 
 Run Workspace::require_run(const std::string& dag_id, const std::string& id_or_date) {

@@ -33,6 +33,8 @@ class Workspace {
 
   /// The run with this id, or else with this logical date.
   std::optional<Run> find_run(const std::string& dag_id, const std::string& id_or_date);
+  /// A real run comes before a test of the same date.
+  [[nodiscard]] std::optional<Run> run_of_date(const std::string& dag_id, Instant logical_date);
   Run require_run(const std::string& dag_id, const std::string& id_or_date);
 
   /// Refuses a conf that is no JSON object, or that the DAG's params don't accept.

@@ -50,10 +50,8 @@ std::vector<TaskInstance> newly_marked(const Exchange& in, const MarkTasks& orde
   return touched;
 }
 
-/// A request that is repeated must not run the failed tasks below a second time.
-MarkTasks checked_marks(const Exchange& in) {
-  MarkTasks order = marks_for(in);
-  if (order.marks.empty() || !newly_marked(in, order).empty()) return order;
+void require_a_change(const Exchange& in, const MarkTasks& order) {
+  if (order.marks.empty() || !newly_marked(in, order).empty()) return;
   throw HttpError(
       409, fmt::format("the state of task '{}' is already {}", in.path("task_id"), name_of(order.marks.front().state)));
 }
@@ -70,7 +68,9 @@ void update_notes(const Exchange& in, const std::vector<TaskInstance>& instances
 
 Response patch_instance(Exchange& in) {
   std::vector<TaskInstance> instances = named_instances(in);
-  if (const MarkTasks order = checked_marks(in); !order.marks.empty()) in.submit(order);
+  const MarkTasks order = marks_for(in);
+  require_a_change(in, order);
+  if (!order.marks.empty()) in.submit(order);
   update_notes(in, instances);
   reread(in, instances);
   return instance_collection(in, instances);
@@ -110,7 +110,10 @@ Response patch_many_instances(Exchange& in) {
   for (const auto& [one, may_be_absent] : patches) {
     try {
       std::ignore = named_instances(one);
-      std::ranges::move(checked_marks(one).marks, std::back_inserter(order.marks));
+      const MarkTasks own = marks_for(one);
+      // Even a mark that changes nothing keeps the others from clearing its task.
+      std::ranges::copy(own.marks, std::back_inserter(order.marks));
+      require_a_change(one, own);
       accepted.push_back(&one);
       result["success"].push_back(one.path("task_id"));
     } catch (const HttpError& error) {

@@ -66,6 +66,7 @@ long long delete_in_batches(Database& database, const std::vector<Key>& keys, si
 
 }  // namespace
 
+/// A backfill's run is all that keeps catchup from repeating a date that the schedule has yet to reach.
 std::vector<RunKey> cleanable_runs(Store& store, Instant before) {
   return store.database().all<RunKey>(fmt::format(R"sql(run
     WHERE coalesce(start_date, created_at) < ? AND {} AND (dag_id, run_id) NOT IN (
@@ -74,6 +75,8 @@ std::vector<RunKey> cleanable_runs(Store& store, Instant before) {
                lead(state, 1, 'none') OVER (PARTITION BY dag_id, run_type = 'manual' ORDER BY position) AS next_alike
         FROM run WHERE is_test = 0) AS neighbours
       WHERE next IN ('queued', 'running') OR (run_type <> 'manual' AND next_alike IN ('none', 'queued', 'running')))
+      AND NOT (run_type = 'backfill' AND NOT EXISTS (
+        SELECT 1 FROM dag WHERE dag.dag_id = run.dag_id AND dag.last_interval_start >= run.position))
     ORDER BY dag_id, position)sql",
                                                   run_is_settled),
                                       before);

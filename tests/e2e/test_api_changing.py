@@ -135,7 +135,10 @@ def test_a_mark_that_changes_nothing_reruns_nothing(home):
     run = api.trigger("job")
     api.finished(run)
     api.patch(f"{run}/taskInstances/a", {"new_state": "success"}, status=409)
-    assert (api.finished(run), home.lines("started")) == ("failed", ["a", "b"])
+    marks = [{"task_id": "a", "new_state": "skipped"}, {"task_id": "b", "new_state": "failed"}]
+    api.patch(f"{run}/taskInstances", {"actions": [{"action": "update", "entities": marks}]})
+    api.finished(run)
+    assert (api.get(f"{run}/taskInstances/b")["state"], home.lines("started")) == ("failed", ["a", "b"])
 
 
 def test_clearing_reaches_whole_mapped_tasks_and_no_test_run(home):

@@ -204,6 +204,44 @@ def test_a_finished_backfill_no_longer_overrides_a_pause(home):
     assert [run["state"] for run in home.runs("job")] == ["queued"] * 2
 
 
+def test_airflow_2s_backfill_takes_over_the_cleared_runs_of_a_paused_dag(home):
+    write(home, PAUSED_DAILY)
+    home.run("dags", "unpause", "job")
+    home.until(lambda: home.settle("job") or len(home.runs("job")) == 3)
+    home.settle("job")
+    home.run("dags", "pause", "job")
+    home.run("tasks", "clear", "job", "-e", DAY_2, "-y")
+    assert ran_after(home, "job", "dags", "backfill", "job", "-s", DAY_1, "-e", DAY_2) == ["a"] * 5
+
+
+def test_catchup_repeats_no_backfilled_date_after_cleaning(home):
+    write(home, PAUSED_DAILY)
+    assert ran_after(home, "job", "dags", "backfill", "job", "-s", DAY_1, "-e", DAY_3) == ["a"] * 3
+    assert "0 runs" in home.run("db", "clean", "--clean-before-timestamp", "2200-01-01", "-y").stdout
+
+
+def test_marking_in_a_finished_run_starts_no_task_that_was_added_since(home):
+    dag = 'with DAG("job", schedule=None):\n    step("a")'
+    write(home, dag)
+    (home.out / "break_a").touch()
+    run_once(home, "job", DAY_1)
+    write(home, dag + '\n    step("charge")')
+    home.until(lambda: "charge" in home.run("tasks", "list", "job").stdout)
+    assert ran_after(home, "job", "tasks", "mark", "job", "a", DAY_1, "success") == []
+    assert [run["state"] for run in home.runs("job")] == ["success"]
+
+
+def test_a_date_means_its_real_run_and_not_a_later_test(home):
+    write(home, PAUSED_DAILY)
+    (home.out / "break_a").touch()
+    home.run("dags", "backfill", "job", "-s", DAY_1, status=None)
+    home.settle("job")
+    (home.out / "break_a").unlink()
+    home.run("dags", "test", "job", DAY_1)
+    assert home.run("dags", "state", "job", DAY_1).stdout.strip() == "failed"
+    assert "Cleared 1 task" in home.run("tasks", "clear", "job", "-s", DAY_1, "-y").stdout
+
+
 def test_a_run_after_the_end_date_is_said_to_have_no_tasks(home):
     write(home, 'with DAG("job", schedule=None, end_date=datetime(2024, 1, 2)):\n    step("a")')
     assert "no task will run" not in home.run("dags", "trigger", "job", "-l", DAY_2).stderr
