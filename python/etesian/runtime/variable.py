@@ -78,6 +78,7 @@ class Variable:
         """Like `set`, for a Variable that must already exist."""
         cls.get(key)
         cls._store(key, value, serialize_json, keeps_description=True)
+
     @classmethod
     def setdefault(cls, key: str, default: Any, description: str | None = None, deserialize_json: bool = False) -> Any:
         if (found := cls.get(key, None, deserialize_json)) is not None:

@@ -20,7 +20,6 @@ from etesian.authoring.params import ParamsDict, process_params
 from etesian.authoring.sequences import pages_of
 from etesian.runtime import engine, templating, xcom
 from etesian.runtime.alerts import callbacks_of
-
 from etesian.runtime.channel import Message
 from etesian.runtime.context import Context, Later, context_to_airflow_vars, set_current_context
 from etesian.runtime.records import write_instant
