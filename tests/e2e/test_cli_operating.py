@@ -204,14 +204,11 @@ def test_a_finished_backfill_no_longer_overrides_a_pause(home):
     assert [run["state"] for run in home.runs("job")] == ["queued"] * 2
 
 
-def test_airflow_2s_backfill_takes_over_the_cleared_runs_of_a_paused_dag(home):
+def test_airflow_2s_backfill_takes_over_the_queued_runs_of_a_paused_dag(home):
     write(home, PAUSED_DAILY)
-    home.run("dags", "unpause", "job")
-    home.until(lambda: home.settle("job") or len(home.runs("job")) == 3)
-    home.settle("job")
-    home.run("dags", "pause", "job")
-    home.run("tasks", "clear", "job", "-e", DAY_2, "-y")
-    assert ran_after(home, "job", "dags", "backfill", "job", "-s", DAY_1, "-e", DAY_2) == ["a"] * 5
+    home.run("dags", "trigger", "job", "-l", DAY_1)
+    assert ran_after(home, "job", "dags", "backfill", "job", "-s", DAY_1, "-e", DAY_2) == ["a", "a"]
+    assert [run["state"] for run in home.runs("job")] == ["success"] * 2
 
 
 def test_catchup_repeats_no_backfilled_date_after_cleaning(home):
