@@ -23,6 +23,8 @@ DAGS = """
     from airflow.sdk import DAG, Asset, BaseOperator, Variable, task
     from airflow.triggers.base import BaseTrigger, TriggerEvent
 
+    LAST = datetime(2024, 12, 31)
+
     def every(seconds):
         return {"schedule": timedelta(seconds=seconds), "start_date": datetime(2024, 1, 1)}
 
@@ -52,7 +54,8 @@ DAGS = """
 
     @task
     def numbers(run_id):
-        Variable.set("api_token", f"secret of {run_id}")
+        # So many that the lists of secrets to mask fill early, and must then stay full.
+        Variable.set("api_token", [f"secret {n} of {run_id}" for n in range(25)], serialize_json=True)
         return [1, 2]
 
     @task
@@ -63,6 +66,10 @@ DAGS = """
         first = BashOperator(task_id="first", bash_command="echo {{ ts }}")
         many = [EmptyOperator(task_id=f"empty{n}") for n in range(20)]
         first >> many >> EmptyOperator(task_id="last", outlets=Asset("a"))
+    # SQLite's page cache would take half an hour to fill, and that would look like a leak.
+    with DAG("filler", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=LAST, catchup=True):
+        for n in range(100):
+            EmptyOperator(task_id=f"empty{n}")
     with DAG("consumer", schedule=Asset("a")):
         EmptyOperator(task_id="only")
     with DAG("mapped", **every(5)):
@@ -123,6 +130,7 @@ def soak(home, minutes):
     home.start()
     home.finished_runs("edited", timeout=300)
     home.finished_runs("mapped", timeout=300)
+    home.finished_runs("filler", 366, timeout=300)
     call = client(home)
     series = defaultdict(list)
     end, seconds = time.monotonic() + minutes * 60, 0
