@@ -218,14 +218,9 @@ def as_condition(assets: BaseAsset | Iterable[BaseAsset]) -> BaseAsset:
     return AssetAll(*(sorted(assets, key=repr) if isinstance(assets, set | frozenset) else assets))
 
 
-def assets_in(lineage: Iterable[Any]) -> list[BaseAsset]:
-    """Of a task's `inlets` or `outlets`. Other lineage objects mean nothing to the engine."""
-    return [leaf for each in lineage if isinstance(each, BaseAsset) for leaf in each.leaves()]
-
-
 def references(lineage: Iterable[Any]) -> list[dict[str, Any]]:
-    """A task's `inlets` or `outlets` in the document."""
-    return [each.form() for each in assets_in(lineage)]
+    """A task's `inlets` or `outlets` in the document. Other lineage objects mean nothing to the engine."""
+    return [leaf.form() for each in lineage if isinstance(each, BaseAsset) for leaf in each.leaves()]
 
 
 def extra_text(extra: Any, owner: str) -> str:
