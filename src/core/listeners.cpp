@@ -41,12 +41,12 @@ void tell_of_marks(const Order& order, const Names& hooks, const std::string& no
     call.created_at = now;
     changes.calls.push_back(std::move(call));
   };
-  if (std::holds_alternative<MarkRun>(order)) std::ranges::for_each(changes.runs, tell);
-  if (!std::holds_alternative<MarkTasks>(order)) return;
+  const bool marks_tasks = std::holds_alternative<MarkTasks>(order);
   for (const TaskInstance& task : changes.tasks) {
     // The core tells of one that has a process, once that has ended.
-    if (!task.attempt_id) tell(task);
+    if (marks_tasks && !task.attempt_id) tell(task);
   }
+  if (marks_tasks || std::holds_alternative<MarkRun>(order)) std::ranges::for_each(changes.runs, tell);
 }
 
 }  // namespace etesian

@@ -277,6 +277,7 @@ struct Clerk {
       const Task* defined = dag.find(task.task_id);
       return defined != nullptr && defined->is_leaf && is_failure(task.state);
     });
+    if (failed == (run.state == RunState::Failed)) return;
     run.state = failed ? RunState::Failed : RunState::Success;
     run.reason = failed ? "task_failure" : "success";
     changes.runs.push_back(std::move(run));
