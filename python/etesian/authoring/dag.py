@@ -68,6 +68,8 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     subdags = ()
     # Keys that `etesian check` must not report, although no task may take them.
     _used_default_args: tuple[str, ...] = ()
+    # How many tasks skip_tests has looked at, and whether one has a `skip_if` of its own.
+    _skip_if_verdict = 0, False
 
     def __init__(
         self,

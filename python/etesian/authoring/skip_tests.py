@@ -11,6 +11,7 @@ from etesian.authoring.defaults import foreign_argument_names
 from etesian.utils.types import NOTSET
 
 if TYPE_CHECKING:
+    from etesian.authoring.dag import DAG
     from etesian.authoring.operator import BaseOperator
 
 SkipTest = Callable[..., Any] | str | None
@@ -20,7 +21,7 @@ def of_task(task: BaseOperator) -> SkipTest:
     """A default that some task of the DAG takes for itself was written for that task, and skips none."""
     if task._given_skip_test is not NOTSET:
         return checked(task._given_skip_test, task.task_id)
-    if task._default_skip_test is None or any(map(_takes_the_name, task._dag.tasks if task._dag else [task])):
+    if task._default_skip_test is None or (_is_taken_in(task._dag) if task._dag else _takes_the_name(task)):
         return None
     return checked(task._default_skip_test, task.task_id)
 
@@ -34,6 +35,13 @@ def _condition(value: Any) -> Any:
     if value is None or isinstance(value, str) or callable(value):
         return value
     raise TypeError(f"has to be a function or a shell command, not {value!r}")
+
+
+def _is_taken_in(dag: DAG) -> bool:
+    """Each task asks, so the answer is kept until the DAG's tasks change."""
+    if dag._skip_if_verdict[0] != len(dag.task_dict):
+        dag._skip_if_verdict = len(dag.task_dict), any(map(_takes_the_name, dag.tasks))
+    return dag._skip_if_verdict[1]
 
 
 def _takes_the_name(task: BaseOperator) -> bool:
