@@ -57,6 +57,7 @@ DEFERRAL = {"method": "m", "classpath": "a.B", "kwargs": "{}", "timeout": 5}
 MESSAGES = [
     {"outcome": "success", "xcoms": [["k", "1"]], "length": 2, "skip": ["b"], "rendered": {"fields": {"a": "b"}}},
     {"outcome": "success", "asset_events": [{"name": "n", "uri": "u", "alias": "x", "extra": "{}"}]},
+    {"outcome": "success", "outlets": [{"name": "x", "uri": "x"}, {"name": "y"}, {"alias": "x"}]},
     {"outcome": "reschedule", "reschedule_at": "2024-01-01", "ended_at": "2024-01-01"},
     {"outcome": "wait", "wait": {"kind": "trigger", "deferral": DEFERRAL, "sensor": {"mode": "deferred"}}},
     {"outcome": "wait", "wait": {"kind": "time", "at": "2024-01-01", "sensor": {"timeout": 5, "poke_interval": 1}}},
