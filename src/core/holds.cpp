@@ -47,6 +47,8 @@ Hold Holds::of_slot(Core::ActiveRun& run, int index) {
     return on_parents(run, slot, Holdup::Upstream, task.upstream);
   }
   if (!slot.offered && task.length && verdict.next == Next::Run) {
+    const TaskInstance& unmapped = run.slots[slot.position].record;
+    if (unmapped.attempt_id) return {Holdup::Upstream, {subject_of(unmapped)}};
     Names unfinished;
     core_.measure(run, *task.length, unfinished);
     std::vector<int> sources;

@@ -124,7 +124,8 @@ void Referee::check_may_start(const Launch& launch) {
           task.task_id);
   if (launch.task->resume) return;
   check_upstream(launch);
-  if (task.depends_on_past && launch.run.run_type == RunType::Scheduled) check_past(launch);
+  // A backfill, which can take over a scheduled run, does not wait for what came before it.
+  if (task.depends_on_past && launch.run.run_type == RunType::Scheduled && !launch.run.backfill_id) check_past(launch);
 }
 
 void Referee::check_upstream(const Launch& launch) {

@@ -20,6 +20,11 @@ TEST_P(Simulated, KeepsEveryPromise) {
   }
 }
 
+TEST(RareSeeds, KeepEveryPromise) {
+  // A backfill takes over a run that depends on its past; an edit maps a task that is deferred.
+  for (const unsigned seed : {50582U, 82121U}) EXPECT_NO_THROW(simulate(seed, false)) << seed;
+}
+
 INSTANTIATE_TEST_SUITE_P(Share, Simulated, ::testing::Range(0U, shares));
 
 }  // namespace
