@@ -164,6 +164,7 @@ class Core {
   void watch_past(const ActiveRun& run, int index);
   Verdict judge_dependencies(ActiveRun& run, int index);
   static bool awaits_its_level(const ActiveRun& run, const Slot& slot);
+  static bool awaits_setup_of_its_level(const ActiveRun& run, const Task& task);
   void schedule(ActiveRun& run, int index);
   void check_wait(ActiveRun& run, int index);
   void dispatch();

@@ -115,6 +115,18 @@ bool Core::awaits_its_level(const ActiveRun& run, const Slot& slot) {
   return first_unfinished <= first_skipped && first_unfinished < slot.task->depth;
 }
 
+/// Likewise a setup there has its say before any parent that is no higher than it.
+bool Core::awaits_setup_of_its_level(const ActiveRun& run, const Task& task) {
+  int deepest_ended = 0;
+  for (const int position : task.upstream) {
+    const Slot& parent = run.slots[position];
+    if (parent.own.unfinished < parent.own.total()) deepest_ended = std::max(deepest_ended, parent.task->depth);
+  }
+  return std::ranges::any_of(task.indirect_setups, [&](int position) {
+    return run.slots[position].own.unfinished > 0 && run.dag->tasks[position].depth <= deepest_ended;
+  });
+}
+
 Verdict Core::judge_dependencies(ActiveRun& run, int index) {
   const Slot& slot = run.slots[index];
   const Slot& first = run.slots[slot.position];
@@ -133,7 +145,11 @@ Verdict Core::judge_dependencies(ActiveRun& run, int index) {
   }
 
   Verdict verdict = task.trigger_rule == TriggerRule::Always ? Verdict{} : judge_setups(indirect_setups);
-  if (verdict.next == Next::Run) verdict = judge_trigger_rule(task.trigger_rule, upstream, setups);
+  // As in Airflow, an unfinished setup keeps the task from running, but not from being ended by its rule.
+  const Verdict by_rule = judge_trigger_rule(task.trigger_rule, upstream, setups);
+  const bool ends_early = verdict.next == Next::Wait && by_rule.next != Next::Run && by_rule.next != Next::Wait &&
+                          !(options_.test_run && awaits_setup_of_its_level(run, task));
+  if (verdict.next == Next::Run || ends_early) verdict = by_rule;
   if (verdict.next == Next::Run && std::ranges::any_of(task.upstream, [&](int position) {
         const Slot& parent = run.slots[peer(run, slot, position)];
         return is_finished(parent.shown) && std::ranges::binary_search(parent.record.skips, task.task_id);

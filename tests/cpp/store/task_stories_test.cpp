@@ -103,6 +103,16 @@ TEST_F(Tasks, MarkingSuccessLetsWhatWasBlockedRun) {
   EXPECT_EQ(running(), "b@1");
 }
 
+TEST_F(Tasks, ARuleEndsATaskWhoseSetupIsUnfinishedButDoesNotStartIt) {
+  given(1, R"("tasks": [{"task_id": "setup", "is_setup": true}, {"task_id": "near", "upstream": ["setup"]},
+      {"task_id": "other"}, {"task_id": "ended", "upstream": ["near", "other"], "trigger_rule": "all_failed"},
+      {"task_id": "held", "upstream": ["near", "other"], "trigger_rule": "one_success"}])");
+  end("other@1");
+  EXPECT_EQ(tasks_on(1), "ended=skipped held=none near=none other=success setup=running");
+  fail("setup@1");
+  EXPECT_EQ(tasks_on(1), "ended=skipped held=upstream_failed near=upstream_failed other=success setup=failed");
+}
+
 TEST_F(Tasks, FailFastStopsAllButTheTeardowns) {
   given(1, R"("fail_fast": true, "tasks": [{"task_id": "a"}, {"task_id": "b"}, {"task_id": "c", "upstream": ["b"]},
       {"task_id": "tidy", "upstream": ["c"], "is_teardown": true, "trigger_rule": "all_done_setup_success"}])");
