@@ -66,7 +66,7 @@ DAGS = """
         first = BashOperator(task_id="first", bash_command="echo {{ ts }}")
         many = [EmptyOperator(task_id=f"empty{n}") for n in range(20)]
         first >> many >> EmptyOperator(task_id="last", outlets=Asset("a"))
-    # SQLite's page cache would take half an hour to fill, and that would look like a leak.
+    # So that the database is larger than SQLite's page cache from the start.
     with DAG("filler", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=LAST, catchup=True):
         for n in range(100):
             EmptyOperator(task_id=f"empty{n}")
