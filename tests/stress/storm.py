@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import os
 import random
 import resource
@@ -11,9 +12,8 @@ import sys
 import time
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
-from stress_kit import query, roles, scratch_home
+from stress_kit import query, roles, scratch_home, set_clock
 
 FIRST = datetime(2024, 1, 1, tzinfo=UTC)
 # A try holds a lock while it works, and so do its children. The kernel frees it when the last of them is dead.
@@ -43,11 +43,18 @@ DAGS = """
             select.select([], [], [], 0.2)  # libfaketime breaks time.sleep
             note("end")
 
-    def bash(name):
+    def bash(name, **options):
         note = "{{ run_id }} " + name + " {{ ti.try_number }} >> $OUT/records"
+        # The pool has one slot, so its tasks share a lock across runs.
+        holder = options.get("pool", "{{ run_id }}" + name)
         # A status of its own, since the storm can kill flock too.
-        lock = "exec 9> $OUT/{{ run_id }}" + name + f".lock; flock -n -E 7 9; [ $? != 7 ] || echo overlap {note}"
-        return BashOperator(task_id=name, bash_command=f"{lock}; echo start {note}; sleep 0.3 && echo end {note}")
+        lock = f"exec 9> $OUT/{holder}.lock; flock -n -E 7 9; [ $? != 7 ] || echo overlap {note}"
+        command = f"{lock}; echo start {note}; sleep 0.3 && echo end {note}"
+        return BashOperator(task_id=name, bash_command=command, **options)
+
+    def called(context):
+        with open(os.environ["OUT"] + "/called", "a") as file:
+            file.write(context["run_id"] + "\\n")
 
     class Nap(BaseOperator):
         def execute(self, context):
@@ -74,9 +81,9 @@ DAGS = """
 
     with DAG("storm", schedule="@hourly", start_date=datetime(2024, 1, 1), end_date=END, catchup=True,
              max_active_runs=3, default_args={"retries": 1000, "retry_delay": timedelta(0)}):
-        first, listed = bash("first"), items()
+        first, listed, left = bash("first"), items(), bash("left", pool="one", on_success_callback=called)
         first >> listed
-        [first >> bash("left") >> Nap(task_id="nap"), total(each.expand(item=listed))] >> bash("last")
+        [first >> left >> Nap(task_id="nap"), total(each.expand(item=listed))] >> bash("last")
 """
 PARENTS = {
     "first": [],
@@ -105,21 +112,26 @@ def kill(home, dice):
     return role
 
 
-def hold(home, dice):
+def kill_scheduler(home, dice):
+    home.stop(signal.SIGKILL)
+    return "standalone"
+
+
+def hold(home, dice, chance_of_kill=0.3):
     """Lets a fault last for a while. Sometimes a process dies meanwhile."""
     time.sleep(dice.uniform(0, 1))
-    victim = kill(home, dice) if dice.random() < 0.3 else None
+    victim = kill(home, dice) if dice.random() < chance_of_kill else None
     time.sleep(dice.uniform(0, 1))
     return f"with {victim} killed" if victim else "alone"
 
 
-def fill_disk(home, dice):
+def fill_disk(home, dice, chance_of_kill=0.3):
     ballast = home.path / "ballast"
     with contextlib.suppress(OSError), ballast.open("wb", buffering=0) as file:
         while True:
             file.write(bytes(1 << 16))
     try:
-        return hold(home, dice)
+        return hold(home, dice, chance_of_kill)
     finally:
         ballast.unlink()
 
@@ -139,16 +151,8 @@ def withhold_descriptors(home, dice):
     return outcome
 
 
-def set_clock(home, offset):
-    (home.out / "clock.new").write_text(f"{offset:+}")
-    (home.out / "clock.new").replace(home.out / "clock")
-
-
 def jump_clock(home, dice):
-    """Back and then further on, so that what waits for an instant always meets it.
-
-    libfaketime shifts Asio's monotonic deadlines too, and they are lost unless the offset is between -uptime and 0.
-    """
+    """Back and then further on, so that what waits for an instant always meets it."""
     offset = int((home.out / "clock").read_text())
     set_clock(home, offset - dice.choice([1, 60, int(time.monotonic() / 2)]))
     outcome = hold(home, dice)
@@ -156,7 +160,9 @@ def jump_clock(home, dice):
     return outcome
 
 
-FAULTS = {"kills": kill, "disk": fill_disk, "descriptors": withhold_descriptors, "clock": jump_clock}
+# These must not cost any task a try.
+HARMLESS = {"scheduler": kill_scheduler, "disk-alone": functools.partial(fill_disk, chance_of_kill=0)}
+FAULTS = {"kills": kill, "disk": fill_disk, "descriptors": withhold_descriptors, "clock": jump_clock} | HARMLESS
 
 
 def prepare(home, fault):
@@ -164,14 +170,7 @@ def prepare(home, fault):
     home.env["AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL"] = "1"
     if fault == "clock":
         set_clock(home, -int(time.monotonic() / 2))
-        home.env |= {
-            "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
-            "FAKETIME_TIMESTAMP_FILE": str(home.out / "clock"),
-            "FAKETIME_NO_CACHE": "1",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-            "FAKETIME_DISABLE_SHM": "1",
-            "NO_FAKE_STAT": "1",
-        }
+    home.run("pools", "set", "one", 1, "")
     home.write("storm.py", DAGS.replace("END", "None"))
 
 
@@ -189,7 +188,7 @@ def storm(home, dice, fault, count):
             promised.append(f"manual{len(promised)}")
             home.run("dags", "trigger", "storm", "--run-id", promised[-1], timeout=300)
         # Some kills don't wait for progress, and land in the start-up, or in the recovery from the last one.
-        if fault != "kills" or dice.random() < 0.7:
+        if fault not in ("kills", "scheduler") or dice.random() < 0.7:
             size = records.stat().st_size
             home.until(lambda size=size: records.stat().st_size > size or home.service.poll(), timeout=300)
         if strikes.total() == count:
@@ -219,17 +218,26 @@ def judge(records, run_ids):
     return sum(map(len, started.values()))
 
 
+def judge_callbacks(home, run_ids, may_be_killed):
+    home.until(lambda: not query(home, "SELECT 1 FROM callback WHERE state NOT IN ('success', 'failed')"))
+    # One whose own process is killed has been made, and has failed.
+    killed = query(home, "SELECT run_id FROM callback WHERE state = 'failed'") if may_be_killed else []
+    unmade = set(run_ids) - set(home.lines("called")) - {run_id for (run_id,) in killed}
+    assert not unmade, f"no callback in {unmade}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fault", choices=FAULTS)
     parser.add_argument("count", type=int)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    if options.fault == "disk" and "ETESIAN_TEST_OWN_MOUNTS" not in os.environ:
+    needs_own_disk = options.fault.startswith("disk")
+    if needs_own_disk and "ETESIAN_TEST_OWN_MOUNTS" not in os.environ:
         os.environ["ETESIAN_TEST_OWN_MOUNTS"] = "1"
         os.execvp("unshare", ["unshare", "--map-root-user", "--mount", sys.executable, *sys.argv])
     with scratch_home() as home:
-        if options.fault == "disk":
+        if needs_own_disk:
             subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", home.path], check=True)
             home.dags.mkdir()
         prepare(home, options.fault)
@@ -248,14 +256,18 @@ def main():
         states = "SELECT state, count(*) FROM run GROUP BY 1"
         home.until(lambda: query(home, states) == [("success", len(run_ids))] or time.sleep(1), timeout=600)
         tries = judge(home.lines("records"), run_ids)
+        judge_callbacks(home, run_ids, may_be_killed=options.fault not in HARMLESS)
+        if options.fault in HARMLESS:
+            retried = [line for line in home.lines("records") if not line.endswith(" 1")]
+            assert not retried, f"the fault cost tries: {retried}"
         assert not home.lines("wrong"), "a task was given wrong XComs"
         assert query(home, "PRAGMA integrity_check") == [("ok",)]
         home.stop()
         home.until(lambda: not home.processes())
-        if options.fault == "disk":
+        if needs_own_disk:
             subprocess.run(["umount", home.path], check=True)
         print(f"{options.fault}: {strikes.total()} {dict(strikes)}")
-        print(f"{len(run_ids)} runs, {len(run_ids) * len(PARENTS)} tasks, {tries} tries: every promise held")
+        print(f"{len(run_ids)} runs, {len(run_ids) * len(PARENTS)} tasks, {tries} tries: no fault")
 
 
 if __name__ == "__main__":

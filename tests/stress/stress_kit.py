@@ -29,6 +29,23 @@ def scratch_home():
     shutil.rmtree(root)
 
 
+def set_clock(home, offset):
+    """For the processes that are started after the first call, by libfaketime.
+
+    It shifts Asio's monotonic deadlines too, and they are lost unless the offset is between -uptime and 0.
+    """
+    (home.out / "clock.new").write_text(f"{offset:+}")
+    (home.out / "clock.new").replace(home.out / "clock")
+    home.env |= {
+        "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
+        "FAKETIME_TIMESTAMP_FILE": str(home.out / "clock"),
+        "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        "FAKETIME_DISABLE_SHM": "1",
+        "NO_FAKE_STAT": "1",
+    }
+
+
 def query(home, sql):
     with contextlib.closing(sqlite3.connect(f"file:{home.path}/etesian.db?mode=ro", uri=True, timeout=60)) as database:
         return database.execute(sql).fetchall()
