@@ -108,7 +108,7 @@ def fuzz(name, seconds):
         (folder / f"corpus/seed{number}").write_text(seed)
     sources = "".join(file.read_text() for layer in layers.split() for file in (ROOT / "src" / layer).iterdir())
     (folder / "words").write_text("\n".join(sorted(set(re.findall(r'"[\w.@%]{2,40}"', sources, re.ASCII)))))
-    flags = [f"-max_total_time={seconds}", "-max_len=4096", "-timeout=120", "-dict=words", "-print_final_stats=1"]
+    flags = [f"-max_total_time={seconds}", "-max_len=4096", "-timeout=10", "-dict=words", "-print_final_stats=1"]
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     with (folder / "log").open("w") as log:
         command = [BUILD / "bin/fuzzer", *flags, "corpus"]

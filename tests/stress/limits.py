@@ -57,9 +57,11 @@ CASES = {
     "3 GiB of YAML": (huge("d.yml"), ERRORS, "size limit of 64 MiB"),
     "3 GiB of C++": (huge("d.cpp"), ERRORS, "size limit of 64 MiB"),
     "3 GiB of .airflowignore": (huge(".airflowignore"), ERRORS, "size limit of 64 MiB"),
+    "3 GiB of settings": (huge("../airflow.cfg"), ERRORS, "size limit of 64 MiB"),
+    "3 GiB of Variables": (huge("v.json"), ["variables", "import", "dags/v.json"], "size limit of 64 MiB"),
     "9 MiB of YAML": (yaml("# padding\n" * 10**6), ERRORS, "8 MiB"),
-    "YAML 10,000 deep": (yaml("  params: " + "[" * 10_000), ERRORS, "100"),
-    "YAML aliases that double": (yaml(ALIASES), ERRORS, "1000000"),
+    "YAML 10,000 deep": (yaml("  params: " + "[" * 10_000), ERRORS, "nested over 100 deep"),
+    "YAML aliases that double": (yaml(ALIASES), ERRORS, "over 1000000 values"),
     "100,000 tasks in a ladder": (dag(LADDER), TEST, "100000 success"),
     "tasks without end": (dag("for n in itertools.count(): EmptyOperator(task_id=f't{n}')"), TEST, "over 250000 tasks"),
     "groups 500 deep": (dag(GROUPS), TEST, "1 success"),
@@ -82,7 +84,7 @@ CASES = {
     "a conf 5,000 deep": (in_task("pass"), [*TEST, "--conf", '{"a":' + "[" * 5000], "nested over 1000"),
     "a log line of 200 MiB": (in_task("for _ in range(200): print('x' * 2**20, end='')"), TEST, "1 success"),
     "a command of 200 KiB": (dag("BashOperator(task_id='a', bash_command='x' * 200_000)"), TEST, "too long"),
-    "an id of 251 letters": (dag("EmptyOperator(task_id='x' * 251)"), TEST, "250"),
+    "an id of 251 letters": (dag("EmptyOperator(task_id='x' * 251)"), TEST, "the limit is 250"),
     "a backfill of 28 million runs": (
         dag("pass", "schedule='* * * * *', start_date=datetime(1971, 1, 1)"),
         BACKFILL,
@@ -107,12 +109,13 @@ def main():
             set_up(home)
             # On a busy machine the import's time limit would come first.
             home.env["AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT"] = "0"
-            usage = os.wait4(home.spawn(*command, preexec_fn=cap, stdout=output, stderr=output).pid, 0)[2]
+            _, status, usage = os.wait4(home.spawn(*command, preexec_fn=cap, stdout=output, stderr=output).pid, 0)
             output.seek(max(0, output.seek(0, os.SEEK_END) - 2000))
             ending = output.read().decode(errors="replace")
         print(f"{name:32}{usage.ru_utime + usage.ru_stime:6.1f} CPU s{usage.ru_maxrss >> 10:6} MiB", flush=True)
-        if expected not in ending:
-            print(f"expected {expected!r} in:\n{ending}")
+        status = os.waitstatus_to_exitcode(status)
+        if expected not in ending or status not in ((0,) if expected.endswith(" success") else (1, 2)):
+            print(f"expected {expected!r}, and it exited with {status} after:\n{ending}")
             failed.append(name)
     assert not failed, failed
 

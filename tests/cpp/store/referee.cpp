@@ -124,8 +124,7 @@ void Referee::check_may_start(const Launch& launch) {
           task.task_id);
   if (launch.task->resume) return;
   check_upstream(launch);
-  // A backfill, which can take over a scheduled run, does not wait for what came before it.
-  if (task.depends_on_past && launch.run.run_type == RunType::Scheduled && !launch.run.backfill_id) check_past(launch);
+  if (task.depends_on_past && launch.run.run_type == RunType::Scheduled) check_past(launch);
 }
 
 void Referee::check_upstream(const Launch& launch) {
@@ -156,6 +155,9 @@ void Referee::check_past(const Launch& launch) {
       "run WHERE dag_id = ? AND logical_date < ? AND run_type <> 'manual' ORDER BY logical_date DESC LIMIT 1",
       launch.run.dag_id, launch.run.logical_date);
   if (!before) return;
+  // A backfill, which can take over a scheduled run, does not wait for what came before its range.
+  if (launch.run.backfill_id && before->position() < world_.store.backfill(*launch.run.backfill_id).value().from_date)
+    return;
   for (const TaskInstance& past : world_.store.instances(before->key(), launch.task->task_id)) {
     promise(is_finished(past.state) && !is_failure(past.state), "a task waits for its past", launch.run.key(),
             past.task_id);
