@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import math
 import os
 import re
 import statistics
@@ -14,7 +15,7 @@ from pathlib import Path
 from stress_kit import query, roles, scratch_home
 
 DAGS = """
-    import asyncio
+    import asyncio, os
     from datetime import datetime, timedelta
 
     from airflow.providers.standard.operators.bash import BashOperator
@@ -26,7 +27,7 @@ DAGS = """
     LAST = datetime(2024, 12, 31)
 
     def every(seconds):
-        return {"schedule": timedelta(seconds=seconds), "start_date": datetime(2024, 1, 1)}
+        return {"schedule": timedelta(seconds=seconds / int(os.environ["PACE"])), "start_date": datetime(2024, 1, 1)}
 
     class Timer(BaseTrigger):
         def __init__(self, seconds):
@@ -113,18 +114,27 @@ def client(home):
     return call
 
 
-def measure(home):
+def oldest(pids):
+    def start_of(pid):
+        with contextlib.suppress(OSError):
+            return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[19])
+        return math.inf
+
+    return min(pids, key=start_of)
+
+
+def measure(home, watched):
     found = roles(home)
     figures = {"processes": sum(map(len, found.values()))}
-    for role in ("standalone", "runner", "triggerer"):
-        with contextlib.suppress(OSError, KeyError):
-            pid = min(found[role])
-            figures[f"{role} KiB"] = int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
-            figures[f"{role} descriptors"] = len(os.listdir(f"/proc/{pid}/fd"))
+    for role, pid in watched.items():
+        assert pid in found[role], f"the {role} has ended, which would hide a leak"
+        figures[f"{role} KiB"] = int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+        figures[f"{role} descriptors"] = len(os.listdir(f"/proc/{pid}/fd"))
     return figures
 
 
-def soak(home, minutes):
+def soak(home, minutes, pace):
+    home.env["PACE"] = str(pace)
     home.write("dags.py", DAGS)
     home.write("edited.yml", EDITED.format(0))
     home.start()
@@ -132,6 +142,7 @@ def soak(home, minutes):
     home.finished_runs("mapped", timeout=300)
     home.finished_runs("filler", 366, timeout=300)
     call = client(home)
+    watched = {role: oldest(roles(home)[role]) for role in ("standalone", "runner", "triggerer", "python")}
     series = defaultdict(list)
     end, seconds = time.monotonic() + minutes * 60, 0
     while time.monotonic() < end:
@@ -141,18 +152,20 @@ def soak(home, minutes):
             call("api/v2/dags/consumer/dagRuns", {"logical_date": None})
         if seconds % 20 == 0:
             home.write("edited.yml", EDITED.format(seconds))
-        if seconds % 3 == 0:
-            for name, value in measure(home).items():
+        if seconds % (3 * pace) == 0:
+            for name, value in measure(home, watched).items():
                 series[name].append(value)
-        time.sleep(1)
+        time.sleep(1 / pace)
     return series
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--pace", type=int, default=1, help="do so many times the work in each minute")
+    options = parser.parse_args()
     with scratch_home() as home:
-        series = soak(home, parser.parse_args().minutes)
+        series = soak(home, options.minutes, options.pace)
         grown = []
         for name, values in series.items():
             size = len(values) // 6
