@@ -35,6 +35,13 @@ class Postgres:
         command = [PROGRAMS / "psql", "--no-psqlrc", "--no-align", "--tuples-only", "--quiet", self.url, "-c", sql]
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
 
+    def dump(self, file):
+        subprocess.run([PROGRAMS / "pg_dump", "--no-owner", "--file", file, self.url], check=True)
+
+    def restore(self, file):
+        command = [PROGRAMS / "psql", "--no-psqlrc", "--set", "ON_ERROR_STOP=1", "--file", file, self.url]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
     def close(self):
         with contextlib.suppress(subprocess.CalledProcessError):
             self.control("stop", "immediate")

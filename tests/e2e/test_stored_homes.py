@@ -1,8 +1,10 @@
 """Homes that releases have stored open whole, and their work goes on.
 
-`ETESIAN_RECORD=NAME pytest tests/e2e/test_stored_homes.py -k record` stores a new one. Never store an old one again.
+`ETESIAN_RECORD=NAME pytest tests/e2e/test_stored_homes.py -k record` stores a new one for each kind of database. Never
+store an old one again.
 """
 
+import contextlib
 import json
 import os
 import shutil
@@ -11,15 +13,18 @@ from pathlib import Path
 
 import pytest
 from api_kit import Api
+from postgres_kit import Postgres
 from service_kit import expect_all_succeed
 
 STORED = Path(__file__).parent / "stored_homes"
+DUMP = "postgres.sql"
 FAILED_RUN = "scheduled__2024-01-02T00:00:00+00:00"
 BILL = f"dags/billing/dagRuns/{FAILED_RUN}/taskInstances"
 COMMANDS = [
     "dags list-runs billing -o json",
     "dags list-runs release -o json",
     f"tasks states-for-dag-run billing {FAILED_RUN} -o json",
+    "dags list-runs assemble -o json",
     "callbacks list -o json",
     "approvals list -o json",
     "backfill list -o json",
@@ -33,16 +38,33 @@ PATHS = [
     f"{BILL}/post/tries",
     f"{BILL}/post/logs/1",
     f"{BILL}/customers/xcomEntries/return_value",
+    f"dags/billing/dagRuns/{FAILED_RUN}",
     "dags/report/assets/queuedEvents",
+    "assets/aliases",
 ]
 
 pytestmark = pytest.mark.sqlite_only
 
 
+@contextlib.contextmanager
+def on_postgres(home):
+    with contextlib.closing(Postgres()) as postgres:
+        home.env["AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"] = postgres.url
+        yield postgres
+
+
+def sign_in(home):
+    return Api(home, "ana", "a stored password")
+
+
 def contents(home):
-    api = Api(home, "ana", "a stored password")
-    return {words: json.loads(home.run(*words.split()).stdout) for words in COMMANDS} | {
-        path: api.get(path) for path in PATHS
+    api = sign_in(home)
+    (assembly,) = home.runs("assemble")
+    return {
+        **{words: json.loads(home.run(*words.split()).stdout) for words in COMMANDS},
+        **{path: api.get(path) for path in PATHS},
+        "what triggered a run": api.get(f"dags/assemble/dagRuns/{assembly['run_id']}/upstreamAssetEvents"),
+        "favorites": [dag["dag_id"] for dag in api.get("dags", is_favorite=True)["dags"]],
     }
 
 
@@ -55,15 +77,25 @@ def as_far_as_known(found, known):
     return found
 
 
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
 @pytest.mark.parametrize("archive", sorted(STORED.glob("*.tar.xz")), ids=lambda path: path.name)
-def test_a_stored_home_opens_whole_and_goes_on(home, archive):
+def test_a_stored_home_opens_whole_and_goes_on(cleanup, home, archive):
     shutil.unpack_archive(archive, home.path)
+    if (home.path / DUMP).exists():
+        cleanup.enter_context(on_postgres(home)).restore(home.path / DUMP)
     shutil.copytree(STORED / "dags", home.dags, dirs_exist_ok=True)
     home.start(env={"MENDED": "yes"})
     home.run("dags", "list")
     known = json.loads(archive.with_suffix("").with_suffix(".json").read_text(encoding="utf-8"))
     assert as_far_as_known(contents(home), known) == known
 
+    expect_all_succeed(home, "overnight")
+    assert home.lines("repaired") == ["歯車 2024-01-02T00:00:00+00:00"]
     home.run("approvals", "respond", "release", "waiting", "approve", "Approve")
     expect_all_succeed(home, "release")
     assert home.lines("shipped") == ["7 青"]
@@ -72,7 +104,9 @@ def test_a_stored_home_opens_whole_and_goes_on(home, archive):
 
 
 @pytest.mark.skipif("ETESIAN_RECORD" not in os.environ, reason="only to store a new home")
-def test_record(home):
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_record(cleanup, home, database):
+    postgres = cleanup.enter_context(on_postgres(home)) if database == "postgres" else None
     shutil.copytree(STORED / "dags", home.dags, dirs_exist_ok=True)
     home.run("pools", "set", "narrow", "1", "One at a time")
     home.run("variables", "set", "colour", "青")
@@ -82,13 +116,27 @@ def test_record(home):
     home.finished_runs("billing", 3)
     home.run("backfill", "create", "--dag-id", "billing", "--from-date", "2023-12-31", "--to-date", "2023-12-31")
     home.run("dags", "trigger", "release", "-r", "waiting", "-c", '{"n": 7}')
+    home.run("dags", "trigger", "overnight", "-r", "waiting")
     home.finished_runs("billing", 4)
+    home.finished_runs("assemble")
+    waiting = {"deliver": "success", "poll": "up_for_reschedule", "defer": "deferred"}
+    home.until(lambda: home.states("overnight") == waiting)
     home.until(lambda: home.states("release")["approve"] == "deferred")
     home.until(lambda: home.rows("callbacks", "list", "--state", "failed"))
 
-    name = os.environ["ETESIAN_RECORD"]
+    api = sign_in(home)
+    api.post("dags/billing/favorite")
+    api.patch(f"dags/billing/dagRuns/{FAILED_RUN}", {"note": "経理に連絡済み"})
+
+    name = f"{os.environ['ETESIAN_RECORD']}-{database}"
     (STORED / f"{name}.json").write_text(json.dumps(contents(home), ensure_ascii=False, indent=1) + "\n", "utf-8")
     assert home.stop() == 0
+    if postgres:
+        postgres.dump(home.path / DUMP)
     with tarfile.open(STORED / f"{name}.tar.xz", "x:xz") as archive:
-        for path in [*home.path.glob("etesian.db*"), home.path / "etesian.key", home.path / "logs"]:
+        for path in [
+            *home.path.glob(DUMP if postgres else "etesian.db*"),
+            home.path / "etesian.key",
+            home.path / "logs",
+        ]:
             archive.add(path, path.name)
