@@ -48,7 +48,7 @@ Hold Holds::of_slot(Core::ActiveRun& run, int index) {
   }
   if (!slot.offered && task.length && verdict.next == Next::Run) {
     const TaskInstance& unmapped = run.slots[slot.position].record;
-    if (unmapped.attempt_id) return {Holdup::Upstream, {subject_of(unmapped)}};
+    if (unmapped.attempt_id) return {Holdup::UnmappedTry, {subject_of(unmapped)}};
     Names unfinished;
     core_.measure(run, *task.length, unfinished);
     std::vector<int> sources;

@@ -17,6 +17,8 @@ enum class Holdup {
   Upstream,
   Setup,
   MapLength,
+  /// Its own try from before an edit made it a mapped task.
+  UnmappedTry,
   Callbacks,
   Past,
   PastDownstream,
@@ -43,6 +45,7 @@ constexpr auto names_of(Holdup) {
                                           "upstream",
                                           "setup",
                                           "map_length",
+                                          "unmapped_try",
                                           "callbacks",
                                           "depends_on_past",
                                           "wait_for_downstream",

@@ -131,6 +131,8 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
       return waiting("waits for its setup ");
     case Holdup::MapLength:
       return waiting("is mapped over the result of ");
+    case Holdup::UnmappedTry:
+      return waiting("became a mapped task during a try, and waits for the end of ");
     case Holdup::Past:
     case Holdup::PastDownstream:
       return waiting(fmt::format("waits ({}) for ", reason.code));
