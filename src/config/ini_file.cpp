@@ -30,8 +30,12 @@ std::string_view take_line(std::string_view& text) {
 void interpolate(const IniFile::Section& section, std::string_view raw, int depth, std::string& result) {
   constexpr int deepest = 10;
   constexpr size_t longest = 1 << 20;
-  if (depth > deepest || result.size() > longest) {
-    throw Failure("its %(name)s references never end", "remove the reference that leads back to it");
+  if (depth > deepest) {
+    throw Failure("its %(name)s references go over 10 levels deep",
+                  "remove any that leads back to it, or write one out");
+  }
+  if (result.size() > longest) {
+    throw Failure("its %(name)s references make it longer than 1 MiB", "refer to fewer or shorter values");
   }
   for (size_t at = raw.find('%'); at != std::string_view::npos; at = raw.find('%')) {
     result += raw.substr(0, at);
