@@ -11,8 +11,12 @@ namespace etesian {
 namespace {
 
 /// An answer must fit in one message, even if every byte needs escaping.
+constexpr size_t most_in_answer = size_t{240} << 20;
+/// A page of results is cut short here, so that going through large ones never meets the limit.
+constexpr size_t enough_for_page = size_t{16} << 20;
+
 void check_size(size_t bytes) {
-  if (bytes > size_t{240} << 20) throw Failure("those XComs are over 240 MiB together; pull fewer at a time");
+  if (bytes > most_in_answer) throw Failure("those XComs are over 240 MiB together; pull fewer at a time");
 }
 
 void append(Secrets& secrets, const Secrets& more) { secrets.insert(secrets.end(), more.begin(), more.end()); }
@@ -54,7 +58,9 @@ Json Requests::value_for(const std::string& method, const Json& request, Secrets
   if (method == "dag.get") return describe_dag(text("dag_id"));
   if (method.starts_with("schedule.")) return answer_schedule_request(request, clock_now());
   if (method == "xcom.results") {
-    Names texts = store_.results(request.get<XComQuery>(), member_or(request, "offset", 0));
+    auto query = request.get<XComQuery>();
+    query.enough = query.limit < 0 ? most_in_answer : enough_for_page;
+    Names texts = store_.results(query, member_or(request, "offset", 0));
     size_t bytes = 0;
     for (const std::string& one : texts) check_size(bytes += one.size());
     return texts;
@@ -69,9 +75,11 @@ Json Requests::value_for(const std::string& method, const Json& request, Secrets
     return files;
   }
   if (method == "xcom.get") {
+    auto query = request.get<XComQuery>();
+    query.enough = most_in_answer;
     Json rows = Json::array();
     size_t bytes = 0;
-    for (XCom& xcom : store_.find_xcoms(request.get<XComQuery>())) {
+    for (XCom& xcom : store_.find_xcoms(query)) {
       check_size(bytes += xcom.value.size());
       rows.push_back({{"run_id", xcom.run_id},
                       {"task_id", xcom.task_id},

@@ -103,7 +103,7 @@ class Database {
     return rows;
   }
 
-  /// As `all`, a row at a time.
+  /// As `all`, a row at a time. A visitor that returns false gets no more.
   template <class T, class Visit, class... Values>
   void each(const std::string& sql, const Visit& visit, const Values&... values) {
     Statement statement(driver_->prepare(query_for<T>(sql)));
@@ -115,7 +115,11 @@ class Database {
       } else {
         statement.read(row);
       }
-      visit(row);
+      if constexpr (std::is_void_v<decltype(visit(row))>) {
+        visit(row);
+      } else if (!visit(row)) {
+        return;
+      }
     }
   }
 

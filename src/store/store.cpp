@@ -220,8 +220,14 @@ std::vector<XCom> Store::find_xcoms(const XComQuery& query) {
   if (query.key) sql += " AND \"key\" = ?5";
   sql +=
       " ORDER BY (SELECT position FROM run WHERE dag_id = ?1 AND run_id = xcom.run_id) DESC, pushed_at DESC LIMIT ?7";
-  return database_.all<XCom>(sql, query.dag_id, query.run_id, query.task_id, query.map_index, query.key, test_runs_,
-                             query.limit);
+  std::vector<XCom> found;
+  size_t bytes = 0;
+  const auto keep = [&](XCom& xcom) {
+    return (bytes += found.emplace_back(std::move(xcom)).value.size()) <= query.enough;
+  };
+  database_.each<XCom>(sql, keep, query.dag_id, query.run_id, query.task_id, query.map_index, query.key, test_runs_,
+                       query.limit);
+  return found;
 }
 
 long long Store::count_results(const RunKey& run, const std::string& task_id, const std::string& key) {
@@ -234,10 +240,16 @@ long long Store::count_results(const RunKey& run, const std::string& task_id, co
 }
 
 Names Store::results(const XComQuery& query, int offset) {
-  return database_.all<std::string>(
+  Names found;
+  size_t bytes = 0;
+  const auto keep = [&](std::string& text) {
+    return (bytes += found.emplace_back(std::move(text)).size()) <= query.enough;
+  };
+  database_.each<std::string>(
       "SELECT value FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index >= 0 AND \"key\" = ?"
       " ORDER BY map_index LIMIT ? OFFSET ?",
-      query.dag_id, query.run_id, query.task_id, query.key, query.limit, offset);
+      keep, query.dag_id, query.run_id, query.task_id, query.key, query.limit, offset);
+  return found;
 }
 
 void Store::put_xcom(const XCom& xcom) { database_.put("xcom", xcom); }

@@ -49,6 +49,8 @@ struct XComQuery {
   std::optional<std::string> key;
   bool include_prior_dates = false;
   int limit = -1;
+  /// The reading stops with the value that takes them past so many bytes.
+  size_t enough = SIZE_MAX;
 };
 BOOST_DESCRIBE_STRUCT(XComQuery, (), (dag_id, run_id, task_id, map_index, key, include_prior_dates, limit))
 

@@ -106,6 +106,25 @@ def test_results_can_be_mapped_again_returned_and_read_in_pages(home):
     assert home.lines("notes") == ["[4, 8, 12, 16, 20]"]
 
 
+def test_a_page_of_large_results_is_cut_short_and_none_is_lost(home):
+    write(
+        home,
+        """
+        @task(show_return_value_in_logs=False)
+        def large(x):
+            return str(x) * (9 << 20)
+
+        @task
+        def total(values):
+            note([len(values._read(0, 100)), *(value[0] for value in values)])
+
+        total(large.expand(x=items()))
+        """,
+    )
+    home.run("dags", "test", "mapped")
+    assert home.lines("notes") == ["[2, '1', '2', '3']"]
+
+
 def test_each_instance_has_its_own_retries_callbacks_and_label(home):
     write(
         home,

@@ -50,6 +50,9 @@ for n in range(500):
 EmptyOperator(task_id="a", task_group=group)"""
 ALIASES = "x-0: &a0 [1]\n" + "".join(f"x-{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 WIDE = "Variable.set('v', dict.fromkeys(map(str, range(10**6))), serialize_json=True); Variable.get('v')"
+PARTS = "parts = task(lambda n: 'x' * (3 << 20), task_id='p', show_return_value_in_logs=False).expand(n=[0] * 90)\n"
+CONDITION = "functools.reduce(lambda c, n: (c | Asset(f'a{n}')) & Asset(f'b{n}'), range(5000), Asset('a'))"
+REFERENCES = "[x]\nk0 = y\n" + "".join(f"k{n + 1} = {f'%(k{n})s' * 100}\n" for n in range(9))
 BACKFILL = ["backfill", "create", "--dag-id", "d", "--from-date", "1971-01-01", "--to-date", "2024-01-01"]
 # What is set up, the command, and what the end of its output must say.
 CASES = {
@@ -59,6 +62,11 @@ CASES = {
     "3 GiB of .airflowignore": (huge(".airflowignore"), ERRORS, "size limit of 64 MiB"),
     "3 GiB of settings": (huge("../airflow.cfg"), ERRORS, "size limit of 64 MiB"),
     "3 GiB of Variables": (huge("v.json"), ["variables", "import", "dags/v.json"], "size limit of 64 MiB"),
+    "settings that multiply": (
+        lambda home: home.write("../airflow.cfg", REFERENCES),
+        ["config", "get-value", "x", "k9"],
+        "1 MiB",
+    ),
     "9 MiB of YAML": (yaml("# padding\n" * 10**6), ERRORS, "8 MiB"),
     "YAML 10,000 deep": (yaml("  params: " + "[" * 10_000), ERRORS, "nested over 100 deep"),
     "YAML aliases that double": (yaml(ALIASES), ERRORS, "over 1000000 values"),
@@ -77,10 +85,21 @@ CASES = {
     ),
     "an XCom of 60 MiB": (in_task("return 'x' * (60 << 20)"), TEST, "1 success"),
     "an XCom of 65 MiB": (in_task("return 'x' * (65 << 20)"), TEST, "size limit is 64 MiB"),
+    "a loop over 270 MiB": (
+        dag(PARTS + "task(lambda all: sum(map(len, all)), task_id='t')(parts)"),
+        TEST,
+        "91 success",
+    ),
+    "a pull of 270 MiB": (
+        dag(PARTS + "parts >> task(lambda ti: ti.xcom_pull('p'), task_id='t')()"),
+        TEST,
+        "over 240 MiB",
+    ),
     "an XCom 100 deep": (in_task("return nested(100)"), TEST, "1 success"),
     "an XCom 100,000 deep": (in_task("return nested(100_000)"), TEST, "RecursionError"),
     "a Variable of 10^6 keys": (in_task(WIDE), TEST, "1 success"),
     "a Variable of 300 MiB": (in_task("Variable.set('v', 'x' * (300 << 20))"), TEST, "size limit of 64 MiB"),
+    "assets 10,000 deep": (dag("pass", f"schedule={CONDITION}"), ERRORS, "RecursionError"),
     "a conf 5,000 deep": (in_task("pass"), [*TEST, "--conf", '{"a":' + "[" * 5000], "nested over 1000"),
     "a log line of 200 MiB": (in_task("for _ in range(200): print('x' * 2**20, end='')"), TEST, "1 success"),
     "a command of 200 KiB": (dag("BashOperator(task_id='a', bash_command='x' * 200_000)"), TEST, "too long"),
@@ -89,6 +108,13 @@ CASES = {
         dag("pass", "schedule='* * * * *', start_date=datetime(1971, 1, 1)"),
         BACKFILL,
         "more than 100000 runs",
+    ),
+    "a backfill of 19 million tasks": (
+        dag(
+            "for n in range(1000): EmptyOperator(task_id=f't{n}')", "schedule='@daily', start_date=datetime(1971, 1, 1)"
+        ),
+        BACKFILL,
+        "more than 2000000 task instances",
     ),
 }
 

@@ -79,9 +79,10 @@ class Results(LazySequence):
         return self.item(ti.map_index) if text is None else serialization.loads(text)
 
     def __iter__(self) -> Iterator[Any]:
-        offset = 0
-        while offset < len(self) and (page := self._read(offset, _PAGE)):
-            offset += len(page)
+        offset, limit = 0, _PAGE
+        while offset < len(self) and (page := self._read(offset, limit)):
+            # The engine cuts a page of large results short, and PostgreSQL would send it the rest each time.
+            offset, limit = offset + len(page), min(_PAGE, 2 * len(page))
             yield from page
 
     def _read(self, offset: int, limit: int) -> list[Any]:
