@@ -10,6 +10,14 @@
 #include "config/user_json.hpp"
 
 namespace etesian {
+namespace {
+
+std::string json_escaped(const std::string& text) {
+  const std::string quoted = to_python_text(text);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+}  // namespace
 
 SecretRules::SecretRules(const Settings& settings)
     : shortest_(static_cast<size_t>(std::max(1LL, settings.integer("logging", "min_length_masked_secret")))) {
@@ -35,10 +43,8 @@ void SecretRules::keep(const std::string& secret, Secrets& found) const {
   // Masking the stock password would blot out every path and module name.
   if (static_cast<size_t>(letters) < shortest_ || lower(text) == "airflow") return;
 
-  const std::string quoted = to_python_text(text);
   const size_t first = found.size();
-  for (const std::string& form :
-       {text, percent_encode(text), percent_encode(text, "/"), quoted.substr(1, quoted.size() - 2)}) {
+  for (const std::string& form : {text, percent_encode(text), percent_encode(text, "/"), json_escaped(text)}) {
     if (std::ranges::count(std::span(found).subspan(first), form) == 0) found.push_back(form);
   }
 }
@@ -157,6 +163,13 @@ std::string Masker::mask(std::string_view text) const { return mask_part(text, 0
 
 std::string Masker::mask_part(std::string_view text, size_t begin, size_t end) const {
   return mask_up_to(text, end, begin);
+}
+
+Secrets Masker::found_in(std::string_view json) const {
+  Secrets found;
+  std::ranges::copy_if(secrets_, std::back_inserter(found),
+                       [&](const std::string& secret) { return json.find(json_escaped(secret)) != json.npos; });
+  return found;
 }
 
 size_t Masker::longest() const {

@@ -65,6 +65,8 @@ class Masker {
   /// `longest()` bytes further on that side.
   [[nodiscard]] std::string mask_part(std::string_view text, size_t begin, size_t end) const;
   [[nodiscard]] size_t longest() const;
+  /// The secrets that the strings of a JSON text hold, as Python writes it.
+  [[nodiscard]] Secrets found_in(std::string_view json) const;
 
  private:
   [[nodiscard]] size_t start_of_unfinished(std::string_view text) const;

@@ -41,7 +41,7 @@ constexpr auto names_of(Awaited) {
   return std::to_array<std::string_view>({"time", "file", "external", "run", "trigger", "approval"});
 }
 
-/// How a try goes on after a wait. `kwargs`, `arguments` and `event` are JSON text.
+/// How a try goes on after a wait. `kwargs`, `arguments`, `secrets` and `event` are JSON text.
 struct Deferral {
   std::string method, kwargs = "{}";
   /// The trigger's.
@@ -49,8 +49,10 @@ struct Deferral {
   std::optional<Duration> timeout;
   /// What the method is given after a wait that the engine does itself.
   std::string event = "null";
+  /// Those among `arguments`, which the trigger's log must mask, however long after the task it runs.
+  std::optional<std::string> secrets;
 };
-BOOST_DESCRIBE_STRUCT(Deferral, (), (method, kwargs, classpath, arguments, timeout, event))
+BOOST_DESCRIBE_STRUCT(Deferral, (), (method, kwargs, classpath, arguments, timeout, event, secrets))
 
 /// What a sensor waits for; docs/protocol.md says which members go with which kind.
 struct Condition {

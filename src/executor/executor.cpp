@@ -53,8 +53,9 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
   try {
     // Providers put passwords and tokens among them.
     if (outcome.wait && outcome.wait->kind == Awaited::Trigger) {
-      std::string& arguments = outcome.wait->deferral.value().arguments;
-      arguments = kit_.store.vault().seal(arguments);
+      Deferral& deferral = outcome.wait->deferral.value();
+      deferral.arguments = kit_.store.vault().seal(deferral.arguments);
+      if (deferral.secrets) deferral.secrets = kit_.store.vault().seal(*deferral.secrets);
     }
   } catch (const std::exception& error) {
     outcome = {Ending::Failed, fmt::format("the trigger's arguments cannot be stored: {}", error.what())};
@@ -79,9 +80,12 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   // What was loaded can stand in for an import only while a new import would give the same.
   const DagFile file = kit_.loader.file_of(*launch.dag);
   if (is_trigger(launch.attempt_id)) {
-    // The task may have passed a secret to its trigger.
-    Json order = order_for(launch, secrets_.all());
     const Deferral deferral = Json::parse(launch.task->wait.value()).get<Condition>().deferral.value();
+    const Json passed_on =
+        Json::parse(deferral.secrets ? kit_.store.vault().open(*deferral.secrets, "the trigger's arguments") : "[]",
+                    nullptr, false);
+    Json order = order_for(launch, SecretRules(kit_.settings).in_value(passed_on, std::nullopt));
+    for (const std::string& secret : secrets_.all()) order["mask"].push_back(secret);
     order["trigger"] = python_job("trigger", launch, file.path);
     order["trigger"].update({{"classpath", deferral.classpath},
                              {"arguments", kit_.store.vault().open(deferral.arguments, "the trigger's arguments")}});

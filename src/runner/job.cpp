@@ -92,6 +92,10 @@ void Job::finish(Json result) {
     if (!result.contains(kind)) continue;
     for (Json& diagnostic : result[kind]) std::ranges::for_each(diagnostic, mask);
   }
+  if (const Json::json_pointer at("/wait/deferral/arguments"); result.contains(at) && result[at].is_string()) {
+    const Secrets passed_on = log_->masker.found_in(result[at].get_ref<const std::string&>());
+    if (!passed_on.empty()) result[at.parent_pointer()]["secrets"] = to_text(passed_on);
+  }
   if (!rendered_.is_null()) result["rendered"] = safe_to_show(std::move(rendered_), log_->masker, shop_.settings);
   result["ended_at"] = clock_now();
   result_ = std::move(result);

@@ -36,8 +36,10 @@ long long reseal_triggers(Store& store) {
   for (TaskInstance& task : database.all<TaskInstance>("task_instance WHERE state = 'deferred' AND wait IS NOT NULL")) {
     auto condition = Json::parse(task.wait.value()).get<Condition>();
     if (condition.kind != Awaited::Trigger) continue;
-    std::string& arguments = condition.deferral.value().arguments;
-    arguments = vault.seal(vault.open(arguments, fmt::format("the trigger of task '{}'", task.task_id)));
+    Deferral& deferral = condition.deferral.value();
+    const std::string what = fmt::format("the trigger of task '{}'", task.task_id);
+    deferral.arguments = vault.seal(vault.open(deferral.arguments, what));
+    if (deferral.secrets) deferral.secrets = vault.seal(vault.open(*deferral.secrets, what));
     task.wait = to_text(condition);
     database.put("task_instance", task);
     ++count;

@@ -265,6 +265,33 @@ def test_a_deferral_survives_a_kill(home, victim):
     assert sorted(home.lines("resumed")) == ["a on try 1", "b on try 1"]
 
 
+def test_a_secret_that_a_task_gave_its_trigger_is_masked_after_a_restart_and_a_new_key(home):
+    body = """
+        from airflow.sdk import Variable
+
+        class Passes(Defer):
+            def execute(self, context):
+                self.gate = {"value": Variable.get("db_password"), "first": "print('login', value); note('in', 1)"}
+                super().execute(context)
+
+        Passes(task_id="a")
+    """
+    write_dag(home, body)
+    home.run("variables", "set", "db_password", 'hunter"鍵2222')
+    start_run(home)
+    home.until(lambda: home.lines("in"))
+    home.kill_all()
+    home.env["AIRFLOW__CORE__FERNET_KEY"] = "a-new-key-that-is-long-enough-to-be-taken"
+    home.run("rotate-fernet-key")
+    (home.path / "etesian.key").unlink()
+    release(home)
+    home.start()
+    expect_all_succeed(home, "d")
+    log = log_of(home, "a")
+    assert "login ***" in log
+    assert "hunter" not in log
+
+
 def test_an_event_that_the_scheduler_never_heard_is_kept(home):
     write_dag(home, 'Defer(task_id="t")')
     start_run(home)
