@@ -1,6 +1,7 @@
 #include "config/secrets.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <span>
 #include <unordered_set>
@@ -12,9 +13,9 @@
 namespace etesian {
 namespace {
 
-std::string json_escaped(const std::string& text) {
+std::array<std::string, 4> spellings_of(const std::string& text) {
   const std::string quoted = to_python_text(text);
-  return quoted.substr(1, quoted.size() - 2);
+  return {text, percent_encode(text), percent_encode(text, "/"), quoted.substr(1, quoted.size() - 2)};
 }
 
 }  // namespace
@@ -44,7 +45,7 @@ void SecretRules::keep(const std::string& secret, Secrets& found) const {
   if (static_cast<size_t>(letters) < shortest_ || lower(text) == "airflow") return;
 
   const size_t first = found.size();
-  for (const std::string& form : {text, percent_encode(text), percent_encode(text, "/"), json_escaped(text)}) {
+  for (const std::string& form : spellings_of(text)) {
     if (std::ranges::count(std::span(found).subspan(first), form) == 0) found.push_back(form);
   }
 }
@@ -167,8 +168,9 @@ std::string Masker::mask_part(std::string_view text, size_t begin, size_t end) c
 
 Secrets Masker::found_in(std::string_view json) const {
   Secrets found;
+  const auto occurs = [&](const std::string& form) { return json.find(form) != std::string_view::npos; };
   std::ranges::copy_if(secrets_, std::back_inserter(found),
-                       [&](const std::string& secret) { return json.find(json_escaped(secret)) != json.npos; });
+                       [&](const std::string& secret) { return std::ranges::any_of(spellings_of(secret), occurs); });
   return found;
 }
 

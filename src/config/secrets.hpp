@@ -65,7 +65,7 @@ class Masker {
   /// `longest()` bytes further on that side.
   [[nodiscard]] std::string mask_part(std::string_view text, size_t begin, size_t end) const;
   [[nodiscard]] size_t longest() const;
-  /// The secrets that the strings of a JSON text hold, as Python writes it.
+  /// The secrets that a JSON text holds, in any of the spellings that are masked.
   [[nodiscard]] Secrets found_in(std::string_view json) const;
 
  private:

@@ -69,6 +69,13 @@ TEST(Masker, HoldsBackOnlyWhatMayBeASecret) {
   EXPECT_EQ(masker.finish(), "hunt");
 }
 
+TEST(Masker, FindsItsSecretsInJsonHoweverTheyAreSpelt) {
+  Masker masker;
+  masker.add({"absent", "p@ss/word", "say \"hi\""});
+  EXPECT_EQ(masker.found_in(R"({"uri": "x://u:p%40ss%2Fword@h", "a": "say \"hi\""})"),
+            (Secrets{"p@ss/word", "say \"hi\""}));
+}
+
 TEST(RecentSecrets, KeepsThoseMetLast) {
   const struct {
     const char* story;
