@@ -69,7 +69,9 @@ void load_related_dags(Workspace& workspace, const Dag& dag) {
 /// Runs that a test triggers are real ones, for the service to run.
 auto submit_to_service(Workspace& workspace) {
   return [&workspace](const Order& order, const std::function<void(const Answer&)>& then) {
-    const Answer answer = post_order(order, workspace.store(), workspace.settings());
+    Answer answer = post_order(order, workspace.store(), workspace.settings());
+    // The task would wait for a load that no one is there to do.
+    if (answer.code == "dag_loading" && !workspace.service_is_up()) answer.code = "refused";
     if (!answer.refusal) warn_if_service_is_down(workspace);
     then(answer);
   };

@@ -120,7 +120,14 @@ void Settings::check() {
   throw Failure(problems.front());
 }
 
+Settings Settings::observed_by(Observer observer) const {
+  Settings copy = *this;
+  copy.observer_ = std::move(observer);
+  return copy;
+}
+
 std::optional<Settings::Given> Settings::given(std::string_view section, std::string_view key) const {
+  if (observer_) observer_(section, key);
   using enum Given::Form;
   constexpr std::pair<Given::Form, std::string_view> forms[] = {{Value, ""}, {Command, "_cmd"}, {Secret, "_secret"}};
   const std::string lower_section = lower(section);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -22,6 +23,10 @@ class Settings {
  public:
   /// Throws a Failure for a file that cannot be parsed, a bad value, or a setting that etesian would not honour.
   explicit Settings(Environment environment);
+
+  using Observer = std::function<void(std::string_view section, std::string_view key)>;
+  /// A copy that tells of each setting that is read from it.
+  [[nodiscard]] Settings observed_by(Observer observer) const;
 
   /// Absolute; it may not exist yet.
   [[nodiscard]] const Path& home() const { return home_; }
@@ -72,6 +77,7 @@ class Settings {
   Path home_;
   IniFile file_;
   Path database_file_;
+  Observer observer_;
 };
 
 }  // namespace etesian

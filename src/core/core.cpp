@@ -147,7 +147,7 @@ void Core::refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload) {
     schedules_.erase(dag_id);
     return;
   }
-  const auto essence = [](const DagStatus& of) { return std::tie(of.version, of.is_active, of.is_paused); };
+  const auto essence = [](const DagStatus& of) { return std::tuple(of.version, of.is_current(), of.is_paused); };
   const bool differs = essence(*status) != essence(schedule.status);
   if (differs) {
     for (const long long serial : schedule.runs) to_reload.insert(runs_.at(serial).record.key());
@@ -185,7 +185,7 @@ void Core::load(Run record) {
     found->second.runs.insert(run.serial);
     const auto backfill = run.record.backfill_id ? history_.backfill(*run.record.backfill_id) : std::nullopt;
     const DagStatus& status = found->second.status;
-    run.on_hold = !status.is_active || (status.is_paused && !(backfill && backfill->ignores_pause));
+    run.on_hold = !status.is_current() || (status.is_paused && !(backfill && backfill->ignores_pause));
   }
 
   run.slots.resize(run.dag->tasks.size());

@@ -96,7 +96,7 @@ void Core::review_dag(const std::string& dag_id) {
   if (schedule.wake_at) dag_timers_.erase({*schedule.wake_at, dag_id});
   schedule.wake_at.reset();
   std::vector<Backfill> backfills = history_.unfinished_backfills(dag_id);
-  if (!schedule.status.is_active || (schedule.status.is_paused && backfills.empty())) return;
+  if (!schedule.status.is_current() || (schedule.status.is_paused && backfills.empty())) return;
   const DagPtr dag = history_.dag(dag_id);
 
   if (std::exchange(schedule.has_new_failure, false) && dag->max_consecutive_failed_runs > 0) {

@@ -28,7 +28,7 @@ Hold Holds::of_slot(Core::ActiveRun& run, int index) {
   const TaskInstance& record = slot.record;
   if (slot.held_until) return {.cause = Holdup::Callbacks, .until = slot.held_until};
   if (record.wait) return {Holdup::Waiting};
-  if (run.on_hold) return {core_.schedules_.at(record.dag_id).status.is_active ? Holdup::Paused : Holdup::NotLoaded};
+  if (run.on_hold) return {core_.schedules_.at(record.dag_id).status.is_current() ? Holdup::Paused : Holdup::NotLoaded};
   if (record.not_before > core_.now_) {
     return {.cause = record.state == TaskState::UpForRetry ? Holdup::Retry : Holdup::Reschedule,
             .until = record.not_before};
@@ -127,7 +127,7 @@ Hold Holds::of_run(const Run& run) {
   if (schedule == core_.schedules_.end()) return {};
   const DagStatus& status = schedule->second.status;
   const auto backfill = run.backfill_id ? core_.history_.backfill(*run.backfill_id) : std::nullopt;
-  if (!status.is_active) return {Holdup::NotLoaded};
+  if (!status.is_current()) return {Holdup::NotLoaded};
   if (status.is_paused && !(backfill && backfill->ignores_pause)) return {Holdup::Paused};
   if (backfill && backfill->is_paused) return {Holdup::BackfillPaused};
   if (const Instant due = std::max(run.run_after, run.position()); due > core_.now_) {
@@ -143,7 +143,7 @@ Hold Holds::of_run(const Run& run) {
 Hold Holds::of_schedule(const Dag& dag) {
   const auto schedule = core_.schedules_.find(dag.dag_id);
   if (schedule == core_.schedules_.end()) return {};
-  if (!schedule->second.status.is_active) return {Holdup::NotLoaded};
+  if (!schedule->second.status.is_current()) return {Holdup::NotLoaded};
   if (schedule->second.status.is_paused) return {Holdup::Paused};
   const int limit = dag.timetable->waits_for_active_runs() ? std::min(dag.max_active_runs, 1) : dag.max_active_runs;
   if (core_.has_room(schedule->second, limit)) return {};

@@ -66,7 +66,12 @@ struct Clerk {
   }
 
   DagPtr active_dag(const std::string& dag_id) {
-    if (const DagStatus status = status_of(dag_id); !status.is_active) {
+    const DagStatus status = status_of(dag_id);
+    if (status.is_suspended) {
+      refuse_order(fmt::format("DAG '{}' has yet to be loaded again from {}", dag_id, status.file),
+                   "start the scheduler", "dag_loading");
+    }
+    if (!status.is_active) {
       refuse_order(fmt::format("DAG '{}' is no longer loaded from {}", dag_id, status.file),
                    "see `etesian dags list-import-errors`", "dag_not_found");
     }

@@ -186,6 +186,9 @@ struct DagStatus {
   std::string version;
   /// False once its file is gone, fails to load, or no longer defines it.
   bool is_active = true;
+  /// Its file changed while the service was down, and has yet to be loaded again. It is listed, and defines its
+  /// assets, but no run is made and no task starts by what may be an old definition.
+  bool is_suspended = false;
   bool is_paused = false;
   /// The interval of the last run that the schedule called for. It outlives that run, so `db clean` repeats nothing.
   std::optional<Instant> last_interval_start, last_interval_end;
@@ -193,14 +196,15 @@ struct DagStatus {
   std::optional<ScheduledRun> foreseen;
   std::optional<Diagnostic> timetable_error;
 
+  [[nodiscard]] bool is_current() const { return is_active && !is_suspended; }
   [[nodiscard]] std::optional<Interval> last_interval() const {
     if (!last_interval_start || !last_interval_end) return std::nullopt;
     return Interval{*last_interval_start, *last_interval_end};
   }
 };
 BOOST_DESCRIBE_STRUCT(DagStatus, (),
-                      (dag_id, file, version, is_active, is_paused, last_interval_start, last_interval_end, foreseen,
-                       timetable_error))
+                      (dag_id, file, version, is_active, is_suspended, is_paused, last_interval_start,
+                       last_interval_end, foreseen, timetable_error))
 
 struct Pool {
   std::string name;

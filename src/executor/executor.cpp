@@ -12,7 +12,7 @@
 #include "executor/native_fields.hpp"
 #include "executor/programs.hpp"
 #include "executor/timetables.hpp"
-#include "loader/yaml_front_end.hpp"
+#include "process/python.hpp"
 #include "store/approvals.hpp"
 
 namespace etesian {
@@ -335,10 +335,19 @@ void Executor::trigger(const Asker& asker, int request_number, TriggerRun order,
     if (task->resume) *order.origin += '/' + digest(*task->resume);
   }
   if (!order.run_after) order.run_after = order.logical_date;
-  const auto submit = [this, order, then = std::move(then)](const std::optional<std::string>& fault) {
-    if (fault) return then({.refusal = Diagnostic{.cause = *fault}, .code = "bad_conf"});
-    consult_timetable(kit_, order, [this, then](const Result<Order>& ready) {
-      ready ? options_.submit(*ready, then) : then({.refusal = ready.error(), .code = "refused"});
+  submit_once_loaded(order, std::move(then));
+}
+
+void Executor::submit_once_loaded(const TriggerRun& order, std::function<void(const Answer&)> then) {
+  const auto answered = [this, order, then = std::move(then)](const Answer& answer) {
+    if (answer.code != "dag_loading") return then(answer);
+    kit_.loader.in_a_second(
+        [this, order, then] { kit_.loader.persist([this, order, then] { submit_once_loaded(order, then); }); });
+  };
+  const auto submit = [this, order, answered](const std::optional<std::string>& fault) {
+    if (fault) return answered({.refusal = Diagnostic{.cause = *fault}, .code = "bad_conf"});
+    consult_timetable(kit_, order, [this, answered](const Result<Order>& ready) {
+      ready ? options_.submit(*ready, answered) : answered({.refusal = ready.error(), .code = "refused"});
     });
   };
   const DagPtr target = kit_.store.dag(order.dag_id);

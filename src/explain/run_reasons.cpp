@@ -15,7 +15,9 @@ Reason Reasons::of_hold(const Hold& hold, const Dag& dag) {
               {},
               {command_line({"dags", "unpause", dag.dag_id})}};
     case Holdup::NotLoaded: {
-      const std::string path = store_.dag_status(dag.dag_id).value().file;
+      const DagStatus status = store_.dag_status(dag.dag_id).value();
+      const std::string& path = status.file;
+      if (status.is_suspended) return {reason.code, fmt::format("waits for {} to be loaded again", path)};
       const std::optional<DagFile> file = store_.dag_file(path);
       const bool is_broken = file && !file->errors.empty();
       const std::string cause = is_broken ? fmt::format("does not load: {}: {}", to_string(file->errors.front().where),

@@ -58,7 +58,7 @@ void tidy_file_name(Json& object) {
 }  // namespace
 
 const Settings& settings_with_input(Reading& reading, const char* section, const char* key) {
-  reading.depend_on(Inputs::for_request({{"method", "setting.get"}, {"section", section}, {"key", key}}));
+  reading.depend_on(Inputs::for_setting(section, key));
   return reading.settings();
 }
 

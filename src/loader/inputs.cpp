@@ -10,7 +10,7 @@
 namespace etesian {
 namespace {
 
-std::string stamp_path(const std::string& path) {
+std::string stamp_content(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return {};
   if (!S_ISDIR(status.st_mode)) return stamp_of_file(status);
@@ -20,6 +20,12 @@ std::string stamp_path(const std::string& path) {
   for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) names.insert(entry.path().filename());
   names.erase("__pycache__");
   return digest(fmt::format("{}", fmt::join(names, "/")));
+}
+
+/// Two releases that a link is swapped between may hold the same names.
+std::string stamp_path(const std::string& path) {
+  std::error_code no_link;
+  return std::filesystem::read_symlink(path, no_link).string() + stamp_content(path);
 }
 
 std::string stamp_scripts(const Path& file, const Settings& settings) {
@@ -40,6 +46,10 @@ std::string Inputs::for_request(Json request) {
   return "ask:" + to_text(request);
 }
 
+std::string Inputs::for_setting(std::string_view section, std::string_view key) {
+  return for_request({{"method", "setting.get"}, {"section", section}, {"key", key}});
+}
+
 std::string Inputs::stamp(const std::string& name) {
   const std::string_view kind = std::string_view(name).substr(0, name.find(':'));
   const std::string subject = name.substr(kind.size() + 1);
@@ -48,6 +58,7 @@ std::string Inputs::stamp(const std::string& name) {
   if (kind == "owner") return owner_of(subject, store_).value_or("");
   if (kind == "day") return to_iso(clock_now(), find_time_zone(subject).value()).substr(0, 10);
   if (kind == "scripts") return stamp_scripts(subject, settings_);
+  if (std::error_code removed; kind == "cwd") return digest(std::filesystem::current_path(removed).string());
   if (kind == "env") {
     const auto found = settings_.environment().find(subject);
     return found == settings_.environment().end() ? "" : digest(found->second);
@@ -59,9 +70,13 @@ std::string Inputs::stamp(const std::string& name) {
       return failure.what();
     }
   }
-  return digest(
-      to_text(Json::array({stamp_path(own_executable()), python_program(settings_),
-                           settings_.path("core", "dags_folder"), settings_.path("core", "plugins_folder")})));
+  Json parts = Json::array({stamp_path(own_executable()), installed_python(settings_), stamp_path("/etc/localtime"),
+                            settings_.path("core", "dags_folder"), settings_.path("core", "plugins_folder")});
+  // Python and libc read these where no tracker sees it.
+  for (const char* variable : {"PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "TZ"}) {
+    parts.push_back(stamp(for_environment(variable)));
+  }
+  return digest(to_text(parts));
 }
 
 std::string Inputs::stamp_of(const Reply& reply) {

@@ -25,7 +25,9 @@ class Inputs {
   /// The file that has a DAG id which another file also wants.
   [[nodiscard]] static std::string for_owner(const std::string& dag_id) { return "owner:" + dag_id; }
   [[nodiscard]] static std::string for_request(Json request);
-  /// This program, its Python and its folders.
+  [[nodiscard]] static std::string for_setting(std::string_view section, std::string_view key);
+  static constexpr const char* working_folder = "cwd:";
+  /// This program, its Python, its folders, where Python finds modules, and the local time zone.
   static constexpr const char* installation = "installation:";
 
   [[nodiscard]] std::string stamp(const std::string& name);

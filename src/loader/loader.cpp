@@ -188,6 +188,7 @@ void Loader::note_request(Load& load, const Json& request, const Reply& reply) {
 
 LoadedFile Loader::read_result(Load& load, Json& result) {
   for (const std::string path : result["inputs"]["paths"]) load.depended_on(Inputs::for_path(path));
+  if (result["inputs"]["working_folder"] == true) load.depended_on(Inputs::working_folder);
   LoadedFile loaded{std::move(load.record)};
   DagFile& record = loaded.record;
   record.load_micros = (clock_now() - record.loaded_at).count();
@@ -245,7 +246,7 @@ DagFile Loader::file_of(const Dag& dag) {
   const std::optional<DagStatus> status = store_.dag_status(dag.dag_id);
   const std::string path = status ? status->file : dag.file;
   std::optional<DagFile> file =
-      status && status->is_active && status->version == dag.version ? store_.dag_file(path) : std::nullopt;
+      status && status->is_current() && status->version == dag.version ? store_.dag_file(path) : std::nullopt;
   return file ? std::move(*file) : DagFile{.path = path, .volatility = {"unknown"}};
 }
 

@@ -3,10 +3,16 @@
 namespace etesian {
 namespace {
 
+std::optional<DagStatus> active_in(const std::string& path, const std::string& dag_id, Store& store) {
+  const std::optional<DagStatus> status = store.dag_status(dag_id);
+  return status && status->file == path && status->is_active ? status : std::nullopt;
+}
+
 void deactivate(const std::string& dag_id, const std::string& path, Store& store, Changes& changes) {
-  std::optional<DagStatus> status = store.dag_status(dag_id);
-  if (!status || status->file != path || !status->is_active) return;
+  std::optional<DagStatus> status = active_in(path, dag_id, store);
+  if (!status) return;
   status->is_active = false;
+  status->is_suspended = false;
   changes.dags.push_back(*status);
 }
 
@@ -38,6 +44,7 @@ Changes record_file(const LoadedFile& loaded, Store& store, const Settings& sett
     status.file = record.path;
     status.version = dag->version;
     status.is_active = true;
+    status.is_suspended = false;
     store.put_dag(dag, document);
     changes.dags.push_back(std::move(status));
     record.dag_ids.push_back(dag->dag_id);
@@ -82,7 +89,10 @@ Changes record_discovery(const Discovery& discovery, Store& store) {
 Changes suspend_files(const std::vector<DagFile>& files, Store& store) {
   Changes changes;
   for (const DagFile& file : files) {
-    for (const std::string& dag_id : file.dag_ids) deactivate(dag_id, file.path, store, changes);
+    for (const std::string& dag_id : file.dag_ids) {
+      if (const auto status = active_in(file.path, dag_id, store))
+        changes.dags.emplace_back(*status).is_suspended = true;
+    }
     // If the edit is undone before the file is loaded, it must still count as changed.
     DagFile stale = file;
     stale.inputs[Inputs::for_path(file.path)] = "changed";

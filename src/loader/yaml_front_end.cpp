@@ -1,7 +1,6 @@
 #include "loader/yaml_front_end.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -82,7 +81,11 @@ struct NativeLoad {
 NativeLoad load_natively(Reading& reading) {
   NativeLoad load;
   const Path file = reading.file();
-  yaml::Surroundings surroundings = surroundings_in(reading.settings());
+  std::set<std::pair<std::string, std::string>> read;
+  const Settings settings = reading.settings().observed_by([&](std::string_view section, std::string_view key) {
+    if (read.emplace(section, key).second) reading.depend_on(Inputs::for_setting(section, key));
+  });
+  yaml::Surroundings surroundings = surroundings_in(settings);
   surroundings.note = [&](const std::string& input) { reading.depend_on(input); };
   reading.depend_on(Inputs::for_scripts(file));
   const std::vector<Path> scripts = loader_scripts_for(file, reading.settings());
@@ -101,7 +104,7 @@ NativeLoad load_natively(Reading& reading) {
     const auto fixed =
         reading.ask({{"method", "dialect.get"}, {"dag_id", dag.dag_id}, {"file", file}}).get<std::optional<int>>();
     try {
-      load.documents.push_back(yaml::native_document(dag, fixed, reading.settings(), surroundings, load.warnings));
+      load.documents.push_back(yaml::native_document(dag, fixed, settings, surroundings, load.warnings));
     } catch (const yaml::NeedsPython& need) {
       load.leave(need.where.file.empty() ? dag.where : need.where, fmt::format("DAG '{}'", dag.dag_id), need.what);
     } catch (const Failure& failure) {
@@ -112,19 +115,6 @@ NativeLoad load_natively(Reading& reading) {
 }
 
 }  // namespace
-
-std::optional<Path> installed_python(const Settings& settings) {
-  const std::string program = python_program(settings);
-  const auto path = settings.environment().find("PATH");
-  const bool is_path = program.find('/') != std::string::npos;
-  for (const std::string& folder : split(is_path                                ? "."
-                                         : path != settings.environment().end() ? path->second
-                                                                                : "/bin:/usr/bin",
-                                         ':')) {
-    if (Path candidate = Path(folder) / program; access(candidate.c_str(), X_OK) == 0) return candidate;
-  }
-  return std::nullopt;
-}
 
 void read_yaml(const std::shared_ptr<Reading>& reading) {
   const auto load = std::make_shared<NativeLoad>(load_natively(*reading));

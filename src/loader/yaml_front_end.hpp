@@ -7,9 +7,6 @@ namespace etesian {
 /// Builds a YAML file's DAGs in the engine. If any of them needs Python, Python builds them all.
 void read_yaml(const std::shared_ptr<Reading>& reading);
 
-/// The program that `python_program` names, if it is there.
-[[nodiscard]] std::optional<Path> installed_python(const Settings& settings);
-
 /// If this is a YAML file that defines the DAG, the one of its errors that is likeliest to be the DAG's.
 [[nodiscard]] std::optional<Diagnostic> yaml_error_of(const std::string& dag_id, const std::string& file,
                                                       const std::vector<Diagnostic>& errors);

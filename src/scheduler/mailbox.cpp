@@ -68,18 +68,18 @@ Decision carry_out(const Order& order, Store& store, Instant now) {
   return decision;
 }
 
-void answer_mail(Store& store, const std::function<Answer(const Order&)>& carry) {
+void answer_mail(Store& store, const std::function<std::optional<Answer>(const Order&)>& carry) {
   Database& database = store.database();
   for (const Letter& letter : database.all<Letter>("mailbox WHERE answer IS NULL ORDER BY sent_at")) {
     std::optional<Order> order;
-    Answer answer;
+    std::optional<Answer> answer;
     try {
       order = decode_order(letter.request);
     } catch (const Failure& failure) {
-      answer = {.refusal = failure.diagnostic(), .code = "refused"};
+      answer = Answer{.refusal = failure.diagnostic(), .code = "refused"};
     }
     if (order) answer = carry(*order);
-    database.execute("UPDATE mailbox SET answer = ? WHERE id = ?", to_text(answer), letter.id);
+    if (answer) database.execute("UPDATE mailbox SET answer = ? WHERE id = ?", to_text(*answer), letter.id);
   }
 }
 

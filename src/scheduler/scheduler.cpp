@@ -61,8 +61,11 @@ void Scheduler::submit(const Order& order, std::function<void(const Answer&)> th
 
 void Scheduler::read_mail() {
   if (std::exchange(mail_is_due_, true)) return;
-  enqueue({[this] { answer_mail(kit_.store, [this](const Order& order) { return carry(order); }); },
-           [this] { mail_is_due_ = false; }});
+  const auto once_loaded = [this](const Order& order) {
+    Answer answer = carry(order);
+    return answer.code == "dag_loading" ? std::nullopt : std::optional(std::move(answer));
+  };
+  enqueue({[this, once_loaded] { answer_mail(kit_.store, once_loaded); }, [this] { mail_is_due_ = false; }});
 }
 
 void Scheduler::abandon_test_run() {

@@ -38,6 +38,7 @@ Json Exchange::submit(const Order& order, int refused) const {
     throw HttpError(503, failure.diagnostic().cause);
   }
   if (!answer.refusal) return std::move(answer.value);
+  if (answer.code == "dag_loading") throw HttpError(503, in_one_line(*answer.refusal));
   const int status = answer.code == "dag_not_found" ? 404 : answer.code == "run_exists" ? 409 : refused;
   throw HttpError(status, in_one_line(*answer.refusal));
 }

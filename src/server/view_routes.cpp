@@ -13,12 +13,10 @@ namespace {
 
 constexpr int recent_runs_shown = 10;
 
-Json summary_of_dag(const Dag& dag, const DagStatus& status, const std::optional<DagFile>& file) {
-  // A DAG is also inactive for the moment between an edit of its file and the next load.
-  const bool is_reloading = file && file->errors.empty() && std::ranges::count(file->dag_ids, dag.dag_id) > 0;
+Json summary_of_dag(const Dag& dag, const DagStatus& status) {
   const std::string schedule = dag.timetable->summary();
   Json next;
-  if (const std::optional<ScheduledRun> run = next_run(dag, status); run && status.is_active) {
+  if (const std::optional<ScheduledRun> run = next_run(dag, status)) {
     next = {{"run_after", run->run_after},
             {"data_interval_start", run->interval.start},
             {"data_interval_end", run->interval.end}};
@@ -28,7 +26,7 @@ Json summary_of_dag(const Dag& dag, const DagStatus& status, const std::optional
           {"description", dag.description},
           {"tags", dag.tags},
           {"is_paused", status.is_paused},
-          {"is_stale", !status.is_active && !is_reloading},
+          {"is_stale", !status.is_active},
           {"schedule", schedule == "None" ? Json() : Json(schedule)},
           {"triggered_by_assets", dag.triggered_by.has_value()},
           {"timetable_error", status.timetable_error},
@@ -58,9 +56,7 @@ Response show_overview(Exchange& in) {
     counts["paused"] += line.is_paused ? 1 : 0;
     if (counts[wanted] == place || place < offset || std::ssize(rows) == limit) continue;
 
-    const DagStatus status = in.store().dag_status(line.dag_id).value();
-    const std::optional<DagFile> file = status.is_active ? std::nullopt : in.store().dag_file(status.file);
-    Json row = summary_of_dag(*in.store().dag(line.dag_id), status, file);
+    Json row = summary_of_dag(*in.store().dag(line.dag_id), in.store().dag_status(line.dag_id).value());
     row["runs"] = run_lines(in.database(), line.dag_id, recent_runs_shown, 0);
     rows.push_back(std::move(row));
   }
@@ -74,7 +70,7 @@ Response show_dag_summary(Exchange& in) {
   const std::optional<DagFile> file = in.store().dag_file(status.file);
   std::set<std::string> owners;
   for (const Task& task : dag->tasks) owners.insert(task.owner);
-  Json reply = summary_of_dag(*dag, status, file);
+  Json reply = summary_of_dag(*dag, status);
   reply.update({{"version", dag->version},
                 {"file", dag->file},
                 {"dialect", dag->dialect},

@@ -17,8 +17,8 @@ CREATE INDEX dag_version_by_source ON dag_version (source);
 CREATE TABLE dag_source (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE dag (
   dag_id TEXT PRIMARY KEY, file TEXT NOT NULL, version TEXT NOT NULL, is_active INTEGER NOT NULL,
-  is_paused INTEGER NOT NULL, last_interval_start BIGINT, last_interval_end BIGINT, foreseen TEXT,
-  timetable_error TEXT);
+  is_suspended INTEGER NOT NULL, is_paused INTEGER NOT NULL, last_interval_start BIGINT, last_interval_end BIGINT,
+  foreseen TEXT, timetable_error TEXT);
 CREATE TABLE finding (
   id BIGINT PRIMARY KEY, code TEXT NOT NULL, severity TEXT NOT NULL, file TEXT NOT NULL, line INTEGER NOT NULL,
   dag_id TEXT, task_id TEXT, message TEXT NOT NULL, fix TEXT NOT NULL);

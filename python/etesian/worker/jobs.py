@@ -114,7 +114,11 @@ class _Child:
             "dags": documents,
             "errors": imported.errors,
             "warnings": imported.warnings,
-            "inputs": {"paths": sorted(tracker.paths), "environment": sorted(tracker.environment)},
+            "inputs": {
+                "paths": sorted(tracker.paths),
+                "environment": sorted(tracker.environment),
+                "working_folder": tracker.working_folder,
+            },
             "volatile": sorted(tracker.volatile),
         }
 

@@ -9,8 +9,10 @@ import contextlib
 import ctypes
 import datetime
 import gc
+import locale
 import os
 import pathlib
+import platform
 import random
 import sys
 import threading
@@ -34,6 +36,7 @@ _AUDIT_EVENTS = _table(
     "sqlite3.connect",
     process="subprocess.Popen os.system os.exec os.fork os.forkpty os.posix_spawn os.kill os.chdir ctypes.dlopen",
     environment="os.putenv os.unsetenv",
+    machine="socket.gethostname",
     writes="os.mkdir os.remove os.rename os.rmdir os.link os.symlink os.chmod os.chown os.truncate os.utime",
 )
 _REQUESTS = _table(
@@ -52,6 +55,8 @@ _HARMLESS_TO_IMPORT = {
 _CLOCKS = ("time", "time_ns", "monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns", "clock_gettime")
 # These read the clock unless they are given a time, which is the argument at this position.
 _CLOCKS_BY_DEFAULT = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
+_MACHINE_FACTS = ("uname", "getuid", "geteuid", "getgid", "getlogin", "cpu_count", "sched_getaffinity")
+_LOCALE_VARIABLES = ("LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MONETARY", "LC_NUMERIC", "LC_TIME")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
@@ -69,11 +74,12 @@ class _Spy:
 
 
 class Tracker:
-    """After the `with` block, `paths`, `environment` and `volatile` are as docs/protocol.md describes them."""
+    """After the `with` block, its public members are as docs/protocol.md describes `inputs` and `volatile`."""
 
     def __init__(self, file: str) -> None:
         self.paths = {file}
         self.environment: set[str] = set()
+        self.working_folder = False
         self.volatile: set[str] = set()
         self._file = file
         self._active = False
@@ -88,7 +94,10 @@ class Tracker:
             threading, "_start_joinable_thread" if sys.version_info >= (3, 13) else "_start_new_thread", self._on_thread
         )
         self._watch_environment()
+        self._watch_machine()
         self._watch_file_tests()
+        # Making a relative path absolute comes here too, and so does every read of one.
+        self._spy(os, "getcwd", self._on_getcwd)
         engine.observers.append(self._on_request)
         sys.meta_path.insert(0, self)
         sys.addaudithook(self._on_audit)
@@ -208,6 +217,20 @@ class Tracker:
 
         kind.__getitem__, kind.__iter__ = get_and_tell, iterate_and_tell
 
+    def _watch_machine(self) -> None:
+        def asked(*_: object) -> None:
+            self._varies("machine")
+
+        def locale_set(category: object, name: object = None) -> None:
+            if name == "" and self._counts():
+                self.environment.update(_LOCALE_VARIABLES)
+
+        for name in _MACHINE_FACTS:
+            self._spy(os, name, asked)
+        # It remembers what os.uname told it.
+        self._spy(platform, "node", asked)
+        self._spy(locale, "_setlocale", locale_set)
+
     def _watch_file_tests(self) -> None:
         """os.path.exists and the like raise no audit event."""
 
@@ -251,6 +274,10 @@ class Tracker:
                 self._read(path)
         elif event in ("os.listdir", "os.scandir") and not _is_import_machinery(sys._getframe(1)):
             self._read(_absolute("." if args[0] is None else args[0]))
+            # Its entries tell their sizes and times unseen. os.walk and glob don't ask for those.
+            caller = sys._getframe(1).f_code.co_filename
+            if event == "os.scandir" and not caller.startswith("<frozen") and not is_installed(caller):
+                self._varies("folder")
         elif event == "import" and args[1] and args[0].partition(".")[0] not in _HARMLESS_TO_IMPORT:
             # Only an extension module comes with its file. It can open files and sockets unseen.
             self._varies("process")
@@ -259,6 +286,9 @@ class Tracker:
         # etesian's own code asks only so as to notice a fork. Frame 1 is the spy.
         if not sys._getframe(2).f_code.co_filename.startswith(OWN_FOLDER):
             self._varies("process")
+
+    def _on_getcwd(self) -> None:
+        self.working_folder = self.working_folder or self._counts()
 
     def _on_thread(self, *_: object) -> None:
         self._varies("thread")
@@ -274,18 +304,20 @@ class Tracker:
         for folder in list(path or sys.path):
             stem = os.path.join(os.path.abspath(folder), name.rpartition(".")[2])
             is_standard = stem.startswith(STANDARD_LIBRARY) and "-packages/" not in stem
-            if not (is_standard or stem.startswith(OWN_FOLDER) or (path and is_installed(stem))):
+            # An upgrade rewrites a package's __init__.py, which is noted already. A namespace package has none.
+            is_covered = path and is_installed(stem) and _exists(os.path.join(folder, "__init__.py"))
+            if not (is_standard or is_covered or stem.startswith(OWN_FOLDER)):
                 self.paths.update((f"{stem}.py", os.path.join(stem, "__init__.py")))
-                if not _is_folder(stem):
+                if not _exists(os.path.join(stem, "")):
                     self.paths.add(stem)
 
 
 _stat = os.stat
 
 
-def _is_folder(path: str) -> bool:
+def _exists(path: str) -> bool:
     try:
-        return bool(_stat(os.path.join(path, "")))
+        return bool(_stat(path))
     except (OSError, ValueError):
         return False
 

@@ -41,6 +41,11 @@ def load(worker, code):
         ("import sqlite3; sqlite3.connect(':memory:').close()", "network"),
         ("import subprocess; subprocess.run(['true'])", "process"),
         ("os.system('true')", "process"),
+        ("import socket; socket.gethostname()", "machine"),
+        ("import platform; platform.node()", "machine"),
+        ("os.getuid()", "machine"),
+        ("os.cpu_count()", "machine"),
+        ("[entry.stat().st_size for entry in os.scandir(HERE)]", "folder"),
         ("os.getpid()", "process"),
         ("os.chdir(HERE)", "process"),
         ("kept = open(__file__)", "process"),
@@ -57,6 +62,17 @@ def load(worker, code):
 )
 def test_a_source_of_variation_is_seen(worker, code, reason):
     assert reason in load(worker, code)["volatile"]
+
+
+def test_a_module_of_an_installed_namespace_package_is_an_input(worker):
+    worker.write("", "../site-packages/acme/rates.py")
+    done = load(worker, "import sys; sys.path.append(HERE + '/../site-packages'); import acme.rates")
+    assert str(worker.root / "site-packages/acme/rates.py") in done["inputs"]["paths"]
+
+
+def test_the_locale_is_an_input_once_it_is_taken_from_the_environment(worker):
+    assert "LC_TIME" not in load(worker, "time.strptime('Jan', '%b')")["inputs"]["environment"]
+    assert "LC_TIME" in load(worker, "import locale; locale.setlocale(locale.LC_ALL, '')")["inputs"]["environment"]
 
 
 def test_a_helper_that_reads_the_clock_counts_even_if_it_is_installed(worker):
@@ -88,6 +104,7 @@ with DAG("d", start_date=start, schedule="@daily", params={"n": Param(1, type="i
     assert [dag["dag_id"] for dag in done["dags"]] == ["d"]
     # Or saving any other file would reload this one.
     assert not {str(worker.dags), str(worker.root)} & set(done["inputs"]["paths"])
+    assert not done["inputs"]["working_folder"]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +119,7 @@ with DAG("d", start_date=start, schedule="@daily", params={"n": Param(1, type="i
         ("os.path.exists(HERE + '/flag')", "flag"),
         ("pathlib.Path(HERE, 'flag').is_file()", "flag"),
         ("os.listdir(HERE)", ""),
+        ("list(os.walk(HERE))", "pkg"),
         ("import glob; glob.glob(HERE + '/pkg/*.yaml')", "pkg"),
         ("list(pathlib.Path(HERE).rglob('*.yaml'))", "pkg"),
         (TEMPLATED.format("pkg/data.json"), "pkg/data.json"),
@@ -114,6 +132,11 @@ def test_an_input_is_listed_whether_or_not_it_exists(worker, code, path):
     done = load(worker, code)
     assert str(worker.dags / path) in done["inputs"]["paths"]
     assert done["volatile"] == []
+
+
+@pytest.mark.parametrize("code", ["os.getcwd()", "os.path.abspath('a')", "os.path.exists('a')", "pathlib.Path.cwd()"])
+def test_the_working_folder_is_an_input_of_what_asks_for_it(worker, code):
+    assert load(worker, code)["inputs"]["working_folder"]
 
 
 def test_variables_read_from_the_environment_are_listed(worker):

@@ -1,0 +1,88 @@
+"""A restart in other surroundings: what they change is loaded again, and nothing is lost meanwhile."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import pytest
+from api_kit import Api
+from service_kit import PREAMBLE, expect_all_succeed, release, start, started, write_dag
+
+# With SLOW set, its import lasts until the test lets it end.
+CONSUMERS = """
+while "SLOW" in os.environ and not os.path.exists(os.environ["OUT"] + "/loaded"):
+    time.sleep(0.02)
+for dag_id, schedule in ("by_asset", [Asset("orders")]), ("by_order", None):
+    with DAG(dag_id, schedule=schedule, is_paused_upon_creation=False):
+        step(dag_id + os.environ.get("SLOW", ""))
+"""
+PRODUCER = """
+    from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+    export = step("export", hold=True, outlets=[Asset.ref(name="orders")])
+    export >> TriggerDagRunOperator(task_id="order", trigger_dag_id="by_order")
+"""
+
+
+def test_a_dag_that_waits_to_be_loaded_again_misses_no_event_or_trigger(home):
+    home.write("consumers.py", PREAMBLE + CONSUMERS)
+    write_dag(home, "producer", 'schedule="@once"', PRODUCER)
+    start(home, "by_asset")
+    started(home, 1)
+    home.stop()
+    release(home)
+    home.start(env={"SLOW": "_anew"})
+    api = Api(home)
+    run = "dags/producer/dagRuns/" + api.get("dags/producer/dagRuns")["dag_runs"][0]["dag_run_id"]
+    home.until(lambda: api.states(run) == {"export": "success", "order": "running"})
+    with ThreadPoolExecutor() as threads:
+        posted = threads.submit(api.post, "dags/by_order/dagRuns", {"logical_date": None})
+        assert not wait([posted], timeout=0.5).done
+        (home.out / "loaded").touch()
+        posted.result()
+
+    for dag_id, runs in ("producer", 1), ("by_asset", 1), ("by_order", 2):
+        expect_all_succeed(home, dag_id, runs)
+    assert sorted(home.lines("started")) == ["by_asset_anew", "by_order_anew", "by_order_anew", "export"]
+
+
+def test_a_yaml_dag_follows_a_changed_setting(home):
+    home.write("d.yml", "d:\n  tasks:\n    t: {operator: bash, bash_command: 'true'}\n")
+    home.run("dags", "list")
+    start(home, "d", default_task_retries=3)
+    api = Api(home)
+    home.until(lambda: api.get("dags/d/tasks/t")["retries"] == 3)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("datetime(2024, 1, 1).timestamp()", "1704067200.0"),
+        ("os.path.basename(os.getcwd())", "home"),
+        ("__import__('rates').RATE", "new"),
+        ("os.readlink(os.environ['OUT'] + '/current')", "new"),
+    ],
+)
+def test_a_native_task_has_no_value_from_before_the_restart(home, value, expected):
+    body = f"""
+        V = {value}
+        step("native", then=f"echo {{V}} >> $OUT/seen")
+        PythonOperator(task_id="python", python_callable=lambda: note("seen", V))
+    """
+    write_dag(home, "d", body=body)
+    for name in ("old", "new"):
+        (home.out / name).mkdir()
+        (home.out / name / "rates.py").write_text(f"RATE = {name!r}")
+    (home.out / "current").symlink_to("old")
+    home.env |= {"TZ": "UTC", "PYTHONPATH": str(home.out / "new")}
+    # Only one thing differs, or a reload for another would hide it.
+    if "datetime" in value:
+        home.run("dags", "list", env={"TZ": "Asia/Tokyo"})
+    elif "rates" in value:
+        home.run("dags", "list", env={"PYTHONPATH": str(home.out / "old")})
+    else:
+        assert home.spawn("dags", "list", cwd=home.out if "getcwd" in value else home.path).wait() == 0
+    (home.out / "current").unlink()
+    (home.out / "current").symlink_to("new")
+
+    home.start()
+    home.run("dags", "trigger", "d")
+    expect_all_succeed(home, "d")
+    assert home.lines("seen") == [expected] * 2
