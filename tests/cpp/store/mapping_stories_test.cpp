@@ -78,23 +78,13 @@ TEST_F(Mapping, AnEditThatMapsATaskAgainEndsTheRunOnceItsUnmappedTryIsOver) {
   load(mapped);
   ask(ClearTasks{{{.run = run_on(1), .task_ids = {"a"}, .map_indexes = {0}}}});
   EXPECT_EQ(running(), "a@1");
-  end("a@1", {.outcome = Ending::Wait, .wait = Condition{.at = day(2)}});
-  end("a[0]@1");
-  EXPECT_EQ(runs(), "success");
-}
-
-TEST_F(Mapping, AnInstanceSaysThatItWaitsForTheUnmappedTry) {
-  constexpr const char* mapped = R"("tasks": [{"task_id": "a", "length": 1}])";
-  given(1, mapped);
-  end("a[0]@1");
-  load(R"("tasks": [{"task_id": "a"}])");
-  ask(ClearTasks{{{run_on(1), {"a"}}}});
-  load(mapped);
-  ask(ClearTasks{{{.run = run_on(1), .task_ids = {"a"}, .map_indexes = {0}}}});
   const std::vector<TaskInstance> tasks = world.store.tasks(run_on(1));
   const Hold hold = Holds(world.core()).of_task(*std::ranges::find(tasks, 0, &TaskInstance::map_index));
   EXPECT_EQ(hold.cause, Holdup::UnmappedTry);
   EXPECT_EQ(hold.on, (std::vector<Subject>{{run_on(1), "a"}}));
+  end("a@1", {.outcome = Ending::Wait, .wait = Condition{.at = day(2)}});
+  end("a[0]@1");
+  EXPECT_EQ(runs(), "success");
 }
 
 TEST_F(Mapping, InAGroupAnItemThatARerunAddsStartsFromTheTop) {
