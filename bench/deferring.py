@@ -46,10 +46,10 @@ from airflow.sdk import DAG, chain
 from naps import Defer
 
 with DAG("chain", schedule="@once", start_date=__import__("datetime").datetime(2024, 1, 1)):
-    chain(*(Defer(0.05, task_id=f"t{{n}}") for n in range({chain})))
+    chain(*(Defer(seconds=0.05, task_id=f"t{{n}}") for n in range({chain})))
 with DAG("crowd", schedule=None):
     for n in range({crowd}):
-        Defer(3600, task_id=f"t{{n}}")
+        Defer(seconds=3600, task_id=f"t{{n}}")
 """
 
 
