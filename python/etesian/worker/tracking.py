@@ -95,9 +95,9 @@ class Tracker:
         )
         self._watch_environment()
         self._watch_machine()
-        self._watch_file_tests()
         # Making a relative path absolute comes here too, and so does every read of one.
         self._spy(os, "getcwd", self._on_getcwd)
+        self._watch_file_tests()
         engine.observers.append(self._on_request)
         sys.meta_path.insert(0, self)
         sys.addaudithook(self._on_audit)
@@ -244,9 +244,9 @@ class Tracker:
             for support in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks, os.supports_effective_ids):
                 if spy.__wrapped__ in support:
                     support.add(spy)
-        # Python 3.10's pathlib holds on to the original.
+        # Python 3.10's pathlib holds on to the originals.
         if accessor := getattr(pathlib, "_NormalAccessor", None):
-            accessor.stat = os.stat
+            accessor.stat, accessor.getcwd = os.stat, os.getcwd
 
     def _read(self, path: str | None) -> None:
         if not path or path in self.paths or path == os.devnull or not self._counts():
