@@ -44,8 +44,8 @@ BUGS = {
     ),
     "an edit doesn't reach runs that are going on": (
         "core.cpp",
-        "std::tie(of.version, of.is_active",
-        "std::tie(of.is_active",
+        "std::tuple(of.version, of.is_current()",
+        "std::tuple(of.is_current()",
     ),
     "a new leader forgets callbacks that are owed": (
         "core.cpp",
