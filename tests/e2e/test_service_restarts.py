@@ -52,15 +52,16 @@ def test_a_yaml_dag_follows_a_changed_setting(home):
 
 
 @pytest.mark.parametrize(
-    ("value", "expected"),
+    ("value", "before", "expected"),
+    # Only one thing differs in each, or a reload for another would hide it. The link is swapped in all.
     [
-        ("datetime(2024, 1, 1).timestamp()", "1704067200.0"),
-        ("os.path.basename(os.getcwd())", "home"),
-        ("__import__('rates').RATE", "new"),
-        ("os.readlink(os.environ['OUT'] + '/current')", "new"),
+        ("datetime(2024, 1, 1).timestamp()", lambda out: {"env": {"TZ": "Asia/Tokyo"}}, "1704067200.0"),
+        ("os.path.basename(os.getcwd())", lambda out: {"cwd": out}, "home"),
+        ("__import__('rates').RATE", lambda out: {"env": {"PYTHONPATH": str(out / "old")}}, "new"),
+        ("os.readlink(os.environ['OUT'] + '/current')", lambda out: {}, "new"),
     ],
 )
-def test_a_native_task_has_no_value_from_before_the_restart(home, value, expected):
+def test_a_native_task_has_no_value_from_before_the_restart(home, value, before, expected):
     body = f"""
         V = {value}
         step("native", then=f"echo {{V}} >> $OUT/seen")
@@ -72,13 +73,7 @@ def test_a_native_task_has_no_value_from_before_the_restart(home, value, expecte
         (home.out / name / "rates.py").write_text(f"RATE = {name!r}")
     (home.out / "current").symlink_to("old")
     home.env |= {"TZ": "UTC", "PYTHONPATH": str(home.out / "new")}
-    # Only one thing differs, or a reload for another would hide it.
-    if "datetime" in value:
-        home.run("dags", "list", env={"TZ": "Asia/Tokyo"})
-    elif "rates" in value:
-        home.run("dags", "list", env={"PYTHONPATH": str(home.out / "old")})
-    else:
-        assert home.spawn("dags", "list", cwd=home.out if "getcwd" in value else home.path).wait() == 0
+    assert home.spawn("dags", "list", **before(home.out)).wait(timeout=60) == 0
     (home.out / "current").unlink()
     (home.out / "current").symlink_to("new")
 
