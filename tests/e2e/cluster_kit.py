@@ -3,15 +3,9 @@
 import contextlib
 import os
 import signal
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Cluster:
@@ -45,7 +39,7 @@ class Cluster:
 
     def use_celery(self, api_host="127.0.0.1", lease=30):
         self.redis_socket = self.postgres.folder / "redis"
-        port = free_port()
+        port = self.home.reserve_port()
         self.home.url = f"http://{api_host}:{port}"
         self.home.env |= {
             "AIRFLOW__CORE__EXECUTOR": "CeleryExecutor",

@@ -10,6 +10,7 @@ import textwrap
 import time
 import urllib.request
 import uuid
+import weakref
 from pathlib import Path
 
 import pytest
@@ -117,10 +118,20 @@ class Home:
         self.until(lambda: sum(run["state"] in FINISHED for run in self.runs(dag_id)) >= count, timeout)
         return self.runs(dag_id)
 
+    def reserve_port(self):
+        """A loopback port that a server can listen on, and that the kernel gives nobody else while this home lives.
+
+        One that is only found free may go to a parallel test before our server starts, and then theirs answers us.
+        """
+        holder = socket.socket()
+        weakref.finalize(self, holder.close)
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        return holder.getsockname()[1]
+
     def start(self, env=None):
         """Starts `etesian standalone` on a free loopback port, and waits until it answers at `url`."""
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = self.reserve_port()
         self.url = f"http://127.0.0.1:{port}"
         with self.service_log.open("ab") as log:
             settings = {"AIRFLOW__API__PORT": str(port), **(env or {})}

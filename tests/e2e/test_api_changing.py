@@ -4,7 +4,6 @@ import contextlib
 import http.client
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -329,8 +328,7 @@ def test_an_api_server_beside_a_scheduler_shares_tokens_and_reports_it(home):
     write_dag(home, "job")
     first = serve(home, "job")
     home.stop()
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = home.reserve_port()
     server = home.service = home.spawn("api-server", "-p", port, stdout=subprocess.DEVNULL)
     first.url = home.url = f"http://127.0.0.1:{port}"
     home.until(home._answers)

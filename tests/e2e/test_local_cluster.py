@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from cluster_kit import free_port
 from service_kit import daily, expect_all_succeed, write_dag
 
 SCRIPT = Path(__file__).resolve().parents[2] / "packaging/local-cluster"
@@ -25,7 +24,7 @@ def folder():
 @pytest.mark.sqlite_only
 def test_one_command_brings_up_every_part_and_takes_it_down(home, folder):
     write_dag(home, "d", daily(1))
-    port = free_port()
+    port = home.reserve_port()
     home.path = folder / "home"
     home.env |= {
         "AIRFLOW_HOME": str(home.path),

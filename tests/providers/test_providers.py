@@ -4,7 +4,6 @@ import http.server
 import json
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -25,10 +24,9 @@ def sqlite(tmp_path):
 
 
 @pytest.fixture
-def postgres():
+def postgres(home):
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = home.reserve_port()
     with tempfile.TemporaryDirectory() as folder:
         # The server refuses to run as root.
         user = "postgres" if os.geteuid() == 0 else None
