@@ -65,6 +65,7 @@ class Executor {
   [[nodiscard]] JobHandlers handlers_for(const std::string& attempt_id, Asker asker, const std::string& label);
   [[nodiscard]] Reply answer_xcom(const Asker& asker, const Json& request);
   void trigger(const Asker& asker, int request_number, TriggerRun order, std::function<void(const Answer&)> then);
+  /// Starts over while the target's file is loading again, since `conf` must fit the params that it has then.
   void submit_once_loaded(const TriggerRun& order, std::function<void(const Answer&)> then);
 
   Toolkit& kit_;
