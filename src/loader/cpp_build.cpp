@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "loader/compiler_output.hpp"
-#include "loader/cpp_document.hpp"
 #include "loader/inputs.hpp"
 #include "process/python.hpp"
 #include "runner/bash_job.hpp"
@@ -55,14 +54,11 @@ void tidy_cache(const Path& cache) {
 }
 
 /// The settings are the shell's to read, as in a Makefile. Paths reach it only in variables.
-std::string compile_command(Reading& reading) {
-  const auto setting = [&](const char* key) {
-    return settings_with_input(reading, "etesian", key).text("etesian", key);
-  };
+std::string compile_command(const Settings& settings) {
   return fmt::format(R"(exec > "$ETESIAN_WORK/output" 2>&1
 {} -std=c++20 -pthread -I"$ETESIAN_PREFIX/include" -I"$ETESIAN_FOLDER" -MMD -MT program -MF "$ETESIAN_WORK/sources" \
   "$ETESIAN_SOURCE" -o "$ETESIAN_WORK/program" "$ETESIAN_PREFIX"/lib/libetesian{{_main,}}.a {})",
-                     setting("cxx"), setting("cxx_flags"));
+                     settings.text("etesian", "cxx"), settings.text("etesian", "cxx_flags"));
 }
 
 /// Reads what the compiler left in `work`. False if another try could end otherwise with the same sources.
@@ -132,10 +128,10 @@ void build_cpp_file(const std::shared_ptr<Reading>& reading, const std::function
   if (source.starts_with("\xFF\xFE") || source.starts_with("\xFE\xFF")) {
     throw Failure("the file is saved as UTF-16", "save it as UTF-8");
   }
-  const std::string command = compile_command(*reading);
+  const std::string command = compile_command(settings);
   const Path dags_folder = settings.path("core", "dags_folder");
   const CppBuild start{file, digest(command + library_hash + dags_folder.string()), {{file, digest(source)}}};
-  const Path program = compiled_program(file, settings_with_input(*reading, "etesian", "cpp_cache"));
+  const Path program = compiled_program(file, settings);
   if (const auto build = recorded_build(program.parent_path()); build && is_current(*build, start.recipe, program)) {
     return then(*build);
   }

@@ -1,41 +1,27 @@
 #include "loader/cpp_document.hpp"
 
-#include "loader/inputs.hpp"
-
 namespace etesian {
 namespace {
 
-/// The settings that give DAGs and tasks their defaults.
-class DefaultSettings {
- public:
-  explicit DefaultSettings(Reading& reading) : reading_(reading) {}
+bool is_on(const Settings& settings, const char* section, const char* key) {
+  return !settings.text(section, key).empty() && settings.flag(section, key);
+}
 
-  std::string text(const char* section, const char* key) { return of(section, key).text(section, key); }
-  long long integer(const char* section, const char* key) { return of(section, key).integer(section, key); }
-  bool flag(const char* section, const char* key) {
-    return !text(section, key).empty() && of(section, key).flag(section, key);
-  }
-  Json seconds(const char* section, const char* key) {
-    return text(section, key).empty() ? Json() : Json(of(section, key).seconds(section, key));
-  }
-
- private:
-  const Settings& of(const char* section, const char* key) { return settings_with_input(reading_, section, key); }
-
-  Reading& reading_;
-};
+Json seconds_or_null(const Settings& settings, const char* section, const char* key) {
+  return settings.text(section, key).empty() ? Json() : Json(settings.seconds(section, key));
+}
 
 void set_if_absent(Json& object, const Json& defaults) {
   for (const auto& [name, value] : defaults.items()) object.emplace(name, Json(value));
 }
 
-Json schedule_from(const Json& given, const std::string& zone, DefaultSettings& settings) {
+Json schedule_from(const Json& given, const std::string& zone, const Settings& settings) {
   const bool has_intervals =
-      member_or(given, "intervals", false) || settings.flag("scheduler", "create_cron_data_intervals");
+      member_or(given, "intervals", false) || is_on(settings, "scheduler", "create_cron_data_intervals");
   const Json no_time{{"seconds", 0}};
   if (given.contains("seconds")) {
     const Json delta{{"seconds", given["seconds"]}};
-    return has_intervals || settings.flag("scheduler", "create_delta_data_intervals")
+    return has_intervals || is_on(settings, "scheduler", "create_delta_data_intervals")
                ? Json{{"kind", "delta_interval"}, {"delta", delta}}
                : Json{{"kind", "delta_trigger"}, {"delta", delta}, {"interval", no_time}};
   }
@@ -57,18 +43,12 @@ void tidy_file_name(Json& object) {
 
 }  // namespace
 
-const Settings& settings_with_input(Reading& reading, const char* section, const char* key) {
-  reading.depend_on(Inputs::for_setting(section, key));
-  return reading.settings();
-}
-
-void complete_cpp_document(Json& document, Reading& reading) {
-  DefaultSettings settings(reading);
+void complete_cpp_document(Json& document, const Settings& settings) {
   tidy_file_name(document);
   if (!document.contains("timezone")) {
     const std::string chosen = settings.text("core", "default_timezone");
     const bool is_offset = chosen.starts_with('+') || chosen.starts_with('-');
-    document["timezone"] = is_offset ? chosen : reading.settings().default_time_zone().name();
+    document["timezone"] = is_offset ? chosen : settings.default_time_zone().name();
   }
   const std::string name = document["timezone"];
   const TimeZone zone = find_time_zone(name).value();
@@ -80,17 +60,17 @@ void complete_cpp_document(Json& document, Reading& reading) {
     throw Failure("a DAG with the schedule @continuous has one run at a time", "leave max_active_runs out");
   }
   set_if_absent(document,
-                {{"catchup", settings.flag("scheduler", "catchup_by_default")},
+                {{"catchup", is_on(settings, "scheduler", "catchup_by_default")},
                  {"max_active_runs", settings.integer("core", "max_active_runs_per_dag")},
                  {"max_active_tasks", settings.integer("core", "max_active_tasks_per_dag")},
                  {"max_consecutive_failed_runs", settings.integer("core", "max_consecutive_failed_dag_runs_per_dag")}});
   const Json task_defaults{{"owner", settings.text("operators", "default_owner")},
                            {"queue", settings.text("operators", "default_queue")},
                            {"retries", settings.integer("core", "default_task_retries")},
-                           {"retry_delay", settings.seconds("core", "default_task_retry_delay")},
+                           {"retry_delay", seconds_or_null(settings, "core", "default_task_retry_delay")},
                            {"weight_rule", settings.text("core", "default_task_weight_rule")},
-                           {"timeout", settings.seconds("core", "default_task_execution_timeout")}};
-  const Json sensor_timeout = settings.seconds("sensors", "default_timeout");
+                           {"timeout", seconds_or_null(settings, "core", "default_task_execution_timeout")}};
+  const Json sensor_timeout = seconds_or_null(settings, "sensors", "default_timeout");
   for (Json& task : document["tasks"]) {
     tidy_file_name(task);
     set_if_absent(task, task_defaults);

@@ -51,7 +51,7 @@ void load_program(const std::shared_ptr<Reading>& reading, const Path& program, 
     Json completed = Json::array();
     for (Json& document : result["dags"]) {
       try {
-        complete_cpp_document(document, *reading);
+        complete_cpp_document(document, reading->settings());
         completed.push_back(std::move(document));
       } catch (const StoreFailure&) {
         throw;

@@ -18,7 +18,8 @@ class Reading {
   virtual ~Reading() = default;
 
   [[nodiscard]] virtual Path file() const = 0;
-  [[nodiscard]] virtual const Settings& settings() const = 0;
+  /// Each setting that is read from these becomes an input.
+  [[nodiscard]] virtual const Settings& settings() = 0;
   [[nodiscard]] virtual EventLoop& loop() const = 0;
   /// The members that every job of docs/protocol.md has, for this file.
   [[nodiscard]] virtual Json job(std::string_view kind) const = 0;

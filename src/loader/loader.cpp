@@ -46,7 +46,14 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
       : loader(its_loader), record{.path = path}, done(std::move(when_done)), is_urgent(urgent) {}
 
   Path file() const override { return record.path; }
-  const Settings& settings() const override { return loader.settings_; }
+  const Settings& settings() override {
+    if (observed_settings) return *observed_settings;
+    return observed_settings.emplace(
+        loader.settings_.observed_by([this](std::string_view section, std::string_view key) {
+          // A file may ask once for each of its tasks.
+          if (settings_read.emplace(section, key).second) depend_on(Inputs::for_setting(section, key));
+        }));
+  }
   EventLoop& loop() const override { return loader.loop_; }
   Json job(std::string_view kind) const override { return loader.job(kind, record.path); }
   Json import_job() override {
@@ -113,6 +120,7 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
 
   void start_over() {
     leave();
+    settings_read.clear();
     loader.in_a_second([self = shared_from_this()] { self->loader.start(self); });
   }
 
@@ -131,6 +139,9 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
   Done done;
   bool is_urgent = false;
   int tries = 0;
+  /// Copied on first use, since a Python file's load has none.
+  std::optional<Settings> observed_settings;
+  std::set<std::pair<std::string, std::string>> settings_read;
   /// While set, it counts against `parsing_processes`.
   Subscription turn;
 };

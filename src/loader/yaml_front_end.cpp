@@ -81,14 +81,11 @@ struct NativeLoad {
 NativeLoad load_natively(Reading& reading) {
   NativeLoad load;
   const Path file = reading.file();
-  std::set<std::pair<std::string, std::string>> read;
-  const Settings settings = reading.settings().observed_by([&](std::string_view section, std::string_view key) {
-    if (read.emplace(section, key).second) reading.depend_on(Inputs::for_setting(section, key));
-  });
+  const Settings& settings = reading.settings();
   yaml::Surroundings surroundings = surroundings_in(settings);
   surroundings.note = [&](const std::string& input) { reading.depend_on(input); };
   reading.depend_on(Inputs::for_scripts(file));
-  const std::vector<Path> scripts = loader_scripts_for(file, reading.settings());
+  const std::vector<Path> scripts = loader_scripts_for(file, settings);
   const std::optional<Path> hook = scripts.empty() ? find_policies(reading) : scripts.front();
   yaml::Definitions definitions = yaml::read_definitions(file, surroundings);
   for (const yaml::DagDefinition& dag : definitions.dags) {

@@ -97,6 +97,10 @@ def test_a_dag_that_cannot_be_built_hides_no_other_and_settings_give_the_default
     document = json.loads(text)
     assert (document["start_date"], document["tasks"][0]["retries"]) == ("2023-12-31T15:00:00+00:00", 4)
 
+    home.run("dags", "list", env={"AIRFLOW__CORE__DEFAULT_TASK_RETRIES": "5"})
+    ((text,),) = stored(home, "SELECT document FROM dag JOIN dag_version USING (dag_id, version)")
+    assert json.loads(text)["tasks"][0]["retries"] == 5
+
 
 @pytest.mark.parametrize(
     ("source", "settings", "error"),
