@@ -198,10 +198,12 @@ void mark_leaves(Dag& dag) {
 
 Restriction restriction_of(const Dag& dag) {
   Restriction restriction{dag.start_date, dag.end_date, dag.catchup};
+  // A task that has no end keeps the DAG going, however early the others retire.
+  const bool all_end = std::ranges::all_of(dag.tasks, [](const Task& task) { return task.end_date.has_value(); });
   for (const Task& task : dag.tasks) {
     if (task.start_date)
       restriction.earliest = std::min(*task.start_date, restriction.earliest.value_or(Instant::max()));
-    if (task.end_date) restriction.latest = std::max(*task.end_date, restriction.latest.value_or(Instant::min()));
+    if (all_end) restriction.latest = std::max(task.end_date, restriction.latest);
   }
   return restriction;
 }

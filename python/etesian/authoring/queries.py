@@ -36,7 +36,9 @@ class RunQueries:
         self, last_automated_dagrun: DataInterval | None, restricted: bool = True
     ) -> DagRunInfo | None:
         starts = filter(None, [self.start_date, *(task.start_date for task in self.task_dict.values())])
-        limits = TimeRestriction(min(starts, default=None), self.end_date, self.catchup)
+        ends = [task.end_date for task in self.task_dict.values()]
+        last = self.end_date or (max(filter(None, ends), default=None) if all(ends) else None)
+        limits = TimeRestriction(min(starts, default=None), last, self.catchup)
         return self.timetable.next_dagrun_info(
             last_automated_data_interval=last_automated_dagrun,
             restriction=limits if restricted else TimeRestriction(None, None, True),

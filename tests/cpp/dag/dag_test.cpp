@@ -119,9 +119,10 @@ TEST(DagDocument, ATeardownDecidesTheRunOnlyIfItAsksTo) {
   }
 }
 
-TEST(DagDocument, TasksDatesWidenTheSchedule) {
+TEST(DagDocument, TheScheduleSpansItsTasksDates) {
   const DagPtr dag = dag_with(R"({"start_date": "2024-02-01T00:00:00Z", "tasks": [
-      {"task_id": "early", "start_date": "2024-01-01T00:00:00Z"}, {"task_id": "ends", "end_date": "2024-03-01T00:00:00Z"}]})");
+      {"task_id": "early", "start_date": "2024-01-01T00:00:00Z", "end_date": "2024-02-01T00:00:00Z"},
+      {"task_id": "late", "end_date": "2024-03-01T00:00:00Z"}]})");
   EXPECT_EQ(dag->restriction.earliest, parse_instant("2024-01-01").value());
   EXPECT_EQ(dag->restriction.latest, parse_instant("2024-03-01").value());
 }
