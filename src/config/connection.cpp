@@ -49,7 +49,7 @@ std::optional<int> parse_port(std::string_view text) {
   return static_cast<int>(*port);
 }
 
-std::string extra_from_query(std::string_view query) {
+std::string extra_from_query(std::string_view query, QueryValues values) {
   Json extra = Json::object();
   for (const std::string& pair : split(with_replaced(std::string(query), '+', ' '), '&')) {
     if (pair.empty()) continue;
@@ -57,7 +57,7 @@ std::string extra_from_query(std::string_view query) {
     std::string value = percent_decode(cut_after(key, "=").value_or(""));
     if (key == whole_extra) return value;
     const Result<Json> typed = parse_user_json(value);
-    extra[percent_decode(key)] = typed ? *typed : Json(value);
+    extra[percent_decode(key)] = typed && values == QueryValues::Typed ? *typed : Json(value);
   }
   return to_python_text(extra);
 }
@@ -83,7 +83,7 @@ bool read_address(std::string_view address, Connection& connection) {
   return connection.port.has_value();
 }
 
-Result<Connection> connection_from_uri(Connection connection, std::string_view uri) {
+Result<Connection> connection_from_uri(Connection connection, std::string_view uri, QueryValues values) {
   std::string_view scheme = uri;
   std::optional<std::string_view> after = cut_after(scheme, after_scheme);
   if (!after || !is_scheme(scheme)) {
@@ -117,7 +117,7 @@ Result<Connection> connection_from_uri(Connection connection, std::string_view u
                                        : "check the port, and write / and ? in a password as %2F and %3F");
   }
   if (!connection.host->empty()) connection.host->insert(0, protocol);
-  if (!query.empty()) connection.extra = extra_from_query(query);
+  if (!query.empty()) connection.extra = extra_from_query(query, values);
   if (auto problem = check_extra(connection)) return *problem;
   return connection;
 }
@@ -162,7 +162,7 @@ Result<Connection> connection_from_json(std::string conn_id, const Json& object)
     if (object.size() > 1 + object.count("description") + object.count("conn_id")) {
       return bad_connection(connection, "has both a uri and separate fields", "keep one or the other");
     }
-    const Result<Connection> parsed = connection_from_uri(connection, uri->get<std::string>());
+    const Result<Connection> parsed = connection_from_uri(connection, uri->get<std::string>(), QueryValues::Typed);
     if (!parsed) return parsed.error();
     connection = *parsed;
   }
@@ -191,10 +191,10 @@ Result<Connection> connection_from_json(std::string conn_id, const Json& object)
   return connection;
 }
 
-Result<Connection> parse_connection(std::string conn_id, std::string_view text) {
+Result<Connection> parse_connection(std::string conn_id, std::string_view text, QueryValues values) {
   text = trim(text);
   Connection connection{.conn_id = std::move(conn_id)};
-  if (!text.starts_with('{')) return connection_from_uri(std::move(connection), text);
+  if (!text.starts_with('{')) return connection_from_uri(std::move(connection), text, values);
   const Result<Json> object = parse_user_json(text);
   if (!object) return bad_connection(connection, "is " + object.error().cause);
   return connection_from_json(connection.conn_id, *object);

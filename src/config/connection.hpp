@@ -21,8 +21,12 @@ struct Connection {
   std::optional<std::string> extra;
 };
 
+/// Whether `?port=5` in a URI gives the number or the text.
+enum class QueryValues { Typed, Text };
+
 /// Reads either form that `AIRFLOW_CONN_*` may hold: a URI, or a JSON object.
-[[nodiscard]] Result<Connection> parse_connection(std::string conn_id, std::string_view text);
+[[nodiscard]] Result<Connection> parse_connection(std::string conn_id, std::string_view text,
+                                                  QueryValues values = QueryValues::Typed);
 
 /// Reads the JSON form, as `parse_user_json` gave it.
 [[nodiscard]] Result<Connection> connection_from_json(std::string conn_id, const Json& object);

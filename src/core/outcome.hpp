@@ -74,11 +74,13 @@ struct Condition {
   std::optional<Deferral> deferral;
   /// An approval's.
   std::string subject;
+  /// It was worked out from what can change, such as a Variable.
+  bool can_change = false;
 };
 BOOST_DESCRIBE_STRUCT(Condition, (),
                       (kind, sensor, at, pattern, recursive, dag_id, run_id, logical_dates, task_ids, group_id,
                        allowed_states, failed_states, skipped_states, check_existence, failure_is_fatal, label,
-                       deferral, subject))
+                       deferral, subject, can_change))
 
 /// How an attempt ended: the protocol's *result*.
 struct Outcome {

@@ -46,7 +46,13 @@ Run manual_run(const Dag& dag, std::optional<Instant> logical_date, Instant run_
 }
 
 bool belongs_in(const Run& run, const Dag& dag, const Task& task) {
-  if (run.run_type == RunType::Backfill || !run.logical_date) return true;
+  if (!run.logical_date) return true;
+  if (run.run_type == RunType::Backfill) {
+    // A date after the end of the whole DAG can only have been asked for in order to run everything.
+    const bool has_retired = task.end_date && *task.end_date < *run.logical_date &&
+                             *run.logical_date <= dag.restriction.latest.value_or(Instant::max());
+    return !has_retired || dialect_has(dag.dialect, "backfills_run_retired_tasks");
+  }
   const Instant first = task.start_date.value_or(dag.start_date.value_or(Instant::min()));
   const Instant last = task.end_date.value_or(dag.end_date.value_or(Instant::max()));
   return first <= *run.logical_date && *run.logical_date <= last;

@@ -35,13 +35,17 @@ class Planner final : public templates::Lookups {
 
   std::optional<std::string> variable(const std::string& key) override {
     if (has_secrets_backend(kit_.settings)) throw Declined();
+    has_looked_up_ = true;
     return kit_.requests.variable(key, secrets_);
   }
   std::optional<Connection> connection(const std::string& id) override {
     if (has_secrets_backend(kit_.settings)) throw Declined();
-    return kit_.requests.connection(id, secrets_);
+    has_looked_up_ = true;
+    const bool is_typed = dialect_has(dag_.dialect, "connection_queries_are_typed");
+    return kit_.requests.connection(id, secrets_, is_typed ? QueryValues::Typed : QueryValues::Text);
   }
   std::optional<std::string> xcom(const std::string& task_id, const std::string& key) override {
+    has_looked_up_ = true;
     if (const Task* source = dag_.find(task_id); source != nullptr && source->length) {
       // In Python, what a pull from a mapped task gives depends on the dialect and on the number of results.
       if (!member_or(form_, "mapped_as_lists", false)) throw Declined();
@@ -188,6 +192,7 @@ class Planner final : public templates::Lookups {
 
   Outcome wait_for(Condition condition) const {
     condition.sensor = form_.at("sensor").get<Sensor>();
+    condition.can_change = has_looked_up_;
     return {.outcome = Ending::Wait, .wait = std::move(condition)};
   }
 
@@ -231,6 +236,7 @@ class Planner final : public templates::Lookups {
   Json form_;
   templates::Context context_;
   Secrets secrets_;
+  bool has_looked_up_ = false;
 };
 
 }  // namespace

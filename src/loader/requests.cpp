@@ -116,10 +116,10 @@ std::optional<std::string> Requests::variable(const std::string& key, Secrets& s
   return value;
 }
 
-std::optional<Connection> Requests::connection(const std::string& conn_id, Secrets& secrets) {
+std::optional<Connection> Requests::connection(const std::string& conn_id, Secrets& secrets, QueryValues values) {
   const auto set = settings_.environment().find("AIRFLOW_CONN_" + upper(conn_id));
   std::optional<Connection> found = set != settings_.environment().end() && !set->second.empty()
-                                        ? parse_connection(conn_id, set->second).value()
+                                        ? parse_connection(conn_id, set->second, values).value()
                                         : store_.connection(conn_id);
   if (found) append(secrets, rules_.in_connection(*found));
   return found;

@@ -15,7 +15,8 @@ class Requests {
 
   /// The environment comes before the store, as in Airflow. Each adds what must be masked to `secrets`.
   [[nodiscard]] std::optional<std::string> variable(const std::string& key, Secrets& secrets);
-  [[nodiscard]] std::optional<Connection> connection(const std::string& conn_id, Secrets& secrets);
+  [[nodiscard]] std::optional<Connection> connection(const std::string& conn_id, Secrets& secrets,
+                                                     QueryValues values = QueryValues::Typed);
 
  private:
   Json value_for(const std::string& method, const Json& request, Secrets& secrets);

@@ -125,7 +125,8 @@ class DocumentBuilder {
     zone_ = start_ ? source.take_value("start_date")->text : forms_.surroundings.default_zone;
     end_ = given_.instant("end_date");
     if (!start_ || &source == &given_ || dialect_has(dialect_, "default_start_date_bounds_tasks")) return;
-    for (const Started& task : tasks_) start_ = std::min(*start_, task.start.value_or(*start_));
+    const auto start_of = [inherited = *start_](const Started& task) { return task.start.value_or(inherited); };
+    if (!tasks_.empty()) start_ = start_of(*std::ranges::min_element(tasks_, {}, start_of));
   }
 
   Json schedule() {

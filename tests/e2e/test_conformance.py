@@ -16,12 +16,14 @@ PATHS = {"fast": "", "reimported": READ_THE_CLOCK}
 PINS = {
     "airflowignore_syntax": ("airflowignore", "tmp_1.py"),
     "catchup_by_default": ("schedules", "catchup: bool = True"),
+    "connection_queries_are_typed": ("zones_and_queries", "'verify': 'false'"),
     "default_args_are_copied_deeply": ("shared_values", "of_dag: str = 'before'"),
     "default_start_date_bounds_tasks": ("small_differences", '"early": "success"'),
     "environment_has_logical_date": ("removed_names", 'EXECUTION_DATE=2024-03-05T06:30:00+00:00", "AIRFLOW_CTX_TASK'),
     "exit_zero_is_success": ("exits_and_callbacks", '"exit_zero": "success"'),
     "failed_triggers_are_retried": ("small_differences", "failed_on_try: int = 2"),
     "first_run_of_new_task_ignores_past": ("new_task", "new task ran"),
+    "naive_start_date_takes_zone_of_defaults": ("zones_and_queries", "Asia/Tokyo"),
     "previous_run_follows_the_schedule": ("shared_values", 'found: bool = False", "found: bool = False'),
     "removed_names_in_templates": ("removed_names", "yesterday_ds = 2024-03-04"),
     "result_is_pushed_before_post_execute": ("running", "pulled: str = 'result'"),
@@ -37,6 +39,7 @@ PINS = {
 }
 # `dags test` makes one manual run, always with a logical date.
 SERVICE_ONLY = {"asset_runs_get_a_logical_date", "manual_runs_get_a_logical_date", "max_active_tasks_spans_runs"}
+SERVICE_ONLY.add("backfills_run_retired_tasks")
 # Airflow enforces a deferral's timeouts only in its scheduler.
 SERVICE_ONLY.add("execution_timeout_spans_deferrals")
 

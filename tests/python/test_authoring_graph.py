@@ -4,6 +4,7 @@ import copy
 import sys
 from datetime import datetime, timedelta
 
+import pendulum
 import pytest
 
 from etesian.authoring.dag import DAG
@@ -203,6 +204,29 @@ def test_a_tasks_dates_stay_within_the_dags(folder):
     wide, narrow = to_document(dag)["tasks"]
     assert not {"start_date", "end_date"} & wide.keys()
     assert (narrow["start_date"], narrow["end_date"]) == ("2024-03-01T00:00:00+00:00", "2024-03-02T00:00:00+00:00")
+
+
+@pytest.mark.parametrize(("dialect", "month"), [(2, "02"), (3, "01")])
+def test_a_start_date_in_default_args_that_no_task_takes_counts_only_in_dialect_3(folder, dialect, month):
+    with DAG("subject", schedule="@once", default_args={"start_date": datetime(2024, 1, 1)}) as dag:
+        Say(task_id="late", start_date=datetime(2024, 2, 1))
+    dag.dialect = dialect
+    assert to_document(dag)["start_date"] == f"2024-{month}-01T00:00:00+00:00"
+
+
+def test_a_start_date_in_text_is_in_the_dags_zone(folder):
+    start = pendulum.datetime(2024, 1, 1, tz="Europe/Berlin")
+    with DAG("subject", start_date=start, default_args={"start_date": "2024-01-01"}):
+        assert Say(task_id="t").start_date == start
+
+
+def test_runs_end_with_the_tasks_only_if_all_of_them_end(folder):
+    with DAG("subject", schedule="@daily", start_date=datetime(2024, 1, 1), catchup=True) as dag:
+        Say(task_id="retired", end_date=datetime(2024, 1, 1))
+        first = dag.next_dagrun_info(None).data_interval
+        assert dag.next_dagrun_info(first) is None
+        Say(task_id="lasting")
+        assert dag.next_dagrun_info(first).logical_date.day == 2
 
 
 def test_params_merge_and_keep_their_schema(folder):

@@ -130,7 +130,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         self.fileloc = self._defined_at.file
         self._dialect: int | None = None
         self.inferred_dialect: int | None = None
-
+        self.task_dict: dict[str, BaseOperator] = {}
         self.default_args: dict[str, Any] = default_args  # type: ignore[assignment]
         self.params: ParamsDict = ParamsDict(params)
         self.params.update(self.default_args.pop("params", None) or {})
@@ -171,7 +171,6 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         self.default_view = default_view
         self.orientation = orientation
 
-        self.task_dict: dict[str, BaseOperator] = {}
         self.task_group_dict: dict[str, TaskGroup] = {}
         self.edge_info: dict[str, dict[str, dict[str, Any]]] = {}
         self._highest_suffix: dict[str, int] = {}
@@ -185,12 +184,14 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     def _set_dates(self, start_date: datetime | None, end_date: datetime | None) -> None:
         defaults = self.default_args
         if isinstance(defaults.get("start_date"), str):
-            defaults["start_date"] = timezone.parse(defaults["start_date"])
+            defaults["start_date"] = timezone.parse(defaults["start_date"], getattr(start_date, "tzinfo", None))
+            # Airflow 2 too takes such a date as the DAG's own.
+            start_date = start_date or defaults["start_date"]
         self.inherits_start_date = start_date is None
-        self.start_date = start_date or defaults.get("start_date")
+        self.start_date = start_date = start_date or defaults.get("start_date")
         self.end_date = end_date
-        zones = (getattr(date, "tzinfo", None) for date in (start_date, defaults.get("start_date")))
-        self.timezone: tzinfo = next(filter(None, zones), None) or timezone.default_timezone()
+        self._zone: tzinfo | None = getattr(start_date, "tzinfo", None)
+        self._zone_of_defaults: tzinfo | None = getattr(defaults.get("start_date"), "tzinfo", None)
         if isinstance(defaults.get("end_date"), str):
             defaults["end_date"] = timezone.parse(defaults["end_date"], self.timezone)
         for name in defaults.keys() & {"start_date", "end_date"}:
@@ -230,6 +231,18 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     @dialect.setter
     def dialect(self, value: int) -> None:
         self._dialect = value
+
+    @property
+    def timezone(self) -> tzinfo:
+        if self._zone:
+            return self._zone
+        if self._zone_of_defaults and dialects.switch("naive_start_date_takes_zone_of_defaults", self.dialect):
+            return self._zone_of_defaults
+        return timezone.default_timezone()
+
+    @timezone.setter
+    def timezone(self, value: tzinfo) -> None:
+        self._zone = value
 
     @property
     def has_schedule_argument(self) -> bool:

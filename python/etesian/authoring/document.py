@@ -59,7 +59,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
     number = dag.dialect
     start_date = dag.start_date
     if dag.inherits_start_date and start_date and not dialect.switch("default_start_date_bounds_tasks", number):
-        start_date = min([start_date, *filter(None, (task.start_date for task in dag.tasks))])
+        start_date = min((task.start_date or start_date for task in dag.tasks), default=start_date)
     # Airflow 3 still lists this setting, but does not read it.
     ignore_first = dialect.switch("first_run_of_new_task_ignores_past", number) and settings.flag(
         "scheduler", "ignore_first_depends_on_past_by_default", True

@@ -9,8 +9,10 @@ import os
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
+from etesian import dialect as dialects
 from etesian.exceptions import AirflowException, AirflowNotFoundException
 from etesian.runtime import engine, secrets
+from etesian.runtime.context import running_dialect
 from etesian.runtime.masking import mask_secret
 
 _PLAIN_FIELDS = ("conn_id", "conn_type", "description", "host", "login", "password", "schema", "port")
@@ -104,7 +106,8 @@ class Connection:
         self.port = parts.port
         if parts.query:
             query = dict(parse_qsl(parts.query, keep_blank_values=True))
-            self.extra = query.get(self.EXTRA_KEY, json.dumps(query))
+            is_typed = dialects.switch("connection_queries_are_typed", running_dialect() or 2)
+            self.extra = query.get(self.EXTRA_KEY, json.dumps(_with_json_read(query) if is_typed else query))
 
     def get_uri(self) -> str:
         start = f"{self.conn_type.lower().replace('_', '-')}://" if self.conn_type else "//"
@@ -135,10 +138,7 @@ class Connection:
         except ValueError:
             logging.getLogger(__name__).error("The extra of connection '%s' is not JSON", self.conn_id)
             return {}
-        for name in extra if nested else ():
-            with contextlib.suppress(ValueError, TypeError):
-                extra[name] = json.loads(extra[name])
-        return extra
+        return _with_json_read(extra) if nested else extra
 
     def get_password(self) -> str | None:
         return self.password
@@ -186,6 +186,14 @@ class Connection:
 
     def __repr__(self) -> str:
         return self.conn_id or ""
+
+
+def _with_json_read(members: dict[str, Any]) -> dict[str, Any]:
+    read = dict(members)
+    for name, value in members.items():
+        with contextlib.suppress(ValueError, TypeError):
+            read[name] = json.loads(value)
+    return read
 
 
 def _type_from_scheme(scheme: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from etesian import dialect as dialects
@@ -76,6 +77,13 @@ class Context(dict[str, Any]):
 
 
 _running: list[Context] = []
+# The triggers of many DAGs share a process.
+dialect_of_trigger: ContextVar[int | None] = ContextVar("dialect", default=None)
+
+
+def running_dialect() -> int | None:
+    """That of the DAG whose task, callback or trigger is running."""
+    return getattr(_running[-1].get("dag"), "dialect", None) if _running else dialect_of_trigger.get()
 
 
 def get_current_context() -> Context:

@@ -13,6 +13,7 @@ from typing import Any
 
 from etesian.runtime import engine, trigger_values, xcom
 from etesian.runtime.channel import Message
+from etesian.runtime.context import dialect_of_trigger
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.records import read_instant
 from etesian.runtime.task_instance import TaskInstance
@@ -73,6 +74,7 @@ class TriggerRun:
         return self._result or CUT_OFF
 
     def _make(self, cls: Any) -> Any:
+        dialect_of_trigger.set(self._job.get("dialect"))
         trigger = cls(**trigger_values.loads(self._job["arguments"]))
         trigger.trigger_id = self._job["trigger"]
         if self._wait:
