@@ -4,8 +4,12 @@
 
 namespace etesian {
 
+CallQueue::Owner CallQueue::owner_of(const Call& call) {
+  return {{call.dag_id, call.run_id}, call.task_id ? label_of(call.subject.value()) : ""};
+}
+
 void CallQueue::add(const Call& call) {
-  const Owner owner{{call.dag_id, call.run_id}, call.task_id ? label_of(call.subject.value()) : ""};
+  const Owner owner = owner_of(call);
   std::deque<Call>& line = lines_[owner];
   if (call.attempt_id) {
     line.push_front(call);
@@ -62,6 +66,13 @@ std::optional<Call> CallQueue::end(const std::string& attempt_id, const Outcome&
   consider(owner);
   consider({owner.first, ""});
   return call;
+}
+
+void CallQueue::take_up(const std::string& dag_id) {
+  for (auto line = lines_.lower_bound({{dag_id, ""}, ""}); line != lines_.end() && line->first.first.dag_id == dag_id;
+       ++line) {
+    consider(line->first);
+  }
 }
 
 void CallQueue::forget(const std::string& dag_id) {

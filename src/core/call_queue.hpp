@@ -23,12 +23,16 @@ class CallQueue {
   /// The call as it now stands, or nothing if the attempt is not a call's.
   [[nodiscard]] std::optional<Call> end(const std::string& attempt_id, const Outcome& outcome, Instant now);
 
+  /// Leaves a call that is ready, and those behind it, until its DAG's are taken up.
+  void set_aside(const Call& call) { ready_.erase(owner_of(call)); }
+  void take_up(const std::string& dag_id);
   void forget(const std::string& dag_id);
 
  private:
   /// With a task's label, or "" for the run's own calls.
   using Owner = std::pair<RunKey, std::string>;
 
+  static Owner owner_of(const Call& call);
   void consider(const Owner& owner);
 
   std::map<Owner, std::deque<Call>> lines_;

@@ -6,7 +6,11 @@
 #include "core/run_records.hpp"
 
 namespace etesian {
+namespace {
 
+constexpr const char* task_was_dropped = "the DAG no longer has this task";
+
+}  // namespace
 Step Core::start(Instant now) {
   now_ = now;
   for (const Pool& pool : history_.pools()) pools_[pool.name] = pool;
@@ -70,6 +74,8 @@ Step Core::attempt_ended(const std::string& attempt_id, const Outcome& outcome, 
     end_attempt(runs_.at(attempt.mapped().serial), attempt.mapped().index, outcome);
   } else if (const std::optional<Call> call = calls_.end(attempt_id, outcome, now)) {
     step_.changes.calls.push_back(*call);
+    if (outcome.outcome == Ending::NotStarted && !schedules_.at(call->dag_id).status.is_current())
+      calls_.set_aside(*call);
     const auto serial = serial_of_.find({call->dag_id, call->run_id});
     if (serial != serial_of_.end() && call->task_id) {
       const ActiveRun& run = runs_.at(serial->second);
@@ -153,10 +159,17 @@ void Core::refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload) {
     for (const long long serial : schedule.runs) to_reload.insert(runs_.at(serial).record.key());
   }
   // A volatile file's dates can move although its version stays. A run that is already due is kept.
-  if (differs || !schedule.next || schedule.next->run_after > now_) schedule.next_is_known = false;
+  if (!schedule.next || schedule.next->run_after > now_) schedule.next_is_known = false;
   schedule.later.clear();
-  if (differs) schedule.question.reset();
-  if (differs) schedule.next.reset();
+  const bool is_rewound = status->last_interval_start < schedule.status.last_interval_start;
+  // Airflow notices at the file's next parse, so scripts count on the time to delete more, or to trigger the date.
+  if (is_rewound) schedule.rests_until = now_ + options_.timetable_refresh;
+  if (differs || is_rewound) {
+    schedule.next_is_known = false;
+    schedule.question.reset();
+    schedule.next.reset();
+  }
+  if (status->is_current()) calls_.take_up(dag_id);
   schedule.status = *status;
   dags_to_review_.insert(dag_id);
 }
@@ -210,6 +223,9 @@ void Core::load(Run record) {
       add_instance(run, at->second, std::move(instance));
       continue;
     }
+    if (is_known && instance.map_index >= 0) {
+      run.slots[at->second].former_instances.push_back(static_cast<int>(run.slots.size()));
+    }
     Slot& slot = is_known && instance.map_index < 0 ? run.slots[at->second] : run.slots.emplace_back();
     slot.record = std::move(instance);
     slot.present = true;
@@ -232,7 +248,8 @@ void Core::load(Run record) {
   runs_to_review_.insert(run.serial);
 }
 
-/// Brings a run in line with the newest version of its DAG: new tasks appear, and dropped ones are removed.
+/// Brings a run in line with the newest version of its DAG: new tasks appear, dropped ones are removed, those that
+/// have come back are restored, and a retry takes its new delay.
 void Core::adopt_tasks(ActiveRun& run) {
   for (int index = 0; index < std::ssize(run.slots); ++index) {
     Slot& slot = run.slots[index];
@@ -243,15 +260,24 @@ void Core::adopt_tasks(ActiveRun& run) {
       slot.present = true;
       ++run.unfinished;
     } else if (slot.task == nullptr && !is_finished(record.state) && !has_own_process(record)) {
-      conclude(record, TaskState::Removed, "the DAG no longer has this task", now_);
-    } else if (index == slot.position && record.state == TaskState::Removed) {
+      remove_dropped(record);
+    } else if (slot.task == nullptr) {
+      continue;
+    } else if (record.state == TaskState::Removed) {
+      // While a mapped task has its instance with no index, expanding that brings back the others.
+      if (index != slot.position && (record.error != task_was_dropped || run.slots[slot.position].present)) continue;
       restore(record);
+    } else if (record.state == TaskState::UpForRetry && record.not_before) {
+      const Instant due = record.end_date.value_or(now_) + retry_pause(*slot.task, record, options_.max_retry_delay);
+      if (std::exchange(record.not_before, due) == due) continue;
     } else {
       continue;
     }
     changed(run, index);
   }
 }
+
+void Core::remove_dropped(TaskInstance& record) const { conclude(record, TaskState::Removed, task_was_dropped, now_); }
 
 void Core::unload(const RunKey& key) {
   const auto entry = serial_of_.extract(key);

@@ -53,7 +53,8 @@ struct CoreOptions {
   FileProbe file_exists;
   /// For `dags test`: drive this one run, whatever the schedule and the paused flag say.
   std::optional<RunKey> test_run;
-  /// How long a custom timetable's answer is trusted, since it may depend on anything.
+  /// How long a custom timetable's answer is trusted, since it may depend on anything; and how long a deleted run
+  /// stays away.
   Duration timetable_refresh = std::chrono::seconds(30);
   /// The hooks that plugins' listeners have.
   Names listeners;
@@ -99,6 +100,8 @@ class Core {
     /// These are kept in the first slot for all of a task's. Parents that it is in step with are not tallied.
     Tally own, upstream, setups, indirect_setups;
     std::vector<int> instances;
+    /// Its instances from before an edit unmapped it.
+    std::vector<int> former_instances;
     bool is_sized = false;
     Claims held;
     std::optional<Instant> wake_at, held_until;
@@ -138,6 +141,8 @@ class Core {
     std::deque<ScheduledRun> later;
     std::optional<std::string> question;
     Instant ask_again;
+    /// No run is made before this.
+    Instant rests_until;
     bool has_new_failure = false;
     std::optional<Instant> wake_at;
   };
@@ -148,6 +153,7 @@ class Core {
   void reload(const RunKey& key);
   void load(Run record);
   void adopt_tasks(ActiveRun& run);
+  void remove_dropped(TaskInstance& record) const;
   void unload(const RunKey& key);
   void fire_timers();
   void set_timer(Seat seat, std::optional<Instant>& current, std::optional<Instant> at);
@@ -163,6 +169,7 @@ class Core {
   void judge(ActiveRun& run, int index);
   void watch_past(const ActiveRun& run, int index);
   Verdict judge_dependencies(ActiveRun& run, int index);
+  bool leaves_out(const ActiveRun& run, const Slot& parent, const Task& child);
   static bool awaits_its_level(const ActiveRun& run, const Slot& slot);
   static bool awaits_setup_of_its_level(const ActiveRun& run, const Task& task);
   void schedule(ActiveRun& run, int index);
@@ -190,6 +197,8 @@ class Core {
   void expand(ActiveRun& run, int index);
   std::optional<long long> measure(const ActiveRun& run, const Length& length, Names& unfinished);
   void resize(ActiveRun& run, int position, int length);
+  void discard(ActiveRun& run, int index, const char* why);
+  void discard_former_instances(ActiveRun& run, int position);
   static int add_instance(ActiveRun& run, int position, TaskInstance record);
   static int peer(const ActiveRun& run, const Slot& slot, int position);
   static std::vector<int> subjects(const ActiveRun& run, const Slot& slot, int position);

@@ -6,6 +6,7 @@ namespace {
 
 /// Only a cross product can come near this: Python holds each list to `[core] max_map_length`.
 constexpr long long most_instances = 1'000'000;
+constexpr const char* no_longer_mapped = "the task is no longer mapped";
 
 }  // namespace
 
@@ -89,13 +90,13 @@ void Core::resize(ActiveRun& run, int position, int length) {
       restore(record);
       changed(run, index);
     } else if (!is_wanted && record.state != TaskState::Removed) {
-      conclude(record, TaskState::Removed, "the task now has fewer instances", now_);
-      step_.changes.restarted.push_back(record);
-      changed(run, index);
+      discard(run, index, "the task now has fewer instances");
     }
     wake({run.serial, index});
   }
 
+  // It ran before an edit mapped the task.
+  if (first.present && first.record.try_number > 0) step_.changes.restarted.push_back(first.record);
   // The instance with no index stands for the task until it has others, and for good if it is to have none.
   if (length == 0) {
     if (!std::exchange(first.present, true)) first.record = blank;
@@ -107,6 +108,23 @@ void Core::resize(ActiveRun& run, int position, int length) {
     first.held_until.reset();
     conclude(first.record, TaskState::Removed, {}, now_);
     account(run, position);
+  }
+}
+
+/// Its XComs go too, or they would be pulled along with those of the task's other instances.
+void Core::discard(ActiveRun& run, int index, const char* why) {
+  TaskInstance& record = run.slots[index].record;
+  conclude(record, TaskState::Removed, why, now_);
+  step_.changes.restarted.push_back(record);
+  changed(run, index);
+}
+
+/// Only once the unmapped task has begun, so that an edit which is undone before then costs nothing.
+void Core::discard_former_instances(ActiveRun& run, int position) {
+  if (run.slots[position].record.try_number == 0) return;
+  for (const int index : run.slots[position].former_instances) {
+    const TaskInstance& record = run.slots[index].record;
+    if (!record.attempt_id && record.error != no_longer_mapped) discard(run, index, no_longer_mapped);
   }
 }
 

@@ -180,6 +180,7 @@ void Core::yield_to(Schedule& schedule, const Run& waiting) {
 
 /// Makes the next scheduled run if it is due and there is room; else returns when it will be due.
 std::optional<Instant> Core::create_due(Schedule& schedule, const Dag& dag) {
+  if (schedule.rests_until > now_) return schedule.rests_until;
   const int limit = dag.timetable->waits_for_active_runs() ? std::min(dag.max_active_runs, 1) : dag.max_active_runs;
   if (!has_room(schedule, limit)) {
     // Without catchup, a later run may be the one to make by the time there is room.

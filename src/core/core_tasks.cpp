@@ -13,6 +13,8 @@ namespace {
 
 /// `dags test` hears nothing of what other processes change, so it looks this often.
 constexpr Duration test_poll = std::chrono::milliseconds(250);
+/// Working a sensor's condition out again takes two commits, and often a process.
+constexpr Duration least_renewal = std::chrono::seconds(5);
 
 void begin_try(TaskInstance& record, Changes& changes) {
   if (record.state == TaskState::UpForRetry) {
@@ -55,6 +57,14 @@ void Core::judge(ActiveRun& run, int index) {
     slot.offered = false;
   }
   if (is_finished(record.state) || run.record.state != RunState::Running) return;
+  if (record.wait && record.state == TaskState::UpForReschedule) {
+    // In Airflow each poke starts afresh, so none happens during a pause, and each sees edits and new Variables.
+    if (run.on_hold) return;
+    if (record.dag_version != run.dag->version || record.not_before.value_or(Instant::max()) <= now_) {
+      record.wait.reset();
+      return end_try(run, index, {Ending::Reschedule});
+    }
+  }
   if (record.wait) return check_wait(run, index);
   if (record.attempt_id || run.on_hold) return;
   // Its dependencies were met when the try began.
@@ -127,6 +137,16 @@ bool Core::awaits_setup_of_its_level(const ActiveRun& run, const Task& task) {
   });
 }
 
+bool Core::leaves_out(const ActiveRun& run, const Slot& parent, const Task& child) {
+  const TaskInstance& record = parent.record;
+  if (!is_finished(parent.shown)) return false;
+  if (std::ranges::binary_search(record.skips, child.task_id)) return true;
+  // A branch could not name a child that an edit has added since, and did not choose it.
+  if (!parent.present || record.dag_version == run.dag->version) return false;
+  const std::optional<Names> followed = history_.followed_by(record);
+  return followed && std::ranges::count(*followed, child.task_id) == 0;
+}
+
 Verdict Core::judge_dependencies(ActiveRun& run, int index) {
   const Slot& slot = run.slots[index];
   const Slot& first = run.slots[slot.position];
@@ -151,8 +171,7 @@ Verdict Core::judge_dependencies(ActiveRun& run, int index) {
                           !(options_.test_run && awaits_setup_of_its_level(run, task));
   if (verdict.next == Next::Run || ends_early) verdict = by_rule;
   if (verdict.next == Next::Run && std::ranges::any_of(task.upstream, [&](int position) {
-        const Slot& parent = run.slots[peer(run, slot, position)];
-        return is_finished(parent.shown) && std::ranges::binary_search(parent.record.skips, task.task_id);
+        return leaves_out(run, run.slots[peer(run, slot, position)], task);
       })) {
     verdict = {Next::Skip, Why::BranchNotTaken};
   }
@@ -173,6 +192,7 @@ void Core::schedule(ActiveRun& run, int index) {
     // A task that has not run takes its retries from the newest version.
     if (record.state == TaskState::None) record.max_tries = record.try_number + slot.task->retries;
     begin_try(record, step_.changes);
+    discard_former_instances(run, slot.position);
   }
   record.not_before.reset();
   if (slot.task->native_kind == NativeKind::Empty) {
@@ -217,6 +237,9 @@ void Core::check_wait(ActiveRun& run, int index) {
   watch({run.serial, index}, is_deferral(condition) ? run.record.dag_id : condition.dag_id, finding.watch);
   if (options_.test_run && !finding.watch.empty()) {
     finding.look_again = std::min(now_ + test_poll, finding.look_again.value_or(Instant::max()));
+  }
+  if (const auto& renewal = slot.record.not_before) {
+    finding.look_again = std::min(*renewal, finding.look_again.value_or(Instant::max()));
   }
   set_timer({run.serial, index}, slot.wake_at, finding.look_again);
 }
@@ -285,6 +308,9 @@ void Core::end_attempt(ActiveRun& run, int index, const Outcome& outcome) {
   record.attempt_id.reset();
   slot.stop_sent = false;
   if (outcome.rendered.is_object()) step_.changes.rendered.push_back(rendered_record(record, outcome.rendered));
+  if (const auto at = run.dag->positions.find(record.task_id); slot.task == nullptr && at != run.dag->positions.end()) {
+    discard_former_instances(run, at->second);
+  }
   if (record.state == TaskState::Running) {
     for (const auto& [key, text] : outcome.xcoms) {
       step_.changes.xcoms.push_back({record.dag_id, record.run_id, record.task_id, record.map_index, key, text, now_});
@@ -298,9 +324,7 @@ void Core::end_attempt(ActiveRun& run, int index, const Outcome& outcome) {
     if (record.state == TaskState::Failed && !was_trigger) owe_callbacks(run, index, CallbackEvent::Failure);
     if (record.state == TaskState::Success && !was_trigger) owe_callbacks(run, index, CallbackEvent::Success);
   }
-  if (slot.task == nullptr && !is_finished(record.state)) {
-    conclude(record, TaskState::Removed, "the DAG no longer has this task", now_);
-  }
+  if (slot.task == nullptr && !is_finished(record.state)) remove_dropped(record);
   changed(run, index);
   wake({run.serial, index});
 }
@@ -334,6 +358,9 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
         condition.kind == Awaited::Run && !dialect_has(run.dag->dialect, "failed_triggers_are_retried");
     set_deadline(condition, *run.dag, record, ended);
     record.wait = to_text(condition);
+    if (condition.can_change && record.state == TaskState::UpForReschedule) {
+      record.not_before = ended + std::max(condition.sensor.poke_interval, least_renewal);
+    }
     record.resume.reset();
     step_.notes.push_back({record, "Waiting for " + describe(*outcome.wait)});
   } else if (outcome.outcome != Ending::Fatal && may_retry) {

@@ -36,6 +36,8 @@ class History {
   virtual std::optional<Approval> approval(const TaskInstance& task) = 0;
   /// How many of a mapped task's instances have an XCom with this key.
   virtual long long count_results(const RunKey& run, const std::string& task_id, const std::string& key) = 0;
+  /// The children that a branch chose; nothing for any other task.
+  virtual std::optional<Names> followed_by(const TaskInstance& task) = 0;
   virtual bool has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) = 0;
 
   virtual std::vector<Pool> pools() = 0;

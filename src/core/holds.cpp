@@ -27,7 +27,7 @@ Hold Holds::of_slot(Core::ActiveRun& run, int index) {
   const Core::Slot& slot = run.slots[index];
   const TaskInstance& record = slot.record;
   if (slot.held_until) return {.cause = Holdup::Callbacks, .until = slot.held_until};
-  if (record.wait) return {Holdup::Waiting};
+  if (record.wait && !(run.on_hold && record.state == TaskState::UpForReschedule)) return {Holdup::Waiting};
   if (run.on_hold) return {core_.schedules_.at(record.dag_id).status.is_current() ? Holdup::Paused : Holdup::NotLoaded};
   if (record.not_before > core_.now_) {
     return {.cause = record.state == TaskState::UpForRetry ? Holdup::Retry : Holdup::Reschedule,

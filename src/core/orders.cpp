@@ -102,9 +102,12 @@ struct Clerk {
                              .try_number = task.try_number,
                              .max_tries = task.max_tries,
                              .attempt_id = task.attempt_id,
+                             // These go with its XComs, which stay until its next try. A mark may come instead.
+                             .skips = task.skips,
                              .dag_version = task.dag_version,
                              .pool = task.pool,
-                             .pool_slots = task.pool_slots});
+                             .pool_slots = task.pool_slots,
+                             .length = task.length});
   }
 
   /// A backfill overrides a pause only until it has finished. Pausing and then clearing must be safe for any date.
@@ -203,14 +206,28 @@ struct Clerk {
     return nullptr;
   }
 
+  /// As in Airflow, a schedule goes on from the latest of its runs that is left.
+  void rewind_schedule(const Run& deleted) {
+    DagStatus status = status_of(deleted.dag_id);
+    if (!deleted.logical_date || deleted.logical_date != status.last_interval_start) return;
+    std::optional<Run> last = history.run_before(deleted, Predecessors::NotManual);
+    while (last && last->run_type != RunType::Scheduled && last->run_type != RunType::Backfill) {
+      last = history.run_before(*last, Predecessors::NotManual);
+    }
+    status.last_interval_start = last ? last->data_interval_start : std::nullopt;
+    status.last_interval_end = last ? last->data_interval_end : std::nullopt;
+    changes.dags.push_back(std::move(status));
+  }
+
   Json operator()(const DeleteRun& order) {
-    run_of(order.run);
+    const Run run = run_of(order.run);
     const auto is_of_run = [&](const Call& call) { return RunKey{call.dag_id, call.run_id} == order.run; };
     if (std::ranges::count(history.live_runs(), order.run) > 0 ||
         std::ranges::any_of(history.unfinished_calls(), is_of_run)) {
       refuse_order(fmt::format("run '{}' is still going on", order.run.run_id), "wait for it, or mark it as failed");
     }
     changes.deleted_runs.push_back(order.run);
+    rewind_schedule(run);
     return nullptr;
   }
 

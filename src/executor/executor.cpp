@@ -219,8 +219,28 @@ Json Executor::python_job(std::string_view kind, const Launch& launch, const std
   return job;
 }
 
+/// Whether the DAG's file has yet to be loaded as it is, or has been since then.
+bool Executor::is_changing(const std::string& dag_id, Instant since) {
+  const std::optional<DagStatus> status = kit_.store.dag_status(dag_id);
+  if (!status) return false;
+  const std::optional<DagFile> file = status->is_current() ? kit_.store.dag_file(status->file) : std::nullopt;
+  if (!file || file->loaded_at + Duration(file->load_micros) > since) return true;
+  Inputs::Memo memo;
+  if (kit_.loader.inputs().still_hold(*file, memo)) return false;
+  options_.on_stale_file();
+  return true;
+}
+
 JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, const std::string& label) {
-  return {[this, attempt_id](const Json& result) { end(attempt_id, read_outcome(result)); },
+  const auto on_result = [this, attempt_id, dag_id = asker.run.dag_id, began = clock_now()](const Json& result) {
+    Outcome outcome = read_outcome(result);
+    if (!member_or(result, "not_in_file", false) || !options_.on_stale_file) return end(attempt_id, std::move(outcome));
+    kit_.loader.persist([this, attempt_id, dag_id, began, outcome] {
+      // Nothing ran, and a deploy is under way: what the file turns out to hold decides.
+      end(attempt_id, is_changing(dag_id, began) ? Outcome{Ending::NotStarted, masked(outcome.error)} : outcome);
+    });
+  };
+  return {on_result,
           [this, asker = std::move(asker)](const Json& request, const Respond& respond) {
             kit_.loader.persist([this, asker, request, respond] { answer(asker, request, respond); });
           },

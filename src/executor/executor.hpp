@@ -62,6 +62,7 @@ class Executor {
   void start_native(const Launch& launch, NativePlan plan);
   [[nodiscard]] Json order_for(const Launch& launch, const Secrets& secrets) const;
   [[nodiscard]] Json python_job(std::string_view kind, const Launch& launch, const std::string& file) const;
+  [[nodiscard]] bool is_changing(const std::string& dag_id, Instant since);
   [[nodiscard]] JobHandlers handlers_for(const std::string& attempt_id, Asker asker, const std::string& label);
   [[nodiscard]] Reply answer_xcom(const Asker& asker, const Json& request);
   void trigger(const Asker& asker, int request_number, TriggerRun order, std::function<void(const Answer&)> then);

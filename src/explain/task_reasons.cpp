@@ -49,7 +49,8 @@ Reason Reasons::of_finished(const TaskInstance& task, const Dag& dag) {
   }
   const bool was_skipped = task.state == TaskState::Skipped;
   reason.text = was_skipped ? "was skipped" : task.state == TaskState::Removed ? "was removed" : "did not run";
-  reason.commands = {was_skipped && !task.cut_short ? mark_success(subject_of(task)) : resume};
+  if (task.state != TaskState::Removed)
+    reason.commands = {was_skipped && !task.cut_short ? mark_success(subject_of(task)) : resume};
 
   const Task* defined = dag.find(task.task_id);
   if (defined != nullptr && task.state != TaskState::Removed && !task.cut_short) {

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from etesian.authoring.node import DependencyMixin
 from etesian.authoring.sequences import Joined, LazySequence, Mapped, Paged, Results, Zipped, is_mappable
 from etesian.authoring.values import ResolveMixin, members
-from etesian.exceptions import XComNotFound
+from etesian.exceptions import AirflowException, XComNotFound
 from etesian.utils.types import NOTSET
 
 if TYPE_CHECKING:
@@ -48,7 +48,11 @@ class XComArg(ResolveMixin, DependencyMixin):
         if (group := self.operator.mapped_group) and group is ti.task.mapped_group:
             which["map_indexes"] = ti.map_index
         elif self.operator.expansion:
-            return Results(ti.dag_id, ti.run_id, self.operator.task_id, self.key)
+            task_id = self.operator.task_id
+            # Its results would pass for an empty list.
+            if ti.xcom_pull(task_ids=task_id, key=self.key, map_indexes=-1, default=NOTSET) is not NOTSET:
+                raise AirflowException(f"{task_id!r} ran before an edit mapped it; clear it, to run it for each item")
+            return Results(ti.dag_id, ti.run_id, task_id, self.key)
         value = ti.xcom_pull(task_ids=self.operator.task_id, key=self.key, default=NOTSET, **which)
         if value is not NOTSET:
             return value

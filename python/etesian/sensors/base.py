@@ -215,7 +215,7 @@ class EngineSensor(BaseSensorOperator):
             return
         if not finishes and not self.end_from_trigger:
             condition["deferral"] = {"method": "execute_complete", "event": trigger_values.dumps(self._event(context))}
-        raise WaitInEngine({**condition, "sensor": self._settings()})
+        raise WaitInEngine({**condition, "sensor": self._settings(), "can_change": True})
 
     def _settings(self) -> dict[str, Any]:
         return {

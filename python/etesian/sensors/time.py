@@ -124,6 +124,10 @@ class WaitSensor(_MomentSensor):
     def _has_timeout(self) -> bool:
         return False
 
+    def _settings(self) -> dict[str, Any]:
+        # Airflow's sleeps in any mode, and a poke that started afresh would move the moment.
+        return super()._settings() | ({} if self.deferrable else {"mode": "poke"})
+
 
 @known_to_engine
 class DateTimeSensorAsync(DateTimeSensor):

@@ -20,7 +20,7 @@ from etesian.runtime.dag_run import DagRun
 from etesian.runtime.task_context import build_run_context
 from etesian.runtime.task_instance import TaskInstance
 from etesian.worker.attempt import Attempt
-from etesian.worker.dag_file import DagFile
+from etesian.worker.dag_file import DagFile, NotInFile
 from etesian.worker.output import log, log_failure, summary
 
 _TASK_EVENTS = ("success", "failure", "retry", "skipped")
@@ -49,7 +49,7 @@ class Callbacks:
         except BaseException as error:
             name = f"on_{event}_callback" if event in _TASK_EVENTS else f"call of {job['name']}"
             log_failure(f"The {name} failed", error)
-            return {"outcome": "failed", "error": summary(error)}
+            return {"outcome": "failed", "error": summary(error), "not_in_file": isinstance(error, NotInFile)}
         return {"outcome": "success", "error": None}
 
     def _call_back(self, job: Message) -> None:

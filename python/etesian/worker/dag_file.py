@@ -7,7 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring.importing import import_dag_file
-from etesian.exceptions import DagNotFound, TaskNotFound
+from etesian.exceptions import DagNotFound
 from etesian.runtime import context
 from etesian.runtime.channel import Message
 from etesian.runtime.configuration import airflow_home
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from etesian.authoring.importing import ImportedFile
     from etesian.runtime.dag_run import DagRun
     from etesian.worker.attempt import Attempt
+
+
+class NotInFile(DagNotFound):
+    """The file does not give the DAG or the task that the job names, perhaps only while it is being replaced."""
 
 
 def extend_path(job: Message) -> None:
@@ -51,7 +55,7 @@ class DagFile:
             for error in imported.errors:
                 print(error.get("detail") or error["cause"])
             causes = [f"{error['file']}:{error['line']}: {error['cause']}" for error in imported.errors]
-            raise DagNotFound("; ".join([f"{job['file']} no longer gives the DAG '{dag_id}'", *causes]))
+            raise NotInFile("; ".join([f"{job['file']} no longer gives the DAG '{dag_id}'", *causes]))
         dag = imported.dags[dag_id]
         if job.get("dialect", dag.dialect) != dag.dialect:
             dag.dialect = job["dialect"]
@@ -79,7 +83,7 @@ class DagFile:
         run = self.run(job)
         ti = TaskInstance.from_row(job, run)
         if ti.task is None:
-            raise TaskNotFound(f"DAG '{run.dag_id}' in {job['file']} no longer has the task '{ti.task_id}'")
+            raise NotInFile(f"DAG '{run.dag_id}' in {job['file']} no longer has the task '{ti.task_id}'")
         ti.job = job
         if job.get("has_custom_timetable") and job["removed_names"]:
             from etesian.worker.timetable_job import add_neighbours

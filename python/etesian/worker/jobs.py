@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NoReturn
 from etesian.runtime.channel import Channel, ChannelClosed, Message
 from etesian.runtime.configuration import conf
 from etesian.worker import interpreter, output, preload
-from etesian.worker.dag_file import DagFile, extend_path
+from etesian.worker.dag_file import DagFile, NotInFile, extend_path
 
 if TYPE_CHECKING:
     from etesian.worker.attempt import Attempt
@@ -127,7 +127,9 @@ class _Child:
             attempt = self._file.attempt(job)
         except Exception as error:
             output.log_failure("The task cannot start", error)
-            self._done({"outcome": "failed", "error": output.summary(error)})
+            self._done(
+                {"outcome": "failed", "error": output.summary(error), "not_in_file": isinstance(error, NotInFile)}
+            )
             return
         result = attempt.run()
         if result["outcome"] in ("success", "failed", "fatal") and attempt.ti.task.operator_extra_links:
@@ -148,7 +150,10 @@ class _Child:
 
         callbacks = Callbacks(self._file, attempt)
         while True:
-            self._done(callbacks.run(job))
+            self._done(result := callbacks.run(job))
+            if result.get("not_in_file"):
+                # The next try needs a new import.
+                os._exit(0)
             job = self._channel.receive()
 
     def _render(self, job: Message) -> Message:

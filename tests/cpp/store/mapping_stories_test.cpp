@@ -87,6 +87,53 @@ TEST_F(Mapping, AnEditThatMapsATaskAgainEndsTheRunOnceItsUnmappedTryIsOver) {
   EXPECT_EQ(runs(), "success");
 }
 
+TEST_F(Mapping, InstancesThatAnEditDroppedComeBackWithTheirTask) {
+  given(1, map_and_reduce);
+  end("list@1", returning(2));
+  ask(SetPaused{"d", true});
+  end("map[0]@1");
+  end("map[1]@1", {Ending::NotStarted});
+  load(R"("tasks": [{"task_id": "list"}, {"task_id": "sum", "upstream": ["list"]}])");
+  EXPECT_EQ(tasks_on(1), "list=success map[0]=success map[1]=removed sum=none");
+  load(map_and_reduce);
+  ask(SetPaused{"d", false});
+  EXPECT_EQ(running(), "map[1]@1");
+}
+
+TEST_F(Mapping, AnEditThatMapsOrUnmapsATaskLeavesNoXComOfItsOtherForm) {
+  constexpr const char* mapped = R"("tasks": [{"task_id": "a", "length": 2}])";
+  const auto indexes_with_xcoms = [&] {
+    std::set<int> indexes;
+    for (const XCom& xcom : world.store.find_xcoms({"d", run_on(1).run_id})) indexes.insert(xcom.map_index);
+    return indexes;
+  };
+  given(1, mapped);
+  end("a[0]@1", returning(0));
+  load(R"("tasks": [{"task_id": "a"}])");
+  end("a[1]@1", returning(0));
+  end("a@1", returning(0));
+  EXPECT_EQ(tasks_on(1), "a=success a[0]=removed a[1]=removed");
+  EXPECT_EQ(indexes_with_xcoms(), std::set{-1});
+
+  load(mapped);
+  ask(ClearTasks{{{run_on(1), {"a"}}}});
+  end("a[0]@1", returning(0));
+  end("a[1]@1", returning(0));
+  EXPECT_EQ(indexes_with_xcoms(), (std::set{0, 1}));
+}
+
+TEST_F(Mapping, AProducerThatIsClearedAndThenMarkedKeepsItsLength) {
+  given(1, map_and_reduce);
+  end("list@1", returning(1));
+  end("map[0]@1");
+  end("sum@1");
+  ask(SetPaused{"d", true});
+  ask(ClearTasks{{{run_on(1), {"list", "map", "sum"}}}});
+  ask(MarkTasks{{{{run_on(1), {"list"}}, TaskState::Success}}});
+  ask(SetPaused{"d", false});
+  EXPECT_EQ(running(), "map[0]@1");
+}
+
 TEST_F(Mapping, InAGroupAnItemThatARerunAddsStartsFromTheTop) {
   given(1, R"("tasks": [{"task_id": "list"},
       {"task_id": "a", "upstream": ["list"], "length": {"task": "list"}, "mapped_group": "g"},

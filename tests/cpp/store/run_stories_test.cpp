@@ -63,6 +63,21 @@ TEST_F(Runs, ADateIsNotRunAgainOnceItsRunHasBeenCleanedAway) {
   EXPECT_EQ(runs(), "");
 }
 
+TEST_F(Runs, TheLatestAreMadeAgainSoonAfterTheyAreDeleted) {
+  given(4, R"("tasks": [{"task_id": "a"}])");
+  for (const char* name : {"a@1", "a@2", "a@3", "a@4"}) end(name);
+  for (const int number : {1, 4, 3}) ask(DeleteRun{run_on(number)});
+  pass(29s);
+  EXPECT_EQ(runs(), "success");
+  pass(1s);
+  EXPECT_EQ(running(), "a@3 a@4");
+}
+
+TEST_F(Runs, TheyGoOnAfterTheEndDateOfOneTask) {
+  given(2, R"("tasks": [{"task_id": "old", "end_date": "2024-01-01T00:00:00Z"}, {"task_id": "new"}])");
+  EXPECT_EQ(running(), "new@1 new@2 old@1");
+}
+
 TEST_F(Runs, OneTriggeredForTheFutureWaitsAndStandsInForTheScheduledOne) {
   given(1, R"("tasks": [{"task_id": "a"}])");
   end("a@1");
@@ -182,6 +197,18 @@ TEST_F(Backfills, OneThatRunsBackwardsTurnsRoundWhenAnEditMakesTheDagDependOnIts
     end(next);
   }
   EXPECT_EQ(runs(), "success success success success");
+}
+
+TEST_F(Backfills, OnlyDialect3RunsATaskAfterItsEndDate) {
+  constexpr const char* members = R"("dialect": {}, "catchup": false, "end_date": "2024-01-05T00:00:00Z",
+      "tasks": [{{"task_id": "old", "end_date": "2024-01-01T00:00:00Z"}}, {{"task_id": "new"}}])";
+  given(20, fmt::format(members, 2));
+  ask(CreateBackfill{{.dag_id = "d", .from_date = day(2), .to_date = day(2)}});
+  EXPECT_EQ(running(), "new@2");
+  end("new@2");
+  load(fmt::format(members, 3));
+  ask(CreateBackfill{{.dag_id = "d", .from_date = day(3), .to_date = day(3)}});
+  EXPECT_EQ(running(), "new@3 old@3");
 }
 
 TEST_F(Backfills, OneWithTooManyTaskInstancesIsRefused) {

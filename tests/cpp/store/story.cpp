@@ -9,11 +9,11 @@ void Story::given(int days, std::string_view members) {
   load(members);
 }
 
-void Story::load(std::string_view members) {
+void Story::load(std::string_view members, bool is_active) {
   Json document = Json::parse(R"({"format": 1, "dag_id": "d", "dialect": 3, "catchup": true,
       "schedule": {"kind": "cron_trigger", "expressions": ["@daily"]}, "start_date": "2024-01-01T00:00:00Z"})");
   document.update(Json::parse(fmt::format("{{{}}}", members)));
-  happen({World::Load{document}});
+  happen({World::Load{document, is_active}});
 }
 
 Answer Story::ask(const Order& order) {

@@ -13,7 +13,7 @@ class Story : public ::testing::Test {
   /// `members` are those of the document. It is daily from 1 January with catchup, and the clock stands at noon on
   /// day `days`, so that many runs are due.
   void given(int days, std::string_view members);
-  void load(std::string_view members);
+  void load(std::string_view members, bool is_active = true);
   Answer ask(const Order& order);
   void end(const std::string& name, const Outcome& outcome = {Ending::Success});
   void fail(const std::string& name) { end(name, {Ending::Failed}); }

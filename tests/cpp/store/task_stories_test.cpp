@@ -75,6 +75,51 @@ TEST_F(Tasks, ABranchsDecisionOutlivesAClearOfWhatItSkipped) {
   EXPECT_EQ(running(), "left@1");
 }
 
+TEST_F(Tasks, ABranchThatIsClearedAndThenMarkedKeepsItsDecision) {
+  given(1, R"("tasks": [{"task_id": "fork"}, {"task_id": "left", "upstream": ["fork"]}])");
+  end("fork@1", {.outcome = Ending::Success, .skip = {"left"}});
+  ask(SetPaused{"d", true});
+  ask(ClearTasks{{{run_on(1), {"fork", "left"}}}});
+  ask(MarkTasks{{{{run_on(1), {"fork"}}, TaskState::Success}}});
+  ask(SetPaused{"d", false});
+  EXPECT_EQ(tasks_on(1), "fork=success left=skipped");
+}
+
+TEST_F(Tasks, AChildThatABranchGainsAfterItsChoiceIsSkipped) {
+  constexpr const char* tasks = R"("tasks": [{{"task_id": "fork"}}, {{"task_id": "keep", "upstream": ["fork"]}},
+      {{"task_id": "{}", "upstream": ["fork"]}}])";
+  const Outcome choice{
+      .outcome = Ending::Success, .xcoms = {{"skipmixin_key", R"({"followed": ["keep"]})"}}, .skip = {"wipe"}};
+  given(2, fmt::format(tasks, "wipe"));
+  end("fork@1", choice);
+  load(fmt::format(tasks, "wipe_all"));
+  end("fork@2", choice);
+  EXPECT_EQ(running(), "keep@1 keep@2");
+}
+
+TEST_F(Tasks, AnEditedDelayReachesARetryThatIsWaiting) {
+  given(1, R"("tasks": [{"task_id": "a", "retries": 1, "retry_delay": 7200}])");
+  fail("a@1");
+  pass(1min);
+  load(R"("tasks": [{"task_id": "a", "retries": 1, "retry_delay": 90}])");
+  pass(29s);
+  EXPECT_EQ(running(), "");
+  pass(1s);
+  EXPECT_EQ(running(), "a@1");
+}
+
+TEST_F(Tasks, ACallbackThatCannotStartWaitsForItsDagToLoad) {
+  constexpr const char* members = R"("tasks": [{"task_id": "a", "callbacks": {"failure": ["alert"]}}])";
+  given(1, members);
+  fail("a@1");
+  load(members, false);
+  end("alert@1", {Ending::NotStarted});
+  pass(1h);
+  EXPECT_EQ(running(), "");
+  load(members);
+  EXPECT_EQ(running(), "alert@1");
+}
+
 TEST_F(Tasks, OneClearedWhileRunningStartsAgainOnlyOnceItHasEnded) {
   given(1, R"("tasks": [{"task_id": "a"}])");
   ask(ClearTasks{{{run_on(1), {"a"}}}});
@@ -206,6 +251,37 @@ TEST_F(Sensors, ATimeoutIsNotRetriedAndSurvivesARestart) {
   pass(1min);
   EXPECT_EQ(tasks_on(1), "wait=failed");
   EXPECT_EQ(tasks_on(2), "wait=skipped");
+}
+
+TEST_F(Sensors, ARescheduledOneStartsAfreshAfterAnEditOrIfItsConditionCanChange) {
+  load(source_dag);
+  given(2, R"("tasks": [{"task_id": "wait"}])");
+  const Outcome fixed = waiting_for({"load"}, day(1), {.mode = SensorMode::Reschedule, .timeout = 10min});
+  Outcome changing = fixed;
+  changing.wait.value().can_change = true;
+  end("wait@1", fixed);
+  end("wait@2", changing);
+  pass(1min);
+  EXPECT_EQ(running(), "wait@2");
+  load(R"("tasks": [{"task_id": "wait", "retries": 1}])");
+  EXPECT_EQ(running(), "wait@1 wait@2");
+  end("wait@1", fixed);
+  pass(9min);
+  EXPECT_EQ(tasks_on(1), "wait=failed");
+  EXPECT_EQ(world.store.task(run_on(1), "wait").value().try_number, 1);
+}
+
+TEST_F(Sensors, ARescheduledOneDoesNotTimeOutDuringAPause) {
+  load(source_dag);
+  given(1, R"("tasks": [{"task_id": "wait"}])");
+  end("wait@1", waiting_for({"load"}, day(1), {.mode = SensorMode::Reschedule, .timeout = 10min}));
+  ask(SetPaused{"d", true});
+  pass(1h);
+  ask(TriggerRun{.dag_id = "source", .logical_date = day(1)});
+  end("load@1");
+  EXPECT_EQ(tasks_on(1), "wait=up_for_reschedule");
+  ask(SetPaused{"d", false});
+  EXPECT_EQ(tasks_on(1), "wait=success");
 }
 
 TEST_F(Sensors, TheLateNoticeOfAnEarlierPokeIsIgnored) {
