@@ -26,12 +26,24 @@ std::optional<std::string> missing_target(const Condition& condition, const DagP
   return std::nullopt;
 }
 
-/// The state of a task of the run, or for "" of the run itself; empty if there is none yet.
-std::string_view state_in(const std::optional<Run>& run, const std::string& task_id, History& history) {
-  if (!run) return {};
-  if (task_id.empty()) return name_of(run->state);
-  const auto instance = history.task(run->key(), task_id);
-  return instance ? name_of(instance->state) : std::string_view();
+/// The states of a task's instances in the run, or for "" that of the run itself.
+std::vector<std::string_view> states_in(const Run& run, const std::string& task_id, History& history) {
+  if (task_id.empty()) return {name_of(run.state)};
+  const std::vector<TaskState> states = history.states_of(run.key(), task_id);
+  std::vector<std::string_view> names;
+  for (const TaskState state : states) {
+    if (state != TaskState::Removed) names.push_back(name_of(state));
+  }
+  if (names.empty() && !states.empty()) names.push_back(name_of(TaskState::Removed));
+  return names;
+}
+
+bool satisfies(const Condition& condition, const std::vector<std::string_view>& states) {
+  const auto is_allowed = [&](std::string_view state) { return lists(condition.allowed_states, state); };
+  // A run need not have every member of a group, and a mapped task that is named may skip some items.
+  if (condition.group_id) return std::ranges::all_of(states, is_allowed);
+  const auto is_no_obstacle = [&](std::string_view state) { return is_allowed(state) || state == "skipped"; };
+  return std::ranges::any_of(states, is_allowed) && std::ranges::all_of(states, is_no_obstacle);
 }
 
 Finding weigh(const Condition& condition, const std::vector<std::optional<Run>>& runs, Names targets,
@@ -39,20 +51,26 @@ Finding weigh(const Condition& condition, const std::vector<std::optional<Run>>&
   std::optional<Finding> skipped;
   bool all_allowed = !targets.empty();
   for (const auto& run : runs) {
-    for (const std::string& target : targets) {
-      const std::string_view state = state_in(run, target, history);
-      const auto report = [&] {
-        return fmt::format("{}run '{}' of DAG '{}' is {}", target.empty() ? "" : "task '" + target + "' in ",
-                           run->run_id, run->dag_id, state);
-      };
-      if (lists(condition.failed_states, state)) {
-        const bool softened = condition.sensor.soft_fail || condition.sensor.never_fail;
-        if (softened) return found(Ending::Skipped, report());
-        return found(condition.failure_is_fatal ? Ending::Fatal : Ending::Failed, report());
+    bool has_target = false;
+    for (size_t at = 0; run && at < targets.size(); ++at) {
+      const std::string& target = targets[at];
+      const std::vector<std::string_view> states = states_in(*run, target, history);
+      for (const std::string_view state : states) {
+        const auto report = [&] {
+          return fmt::format("{}run '{}' of DAG '{}' is {}", target.empty() ? "" : "task '" + target + "' in ",
+                             run->run_id, run->dag_id, state);
+        };
+        if (lists(condition.failed_states, state)) {
+          const bool softened = condition.sensor.soft_fail || condition.sensor.never_fail;
+          if (softened) return found(Ending::Skipped, report());
+          return found(condition.failure_is_fatal ? Ending::Fatal : Ending::Failed, report());
+        }
+        if (lists(condition.skipped_states, state)) skipped = found(Ending::Skipped, report());
       }
-      if (lists(condition.skipped_states, state)) skipped = found(Ending::Skipped, report());
-      all_allowed = all_allowed && lists(condition.allowed_states, state);
+      has_target = has_target || !states.empty();
+      all_allowed = all_allowed && satisfies(condition, states);
     }
+    all_allowed = all_allowed && has_target;
   }
   if (skipped) return *skipped;
   if (all_allowed) return found(Ending::Success);

@@ -171,6 +171,16 @@ std::optional<TaskInstance> Forecast::instance(const RunKey& key, const std::str
   return entry->tasks.at({task_id, map_index});
 }
 
+std::vector<TaskState> Forecast::states_of(const RunKey& key, const std::string& task_id) {
+  if (key.run_id == settled_run && task(key, task_id)) return {TaskState::Success};
+  Entry* entry = find(key.dag_id, key.run_id);
+  if (entry == nullptr) return {};
+  std::vector<TaskState> states;
+  const auto [first, last] = instances_in(*entry, task_id);
+  for (auto at = first; at != last; ++at) states.push_back(at->second.state);
+  return states;
+}
+
 long long Forecast::count_results(const RunKey& run, const std::string& task_id, const std::string& /*key*/) {
   const auto [first, last] = instances_in(*find(run.dag_id, run.run_id), task_id);
   return std::count_if(first, last, [](const auto& one) { return one.second.state == TaskState::Success; });

@@ -45,6 +45,7 @@ class Forecast final : public History {
   std::optional<TaskInstance> task(const RunKey& key, const std::string& task_id) override;
   std::optional<TaskInstance> instance(const RunKey& key, const std::string& task_id, int map_index) override;
   std::optional<Approval> approval(const TaskInstance&) override { return std::nullopt; }
+  std::vector<TaskState> states_of(const RunKey& key, const std::string& task_id) override;
   /// No DAG is edited during a forecast.
   std::optional<Names> followed_by(const TaskInstance&) override { return std::nullopt; }
   long long count_results(const RunKey& run, const std::string& task_id, const std::string& key) override;

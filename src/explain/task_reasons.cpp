@@ -222,10 +222,19 @@ std::vector<Awaitable> Reasons::unmet(const Condition& condition) {
         things.push_back({{{condition.dag_id}, target}, date});
         continue;
       }
-      const std::optional<TaskInstance> task = target.empty() ? std::nullopt : store_.task(run->key(), target);
-      const std::string_view state = task ? name_of(task->state) : target.empty() ? name_of(run->state) : "";
-      if (std::ranges::count(condition.allowed_states, state) > 0) continue;
-      things.push_back({task ? subject_of(*task) : Subject{run->key(), target}});
+      const auto is_allowed = [&](auto state) {
+        return std::ranges::count(condition.allowed_states, name_of(state)) > 0;
+      };
+      std::vector<TaskInstance> tasks = store_.instances(run->key(), target);
+      if (tasks.empty()) {
+        if (target.empty() ? !is_allowed(run->state) : !condition.group_id) things.push_back({{run->key(), target}});
+        continue;
+      }
+      std::erase_if(tasks, [&](const TaskInstance& task) { return is_allowed(task.state); });
+      const auto rank = [](const TaskInstance& task) {
+        return is_failure(task.state) ? 0 : is_finished(task.state) ? 2 : 1;
+      };
+      if (!tasks.empty()) things.push_back({subject_of(*std::ranges::min_element(tasks, {}, rank))});
     }
   }
   return things;

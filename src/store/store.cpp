@@ -211,10 +211,12 @@ std::vector<Call> Store::calls(const RunKey& key) {
 
 std::vector<XCom> Store::find_xcoms(const XComQuery& query) {
   std::string sql = "xcom WHERE dag_id = ?1 AND ";
+  // Another DAG rarely has a run with the asker's id. As in Airflow, any run that has it then gives the date.
   sql += !query.include_prior_dates
              ? "run_id = ?2"
              : "run_id IN (SELECT run_id FROM run WHERE dag_id = ?1 AND (run_id = ?2 OR (is_test <= ?6"
-               " AND position <= (SELECT position FROM run WHERE dag_id = ?1 AND run_id = ?2))))";
+               " AND position <= coalesce((SELECT position FROM run WHERE dag_id = ?1 AND run_id = ?2),"
+               " (SELECT max(position) FROM run WHERE dag_id IN (SELECT dag_id FROM dag) AND run_id = ?2)))))";
   if (query.task_id) sql += " AND task_id = ?3";
   if (query.map_index) sql += " AND map_index = ?4";
   if (query.key) sql += " AND \"key\" = ?5";
@@ -228,6 +230,12 @@ std::vector<XCom> Store::find_xcoms(const XComQuery& query) {
   database_.each<XCom>(sql, keep, query.dag_id, query.run_id, query.task_id, query.map_index, query.key, test_runs_,
                        query.limit);
   return found;
+}
+
+std::vector<TaskState> Store::states_of(const RunKey& key, const std::string& task_id) {
+  return database_.all<TaskState>(
+      "SELECT DISTINCT state FROM task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? ORDER BY state",
+      key.dag_id, key.run_id, task_id);
 }
 
 std::optional<Names> Store::followed_by(const TaskInstance& task) {

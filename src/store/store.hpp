@@ -95,6 +95,7 @@ class Store final : public History {
   std::vector<RunKey> live_runs() override;
   std::vector<TaskInstance> tasks(const RunKey& key) override;
   std::optional<TaskInstance> task(const RunKey& key, const std::string& task_id) override;
+  std::vector<TaskState> states_of(const RunKey& key, const std::string& task_id) override;
   std::optional<Names> followed_by(const TaskInstance& task) override;
   long long count_results(const RunKey& run, const std::string& task_id, const std::string& key) override;
   bool has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) override;

@@ -129,6 +129,17 @@ TEST_F(Stored, ATestRunNeverStandsInForAScheduledOne) {
   EXPECT_EQ(runs(), "running");
 }
 
+TEST_F(Stored, TheEarlierXComsOfAnotherDagGoByTheAskersDate) {
+  given(3, R"("tasks": [{"task_id": "a"}])");
+  for (const char* number : {"1", "2", "3"})
+    end(fmt::format("a@{}", number), {.outcome = Ending::Success, .xcoms = {{"k", number}}});
+  load(R"("dag_id": "reader", "schedule": {"kind": "none"}, "tasks": [{"task_id": "b"}])");
+  ask(TriggerRun{.dag_id = "reader", .run_id = "by_hand", .logical_date = day(2)});
+  const auto found = world.store.find_xcoms({.dag_id = "d", .run_id = "by_hand", .include_prior_dates = true});
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_EQ(found.front().value, "2");
+}
+
 TEST_F(Stored, XComsComeLatestFirstAndANewTryLosesItsOwn) {
   given(3, R"("tasks": [{"task_id": "a"}])");
   for (const char* number : {"2", "3", "1"})
