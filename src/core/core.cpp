@@ -257,6 +257,7 @@ void Core::adopt_tasks(ActiveRun& run) {
     if (!slot.present) {
       if (!slot.instances.empty() || !belongs_in(run.record, *run.dag, *slot.task)) continue;
       record = new_instance(run.record, *run.dag, *slot.task);
+      take_over_former_instances(run, slot);
       slot.present = true;
       ++run.unfinished;
     } else if (slot.task == nullptr && !is_finished(record.state) && !has_own_process(record)) {

@@ -153,6 +153,7 @@ class Core {
   void reload(const RunKey& key);
   void load(Run record);
   void adopt_tasks(ActiveRun& run);
+  void take_over_former_instances(ActiveRun& run, Slot& first) const;
   void remove_dropped(TaskInstance& record) const;
   void unload(const RunKey& key);
   void fire_timers();
@@ -196,6 +197,7 @@ class Core {
   // core_mapping.cpp: tasks with an instance for each item.
   void expand(ActiveRun& run, int index);
   std::optional<long long> measure(const ActiveRun& run, const Length& length, Names& unfinished);
+  static void tally_sources(const ActiveRun& run, const Length& length, Tally& sources);
   void resize(ActiveRun& run, int position, int length);
   void discard(ActiveRun& run, int index, const char* why);
   void discard_former_instances(ActiveRun& run, int position);

@@ -75,6 +75,13 @@ std::optional<long long> Core::measure(const ActiveRun& run, const Length& lengt
   return is_known ? total : std::nullopt;
 }
 
+/// Counts the tasks that one is mapped over, except those with instances of their own.
+void Core::tally_sources(const ActiveRun& run, const Length& length, Tally& sources) {
+  for (const Length& part : length.parts) tally_sources(run, part, sources);
+  if (length.kind != LengthKind::Task) return;
+  if (const Slot& source = run.slots[run.dag->positions.at(length.task_id)]; source.present) sources.add(source.shown);
+}
+
 void Core::resize(ActiveRun& run, int position, int length) {
   Slot& first = run.slots[position];
   const TaskInstance blank = new_instance(run.record, *run.dag, *first.task);
@@ -117,6 +124,16 @@ void Core::discard(ActiveRun& run, int index, const char* why) {
   conclude(record, TaskState::Removed, why, now_);
   step_.changes.restarted.push_back(record);
   changed(run, index);
+}
+
+/// A task that had finished when an edit unmapped it ends as its instances did, since nobody asked for it to run again.
+void Core::take_over_former_instances(ActiveRun& run, Slot& first) const {
+  Tally former;
+  for (const int index : first.former_instances) former.add(run.slots[index].record.state);
+  if (former.unfinished > 0 || former.total() == 0) return;
+  const TaskState unsuccessful = former.broken() > 0 ? TaskState::Failed : TaskState::Skipped;
+  if (former.broken() == 0 && former.succeeded > 0) return conclude(first.record, TaskState::Success, {}, now_);
+  conclude(first.record, unsuccessful, "so did its instances, before an edit unmapped it", now_);
 }
 
 /// Only once the unmapped task has begun, so that an edit which is undone before then costs nothing.

@@ -14,7 +14,8 @@ void Core::review_run(ActiveRun& run) {
     if (deadline <= now_) {
       for (int index = 0; index < std::ssize(run.slots); ++index) {
         TaskInstance& record = run.slots[index].record;
-        if (!run.slots[index].present || is_finished(record.state)) continue;
+        // As in Airflow, one that was never scheduled stays so, and cannot pass for done.
+        if (!run.slots[index].present || is_finished(record.state) || record.state == TaskState::None) continue;
         conclude(record, TaskState::Skipped, "the run passed its dagrun_timeout", now_);
         record.cut_short = true;
         changed(run, index);
@@ -84,7 +85,7 @@ void Core::finish_run(ActiveRun& run, RunState state, std::string reason) {
   tell_listeners(run.record);
   cancel_alarms(run.record, *run.dag, history_, step_.changes);
   if (const auto found = schedules_.find(run.record.dag_id); found != schedules_.end()) {
-    found->second.has_new_failure |= state == RunState::Failed;
+    found->second.has_new_failure |= run.record.reason == "task_failure";
     dags_to_review_.insert(run.record.dag_id);
   }
 }

@@ -179,6 +179,11 @@ Verdict Core::judge_dependencies(ActiveRun& run, int index) {
       awaits_its_level(run, slot)) {
     return {Next::Wait, Why::UpstreamUnfinished, upstream.unfinished};
   }
+  if (verdict.next == Next::Run && task.length) {
+    Tally sources;
+    tally_sources(run, *task.length, sources);
+    verdict = judge_map_sources(sources);
+  }
   if (verdict.next == Next::Run || (verdict.next == Next::Skip && task.wait_for_past_depends_before_skipping)) {
     if (const Verdict past = judge_past(*run.dag, task, run.record, history_); past.next == Next::Wait) return past;
   }
@@ -220,10 +225,14 @@ void Core::check_wait(ActiveRun& run, int index) {
   Slot& slot = run.slots[index];
   const auto condition = Json::parse(slot.record.wait.value()).get<Condition>();
   if (condition.kind == Awaited::Trigger) return await_trigger(run, index, condition);
-  std::optional<Finding> found = condition.kind == Awaited::Approval
-                                     ? await_answer(run, index, condition)
-                                     : examine(condition, slot.record.start_date.value_or(now_), slot.task->timeout,
-                                               history_, options_.file_exists, now_);
+  // Airflow 3 waits for a triggered run outside the task's `execute`, as it does for a deferral.
+  const bool is_executing = condition.sensor.mode != SensorMode::Deferred && condition.kind != Awaited::Run;
+  const bool is_timed = is_executing || dialect_has(run.dag->dialect, "execution_timeout_spans_deferrals");
+  std::optional<Finding> found =
+      condition.kind == Awaited::Approval
+          ? await_answer(run, index, condition)
+          : examine(condition, slot.record.start_date.value_or(now_), is_timed ? slot.task->timeout : std::nullopt,
+                    history_, options_.file_exists, now_);
   if (!found) return;
   Finding& finding = *found;
   if (finding.outcome) {
@@ -354,8 +363,8 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
   } else if (outcome.outcome == Ending::Wait && outcome.wait) {
     record.state = state_while_waiting(outcome.wait->sensor.mode);
     Condition condition = *outcome.wait;
-    condition.failure_is_fatal =
-        condition.kind == Awaited::Run && !dialect_has(run.dag->dialect, "failed_triggers_are_retried");
+    condition.failure_is_fatal = condition.kind == Awaited::Run && record.state != TaskState::Deferred &&
+                                 !dialect_has(run.dag->dialect, "failed_triggers_are_retried");
     set_deadline(condition, *run.dag, record, ended);
     record.wait = to_text(condition);
     if (condition.can_change && record.state == TaskState::UpForReschedule) {

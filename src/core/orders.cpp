@@ -42,13 +42,24 @@ void require_consulted(const Dag& dag, bool is_consulted) {
   refuse_order(fmt::format("the custom timetable of DAG '{}' was not asked about this", dag.dag_id), "try again");
 }
 
+/// With the setups that they and the tasks themselves need.
 std::set<std::string> tasks_below(const Dag& dag, const Names& task_ids) {
   std::vector<int> positions;
   for (const std::string& task_id : task_ids) {
     if (dag.positions.contains(task_id)) positions.push_back(dag.positions.at(task_id));
   }
   std::set<std::string> below;
-  for (const int at : dag.reach(positions, &Task::downstream)) below.insert(dag.tasks[at].task_id);
+  for (const int at : dag.reach(positions, &Task::downstream)) {
+    below.insert(dag.tasks[at].task_id);
+    positions.push_back(at);
+  }
+  for (const int at : positions) {
+    for (const auto* above : {&dag.tasks[at].upstream, &dag.tasks[at].indirect_setups}) {
+      for (const int other : *above) {
+        if (dag.tasks[other].is_setup) below.insert(dag.tasks[other].task_id);
+      }
+    }
+  }
   return below;
 }
 
@@ -362,6 +373,13 @@ struct Clerk {
     }
   }
 
+  bool lacks_a_task(const Run& run, const Dag& dag) {
+    std::set<std::string> present;
+    for (TaskInstance& task : history.tasks(run.key())) present.insert(std::move(task.task_id));
+    return std::ranges::any_of(
+        dag.tasks, [&](const Task& task) { return !present.contains(task.task_id) && belongs_in(run, dag, task); });
+  }
+
   Json operator()(const CreateBackfill& order) {
     Backfill backfill = order.backfill;
     const DagPtr dag = active_dag(backfill.dag_id);
@@ -401,6 +419,9 @@ struct Clerk {
         run.run_type = RunType::Backfill;
         if (backfill.conf != "{}") run.conf = backfill.conf;
         restart(run);
+      } else if (run.state == RunState::Success && backfill.ignores_pause && lacks_a_task(run, *dag)) {
+        // Airflow 2's command is how a new task is filled in.
+        reopen(run);
       } else if (run.state == RunState::Queued && backfill.ignores_pause && status_of(dag->dag_id).is_paused) {
         // Nothing else would start it.
         changes.runs.push_back(run);

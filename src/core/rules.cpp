@@ -135,6 +135,11 @@ Verdict judge_setups(const Tally& setups) {
   return go_ahead;
 }
 
+Verdict judge_map_sources(const Tally& sources) {
+  if (sources.broken() > 0) return fail_for(Why::UpstreamFailed, sources.broken());
+  return sources.skipped > 0 ? skip_for(Why::UpstreamSkipped, sources.skipped) : go_ahead;
+}
+
 std::optional<Run> past_run(const Dag& dag, const Run& run, History& history) {
   return history.run_before(run, dag.catchup ? Predecessors::NotManual : Predecessors::WithLogicalDate);
 }
@@ -143,9 +148,8 @@ Verdict judge_past(const Dag& dag, const Task& task, const Run& run, History& hi
   if (!task.depends_on_past || !run.logical_date) return go_ahead;
   const auto previous = past_run(dag, run, history);
   if (!previous || opens_its_backfill(run, *previous, history)) return go_ahead;
-  if (const auto start = task.start_date ? task.start_date : dag.start_date; start && previous->position() < *start) {
-    return go_ahead;
-  }
+  // Without catchup a start date is often a moving one, such as `days_ago(1)`.
+  if (dag.catchup && previous->position() < (task.start_date ? task.start_date : dag.start_date)) return go_ahead;
   const auto before = history.task(previous->key(), task.task_id);
   if (!before && task.ignore_first_depends_on_past &&
       !history.has_task_before(dag.dag_id, task.task_id, *run.logical_date)) {

@@ -51,6 +51,9 @@ struct Tally {
 /// Whatever its trigger rule, a task needs the setups further up to have succeeded.
 [[nodiscard]] Verdict judge_setups(const Tally& indirect_setups);
 
+/// Nor can it run if a task that it is mapped over has ended without a result.
+[[nodiscard]] Verdict judge_map_sources(const Tally& sources);
+
 /// The run that `depends_on_past` looks at.
 [[nodiscard]] std::optional<Run> past_run(const Dag& dag, const Run& run, History& history);
 

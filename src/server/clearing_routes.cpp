@@ -63,6 +63,8 @@ ChosenIndexes tasks_named(const Json& body, const Dag& dag) {
       throw HttpError(404, fmt::format("DAG '{}' has no task '{}'", dag.dag_id, task_id));
   }
   for (const std::string& task_id : whole) chosen[task_id].clear();
+  // As in Airflow 3, setups and teardowns come only with a reach.
+  if (!reach_of(body).upstream && !reach_of(body).downstream) return chosen;
   // A task that another one reaches is cleared whole, whichever of its instances are named too.
   for (auto& [task_id, indexes] : chosen) {
     if (indexes.empty()) continue;

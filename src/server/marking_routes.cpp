@@ -13,6 +13,12 @@ std::vector<TaskInstance> named_instances(const Exchange& in) {
   return given_map_index(in) || all.empty() ? std::vector{require_instance(in)} : all;
 }
 
+/// Airflow marks the past and the future by the schedule's dates.
+bool is_off_schedule(const Run& run, const Dag& dag) {
+  if (run.run_type != RunType::Manual || !dag.timetable->is_periodic()) return false;
+  return dag.timetable->is_opaque() || runs_between(*dag.timetable, run.position(), run.position(), 1).empty();
+}
+
 MarkTasks marks_for(const Exchange& in) {
   if (!in.updates("new_state") || in.body.at("new_state").is_null()) return {};
   const auto state = in.body.at("new_state").get<TaskState>();
@@ -21,8 +27,9 @@ MarkTasks marks_for(const Exchange& in) {
   const Names relatives = dag->find(task_id) != nullptr ? with_relatives(*dag, {task_id}, reach_of(in.body)) : Names{};
   const std::optional<int> index = given_map_index(in);
   MarkTasks order;
-  for (const Run& run : runs_around(in, require_run(in))) {
-    if (!in.store().task(run.key(), task_id)) continue;
+  const Run named = require_run(in);
+  for (const Run& run : runs_around(in, named)) {
+    if (!in.store().task(run.key(), task_id) || (run.run_id != named.run_id && is_off_schedule(run, *dag))) continue;
     Selection whole{run.key()};
     for (const std::string& other : relatives) {
       if (other != task_id && in.store().task(run.key(), other)) whole.task_ids.push_back(other);

@@ -75,6 +75,20 @@ def test_triggering(home):
     assert api.get(runs)["total_entries"] == 1
 
 
+def test_how_far_a_clear_or_a_mark_reaches(home):
+    write_dag(home, "job", daily(2), 'step("create").as_setup() >> step("work")')
+    api = serve(home, "job")
+    first = home.finished_runs("job", 2)[0]["run_id"]
+    clear = {"dag_run_id": first, "task_ids": ["work"], "only_failed": False}
+    assert labels(api.post("dags/job/clearTaskInstances", clear)) == ["work"]
+    assert labels(api.post("dags/job/clearTaskInstances", clear | {"include_downstream": True})) == ["create", "work"]
+
+    api.post("dags/job/dagRuns", {"dag_run_id": "off_schedule", "logical_date": "2024-01-01T12:00:00Z"})
+    home.finished_runs("job", 3)
+    mark = {"new_state": "failed", "include_future": True}
+    assert labels(api.patch(f"dags/job/dagRuns/{first}/taskInstances/work/dry_run", mark)) == ["work", "work"]
+
+
 def test_clearing_resuming_and_marking(home):
     write_dag(home, "job", daily(2), CHAIN)
     api = serve(home, "job")

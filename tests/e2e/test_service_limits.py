@@ -96,4 +96,4 @@ def test_a_run_past_its_timeout_fails_and_frees_its_place(home):
     start(home)
     runs = home.finished_runs("slow", 2)
     assert states(runs) == ["failed", "success"]
-    assert home.states("slow", runs[0]["run_id"]) == {"work": "skipped", "after": "skipped"}
+    assert home.states("slow", runs[0]["run_id"]) == {"work": "skipped", "after": None}

@@ -122,6 +122,28 @@ TEST_F(Mapping, AnEditThatMapsOrUnmapsATaskLeavesNoXComOfItsOtherForm) {
   EXPECT_EQ(indexes_with_xcoms(), (std::set{0, 1}));
 }
 
+TEST_F(Mapping, ATaskThatHadFinishedWhenAnEditUnmappedItDoesNotRunAgain) {
+  given(1, R"("tasks": [{"task_id": "a", "length": 1}, {"task_id": "b", "upstream": ["a"]}])");
+  end("a[0]@1");
+  end("b@1");
+  load(R"("tasks": [{"task_id": "a"}, {"task_id": "b", "upstream": ["a"]}])");
+  ask(ClearTasks{{{run_on(1), {"b"}}}});
+  EXPECT_EQ(running(), "b@1");
+}
+
+TEST_F(Mapping, WhateverItsRuleItEndsAsAProducerThatGaveNoNewResult) {
+  given(2, R"("tasks": [{"task_id": "first"}, {"task_id": "list", "upstream": ["first"]},
+      {"task_id": "map", "upstream": ["list"], "length": {"task": "list"}, "trigger_rule": "all_done"}])");
+  end("first@2", {Ending::Skipped});
+  EXPECT_EQ(tasks_on(2), "first=skipped list=skipped map=skipped");
+  end("first@1");
+  end("list@1", returning(1));
+  end("map[0]@1");
+  ask(ClearTasks{{{run_on(1), {"first", "list", "map"}}}});
+  fail("first@1");
+  EXPECT_EQ(tasks_on(1), "first=failed list=upstream_failed map[0]=upstream_failed");
+}
+
 TEST_F(Mapping, AProducerThatIsClearedAndThenMarkedKeepsItsLength) {
   given(1, map_and_reduce);
   end("list@1", returning(1));

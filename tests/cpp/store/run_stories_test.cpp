@@ -109,6 +109,17 @@ TEST_F(Runs, ATimeoutStopsTheTasksAndResumeRerunsThem) {
   EXPECT_EQ(runs(), "success");
 }
 
+TEST_F(Runs, ATimeoutLeavesWhatWasNeverScheduledAndPausesNothing) {
+  given(1, R"("run_timeout": 60, "max_consecutive_failed_runs": 1,
+      "tasks": [{"task_id": "a"}, {"task_id": "b", "upstream": ["a"]}])");
+  pass(60s);
+  fail("a@1");
+  EXPECT_EQ(tasks_on(1), "a=skipped b=none");
+  ask(ClearTasks{{{run_on(1), {"a"}}}});
+  end("a@1");
+  EXPECT_EQ(running(), "b@1");
+}
+
 TEST_F(Runs, FailuresInARowPauseTheDag) {
   given(5, R"("max_active_runs": 1, "max_consecutive_failed_runs": 2, "tasks": [{"task_id": "a"}])");
   fail("a@1");
@@ -151,6 +162,16 @@ TEST_F(ThePast, ATaskLeavesTheLineWhenItIsCleared) {
   EXPECT_EQ(running(), "a@1");
   end("a@1");
   EXPECT_EQ(running(), "a@2");
+}
+
+TEST_F(ThePast, WithoutCatchupItCountsThoughTheStartDateHasMovedBeyondIt) {
+  constexpr const char* members =
+      R"("catchup": false, "start_date": "2024-01-0{}T00:00:00Z", "tasks": [{{"task_id": "a", "depends_on_past": true}}])";
+  given(1, fmt::format(members, 1));
+  fail("a@1");
+  load(fmt::format(members, 2));
+  pass(24h);
+  EXPECT_EQ(tasks_on(2), "a=none");
 }
 
 TEST_F(ThePast, WaitForDownstreamLooksOneTaskFurther) {
@@ -209,6 +230,16 @@ TEST_F(Backfills, OnlyDialect3RunsATaskAfterItsEndDate) {
   load(fmt::format(members, 3));
   ask(CreateBackfill{{.dag_id = "d", .from_date = day(3), .to_date = day(3)}});
   EXPECT_EQ(running(), "new@3 old@3");
+}
+
+TEST_F(Backfills, TheCommandOfAirflow2FillsInANewTask) {
+  given(1, R"("tasks": [{"task_id": "old"}])");
+  end("old@1");
+  load(R"("tasks": [{"task_id": "old"}, {"task_id": "new", "upstream": ["old"]}])");
+  ask(CreateBackfill{{.dag_id = "d", .from_date = day(1), .to_date = day(1)}});
+  EXPECT_EQ(running(), "");
+  ask(CreateBackfill{{.dag_id = "d", .from_date = day(1), .to_date = day(1), .ignores_pause = true}});
+  EXPECT_EQ(running(), "new@1");
 }
 
 TEST_F(Backfills, OneWithTooManyTaskInstancesIsRefused) {

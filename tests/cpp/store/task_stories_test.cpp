@@ -148,6 +148,15 @@ TEST_F(Tasks, MarkingSuccessLetsWhatWasBlockedRun) {
   EXPECT_EQ(running(), "b@1");
 }
 
+TEST_F(Tasks, MarkingSuccessRerunsAFailedSetupThatWhatWasBlockedNeeds) {
+  given(1, R"("tasks": [{"task_id": "a"}, {"task_id": "create", "is_setup": true},
+      {"task_id": "work", "upstream": ["a", "create"]}])");
+  fail("a@1");
+  fail("create@1");
+  ask(MarkTasks{{{{run_on(1), {"a"}}, TaskState::Success}}});
+  EXPECT_EQ(running(), "create@1");
+}
+
 TEST_F(Tasks, ARuleEndsATaskWhoseSetupIsUnfinishedButDoesNotStartIt) {
   given(1, R"("tasks": [{"task_id": "setup", "is_setup": true}, {"task_id": "near", "upstream": ["setup"]},
       {"task_id": "other"}, {"task_id": "ended", "upstream": ["near", "other"], "trigger_rule": "all_failed"},
@@ -282,6 +291,47 @@ TEST_F(Sensors, ARescheduledOneDoesNotTimeOutDuringAPause) {
   EXPECT_EQ(tasks_on(1), "wait=up_for_reschedule");
   ask(SetPaused{"d", false});
   EXPECT_EQ(tasks_on(1), "wait=success");
+}
+
+TEST_F(Sensors, TheyWeighEveryInstanceOfAGroupThatTheRunHas) {
+  given(1, R"("dag_id": "source", "groups": [{"id": "g"}], "tasks": [{"task_id": "load", "group": "g", "length": 3},
+      {"task_id": "later", "group": "g", "start_date": "2024-02-01T00:00:00Z"}])");
+  load(R"("tasks": [{"task_id": "wait"}])");
+  Outcome on_group = waiting_for({}, day(1));
+  on_group.wait.value().group_id = "g";
+  on_group.wait.value().allowed_states = {"success", "failed"};
+  end("wait@1", on_group);
+  fail("load[0]@1");
+  end("load[1]@1");
+  EXPECT_EQ(tasks_on(1), "wait=running");
+  end("load[2]@1");
+  EXPECT_EQ(tasks_on(1), "wait=success");
+}
+
+TEST_F(Sensors, OneSkippedInstanceCountsOnlyIfItsStateIsListed) {
+  given(1, R"("dag_id": "source", "tasks": [{"task_id": "load", "length": 2}])");
+  end("load[0]@1", {Ending::Skipped});
+  end("load[1]@1");
+  load(R"("tasks": [{"task_id": "lenient"}, {"task_id": "strict"}])");
+  Outcome waiting = waiting_for({"load"}, day(1));
+  end("lenient@1", waiting);
+  waiting.wait.value().failed_states = {"skipped"};
+  end("strict@1", waiting);
+  EXPECT_EQ(tasks_on(1), "lenient=success strict=failed");
+}
+
+TEST_F(Sensors, InDialect3ATriggeredRunIsAwaitedPastTheExecutionTimeoutAndRetriedOnlyIfDeferred) {
+  load(source_dag);
+  given(2, R"("tasks": [{"task_id": "wait", "timeout": 60, "retries": 1}])");
+  ask(TriggerRun{.dag_id = "source", .run_id = "child", .logical_date = day(1)});
+  Condition child{.kind = Awaited::Run, .dag_id = "source", .run_id = "child", .failed_states = {"failed"}};
+  end("wait@1", {.outcome = Ending::Wait, .wait = child});
+  child.sensor.mode = SensorMode::Deferred;
+  end("wait@2", {.outcome = Ending::Wait, .wait = child});
+  pass(2min);
+  EXPECT_EQ(tasks_on(1) + " " + tasks_on(2), "wait=running wait=deferred");
+  fail("load@1");
+  EXPECT_EQ(tasks_on(1) + " " + tasks_on(2), "wait=failed wait=up_for_retry");
 }
 
 TEST_F(Sensors, TheLateNoticeOfAnEarlierPokeIsIgnored) {
