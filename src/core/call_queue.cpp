@@ -75,10 +75,13 @@ void CallQueue::take_up(const std::string& dag_id) {
   }
 }
 
-void CallQueue::forget(const std::string& dag_id) {
-  std::erase_if(lines_, [&](const auto& line) { return line.first.first.dag_id == dag_id; });
-  std::erase_if(ready_, [&](const Owner& owner) { return owner.first.dag_id == dag_id; });
-  std::erase_if(running_, [&](const auto& attempt) { return attempt.second.first.dag_id == dag_id; });
+void CallQueue::forget(const std::string& dag_id, const std::optional<std::string>& only_run_id) {
+  const auto is_gone = [&](const Owner& owner) {
+    return owner.first.dag_id == dag_id && (!only_run_id || owner.first.run_id == only_run_id);
+  };
+  std::erase_if(lines_, [&](const auto& line) { return is_gone(line.first); });
+  std::erase_if(ready_, is_gone);
+  std::erase_if(running_, [&](const auto& attempt) { return is_gone(attempt.second); });
 }
 
 }  // namespace etesian

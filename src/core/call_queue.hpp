@@ -26,7 +26,7 @@ class CallQueue {
   /// Leaves a call that is ready, and those behind it, until its DAG's are taken up.
   void set_aside(const Call& call) { ready_.erase(owner_of(call)); }
   void take_up(const std::string& dag_id);
-  void forget(const std::string& dag_id);
+  void forget(const std::string& dag_id, const std::optional<std::string>& only_run_id = std::nullopt);
 
  private:
   /// With a task's label, or "" for the run's own calls.

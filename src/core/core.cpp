@@ -9,6 +9,8 @@ namespace etesian {
 namespace {
 
 constexpr const char* task_was_dropped = "the DAG no longer has this task";
+/// A schedule's rest after a deletion holds up its new dates too.
+constexpr Duration longest_rest = std::chrono::seconds(30);
 
 }  // namespace
 Step Core::start(Instant now) {
@@ -36,6 +38,7 @@ Step Core::notice(const Changes& changes, Instant now) {
   for (const Backfill& backfill : changes.backfills) dags_to_review_.insert(backfill.dag_id);
   for (const Call& call : changes.calls) calls_.add(call);
   for (const RunKey& key : changes.deleted_runs) {
+    calls_.forget(key.dag_id, key.run_id);
     dags_to_review_.insert(key.dag_id);
     announce(key.dag_id, "");
   }
@@ -74,8 +77,9 @@ Step Core::attempt_ended(const std::string& attempt_id, const Outcome& outcome, 
     end_attempt(runs_.at(attempt.mapped().serial), attempt.mapped().index, outcome);
   } else if (const std::optional<Call> call = calls_.end(attempt_id, outcome, now)) {
     step_.changes.calls.push_back(*call);
-    if (outcome.outcome == Ending::NotStarted && !schedules_.at(call->dag_id).status.is_current())
-      calls_.set_aside(*call);
+    const auto schedule = schedules_.find(call->dag_id);
+    const bool is_unloaded = schedule != schedules_.end() && !schedule->second.status.is_current();
+    if (is_unloaded && outcome.outcome == Ending::NotStarted) calls_.set_aside(*call);
     const auto serial = serial_of_.find({call->dag_id, call->run_id});
     if (serial != serial_of_.end() && call->task_id) {
       const ActiveRun& run = runs_.at(serial->second);
@@ -163,7 +167,7 @@ void Core::refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload) {
   schedule.later.clear();
   const bool is_rewound = status->last_interval_start < schedule.status.last_interval_start;
   // Airflow notices at the file's next parse, so scripts count on the time to delete more, or to trigger the date.
-  if (is_rewound) schedule.rests_until = now_ + options_.timetable_refresh;
+  if (is_rewound) schedule.rests_until = now_ + std::min(options_.timetable_refresh, longest_rest);
   if (differs || is_rewound) {
     schedule.next_is_known = false;
     schedule.question.reset();
@@ -276,6 +280,19 @@ void Core::adopt_tasks(ActiveRun& run) {
     }
     changed(run, index);
   }
+}
+
+/// A task that had finished when an edit unmapped it ends as its instances did, since nobody asked for it to run again.
+void Core::take_over_former_instances(const ActiveRun& run, Slot& first) const {
+  Tally former;
+  for (const int index : first.former_instances) {
+    const TaskInstance& record = run.slots[index].record;
+    former.add(record.error == task_was_dropped ? TaskState::None : record.state);
+  }
+  if (former.unfinished > 0 || former.total() == 0) return;
+  if (former.broken() == 0 && former.succeeded > 0) return conclude(first.record, TaskState::Success, {}, now_);
+  conclude(first.record, former.broken() > 0 ? TaskState::Failed : TaskState::Skipped,
+           "so did its instances, before an edit unmapped it", now_);
 }
 
 void Core::remove_dropped(TaskInstance& record) const { conclude(record, TaskState::Removed, task_was_dropped, now_); }

@@ -153,7 +153,7 @@ class Core {
   void reload(const RunKey& key);
   void load(Run record);
   void adopt_tasks(ActiveRun& run);
-  void take_over_former_instances(ActiveRun& run, Slot& first) const;
+  void take_over_former_instances(const ActiveRun& run, Slot& first) const;
   void remove_dropped(TaskInstance& record) const;
   void unload(const RunKey& key);
   void fire_timers();

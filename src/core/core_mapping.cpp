@@ -56,6 +56,9 @@ std::optional<long long> Core::measure(const ActiveRun& run, const Length& lengt
   if (length.kind == LengthKind::Task) {
     const Slot& source = run.slots[run.dag->positions.at(length.task_id)];
     if (source.own.unfinished > 0) unfinished.push_back(length.task_id);
+    // One that ran before an edit mapped it would pass for a task with no results.
+    const bool ran_unmapped = source.present && source.record.try_number > 0 && source.shown == TaskState::Success;
+    if (source.task->length && ran_unmapped) return std::nullopt;
     if (source.task->length) return history_.count_results(run.record.key(), length.task_id, "return_value");
     return source.record.length;
   }
@@ -124,16 +127,6 @@ void Core::discard(ActiveRun& run, int index, const char* why) {
   conclude(record, TaskState::Removed, why, now_);
   step_.changes.restarted.push_back(record);
   changed(run, index);
-}
-
-/// A task that had finished when an edit unmapped it ends as its instances did, since nobody asked for it to run again.
-void Core::take_over_former_instances(ActiveRun& run, Slot& first) const {
-  Tally former;
-  for (const int index : first.former_instances) former.add(run.slots[index].record.state);
-  if (former.unfinished > 0 || former.total() == 0) return;
-  const TaskState unsuccessful = former.broken() > 0 ? TaskState::Failed : TaskState::Skipped;
-  if (former.broken() == 0 && former.succeeded > 0) return conclude(first.record, TaskState::Success, {}, now_);
-  conclude(first.record, unsuccessful, "so did its instances, before an edit unmapped it", now_);
 }
 
 /// Only once the unmapped task has begun, so that an edit which is undone before then costs nothing.

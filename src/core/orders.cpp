@@ -232,7 +232,11 @@ struct Clerk {
 
   Json operator()(const DeleteRun& order) {
     const Run run = run_of(order.run);
-    const auto is_of_run = [&](const Call& call) { return RunKey{call.dag_id, call.run_id} == order.run; };
+    // A callback that waits for its DAG to load may wait for ever.
+    const bool is_loaded = status_of(run.dag_id).is_current();
+    const auto is_of_run = [&](const Call& call) {
+      return RunKey{call.dag_id, call.run_id} == order.run && (is_loaded || call.attempt_id);
+    };
     if (std::ranges::count(history.live_runs(), order.run) > 0 ||
         std::ranges::any_of(history.unfinished_calls(), is_of_run)) {
       refuse_order(fmt::format("run '{}' is still going on", order.run.run_id), "wait for it, or mark it as failed");

@@ -224,11 +224,18 @@ bool Executor::is_changing(const std::string& dag_id, Instant since) {
   const std::optional<DagStatus> status = kit_.store.dag_status(dag_id);
   if (!status) return false;
   const std::optional<DagFile> file = status->is_current() ? kit_.store.dag_file(status->file) : std::nullopt;
-  if (!file || file->loaded_at + Duration(file->load_micros) > since) return true;
+  if (!file) return true;
   Inputs::Memo memo;
-  if (kit_.loader.inputs().still_hold(*file, memo)) return false;
-  options_.on_stale_file();
-  return true;
+  if (!kit_.loader.inputs().still_hold(*file, memo)) {
+    options_.on_stale_file();
+  } else if (file->loaded_at + Duration(file->load_micros) <= since) {
+    return false;
+  }
+  // An import that rewrites its own input is changing for ever. A job starts again a second after the last.
+  Interval& spell = spells_of_change_[dag_id];
+  if (since - spell.end > std::chrono::seconds(5)) spell.start = since;
+  spell.end = clock_now();
+  return since - spell.start < 2 * kit_.loader.time_limit().value_or(std::chrono::seconds(30));
 }
 
 JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, const std::string& label) {

@@ -75,6 +75,8 @@ class Executor {
   /// The last that tasks have read. A sensor's pattern can hold one, and no process is there to mask it.
   RecentSecrets secrets_{1000};
   std::string last_obstacle_;
+  /// By DAG id: the latest time in which one job after another found its file changing.
+  std::map<std::string, Interval> spells_of_change_;
   std::optional<Remote> remote_;
 };
 

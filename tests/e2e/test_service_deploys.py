@@ -1,5 +1,6 @@
 """Changing the dags folder, or what a DAG reads, while a run is under way."""
 
+import pytest
 from service_kit import expect_all_succeed, start, started, write_dag
 
 ONCE = 'schedule="@once"'
@@ -32,9 +33,11 @@ def test_a_callback_whose_file_has_just_gone_is_made_when_it_is_back(home):
     assert home.until(lambda: home.lines("alerts")) == ["failed"]
 
 
-def test_a_task_that_only_the_loader_sees_fails(home):
-    write_dag(home, "job", ONCE, 'step("shy") if "_AIRFLOW_PARSING_CONTEXT_TASK_ID" not in os.environ else step("b")')
-    start(home)
+@pytest.mark.parametrize("stir", ["", 'note("stirred", 1); open(os.environ["OUT"] + "/stirred").read()'])
+def test_a_task_that_only_the_loader_sees_fails_even_if_the_file_never_settles(home, stir):
+    body = f'step("b" if "_AIRFLOW_PARSING_CONTEXT_TASK_ID" in os.environ else "shy"); {stir}'
+    write_dag(home, "job", ONCE, body)
+    start(home, dagbag_import_timeout=5)
     assert [run["state"] for run in home.finished_runs("job")] == ["failed"]
     assert "no longer has the task 'shy'" in home.run("tasks", "logs", "job", "shy").stdout
 

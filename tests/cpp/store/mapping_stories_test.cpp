@@ -131,6 +131,25 @@ TEST_F(Mapping, ATaskThatHadFinishedWhenAnEditUnmappedItDoesNotRunAgain) {
   EXPECT_EQ(running(), "b@1");
 }
 
+TEST_F(Mapping, ATaskThatWasDroppedHalfDoneRunsIfItComesBackUnmapped) {
+  given(1, R"("tasks": [{"task_id": "a", "length": 2}, {"task_id": "b"}])");
+  ask(SetPaused{"d", true});
+  end("a[0]@1");
+  end("a[1]@1", {Ending::NotStarted});
+  load(R"("tasks": [{"task_id": "b"}])");
+  load(R"("tasks": [{"task_id": "a"}, {"task_id": "b"}])");
+  ask(SetPaused{"d", false});
+  EXPECT_EQ(running(), "a@1 b@1");
+}
+
+TEST_F(Mapping, ATaskThatRanBeforeAnEditMappedItCannotBeMappedOver) {
+  given(1, R"("tasks": [{"task_id": "a"}, {"task_id": "b"}])");
+  end("a@1");
+  load(R"("tasks": [{"task_id": "a", "length": 2}, {"task_id": "b"},
+      {"task_id": "map", "upstream": ["a"], "length": {"task": "a"}}])");
+  EXPECT_EQ(tasks_on(1), "a=success b=running map=upstream_failed");
+}
+
 TEST_F(Mapping, WhateverItsRuleItEndsAsAProducerThatGaveNoNewResult) {
   given(2, R"("tasks": [{"task_id": "first"}, {"task_id": "list", "upstream": ["first"]},
       {"task_id": "map", "upstream": ["list"], "length": {"task": "list"}, "trigger_rule": "all_done"}])");

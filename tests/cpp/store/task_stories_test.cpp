@@ -120,6 +120,18 @@ TEST_F(Tasks, ACallbackThatCannotStartWaitsForItsDagToLoad) {
   EXPECT_EQ(running(), "alert@1");
 }
 
+TEST_F(Tasks, ACallbackThatWaitsForItsDagGoesWithItsRun) {
+  constexpr const char* members = R"("tasks": [{"task_id": "a", "callbacks": {"failure": ["alert"]}}])";
+  given(1, members);
+  fail("a@1");
+  load(members, false);
+  end("alert@1", {Ending::NotStarted});
+  pass(1min);
+  EXPECT_FALSE(ask(DeleteRun{run_on(1)}).refusal);
+  load(members);
+  EXPECT_EQ(running(), "");
+}
+
 TEST_F(Tasks, OneClearedWhileRunningStartsAgainOnlyOnceItHasEnded) {
   given(1, R"("tasks": [{"task_id": "a"}])");
   ask(ClearTasks{{{run_on(1), {"a"}}}});
