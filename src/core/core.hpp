@@ -152,9 +152,6 @@ class Core {
   void refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload);
   void reload(const RunKey& key);
   void load(Run record);
-  void adopt_tasks(ActiveRun& run);
-  void take_over_former_instances(const ActiveRun& run, Slot& first) const;
-  void remove_dropped(TaskInstance& record) const;
   void unload(const RunKey& key);
   void fire_timers();
   void set_timer(Seat seat, std::optional<Instant>& current, std::optional<Instant> at);
@@ -200,10 +197,15 @@ class Core {
   static void tally_sources(const ActiveRun& run, const Length& length, Tally& sources);
   void resize(ActiveRun& run, int position, int length);
   void discard(ActiveRun& run, int index, const char* why);
-  void discard_former_instances(ActiveRun& run, int position);
   static int add_instance(ActiveRun& run, int position, TaskInstance record);
   static int peer(const ActiveRun& run, const Slot& slot, int position);
   static std::vector<int> subjects(const ActiveRun& run, const Slot& slot, int position);
+
+  // core_edits.cpp: a run that meets a new version of its DAG.
+  void adopt_tasks(ActiveRun& run);
+  void take_over_former_instances(const ActiveRun& run, Slot& first) const;
+  void remove_dropped(TaskInstance& record) const;
+  void discard_former_instances(ActiveRun& run, int position);
 
   // core_runs.cpp: making, starting and ending runs.
   void review_run(ActiveRun& run);

@@ -6,7 +6,6 @@ namespace {
 
 /// Only a cross product can come near this: Python holds each list to `[core] max_map_length`.
 constexpr long long most_instances = 1'000'000;
-constexpr const char* no_longer_mapped = "the task is no longer mapped";
 
 }  // namespace
 
@@ -127,15 +126,6 @@ void Core::discard(ActiveRun& run, int index, const char* why) {
   conclude(record, TaskState::Removed, why, now_);
   step_.changes.restarted.push_back(record);
   changed(run, index);
-}
-
-/// Only once the unmapped task has begun, so that an edit which is undone before then costs nothing.
-void Core::discard_former_instances(ActiveRun& run, int position) {
-  if (run.slots[position].record.try_number == 0) return;
-  for (const int index : run.slots[position].former_instances) {
-    const TaskInstance& record = run.slots[index].record;
-    if (!record.attempt_id && record.error != no_longer_mapped) discard(run, index, no_longer_mapped);
-  }
 }
 
 /// It counts for nothing until it is accounted for.

@@ -108,28 +108,17 @@ TEST_F(Tasks, AnEditedDelayReachesARetryThatIsWaiting) {
   EXPECT_EQ(running(), "a@1");
 }
 
-TEST_F(Tasks, ACallbackThatCannotStartWaitsForItsDagToLoad) {
+TEST_F(Tasks, ACallbackThatCannotStartWaitsForItsDagToLoadUnlessItsRunIsDeleted) {
   constexpr const char* members = R"("tasks": [{"task_id": "a", "callbacks": {"failure": ["alert"]}}])";
-  given(1, members);
-  fail("a@1");
+  given(2, members);
+  for (const char* name : {"a@1", "a@2"}) fail(name);
   load(members, false);
-  end("alert@1", {Ending::NotStarted});
+  for (const char* name : {"alert@1", "alert@2"}) end(name, {Ending::NotStarted});
   pass(1h);
   EXPECT_EQ(running(), "");
-  load(members);
-  EXPECT_EQ(running(), "alert@1");
-}
-
-TEST_F(Tasks, ACallbackThatWaitsForItsDagGoesWithItsRun) {
-  constexpr const char* members = R"("tasks": [{"task_id": "a", "callbacks": {"failure": ["alert"]}}])";
-  given(1, members);
-  fail("a@1");
-  load(members, false);
-  end("alert@1", {Ending::NotStarted});
-  pass(1min);
   EXPECT_FALSE(ask(DeleteRun{run_on(1)}).refusal);
   load(members);
-  EXPECT_EQ(running(), "");
+  EXPECT_EQ(running(), "alert@2");
 }
 
 TEST_F(Tasks, OneClearedWhileRunningStartsAgainOnlyOnceItHasEnded) {
