@@ -53,8 +53,8 @@ struct CoreOptions {
   FileProbe file_exists;
   /// For `dags test`: drive this one run, whatever the schedule and the paused flag say.
   std::optional<RunKey> test_run;
-  /// How long a custom timetable's answer is trusted, since it may depend on anything; and how long a deleted run
-  /// stays away.
+  /// How long a custom timetable's answer is trusted, since it may depend on anything. A deleted run stays away for
+  /// no longer than this.
   Duration timetable_refresh = std::chrono::seconds(30);
   /// The hooks that plugins' listeners have.
   Names listeners;
@@ -166,10 +166,6 @@ class Core {
   // core_tasks.cpp: a task's way from unscheduled to finished.
   void judge(ActiveRun& run, int index);
   void watch_past(const ActiveRun& run, int index);
-  Verdict judge_dependencies(ActiveRun& run, int index);
-  bool leaves_out(const ActiveRun& run, const Slot& parent, const Task& child);
-  static bool awaits_its_level(const ActiveRun& run, const Slot& slot);
-  static bool awaits_setup_of_its_level(const ActiveRun& run, const Task& task);
   void schedule(ActiveRun& run, int index);
   void check_wait(ActiveRun& run, int index);
   void dispatch();
@@ -183,6 +179,12 @@ class Core {
   void changed(ActiveRun& run, int index);
   void account(ActiveRun& run, int index);
   void show(ActiveRun& run, int index);
+
+  // core_dependencies.cpp: whether a task's parents and its past let it run.
+  Verdict judge_dependencies(ActiveRun& run, int index);
+  bool leaves_out(const ActiveRun& run, const Slot& parent, const Task& child);
+  static bool awaits_its_level(const ActiveRun& run, const Slot& slot);
+  static bool awaits_setup_of_its_level(const ActiveRun& run, const Task& task);
 
   // core_deferral.cpp: tries that pause for a trigger or a person.
   void await_trigger(ActiveRun& run, int index, const Condition& condition);

@@ -1,0 +1,88 @@
+#include "core/core.hpp"
+#include "core/item_rule.hpp"
+
+namespace etesian {
+
+/// Airflow's `dags test` runs a whole level of tasks before it judges the next, so there a failure outranks a skip
+/// beside it, whichever ends first.
+bool Core::awaits_its_level(const ActiveRun& run, const Slot& slot) {
+  int first_skipped = slot.task->depth;
+  int first_unfinished = slot.task->depth;
+  for (const int position : slot.task->upstream) {
+    const int index = peer(run, slot, position);
+    const Slot& parent = run.slots[index];
+    Tally states = index == position ? parent.own : Tally{};
+    if (index != position) states.add(parent.shown);
+    if (!parent.present && parent.instances.empty()) continue;
+    if (states.skipped > 0) first_skipped = std::min(first_skipped, parent.task->depth);
+    if (states.unfinished > 0) first_unfinished = std::min(first_unfinished, parent.task->depth);
+  }
+  return first_unfinished <= first_skipped && first_unfinished < slot.task->depth;
+}
+
+/// Likewise a setup there has its say before any parent that is no higher than it.
+bool Core::awaits_setup_of_its_level(const ActiveRun& run, const Task& task) {
+  int deepest_ended = 0;
+  for (const int position : task.upstream) {
+    const Slot& parent = run.slots[position];
+    if (parent.own.unfinished < parent.own.total()) deepest_ended = std::max(deepest_ended, parent.task->depth);
+  }
+  return std::ranges::any_of(task.indirect_setups, [&](int position) {
+    return run.slots[position].own.unfinished > 0 && run.dag->tasks[position].depth <= deepest_ended;
+  });
+}
+
+bool Core::leaves_out(const ActiveRun& run, const Slot& parent, const Task& child) {
+  const TaskInstance& record = parent.record;
+  if (!is_finished(parent.shown)) return false;
+  if (std::ranges::binary_search(record.skips, child.task_id)) return true;
+  // A branch could not name a child that an edit has added since, and did not choose it.
+  if (!parent.present || record.dag_version == run.dag->version) return false;
+  const std::optional<Names> followed = history_.followed_by(record);
+  return followed && std::ranges::count(*followed, child.task_id) == 0;
+}
+
+Verdict Core::judge_dependencies(ActiveRun& run, int index) {
+  const Slot& slot = run.slots[index];
+  const Slot& first = run.slots[slot.position];
+  const Task& task = *slot.task;
+  Tally upstream = first.upstream;
+  Tally setups = first.setups;
+  for (size_t at = 0; task.mapped_group && at < task.upstream.size(); ++at) {
+    const Slot& parent = run.slots[peer(run, slot, task.upstream[at])];
+    if (!judged_by_item(task, *parent.task)) continue;
+    upstream.add(parent.shown);
+    if (parent.task->is_setup) setups.add(parent.shown);
+  }
+  Tally indirect_setups = first.indirect_setups;
+  for (const int position : task.indirect_setups) {
+    if (in_step(task, run.dag->tasks[position])) indirect_setups.add(run.slots[peer(run, slot, position)].shown);
+  }
+
+  Verdict verdict = task.trigger_rule == TriggerRule::Always ? Verdict{} : judge_setups(indirect_setups);
+  // As in Airflow, an unfinished setup keeps the task from running, but not from being ended by its rule.
+  const Verdict by_rule = judge_trigger_rule(task.trigger_rule, upstream, setups);
+  const bool ends_early = verdict.next == Next::Wait && by_rule.next != Next::Run && by_rule.next != Next::Wait &&
+                          !(options_.test_run && awaits_setup_of_its_level(run, task));
+  if (verdict.next == Next::Run || ends_early) verdict = by_rule;
+  if (verdict.next == Next::Run && std::ranges::any_of(task.upstream, [&](int position) {
+        return leaves_out(run, run.slots[peer(run, slot, position)], task);
+      })) {
+    verdict = {Next::Skip, Why::BranchNotTaken};
+  }
+  if (options_.test_run && verdict.why == Why::UpstreamSkipped && task.trigger_rule == TriggerRule::AllSuccess &&
+      awaits_its_level(run, slot)) {
+    return {Next::Wait, Why::UpstreamUnfinished, upstream.unfinished};
+  }
+  if (verdict.next == Next::Run && task.length) {
+    Tally sources;
+    tally_sources(run, *task.length, sources);
+    verdict = judge_map_sources(sources);
+  }
+  if (verdict.next == Next::Run || (verdict.next == Next::Skip && task.wait_for_past_depends_before_skipping)) {
+    if (const Verdict past = judge_past(*run.dag, task, run.record, history_); past.next == Next::Wait) return past;
+  }
+  return verdict;
+}
+
+}  // namespace etesian
