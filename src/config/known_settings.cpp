@@ -28,7 +28,7 @@ constexpr KnownSetting setting_table[] = {
     {"core", "dag_ignore_file_syntax", Text, nullptr, "regexp|glob"},
     {"core", "default_pool_task_slot_count", Slots, "128"},
     {"core", "max_task_retry_delay", Seconds, "86400"},
-    {"core", "killed_task_cleanup_time", Seconds, "3"},
+    {"core", "killed_task_cleanup_time", Seconds, "60"},
     {"core", "dag_run_conf_overrides_params", Flag, "True"},
     {"core", "hide_sensitive_var_conn_fields", Flag, "True"},
     {"core", "sensitive_var_conn_names", Text, ""},
