@@ -184,4 +184,19 @@ class Transaction {
   bool committed_ = false;
 };
 
+/// Runs `write` inside the open transaction. If the database refuses a value, only `write` is undone, and this says
+/// why.
+template <class Write>
+[[nodiscard]] std::optional<Diagnostic> undo_if_refused(Database& database, const Write& write) {
+  database.script("SAVEPOINT attempt");
+  try {
+    write();
+  } catch (const ValueRefused& refusal) {
+    database.script("ROLLBACK TO attempt; RELEASE attempt");
+    return refusal.diagnostic();
+  }
+  database.script("RELEASE attempt");
+  return std::nullopt;
+}
+
 }  // namespace etesian

@@ -16,6 +16,12 @@ class StoreFailure : public Failure {
   using Failure::Failure;
 };
 
+/// The database will never take this value: a key too long for its index, say, or text outside its encoding.
+class ValueRefused : public Failure {
+ public:
+  using Failure::Failure;
+};
+
 /// A prepared statement, which serves one use at a time.
 class Cursor {
  public:

@@ -2,6 +2,8 @@
 
 #include <libpq-fe.h>
 
+#include <optional>
+
 #include "base/shared_library.hpp"
 #include "store/driver.hpp"
 
@@ -24,6 +26,13 @@ class PostgresSession {
   Rows checked(PGresult* result);
 
  private:
+  /// Connects, and sets nothing.
+  explicit PostgresSession(const std::string& url);
+
+  /// The id of the server's process that answers a query; nothing if none has within the time.
+  std::optional<std::string> server_process(int patience_ms = -1);
+  [[nodiscard]] bool is_pooled_by_transaction(const std::string& url);
+
   std::shared_ptr<PGconn> handle_;
 };
 

@@ -16,7 +16,7 @@ namespace {
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) fix = "restore a backup; etesian will not overwrite the file";
   // No second try could store this, so it must not look like a full disk.
   if (code == SQLITE_CONSTRAINT || code == SQLITE_TOOBIG) {
-    throw Failure(fmt::format("the database refused a record: {}", sqlite3_errmsg(handle)));
+    throw ValueRefused(fmt::format("the database refused a value: {}", sqlite3_errmsg(handle)));
   }
   const char* file = sqlite3_db_filename(handle, "main");
   throw StoreFailure(Diagnostic{.where = {file != nullptr ? file : ""},
