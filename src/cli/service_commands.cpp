@@ -10,11 +10,13 @@ namespace etesian::cli {
 namespace {
 
 int run_standalone(const Invocation& in) {
-  std::optional<Service> service(std::in_place, in.settings());
-  const api::Server server(in.settings());
-  service->run();
-  // A request that is waiting for the scheduler carries its order out itself, once the lock is free.
-  service.reset();
+  outlast_the_database(in.settings(), [&] {
+    // The service ends first: a request that waits for it then carries its order out itself, once the lock is free.
+    std::optional<api::Server> server;
+    Service service(in.settings());
+    server.emplace(in.settings());
+    service.run();
+  });
   return 0;
 }
 
@@ -36,7 +38,7 @@ int run_api_server(const Invocation& in) {
 }
 
 int run_scheduler(const Invocation& in) {
-  Service(in.settings()).run();
+  outlast_the_database(in.settings(), [&] { Service(in.settings()).run(); });
   return 0;
 }
 

@@ -3,7 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "base/text.hpp"
+#include "config/database_url.hpp"
 #include "core/deferral.hpp"
 #include "executor/remote.hpp"
 #include "process/python.hpp"
@@ -45,6 +48,9 @@ Descriptor lock_home(const Settings& settings) {
                 "stop it first, or give this one another AIRFLOW_HOME");
 }
 
+/// Set for a process that takes the place of a scheduler that was running.
+constexpr const char* restart_mark = "ETESIAN_RESTARTED";
+
 /// No destructor runs, so nothing that we believe about runs or runners can be acted on.
 [[noreturn]] void start_afresh(std::string_view why) {
   announce("WARNING", fmt::format("{}; this scheduler starts again as a standby", why));
@@ -52,6 +58,7 @@ Descriptor lock_home(const Settings& settings) {
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.back() = nullptr;
+  setenv(restart_mark, "1", 1);
   execv(own_executable().c_str(), pointers.data());
   _exit(1);
 }
@@ -148,10 +155,23 @@ void Leadership::resume() {
 }
 
 void Leadership::confirm() {
-  try {
-    if (!lock_) store_.database().execute("SELECT 1");
-  } catch (const StoreFailure& failure) {
-    start_afresh(failure.diagnostic().cause);
+  if (!lock_) store_.database().execute("SELECT 1");
+}
+
+void outlast_the_database(const Settings& settings, const std::function<void()>& serve) {
+  const std::optional<std::string> url = postgres_url(settings);
+  if (!url) return serve();
+  // A wrong URL or password is better told at once than waited on.
+  if (!settings.environment().contains(restart_mark))
+    std::ignore = open_postgres({*url, settings.text("etesian", "database_schema")});
+  for (std::string told;; std::this_thread::sleep_for(std::chrono::seconds(1))) {
+    try {
+      return serve();
+    } catch (const StoreFailure& failure) {
+      const std::string& cause = failure.diagnostic().cause;
+      if (std::exchange(told, cause) != cause)
+        announce("WARNING", cause + "; this scheduler starts again as a standby");
+    }
   }
 }
 

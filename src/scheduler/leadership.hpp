@@ -26,7 +26,7 @@ class Leadership {
   [[nodiscard]] std::optional<std::string> try_to_take();
   /// Whether the lock has been lost and won since the last call, so that a command may have written meanwhile.
   [[nodiscard]] bool was_interrupted() { return std::exchange(was_interrupted_, false); }
-  /// Starts afresh as a standby, unless the server confirms that we lead.
+  /// Throws a StoreFailure unless the server confirms that we lead.
   void confirm();
 
  private:
@@ -40,5 +40,9 @@ class Leadership {
   Duration patience_;
   bool was_interrupted_ = false;
 };
+
+/// Runs a scheduler until it returns. One that loses PostgreSQL where it cannot wait for it, as while it takes over, is
+/// run again from its start. Its tasks carry on meanwhile, as they do across a restart.
+void outlast_the_database(const Settings& settings, const std::function<void()>& serve);
 
 }  // namespace etesian
