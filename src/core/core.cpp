@@ -92,6 +92,19 @@ Step Core::attempt_ended(const std::string& attempt_id, const Outcome& outcome, 
   return take_step();
 }
 
+Step Core::search_ended(const FileSearch& search, bool is_found, Instant now) {
+  now_ = now;
+  const auto awaited = searches_.find(search.seat);
+  if (awaited == searches_.end() || awaited->second != search.id) return {};
+  searches_.erase(awaited);
+  ActiveRun* run = find_run(search.seat.serial);
+  if (run != nullptr && run->record.state == RunState::Running) {
+    const TaskInstance& record = run->slots[search.seat.index].record;
+    if (record.wait && !is_finished(record.state)) check_wait(*run, search.seat.index, is_found);
+  }
+  return take_step();
+}
+
 // Each branch changes one run or DAG at most before it reads the history, which is therefore never out of date.
 // Dispatch comes last, so that every ready task is in line before the best is chosen.
 std::optional<Step> Core::advance(Instant now) {

@@ -32,6 +32,14 @@ struct TimetableQuestion {
   TimetableQuery query;
 };
 
+/// For a file sensor. A search can take any time, so it is made outside. It is not stored: a new core asks again.
+struct FileSearch {
+  std::string id;
+  Seat seat;
+  std::string pattern;
+  bool recursive = false;
+};
+
 /// Apply `changes` before calling the core again, and commit them before acting on the rest.
 struct Step {
   Changes changes;
@@ -41,6 +49,8 @@ struct Step {
   std::vector<Note> notes;
   /// Each is to be answered through `timetable_answered`.
   std::vector<TimetableQuestion> questions;
+  /// Each is to be answered through `search_ended`.
+  std::vector<FileSearch> searches;
 };
 
 struct CoreOptions {
@@ -50,7 +60,6 @@ struct CoreOptions {
   Duration max_retry_delay = std::chrono::hours(24);
   /// How long a task's dependents and its next try wait for its callbacks.
   Duration callback_patience = std::chrono::seconds(2);
-  FileProbe file_exists;
   /// For `dags test`: drive this one run, whatever the schedule and the paused flag say.
   std::optional<RunKey> test_run;
   /// How long a custom timetable's answer is trusted, since it may depend on anything. A deleted run stays away for
@@ -74,6 +83,8 @@ class Core {
   [[nodiscard]] Step attempt_ended(const std::string& attempt_id, const Outcome& outcome, Instant now);
   /// An answer to a question that has since been overtaken changes nothing.
   [[nodiscard]] Step timetable_answered(const TimetableQuestion& question, const Foresight& answer, Instant now);
+  /// An answer for a wait that has since ended changes nothing.
+  [[nodiscard]] Step search_ended(const FileSearch& search, bool is_found, Instant now);
   /// Does one piece of what is due. Call it until it gives nothing.
   [[nodiscard]] std::optional<Step> advance(Instant now);
 
@@ -167,7 +178,7 @@ class Core {
   void judge(ActiveRun& run, int index);
   void watch_past(const ActiveRun& run, int index);
   void schedule(ActiveRun& run, int index);
-  void check_wait(ActiveRun& run, int index);
+  void check_wait(ActiveRun& run, int index, std::optional<bool> has_file = std::nullopt);
   void dispatch();
   Claim pool_claim(const Slot& slot) const;
   Claims claims_for(const ActiveRun& run, const Slot& slot) const;
@@ -241,6 +252,8 @@ class Core {
   std::map<long long, ActiveRun> runs_;
   std::map<RunKey, long long> serial_of_;
   std::unordered_map<std::string, Seat> attempts_, triggers_;
+  /// The id of the search that each file sensor is waiting on.
+  std::map<Seat, std::string> searches_;
   std::unordered_map<std::string, Pool> pools_;
   Gates gates_;
   CallQueue calls_;

@@ -60,7 +60,8 @@ void Core::judge(ActiveRun& run, int index) {
   if (record.wait && record.state == TaskState::UpForReschedule) {
     // In Airflow each poke starts afresh, so none happens during a pause, and each sees edits and new Variables.
     if (run.on_hold) return;
-    if (record.dag_version != run.dag->version || record.not_before.value_or(Instant::max()) <= now_) {
+    const bool is_due = record.not_before.value_or(Instant::max()) <= now_ && !searches_.contains(seat);
+    if (record.dag_version != run.dag->version || is_due) {
       record.wait.reset();
       return end_try(run, index, {Ending::Reschedule});
     }
@@ -139,18 +140,18 @@ void Core::schedule(ActiveRun& run, int index) {
   changed(run, index);
 }
 
-void Core::check_wait(ActiveRun& run, int index) {
+void Core::check_wait(ActiveRun& run, int index, std::optional<bool> has_file) {
   Slot& slot = run.slots[index];
+  const Seat seat{run.serial, index};
   const auto condition = Json::parse(slot.record.wait.value()).get<Condition>();
   if (condition.kind == Awaited::Trigger) return await_trigger(run, index, condition);
   // Airflow 3 waits for a triggered run outside the task's `execute`, as it does for a deferral.
   const bool is_executing = condition.sensor.mode != SensorMode::Deferred && condition.kind != Awaited::Run;
   const bool is_timed = is_executing || dialect_has(run.dag->dialect, "execution_timeout_spans_deferrals");
-  std::optional<Finding> found =
-      condition.kind == Awaited::Approval
-          ? await_answer(run, index, condition)
-          : examine(condition, slot.record.start_date.value_or(now_), is_timed ? slot.task->timeout : std::nullopt,
-                    history_, options_.file_exists, now_);
+  std::optional<Finding> found = condition.kind == Awaited::Approval
+                                     ? await_answer(run, index, condition)
+                                     : examine(condition, slot.record.start_date.value_or(now_),
+                                               is_timed ? slot.task->timeout : std::nullopt, history_, has_file, now_);
   if (!found) return;
   Finding& finding = *found;
   if (finding.outcome) {
@@ -161,14 +162,19 @@ void Core::check_wait(ActiveRun& run, int index) {
     }
     return end_try(run, index, *finding.outcome);
   }
-  watch({run.serial, index}, is_deferral(condition) ? run.record.dag_id : condition.dag_id, finding.watch);
+  if (condition.kind == Awaited::File && !has_file) {
+    if (!searches_.contains(seat))
+      step_.searches.push_back({searches_[seat] = new_id(), seat, condition.pattern, condition.recursive});
+    return set_timer(seat, slot.wake_at, finding.look_again);
+  }
+  watch(seat, is_deferral(condition) ? run.record.dag_id : condition.dag_id, finding.watch);
   if (options_.test_run && !finding.watch.empty()) {
     finding.look_again = std::min(now_ + test_poll, finding.look_again.value_or(Instant::max()));
   }
   if (const auto& renewal = slot.record.not_before) {
     finding.look_again = std::min(*renewal, finding.look_again.value_or(Instant::max()));
   }
-  set_timer({run.serial, index}, slot.wake_at, finding.look_again);
+  set_timer(seat, slot.wake_at, finding.look_again);
 }
 
 void Core::dispatch() {
@@ -285,6 +291,7 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
                                  !dialect_has(run.dag->dialect, "failed_triggers_are_retried");
     set_deadline(condition, *run.dag, record, ended);
     record.wait = to_text(condition);
+    searches_.erase({run.serial, index});
     if (condition.can_change && record.state == TaskState::UpForReschedule) {
       record.not_before = ended + std::max(condition.sensor.poke_interval, least_renewal);
     }

@@ -95,12 +95,13 @@ Finding examine_external(const Condition& condition, History& history) {
   return weigh(condition, runs, std::move(targets), history);
 }
 
-Finding look(const Condition& condition, History& history, const FileProbe& file_exists, Instant now) {
+Finding look(const Condition& condition, History& history, std::optional<bool> has_file, Instant now) {
   switch (condition.kind) {
     case Awaited::Time:
       return condition.at > now ? Finding{.look_again = condition.at} : found(Ending::Success);
     case Awaited::File:
-      if (file_exists(condition.pattern, condition.recursive)) return found(Ending::Success);
+      if (!has_file) return {};
+      if (*has_file) return found(Ending::Success);
       return {.look_again = now + std::max<Duration>(condition.sensor.poke_interval, std::chrono::milliseconds(20))};
     case Awaited::Run:
       return weigh(condition, {history.run({condition.dag_id, condition.run_id})}, {""}, history);
@@ -116,14 +117,16 @@ Finding look(const Condition& condition, History& history, const FileProbe& file
 }  // namespace
 
 Finding examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout, History& history,
-                const FileProbe& file_exists, Instant now) {
-  Finding finding = look(condition, history, file_exists, now);
+                std::optional<bool> has_file, Instant now) {
+  Finding finding = look(condition, history, has_file, now);
   if (finding.outcome || is_deferral(condition)) return finding;
 
   const Sensor& sensor = condition.sensor;
   // Between pokes a rescheduled sensor is not executing.
   if (sensor.mode == SensorMode::Reschedule) task_timeout.reset();
-  const bool sensor_first = sensor.timeout && (!task_timeout || *sensor.timeout <= *task_timeout);
+  // As in Airflow, the sensor's own timeout lets a search that is under way finish.
+  const bool is_searching = condition.kind == Awaited::File && !has_file;
+  const bool sensor_first = !is_searching && sensor.timeout && (!task_timeout || *sensor.timeout <= *task_timeout);
   const std::optional<Duration> limit = sensor_first ? sensor.timeout : task_timeout;
   if (!limit) return finding;
   if (now < since + *limit) {

@@ -1,14 +1,9 @@
 #pragma once
 
-#include <functional>
-
 #include "core/history.hpp"
 #include "core/outcome.hpp"
 
 namespace etesian {
-
-/// Whether a file sensor's pattern matches a file now.
-using FileProbe = std::function<bool(const std::string& pattern, bool recursive)>;
 
 struct Finding {
   /// Nothing while the wait goes on.
@@ -20,9 +15,10 @@ struct Finding {
 };
 
 /// Looks once at a condition that a try has waited for `since`. `task_timeout` is its `execution_timeout`.
-/// It finds nothing of a trigger or an approval.
+/// It finds nothing of a trigger or an approval. `has_file` is the answer of a file sensor's search, if one has just
+/// come.
 [[nodiscard]] Finding examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout,
-                              History& history, const FileProbe& file_exists, Instant now);
+                              History& history, std::optional<bool> has_file, Instant now);
 
 /// "task 'load' of DAG 'daily' for 2024-03-05T00:00:00+00:00"
 [[nodiscard]] std::string describe(const Condition& condition);

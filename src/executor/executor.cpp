@@ -34,7 +34,8 @@ void Executor::launch(const Launch& launch, Inputs::Memo& memo) {
   } catch (const StoreFailure& failure) {
     end(launch.attempt_id, {Ending::NotStarted, failure.diagnostic().cause});
   } catch (const Failure& failure) {
-    if (!is_trigger(launch.attempt_id)) throw;
+    // A test command shows the failure and ends. The service, which alone has `remote_`, has other DAGs to run.
+    if (!is_trigger(launch.attempt_id) && !remote_) throw;
     kit_.loop.post([this, id = launch.attempt_id, why = failure.diagnostic().cause] {
       end(id, {Ending::Failed, why});
     });

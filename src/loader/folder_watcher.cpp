@@ -46,7 +46,9 @@ void FolderWatcher::scan() {
   const Duration interval = std::max<Duration>(kit_.settings.seconds("dag_processor", "min_file_process_interval"), 1s);
   next_scan_ = clock_now() + interval;
   root_ = root_identity();
-  const Discovery discovery = discover(kit_.settings.path("core", "dags_folder"), kit_.settings);
+  const Path dags_folder = kit_.settings.path("core", "dags_folder");
+  Discovery discovery = discover(dags_folder, kit_.settings);
+  refuse_unstorable_names(discovery, dags_folder, kit_.store);
   for (const Path& folder : discovery.folders) watch(folder);
   watch(kit_.settings.path("core", "plugins_folder"));
 
@@ -85,22 +87,26 @@ void FolderWatcher::load(const std::string& path, bool urgent) {
     };
     commit_(write, [this, path, before] {
       loading_.erase(path);
-      const std::optional<DagFile> file = kit_.store.dag_file(path);
-      if (!file) return;
-      if (!*before || (*before)->news() != file->news()) on_change_(*file);
-      remember(*file);
-      // It may have been saved again while it loaded, or have given up an id that another file wants.
-      Inputs::Memo memo;
-      const bool is_stale = !kit_.loader.inputs().still_hold(*file, memo);
-      if (is_stale) {
-        ++restless_[path];
-      } else {
-        restless_.erase(path);
-      }
-      if (is_stale || (*before && (*before)->dag_ids != file->dag_ids)) request_scan();
+      kit_.loader.persist([this, path, before] { review(path, *before); });
     });
   };
   kit_.loader.load(path, store_it, urgent);
+}
+
+void FolderWatcher::review(const std::string& path, const std::optional<DagFile>& before) {
+  const std::optional<DagFile> file = kit_.store.dag_file(path);
+  if (!file) return;
+  // It may have been saved again while it loaded, or have given up an id that another file wants.
+  Inputs::Memo memo;
+  const bool is_stale = !kit_.loader.inputs().still_hold(*file, memo);
+  if (!before || before->news() != file->news()) on_change_(*file);
+  remember(*file);
+  if (is_stale) {
+    ++restless_[path];
+  } else {
+    restless_.erase(path);
+  }
+  if (is_stale || (before && before->dag_ids != file->dag_ids)) request_scan();
 }
 
 void FolderWatcher::remember(const DagFile& file) {

@@ -21,6 +21,8 @@ class FolderWatcher {
   void scan();
   void tick();
   void load(const std::string& path, bool urgent);
+  /// Follows the commit of a load.
+  void review(const std::string& path, const std::optional<DagFile>& before);
   void remember(const DagFile& file);
   void watch(const Path& folder);
   void read_events();

@@ -29,6 +29,14 @@ void drop_native_forms(Json& document) {
   }
 }
 
+void read_source(const std::string& file, LoadedFile& loaded) {
+  constexpr size_t largest_source = 4 << 20;
+  if (std::error_code unreadable;
+      loaded.sources.contains(file) || std::filesystem::file_size(file, unreadable) > largest_source)
+    return;
+  if (Result<std::string> text = read_text_file(file)) loaded.sources[file] = std::move(text).value();
+}
+
 }  // namespace
 
 Diagnostic describe_loss(const Json& result, const std::string& file, const Path& dags_folder) {
@@ -223,6 +231,7 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
     if (dag) {
       record.dag_ids.push_back((*dag)->dag_id);
       loaded.dags.push_back({*dag, std::move(text)});
+      read_source((*dag)->file, loaded);
     } else {
       record.errors.push_back(dag.error());
     }

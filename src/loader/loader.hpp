@@ -14,6 +14,8 @@ struct LoadedDag {
 struct LoadedFile {
   DagFile record;
   std::vector<LoadedDag> dags;
+  /// The texts of the files that make those DAGs, by path. They are read now, since storing them must touch no file.
+  std::map<std::string, std::string> sources;
 };
 
 /// Imports DAG files, each in a process of its own, so that one that raises, hangs or crashes hides no other.

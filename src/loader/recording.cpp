@@ -26,9 +26,7 @@ Diagnostic duplicate(const Dag& dag, const std::string& path, const std::string&
           .code = "duplicate-dag-id"};
 }
 
-}  // namespace
-
-Changes record_file(const LoadedFile& loaded, Store& store, const Settings& settings) {
+Changes record_as_it_is(const LoadedFile& loaded, Store& store, const Settings& settings) {
   DagFile record = loaded.record;
   record.dag_ids.clear();
   Changes changes;
@@ -45,7 +43,8 @@ Changes record_file(const LoadedFile& loaded, Store& store, const Settings& sett
     status.version = dag->version;
     status.is_active = true;
     status.is_suspended = false;
-    store.put_dag(dag, document);
+    const auto source = loaded.sources.find(dag->file);
+    store.put_dag(dag, document, source == loaded.sources.end() ? nullptr : &source->second);
     changes.dags.push_back(std::move(status));
     record.dag_ids.push_back(dag->dag_id);
   }
@@ -59,6 +58,56 @@ Changes record_file(const LoadedFile& loaded, Store& store, const Settings& sett
   store.put_dag_file(record);
   store.apply(changes);
   return changes;
+}
+
+Diagnostic import_error(const std::string& path, Diagnostic refusal) {
+  refusal.where = {path};
+  refusal.cause = "what this file defines cannot be stored: " + refusal.cause;
+  return refusal;
+}
+
+}  // namespace
+
+Changes record_file(const LoadedFile& loaded, Store& store, const Settings& settings) {
+  Changes changes;
+  const auto refusal = undo_if_refused(store.database(), [&] { changes = record_as_it_is(loaded, store, settings); });
+  if (!refusal) return changes;
+  // Any of the record's text may be what was refused, so only the file's own stamp is kept.
+  const std::string& path = loaded.record.path;
+  DagFile broken{.path = path, .errors = {import_error(path, *refusal)}, .loaded_at = loaded.record.loaded_at};
+  const auto own = loaded.record.inputs.find(Inputs::for_path(path));
+  if (own != loaded.record.inputs.end()) broken.inputs.insert(*own);
+  return record_as_it_is({std::move(broken)}, store, settings);
+}
+
+Changes record_refusal(const std::string& dag_id, const Diagnostic& refusal, Store& store) {
+  const std::optional<DagStatus> status = store.dag_status(dag_id);
+  std::optional<DagFile> file = status ? store.dag_file(status->file) : std::nullopt;
+  if (!file) return {};
+  Changes changes;
+  deactivate(dag_id, file->path, store, changes);
+  file->errors.push_back(import_error(file->path, refusal));
+  store.put_dag_file(*file);
+  store.apply(changes);
+  return changes;
+}
+
+void refuse_unstorable_names(Discovery& discovery, const Path& folder, Store& store) {
+  if (!store.database().server()) return;
+  std::erase_if(discovery.files, [&](const Path& file) {
+    if (std::ranges::all_of(file.native(), [](unsigned char byte) { return byte < 0x80; })) return false;
+    try {
+      std::ignore = store.dag_file(file);
+      return false;
+    } catch (const ValueRefused& refusal) {
+      discovery.errors.push_back(
+          {{folder},
+           fmt::format("the file name {} cannot be stored: {}",
+                       Json(file).dump(-1, ' ', true, Json::error_handler_t::replace), refusal.diagnostic().cause),
+           refusal.diagnostic().fix});
+      return true;
+    }
+  });
 }
 
 Changes record_discovery(const Discovery& discovery, Store& store) {

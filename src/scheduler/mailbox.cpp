@@ -60,11 +60,15 @@ void answer_mail_if_unattended(Store& store, const Settings& settings) {
 }  // namespace
 
 Decision carry_out(const Order& order, Store& store, Instant now) {
-  // Someone who clears or resumes a test run wants the scheduler to go on with it.
-  for (const RunKey& run : runs_named_by(order, store)) store.adopt_test_run(run);
-  Decision decision = decide(order, store, now);
-  tell_of_marks(order, listened_hooks(store), random_id(), now, decision.changes);
-  store.apply(decision.changes);
+  Decision decision;
+  const std::optional<Diagnostic> refusal = undo_if_refused(store.database(), [&] {
+    // Someone who clears or resumes a test run wants the scheduler to go on with it.
+    for (const RunKey& run : runs_named_by(order, store)) store.adopt_test_run(run);
+    decision = decide(order, store, now);
+    tell_of_marks(order, listened_hooks(store), random_id(), now, decision.changes);
+    store.apply(decision.changes);
+  });
+  if (refusal) return {.answer = {.refusal = refusal, .code = "refused"}};
   return decision;
 }
 

@@ -62,8 +62,9 @@ class Stage {
   Outcome wait_for(Launch& launch, const Condition& condition) {
     TaskInstance& task = launch.task.value();
     for (;;) {
+      const bool has_file = condition.kind == Awaited::File && file_exists(condition.pattern, condition.recursive);
       const Finding finding = examine(condition, task.start_date.value(), launch.dag->require(task.task_id).timeout,
-                                      kit_.store, file_exists, clock_now());
+                                      kit_.store, has_file, clock_now());
       if (finding.outcome && finding.outcome->outcome == Ending::Success && condition.deferral)
         task.resume = to_text(resumption(condition, {{"event", condition.deferral->event}}));
       if (finding.outcome) return *finding.outcome;

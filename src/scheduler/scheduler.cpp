@@ -4,8 +4,10 @@
 
 #include "base/text.hpp"
 #include "core/run_records.hpp"
-#include "executor/file_probe.hpp"
+#include "loader/recording.hpp"
+#include "runner/output.hpp"
 #include "scheduler/mailbox.hpp"
+#include "scheduler/outcomes.hpp"
 
 namespace etesian {
 
@@ -37,14 +39,24 @@ Scheduler::Scheduler(Toolkit& toolkit, SchedulerOptions options)
 ExecutorOptions Scheduler::executor_options() {
   ExecutorOptions& options = options_.executor;
   options.on_ended = [this](const std::string& id, Outcome outcome) {
-    enqueue({[this, id, outcome = std::move(outcome)] {
-               take(core_->attempt_ended(id, outcome, clock_now()));
-               executor_.forget(id);
-             },
+    enqueue({[this, id, kept = std::make_shared<Outcome>(std::move(outcome))] { store_outcome(id, *kept); },
              [this, id] { executor_.acknowledge(id); }});
   };
   if (!options.submit) options.submit = [this](const Order& order, auto then) { submit(order, std::move(then)); };
   return options;
+}
+
+void Scheduler::store_outcome(const std::string& attempt_id, Outcome& outcome) {
+  try {
+    take(core_->attempt_ended(attempt_id, outcome, clock_now()));
+  } catch (const ValueRefused& refusal) {
+    if (std::optional<Outcome> other = in_place_of(outcome, refusal.diagnostic())) {
+      outcome = std::move(*other);
+      has_remedy_ = true;
+    }
+    throw;
+  }
+  executor_.forget(attempt_id);
 }
 
 void Scheduler::commit(std::function<Changes()> write, std::function<void()> then) {
@@ -113,15 +125,14 @@ void Scheduler::turn() {
     is_settled = decide_and_commit();
   } catch (const StoreFailure& failure) {
     if (options_.test_run) throw;
-    core_.reset();
-    report(lack_of_room(kit_.settings).value_or(failure.diagnostic()));
-    // A server that is lost during a commit may have made it all the same.
-    for (const Step& step : std::exchange(steps_, {})) {
-      for (const Launch& launch : step.launches) options_.executor.on_ended(launch.attempt_id, {Ending::NotStarted});
-    }
-    wake_ = kit_.loop.after(1s, [this] { request_turn(); });
+    return take_turn_again(lack_of_room(kit_.settings).value_or(failure.diagnostic()));
+  } catch (const ValueRefused& refusal) {
+    if (std::exchange(has_remedy_, false)) return take_turn_again(std::nullopt);
+    if (options_.test_run) throw;
+    stop_dags_behind(refusal.diagnostic());
     return;
   }
+  stopped_dags_.clear();
   const std::vector<Item> done = std::exchange(inbox_, {});
   Inputs::Memo memo;
   // Callbacks are launched before the try is acknowledged, which would end the process that they can share.
@@ -135,7 +146,33 @@ void Scheduler::turn() {
   wake_ = kit_.loop.after(pause, [this] { request_turn(); });
 }
 
+void Scheduler::take_turn_again(std::optional<Diagnostic> trouble) {
+  core_.reset();
+  const Duration pause = trouble ? 1s : 0s;
+  if (trouble) report(std::move(trouble));
+  // A server that is lost during a commit may have made it all the same.
+  for (const Step& step : std::exchange(steps_, {})) {
+    for (const Launch& launch : step.launches) options_.executor.on_ended(launch.attempt_id, {Ending::NotStarted});
+  }
+  wake_ = kit_.loop.after(pause, [this] { request_turn(); });
+}
+
+/// The core would decide the same again, so the DAGs whose records were refused get an import error instead.
+void Scheduler::stop_dags_behind(const Diagnostic& refusal) {
+  bool has_remedy = false;
+  for (const std::string& dag_id : std::exchange(refused_dags_, {})) {
+    if (!stopped_dags_.insert(dag_id).second) continue;
+    has_remedy = true;
+    announce("ERROR", fmt::format("DAG '{}' is stopped: {}", dag_id, in_one_line(refusal)));
+    commit([this, dag_id, refusal] { return record_refusal(dag_id, refusal, kit_.store); }, [] {});
+  }
+  take_turn_again(has_remedy ? std::nullopt : std::optional(refusal));
+}
+
 bool Scheduler::decide_and_commit() {
+  // Nothing inside the transaction may touch a file: every other writer would wait on a slow disk too.
+  const std::optional<Diagnostic> no_room = lack_of_room(kit_.settings);
+  refused_dags_.clear();
   Transaction transaction(kit_.store.database());
   check_still_writer();
   if (options_.others_may_have_written()) core_.reset();
@@ -145,14 +182,12 @@ bool Scheduler::decide_and_commit() {
                                           .parallelism = static_cast<int>(kit_.settings.integer("core", "parallelism")),
                                           .max_retry_delay = kit_.settings.seconds("core", "max_task_retry_delay"),
                                           .callback_patience = is_test ? Duration(24h) : Duration(2s),
-                                          .file_exists = file_exists,
                                           .test_run = is_test ? std::optional(options_.test_run->key()) : std::nullopt,
                                           .timetable_refresh = std::max<Duration>(
                                               kit_.settings.seconds("dag_processor", "min_file_process_interval"), 1s),
                                           .listeners = options_.executor.listeners});
     take(core_->start(clock_now()));
   }
-  const std::optional<Diagnostic> no_room = lack_of_room(kit_.settings);
   core_->accept_work(!no_room);
   for (const Item& item : inbox_) item.write();
 
@@ -185,7 +220,14 @@ void Scheduler::check_still_writer() {
 }
 
 void Scheduler::take(Step step) {
-  kit_.store.apply(step.changes);
+  try {
+    kit_.store.apply(step.changes);
+  } catch (const ValueRefused&) {
+    for (const DagStatus& status : step.changes.dags) refused_dags_.insert(status.dag_id);
+    for (const Run& run : step.changes.runs) refused_dags_.insert(run.dag_id);
+    for (const TaskInstance& task : step.changes.tasks) refused_dags_.insert(task.dag_id);
+    throw;
+  }
   step.changes.xcoms.clear();
   steps_.push_back(std::move(step));
 }
@@ -205,6 +247,11 @@ void Scheduler::act(const Step& step, Inputs::Memo& memo) {
   for (const TimetableQuestion& question : step.questions) {
     timetables_.ask(question, [this, question](const Foresight& answer) {
       enqueue({[this, question, answer] { take(core_->timetable_answered(question, answer, clock_now())); }, [] {}});
+    });
+  }
+  for (const FileSearch& search : step.searches) {
+    searcher_.search(search.pattern, search.recursive, [this, search](bool is_found) {
+      enqueue({[this, search, is_found] { take(core_->search_ended(search, is_found, clock_now())); }, [] {}});
     });
   }
   options_.on_step(step);

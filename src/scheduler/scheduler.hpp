@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/executor.hpp"
+#include "executor/file_searcher.hpp"
 #include "executor/timetables.hpp"
 
 namespace etesian {
@@ -52,6 +53,11 @@ class Scheduler {
   void enqueue(Item item);
   void request_turn();
   void turn();
+  /// At once, unless there is trouble to report and wait out.
+  void take_turn_again(std::optional<Diagnostic> trouble);
+  void stop_dags_behind(const Diagnostic& refusal);
+  /// If the database refuses the outcome, another takes its place for the next turn.
+  void store_outcome(const std::string& attempt_id, Outcome& outcome);
   /// False if the core has more to do.
   bool decide_and_commit();
   void check_still_writer();
@@ -64,11 +70,16 @@ class Scheduler {
   SchedulerOptions options_;
   Executor executor_;
   TimetableQueue timetables_{kit_};
+  FileSearcher searcher_{kit_.loop};
   std::optional<Core> core_;
   std::optional<long long> token_;
   std::vector<Item> inbox_;
   std::vector<Step> steps_;
   std::optional<Diagnostic> trouble_;
+  /// Whose records the database refused in this turn, and who has been stopped for that since the last commit.
+  std::set<std::string> refused_dags_, stopped_dags_;
+  /// What the database has just refused has been replaced.
+  bool has_remedy_ = false;
   bool turn_is_due_ = false, mail_is_due_ = false, is_abandoned_ = false;
   Subscription wake_;
 };

@@ -89,27 +89,37 @@ void Watchers::post_events() {
   for (const auto& entry : std::filesystem::directory_iterator(spool_, ignored)) {
     if (entry.path().extension() == ".json") files.insert(entry.path());
   }
-  if (files.empty()) return;
+  std::map<Path, Json> events;
+  for (const Path& file : files) {
+    const Result<std::string> text = read_file(file);
+    // One that cannot be read stays for another try, or for someone to look at.
+    if (Json event = Json::parse(text ? *text : "", nullptr, false); event.is_object()) events[file] = std::move(event);
+  }
+  if (events.empty()) return;
   Database& database = kit_.store.database();
   Transaction transaction(database);
   Instant sent_at = clock_now();
-  std::vector<Path> posted;
-  for (const Path& file : files) {
-    const Result<std::string> text = read_file(file);
-    const Json event = Json::parse(text ? *text : "", nullptr, false);
-    // It stays for another try, or for someone to look at.
-    if (!event.is_object()) continue;
-    int position = 0;
-    for (const AssetRef& asset : event.at("assets").get<std::vector<AssetRef>>()) {
-      database.execute(
-          "INSERT INTO mailbox VALUES (?, ?, ?, NULL) ON CONFLICT DO NOTHING",
-          fmt::format("event-{}-{}", file.stem().string(), ++position), sent_at += Duration(1),
-          encode(RecordAssetEvent{.name = asset.name.value(), .uri = asset.uri.value(), .extra = event.at("extra")}));
+  std::vector<Path> posted, refused;
+  for (const auto& entry : events) {
+    const Path& file = entry.first;
+    const Json& event = entry.second;
+    const std::optional<Diagnostic> refusal = undo_if_refused(database, [&] {
+      int position = 0;
+      for (const AssetRef& asset : event.at("assets").get<std::vector<AssetRef>>()) {
+        database.execute(
+            "INSERT INTO mailbox VALUES (?, ?, ?, NULL) ON CONFLICT DO NOTHING",
+            fmt::format("event-{}-{}", file.stem().string(), ++position), sent_at += Duration(1),
+            encode(RecordAssetEvent{.name = asset.name.value(), .uri = asset.uri.value(), .extra = event.at("extra")}));
+      }
+    });
+    if (refusal) {
+      announce("ERROR", fmt::format("A watcher's event is set aside as {}.refused: {}", file.string(), refusal->cause));
     }
-    posted.push_back(file);
+    (refusal ? refused : posted).push_back(file);
   }
   transaction.commit();
   for (const Path& file : posted) remove(file, ignored);
+  for (const Path& file : refused) rename(file, file.string() + ".refused", ignored);
   // Nobody collects these answers. They are kept until the removal of their files is surely on disk.
   database.execute("DELETE FROM mailbox WHERE id LIKE 'event-%' AND answer IS NOT NULL AND sent_at < ?",
                    sent_at - std::chrono::minutes(5));

@@ -98,7 +98,8 @@ Toolkit& Workspace::toolkit() {
 }
 
 void Workspace::load_dags(bool force) {
-  const Discovery discovery = discover(settings_.path("core", "dags_folder"), settings_);
+  Discovery discovery = discover(settings_.path("core", "dags_folder"), settings_);
+  refuse_unstorable_names(discovery, settings_.path("core", "dags_folder"), store_);
   Toolkit& kit = toolkit();
   if (!record_unless_served(kit, &discovery, {})) {
     if (force) request_reload(discovery.files);

@@ -10,12 +10,8 @@ namespace etesian {
 namespace {
 
 /// Keeps a file's text once, however many DAGs it makes, and returns its key.
-std::optional<std::string> keep_source(Database& database, const Path& file) {
-  constexpr size_t largest_source = 4 << 20;
-  std::error_code unreadable;
-  if (file_size(file, unreadable) > largest_source) return std::nullopt;
-  const Result<std::string> text = read_text_file(file);
-  if (!text) return std::nullopt;
+std::optional<std::string> keep_source(Database& database, const std::string* text) {
+  if (text == nullptr) return std::nullopt;
   std::string key = digest(*text);
   database.execute("INSERT INTO dag_source VALUES (?, ?) ON CONFLICT DO NOTHING", key, *text);
   return key;
@@ -72,13 +68,13 @@ DagPtr Store::dag(const std::string& dag_id) {
   return cached;
 }
 
-void Store::put_dag(const DagPtr& dag, const std::string& document) {
+void Store::put_dag(const DagPtr& dag, const std::string& document, const std::string* source_text) {
   std::set<std::string> owners;
   for (const Task& task : dag->tasks) owners.insert(task.owner);
   // An edit inside a function changes the source and not the version.
   const auto old_source = database_.first<std::string>(
       "SELECT source FROM dag_version WHERE dag_id = ? AND version = ?", dag->dag_id, dag->version);
-  const std::optional<std::string> source = keep_source(database_, dag->file);
+  const std::optional<std::string> source = keep_source(database_, source_text);
   database_.execute(
       "INSERT INTO dag_version VALUES (?1, ?2, (SELECT count(*) + 1 FROM dag_version WHERE dag_id = ?1), ?3, ?4, ?5, "
       "?6,"

@@ -147,8 +147,8 @@ class Store final : public History {
   std::optional<DagFile> dag_file(const std::string& path);
   void put_dag_file(const DagFile& file);
   void delete_dag_file(const std::string& path);
-  /// Stores a version's document. It takes a DagStatus to make it the newest.
-  void put_dag(const DagPtr& dag, const std::string& document);
+  /// Stores a version's document, and its file's text if given. It takes a DagStatus to make it the newest.
+  void put_dag(const DagPtr& dag, const std::string& document, const std::string* source_text = nullptr);
   /// Makes `dag` answer for its id in this process alone, as a test command needs.
   void pin_dag(DagPtr dag);
   /// The dialect that a DAG has run with, which its file's signs no longer change.

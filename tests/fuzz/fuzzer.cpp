@@ -35,7 +35,7 @@ void run_briefly(const DagPtr& dag, const Outcome& outcome) {
   store.put_dag(dag, "{}");
   store.apply({.dags = {{.dag_id = dag->dag_id, .version = dag->version, .is_active = true}}});
   store.apply(decide(TriggerRun{.dag_id = dag->dag_id, .logical_date = today}, store, today).changes);
-  Core core(store, {.nonce = "n", .file_exists = [](const auto&...) { return false; }});
+  Core core(store, {.nonce = "n"});
   store.apply(core.start(today).changes);
   for (int steps = 0; steps < 16; ++steps) {
     const std::optional<Step> step = core.advance(today);
