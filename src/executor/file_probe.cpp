@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <climits>
 #include <clocale>
 
 #include "base/files.hpp"
@@ -29,6 +30,8 @@ bool holds_file(const Path& path) {
 }
 
 bool matches_below(const Path& base, Path::const_iterator part, Path::const_iterator end, bool recursive) {
+  // No file has such a path, and each further part would deepen the stack.
+  if (base.native().size() > PATH_MAX) return false;
   if (part == end) return holds_file(base);
   const std::string pattern = part->string();
   const auto rest = std::next(part);
@@ -44,11 +47,12 @@ bool matches_below(const Path& base, Path::const_iterator part, Path::const_iter
 }  // namespace
 
 bool file_exists(const std::string& pattern, bool recursive) {
+  if (pattern.empty() || pattern.find('\0') != std::string::npos) return false;
   const Path path(pattern);
   // So that `?` stands for a character, not a byte.
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t before = uselocale(utf8);
-  const bool found = !pattern.empty() && matches_below(".", path.begin(), path.end(), recursive);
+  const bool found = matches_below(".", path.begin(), path.end(), recursive);
   uselocale(before);
   return found;
 }
