@@ -92,6 +92,11 @@ int list_task_states(const Invocation& in) {
 
 Reach typed_reach(const Invocation& in) { return {in.has("--upstream"), in.has("--downstream")}; }
 
+MapIndexes typed_indexes(const Invocation& in) {
+  const auto index = in.integer("--map-index", 0);
+  return index ? MapIndexes{static_cast<int>(*index)} : MapIndexes{};
+}
+
 ChosenTasks choose_tasks(Workspace& workspace, const Invocation& in) {
   const Names dag_ids =
       in.has("--dag-regex") ? matching("DAG", in.text("dag_id"), active_dag_ids(workspace)) : Names{in.text("dag_id")};
@@ -106,15 +111,18 @@ ChosenTasks choose_tasks(Workspace& workspace, const Invocation& in) {
   ChosenTasks chosen;
   for (const DagPtr& dag : dags) {
     Names own;
-    std::ranges::copy_if(wanted, std::back_inserter(own), [&](const std::string& id) { return dag->find(id); });
-    if (in.has("--task-regex")) own = tasks_to_clear(*dag, own, typed_reach(in));
+    std::ranges::copy_if(wanted, std::back_inserter(own), [&](const std::string& id) {
+      const Task* task = dag->find(id);
+      return task != nullptr && (task->length || !in.has("--map-index"));
+    });
+    const InstanceSet instances = instances_to_clear(*dag, InstanceSet(own, typed_indexes(in)), typed_reach(in));
     const std::string only = in.has("--run-id") ? workspace.require_run(dag->dag_id, in.text("--run-id")).run_id : "";
     for (const Run& run :
          runs_in_range(workspace.store(), dag->dag_id, in.instant("--start-date"), in.instant("--end-date"))) {
       // A test of a date that has a real run cannot become one.
       const bool is_shadowed =
           run.is_test && run.logical_date && !workspace.run_of_date(run.dag_id, *run.logical_date).value().is_test;
-      if (only.empty() ? !is_shadowed : run.run_id == only) chosen[run.key()].insert(own.begin(), own.end());
+      if (only.empty() ? !is_shadowed : run.run_id == only) chosen[run.key()] = instances;
     }
   }
   follow_markers(workspace, chosen);
@@ -134,20 +142,24 @@ int clear_tasks(const Invocation& in) {
   std::set<std::string> dag_ids;
   std::string listing;
   long long count = 0;
-  for (const auto& [run, task_ids] : choose_tasks(workspace, in)) {
-    Selection selection{.run = run, .states = only_states(in)};
+  const std::vector<TaskState> states = only_states(in);
+  for (const auto& [run, instances] : choose_tasks(workspace, in)) {
+    InstanceSet found;
+    Names labels;
     for (const TaskInstance& task : workspace.store().tasks(run)) {
-      const bool passes = selection.states.empty() || std::ranges::count(selection.states, task.state) > 0;
-      if (!passes || !task_ids.contains(task.task_id)) continue;
-      if (selection.task_ids.empty() || selection.task_ids.back() != task.task_id)
-        selection.task_ids.push_back(task.task_id);
+      const bool passes = states.empty() || std::ranges::count(states, task.state) > 0;
+      if (!passes || !instances.contains(task)) continue;
+      const MapIndexes& indexes = instances.by_task().at(task.task_id);
+      if (found.add(task.task_id, indexes) || !indexes.empty()) {
+        labels.push_back(indexes.empty() ? task.task_id : label_of(task));
+      }
       ++count;
     }
-    if (selection.task_ids.empty()) continue;
+    if (labels.empty()) continue;
     if (!workspace.service_is_up()) explain_run(workspace, workspace.store().run(run).value());
-    listing += fmt::format("{} {}: {}\n", run.dag_id, run.run_id, fmt::join(selection.task_ids, ", "));
+    listing += fmt::format("{} {}: {}\n", run.dag_id, run.run_id, fmt::join(labels, ", "));
     dag_ids.insert(run.dag_id);
-    order.selections.push_back(std::move(selection));
+    for (Selection& part : found.in_run(run, states)) order.selections.push_back(std::move(part));
   }
   if (count == 0) {
     fmt::print("Nothing to clear\n");
@@ -163,11 +175,22 @@ int clear_tasks(const Invocation& in) {
 int mark_tasks(const Invocation& in) {
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.known_dag(in.text("dag_id"));
-  const Names task_ids = with_relatives(*dag, {in.text("task_id")}, typed_reach(in));
+  const InstanceSet named(Names{dag->require(in.text("task_id")).task_id}, typed_indexes(in));
   const Run run = workspace.require_run(dag->dag_id, in.text("run"));
+  if (in.has("--map-index")) require_task(workspace, in);
   explain_run(workspace, run);
-  workspace.submit(MarkTasks{{Mark{{run.key(), task_ids}, parse_name<TaskState>(in.text("state")).value()}}});
-  fmt::print("Marked {} as {}\n", fmt::join(task_ids, ", "), in.text("state"));
+  MarkTasks order;
+  Names labels;
+  for (Selection& part : instances_to_mark(*dag, named, typed_reach(in)).in_run(run.key())) {
+    for (const std::string& task_id : part.task_ids) {
+      labels.push_back(
+          label_of({.task_id = task_id, .map_index = part.map_indexes.empty() ? -1 : part.map_indexes[0]}));
+    }
+    order.marks.push_back({std::move(part), parse_name<TaskState>(in.text("state")).value()});
+  }
+  workspace.submit(order);
+  std::ranges::sort(labels);
+  fmt::print("Marked {} as {}\n", fmt::join(labels, ", "), in.text("state"));
   return 0;
 }
 
@@ -210,6 +233,7 @@ void add_task_commands(Commands& commands) {
   const Parameter map_index = option("--map-index", "Which instance of a mapped task", "-1");
   const Parameter upstream = flag("-u,--upstream", "The tasks above too");
   const Parameter downstream = flag("-d,--downstream", "The tasks below too");
+  const Parameter only_index = option("--map-index", "Only the instance of a mapped task that has this index");
   Parameter optional_output = output_option();
   optional_output.fallback.reset();
   commands.push_back({"tasks list",
@@ -228,7 +252,7 @@ void add_task_commands(Commands& commands) {
   commands.push_back(
       {"tasks clear",
        "Have tasks run again, stopping those that are running",
-       {dag_argument(), option("-t,--task-regex", "Only tasks whose id has a match"), upstream, downstream,
+       {dag_argument(), option("-t,--task-regex", "Only tasks whose id has a match"), only_index, upstream, downstream,
         option("-s,--start-date", "The first logical date"), option("-e,--end-date", "The last logical date"),
         option("--run-id", "Only this run"), flag("-f,--only-failed", "Only failed and upstream_failed tasks"),
         flag("-r,--only-running", "Only running tasks"), flag("-R,--dag-regex", "Every DAG whose id has a match"),
@@ -239,7 +263,7 @@ void add_task_commands(Commands& commands) {
       {"tasks mark",
        "Set a task's state, stopping it if it is running",
        {dag_argument(), task_argument(), run_argument(),
-        choice_argument("state", "The new state", {"success", "failed", "skipped"}), upstream, downstream},
+        choice_argument("state", "The new state", {"success", "failed", "skipped"}), only_index, upstream, downstream},
        mark_tasks});
   commands.push_back({"tasks logs",
                       "Print a task's log",

@@ -55,6 +55,17 @@ void set_alarms(const Run& run, const Dag& dag, Changes& changes) {
   }
 }
 
+void restart_deadlines(const Run& run, const Dag& dag, History& history, Instant now, Changes& changes) {
+  if (dag.deadlines.empty()) return;
+  for (Alarm& alarm : history.alarms(run.key())) {
+    if (alarm.event != CallbackEvent::Deadline || alarm.subject >= std::ssize(dag.deadlines)) continue;
+    const Deadline& deadline = dag.deadlines[alarm.subject];
+    if (deadline.reference != DeadlineReference::QueuedAt || alarm.due_at <= now) continue;
+    alarm.due_at = now + deadline.interval;
+    changes.alarms.push_back(std::move(alarm));
+  }
+}
+
 void cancel_alarms(const Run& run, const Dag& dag, History& history, Changes& changes) {
   const auto has_sla = [](const Task& task) { return task.sla.has_value(); };
   if (run.state != RunState::Success || (dag.deadlines.empty() && std::ranges::none_of(dag.tasks, has_sla))) return;

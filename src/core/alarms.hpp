@@ -8,6 +8,10 @@ namespace etesian {
 /// Adds a new run's alarms: one for each deadline, and for a scheduled run one for each distinct `sla`.
 void set_alarms(const Run& run, const Dag& dag, Changes& changes);
 
+/// A run that is queued again has its full time for each deadline that counts from its queueing, unless that has
+/// passed.
+void restart_deadlines(const Run& run, const Dag& dag, History& history, Instant now, Changes& changes);
+
 /// A run that has succeeded in time is not late, even if it is cleared afterwards.
 void cancel_alarms(const Run& run, const Dag& dag, History& history, Changes& changes);
 

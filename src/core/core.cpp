@@ -2,7 +2,6 @@
 
 #include "core/approvals.hpp"
 #include "core/deferral.hpp"
-#include "core/item_rule.hpp"
 
 namespace etesian {
 namespace {
@@ -227,7 +226,7 @@ void Core::load(Run record) {
       slot.indirect_setups.unfinished += in_step(*slot.task, run.dag->tasks[setup]) ? 0 : 1;
     }
     for (const int parent : slot.task->upstream) {
-      if (judged_by_item(*slot.task, run.dag->tasks[parent])) continue;
+      if (in_step(*slot.task, run.dag->tasks[parent])) continue;
       ++slot.upstream.unfinished;
       slot.setups.unfinished += run.dag->tasks[parent].is_setup ? 1 : 0;
     }

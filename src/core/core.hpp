@@ -194,6 +194,7 @@ class Core {
   // core_dependencies.cpp: whether a task's parents and its past let it run.
   Verdict judge_dependencies(ActiveRun& run, int index);
   bool leaves_out(const ActiveRun& run, const Slot& parent, const Task& child);
+  static std::vector<int> unfinished_scope(const ActiveRun& run, const Slot& teardown);
   static bool awaits_its_level(const ActiveRun& run, const Slot& slot);
   static bool awaits_setup_of_its_level(const ActiveRun& run, const Task& task);
 

@@ -31,7 +31,7 @@ void Core::end_trigger(ActiveRun& run, int index, const Outcome& outcome) {
   for (const auto& [key, text] : outcome.xcoms) {
     step_.changes.xcoms.push_back({record.dag_id, record.run_id, record.task_id, record.map_index, key, text, now_});
   }
-  end_try(run, index, outcome);
+  end_try(run, index, ending_by_trigger(outcome));
 }
 
 std::optional<Finding> Core::await_answer(ActiveRun& run, int index, const Condition& condition) {

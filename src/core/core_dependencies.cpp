@@ -1,5 +1,4 @@
 #include "core/core.hpp"
-#include "core/item_rule.hpp"
 
 namespace etesian {
 
@@ -42,6 +41,20 @@ bool Core::leaves_out(const ActiveRun& run, const Slot& parent, const Task& chil
   return followed && std::ranges::count(*followed, child.task_id) == 0;
 }
 
+/// The tasks between a teardown and its setups that it has yet to wait for, besides its parents.
+std::vector<int> Core::unfinished_scope(const ActiveRun& run, const Slot& teardown) {
+  std::vector<int> unfinished;
+  for (const int position : teardown.task->scope) {
+    const Slot& first = run.slots[position];
+    const bool is_in_run = first.present || !first.instances.empty();
+    const bool has_ended = in_step(*teardown.task, *first.task)
+                               ? is_finished(run.slots[peer(run, teardown, position)].shown)
+                               : first.own.unfinished == 0;
+    if (is_in_run && !has_ended) unfinished.push_back(position);
+  }
+  return unfinished;
+}
+
 Verdict Core::judge_dependencies(ActiveRun& run, int index) {
   const Slot& slot = run.slots[index];
   const Slot& first = run.slots[slot.position];
@@ -50,7 +63,7 @@ Verdict Core::judge_dependencies(ActiveRun& run, int index) {
   Tally setups = first.setups;
   for (size_t at = 0; task.mapped_group && at < task.upstream.size(); ++at) {
     const Slot& parent = run.slots[peer(run, slot, task.upstream[at])];
-    if (!judged_by_item(task, *parent.task)) continue;
+    if (!in_step(task, *parent.task)) continue;
     upstream.add(parent.shown);
     if (parent.task->is_setup) setups.add(parent.shown);
   }
@@ -69,6 +82,10 @@ Verdict Core::judge_dependencies(ActiveRun& run, int index) {
         return leaves_out(run, run.slots[peer(run, slot, position)], task);
       })) {
     verdict = {Next::Skip, Why::BranchNotTaken};
+  }
+  if (verdict.next == Next::Run && task.trigger_rule != TriggerRule::Always) {
+    const int in_scope = static_cast<int>(unfinished_scope(run, slot).size());
+    if (in_scope > 0) return {Next::Wait, Why::ScopeUnfinished, in_scope};
   }
   if (options_.test_run && verdict.why == Why::UpstreamSkipped && task.trigger_rule == TriggerRule::AllSuccess &&
       awaits_its_level(run, slot)) {

@@ -4,7 +4,6 @@
 #include "core/asset_rules.hpp"
 #include "core/core.hpp"
 #include "core/deferral.hpp"
-#include "core/item_rule.hpp"
 #include "core/listeners.hpp"
 #include "core/run_records.hpp"
 
@@ -50,7 +49,8 @@ void Core::judge(ActiveRun& run, int index) {
   }
   if (slot.offered) {
     // While it stands in line its past can be cleared, and a mapped parent can gain instances.
-    const bool has_new_parent = !record.resume && judge_dependencies(run, index).why == Why::UpstreamUnfinished;
+    const Why why = record.resume ? Why::NothingInTheWay : judge_dependencies(run, index).why;
+    const bool has_new_parent = why == Why::UpstreamUnfinished || why == Why::ScopeUnfinished;
     if (!has_new_parent && judge_past(*run.dag, *slot.task, run.record, history_).next == Next::Run) {
       return watch_past(run, index);
     }
@@ -150,7 +150,7 @@ void Core::check_wait(ActiveRun& run, int index, std::optional<bool> has_file) {
   const bool is_timed = is_executing || dialect_has(run.dag->dialect, "execution_timeout_spans_deferrals");
   std::optional<Finding> found = condition.kind == Awaited::Approval
                                      ? await_answer(run, index, condition)
-                                     : examine(condition, slot.record.start_date.value_or(now_),
+                                     : examine(condition, timeout_counts_from(slot.record, condition, now_),
                                                is_timed ? slot.task->timeout : std::nullopt, history_, has_file, now_);
   if (!found) return;
   Finding& finding = *found;
@@ -166,6 +166,10 @@ void Core::check_wait(ActiveRun& run, int index, std::optional<bool> has_file) {
     if (!searches_.contains(seat))
       step_.searches.push_back({searches_[seat] = new_id(), seat, condition.pattern, condition.recursive});
     return set_timer(seat, slot.wake_at, finding.look_again);
+  }
+  if (condition.sensor.mode == SensorMode::Reschedule && !slot.record.first_reschedule_date) {
+    slot.record.first_reschedule_date = slot.record.start_date.value_or(now_);
+    changed(run, index);
   }
   watch(seat, is_deferral(condition) ? run.record.dag_id : condition.dag_id, finding.watch);
   if (options_.test_run && !finding.watch.empty()) {
@@ -283,12 +287,11 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
     record.not_before = outcome.reschedule_at;
     record.end_date = ended;
     record.resume.reset();
+    if (!record.first_reschedule_date) record.first_reschedule_date = record.start_date;
     ++record.reschedules;
   } else if (outcome.outcome == Ending::Wait && outcome.wait) {
     record.state = state_while_waiting(outcome.wait->sensor.mode);
     Condition condition = *outcome.wait;
-    condition.failure_is_fatal = condition.kind == Awaited::Run && record.state != TaskState::Deferred &&
-                                 !dialect_has(run.dag->dialect, "failed_triggers_are_retried");
     set_deadline(condition, *run.dag, record, ended);
     record.wait = to_text(condition);
     searches_.erase({run.serial, index});
@@ -410,11 +413,15 @@ void Core::show(ActiveRun& run, int index) {
     for (const int other : indexes) wake({run.serial, other});
   };
   // A task that is mapped over this one may be waiting to learn its length.
-  if (move(run.slots[slot.position].own)) announce(run.record.dag_id, slot.task->task_id);
+  const bool own_tally_differs = move(run.slots[slot.position].own);
+  if (own_tally_differs) announce(run.record.dag_id, slot.task->task_id);
+  for (const int teardown : slot.task->teardowns) {
+    if (own_tally_differs || in_step(*slot.task, run.dag->tasks[teardown])) wake_all(subjects(run, slot, teardown));
+  }
   for (const int child : slot.task->downstream) {
     Slot& below = run.slots[child];
     wake({run.serial, child});
-    if (judged_by_item(*below.task, *slot.task)) {
+    if (in_step(*below.task, *slot.task)) {
       if (slot.record.map_index < std::ssize(below.instances)) wake_all(subjects(run, slot, child));
       continue;
     }

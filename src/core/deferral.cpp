@@ -25,6 +25,11 @@ std::optional<Json> resumption_after(const Condition& condition, const Outcome& 
   return resumption(condition, {{"error", "Trigger failure"}, {"detail", trigger_outcome.error}});
 }
 
+Outcome ending_by_trigger(Outcome trigger_outcome) {
+  if (trigger_outcome.outcome == Ending::Fatal) trigger_outcome.outcome = Ending::Failed;
+  return trigger_outcome;
+}
+
 // Operators tell the cases apart by Airflow's words.
 Json resumption_at_timeout(const Condition& condition, const Dag& dag) {
   const bool is_shared = dialect_has(dag.dialect, "execution_timeout_spans_deferrals");

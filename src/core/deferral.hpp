@@ -26,6 +26,9 @@ void set_deadline(Condition& condition, const Dag& dag, const TaskInstance& task
 /// The `resume` that follows the end of a trigger's run, or nothing if the trigger has ended the task or must run
 /// again.
 [[nodiscard]] std::optional<Json> resumption_after(const Condition& condition, const Outcome& trigger_outcome);
+/// How the try ends when its trigger has ended it. A trigger says `Fatal` for a TaskFailedEvent, since `Failed` is its
+/// own failure, but the task may still be retried.
+[[nodiscard]] Outcome ending_by_trigger(Outcome trigger_outcome);
 [[nodiscard]] Json resumption_at_timeout(const Condition& condition, const Dag& dag);
 /// `members` say how the wait ended.
 [[nodiscard]] Json resumption(const Condition& condition, Json members);

@@ -1,7 +1,6 @@
 #include "core/holds.hpp"
 
 #include "core/deferral.hpp"
-#include "core/item_rule.hpp"
 
 namespace etesian {
 
@@ -44,6 +43,9 @@ Hold Holds::of_slot(Core::ActiveRun& run, int index) {
   // A task that is in line stays there, whatever its parents do next.
   if (!slot.offered && verdict.next == Next::Wait) {
     if (verdict.why == Why::SetupUnfinished) return on_parents(run, slot, Holdup::Setup, task.indirect_setups);
+    if (verdict.why == Why::ScopeUnfinished) {
+      return on_parents(run, slot, Holdup::TeardownScope, Core::unfinished_scope(run, slot));
+    }
     return on_parents(run, slot, Holdup::Upstream, task.upstream);
   }
   if (!slot.offered && task.length && verdict.next == Next::Run) {
@@ -63,9 +65,7 @@ Hold Holds::on_parents(const Core::ActiveRun& run, const Core::Slot& slot, Holdu
   Hold hold{cause};
   bool awaits_callbacks = false;
   for (const int position : positions) {
-    const bool is_own_item = cause == Holdup::Setup || judged_by_item(*slot.task, run.dag->tasks[position]);
-    // The first slot has no index, so it deals with every instance.
-    for (const int index : Core::subjects(run, is_own_item ? slot : run.slots[slot.position], position)) {
+    for (const int index : Core::subjects(run, slot, position)) {
       const Core::Slot& parent = run.slots[index];
       if (!parent.present || is_finished(parent.shown)) continue;
       if (is_finished(parent.record.state)) {

@@ -16,6 +16,7 @@ enum class Holdup {
   Reschedule,
   Upstream,
   Setup,
+  TeardownScope,
   MapLength,
   /// Its own try from before an edit made it a mapped task.
   UnmappedTry,
@@ -44,6 +45,7 @@ constexpr auto names_of(Holdup) {
                                           "reschedule",
                                           "upstream",
                                           "setup",
+                                          "teardown_scope",
                                           "map_length",
                                           "unmapped_try",
                                           "callbacks",

@@ -4,8 +4,10 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "core/alarms.hpp"
 #include "core/approvals.hpp"
 #include "core/asset_rules.hpp"
+#include "core/relatives.hpp"
 #include "core/run_order.hpp"
 #include "core/run_records.hpp"
 
@@ -42,25 +44,10 @@ void require_consulted(const Dag& dag, bool is_consulted) {
   refuse_order(fmt::format("the custom timetable of DAG '{}' was not asked about this", dag.dag_id), "try again");
 }
 
-/// With the setups that they and the tasks themselves need.
-std::set<std::string> tasks_below(const Dag& dag, const Names& task_ids) {
-  std::vector<int> positions;
-  for (const std::string& task_id : task_ids) {
-    if (dag.positions.contains(task_id)) positions.push_back(dag.positions.at(task_id));
-  }
-  std::set<std::string> below;
-  for (const int at : dag.reach(positions, &Task::downstream)) {
-    below.insert(dag.tasks[at].task_id);
-    positions.push_back(at);
-  }
-  for (const int at : positions) {
-    for (const auto* above : {&dag.tasks[at].upstream, &dag.tasks[at].indirect_setups}) {
-      for (const int other : *above) {
-        if (dag.tasks[other].is_setup) below.insert(dag.tasks[other].task_id);
-      }
-    }
-  }
-  return below;
+/// Airflow 2 marks every task a success. Airflow 3 keeps what has finished, and skips what has not begun.
+TaskState state_in_run_marked_success(const TaskInstance& task, const Dag& dag) {
+  if (task.state == TaskState::Removed || (dag.dialect == 3 && is_finished(task.state))) return task.state;
+  return dag.dialect == 2 || is_under_way(task.state) ? TaskState::Success : TaskState::Skipped;
 }
 
 /// One method for each order. It returns the answer's value, or throws a Refusal.
@@ -133,6 +120,7 @@ struct Clerk {
 
   void reopen(Run run) {
     end_override(run);
+    restart_deadlines(run, *history.dag(run.dag_id), history, now, changes);
     if (is_finished(run.state)) {
       run.state = RunState::Queued;
       run.start_date = run.end_date = std::nullopt;
@@ -148,7 +136,7 @@ struct Clerk {
     for (const TaskInstance& task : history.tasks(run.key())) {
       if (!wanted(task)) continue;
       clear(task);
-      cleared.push_back(task.task_id);
+      cleared.push_back(label_of(task));
     }
     return cleared;
   }
@@ -294,14 +282,18 @@ struct Clerk {
       const Mark* mark = mark_of(task);
       if (mark == nullptr || mark->state == task.state) continue;
       effective.insert(mark);
-      conclude(task, mark->state, mark->state == TaskState::Success ? "" : "marked by hand", now);
+      mark_by_hand(task, mark->state, now);
       changes.tasks.push_back(task);
     }
     if (effective.empty()) return;
-    std::set<std::string> below;
-    for (const Mark* mark : effective) below.merge(tasks_below(*dag, mark->selection.task_ids));
+    InstanceSet marked;
+    for (const Mark* mark : effective) {
+      const std::vector<int>& indexes = mark->selection.map_indexes;
+      marked.add_all(InstanceSet(mark->selection.task_ids, MapIndexes(indexes.begin(), indexes.end())));
+    }
+    const InstanceSet freed = instances_freed_by(*dag, marked);
     const Names cleared = clear_where(run, [&](const TaskInstance& task) {
-      return is_failure(task.state) && below.contains(task.task_id) && mark_of(task) == nullptr;
+      return is_failure(task.state) && freed.contains(task) && mark_of(task) == nullptr;
     });
     is_finished(run.state) && cleared.empty() ? restate(run, *dag, tasks) : reopen(run);
   }
@@ -347,9 +339,11 @@ struct Clerk {
         teardown_remains = true;
         continue;
       }
-      if (order.state == RunState::Success && task.state != TaskState::Success && task.state != TaskState::Removed) {
-        conclude(task, TaskState::Success, {}, now);
-      } else if (order.state == RunState::Failed && !is_finished(task.state)) {
+      if (order.state == RunState::Success) {
+        const TaskState state = state_in_run_marked_success(task, *dag);
+        if (state == task.state) continue;
+        mark_by_hand(task, state, now);
+      } else if (!is_finished(task.state)) {
         cut_short(task, "the run was marked as failed", now);
       } else {
         continue;
@@ -358,8 +352,8 @@ struct Clerk {
     }
     run.reason = fmt::format("marked_{}", name_of(order.state));
     if (!teardown_remains) {
+      if (!is_finished(run.state)) run.end_date = now;
       run.state = order.state;
-      run.end_date = now;
     }
     changes.runs.push_back(run);
     return run;

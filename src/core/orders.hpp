@@ -67,7 +67,7 @@ struct ClearTasks {
 };
 BOOST_DESCRIBE_STRUCT(ClearTasks, (), (selections))
 
-/// Clears what failed and what that blocked. Answers with the task ids.
+/// Clears what failed and what that blocked. Answers with their labels.
 struct ResumeRun {
   RunKey run;
 };
@@ -79,14 +79,15 @@ struct Mark {
 };
 BOOST_DESCRIBE_STRUCT(Mark, (), (selection, state))
 
-/// Sets success, failed or skipped. As in Airflow, the other failed and upstream_failed tasks below are cleared.
+/// Sets success, failed or skipped. As in Airflow, the other failed and upstream_failed tasks below are cleared: in a
+/// mapped group, those with the same index.
 struct MarkTasks {
   std::vector<Mark> marks;
 };
 BOOST_DESCRIBE_STRUCT(MarkTasks, (), (marks))
 
-/// Success marks every task so. Failed fails the running ones and skips the rest. Teardowns still run.
-/// Queued changes no task.
+/// The tasks that are under way take the run's state, and other unfinished ones are skipped; but in dialect 2 success
+/// marks every task so. Teardowns still run. Queued changes no task.
 struct MarkRun {
   RunKey run;
   RunState state = RunState::Success;

@@ -67,8 +67,6 @@ struct Condition {
   std::optional<std::string> group_id;
   Names allowed_states, failed_states, skipped_states;
   bool check_existence = false;
-  /// Whether a failed state rules out a retry.
-  bool failure_is_fatal = false;
   /// How to speak of it, with secrets masked.
   std::optional<std::string> label;
   std::optional<Deferral> deferral;
@@ -79,8 +77,8 @@ struct Condition {
 };
 BOOST_DESCRIBE_STRUCT(Condition, (),
                       (kind, sensor, at, pattern, recursive, dag_id, run_id, logical_dates, task_ids, group_id,
-                       allowed_states, failed_states, skipped_states, check_existence, failure_is_fatal, label,
-                       deferral, subject, can_change))
+                       allowed_states, failed_states, skipped_states, check_existence, label, deferral, subject,
+                       can_change))
 
 /// How an attempt ended: the protocol's *result*.
 struct Outcome {

@@ -110,11 +110,13 @@ struct TaskInstance {
   std::optional<int> length;
   /// Where the try goes on after a deferral, and with what event, as JSON text.
   std::optional<std::string> resume;
+  /// The start of the first try that was rescheduled. A retry keeps it, and a clear does not.
+  std::optional<Instant> first_reschedule_date;
 };
 BOOST_DESCRIBE_STRUCT(TaskInstance, (),
                       (dag_id, run_id, task_id, map_index, state, try_number, max_tries, attempt_id, start_date,
                        end_date, not_before, reschedules, wait, skips, cut_short, error, dag_version, pool, pool_slots,
-                       length, resume))
+                       length, resume, first_reschedule_date))
 
 struct XCom {
   std::string dag_id, run_id, task_id;

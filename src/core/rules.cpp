@@ -57,6 +57,8 @@ std::string describe(const Verdict& verdict) {
       return counted(verdict.count, "setup") + " failed";
     case Why::SetupSkipped:
       return counted(verdict.count, "setup") + " skipped";
+    case Why::ScopeUnfinished:
+      return counted(verdict.count, "task") + " between it and its setup unfinished";
     case Why::BranchNotTaken:
       return "a branch or short circuit left it out";
     case Why::PastUnfinished:
@@ -176,6 +178,7 @@ std::optional<Run> blocking_run(const Dag& dag, const Run& run, History& history
   while (previous && is_beside_schedule(*previous)) previous = history.run_before(*previous, Predecessors::Any);
   if (!previous || opens_its_backfill(run, *previous, history)) return std::nullopt;
   if (previous->state != RunState::Success) return previous;
+  if (previous->reason == "marked_success") return std::nullopt;
   // A last task that always runs, such as a clean-up, lets a run succeed over a failure.
   const auto has_failed = [](const TaskInstance& task) { return is_failure(task.state); };
   return std::ranges::any_of(history.tasks(previous->key()), has_failed) ? previous : std::nullopt;

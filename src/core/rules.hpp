@@ -18,6 +18,7 @@ enum class Why {
   SetupUnfinished,
   SetupFailed,
   SetupSkipped,
+  ScopeUnfinished,
   BranchNotTaken,
   PastUnfinished,
   PastDownstreamUnfinished,

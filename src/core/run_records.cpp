@@ -86,9 +86,15 @@ void conclude(TaskInstance& instance, TaskState state, std::string error, Instan
   instance.cut_short = false;
 }
 
+void mark_by_hand(TaskInstance& instance, TaskState state, Instant now) {
+  const bool has_ended = is_finished(instance.state) || instance.state == TaskState::UpForRetry;
+  conclude(instance, state, state == TaskState::Success ? "" : "marked by hand",
+           has_ended ? instance.end_date.value_or(now) : now);
+}
+
 void restore(TaskInstance& instance) {
   instance.state = instance.attempt_id ? TaskState::Restarting : TaskState::None;
-  instance.start_date = instance.end_date = std::nullopt;
+  instance.start_date = instance.end_date = instance.first_reschedule_date = std::nullopt;
   instance.error.clear();
 }
 
@@ -107,9 +113,7 @@ std::string label_of(const TaskInstance& instance) {
 }
 
 void cut_short(TaskInstance& instance, const std::string& why, Instant now) {
-  const bool begun = instance.state == TaskState::Running || instance.state == TaskState::Deferred ||
-                     instance.state == TaskState::UpForReschedule;
-  conclude(instance, begun ? TaskState::Failed : TaskState::Skipped, why, now);
+  conclude(instance, is_under_way(instance.state) ? TaskState::Failed : TaskState::Skipped, why, now);
   instance.cut_short = true;
 }
 

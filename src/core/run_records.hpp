@@ -23,6 +23,14 @@ void add_run(const Run& run, const Dag& dag, Changes& changes);
 /// Gives an instance a final state. A process that it has stays recorded until it has ended.
 void conclude(TaskInstance& instance, TaskState state, std::string error, Instant now);
 
+/// As `conclude`, but an instance whose try has ended keeps its times.
+void mark_by_hand(TaskInstance& instance, TaskState state, Instant now);
+
+/// Whether a try has begun, and has not ended.
+[[nodiscard]] constexpr bool is_under_way(TaskState state) {
+  return state == TaskState::Running || state == TaskState::Deferred || state == TaskState::UpForReschedule;
+}
+
 /// Makes a removed instance one that has yet to run.
 void restore(TaskInstance& instance);
 

@@ -62,8 +62,7 @@ Finding weigh(const Condition& condition, const std::vector<std::optional<Run>>&
         };
         if (lists(condition.failed_states, state)) {
           const bool softened = condition.sensor.soft_fail || condition.sensor.never_fail;
-          if (softened) return found(Ending::Skipped, report());
-          return found(condition.failure_is_fatal ? Ending::Fatal : Ending::Failed, report());
+          return found(softened ? Ending::Skipped : Ending::Failed, report());
         }
         if (lists(condition.skipped_states, state)) skipped = found(Ending::Skipped, report());
       }
@@ -115,6 +114,11 @@ Finding look(const Condition& condition, History& history, std::optional<bool> h
 }
 
 }  // namespace
+
+Instant timeout_counts_from(const TaskInstance& task, const Condition& condition, Instant now) {
+  const bool spans_tries = condition.sensor.mode == SensorMode::Reschedule && task.first_reschedule_date;
+  return spans_tries ? *task.first_reschedule_date : task.start_date.value_or(now);
+}
 
 Finding examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout, History& history,
                 std::optional<bool> has_file, Instant now) {

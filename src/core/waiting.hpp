@@ -14,7 +14,10 @@ struct Finding {
   Names watch;
 };
 
-/// Looks once at a condition that a try has waited for `since`. `task_timeout` is its `execution_timeout`.
+/// A rescheduled sensor's timeout spans its tries. Any other wait's starts with its try.
+[[nodiscard]] Instant timeout_counts_from(const TaskInstance& task, const Condition& condition, Instant now);
+
+/// Looks once at a condition that a task has waited for `since`. `task_timeout` is its `execution_timeout`.
 /// It finds nothing of a trigger or an approval. `has_file` is the answer of a file sensor's search, if one has just
 /// come.
 [[nodiscard]] Finding examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout,

@@ -134,6 +134,8 @@ struct Task {
   std::vector<int> upstream, downstream;
   /// Setups further up that must succeed first, and for a setup the tasks that it holds in that way.
   std::vector<int> indirect_setups, guarded;
+  /// For a teardown, the tasks between it and its setups, other than its parents; and for those, such teardowns.
+  std::vector<int> scope, teardowns;
   /// `priority_weight` summed by `weight_rule`.
   long long priority = 0;
   /// The length of the longest path from a root.

@@ -185,6 +185,24 @@ void link_setups(Dag& dag) {
   }
 }
 
+/// A teardown's parent can end, by another's failure or skip, while tasks further up still use what the setup made.
+void link_teardowns(Dag& dag) {
+  for (int teardown = 0; teardown < std::ssize(dag.tasks); ++teardown) {
+    if (!dag.tasks[teardown].is_teardown) continue;
+    const std::vector<int>& parents = dag.tasks[teardown].upstream;
+    std::set<int> after_setups;
+    for (const int parent : parents) {
+      if (!dag.tasks[parent].is_setup) continue;
+      for (const int at : dag.reach({parent}, &Task::downstream)) after_setups.insert(at);
+    }
+    for (const int at : dag.reach(parents, &Task::upstream)) {
+      if (!after_setups.contains(at)) continue;
+      dag.tasks[teardown].scope.push_back(at);
+      dag.tasks[at].teardowns.push_back(teardown);
+    }
+  }
+}
+
 /// Teardowns don't decide a run's state unless they ask to, so the tasks before them are the leaves.
 void mark_leaves(Dag& dag) {
   const auto ignored = [&](const Task& task) { return task.is_teardown && !task.on_failure_fail_dagrun; };
@@ -225,6 +243,7 @@ void read_dag(const Json& document, Dag& dag) {
   if (document.contains("tasks") && !document["tasks"].is_null()) read_tasks(document["tasks"], dag);
   set_priorities(dag, sort_tasks(dag));
   link_setups(dag);
+  link_teardowns(dag);
   mark_leaves(dag);
   dag.restriction = restriction_of(dag);
 }

@@ -7,8 +7,11 @@
 namespace etesian {
 namespace {
 
+std::string index_option(int map_index) { return map_index < 0 ? "" : fmt::format(" --map-index {}", map_index); }
+
 std::string mark_success(const Subject& task) {
-  return command_line({"tasks", "mark", task.run.dag_id, task.task_id, task.run.run_id, "success"});
+  return command_line({"tasks", "mark", task.run.dag_id, task.task_id, task.run.run_id, "success"}) +
+         index_option(task.map_index);
 }
 
 std::string because(const std::string& error) { return error.empty() ? "" : ": " + error; }
@@ -130,6 +133,8 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
     }
     case Holdup::Setup:
       return waiting("waits for its setup ");
+    case Holdup::TeardownScope:
+      return waiting("is a teardown, and waits for the end of ");
     case Holdup::MapLength:
       return waiting("is mapped over the result of ");
     case Holdup::UnmappedTry:
@@ -142,7 +147,8 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
     case Holdup::RunOver:
       reason = waiting("will not start, as it is part of ");
       reason.commands = {
-          command_line({"tasks", "clear", task.dag_id, "--run-id", task.run_id, "-t", "^" + task.task_id + "$"})};
+          command_line({"tasks", "clear", task.dag_id, "--run-id", task.run_id, "-t", "^" + task.task_id + "$"}) +
+          index_option(task.map_index)};
       return reason;
     case Holdup::Pool:
     case Holdup::MaxActiveTasks:
@@ -189,16 +195,15 @@ Reason Reasons::of_condition(const TaskInstance& task, const Dag& dag) {
   Reason reason{"waiting", "waits for ", Outlook::NeedsAll, unmet(condition), {mark_success(subject_of(task))}};
   if (!reason.on.empty()) return reason;
   std::optional<Instant> limit = is_deferral(condition) ? condition.at : std::nullopt;
-  if (condition.sensor.timeout) limit = task.start_date.value_or(now_) + *condition.sensor.timeout;
+  if (condition.sensor.timeout) limit = timeout_counts_from(task, condition, now_) + *condition.sensor.timeout;
   const std::string until = limit ? fmt::format(" (until its timeout at {})", clock_time(*limit, dag.zone)) : "";
   reason = {"waiting", fmt::format("waits for {}{}", describe(condition), until)};
   if (const auto question = condition.kind == Awaited::Approval ? store_.approval(task) : std::nullopt) {
     if (question->responded_at) return {"waiting", "has been answered, and goes on when the service next runs"};
     reason.outlook = Outlook::Stuck;
-    const std::string index = task.map_index < 0 ? "" : fmt::format(" --map-index {}", task.map_index);
     for (const std::string& option : question->options) {
       reason.commands.push_back(command_line({"approvals", "respond", task.dag_id, task.run_id, task.task_id, option}) +
-                                index);
+                                index_option(task.map_index));
     }
   }
   return reason;

@@ -56,7 +56,7 @@ class Stage {
     if (outcome.outcome == Ending::Interrupted && condition.at && *condition.at <= clock_now())
       next = resumption_at_timeout(condition, *launch.dag);
     if (next) task.resume = to_text(*next);
-    return outcome;
+    return ending_by_trigger(std::move(outcome));
   }
 
   Outcome wait_for(Launch& launch, const Condition& condition) {

@@ -7,41 +7,6 @@
 namespace etesian {
 namespace {
 
-void add_setup_with_teardowns(const Dag& dag, int setup, std::set<int>& chosen) {
-  chosen.insert(setup);
-  for (const int below : dag.tasks[setup].downstream) {
-    if (dag.tasks[below].is_teardown) chosen.insert(below);
-  }
-}
-
-/// A setup serves the tasks between it and its teardowns, or all below it if it has none.
-void add_setups_serving(const Dag& dag, int work, std::set<int>& chosen) {
-  if (dag.tasks[work].is_setup || dag.tasks[work].is_teardown) return;
-  const std::vector<int> after = dag.reach({work}, &Task::downstream);
-  const auto is_teardown = [&](int task) { return dag.tasks[task].is_teardown; };
-  const auto ends_after = [&](int task) { return is_teardown(task) && std::ranges::count(after, task) > 0; };
-  for (const int above : dag.reach({work}, &Task::upstream)) {
-    const Task& task = dag.tasks[above];
-    if (task.is_setup &&
-        (std::ranges::none_of(task.downstream, is_teardown) || std::ranges::any_of(task.downstream, ends_after))) {
-      add_setup_with_teardowns(dag, above, chosen);
-    }
-  }
-}
-
-std::vector<int> positions_of(const Dag& dag, const Names& task_ids) {
-  std::vector<int> positions;
-  for (const std::string& id : task_ids) positions.push_back(dag.positions.at(dag.require(id).task_id));
-  return positions;
-}
-
-Names sorted_ids(const Dag& dag, const std::set<int>& positions) {
-  Names ids;
-  for (const int position : positions) ids.push_back(dag.tasks[position].task_id);
-  std::ranges::sort(ids);
-  return ids;
-}
-
 /// Notes that a template asked for something, since the answer "there is none" could make it take a default.
 struct NoLookups final : templates::Lookups {
   std::optional<std::string> variable(const std::string& /*key*/) override { return refuse(); }
@@ -82,25 +47,6 @@ std::string render_for_marker(const Dag& dag, const Task& task, const Run& run, 
 
 }  // namespace
 
-Names with_relatives(const Dag& dag, const Names& task_ids, Reach reach) {
-  const std::vector<int> starts = positions_of(dag, task_ids);
-  std::set<int> chosen(starts.begin(), starts.end());
-  if (reach.upstream) std::ranges::copy(dag.reach(starts, &Task::upstream), std::inserter(chosen, chosen.end()));
-  if (reach.downstream) std::ranges::copy(dag.reach(starts, &Task::downstream), std::inserter(chosen, chosen.end()));
-  return sorted_ids(dag, chosen);
-}
-
-Names tasks_to_clear(const Dag& dag, const Names& task_ids, Reach reach) {
-  if (std::ranges::none_of(dag.tasks, &Task::is_setup)) return with_relatives(dag, task_ids, reach);
-  std::set<int> chosen;
-  for (const int task : positions_of(dag, with_relatives(dag, task_ids, reach))) {
-    chosen.insert(task);
-    if (dag.tasks[task].is_setup) add_setup_with_teardowns(dag, task, chosen);
-    add_setups_serving(dag, task, chosen);
-  }
-  return sorted_ids(dag, chosen);
-}
-
 void follow_markers(Workspace& workspace, ChosenTasks& chosen) {
   struct Visit {
     RunKey run;
@@ -110,9 +56,9 @@ void follow_markers(Workspace& workspace, ChosenTasks& chosen) {
   };
   Store& store = workspace.store();
   std::deque<Visit> steps;
-  for (const auto& [run, task_ids] : chosen) {
+  for (const auto& [run, instances] : chosen) {
     const DagPtr dag = store.dag(run.dag_id);
-    for (const std::string& id : task_ids) {
+    for (const auto& [id, indexes] : instances.by_task()) {
       if (dag->require(id).marker) steps.push_back({run, id});
     }
   }
@@ -133,8 +79,11 @@ void follow_markers(Workspace& workspace, ChosenTasks& chosen) {
     const std::optional<Run> target =
         workspace.run_of_date(other->dag_id, parse_instant(render(task.marker->logical_date)).value());
     if (!target) continue;
-    for (const std::string& id : tasks_to_clear(*other, {render(task.marker->task_id)}, {.downstream = true})) {
-      if (chosen[target->key()].insert(id).second) steps.push_back({target->key(), id, depth_left - 1});
+    InstanceSet named;
+    named.add(other->require(render(task.marker->task_id)).task_id);
+    const InstanceSet below = instances_to_clear(*other, named, {.downstream = true});
+    for (const auto& [id, indexes] : below.by_task()) {
+      if (chosen[target->key()].add(id)) steps.push_back({target->key(), id, depth_left - 1});
     }
   }
 }

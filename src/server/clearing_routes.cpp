@@ -39,68 +39,43 @@ std::vector<Run> runs_to_clear(const Exchange& in) {
   return runs;
 }
 
-/// Each task's map indexes; none stands for all.
-using ChosenIndexes = std::map<std::string, std::vector<int>>;
-
-ChosenIndexes tasks_named(const Json& body, const Dag& dag) {
+InstanceSet tasks_named(const Json& body, const Dag& dag) {
   const Json given = member_or<Json>(body, "task_ids", dag.task_ids());
   if (given.empty() && !dag.tasks.empty())
     throw invalid({"body", "task_ids"}, "Name a task, or leave this out for all");
-  ChosenIndexes chosen;
-  Names whole;
+  InstanceSet named;
   for (const Json& item : given) {
     const bool is_pair = item.is_array() && item.size() == 2 && item[0].is_string() && item[1].is_number_integer() &&
                          item[1] == item[1].get<int>();
     if (!is_pair && !item.is_string())
       throw invalid({"body", "task_ids"}, "Each must be a task id, or [task id, map index]");
-    is_pair ? chosen[item[0].get<std::string>()].push_back(item[1].get<int>())
-            : whole.push_back(item.get<std::string>());
+    is_pair ? named.add(item[0].get<std::string>(), {item[1].get<int>()}) : named.add(item.get<std::string>());
   }
-  Names named = whole;
-  for (const auto& [task_id, indexes] : chosen) named.push_back(task_id);
-  for (const std::string& task_id : named) {
+  for (const auto& [task_id, indexes] : named.by_task()) {
     if (dag.find(task_id) == nullptr)
       throw HttpError(404, fmt::format("DAG '{}' has no task '{}'", dag.dag_id, task_id));
   }
-  for (const std::string& task_id : whole) chosen[task_id].clear();
   // As in Airflow 3, setups and teardowns come only with a reach.
-  if (!reach_of(body).upstream && !reach_of(body).downstream) return chosen;
-  // A task that another one reaches is cleared whole, whichever of its instances are named too.
-  for (auto& [task_id, indexes] : chosen) {
-    if (indexes.empty()) continue;
-    Names others = named;
-    std::erase(others, task_id);
-    if (std::ranges::count(tasks_to_clear(dag, others, reach_of(body)), task_id) > 0) indexes.clear();
-  }
-  for (const std::string& task_id : tasks_to_clear(dag, named, reach_of(body))) chosen.try_emplace(task_id);
-  return chosen;
+  const Reach reach = reach_of(body);
+  return reach.upstream || reach.downstream ? instances_to_clear(dag, named, reach) : named;
 }
 
 Response clear_instances(Exchange& in) {
   const DagPtr dag = require_dag(in);
   const std::vector<TaskState> states = states_to_clear(in.body);
-  const ChosenIndexes indexes = tasks_named(in.body, *dag);
+  const InstanceSet named = tasks_named(in.body, *dag);
   ChosenTasks chosen;
   for (const Run& run : runs_to_clear(in)) {
     if (is_finished(run.state) && !in.body.at("reset_dag_runs").get<bool>()) {
       throw HttpError(400,
                       "reset_dag_runs=false is not supported for a finished run: its cleared tasks would never run");
     }
-    for (const auto& [task_id, some] : indexes) chosen[run.key()].insert(task_id);
+    chosen[run.key()] = named;
   }
   if (reach_of(in.body).downstream) follow_markers(in.workspace(), chosen);
   ClearTasks order;
-  for (const auto& [run, task_ids] : chosen) {
-    Selection whole{run, {}, states};
-    for (const std::string& task_id : task_ids) {
-      if (const auto some = indexes.find(task_id);
-          run.dag_id == dag->dag_id && some != indexes.end() && !some->second.empty()) {
-        order.selections.push_back({run, {task_id}, states, some->second});
-      } else {
-        whole.task_ids.push_back(task_id);
-      }
-    }
-    order.selections.push_back(std::move(whole));
+  for (const auto& [run, instances] : chosen) {
+    for (Selection& part : instances.in_run(run, states)) order.selections.push_back(std::move(part));
   }
   return preview_or_submit(in, order);
 }

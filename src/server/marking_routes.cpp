@@ -24,22 +24,17 @@ MarkTasks marks_for(const Exchange& in) {
   const auto state = in.body.at("new_state").get<TaskState>();
   const DagPtr dag = require_dag(in);
   const std::string& task_id = in.path("task_id");
-  const Names relatives = dag->find(task_id) != nullptr ? with_relatives(*dag, {task_id}, reach_of(in.body)) : Names{};
-  const std::optional<int> index = given_map_index(in);
+  const int index = given_map_index(in).value_or(-1);
+  const InstanceSet given(Names{task_id}, index < 0 ? MapIndexes{} : MapIndexes{index});
+  const InstanceSet chosen = instances_to_mark(*dag, given, reach_of(in.body));
   MarkTasks order;
   const Run named = require_run(in);
   for (const Run& run : runs_around(in, named)) {
     if (!in.store().task(run.key(), task_id) || (run.run_id != named.run_id && is_off_schedule(run, *dag))) continue;
-    Selection whole{run.key()};
-    for (const std::string& other : relatives) {
-      if (other != task_id && in.store().task(run.key(), other)) whole.task_ids.push_back(other);
+    for (Selection& part : chosen.in_run(run.key())) {
+      std::erase_if(part.task_ids, [&](const std::string& other) { return !in.store().task(run.key(), other); });
+      if (!part.task_ids.empty()) order.marks.push_back({std::move(part), state});
     }
-    if (index.value_or(-1) < 0) {
-      whole.task_ids.push_back(task_id);
-    } else {
-      order.marks.push_back({{run.key(), {task_id}, {}, {*index}}, state});
-    }
-    if (!whole.task_ids.empty()) order.marks.push_back({std::move(whole), state});
   }
   return order;
 }

@@ -1,5 +1,7 @@
 #include "store/assets.hpp"
 
+#include <algorithm>
+
 #include "core/asset_rules.hpp"
 
 namespace etesian {
@@ -7,6 +9,13 @@ namespace {
 
 /// The references of each DAG's newest version.
 constexpr const char* newest_asset_uses = "asset_use AS used JOIN dag USING (dag_id, version)";
+
+/// A reference in a DAG's schedule, with the last event from before the DAG was scheduled on it.
+struct AssetSubscription {
+  std::optional<std::string> name, uri, alias;
+  long long after_event = 0;
+};
+BOOST_DESCRIBE_STRUCT(AssetSubscription, (), (name, uri, alias, after_event))
 
 /// AssetRef::names, for `used` and an event whose members are these expressions.
 std::string use_names(std::string_view name, std::string_view uri, std::string_view aliases) {
@@ -53,12 +62,29 @@ void give_id(Database& database, const std::string& alias) {
 }  // namespace
 
 void Store::put_asset_uses(const Dag& dag) {
+  // The DAG's row still names the version that this one replaces.
+  const std::vector<AssetSubscription> earlier =
+      dag.triggered_by ? database_.all<AssetSubscription>(
+                             fmt::format("{} WHERE dag_id = ? AND role = 'trigger'", newest_asset_uses), dag.dag_id)
+                       : std::vector<AssetSubscription>{};
+  const auto subscribed_after = [&](const AssetRef& ref) {
+    const auto kept = std::ranges::find_if(earlier, [&](const AssetSubscription& one) {
+      return one.name == ref.name && one.uri == ref.uri && one.alias == ref.alias;
+    });
+    if (kept != earlier.end()) return kept->after_event;
+    // An update that is in its queue is owed to it, even if edits have dropped that asset and now bring it back.
+    const auto first_queued = database_.first<long long>(
+        "SELECT id FROM asset_queue JOIN asset_event USING (name, uri) WHERE dag_id = ? AND timestamp >= created_at"
+        " ORDER BY id LIMIT 1",
+        dag.dag_id);
+    return first_queued ? *first_queued - 1 : last_asset_event_id();
+  };
   database_.execute("DELETE FROM asset_use WHERE dag_id = ? AND version = ?", dag.dag_id, dag.version);
   const auto put = [&](const char* role, const std::vector<AssetRef>& refs, const std::optional<std::string>& task_id) {
     for (const AssetRef& ref : refs) {
-      database_.execute("INSERT INTO asset_use VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", dag.dag_id, dag.version, role,
+      database_.execute("INSERT INTO asset_use VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", dag.dag_id, dag.version, role,
                         ref.name, ref.uri, ref.alias, ref.group, ref.extra, task_id,
-                        !task_id && follows_alias_links(dag));
+                        !task_id && follows_alias_links(dag), task_id ? 0 : subscribed_after(ref));
       if (ref.is_definition()) give_id(database_, *ref.name, *ref.uri, clock_now());
       if (ref.alias) give_id(database_, *ref.alias);
     }
@@ -118,12 +144,19 @@ std::vector<QueuedAsset> Store::queued_assets(const std::string& dag_id) {
 }
 
 std::vector<AssetEvent> Store::undelivered_asset_events(const std::string& dag_id) {
+  auto after = database_.first<long long>(
+      "SELECT event_id FROM asset_delivery WHERE dag_id = ? ORDER BY event_id DESC LIMIT 1", dag_id);
+  if (const DagPtr consumer = dag(dag_id); !after && consumer && !consumer->catchup) {
+    after = database_.first<long long>(
+        fmt::format("SELECT after_event FROM {} WHERE dag_id = ? AND role = 'trigger' ORDER BY after_event LIMIT 1",
+                    newest_asset_uses),
+        dag_id);
+  }
   return database_.all<AssetEvent>(
-      fmt::format("asset_event AS event WHERE is_test = 0"
-                  " AND id > (SELECT coalesce(max(event_id), 0) FROM asset_delivery WHERE dag_id = ?1)"
+      fmt::format("asset_event AS event WHERE is_test = 0 AND id > ?2"
                   " AND EXISTS (SELECT 1 FROM {} WHERE dag_id = ?1 AND role = 'trigger' AND {}) ORDER BY id",
                   newest_asset_uses, use_names("event.name", "event.uri", "event.aliases")),
-      dag_id);
+      dag_id, after.value_or(0));
 }
 
 std::vector<AssetEvent> find_asset_events(Store& store, const AssetEventQuery& query) {

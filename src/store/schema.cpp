@@ -157,6 +157,15 @@ CREATE TABLE writer (token BIGINT NOT NULL);
 INSERT INTO writer VALUES (0);
 CREATE TABLE leader (
   id TEXT PRIMARY KEY, host TEXT NOT NULL, folder TEXT NOT NULL, folder_id TEXT NOT NULL, dags_folder TEXT NOT NULL);
+)sql",
+                                R"sql(
+ALTER TABLE task_instance ADD COLUMN first_reschedule_date BIGINT;
+ALTER TABLE past_try ADD COLUMN first_reschedule_date BIGINT;
+ALTER TABLE asset_use ADD COLUMN after_event BIGINT NOT NULL DEFAULT 0;
+UPDATE asset_use SET after_event = (
+  SELECT coalesce(max(id), 0) FROM asset_event
+  WHERE timestamp < (SELECT min(created_at) FROM dag_version WHERE dag_version.dag_id = asset_use.dag_id))
+WHERE role = 'trigger';
 )sql"};
 
 /// "ETSN", which tells our files from other programs'.

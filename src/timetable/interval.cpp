@@ -60,9 +60,7 @@ class DeltaInterval final : public Timetable {
   std::optional<ScheduledRun> next(std::optional<Interval> last, const Restriction& restriction,
                                    Instant now) const override {
     std::optional<Instant> start = restriction.earliest;
-    // Airflow counts whole periods from 1970 here, not from the start date.
-    if (!restriction.catchup)
-      start = std::max(start, {now - now.time_since_epoch() % period_.rough_length() - period_});
+    if (!restriction.catchup) start = std::max(start, {start_without_catchup(last, restriction, now)});
     if (last) start = std::max(start, {last->end > last->start ? last->end : last->start + period_});
     if (!start) return std::nullopt;
     return run_covering(*start, *start + period_, restriction);
@@ -74,6 +72,16 @@ class DeltaInterval final : public Timetable {
   bool is_periodic() const override { return true; }
 
  private:
+  /// The start of the latest period that is over, or else of the first.
+  Instant start_without_catchup(std::optional<Interval> last, const Restriction& restriction, Instant now) const {
+    // Airflow counts periods of a fixed length from 1970, not from the start date.
+    if (period_.months == 0) return now - now.time_since_epoch() % period_.rest - period_;
+    // Months differ in length, so only stepping through them keeps the day.
+    Instant start = restriction.earliest.value_or(last ? last->end : now - period_);
+    for (Instant next = start + period_; next + period_ <= now; next = next + period_) start = next;
+    return start;
+  }
+
   Delta period_;
 };
 

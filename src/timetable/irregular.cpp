@@ -38,9 +38,8 @@ class Continuous final : public Irregular {
  public:
   std::optional<ScheduledRun> next(std::optional<Interval> last, const Restriction& restriction,
                                    Instant now) const override {
-    if (!restriction.earliest) return std::nullopt;
     // The first run is empty if the start date was in the future, and the second needs a logical date of its own.
-    const Instant start = last ? std::max(last->end, last->start + Duration(1)) : *restriction.earliest;
+    const Instant start = last ? std::max(last->end, last->start + Duration(1)) : restriction.earliest.value_or(now);
     const Instant end = std::max(start, now);
     if (is_too_late(end, restriction)) return std::nullopt;
     return ScheduledRun{{start, end}, end};

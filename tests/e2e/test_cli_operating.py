@@ -127,8 +127,10 @@ def test_resume_and_mark(home):
     assert ran_after(home, "job", "dags", "mark", "job", DAY_2, "success") == []
     (home.out / "break_b").unlink()
     assert ran_after(home, "job", "dags", "resume", "job", DAY_3) == ["b", "c"]
-    for date in (DAY_1, DAY_2, DAY_3):
+    for date in (DAY_1, DAY_3):
         assert set(home.states("job", date).values()) == {"success"}
+    # As in Airflow 3, marking a run leaves its finished tasks alone.
+    assert home.states("job", DAY_2)["b"] == "failed"
     assert [run["state"] for run in home.runs("job")] == ["success"] * 3
 
 

@@ -54,7 +54,7 @@ def test_each_way_in_which_a_deferral_ends(home):
     assert sorted(home.lines("resumed")) == ["direct on try 1", "success_event on try 1"]
     assert home.lines("read") == ["7"]
     tries = {task: home.lines("executed").count(task) for task in home.states("d")}
-    assert [task for task in sorted(tries) if tries[task] == 2] == ["failed_late", "failed_raises"]
+    assert [task for task in sorted(tries) if tries[task] == 2] == ["failed_ended", "failed_late", "failed_raises"]
     assert tries["success_direct"] == 0
     assert sorted(home.lines("failures")) == [
         "failed_late TaskDeferralTimeout",

@@ -328,3 +328,20 @@ def test_service_clearing_a_marker_clears_the_other_dags_task(home):
     home.finished_runs("child")
     home.run("tasks", "clear", "parent", "--task-regex", "make", "--downstream", "--yes")
     home.until(lambda: home.lines("uses") == ["used", "used"])
+
+
+def test_a_rescheduled_sensors_timeout_spans_its_tries(home):
+    body = """
+        from airflow.sensors.python import PythonSensor
+
+        def poke(ti):
+            note("pokes", ti.try_number)
+            if ti.try_number == 1 and ti.get_first_reschedule_date():
+                raise ConnectionError("a passing fault")
+
+        PythonSensor(task_id="failed_late", python_callable=poke, mode="reschedule", poke_interval=0.05, timeout=4,
+                     retries=2, retry_delay=4)
+    """
+    write_dag(home, "d", body)
+    as_named(run_dag(home, "d"))
+    assert home.lines("pokes") == ["1", "1", "2"]

@@ -177,3 +177,23 @@ def test_a_timetable_that_stands_still_makes_one_run(home):
     refusal = home.run("dags", "trigger", "job", "--logical-date", "2024-01-06", status=1).stderr
     assert "Stuck has no infer_manual_data_interval" in refusal
     assert len(home.runs("job")) == 1
+
+
+def test_a_subclass_of_a_monthly_delta_keeps_to_the_day_of_its_start(home):
+    source = """
+        import pendulum
+        from airflow.sdk import DAG
+        from airflow.timetables.interval import DeltaDataIntervalTimetable
+        from dateutil.relativedelta import relativedelta
+
+        class Own(DeltaDataIntervalTimetable):
+            def _get_next(self, current):
+                return super()._get_next(current)
+
+        start = pendulum.datetime(2020, 1, 9, 6)
+        monthly = DAG("monthly", schedule=Own(relativedelta(months=1)), start_date=start, catchup=False)
+        daily = DAG("daily", schedule=Own(relativedelta(days=1)), start_date=start, catchup=False)
+    """
+    home.write("own.py", source)
+    assert "-09T06:00:00" in home.run("dags", "next-execution", "monthly").stdout
+    assert "T00:00:00" in home.run("dags", "next-execution", "daily").stdout

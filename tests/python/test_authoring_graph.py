@@ -104,6 +104,14 @@ def test_an_empty_group_keeps_the_order(dag):
     assert edges(dag) == "a>b"
 
 
+def test_empty_groups_in_a_row_keep_the_order(dag):
+    a, b = tasks("ab")
+    with TaskGroup("full") as full:
+        tasks("c")
+    a >> TaskGroup("one") >> TaskGroup("two") >> b >> TaskGroup("three") >> TaskGroup("four") >> full
+    assert edges(dag) == "a>b b>full.c"
+
+
 def test_what_follows_a_group_does_not_wait_for_its_teardown(dag):
     with TaskGroup("g") as group:
         up, work, down = tasks(["up", "work", "down"])
@@ -129,6 +137,27 @@ def test_nested_setup_blocks(dag):
             tasks("c")
     assert edges(dag) == "a>b b>down c>down2 down2>down up2>c up2>down2 up>a up>down up>up2"
     assert (up.is_setup, down.trigger_rule) == (True, "all_done_setup_success")
+
+
+@pytest.mark.parametrize(
+    ("inner", "expected"),
+    [
+        ("as_setup", "inner>work up>down up>inner work>down"),
+        ("as_teardown", "inner>down up>down up>work work>inner"),
+    ],
+)
+def test_an_inner_block_takes_what_it_lacks_from_the_outer(dag, inner, expected):
+    up, down = tasks(["up", "down"])
+    with down.as_teardown(setups=up), getattr(Say(task_id="inner"), inner)():
+        tasks(["work"])
+    assert edges(dag) == expected
+
+
+def test_nested_blocks_may_share_their_setups(dag):
+    up, up2, down, down2 = tasks(["up", "up2", "down", "down2"])
+    with down.as_teardown(setups=[up, up2]), down2.as_teardown(setups=[up, up2]):
+        tasks("w")
+    assert edges(dag) == "down2>down up2>down up2>down2 up2>w up>down up>down2 up>w w>down2"
 
 
 def test_a_result_in_a_template_field_is_an_edge(dag):

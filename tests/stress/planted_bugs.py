@@ -36,6 +36,30 @@ BUGS = {
         "setups_differ) wake_all(below.instances);",
         "setups_differ) continue;",
     ),
+    "a teardown waits only for its parents": ("core_dependencies.cpp", "if (in_scope > 0)", "if (in_scope < 0)"),
+    "the end of its scope doesn't wake a teardown": (
+        "core_tasks.cpp",
+        ": slot.task->teardowns)",
+        ": std::vector<int>())",
+    ),
+    "one_failed looks at the first item's parent": (
+        "core_dependencies.cpp",
+        "upstream.add(parent.shown);",
+        """const bool is_misled = task.trigger_rule == TriggerRule::OneFailed && !first.instances.empty();
+        upstream.add(run.slots[peer(run, is_misled ? run.slots[first.instances[0]] : slot, task.upstream[at])].shown);
+        """,
+    ),
+    "clearing one item clears them all": (
+        "relatives.cpp",
+        "? indexes : MapIndexes{};",
+        "? MapIndexes{} : MapIndexes{};",
+    ),
+    "a mark moves a task's end": ("run_records.cpp", "instance.end_date.value_or(now)", "now"),
+    "a retry restarts a sensor's timeout": (
+        "core_tasks.cpp",
+        "  record.reschedules = 0;",
+        "  record.reschedules = 0;\n  record.first_reschedule_date.reset();",
+    ),
     "a deferred task gets a second trigger": ("core_deferral.cpp", "  if (record.attempt_id) return;", ""),
     "an asset's update wakes no DAG": (
         "core_tasks.cpp",

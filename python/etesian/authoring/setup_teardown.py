@@ -40,6 +40,11 @@ def _nearest(start: BaseOperator, setups: bool) -> list[BaseOperator]:
     return []
 
 
+def _without(tasks: list[BaseOperator], shared: list[BaseOperator]) -> list[BaseOperator]:
+    shared_ids = {task.task_id for task in shared}
+    return [task for task in tasks if task.task_id not in shared_ids]
+
+
 class SetupTeardownBlocks:
     def __init__(self) -> None:
         self.blocks: list[_Block] = []
@@ -60,14 +65,19 @@ class SetupTeardownBlocks:
 
     def close(self) -> None:
         block = self.blocks.pop()
+        # A block that lacks one of the two lies inside that of the nearest block around it.
+        setups_around = next((outer.setups for outer in reversed(self.blocks) if outer.setups), [])
+        teardowns_around = next((outer.teardowns for outer in reversed(self.blocks) if outer.teardowns), [])
         if work := [task for task in block.members if not task.is_setup and not task.is_teardown]:
-            cross_downstream(block.setups, [task for task in work if not task.upstream_task_ids] or work[:1])
-            cross_downstream([task for task in work if not task.downstream_task_ids] or work[-1:], block.teardowns)
+            firsts = [task for task in work if not task.upstream_task_ids] or work[:1]
+            lasts = [task for task in work if not task.downstream_task_ids] or work[-1:]
+            cross_downstream(block.setups or setups_around, firsts)
+            cross_downstream(lasts, block.teardowns or teardowns_around)
+        cross_downstream(setups_around, _without(block.setups, setups_around))
+        cross_downstream(_without(block.teardowns, teardowns_around), teardowns_around)
         if self.blocks:
             # As in Airflow, a task made after an inner block has ended is in neither block.
             self.blocks[-1].takes_new_tasks = False
-            cross_downstream(self.blocks[-1].setups, block.setups)
-            cross_downstream(block.teardowns, self.blocks[-1].teardowns)
 
 
 SetupTeardownContext = SetupTeardownBlocks()

@@ -197,8 +197,12 @@ class TaskGroup(DAGNode):
         return []
 
     def _link(self, others: list[DependencyMixin], upstream: bool, label: EdgeModifier | None) -> None:
+        lasts = [] if upstream else self._ends(upstream)
         super()._link(others, upstream, label)
         for other in others:
+            # If that is an empty group, these are what it hands on.
+            for task in lasts if isinstance(other, TaskGroup) else ():
+                other.update_relative(task)
             self.update_relative(other, upstream)
 
     def update_relative(self, other: DependencyMixin, upstream: bool = True) -> None:

@@ -209,9 +209,13 @@ class DataIntervalTimetable(_SteppedTimetable):
             bounds.append(self._skip_to_latest(limits.earliest))
         elif limits.earliest:
             bounds.append(self._align_to_next(limits.earliest))
-        if not bounds or (limits.latest and max(bounds) > limits.latest):
+        if not bounds:
             return None
-        return DagRunInfo.interval(max(bounds), self._get_next(max(bounds)))
+        start = max(bounds)
+        # After an edit of the schedule, that can be the logical date of the last run.
+        if last and start <= last.start:
+            start = self._get_next(start)
+        return None if limits.latest and start > limits.latest else DagRunInfo.interval(start, self._get_next(start))
 
     def infer_manual_data_interval(self, run_after: Moment) -> DataInterval:
         if not self._has_own_steps():

@@ -24,6 +24,7 @@ from etesian.authoring.timetable_bases import TimeRestriction as TimeRestriction
 from etesian.authoring.timetable_bases import Timetable as Timetable
 from etesian.authoring.timetable_bases import iso as iso
 from etesian.authoring.timetable_bases import zone_name as zone_name
+from etesian.timezone import convert_to_utc, from_timestamp, utcnow
 from etesian.utils.dates import cron_presets
 
 _CALENDAR_ANCHORS = ("year", "month", "day", "weekday", "hour", "minute", "second", "microsecond")
@@ -128,6 +129,18 @@ class CronTriggerTimetable(CronMixin, TriggerTimetable, MultipleCronTriggerTimet
 class DeltaDataIntervalTimetable(DeltaMixin, DataIntervalTimetable):
     def _engine_form(self) -> dict[str, Any]:
         return {"kind": "delta_interval", "delta": _delta_form(self._delta)}
+
+    def _skip_to_latest(self, earliest: datetime | None) -> datetime:
+        """The engine's rule, for a subclass that has steps of its own."""
+        now = convert_to_utc(utcnow())
+        if getattr(self._delta, "months", 0) or getattr(self._delta, "years", 0):
+            start = earliest or self._get_prev(now)
+            while start < (following := self._get_next(start)) and self._get_next(following) <= now:
+                start = following
+            return start
+        length = (now + self._delta).timestamp() - now.timestamp()
+        start = self._get_prev(from_timestamp(now.timestamp() // length * length))
+        return max(start, earliest or start)
 
 
 class DeltaTriggerTimetable(DeltaMixin, TriggerTimetable):

@@ -169,7 +169,7 @@ class TriggerDagRunOperator(BaseOperator):
             for run in engine.request("run.find", dag_id=self.trigger_dag_id, run_ids=[self.trigger_run_id]):
                 if run["state"] in state_names(self.failed_states):
                     reason = f"run {run['run_id']!r} of DAG {self.trigger_dag_id!r} is {run['state']}"
-                    raise _failure(context["ti"].dialect)(reason)
+                    raise AirflowException(reason)
                 if run["state"] in state_names(self.allowed_states):
                     return
             time.sleep(self.poke_interval)
@@ -211,5 +211,5 @@ class TriggerDagRunOperator(BaseOperator):
 
 
 def _failure(dag_dialect: int) -> type[AirflowException]:
-    """How the task fails when the run exists already, or ends badly."""
+    """How the task fails when the run exists already."""
     return AirflowException if dialect.switch("failed_triggers_are_retried", dag_dialect) else AirflowFailException

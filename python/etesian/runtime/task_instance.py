@@ -201,7 +201,8 @@ class TaskInstance:
         return self.try_number <= self.max_tries
 
     def get_first_reschedule_date(self, context: Any = None) -> datetime | None:
-        return self.start_date if self.job.get("reschedules") else None
+        first: datetime | None = read_instant(self.job.get("first_reschedule_date"))
+        return first or (self.start_date if self.job.get("reschedules") else None)
 
     def get_dagrun(self, session: Any = None) -> DagRun:
         return self.dag_run

@@ -89,7 +89,8 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
         pokes, waited_before = 0, 0.0
         if self.reschedule:
             pokes = context["task_reschedule_count"]
-            waited_before = (timezone.utcnow() - context["ti"].start_date).total_seconds()
+            since = context["ti"].get_first_reschedule_date(context) or context["ti"].start_date
+            waited_before = (timezone.utcnow() - since).total_seconds()
         began = time.monotonic() - waited_before
         while not (answer := self._poke_once(context)):
             pokes += 1

@@ -23,6 +23,7 @@ from etesian.operators.empty import EmptyOperator
 from etesian.operators.native import is_optional_text, is_text, known_to_engine
 from etesian.runtime import engine
 from etesian.sensors.base import EngineSensor, state_names
+from etesian.sensors.date_functions import is_date_arithmetic
 from etesian.states import State
 from etesian.utils.instants import as_instant
 from etesian.utils.operator_helpers import make_kwargs_callable
@@ -81,7 +82,7 @@ class ExternalTaskSensor(EngineSensor):
         self.check_existence = check_existence
         self._check_states()
         self._dates: list[str] = []
-        self._dates_follow_history = False
+        self._dates_can_change = False
 
     def poke(self, context: Context) -> bool:
         if isinstance(self.external_task_ids, str):
@@ -116,7 +117,8 @@ class ExternalTaskSensor(EngineSensor):
             dates = make_kwargs_callable(self.execution_date_fn)(own, **members, context=context)
         finally:
             engine.observers.remove(requests.append)
-        self._dates_follow_history = any(method != "setting.get" for method in requests)
+        looks_up = any(method != "setting.get" for method in requests)
+        self._dates_can_change = looks_up or not is_date_arithmetic(self.execution_date_fn)
         return list(dates) if isinstance(dates, list | tuple) else [dates]
 
     def _states_by_run(self, dates: Sequence[datetime]) -> list[list[str | None]]:
@@ -180,8 +182,8 @@ class ExternalTaskSensor(EngineSensor):
         return {"status": "success"}
 
     def _condition(self, context: Context) -> dict[str, Any] | None:
-        # A function that looks up runs or Variables may answer differently at the next poke.
-        if self._dates_follow_history and not self.deferrable:
+        # A function that reads a Variable, a file or the clock may answer differently at the next poke.
+        if self._dates_can_change and not self.deferrable:
             return None
         members = self._members()
         return members and {"kind": "external", "logical_dates": self._dates, **members}

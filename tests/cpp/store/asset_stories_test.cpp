@@ -57,6 +57,25 @@ TEST_F(Assets, AllNeedsEachOnceMoreForEveryRun) {
   EXPECT_EQ(run.logical_date, std::nullopt);
 }
 
+TEST_F(Assets, ANewConsumerGetsEarlierEventsOnlyWithCatchup) {
+  given_report_on("null");
+  finish("o@1");
+  const auto consumer = [&](std::string_view dag_id, std::string_view more) {
+    load(
+        fmt::format(R"("dag_id": "{}", "schedule": {{"kind": "none"}}, "triggered_by": {}, {})", dag_id, orders, more));
+  };
+  consumer("archive", R"("catchup": true)");
+  consumer("report", R"("catchup": false)");
+  // Neither a pause nor an edit makes it new again.
+  ask(SetPaused{"report", true});
+  finish("o@2");
+  consumer("report", R"("catchup": false, "max_active_runs": 3)");
+  ask(SetPaused{"report", false});
+  finish("o@3");
+  EXPECT_THAT(deliveries(), ElementsAre("oo"));
+  EXPECT_EQ(triggering_events(world.store, world.store.latest_runs("archive", -1).back().key()).at(0).id, 1);
+}
+
 TEST_F(Assets, OnlyATasksOwnSuccessIsAnUpdate) {
   given_report_on(R"({"name": "orders"})");
   finish("o@1", {Ending::Failed});

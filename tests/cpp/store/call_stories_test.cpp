@@ -67,6 +67,18 @@ TEST_F(LateStory, OnlySuccessInTimeMeetsADeadline) {
   EXPECT_EQ(calls_on(3), "page:");
 }
 
+TEST_F(LateStory, AClearRestartsADeadlineThatCountsFromQueueing) {
+  given(1, R"("deadlines": [{"reference": "queued_at", "interval": 600, "callback": "page"}],
+              "tasks": [{"task_id": "a"}])");
+  fail("a@1");
+  pass(9min);
+  ask(ClearTasks{{{run_on(1), {"a"}}}});
+  pass(9min);
+  EXPECT_EQ(calls_on(1), "");
+  pass(1min);
+  EXPECT_EQ(calls_on(1), "page:");
+}
+
 class TimetableStory : public Story {
  protected:
   void SetUp() override {

@@ -36,6 +36,17 @@ TEST_F(Deferrals, ATriggerThatIsCutOffSpendsNoTryAndAnEventResumesTheSameOne) {
   EXPECT_EQ(processes.at("a@1").task.value().start_date, began);
 }
 
+TEST_F(Deferrals, ATriggerThatFailsItsTaskSpendsOneTry) {
+  given(1, R"("tasks": [{"task_id": "a", "retries": 1, "retry_delay": 60}])");
+  defer("a@1");
+  end("a@1", {Ending::Fatal});
+  EXPECT_EQ(tasks_on(1), "a=up_for_retry");
+  pass(1min);
+  defer("a@1");
+  end("a@1", {Ending::Fatal});
+  EXPECT_EQ(tasks_on(1), "a=failed");
+}
+
 TEST_F(Deferrals, ATimeoutStopsTheTriggerFirstAndOutranksALateEvent) {
   given(1, R"("tasks": [{"task_id": "a"}])");
   defer("a@1", 10min);

@@ -1,6 +1,7 @@
 #include "dice.hpp"
 
 #include "core/deferral.hpp"
+#include "core/relatives.hpp"
 #include "store/approvals.hpp"
 
 namespace etesian {
@@ -24,6 +25,16 @@ Json Dice::task(int position, bool depends_on_past) {
   return task;
 }
 
+/// For five tasks. The teardown's parent can end, by the failure of one task before it, while the other still runs.
+void Dice::add_teardown(Json& tasks) {
+  const size_t setup = below(2);
+  tasks[setup]["is_setup"] = tasks[4]["is_teardown"] = true;
+  tasks[4]["trigger_rule"] = TriggerRule::AllDoneSetupSuccess;
+  tasks[4]["upstream"] = Json::array({tasks[setup]["task_id"], "t3"});
+  for (size_t work = setup + 1; work < 3; ++work) tasks[work]["upstream"].push_back(tasks[setup]["task_id"]);
+  for (size_t parent = 1 - setup; parent < 3; ++parent) tasks[3]["upstream"].push_back(tasks[parent]["task_id"]);
+}
+
 /// The first task is never mapped. Neighbours may share a group.
 void Dice::add_mapping(Json& tasks) {
   for (size_t at = 1; at < tasks.size(); ++at) {
@@ -31,6 +42,7 @@ void Dice::add_mapping(Json& tasks) {
     if (tasks[at - 1].contains("mapped_group") && !one_in(3)) {
       for (const char* member : {"mapped_group", "length"}) task[member] = tasks[at - 1][member];
       task["upstream"].push_back(tasks[at - 1]["task_id"]);
+      if (one_in(4)) task["trigger_rule"] = one_in(2) ? TriggerRule::OneFailed : TriggerRule::OneSuccess;
       if (task["length"].is_object()) task["upstream"].push_back(task["length"]["task"]);
     } else if (one_in(2)) {
       const std::string source = fmt::format("t{}", below(at));
@@ -71,6 +83,7 @@ Json Dice::document(const std::string& dag_id, bool depends_on_past, bool catchu
   // As in Airflow, a task waits for ever on a past in which it didn't exist, so such a DAG keeps its tasks.
   const int size = depends_on_past ? 3 : 1 + below(5);
   for (int position = 0; position < size; ++position) dag["tasks"].push_back(task(position, depends_on_past));
+  if (size == 5 && !one_in(4)) add_teardown(dag["tasks"]);
   if (one_in(2)) add_mapping(dag["tasks"]);
   add_assets(dag);
   return dag;
@@ -79,6 +92,7 @@ Json Dice::document(const std::string& dag_id, bool depends_on_past, bool catchu
 Outcome Dice::outcome(const Launch& launch, Instant now) {
   if (launch.call) return {one_in(4) ? Ending::Failed : Ending::Success};
   if (is_trigger(launch.attempt_id)) {
+    if (one_in(6)) return {Ending::Fatal, failed_by_trigger};
     return {pick(std::array{Ending::Fired, Ending::Fired, Ending::Failed, Ending::Interrupted, Ending::Skipped})};
   }
   if (one_in(4)) {
@@ -114,6 +128,25 @@ Outcome Dice::outcome(const Launch& launch, Instant now) {
     default:
       return {.outcome = Ending::Success, .xcoms = {{"return_value", "1"}}, .length = below(4)};
   }
+}
+
+std::optional<std::pair<TaskInstance, Order>> Dice::order_for_one_item(Store& store, const std::string& dag_id) {
+  const auto instances = store.database().all<TaskInstance>(
+      "task_instance WHERE dag_id = ? AND map_index >= 0 ORDER BY run_id, task_id, map_index", dag_id);
+  if (instances.empty()) return std::nullopt;
+  const TaskInstance item = pick(instances);
+  const RunKey run{dag_id, item.run_id};
+  const InstanceSet named(Names{item.task_id}, {item.map_index});
+  const DagPtr dag = store.dag(dag_id);
+  if (one_in(2)) {
+    return std::pair(item, Order(ClearTasks{instances_to_clear(*dag, named, {.downstream = true}).in_run(run)}));
+  }
+  MarkTasks order;
+  const TaskState state = one_in(3) ? TaskState::Failed : TaskState::Success;
+  for (const Selection& part : instances_to_mark(*dag, named, {.downstream = one_in(2)}).in_run(run)) {
+    order.marks.push_back({part, state});
+  }
+  return std::pair(item, Order(order));
 }
 
 Order Dice::order(Store& store, const std::string& dag_id) {

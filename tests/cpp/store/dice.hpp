@@ -10,6 +10,8 @@ namespace etesian {
 /// Every simulated DAG fires this often, `simulated_ticks` times from `new_year` on.
 inline constexpr std::chrono::minutes simulated_period{10};
 inline constexpr int simulated_ticks = 4;
+/// The error of a try that a TaskFailedEvent ends.
+inline constexpr const char* failed_by_trigger = "its trigger failed it";
 
 class Dice {
  public:
@@ -28,9 +30,12 @@ class Dice {
   Outcome outcome(const Launch& launch, Instant now);
   /// Something that a user might ask for; it may well be refused.
   Order order(Store& store, const std::string& dag_id);
+  /// A clear or a mark of one mapped instance and what is below it, if the DAG has such an instance.
+  std::optional<std::pair<TaskInstance, Order>> order_for_one_item(Store& store, const std::string& dag_id);
 
  private:
   Json task(int position, bool depends_on_past);
+  void add_teardown(Json& tasks);
   void add_mapping(Json& tasks);
   void add_assets(Json& dag);
   Instant tick() { return new_year + simulated_period * below(simulated_ticks); }

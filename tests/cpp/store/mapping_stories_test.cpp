@@ -60,15 +60,6 @@ TEST_F(Mapping, InAGroupEachItemIsJudgedByItsOwnParents) {
   EXPECT_EQ(running(), "last[1]@1 last[2]@1");
 }
 
-TEST_F(Mapping, InAGroupOneFailedLooksAtEveryItem) {
-  given(1, R"("tasks": [{"task_id": "work", "length": 2, "mapped_group": "g", "group": "g"},
-      {"task_id": "alert", "upstream": ["work"], "length": 2, "mapped_group": "g", "group": "g",
-       "trigger_rule": "one_failed"}])");
-  end("work[0]@1");
-  fail("work[1]@1");
-  EXPECT_EQ(running(), "alert[0]@1 alert[1]@1");
-}
-
 TEST_F(Mapping, AnEditThatMapsATaskAgainEndsTheRunOnceItsUnmappedTryIsOver) {
   constexpr const char* mapped = R"("tasks": [{"task_id": "a", "length": 1}])";
   given(1, mapped);

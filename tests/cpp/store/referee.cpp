@@ -42,9 +42,36 @@ bool allows(TriggerRule rule, TaskState parent) {
   }
 }
 
+/// The states of which one parent must be in one, under a rule that asks no more. None for the other rules.
+std::set<TaskState> one_needed(TriggerRule rule) {
+  if (rule == TriggerRule::OneSuccess) return {TaskState::Success};
+  if (rule == TriggerRule::OneFailed) return {TaskState::Failed, TaskState::UpstreamFailed};
+  if (rule == TriggerRule::OneDone) return {TaskState::Success, TaskState::Failed};
+  return {};
+}
+
+bool is_above(const Dag& dag, const Task& upper, const Task& lower) {
+  return std::ranges::any_of(lower.upstream, [&](int parent) {
+    return &dag.tasks[parent] == &upper || is_above(dag, upper, dag.tasks[parent]);
+  });
+}
+
+bool is_in_scope(const Dag& dag, const Task& work, const Task& teardown) {
+  return teardown.is_teardown && teardown.trigger_rule != TriggerRule::Always && is_above(dag, work, teardown) &&
+         std::ranges::any_of(teardown.upstream, [&](int parent) {
+           return dag.tasks[parent].is_setup && is_above(dag, dag.tasks[parent], work);
+         });
+}
+
 }  // namespace
 
 void Referee::committed(const std::vector<World::Event>& events, const World::Turn& turn) {
+  follow_reschedules(events, turn);
+  check_new_consumer();
+  promise(!world_.store.database().first<int>(
+              "SELECT 1 FROM task_instance WHERE state = 'failed' AND error = ? AND try_number <= max_tries",
+              std::string(failed_by_trigger)),
+          "a task that its trigger fails has its retries");
   auto answer = turn.answers.begin();
   for (const World::Event& event : events) {
     if (const auto* report = std::get_if<World::Report>(&event)) {
@@ -86,6 +113,77 @@ void Referee::committed(const std::vector<World::Event>& events, const World::Tu
   }
 }
 
+void Referee::follow_reschedules(const std::vector<World::Event>& events, const World::Turn& turn) {
+  for (const World::Event& event : events) {
+    const auto* report = std::get_if<World::Report>(&event);
+    if (report == nullptr || report->outcome.outcome != Ending::Reschedule || !open_.contains(report->attempt_id)) {
+      continue;
+    }
+    const TaskInstance& task = open_.at(report->attempt_id).task.value();
+    // It counts for nothing if the task was cleared or stopped meanwhile.
+    const auto stored = stored_now(world_.store, task);
+    if (stored && stored->try_number == task.try_number && stored->reschedules > task.reschedules) {
+      rescheduled_.insert({{task.dag_id, task.run_id}, label_of(task)});
+    }
+  }
+  // An edit can take a task away and bring it back as new.
+  if (std::ranges::any_of(events, [](const auto& event) { return std::holds_alternative<World::Load>(event); })) {
+    rescheduled_.clear();
+  }
+  for (const TaskInstance& task : turn.overruled) {
+    rescheduled_.erase({{task.dag_id, task.run_id}, label_of(task)});
+    promise(is_finished(task.state) || !task.first_reschedule_date, "a clear gives a sensor its whole timeout again",
+            {task.dag_id, task.run_id}, task.task_id);
+  }
+  for (const TaskInstance& task : turn.tasks) {
+    if (is_finished(task.state)) rescheduled_.erase({{task.dag_id, task.run_id}, label_of(task)});
+  }
+}
+
+void Referee::check_new_consumer() {
+  const DagPtr consumer = world_.store.dag("d1");
+  const auto first_taken = world_.store.database().first<long long>(
+      "SELECT event_id FROM asset_delivery WHERE dag_id = 'd1' ORDER BY event_id LIMIT 1");
+  if (first_taken) {
+    promise(consumer->catchup || *first_taken > last_old_event_, "a new consumer without catchup gets no old events");
+  } else if ((!consumer || !consumer->triggered_by) && world_.store.queued_assets("d1").empty()) {
+    last_old_event_ = world_.store.last_asset_event_id();
+  }
+}
+
+void Referee::check_order_for_one_item(const TaskInstance& item, const Order& order) {
+  const RunKey run{item.dag_id, item.run_id};
+  const DagPtr dag = world_.store.dag(item.dag_id);
+  const Task* named = dag->find(item.task_id);
+  if (named == nullptr) return;
+  std::map<std::string, TaskInstance> touched;
+  for (const TaskInstance& task : decide(order, world_.store, world_.now).changes.tasks) touched[label_of(task)] = task;
+
+  for (const TaskInstance& before : world_.store.tasks(run)) {
+    const Task* task = dag->find(before.task_id);
+    if (task == nullptr) continue;
+    const auto after = touched.find(label_of(before));
+    const bool is_of_group = task->mapped_group && task->mapped_group == named->mapped_group;
+    const bool is_of_another_item = is_of_group && before.map_index >= 0 && before.map_index != item.map_index;
+    if (after == touched.end()) {
+      promise(!std::holds_alternative<ClearTasks>(order) || is_of_another_item || !is_above(*dag, *named, *task),
+              "a clear reaches all that is below it", run, label_of(before));
+      continue;
+    }
+    // Whatever follows a task outside the group depends on every item, and so may its setups and teardowns.
+    const bool needs_every_item = std::ranges::any_of(dag->tasks, [&](const Task& outside) {
+      if (outside.mapped_group == named->mapped_group) return false;
+      return task->is_setup || task->is_teardown || (is_above(*dag, *named, outside) && is_above(*dag, outside, *task));
+    });
+    promise(!is_of_another_item || needs_every_item, "a clear or a mark leaves the other items alone", run,
+            label_of(before));
+    const TaskInstance& marked = after->second;
+    promise(!is_finished(before.state) || !is_finished(marked.state) ||
+                (marked.start_date == before.start_date && marked.end_date == before.end_date),
+            "a mark keeps a finished task's times", run, label_of(before));
+  }
+}
+
 void Referee::starting(const Launch& launch) {
   if (launch.call || is_trigger(launch.attempt_id)) return;
   const TaskInstance& task = launch.task.value();
@@ -122,6 +220,9 @@ void Referee::check_may_start(const Launch& launch) {
   promise(status.version == launch.dag->version, "a task runs the newest version", run, task.task_id);
   promise(launch.task->try_number <= launch.task->max_tries + 1, "a task has no more tries than it is allowed", run,
           task.task_id);
+  if (rescheduled_.contains({run, label_of(*launch.task)})) {
+    promise(launch.task->first_reschedule_date.has_value(), "a sensor's timeout spans its tries", run, task.task_id);
+  }
   if (launch.task->resume) return;
   check_upstream(launch);
   if (task.depends_on_past && launch.run.run_type == RunType::Scheduled) check_past(launch);
@@ -138,15 +239,27 @@ void Referee::check_upstream(const Launch& launch) {
                     is_finished(instance.state);
            });
   };
+  const std::set<TaskState> needed = one_needed(task.trigger_rule);
+  bool has_parent = false, has_needed_parent = needed.empty();
   for (const TaskInstance& other : all) {
-    const Task* parent = launch.dag->find(other.task_id);
-    if (parent == nullptr || std::ranges::count(task.upstream, launch.dag->positions.at(other.task_id)) == 0) continue;
+    const Task* above = launch.dag->find(other.task_id);
+    if (above == nullptr) continue;
     const bool is_left_over =
-        other.state == TaskState::Removed || (!parent->length && other.map_index >= 0) || has_since_run_unmapped(other);
-    const bool is_of_another_item = in_step(task, *parent) && other.map_index != launch.task->map_index;
-    promise(is_left_over || is_of_another_item || allows(task.trigger_rule, other.state),
+        other.state == TaskState::Removed || (!above->length && other.map_index >= 0) || has_since_run_unmapped(other);
+    const bool is_of_group = in_step(task, *above);
+    if (is_of_group && other.map_index >= 0 && other.map_index != launch.task->map_index) continue;
+    if (std::ranges::count(task.upstream, launch.dag->positions.at(other.task_id)) == 0) {
+      promise(is_left_over || is_finished(other.state) || !is_in_scope(*launch.dag, *above, task),
+              "a teardown waits for its whole scope", launch.run.key(), label_of(*launch.task));
+      continue;
+    }
+    has_parent = true;
+    has_needed_parent = has_needed_parent || is_left_over || needed.contains(other.state);
+    promise(is_left_over || (is_of_group && other.map_index < 0) || allows(task.trigger_rule, other.state),
             "a task waits for its upstream", launch.run.key(), label_of(*launch.task));
   }
+  promise(!has_parent || has_needed_parent, "a rule that needs one parent finds it among the item's own",
+          launch.run.key(), label_of(*launch.task));
 }
 
 void Referee::check_past(const Launch& launch) {

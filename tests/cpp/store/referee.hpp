@@ -13,6 +13,8 @@ class Referee {
   void committed(const std::vector<World::Event>& events, const World::Turn& turn);
   /// As a process starts.
   void starting(const Launch& launch);
+  /// Works out what a clear or a mark of `item` and what is below it would do now. Nothing is changed.
+  void check_order_for_one_item(const TaskInstance& item, const Order& order);
   /// A scheduler that started afresh must find nothing that the running one has overlooked.
   void check_nothing_overlooked();
   /// With the core at rest, something must be holding each unfinished task and each queued run.
@@ -31,12 +33,18 @@ class Referee {
   void check_upstream(const Launch& launch);
   void check_past(const Launch& launch);
   void check_assets();
+  void check_new_consumer();
+  void follow_reschedules(const std::vector<World::Event>& events, const World::Turn& turn);
   void check_active_runs(const Run& started);
 
   World& world_;
   std::set<std::string> attempt_ids_;
   std::set<std::tuple<TaskKey, int, int, std::optional<std::string>>> tries_;
   std::set<TaskKey> succeeded_;
+  /// The sensors that have been rescheduled since they were last cleared.
+  std::set<TaskKey> rescheduled_;
+  /// The last asset event from before d1 was scheduled on assets.
+  long long last_old_event_ = 0;
   /// Attempts of tasks, from their commit until that of their end.
   std::map<std::string, Launch> open_, triggers_;
 };

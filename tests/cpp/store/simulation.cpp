@@ -61,6 +61,10 @@ class Simulation {
       if (dice_.one_in(5)) event = dice_.one_in(5) ? World::Load{file.document, false} : edit(dag_id);
       events.insert(events.begin() + dice_.below(events.size() + 1), std::move(event));
     }
+    if (const auto one = dice_.order_for_one_item(world_.store, dice_.pick(files_).first)) {
+      referee_.check_order_for_one_item(one->first, one->second);
+      if (dice_.one_in(4)) events.emplace_back(one->second);
+    }
 
     if (dice_.one_in(12)) {
       tell("crash before the commit");

@@ -149,6 +149,35 @@ TEST_F(Tasks, MarkingSuccessLetsWhatWasBlockedRun) {
   EXPECT_EQ(running(), "b@1");
 }
 
+TEST_F(Tasks, MarkingKeepsTheTimesOfWhatHasFinished) {
+  given(1, R"("dialect": 2, "tasks": [{"task_id": "a"}])");
+  const Instant began = world.now;
+  pass(1min);
+  end("a@1");
+  for (const Order& mark : {Order(MarkTasks{{Mark{{run_on(1), {"a"}}, TaskState::Failed}}}),
+                            Order(MarkRun{run_on(1), RunState::Success})}) {
+    pass(1h);
+    ask(mark);
+    EXPECT_EQ(last_turn.overruled.at(0).start_date, began);
+    EXPECT_EQ(last_turn.overruled.at(0).end_date, began + 1min);
+    EXPECT_EQ(world.store.run(run_on(1)).value().end_date, began + 1min);
+  }
+}
+
+TEST_F(Tasks, OnlyInDialect2DoesMarkingARunASuccessMarkEveryTask) {
+  constexpr const char* members = R"("dialect": {}, "tasks": [{{"task_id": "bad"}}, {{"task_id": "busy"}},
+      {{"task_id": "next", "upstream": ["busy"]}}])";
+  given(2, fmt::format(members, 3));
+  fail("bad@1");
+  fail("bad@2");
+  ask(MarkRun{run_on(1), RunState::Success});
+  EXPECT_EQ(tasks_on(1), "bad=failed busy=success next=skipped");
+  load(fmt::format(members, 2));
+  ask(MarkRun{run_on(2), RunState::Success});
+  EXPECT_EQ(tasks_on(2), "bad=success busy=success next=success");
+  EXPECT_EQ(runs(), "success success");
+}
+
 TEST_F(Tasks, MarkingSuccessRerunsAFailedSetupThatWhatWasBlockedNeeds) {
   given(1, R"("tasks": [{"task_id": "a"}, {"task_id": "create", "is_setup": true},
       {"task_id": "work", "upstream": ["a", "create"]}])");
@@ -281,6 +310,31 @@ TEST_F(Sensors, ARescheduledOneStartsAfreshAfterAnEditOrIfItsConditionCanChange)
   EXPECT_EQ(world.store.task(run_on(1), "wait").value().try_number, 1);
 }
 
+TEST_F(Sensors, ARescheduledOnesTimeoutSpansItsTriesUntilItIsCleared) {
+  load(source_dag);
+  given(1, R"("tasks": [{"task_id": "wait", "retries": 3, "retry_delay": 60}])");
+  Outcome waiting = waiting_for({"load"}, day(1), {.mode = SensorMode::Reschedule, .timeout = 10min});
+  waiting.wait.value().failed_states = {"failed"};
+  end("wait@1", waiting);
+  pass(6min);
+  ask(TriggerRun{.dag_id = "source", .logical_date = day(1)});
+  fail("load@1");
+  EXPECT_EQ(tasks_on(1), "wait=up_for_retry");
+  ask(ResumeRun{run_on(1, "source")});
+  pass(1min);
+  end("wait@1", waiting);
+  restart();
+  pass(3min - 1s);
+  EXPECT_EQ(tasks_on(1), "wait=up_for_reschedule");
+  pass(1s);
+  EXPECT_EQ(tasks_on(1), "wait=failed");
+
+  ask(ClearTasks{{{run_on(1), {"wait"}}}});
+  end("wait@1", waiting);
+  pass(10min - 1s);
+  EXPECT_EQ(tasks_on(1), "wait=up_for_reschedule");
+}
+
 TEST_F(Sensors, ARescheduledOneDoesNotTimeOutDuringAPause) {
   load(source_dag);
   given(1, R"("tasks": [{"task_id": "wait"}])");
@@ -321,7 +375,7 @@ TEST_F(Sensors, OneSkippedInstanceCountsOnlyIfItsStateIsListed) {
   EXPECT_EQ(tasks_on(1), "lenient=success strict=failed");
 }
 
-TEST_F(Sensors, InDialect3ATriggeredRunIsAwaitedPastTheExecutionTimeoutAndRetriedOnlyIfDeferred) {
+TEST_F(Sensors, InDialect3ATriggeredRunIsAwaitedPastTheExecutionTimeoutAndRetried) {
   load(source_dag);
   given(2, R"("tasks": [{"task_id": "wait", "timeout": 60, "retries": 1}])");
   ask(TriggerRun{.dag_id = "source", .run_id = "child", .logical_date = day(1)});
@@ -332,7 +386,7 @@ TEST_F(Sensors, InDialect3ATriggeredRunIsAwaitedPastTheExecutionTimeoutAndRetrie
   pass(2min);
   EXPECT_EQ(tasks_on(1) + " " + tasks_on(2), "wait=running wait=deferred");
   fail("load@1");
-  EXPECT_EQ(tasks_on(1) + " " + tasks_on(2), "wait=failed wait=up_for_retry");
+  EXPECT_EQ(tasks_on(1) + " " + tasks_on(2), "wait=up_for_retry wait=up_for_retry");
 }
 
 TEST_F(Sensors, TheLateNoticeOfAnEarlierPokeIsIgnored) {

@@ -55,6 +55,31 @@ TEST(IntervalTimetable, MonthsStopAtTheEndOfAShorterOne) {
   EXPECT_EQ(brief(monthly->manual_interval(at("2024-03-31"))), "2024-02-29T00:00/2024-03-31T00:00");
 }
 
+TEST(IntervalTimetable, WithoutCatchupMonthsKeepToTheDayOfTheStartDate) {
+  const struct {
+    int months;
+    const char *start_date, *now, *first_run;
+  } cases[] = {
+      {1, "2020-01-01", "2025-06-20T12:00", "2025-05-01T00:00/2025-06-01T00:00"},
+      {12, "2020-01-01", "2025-06-20T12:00", "2024-01-01T00:00/2025-01-01T00:00"},
+      {3, "2020-02-15T06:00", "2025-05-15T06:00", "2025-02-15T06:00/2025-05-15T06:00"},
+      {3, "2020-02-15T06:00", "2025-05-15T05:59", "2024-11-15T06:00/2025-02-15T06:00"},
+      {1, "2024-12-31", "2025-03-01", "2025-01-31T00:00/2025-02-28T00:00"},
+      {1, "2026-01-10", "2025-06-20", "2026-01-10T00:00/2026-02-10T00:00"},
+  };
+  for (const auto& one : cases) {
+    const auto timetable = timetable_of({{"kind", "delta_interval"}, {"delta", {{"months", one.months}}}});
+    const auto run = timetable->next({}, {.earliest = at(one.start_date), .catchup = false}, at(one.now));
+    EXPECT_EQ(brief(run.value().interval), one.first_run) << one.start_date << " at " << one.now;
+  }
+}
+
+TEST(IntervalTimetable, WithNoStartDateMonthsKeepToTheDayOfTheLastRun) {
+  const auto monthly = written(R"({"kind": "delta_interval", "delta": {"months": 1}})");
+  const auto run = monthly->next(Interval{at("2025-01-05"), at("2025-02-05")}, {.catchup = false}, at("2025-06-20"));
+  EXPECT_EQ(brief(run.value().interval), "2025-05-05T00:00/2025-06-05T00:00");
+}
+
 TEST(IntervalTimetable, CatchingUpNeedsAStartDate) {
   EXPECT_EQ(timetable_of(interval_of("@daily"))->next({}, {.catchup = true}, at("2024-01-01")), std::nullopt);
 }
@@ -103,6 +128,11 @@ TEST(TriggerTimetable, ItsOwnZoneOutranksTheDags) {
   schedule["timezone"] = "+09:00";
   const auto run = timetable_of(schedule, "Europe/Berlin")->next({}, catching_up_from("2024-01-01"), at("2024-01-01"));
   EXPECT_EQ(brief(run.value().run_after), "2024-01-01T15:00");
+}
+
+TEST(Continuous, WithNoStartDateItStartsNow) {
+  const auto run = written(R"({"kind": "continuous"})")->next({}, {}, at("2024-01-02"));
+  EXPECT_EQ(brief(run.value().interval), "2024-01-02T00:00/2024-01-02T00:00");
 }
 
 TEST(Continuous, EachRunCoversTheTimeSinceTheLast) {
