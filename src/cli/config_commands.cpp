@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "config/known_settings.hpp"
 #include "dag/dag.hpp"
 
 namespace etesian::cli {
@@ -72,9 +73,68 @@ int list_settings(const Invocation& in) {
   return 0;
 }
 
+std::string_view what_it_stops(Use use) {
+  switch (use) {
+    case Use::Any:
+      return "everything";
+    case Use::DagFiles:
+    case Use::DagsFolder:
+      return "loading";
+    case Use::Database:
+    case Use::Home:
+      return "the home";
+    case Use::Tasks:
+      return "tasks";
+    case Use::Service:
+      return "the service";
+    case Use::Celery:
+      return "Celery";
+    case Use::Server:
+      break;
+  }
+  return "the server";
+}
+
+int describe_settings(const Invocation& in) {
+  std::map<std::pair<std::string, std::string>, Json> described;
+  const auto describe = [&](SettingName name, std::string_view support, std::string_view detail) -> Json& {
+    return described[{std::string(name.section), std::string(name.key)}] = {
+               {"section", name.section}, {"key", name.key}, {"support", support},
+               {"accepted", ""},          {"stops", ""},     {"detail", detail}};
+  };
+  for (const KnownSetting& setting : known_settings()) {
+    Json& row = describe({setting.section, setting.key}, setting.instead ? "refused" : "works",
+                         setting.instead ? setting.instead : "");
+    row["stops"] = what_it_stops(setting.needed_for);
+    if (setting.accepted) row["accepted"] = setting.accepted;
+  }
+  for (const InertSettings& group : inert_settings()) {
+    for (const std::string& key : split(group.keys, ' ')) describe({group.section, key}, "no effect", group.reason);
+  }
+  for (const auto& [later, earlier] : renamed_settings()) {
+    describe(earlier, "renamed", fmt::format("[{}] {}", later.section, later.key));
+  }
+  std::vector<Json> rows;
+  rows.reserve(described.size());
+  for (auto& [name, row] : described) rows.push_back(std::move(row));
+  print_rows(in, rows);
+  return 0;
+}
+
+/// Had there been a refused setting, the command would not have started.
+int lint_settings(const Invocation& /*in*/) {
+  fmt::print("No setting is refused\n");
+  return 0;
+}
+
 }  // namespace
 
 void add_config_commands(Commands& commands) {
+  commands.push_back({"config describe",
+                      "Say whether each of Airflow's settings works, is refused or has no effect",
+                      {output_option()},
+                      describe_settings});
+  commands.push_back({"config lint", "Name every setting that would stop the service", {}, lint_settings});
   commands.push_back({"config get-value",
                       "Print one setting",
                       {argument("section", "Such as core"), argument("option", "Such as dags_folder")},

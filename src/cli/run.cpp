@@ -10,6 +10,7 @@
 #include "cli/audit.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/setting_uses.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -125,6 +126,7 @@ int dispatch(std::vector<std::string> words) {
     }
     if (const auto command = std::ranges::find(commands, group + *word, &Command::name); command != commands.end()) {
       const std::optional<Invocation> invocation = parse_arguments(*command, {word + 1, words.end()});
+      if (invocation) apply_settings(*command, *invocation);
       const int status = invocation ? command->run(*invocation) : 0;
       if (invocation && status == 0) audit_command(*command, *invocation);
       return status;

@@ -1,5 +1,6 @@
 #include <csignal>
 #include <iostream>
+#include <set>
 
 #include "cli/common.hpp"
 #include "runner/runner.hpp"
@@ -42,7 +43,27 @@ int run_scheduler(const Invocation& in) {
   return 0;
 }
 
+/// Answers from the settings and the environment, and refuses whatever would need the database.
+int run_task_api_without_database(const Settings& settings, const Diagnostic& refusal) {
+  Store empty(":memory:", Sees::RealRuns);
+  Requests requests(settings, empty);
+  const std::set<Json> self_contained = {"setting.get", "setting.section", "dialect.get",
+                                         "yaml.read",   "dag_files",       "mask"};
+  for (std::string line; std::getline(std::cin, line);) {
+    const Json request = Json::parse(line, nullptr, false);
+    const Json method = request.is_object() ? request.value("method", Json()) : Json();
+    const bool is_lookup = method == "variable.get" || method == "connection.get";
+    Json answer = is_lookup || self_contained.contains(method) ? requests.answer(request).message : Json();
+    if (answer.is_null() || (is_lookup && answer == value_reply(nullptr).message))
+      answer = error_reply("bad_request", in_one_line(refusal)).message;
+    std::cout << to_text(answer) << '\n' << std::flush;
+  }
+  return 0;
+}
+
 int run_task_api(const Invocation& in) {
+  if (const auto refusal = in.settings().database_refusal())
+    return run_task_api_without_database(in.settings(), *refusal);
   Workspace workspace(in.settings());
   Requests requests(workspace.settings(), workspace.store());
   for (std::string line; std::getline(std::cin, line);) {

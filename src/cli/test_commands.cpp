@@ -93,6 +93,9 @@ void store_test_run(Workspace& workspace, const Dag& dag, Run& run) {
   Transaction transaction(store.database());
   for (const Run& earlier : store.find_runs({.dag_id = dag.dag_id, .logical_dates = {{run.position()}}})) {
     if (!earlier.is_test) continue;
+    for (const TaskInstance& task : store.tasks(earlier.key())) {
+      for (int number = 0; number <= task.try_number; ++number) remove(task_log(workspace.settings(), task, number));
+    }
     store.delete_run(earlier.key());
     remove_all(run_log_folder(workspace.settings(), earlier.key()));
   }

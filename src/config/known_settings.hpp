@@ -9,6 +9,21 @@
 
 namespace etesian {
 
+/// What a command does. Each includes those before it, and a refused setting stops only a command that needs it.
+enum class Use {
+  Any,
+  DagFiles,
+  DagsFolder,
+  Database,
+  /// Reading or changing runs, Variables and the rest of what is stored.
+  Home,
+  Tasks,
+  Service,
+  /// A worker, or a service whose executor is Celery.
+  Celery,
+  Server
+};
+
 /// A setting that etesian reads, checks or refuses. Any other is only passed on to users' code.
 struct KnownSetting {
   enum class Type {
@@ -25,8 +40,14 @@ struct KnownSetting {
     OptionalSeconds,
     Zone,
     Identifier,
+    /// Permissions, in octal.
+    Mode,
+    /// Values with commas between them.
+    List,
     Database,
-    Bundles
+    Bundles,
+    LogNames,
+    WebserverConfig
   };
 
   std::string_view section;
@@ -38,6 +59,15 @@ struct KnownSetting {
   const char* accepted = nullptr;
   /// What etesian does instead, if Airflow accepts more values than those.
   const char* instead = nullptr;
+  Use needed_for = Use::Any;
+};
+
+/// Settings of Airflow's that cannot change a result, access or monitoring here.
+struct InertSettings {
+  std::string_view section;
+  /// With spaces between them.
+  std::string_view keys;
+  std::string_view reason;
 };
 
 struct SettingName {
@@ -47,7 +77,13 @@ struct SettingName {
   bool operator==(const SettingName&) const = default;
 };
 
+struct Renaming {
+  SettingName later, earlier;
+};
+
 [[nodiscard]] std::span<const KnownSetting> known_settings();
+[[nodiscard]] std::span<const InertSettings> inert_settings();
+[[nodiscard]] std::span<const Renaming> renamed_settings();
 [[nodiscard]] const KnownSetting* find_known_setting(SettingName name);
 
 /// What an earlier Airflow called this setting, and the reverse.
@@ -62,6 +98,7 @@ struct SettingName {
 
 [[nodiscard]] std::optional<bool> parse_flag(std::string_view text);
 [[nodiscard]] std::optional<long long> parse_whole_number(std::string_view text);
+[[nodiscard]] std::optional<int> parse_mode(std::string_view text);
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
 
 }  // namespace etesian

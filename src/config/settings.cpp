@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "config/expansion.hpp"
 #include "config/known_settings.hpp"
+#include "config/webserver_config.hpp"
 
 namespace etesian {
 namespace {
@@ -66,6 +67,15 @@ TimeZone system_time_zone(const Environment& environment) {
                 "set it to a tz database name such as Asia/Tokyo");
 }
 
+/// All at once, so that a file from a large installation takes one round of edits.
+void fail_with_all(std::vector<Diagnostic> problems) {
+  if (problems.empty()) return;
+  std::vector<std::string> others;
+  for (size_t i = 1; i < problems.size(); ++i) others.push_back(to_string(problems[i]));
+  problems.front().detail = fmt::format("{}", fmt::join(others, "\n"));
+  throw Failure(problems.front());
+}
+
 template <class T>
 T checked(const std::optional<T>& value) {
   ensure(value.has_value(), "a setting is read as the type that the table gives it");
@@ -94,17 +104,37 @@ Settings::Settings(Environment environment)
   check();
 }
 
+std::optional<Diagnostic> Settings::check(const KnownSetting& setting) try {
+  using Type = KnownSetting::Type;
+  if (setting.type == Type::WebserverConfig) {
+    // Airflow too reads the file only for Flask-AppBuilder.
+    if (text("core", "auth_manager").ends_with(".SimpleAuthManager")) return std::nullopt;
+    const std::string file = text(setting.section, setting.key);
+    return check_webserver_config(file.empty() ? home_ / "webserver_config.py" : Path(file));
+  }
+  const std::optional<Given> written = given(setting.section, setting.key);
+  if (!written) return std::nullopt;
+  // A command is not run for a value that cannot be wrong.
+  if (written->form == Given::Form::Command && setting.type == Type::Text && !setting.accepted) return std::nullopt;
+  const std::string value = value_of(*written);
+  if (setting.type == Type::Database) database_file_ = database_beside(value, home_);
+  const std::optional<Diagnostic> problem = check_value(setting, value);
+  if (!problem) return std::nullopt;
+  return blame(*written, problem->cause, problem->fix);
+} catch (const Failure& failure) {
+  return failure.diagnostic();
+}
+
 void Settings::check() {
   std::vector<Diagnostic> problems;
   std::vector<std::string> own_keys;
   database_file_ = home_ / "etesian.db";
   for (const KnownSetting& setting : known_settings()) {
     if (setting.section == "etesian") own_keys.emplace_back(setting.key);
-    const std::optional<Given> written = given(setting.section, setting.key);
-    if (!written) continue;
-    const std::string value = value_of(*written);
-    if (auto problem = check_value(setting, value)) problems.push_back(blame(*written, problem->cause, problem->fix));
-    if (setting.type == KnownSetting::Type::Database) database_file_ = database_beside(value, home_);
+    std::optional<Diagnostic> problem = check(setting);
+    if (!problem) continue;
+    if (setting.needed_for == Use::Any) problems.push_back(*problem);
+    refusals_.push_back({&setting, std::move(*problem)});
   }
   for (const std::string& key : std::set(std::move(keys()["etesian"]))) {
     const std::optional<Given> written = given("etesian", key);
@@ -112,12 +142,26 @@ void Settings::check() {
       problems.push_back(blame(*written, "is not a setting", suggest(key, own_keys)));
     }
   }
-  if (problems.empty()) return;
-  // All at once, so that a file from a large installation takes one round of edits.
-  std::vector<std::string> others;
-  for (size_t i = 1; i < problems.size(); ++i) others.push_back(to_string(problems[i]));
-  problems.front().detail = fmt::format("{}", fmt::join(others, "\n"));
-  throw Failure(problems.front());
+  fail_with_all(std::move(problems));
+}
+
+void Settings::require_support(Use use) const {
+  std::vector<Diagnostic> problems;
+  for (const auto& [setting, problem] : refusals_) {
+    const bool is_needed =
+        setting->needed_for != Use::Celery
+            ? setting->needed_for <= use
+            : use == Use::Celery || (use >= Use::Service && text("core", "executor").ends_with("CeleryExecutor"));
+    if (is_needed) problems.push_back(problem);
+  }
+  fail_with_all(std::move(problems));
+}
+
+std::optional<Diagnostic> Settings::database_refusal() const {
+  for (const auto& [setting, problem] : refusals_) {
+    if (setting->needed_for == Use::Database) return problem;
+  }
+  return std::nullopt;
 }
 
 Settings Settings::observed_by(Observer observer) const {
@@ -180,7 +224,10 @@ std::optional<std::string> Settings::find(std::string_view section, std::string_
   if (const std::optional<Given> written = given(section, key)) return value_of(*written);
   const KnownSetting* setting = find_known_setting(every_name({lower(section), lower(key)}).front());
   if (!setting || !setting->fallback) return std::nullopt;
-  return fmt::format(fmt::runtime(setting->fallback), fmt::arg("home", home_.string()));
+  constexpr std::string_view mark = "{home}";
+  std::string value = setting->fallback;
+  if (const size_t at = value.find(mark); at != std::string::npos) value.replace(at, mark.size(), home_.string());
+  return value;
 }
 
 std::string Settings::source(std::string_view section, std::string_view key) const {
@@ -227,16 +274,23 @@ std::string Settings::text(std::string_view section, std::string_view key) const
   return find(section, key).value_or("");
 }
 
+std::string Settings::valid_text(std::string_view section, std::string_view key) const {
+  for (const auto& [setting, problem] : refusals_) {
+    if (setting->section == section && setting->key == key) throw Failure(problem);
+  }
+  return text(section, key);
+}
+
 long long Settings::integer(std::string_view section, std::string_view key) const {
-  return checked(parse_whole_number(text(section, key)));
+  return checked(parse_whole_number(valid_text(section, key)));
 }
 
 bool Settings::flag(std::string_view section, std::string_view key) const {
-  return checked(parse_flag(text(section, key)));
+  return checked(parse_flag(valid_text(section, key)));
 }
 
 Duration Settings::seconds(std::string_view section, std::string_view key) const {
-  return from_seconds(checked(parse_number(text(section, key))));
+  return from_seconds(checked(parse_number(valid_text(section, key))));
 }
 
 Path Settings::path(std::string_view section, std::string_view key) const { return absolute_path(text(section, key)); }

@@ -14,6 +14,9 @@
 
 namespace etesian {
 
+enum class Use;
+struct KnownSetting;
+
 using Environment = std::map<std::string, std::string, std::less<>>;
 
 [[nodiscard]] Environment current_environment();
@@ -21,8 +24,13 @@ using Environment = std::map<std::string, std::string, std::less<>>;
 /// `AIRFLOW__SECTION__KEY` over `airflow.cfg` over the defaults. Reading never creates or changes a file.
 class Settings {
  public:
-  /// Throws a Failure for a file that cannot be parsed, a bad value, or a setting that etesian would not honour.
+  /// Throws a Failure for a file that cannot be parsed, or a bad value of a setting that everything needs.
   explicit Settings(Environment environment);
+
+  /// Throws a Failure that names every setting which this use needs, and etesian would not honour.
+  void require_support(Use use) const;
+  /// Why the database that the settings describe cannot be used, if it cannot.
+  [[nodiscard]] std::optional<Diagnostic> database_refusal() const;
 
   using Observer = std::function<void(std::string_view section, std::string_view key)>;
   /// A copy that tells of each setting that is read from it.
@@ -44,7 +52,7 @@ class Settings {
   /// Every key that has a value, by section. No `_cmd` is run to list them.
   [[nodiscard]] std::map<std::string, std::set<std::string>> keys() const;
 
-  // For settings in the table of known ones, whose values the constructor has checked.
+  // For settings in the table of known ones, whose values the constructor has checked. A bad number or flag throws.
   // `text` is empty for one that has no value.
   [[nodiscard]] std::string text(std::string_view section, std::string_view key) const;
   [[nodiscard]] long long integer(std::string_view section, std::string_view key) const;
@@ -68,15 +76,23 @@ class Settings {
     std::string variable;
   };
 
+  struct Refusal {
+    const KnownSetting* setting;
+    Diagnostic problem;
+  };
+
   [[nodiscard]] std::optional<Given> given(std::string_view section, std::string_view key) const;
   [[nodiscard]] std::string value_of(const Given& given) const;
   [[nodiscard]] Diagnostic blame(const Given& given, std::string_view problem, std::string fix) const;
+  [[nodiscard]] std::optional<Diagnostic> check(const KnownSetting& setting);
+  [[nodiscard]] std::string valid_text(std::string_view section, std::string_view key) const;
   void check();
 
   Environment environment_;
   Path home_;
   IniFile file_;
   Path database_file_;
+  std::vector<Refusal> refusals_;
   Observer observer_;
 };
 

@@ -3,7 +3,6 @@
 
 #include <csignal>
 
-#include "config/known_settings.hpp"
 #include "executor/courier.hpp"
 #include "process/channel.hpp"
 #include "process/python.hpp"
@@ -88,17 +87,21 @@ Json celery_options(const Settings& settings) {
   const std::optional<std::string> url = settings.find("celery", "broker_url");
   if (!url || url->empty())
     throw Failure("Celery needs a broker", "set [celery] broker_url, as in redis://localhost:6379/0");
-  if (parse_flag(settings.find("celery", "ssl_active").value_or("False")) != false) {
-    throw Failure("etesian does not support [celery] ssl_active",
-                  "use a rediss:// URL, with ssl_cert_reqs and ssl_ca_certs in its query");
+  Json options{{"broker_url", *url}, {"transport_options", settings.section("celery_broker_transport_options")}};
+  if (!settings.flag("celery", "ssl_active")) return options;
+  if (!url->starts_with("amqp") && !url->starts_with("redis:") && !url->starts_with("rediss:") &&
+      !url->starts_with("sentinel:")) {
+    throw Failure("[celery] ssl_active needs RabbitMQ or Redis, over TCP",
+                  "change [celery] broker_url, or turn it off");
   }
-  if (!settings.find("celery", "celery_config_options")
-           .value_or("DEFAULT_CELERY_CONFIG")
-           .ends_with("DEFAULT_CELERY_CONFIG")) {
-    throw Failure("etesian does not support [celery] celery_config_options",
-                  "remove it; [celery_broker_transport_options] is passed on");
+  Json& tls = options["tls"] = {{"ca_certs", settings.text("celery", "ssl_cacert")}};
+  if (!settings.flag("celery", "ssl_mutual_tls")) return options;
+  const std::string certificate = settings.text("celery", "ssl_cert"), key = settings.text("celery", "ssl_key");
+  if (certificate.empty() || key.empty()) {
+    throw Failure("[celery] ssl_active needs both ssl_cert and ssl_key", "set both, or set ssl_mutual_tls to False");
   }
-  return {{"broker_url", *url}, {"transport_options", settings.section("celery_broker_transport_options")}};
+  tls.update({{"certfile", certificate}, {"keyfile", key}});
+  return options;
 }
 
 }  // namespace etesian

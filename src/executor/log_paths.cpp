@@ -1,16 +1,16 @@
 #include "executor/log_paths.hpp"
 
 #include "base/text.hpp"
+#include "config/log_names.hpp"
 
 namespace etesian {
 namespace {
 
 /// One name in a path, whatever the id holds and however long it is.
 std::string segment(std::string_view label, const std::string& id) {
-  std::string name = fmt::format("{}={}", label, id);
-  constexpr size_t longest_name = 255;
-  if (name.size() <= longest_name && id.find('/') == std::string::npos) return name;
-  return fmt::format("{}={}", label, digest(id));
+  std::string name = fmt::format("{}=", label);
+  append_id(name, id);
+  return name;
 }
 
 }  // namespace
@@ -20,9 +20,12 @@ Path run_log_folder(const Settings& settings, const RunKey& run) {
 }
 
 Path task_log(const Settings& settings, const TaskInstance& task, int try_number) {
-  Path folder = run_log_folder(settings, {task.dag_id, task.run_id}) / segment("task_id", task.task_id);
-  if (task.map_index >= 0) folder /= fmt::format("map_index={}", task.map_index);
-  return folder / fmt::format("attempt={}.log", try_number);
+  const std::optional<std::string> name =
+      log_name(settings.text("logging", "log_filename_template"),
+               {task.dag_id, task.run_id, task.task_id, task.map_index, try_number});
+  if (!name)
+    throw Failure("etesian does not support this [logging] log_filename_template", "see 'etesian config lint'");
+  return settings.path("logging", "base_log_folder") / *name;
 }
 
 Path call_log(const Settings& settings, const Call& call) {

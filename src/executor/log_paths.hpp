@@ -5,8 +5,9 @@
 
 namespace etesian {
 
-/// Logs are laid out as Airflow's are: dag_id=D/run_id=R/task_id=T/attempt=N.log.
+/// dag_id=D/run_id=R, which has the logs of callbacks, and by default those of tasks.
 [[nodiscard]] Path run_log_folder(const Settings& settings, const RunKey& run);
+/// Where `[logging] log_filename_template` puts it.
 [[nodiscard]] Path task_log(const Settings& settings, const TaskInstance& task, int try_number);
 /// Every try of a callback appends to one file.
 [[nodiscard]] Path call_log(const Settings& settings, const Call& call);

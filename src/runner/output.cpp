@@ -2,9 +2,35 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
+
+#include "config/known_settings.hpp"
+
 namespace etesian {
+namespace {
+
+/// Without a mode, the umask decides.
+struct LogModes {
+  std::optional<int> file, folder;
+};
+
+LogModes& log_modes() {
+  static LogModes modes;
+  return modes;
+}
+
+/// If this fails, opening the log says why.
+void make_log_folder(const Path& folder) {
+  if (access(folder.c_str(), F_OK) == 0 || errno != ENOENT || !folder.has_relative_path()) return;
+  make_log_folder(folder.parent_path());
+  const std::optional<int> mode = log_modes().folder;
+  if (mkdir(folder.c_str(), mode.value_or(0777)) == 0 && mode) chmod(folder.c_str(), *mode);
+}
+
+}  // namespace
 
 std::string log_line(std::string_view level, std::string_view text) {
   const Instant now = clock_now();
@@ -17,11 +43,17 @@ void announce(std::string_view level, std::string_view text) {
   std::ignore = write_all(STDOUT_FILENO, log_line(level, text));
 }
 
+void set_log_modes(const Settings& settings) {
+  log_modes() = {parse_mode(settings.text("logging", "file_task_handler_new_file_permissions")),
+                 parse_mode(settings.text("logging", "file_task_handler_new_folder_permissions"))};
+}
+
 Descriptor open_log(const Path& file) {
-  // If this fails, opening says why.
-  std::error_code ignored;
-  create_directories(file.parent_path(), ignored);
-  return open_file(file, O_WRONLY | O_CREAT | O_APPEND);
+  make_log_folder(file.parent_path());
+  const std::optional<int> mode = log_modes().file;
+  Descriptor log = open_file(file, O_WRONLY | O_CREAT | O_APPEND, mode.value_or(0666));
+  if (mode) fchmod(log.get(), *mode);
+  return log;
 }
 
 void append_to_log(const Path& file, std::string_view text) {

@@ -11,6 +11,10 @@ namespace etesian {
 /// Prints a line of the service's own log.
 void announce(std::string_view level, std::string_view text);
 
+/// Gives the logs that this process makes from now on the permissions that the settings ask for, whatever the umask.
+/// Call it before any thread starts.
+void set_log_modes(const Settings& settings);
+
 /// Opens a log to append to, making its folders. Throws a Failure if it cannot.
 [[nodiscard]] Descriptor open_log(const Path& file);
 

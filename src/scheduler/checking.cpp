@@ -69,8 +69,9 @@ Settings settings_for_check(const Settings& settings, const Path& dags_folder, c
   return Settings(std::move(environment));
 }
 
-/// False if the home has no database yet.
+/// False if the home has no database yet, or one that is refused.
 bool borrow_from_home(Store& scratch, const Settings& settings) {
+  if (settings.database_refusal()) return false;
   if (const auto url = postgres_url(settings)) {
     return borrow_definitions(scratch, ServerAddress{*url, settings.text("etesian", "database_schema")});
   }

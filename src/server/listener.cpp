@@ -49,9 +49,23 @@ std::string head_of(const Response& response, std::string_view framing) {
   return head + (may_be_kept ? "\r\n" : "Cache-Control: no-store\r\n\r\n");
 }
 
+void verify_clients(asio::ssl::context& context, const std::string& authorities, bool is_required) {
+  NetError error;
+  context.load_verify_file(authorities, error);
+  if (error) {
+    throw Failure(fmt::format("cannot use '{}' as [api] ssl_ca_file: {}", authorities, error.message()),
+                  "[api] ssl_cert_reqs needs a PEM file of those who sign clients' certificates");
+  }
+  context.set_verify_mode(asio::ssl::verify_peer | (is_required ? asio::ssl::verify_fail_if_no_peer_cert : 0));
+  // Without one, OpenSSL drops a client that resumes its session.
+  constexpr unsigned char session_context[] = "etesian";
+  SSL_CTX_set_session_id_context(context.native_handle(), session_context, sizeof session_context);
+}
+
 std::optional<asio::ssl::context> tls_context(const Settings& settings) {
   const std::string certificate = settings.text("api", "ssl_cert"), key = settings.text("api", "ssl_key");
-  if (certificate.empty() && key.empty()) return std::nullopt;
+  const std::string of_clients = settings.text("api", "ssl_cert_reqs");
+  if (certificate.empty() && key.empty() && of_clients == "none") return std::nullopt;
   if (certificate.empty() || key.empty())
     throw Failure("TLS needs both [api] ssl_cert and ssl_key", "set both, or neither");
   asio::ssl::context context(asio::ssl::context::tls_server);
@@ -67,6 +81,7 @@ std::optional<asio::ssl::context> tls_context(const Settings& settings) {
     throw Failure(fmt::format("cannot use {} as [api] ssl_key: {}", key, error.message()),
                   "give the certificate's key, as a PEM file with no passphrase");
   }
+  if (of_clients != "none") verify_clients(context, settings.text("api", "ssl_ca_file"), of_clients == "required");
   return context;
 }
 

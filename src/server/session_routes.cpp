@@ -1,13 +1,25 @@
+#include <algorithm>
+
 #include "server/guard.hpp"
 #include "server/shapes.hpp"
 
 namespace etesian::api {
 namespace {
 
+long long token_seconds(const Settings& settings) { return settings.integer("api_auth", "jwt_expiration_time"); }
+
+long long session_seconds(const Settings& settings) {
+  long long seconds = token_seconds(settings);
+  for (const char* key : {"session_lifetime_minutes", "session_max_lifetime_minutes"}) {
+    if (const long long minutes = settings.integer("fab", key); minutes > 0) seconds = std::min(seconds, 60 * minutes);
+  }
+  return seconds;
+}
+
 /// Fills in the exchange's user and token, or throws.
-void sign_in(Exchange& in) {
+void sign_in(Exchange& in, long long seconds) {
   in.user = require_password(in, in.body.at("username"), in.body.at("password"));
-  const std::chrono::seconds lifetime(in.settings().integer("api_auth", "jwt_expiration_time"));
+  const std::chrono::seconds lifetime(seconds);
   Transaction transaction(in.database());
   in.token = issue_token(in.database(), in.user.username, clock_now() + lifetime);
   log_sign_in(in, "login", in.user.username);
@@ -15,16 +27,19 @@ void sign_in(Exchange& in) {
 }
 
 Response with_cookie(const Exchange& in, Response response, const std::string& token, long long seconds) {
-  const bool is_secure =
-      !in.settings().text("api", "ssl_cert").empty() || in.settings().text("api", "base_url").starts_with("https:");
+  const Settings& settings = in.settings();
+  const bool is_secure = settings.flag("fab", "cookie_secure") || !settings.text("api", "ssl_cert").empty() ||
+                         settings.text("api", "base_url").starts_with("https:");
+  const std::string same_site = settings.text("fab", "cookie_samesite");
   response.headers.emplace_back(
-      "Set-Cookie", fmt::format("{}={}; Path={}/; Max-Age={}; HttpOnly; SameSite=Lax{}", session_cookie, token,
-                                in.base_path(), seconds, is_secure ? "; Secure" : ""));
+      "Set-Cookie",
+      fmt::format("{}={}; Path={}/; Max-Age={}; HttpOnly; SameSite={}{}", session_cookie, token, in.base_path(),
+                  seconds, same_site.empty() ? "Lax" : same_site, is_secure ? "; Secure" : ""));
   return response;
 }
 
 Response create_token(Exchange& in) {
-  sign_in(in);
+  sign_in(in, token_seconds(in.settings()));
   return json_response({{"access_token", in.token}}, 201);
 }
 
@@ -42,8 +57,9 @@ Response create_session(Exchange& in) {
   if (!in.request.header("content-type").starts_with("application/json")) {
     throw HttpError(415, "send the body as application/json");
   }
-  sign_in(in);
-  return with_cookie(in, get_session(in), in.token, in.settings().integer("api_auth", "jwt_expiration_time"));
+  const long long seconds = session_seconds(in.settings());
+  sign_in(in, seconds);
+  return with_cookie(in, get_session(in), in.token, seconds);
 }
 
 Response delete_session(Exchange& in) {

@@ -229,6 +229,10 @@ class DocumentBuilder {
     for (const char* shown : {"params", "doc", "doc_json", "doc_yaml", "doc_rst"}) {
       given.take(shown);
     }
+    // Python refuses these, even in default_args.
+    for (const char* name : {"render_template_as_native_obj", "retry_policy"}) {
+      if (given.take(name) != nullptr) given.leave_to_python(name);
+    }
     given.require_all_taken(keys_of(started.native_class));
     return json;
   }

@@ -99,7 +99,7 @@ def test_config_shows_what_is_in_force(home):
 
 
 def test_a_setting_that_would_change_results_stops_the_command(home):
-    result = home.run("db", "migrate", env={"AIRFLOW__LINEAGE__BACKEND": "our.Lineage"}, status=1)
+    result = home.run("scheduler", env={"AIRFLOW__LINEAGE__BACKEND": "our.Lineage"}, status=1)
     assert "[lineage] backend (AIRFLOW__LINEAGE__BACKEND) is 'our.Lineage'" in result.stderr
     assert not (home.path / "etesian.db").exists()
 

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
+#include "config/known_settings.hpp"
+#include "config/log_names.hpp"
 
 namespace etesian {
 namespace {
@@ -24,7 +26,9 @@ class SettingsTest : public ::testing::Test {
 
   std::string complaint(std::string_view file, Environment environment = {}) {
     try {
-      (void)read(file, std::move(environment)).find("team", "key");
+      const Settings settings = read(file, std::move(environment));
+      settings.require_support(Use::Server);
+      (void)settings.find("team", "key");
     } catch (const Failure& failure) {
       return to_string(failure.diagnostic());
     }
@@ -137,6 +141,41 @@ TEST_F(SettingsTest, WhatWouldChangeResultsIsRefusedAllAtOnce) {
   EXPECT_THAT(complaint("[dag_processor]\ndag_bundle_config_list = [{\"classpath\": \"Git\"}]"), HasSubstr("bundles"));
   EXPECT_EQ(complaint("[core]\nexecutor = KubernetesExecutor", {{"AIRFLOW__CORE__EXECUTOR", "LocalExecutor"}}),
             "accepted");
+}
+
+TEST_F(SettingsTest, ABadNumberFailsWhoeverReadsIt) {
+  const Settings settings = read("[core]\nparallelism = 0");
+  settings.require_support(Use::DagsFolder);
+  EXPECT_THROW((void)settings.integer("core", "parallelism"), Failure);
+}
+
+TEST_F(SettingsTest, TheTableHasEachNameOnce) {
+  std::set<std::pair<std::string_view, std::string>> names;
+  const auto add = [&](std::string_view section, std::string_view key) {
+    EXPECT_TRUE(names.emplace(section, key).second || key == "load_examples") << section << ' ' << key;
+  };
+  for (const KnownSetting& setting : known_settings()) add(setting.section, setting.key);
+  for (const InertSettings& group : inert_settings()) {
+    for (const std::string& key : split(group.keys, ' ')) add(group.section, key);
+  }
+  for (const Renaming& renaming : renamed_settings()) add(renaming.earlier.section, renaming.earlier.key);
+  for (const auto& [later, earlier] : renamed_settings()) {
+    EXPECT_TRUE(names.contains({later.section, std::string(later.key)})) << later.key;
+  }
+}
+
+TEST(LogNames, ATemplateGivesEachTryAFileUnderTheFolder) {
+  const std::string pattern =
+      "{{ti.dag_id}}/{{ ti.run_id }}/{{ ti.task_id }}{% if ti.map_index >= 0 %}-{{ ti.map_index }}{% endif %}"
+      ".{{ try_number|default(ti.try_number) }}";
+  EXPECT_TRUE(names_each_log(pattern));
+  EXPECT_EQ(log_name(pattern, {"d", "r", "t", -1, 2}), "d/r/t.2");
+  EXPECT_EQ(log_name(pattern, {"d", "r", "t", 0, 1}), "d/r/t-0.1");
+  EXPECT_EQ(log_name(pattern, {"..", "../r", "t"}), digest("..") + "/" + digest("../r") + "/t.1");
+  for (const std::string& bad : {"/" + pattern, "../" + pattern, pattern + "{{ ts }}", pattern + "{", pattern + "{{",
+                                 std::string("{{ ti.dag_id }}/{{ ti.task_id }}/{{ try_number }}.log")}) {
+    EXPECT_FALSE(names_each_log(bad)) << bad;
+  }
 }
 
 TEST_F(SettingsTest, TheValuesOfAGeneratedFileAreAccepted) {

@@ -1,0 +1,46 @@
+#include "cli/setting_uses.hpp"
+
+#include <string_view>
+#include <utility>
+
+#include "config/known_settings.hpp"
+#include "runner/output.hpp"
+
+namespace etesian::cli {
+namespace {
+
+Use use_of(const Command& command, const Invocation& in) {
+  if (command.name == "check") return in.has("path") ? Use::DagFiles : Use::DagsFolder;
+  if (command.name == "dags test") return in.has("--use-executor") ? Use::Service : Use::Tasks;
+  constexpr std::pair<std::string_view, Use> uses[] = {
+      {"python", Use::Any},
+      {"config get-value", Use::Any},
+      {"config lint", Use::Server},
+      {"config list", Use::Any},
+      // These two work for another command, which has been checked.
+      {"runner", Use::Any},
+      {"task-api", Use::Any},
+      {"tasks render", Use::Tasks},
+      {"tasks test", Use::Tasks},
+      {"dags backfill", Use::Service},
+      {"scheduler", Use::Service},
+      {"celery worker", Use::Celery},
+      {"api-server", Use::Server},
+      {"standalone", Use::Server},
+  };
+  for (const auto& [name, use] : uses) {
+    if (name == command.name) return use;
+  }
+  return Use::Home;
+}
+
+}  // namespace
+
+void apply_settings(const Command& command, const Invocation& in) {
+  // These work whatever airflow.cfg holds.
+  if (command.name == "version" || command.name == "config describe") return;
+  in.settings().require_support(use_of(command, in));
+  set_log_modes(in.settings());
+}
+
+}  // namespace etesian::cli
