@@ -207,7 +207,6 @@ def test_an_unknown_arguments_value_is_not_repeated(folder):
         ("default_args={'email': 'a@example.com', 'email_on_failure': False, 'email_on_retry': False}", []),
         ("default_args={'email_on_failure': True}", []),
         ("default_args={'catchup': False}", ["catchup in default_args has no effect"]),
-        ("access_control={'role': {'can_read'}}", ["not enforced"]),
     ],
 )
 def test_warnings(folder, dag, words):

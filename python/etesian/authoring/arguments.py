@@ -106,7 +106,7 @@ TASK_CONVERSIONS: dict[str, Conversion] = {
     "max_active_tis_per_dagrun": at_least(0, optional=True),
     "depends_on_past": flag,
     "wait_for_downstream": flag,
-    "retry_exponential_backoff": flag,
+    "retry_exponential_backoff": lambda value: value if isinstance(value, (int, float)) else flag(value),
     "do_xcom_push": flag,
     "executor_config": lambda value: value or {},
     "inlets": as_list,

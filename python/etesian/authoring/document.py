@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import arguments, assets, facts, forms, lateness, settings, skip_tests
+from etesian.authoring import arguments, assets, facts, forms, lateness, refusals, settings, skip_tests
 from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.timetables import iso, zone_name
 from etesian.authoring.values import ResolveMixin, as_list, template_values
@@ -138,7 +138,7 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "trigger_rule": str(task.trigger_rule),
         "retries": task.retries,
         "retry_delay": _seconds(task.retry_delay) or 0,
-        "retry_backoff": task.retry_exponential_backoff,
+        "retry_backoff": bool(task.retry_exponential_backoff),
         "max_retry_delay": _seconds(task.max_retry_delay),
         # Airflow takes a timeout of zero for none.
         "timeout": _seconds(task.execution_timeout) or None,
@@ -227,6 +227,8 @@ def _native_form(task: BaseOperator) -> dict[str, Any] | None:
         return None
     if form["kind"] == "empty":
         return form
+    if refusals.of_running(task):
+        return None
     if task.expansion or (variable_policies and form["kind"] == "bash"):
         return None
     dag = task.dag

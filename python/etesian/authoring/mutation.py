@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring.errors import Diagnostic, Unsupported, diagnostic
+from etesian.authoring.refusals import executor_in_use
 
 if TYPE_CHECKING:
     from etesian.authoring.operator import BaseOperator
@@ -33,15 +35,28 @@ class _Instance:
         vars(self)[name] = value
 
 
-def mutate(hook: Callable[[Any], object], task: BaseOperator) -> Iterator[Diagnostic]:
+class _Run:
+    """Stands for the run that Airflow 3.3 passes too. With None, the hook would pass over its rules for runs."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise Unsupported(
+            f"task_instance_mutation_hook cannot read dag_run.{name}: it is called when the DAG loads", _FIX
+        )
+
+
+def mutate(hook: Callable[..., object], task: BaseOperator) -> Iterator[Diagnostic]:
     """Gives the task what the hook gives its first try."""
     first, *later = (_Instance(task, number) for number in range(1, min(task.retries, 100) + 2))
+    run = {"dag_run": _Run()} if "dag_run" in inspect.signature(hook).parameters else {}
     for instance in (first, *later):
-        hook(instance)
+        hook(instance, **run)
     for name in _CHANGEABLE:
         if any(getattr(instance, name) != getattr(first, name) for instance in later):
             cause = f"task_instance_mutation_hook gives the retries of {task.task_id!r} another {name}"
-            if name.startswith("pool"):
+            # A priority only orders ready tasks, and without workers a queue chooses nothing.
+            if name != "priority_weight" and (name != "queue" or executor_in_use() == "CeleryExecutor"):
                 raise Unsupported(f"{cause}, which is not supported", _FIX, task._defined_at)
             yield diagnostic(task._defined_at, f"{cause}, but they keep the first try's")
         if getattr(first, name) != getattr(task, name):

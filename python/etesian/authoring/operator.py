@@ -10,7 +10,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import settings, skip_tests
+from etesian.authoring import refusals, settings, skip_tests
 from etesian.authoring.arguments import TASK_CONVERSIONS, converted
 from etesian.authoring.by_hand import TaskByHand
 from etesian.authoring.defaults import BaseOperatorMeta, argument_names, refuse_nested_execute
@@ -62,6 +62,8 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     _is_mapped_over = False
     # For the operator of one instance of a mapped task: that task.
     _stands_for: BaseOperator | None = None
+    # What default_args has of refusals.NEWER_ARGUMENTS.
+    _newer_defaults: Mapping[str, Any] = {}
 
     task_id: str
     owner: str
@@ -70,7 +72,7 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     email_on_failure: bool
     retries: int
     retry_delay: timedelta
-    retry_exponential_backoff: bool
+    retry_exponential_backoff: float
     max_retry_delay: timedelta | None
     start_date: datetime | None
     end_date: datetime | None
@@ -126,7 +128,7 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
         email_on_failure: bool | ArgNotSet = NOTSET,
         retries: int | ArgNotSet | None = NOTSET,
         retry_delay: timedelta | float | ArgNotSet = NOTSET,
-        retry_exponential_backoff: bool = False,
+        retry_exponential_backoff: float = False,
         max_retry_delay: timedelta | float | None = None,
         start_date: datetime | None = None,
         end_date: datetime | None = None,
@@ -211,6 +213,9 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
             upstream_task_ids=set(),
             downstream_task_ids=set(),
         )
+        defaults = default_args or {}
+        if newer := {name: defaults[name] for name in refusals.NEWER_ARGUMENTS if defaults.get(name) is not None}:
+            given["_newer_defaults"] = newer
         vars(self).update(given)
         super().__init__()
 

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from etesian.authoring import local_settings
 from etesian.authoring.errors import DagError, Diagnostic, Unsupported
 from etesian.authoring.mutation import mutate
 from etesian.exceptions import AirflowClusterPolicyViolation
@@ -53,6 +54,8 @@ _PACKAGED = _entry_points()
 def load_policies() -> list[Any]:
     """The modules that have policies, in the order in which Airflow calls them."""
     local = [importlib.import_module(_MODULE)] if importlib.util.find_spec(_MODULE) else []
+    for module in local:
+        local_settings.refuse_replaced_variables(module)
     modules = [*local, *(entry.load() for entry in _PACKAGED)]
     variable_policies[:] = hooks(modules, "get_airflow_context_vars")
     return modules
@@ -61,11 +64,13 @@ def load_policies() -> list[Any]:
 def hooks(policies: list[Any], *names: str) -> Iterator[Callable[[Any], object]]:
     """Of each module, the function with the first of these names."""
     for module in policies:
-        yield from [hook for name in names if callable(hook := getattr(module, name, None))][:1]
+        yield from [hook for name in names if callable(hook := local_settings.exported(module, name))][:1]
 
 
 def apply_policies(policies: list[Any], dag: DAG) -> list[Diagnostic]:
     """Returns warnings."""
+    for timeout_of in hooks(policies, "get_dagbag_import_timeout"):
+        local_settings.refuse_own_import_timeout(timeout_of, dag.fileloc, dag._defined_at)
     for dag_policy in hooks(policies, "dag_policy"):
         _apply(dag_policy, dag, f"DAG {dag.dag_id!r}")
     # Airflow 1.10 calls it `policy`.

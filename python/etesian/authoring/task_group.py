@@ -36,6 +36,7 @@ class TaskGroup(DAGNode):
         ui_fgcolor: str = "#000",
         add_suffix_on_collision: bool = False,
         group_display_name: str = "",
+        doc_md: str | None = None,
     ) -> None:
         if group_id is not None:
             parent_group = parent_group or TaskGroupContext.get_current(dag)
@@ -53,6 +54,7 @@ class TaskGroup(DAGNode):
             **snapshot(dict(default_args or {})),
         }
         self.tooltip = tooltip
+        self.doc_md = doc_md
         self.ui_color = ui_color
         self.ui_fgcolor = ui_fgcolor
         self.group_display_name = group_display_name

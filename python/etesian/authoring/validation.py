@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import pwd
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from etesian.authoring import lateness, settings
-from etesian.authoring.errors import DagError, Diagnostic, Unsupported, diagnostic
+from etesian.authoring import lateness, refusals
+from etesian.authoring.errors import DagError, Diagnostic, diagnostic
 from etesian.exceptions import ParamValidationError
 from etesian.states import TriggerRule
 
@@ -44,6 +42,7 @@ def validate(dag: DAG) -> None:
 
 def _dag_faults(dag: DAG) -> Iterator[DagError]:
     yield from lateness.faults(dag)
+    yield from refusals.of_dag(dag)
     if any(not isinstance(tag, str) or len(tag) > _LONGEST_TAG for tag in dag.tags):
         yield DagError(f"a tag has to be a string of at most {_LONGEST_TAG} characters")
     timetable = dag.timetable
@@ -61,12 +60,7 @@ def _dag_faults(dag: DAG) -> Iterator[DagError]:
 def _task_faults(task: BaseOperator) -> Iterator[DagError]:
     if task.sla is not None and not isinstance(task.sla, timedelta):
         yield DagError(f"sla has to be a timedelta, not {task.sla!r}")
-    if task.run_as_user and task.run_as_user != pwd.getpwuid(os.geteuid()).pw_name:
-        yield Unsupported(f"run_as_user={task.run_as_user!r} is not supported", "use `sudo -u` in the task's command")
-    if task.executor:
-        in_use = (settings.text("core", "executor") or "LocalExecutor").rpartition(".")[2]
-        if task.executor.rpartition(".")[2] != in_use:
-            yield Unsupported(f"executor={task.executor!r} is not supported", f"remove it: every task runs on {in_use}")
+    yield from refusals.of_task(task)
     if task.expansion and task.trigger_rule == TriggerRule.ALWAYS and any(task.expansion.producers()):
         yield DagError("it is mapped over a task's result, so it cannot have the trigger rule always", "use all_done")
     if task.is_setup and task.is_teardown:
@@ -81,8 +75,6 @@ def _task_faults(task: BaseOperator) -> Iterator[DagError]:
 
 
 def warnings_for(dag: DAG) -> Iterator[Diagnostic]:
-    if dag.access_control:
-        yield diagnostic(dag._defined_at, f"access_control of {dag.dag_id!r} is not enforced: etesian has no roles")
     yield from lateness.warnings_for(dag)
     for name in (name for name in (*_DAG_ARGUMENTS, "schedule_interval") if name in dag.default_args):
         cause = f"{name} in default_args has no effect on {dag.dag_id!r}"

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import ssl
 import sys
 import threading
 from collections.abc import Iterator
@@ -37,12 +38,22 @@ def _typed(text: str) -> object:
         return text
 
 
+def _tls_options(options: dict[str, Any]) -> dict[str, object] | None:
+    """Redis's client and RabbitMQ's have different names for the same options."""
+    if "tls" not in options:
+        return None
+    prefix = "" if options["broker_url"].startswith("amqp") else "ssl_"
+    given = {name: path for name, path in options["tls"].items() if path} | {"cert_reqs": ssl.CERT_REQUIRED}
+    return {prefix + name: value for name, value in given.items()}
+
+
 def make_app(options: dict[str, Any]) -> Celery:
     app = Celery("etesian", broker=options["broker_url"])
     transport = {name: _typed(text) for name, text in (options["transport_options"] or {}).items()}
     app.conf.update(
         # Without the timeouts, a broker that is cut off would hang us for good.
         broker_transport_options={"socket_connect_timeout": 3, "socket_timeout": 10, **transport},
+        broker_use_ssl=_tls_options(options),
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         # A busy worker must not hold messages that an idle one could take. One that comes twice is claimed once.

@@ -135,7 +135,8 @@ class TaskInstance:
 
     @property
     def hostname(self) -> str:
-        return os.uname().nodename
+        chosen = conf.getimport("core", "hostname_callable", fallback=None)
+        return str(chosen()) if chosen else os.uname().nodename
 
     @property
     def test_mode(self) -> bool:

@@ -117,22 +117,31 @@ def _tls_context() -> ssl.SSLContext | None:
     return ssl.create_default_context() if choice == "default" else None
 
 
-def _deliver(message: EmailMessage, sender: str, recipients: list[str], conn_id: str) -> None:
+def _connect(encrypted: bool, tls: ssl.SSLContext | None) -> smtplib.SMTP:
+    """As in Airflow, only a server that hangs up before its greeting is tried again, so no mail goes twice."""
     host = conf.get("smtp", "smtp_host", fallback="localhost")
     port = conf.getint("smtp", "smtp_port", fallback=25)
     limit = conf.getint("smtp", "smtp_timeout", fallback=30)
+
+    def connect() -> smtplib.SMTP:
+        if encrypted:
+            return smtplib.SMTP_SSL(host, port, timeout=limit, context=tls)
+        return smtplib.SMTP(host, port, timeout=limit)
+
+    for _ in range(conf.getint("smtp", "smtp_retry_limit", fallback=5)):
+        with contextlib.suppress(smtplib.SMTPServerDisconnected):
+            return connect()
+    return connect()
+
+
+def _deliver(message: EmailMessage, sender: str, recipients: list[str], conn_id: str) -> None:
     user, password = (conf.get("smtp", key, fallback=None) for key in ("smtp_user", "smtp_password"))
     with contextlib.suppress(AirflowNotFoundException):
         connection = Connection.get(conn_id)
         user, password = connection.login or user, connection.password or password
     tls = _tls_context()
     encrypted = conf.getboolean("smtp", "smtp_ssl", fallback=False)
-    server = (
-        smtplib.SMTP_SSL(host, port, timeout=limit, context=tls)
-        if encrypted
-        else smtplib.SMTP(host, port, timeout=limit)
-    )
-    with server:
+    with _connect(encrypted, tls) as server:
         if not encrypted and conf.getboolean("smtp", "smtp_starttls", fallback=True):
             server.starttls(context=tls)
         if user and password:

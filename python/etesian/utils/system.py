@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from etesian.exceptions import AirflowException
+from etesian.runtime.configuration import conf
 
 
 def get_hostname() -> str:
-    return socket.getfqdn()
+    chosen = conf.getimport("core", "hostname_callable", fallback=None)
+    return str((chosen or socket.getfqdn)())
 
 
 def get_host_ip_address() -> str:
-    return socket.gethostbyname(get_hostname())
+    return socket.gethostbyname(socket.getfqdn())
 
 
 def get_fqdn(hostname_or_ip: str | None = None) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 
 from etesian import dialect as dialects
 from etesian import exceptions
-from etesian.authoring import mapping
+from etesian.authoring import mapping, refusals
 from etesian.authoring.assets import references
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.params import ParamsDict, process_params
@@ -100,6 +100,7 @@ class Attempt:
             for name in templating.field_names(self.ti.task):
                 log.info("Dry run. %s: %s", name, getattr(self.ti.task, name))
             return
+        self._refuse_what_an_executor_would_drop()
         in_document = references(self._defined_task.outlets)
         is_fresh = not self.ti.job.get("resume")
         rendered.report_fields(self.ti)
@@ -125,6 +126,12 @@ class Attempt:
             self._after_execute(context, result)
         if (at_end := references(self.ti.task.outlets)) != in_document:
             self._changed_outlets = at_end
+
+    def _refuse_what_an_executor_would_drop(self) -> None:
+        job = self.ti.job
+        is_test = job.get("test_mode") or job.get("in_process") or job.get("run", {}).get("is_test")
+        if not is_test and (refused := refusals.of_running(self.ti.task)):
+            raise exceptions.AirflowFailException(f"{refused}: {refused.fix}")
 
     def _call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """A step that yields Metadata is a generator, which does nothing until it is run."""

@@ -9,6 +9,7 @@ import typing
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
+from etesian.authoring import refusals
 from etesian.authoring.facts import code_reading
 from etesian.authoring.facts.sources import argument, is_users, lineage, overrides
 
@@ -22,6 +23,8 @@ def of_task(task: BaseOperator) -> dict[str, Any]:
     kind = task.operator_class
     if refusal := getattr(kind, "_refusal", None):
         return {"unsupported": [{"cause": refusal[0], "fix": refusal[1], "is_certain": True}]}
+    if refused := refusals.of_running(task):
+        return {"unsupported": [{"cause": str(refused), "fix": refused.fix, "is_certain": True}]}
     function = argument(task, "python_callable")
     is_method = function is None
     if is_method:

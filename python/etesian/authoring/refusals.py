@@ -1,0 +1,76 @@
+"""Arguments of Airflow's that etesian would not honour. tests/providers checks that none is missing here."""
+
+from __future__ import annotations
+
+import os
+import pwd
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from etesian.authoring import settings
+from etesian.authoring.defaults import foreign_argument_names
+from etesian.authoring.errors import Unsupported
+
+if TYPE_CHECKING:
+    from etesian.authoring.dag import DAG
+    from etesian.authoring.operator import BaseOperator
+
+# Airflow 3.2 added them. BaseOperator refuses them as unknown, but in default_args nothing else would notice them.
+NEWER_ARGUMENTS = ("render_template_as_native_obj", "retry_policy")
+
+
+def of_dag(dag: DAG) -> Iterator[Unsupported]:
+    """What keeps a DAG from loading."""
+    if _says_something(dag.access_control):
+        yield Unsupported(
+            "access_control is not supported: every role reaches every DAG",
+            "if that is acceptable, remove it, or set dag.access_control = None in a dag_policy",
+        )
+
+
+def of_task(task: BaseOperator) -> Iterator[Unsupported]:
+    """What keeps a task's DAG from loading."""
+    if task.run_as_user and task.run_as_user != pwd.getpwuid(os.geteuid()).pw_name:
+        yield Unsupported(f"run_as_user={task.run_as_user!r} is not supported", "use `sudo -u` in the task's command")
+    if task.executor and task.executor.rpartition(".")[2] != (in_use := executor_in_use()):
+        yield Unsupported(f"executor={task.executor!r} is not supported", f"remove it: every task runs on {in_use}")
+    # Airflow 2 reads any number as a flag, and knows none of the newer arguments.
+    factor = task.retry_exponential_backoff
+    if not isinstance(factor, bool) and factor not in (0, 2) and task.dag.dialect == 3:
+        yield Unsupported(
+            f"retry_exponential_backoff={factor!r} is not supported", "use True, which doubles the delay, or False"
+        )
+    for name, value in task._newer_defaults.items():
+        is_honoured = name in foreign_argument_names(task.operator_class) or value == getattr(task.dag, name, None)
+        if not is_honoured and task.dag.dialect == 3:
+            fix = "raise AirflowFailException where no retry should follow"
+            yield Unsupported(
+                f"{name} in default_args is not supported", fix if name == "retry_policy" else "pass it to DAG() itself"
+            )
+
+
+def of_running(task: BaseOperator) -> Unsupported | None:
+    """What fails this task alone, before it does anything. The test commands use no executor, and so do run it."""
+    if not _says_something(task.executor_config) or _reaches_no_executor(task):
+        return None
+    return Unsupported(
+        "executor_config is not supported, so the task fails instead of running without it",
+        "remove it, or clear it in a task_policy; to run in a pod, use KubernetesPodOperator",
+    )
+
+
+def executor_in_use() -> str:
+    return (settings.text("core", "executor") or "LocalExecutor").rpartition(".")[2]
+
+
+def _reaches_no_executor(task: BaseOperator) -> bool:
+    from etesian.operators.empty import EmptyOperator
+
+    return issubclass(task.operator_class, EmptyOperator) and task.operator_class.execute is EmptyOperator.execute
+
+
+def _says_something(value: Any) -> bool:
+    """False for `{}`, and for the likes of `{"KubernetesExecutor": {}}`."""
+    if isinstance(value, Mapping):
+        return any(map(_says_something, value.values()))
+    return value is not None and value not in ([], (), set())
