@@ -1,4 +1,4 @@
-"""Reads an Airflow 2.11 or 3.1 database for `etesian db import-airflow`, in one read-only transaction.
+"""Reads an Airflow 2.11 or 3 database for `etesian db import-airflow`, in one read-only transaction.
 
 It is Python because Airflow's formats are: pickles and Fernet tokens. The engine's order comes on descriptor 3, and
 records go back there as JSON lines.
@@ -13,10 +13,13 @@ import socket
 import sqlite3
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import Any, NoReturn
 
 Row = dict[str, Any]
+
+# Airflow's newer run types and task states, and ours that mean the same to the scheduler.
+_RUN_TYPES = {"operator_triggered": "manual", "asset_materialization": "manual"}
+_TASK_STATES = {"awaiting_input": "deferred"}
 
 
 class Refusal(Exception):
@@ -51,17 +54,15 @@ def _instant(value: datetime | str | None) -> str | None:
 
 
 class Source:
-    def __init__(self, url: str, fernet_keys: str | None) -> None:
+    def __init__(self, database: Row, fernet_keys: str | None) -> None:
         self._keys = [key.strip() for key in (fernet_keys or "").split(",") if key.strip()]
         self._connection: Any
-        if match := re.fullmatch(r"sqlite(?:\+\w+)?:///([^?]+).*", url):
+        if "sqlite_uri" in database:
             self._errors: type[Exception] = sqlite3.Error
             self._mark = "?"
-            if not Path(match[1]).is_file():
-                raise Refusal(f"there is no file {match[1]}", "an absolute path follows four slashes: sqlite:////")
-            self._connection = sqlite3.connect(Path(match[1]).absolute().as_uri() + "?mode=ro", uri=True)
+            self._connection = sqlite3.connect(database["sqlite_uri"], uri=True)
             self._connection.execute("BEGIN")
-        elif match := re.fullmatch(r"postgres(?:ql)?(?:\+\w+)?(://.*)", url):
+        elif match := re.fullmatch(r"postgres(?:ql)?(?:\+\w+)?(://.*)", database["url"]):
             driver = _require("psycopg2")
             self._errors, self._mark = driver.Error, "%s"
             try:
@@ -69,6 +70,8 @@ class Source:
             except driver.OperationalError as error:
                 raise Refusal(f"cannot connect to Airflow's database: {str(error).splitlines()[0]}", "") from error
             self._connection.set_session("REPEATABLE READ", readonly=True)
+            if schema := database["schema"]:
+                self._connection.cursor().execute("SELECT set_config('search_path', quote_ident(%s), false)", [schema])
             # As text, so that numbers stay exact.
             extras = _require("psycopg2.extras")
             extras.register_default_json(self._connection, loads=str)
@@ -82,7 +85,7 @@ class Source:
         try:
             cursor.execute(f"SELECT * FROM {table} WHERE {tests}", list(where.values()))
         except self._errors as error:
-            cause = f"this is no database of Airflow 2.11 or 3.1: {str(error).splitlines()[0]}"
+            cause = f"this is no database of Airflow 2.11 or 3: {str(error).splitlines()[0]}"
             raise Refusal(cause, "upgrade an older one with Airflow's own `db migrate`") from error
         return [dict(zip([column[0] for column in cursor.description], row, strict=True)) for row in cursor]
 
@@ -108,6 +111,7 @@ def _run(source: Source, row: Row) -> Row:
     is_airflow_2 = "execution_date" in row
     logical_date = _instant(row["execution_date" if is_airflow_2 else "logical_date"])
     run = key | _pick(row, "run_type", "state", "data_interval_start", "data_interval_end", "start_date", "end_date")
+    run["run_type"] = _RUN_TYPES.get(run["run_type"], run["run_type"])
     run["logical_date"] = logical_date
     run["run_after"] = _instant(row.get("run_after")) or run["data_interval_end"] or logical_date
     run["created_at"] = _instant(row["queued_at"]) or run["start_date"] or run["run_after"]
@@ -119,9 +123,12 @@ def _run(source: Source, row: Row) -> Row:
         run["conf"] = conf
 
     lengths = {(one["task_id"], one["map_index"]): one["length"] for one in source.rows("task_map", **key)}
-    columns = "task_id", "map_index", "state", "try_number", "max_tries", "start_date", "end_date", "pool", "pool_slots"
+    columns = "task_id", "map_index", "try_number", "max_tries", "start_date", "end_date", "pool", "pool_slots"
     tasks = [
-        key | _pick(task, *columns) | {"length": lengths.get((task["task_id"], task["map_index"]))}
+        key
+        | _pick(task, *columns)
+        | {"state": _TASK_STATES.get(task["state"], task["state"])}
+        | {"length": lengths.get((task["task_id"], task["map_index"]))}
         for task in source.rows("task_instance", **key)
     ]
     xcoms = [
@@ -154,12 +161,14 @@ def records(source: Source, dag_ids: set[str]) -> Iterator[Row]:
             connection[name] = source.secret(row[name], row[flag], f"Connection '{row['conn_id']}'")
         yield {"connection": connection}
     for row in source.rows("dag"):
-        yield {"dag": row["dag_id"], "is_paused": bool(row["is_paused"])}
-        if row["dag_id"] in dag_ids:
-            yield from (_run(source, run) for run in source.rows("dag_run", dag_id=row["dag_id"]))
-            queue = "dataset_dag_run_queue" if "schedule_interval" in row else "asset_dag_run_queue"
-            if source.rows(queue, target_dag_id=row["dag_id"]):
-                yield {"has_queued_assets": row["dag_id"]}
+        dag_id, dialect = row["dag_id"], 2 if "schedule_interval" in row else 3
+        runs = source.rows("dag_run", dag_id=dag_id) if dag_id in dag_ids else []
+        last_run = max((run["id"] for run in runs), default=0)
+        yield {"dag": dag_id, "is_paused": bool(row["is_paused"]), "dialect": dialect, "last_run": last_run}
+        yield from (_run(source, run) for run in runs)
+        queue = "dataset_dag_run_queue" if dialect == 2 else "asset_dag_run_queue"
+        if dag_id in dag_ids and source.rows(queue, target_dag_id=dag_id):
+            yield {"has_queued_assets": dag_id}
     yield {"end": True}
 
 
@@ -169,7 +178,7 @@ def main() -> None:
     with line, line.makefile("rw", encoding="utf-8") as engine:
         order = json.loads(engine.readline())
         try:
-            for record in records(Source(order["url"], order["fernet_key"]), set(order["dag_ids"])):
+            for record in records(Source(order["database"], order["fernet_key"]), set(order["dag_ids"])):
                 print(json.dumps(record), file=engine)
         except Refusal as refusal:
             print(json.dumps({"cause": refusal.args[0], "fix": refusal.args[1]}), file=engine)

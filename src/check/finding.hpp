@@ -33,14 +33,30 @@ enum class Code {
   PoolTooSmall,
   MovingStartDate,
   AmbiguousDialect,
+  UnimportedHistory,
   UnsupportedFeature,
 };
 constexpr auto names_of(Code) {
-  return std::to_array<std::string_view>(
-      {"import-error", "duplicate-dag-id", "unknown-external-dag", "unknown-external-task", "schedule-mismatch",
-       "first-run-deadlock", "cross-dag-cycle", "join-skipped", "short-circuit-overrides-rule", "unknown-xcom-task",
-       "xcom-not-upstream", "unknown-xcom-key", "undefined-template-name", "unused-default-arg", "callback-signature",
-       "pool-too-small", "moving-start-date", "ambiguous-dialect", "unsupported-feature"});
+  return std::to_array<std::string_view>({"import-error",
+                                          "duplicate-dag-id",
+                                          "unknown-external-dag",
+                                          "unknown-external-task",
+                                          "schedule-mismatch",
+                                          "first-run-deadlock",
+                                          "cross-dag-cycle",
+                                          "join-skipped",
+                                          "short-circuit-overrides-rule",
+                                          "unknown-xcom-task",
+                                          "xcom-not-upstream",
+                                          "unknown-xcom-key",
+                                          "undefined-template-name",
+                                          "unused-default-arg",
+                                          "callback-signature",
+                                          "pool-too-small",
+                                          "moving-start-date",
+                                          "ambiguous-dialect",
+                                          "unimported-history",
+                                          "unsupported-feature"});
 }
 
 /// One mistake. `file` and `line` are the call that made the task or the DAG.

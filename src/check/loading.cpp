@@ -1,7 +1,7 @@
 #include "check/checks.hpp"
 
-// import-error, duplicate-dag-id and ambiguous-dialect, and what a load refuses as unsupported. Loading finds these
-// itself.
+// import-error, duplicate-dag-id, ambiguous-dialect and unimported-history, and what a load refuses as unsupported.
+// Loading finds these itself.
 namespace etesian::check {
 namespace {
 

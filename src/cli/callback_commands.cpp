@@ -50,7 +50,7 @@ int retry_callback(const Invocation& in) {
 int print_callback_log(const Invocation& in) {
   Workspace workspace(in.settings());
   const Call call = require_call(workspace.store(), in.text("id"));
-  const Path log = call_log(in.settings(), call);
+  const Path log = find_call_log(in.settings(), call);
   if (LogReader(log).print_more()) return 0;
   throw Failure(call.tries == 0 ? fmt::format("{} has not been called yet", call.name)
                                 : fmt::format("the log {} is not there", log.string()));

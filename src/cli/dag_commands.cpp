@@ -111,6 +111,7 @@ int print_next_executions(const Invocation& in) {
   const Instant now = in.instant("--now").value_or(clock_now());
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.require_dag(in.text("dag_id"));
+  if (dag->schedule_hold) throw Failure(*dag->schedule_hold);
   std::vector<Json> rows;
   const bool is_opaque = dag->timetable->is_opaque();
   if (is_opaque && in.has("--now")) throw UsageError("a custom timetable reads the real clock", "leave out --now");
@@ -149,6 +150,8 @@ int set_paused(const Invocation& in, bool paused) {
   for (const std::string& id : ids) {
     workspace.submit(SetPaused{id, paused});
     rows.push_back({{"dag_id", id}, {"is_paused", paused}});
+    if (const DagPtr dag = workspace.store().dag(id); !paused && dag && dag->schedule_hold)
+      tell(to_string(*dag->schedule_hold, "warning"));
   }
   if (!rows.empty() || wants_data(in)) print_rows(in, rows);
   return 0;

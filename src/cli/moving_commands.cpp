@@ -6,12 +6,15 @@
 #include "cli/common.hpp"
 #include "cli/output.hpp"
 #include "config/database_url.hpp"
+#include "config/shared_home.hpp"
+#include "loader/toolkit.hpp"
 #include "process/channel.hpp"
 #include "process/python.hpp"
 #include "process/spawn.hpp"
 #include "scheduler/airflow_import.hpp"
 #include "scheduler/leadership.hpp"
 #include "scheduler/opening.hpp"
+#include "store/airflow_runs.hpp"
 #include "store/copying.hpp"
 
 namespace etesian::cli {
@@ -54,7 +57,22 @@ int copy_database(const Invocation& in) {
   return 0;
 }
 
+/// As the reader takes it. Without a URL it is the database beside ours.
+Json airflow_database_for(const Invocation& in) {
+  const std::optional<std::string> url = in.has("url") ? in.find("url") : postgres_url(in.settings());
+  const std::optional<Path> file = url ? sqlite_file(*url) : airflow_database_file(in.settings());
+  if (!file) {
+    return {{"url", url}, {"schema", in.has("url") ? "" : in.settings().text("database", "sql_alchemy_schema")}};
+  }
+  if (!is_regular_file(*file)) {
+    throw Failure(fmt::format("there is no file {}", file->string()),
+                  "give Airflow's sql_alchemy_conn; an absolute path follows four slashes: sqlite:////");
+  }
+  return {{"sqlite_uri", read_only_uri(absolute(*file))}};
+}
+
 int import_from_airflow(const Invocation& in) {
+  const Json database = airflow_database_for(in);
   Workspace workspace(in.settings());
   const Names dag_ids = active_dag_ids(workspace);
   Transaction transaction(workspace.store().database());
@@ -76,7 +94,7 @@ int import_from_airflow(const Invocation& in) {
     if (!is_complete) records.take(message);
   };
   channel.send(
-      {{"url", in.text("url")},
+      {{"database", database},
        {"fernet_key", in.has("--fernet-key") ? in.find("--fernet-key") : in.settings().find("core", "fernet_key")},
        {"dag_ids", dag_ids}});
   loop.run_until([&] { return !channel.is_open(); });
@@ -84,8 +102,11 @@ int import_from_airflow(const Invocation& in) {
   waitpid(reader, &status, 0);
   if (!is_complete)
     throw Failure(fmt::format("the reader of Airflow's database {}; nothing was imported", describe_exit(status)));
+  records.finish(in.settings());
   transaction.commit();
   for (const std::string& line : records.summary()) fmt::print("{}\n", line);
+  workspace.toolkit().loader.inputs().airflow_history().refresh();
+  workspace.load_dags();
   return 0;
 }
 
@@ -96,11 +117,12 @@ void add_moving_commands(Commands& commands) {
                       "Copy this home's SQLite database into PostgreSQL",
                       {optional_argument("url", "The PostgreSQL database; [database] sql_alchemy_conn if left out")},
                       copy_database});
-  commands.push_back({"db import-airflow",
-                      "Take over runs, XComs, pools, Variables and Connections from Airflow 2.11 or 3.1",
-                      {argument("url", "Airflow's sql_alchemy_conn; that database is only read"),
-                       option("--fernet-key", "Airflow's key; [core] fernet_key if left out")},
-                      import_from_airflow});
+  commands.push_back(
+      {"db import-airflow",
+       "Take over runs, XComs, pools, Variables and Connections from Airflow 2.11 or 3",
+       {optional_argument("url", "Airflow's sql_alchemy_conn, if it isn't ours; that database is only read"),
+        option("--fernet-key", "Airflow's key; [core] fernet_key if left out")},
+       import_from_airflow});
 }
 
 }  // namespace etesian::cli

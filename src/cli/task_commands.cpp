@@ -197,7 +197,7 @@ int mark_tasks(const Invocation& in) {
 /// Prints a try's log as it grows. Returns the task as it is once that try is over, or can no longer come.
 TaskInstance follow_try(Workspace& workspace, const TaskInstance& followed, int number) {
   const RunKey key{followed.dag_id, followed.run_id};
-  LogReader log(task_log(workspace.settings(), followed, number));
+  LogReader log(find_task_log(workspace.settings(), followed, number));
   while (true) {
     // The state is read first, so that nothing written before the end is missed.
     const std::optional<Run> run = workspace.store().run(key);
@@ -219,7 +219,7 @@ int print_task_log(const Invocation& in) {
       tell(fmt::format("--- try {} ---", ++number));
     }
   }
-  const Path log = task_log(in.settings(), task, number);
+  const Path log = find_task_log(in.settings(), task, number);
   if (in.has("--follow") ? std::filesystem::exists(log) : LogReader(log).print_more()) return 0;
   if (number <= task.try_number) throw Failure(fmt::format("the log {} is not there", log.string()));
   throw Failure(fmt::format("task '{}' of {} has not made try {}; its state is {}", task.task_id, task.run_id, number,

@@ -52,6 +52,10 @@ DagPtr import_for_test(Workspace& workspace, const Invocation& in, const std::op
   DagPtr dag = workspace.import_dag(in.text("dag_id"), file ? file : in.find("--subdir"));
   for (const Diagnostic& warning : workspace.toolkit().loader.file_of(*dag).warnings)
     tell(trim(to_string(warning, "warning")));
+  if (dag->dialect_is_assumed) {
+    tell(fmt::format("note: assuming dialect {} (Airflow {}'s rules), since nothing proves which '{}' is written for",
+                     dag->dialect, dag->dialect, dag->dag_id));
+  }
   return dag;
 }
 

@@ -13,4 +13,12 @@ std::optional<std::string> postgres_url(const Settings& settings) {
   return postgres_url(settings.text("database", "sql_alchemy_conn"));
 }
 
+std::optional<Path> sqlite_file(std::string_view sqlalchemy_url) {
+  const size_t slashes = sqlalchemy_url.find(":///");
+  if (slashes == std::string_view::npos || !sqlalchemy_url.starts_with("sqlite")) return std::nullopt;
+  sqlalchemy_url.remove_prefix(slashes + 4);
+  const Path named = sqlalchemy_url.substr(0, sqlalchemy_url.find('?'));
+  return named.empty() || named == ":memory:" ? std::nullopt : std::optional(named);
+}
+
 }  // namespace etesian

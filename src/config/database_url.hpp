@@ -9,4 +9,7 @@ namespace etesian {
 /// That of `[database] sql_alchemy_conn`.
 [[nodiscard]] std::optional<std::string> postgres_url(const Settings& settings);
 
+/// The file of "sqlite:///airflow.db", as it is written there; nothing for another kind of database, or one in memory.
+[[nodiscard]] std::optional<Path> sqlite_file(std::string_view sqlalchemy_url);
+
 }  // namespace etesian

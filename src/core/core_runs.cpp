@@ -123,7 +123,9 @@ void Core::review_dag(const std::string& dag_id) {
       wake_at(start_queued(schedule, *dag, &backfill));
     }
   }
-  const auto may_create = [&] { return step_.changes.runs.empty() && accepting_ && !schedule.status.is_paused; };
+  const auto may_create = [&] {
+    return step_.changes.runs.empty() && accepting_ && !schedule.status.is_paused && !dag->schedule_hold;
+  };
   if (may_create()) wake_at(create_due(schedule, *dag));
   if (may_create() && dag->triggered_by && has_room(schedule, dag->max_active_runs) &&
       trigger_from_assets(*dag, history_, now_, step_.changes)) {

@@ -360,6 +360,7 @@ struct Clerk {
   }
 
   void check_backfill(const Backfill& backfill, const Dag& dag) {
+    if (dag.schedule_hold) refuse_order(dag.schedule_hold->cause, dag.schedule_hold->fix);
     if (!dag.timetable->is_periodic()) {
       refuse_order(fmt::format("DAG '{}' has no repeating schedule to backfill", dag.dag_id), "use `dags trigger`");
     }

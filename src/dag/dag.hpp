@@ -172,6 +172,10 @@ struct Dag {
   std::string file;
   int line = 0;
   int dialect = 3;
+  /// No setting, name in its file or earlier run proves the dialect.
+  bool dialect_is_assumed = false;
+  /// Why it gets no scheduled, asset-triggered or backfill run, and what settles that.
+  std::optional<Diagnostic> schedule_hold;
   bool removed_names = false;
   std::optional<std::string> display_name, description, doc_md;
   Names tags;
@@ -212,10 +216,10 @@ struct Dag {
   [[nodiscard]] std::vector<int> reach(const std::vector<int>& starts, std::vector<int> Task::*edges) const;
 };
 BOOST_DESCRIBE_STRUCT(Dag, (),
-                      (dag_id, file, line, dialect, removed_names, display_name, description, doc_md, tags, timezone,
-                       start_date, end_date, catchup, max_active_runs, max_active_tasks, max_consecutive_failed_runs,
-                       run_timeout, paused_upon_creation, fail_fast, wait_for_previous_run, checked_params, callbacks,
-                       deadlines, groups, edge_labels, watchers))
+                      (dag_id, file, line, dialect, dialect_is_assumed, schedule_hold, removed_names, display_name,
+                       description, doc_md, tags, timezone, start_date, end_date, catchup, max_active_runs,
+                       max_active_tasks, max_consecutive_failed_runs, run_timeout, paused_upon_creation, fail_fast,
+                       wait_for_previous_run, checked_params, callbacks, deadlines, groups, edge_labels, watchers))
 
 using DagPtr = std::shared_ptr<const Dag>;
 

@@ -16,6 +16,10 @@ constexpr Duration overtime = std::chrono::days(8);
 
 /// The DAG's status as the plan begins.
 DagStatus opening_status(DagStatus status, const Dag& dag, const PlanRequest& request, Names& notes) {
+  if (dag.schedule_hold) {
+    notes.push_back(in_one_line(*dag.schedule_hold));
+    return status;
+  }
   const std::optional<Interval> had = status.last_interval();
   // One that is paused only because it is new is planned as it will be.
   status.is_paused = status.is_paused && had && std::ranges::count(request.dag_ids, dag.dag_id) == 0;

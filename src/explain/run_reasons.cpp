@@ -4,6 +4,13 @@
 #include "explain/wording.hpp"
 
 namespace etesian {
+namespace {
+
+Reason held_schedule(const Diagnostic& hold) {
+  return {"schedule_held", "is held, because " + in_one_line(hold), Outlook::Stuck};
+}
+
+}  // namespace
 
 Reason Reasons::of_hold(const Hold& hold, const Dag& dag) {
   Reason reason{.code = std::string(name_of(hold.cause)), .on = awaitables(hold.on)};
@@ -100,6 +107,7 @@ Reason Reasons::of_finished(const Run& run, const Dag& dag) {
 }
 
 Reason Reasons::of_missing_run(const Dag& dag, Instant date) {
+  if (dag.schedule_hold) return held_schedule(*dag.schedule_hold);
   const auto never = [&](const std::string& code, const std::string& cause) {
     return Reason{code,
                   "will never come: " + cause,
@@ -149,6 +157,7 @@ Reason Reasons::of_missing_run(const Dag& dag, Instant date) {
 
 Reason Reasons::of_schedule(const Dag& dag) {
   const Hold hold = holds_.of_schedule(dag);
+  if (dag.schedule_hold && hold.cause != Holdup::NotLoaded) return held_schedule(*dag.schedule_hold);
   if (hold.cause == Holdup::Paused || hold.cause == Holdup::NotLoaded) return of_hold(hold, dag);
   const DagStatus status = store_.dag_status(dag.dag_id).value();
   if (const auto& error = status.timetable_error) {

@@ -132,8 +132,11 @@ Explanation why(Workspace& workspace, const WhyQuestion& question) {
   Explanation answer{.deadlock = trail.closes_on != nullptr, .commands = way_out(trail)};
   tell_trail(trail, reasons, answer);
   if (const auto& failure = trail.nodes.back()->reason.failure) {
-    answer.log = last_lines(task_log(workspace.settings(), *failure, failure->try_number));
+    answer.log = last_lines(find_task_log(workspace.settings(), *failure, failure->try_number));
   }
+  // With no run in question, the chain itself has said so.
+  if (const DagPtr dag = store.dag(question.dag_id); run && dag && dag->schedule_hold)
+    answer.notes.push_back(in_one_line(*dag->schedule_hold));
   if (is_test) {
     answer.notes.emplace_back("this is a run of 'dags test'");
     answer.commands.clear();

@@ -1,5 +1,6 @@
 #include "explain/wording.hpp"
 
+#include "base/shell_word.hpp"
 #include "base/text.hpp"
 
 namespace etesian {
@@ -17,14 +18,7 @@ std::string clock_time(Instant instant, const TimeZone& zone) {
 
 std::string command_line(const Names& words) {
   std::string line = "etesian";
-  for (const std::string& word : words) {
-    const auto is_plain = [](unsigned char letter) {
-      return std::isalnum(letter) != 0 ||
-             std::string_view("_-+:./=@,").find(static_cast<char>(letter)) != std::string::npos;
-    };
-    const bool needs_quotes = word.empty() || !std::ranges::all_of(word, is_plain);
-    line += needs_quotes ? fmt::format(" '{}'", fmt::join(split(word, '\''), R"('\'')")) : " " + word;
-  }
+  for (const std::string& word : words) line += " " + shell_word(word);
   return line;
 }
 

@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "loader/front_end.hpp"
 #include "loader/ignore_rules.hpp"
+#include "loader/stray_files.hpp"
 
 namespace etesian {
 namespace {
@@ -22,15 +23,20 @@ struct Glance {
   bool mentions_dags = true;
   bool has_removed_names = false;
   bool is_loader_script = false;
+  bool has_new_names = false;
 };
 
-Glance glance_at(const Path& file) {
-  const FrontEnd* front_end = front_end_for_name(file);
-  if (front_end == nullptr && file.extension() != ".py") return {.mentions_dags = front_end_for(file) != nullptr};
+Glance glance_at(const Path& file, const struct stat& status) {
+  const Path usual = with_lower_case_extension(file);
+  const FrontEnd* front_end = front_end_for_name(usual);
+  if (front_end == nullptr && usual.extension() != ".py") {
+    const bool is_program = (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0 && front_end_for(file) != nullptr;
+    return {.mentions_dags = is_program || is_zip_of_python(file)};
+  }
   const Result<std::string> content = read_text_file(file);
   // The import will say why it can't be read.
   if (!content) return {};
-  if (front_end != nullptr) return {.mentions_dags = front_end->claims(file, *content)};
+  if (front_end != nullptr) return {.mentions_dags = front_end->claims(usual, *content)};
   std::string text = lower(*content);
   // UTF-16 is a candidate too, so that the user learns why it does not load.
   std::erase(text, '\0');
@@ -49,7 +55,7 @@ Glance glance_at(const Path& file) {
                                           "{{ yesterday_ds"};
   const bool loads_yaml = has("dagfactory") && (has("load_yaml_dags") || has("generate_dags"));
   return {loads_yaml || (has("airflow") && (has("dag") || has("asset"))),
-          has("airflow") && std::ranges::any_of(removed, has), loads_yaml};
+          has("airflow") && std::ranges::any_of(removed, has), loads_yaml, has("airflow.sdk")};
 }
 
 /// Remembers glances from one walk to the next, for as long as a file is there and unchanged.
@@ -64,7 +70,7 @@ class GlanceCache {
     if (found != current_.end() && found->second.first == stamp) return found->second.second;
     // File times are coarse, so a file that has only just changed could change again and keep its stamp.
     const bool settled = clock_now().time_since_epoch() > std::chrono::seconds(status.st_ctim.tv_sec + 2);
-    const Glance glance = glance_at(file);
+    const Glance glance = glance_at(file, status);
     if (settled) current_[file.native()] = {stamp, glance};
     return glance;
   }
@@ -98,6 +104,7 @@ class FolderWalk {
       apply_ignore_file(folder);
       for (const auto& entry : entries_of(folder.path)) examine(entry, folder);
     }
+    report_misnamed_files();
     std::ranges::sort(found_.files, {}, &Path::native);
     std::ranges::sort(found_.folders, {}, &Path::native);
     return std::move(found_);
@@ -135,9 +142,21 @@ class FolderWalk {
   void examine(const std::filesystem::directory_entry& entry, const FolderToWalk& folder) {
     const Path& path = entry.path();
     struct stat status {};
-    // It has just gone, or is a broken link such as an editor's lock.
-    if (::stat(path.c_str(), &status) != 0) return;
     const std::string relative = folder.relative + path.filename().native();
+    const Path usual = with_lower_case_extension(path);
+    const bool is_python = usual.extension() == ".py";
+    const FrontEnd* front_end = front_end_for_name(usual);
+    const bool is_named = is_python || front_end != nullptr || usual.extension() == ".zip";
+    if (::stat(path.c_str(), &status) != 0) {
+      // Otherwise it has just gone, or is an editor's lock.
+      std::error_code gone;
+      const bool is_broken_link = is_named && entry.is_symlink(gone) && !path.filename().native().starts_with('.');
+      if (is_broken_link && !folder.rules.ignores(relative, found_.errors)) {
+        found_.errors.push_back(
+            {{path}, "this link leads to no file", "mend or remove it, or name it in .airflowignore"});
+      }
+      return;
+    }
     if (S_ISDIR(status.st_mode)) {
       if (folder.rules.ignores(relative + '/', found_.errors)) return;
       // Links come last, so that a folder with two paths is known by its real one.
@@ -146,21 +165,36 @@ class FolderWalk {
                       {path, relative + '/', folder.rules, folder.syntax});
       return;
     }
-    const bool is_python = path.extension() == ".py";
-    const FrontEnd* front_end = front_end_for_name(path);
-    const bool is_named = is_python || front_end != nullptr || path.extension() == ".zip";
-    const bool is_program = (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
-    if (!S_ISREG(status.st_mode) || !(is_named || is_program)) return;
-    if (folder.rules.ignores(relative, found_.errors)) return;
+    if (!S_ISREG(status.st_mode) || folder.rules.ignores(relative, found_.errors) || disputed_.contains(path)) return;
     if (auto refusal = refuse_if_oversized(path, status.st_size); refusal && (is_python || front_end != nullptr)) {
       refusal->fix += ", and name that in .airflowignore";
       return found_.errors.push_back(std::move(*refusal));
     }
     const bool is_sifted = !is_named || (front_end != nullptr ? front_end->claims != nullptr : is_python);
     const Glance glance = is_sifted ? glances_.of(path, status) : Glance{};
+    if (usual != path && (is_python || front_end != nullptr)) {
+      if (glance.mentions_dags || (!is_python && path.stem() == "defaults")) misnamed_.push_back(path);
+      return;
+    }
     saw_removed_names_ = saw_removed_names_ || glance.has_removed_names;
+    saw_new_names_ = saw_new_names_ || glance.has_new_names;
     if (glance.is_loader_script) scripts_.insert(path);
     if (glance.mentions_dags || (is_python && !safe_mode_)) found_.files.push_back(path);
+  }
+
+  /// Neither Airflow nor dag-factory reads `sales.PY` or `sales.YML`, unless a loader script names it.
+  void report_misnamed_files() {
+    for (const Path& file : misnamed_) {
+      const auto names_it = [&](const Path& script) {
+        const Result<std::string> text = read_text_file(script);
+        return text && text->find(file.filename().native()) != std::string::npos;
+      };
+      if (std::ranges::any_of(scripts_, names_it)) continue;
+      found_.errors.push_back({{file},
+                               "the file is not read, since its extension is not in lower case",
+                               fmt::format("rename it to {}, or name it in .airflowignore",
+                                           with_lower_case_extension(file).filename().string())});
+    }
   }
 
   void apply_ignore_file(FolderToWalk& folder) {
@@ -191,11 +225,30 @@ class FolderWalk {
     if (folder.syntax) return *folder.syntax;
 
     // Ask the files. Those that the patterns ignore as globs have no say: they may be the leftovers of an upgrade.
-    FolderToWalk as_globs = folder;
-    as_globs.syntax = IgnoreSyntax::Glob;
     FolderWalk trial(settings_, true, glances_);
-    trial.run(std::move(as_globs));
-    return trial.saw_removed_names_ ? IgnoreSyntax::Regexp : IgnoreSyntax::Glob;
+    const Discovery as_globs = trial.run({folder.path, folder.relative, folder.rules, IgnoreSyntax::Glob});
+    if (trial.saw_removed_names_) return IgnoreSyntax::Regexp;
+    if (!trial.saw_new_names_) set_aside_disputed_files(folder, as_globs);
+    return IgnoreSyntax::Glob;
+  }
+
+  /// With nothing to show the syntax, a file that only one of them ignores is not loaded, and the user is asked.
+  void set_aside_disputed_files(const FolderToWalk& folder, const Discovery& as_globs) {
+    const Discovery as_regexps =
+        FolderWalk(settings_, true, glances_).run({folder.path, folder.relative, folder.rules, IgnoreSyntax::Regexp});
+    const Path ignore_file = folder.path / ".airflowignore";
+    const auto is_bad_pattern = [&](const Diagnostic& error) { return error.where.file == ignore_file; };
+    if (std::ranges::any_of(as_regexps.errors, is_bad_pattern)) return;
+    std::vector<Path> disputed;
+    std::ranges::set_symmetric_difference(as_globs.files, as_regexps.files, std::back_inserter(disputed), {},
+                                          &Path::native, &Path::native);
+    for (const Path& file : disputed) {
+      disputed_.insert(file);
+      found_.errors.push_back(
+          {{file},
+           fmt::format("the file is not read: Airflow 2 and 3 disagree on whether {} ignores it", ignore_file.string()),
+           "set [core] dag_ignore_file_syntax to regexp, as in Airflow 2, or to glob, as in 3"});
+    }
   }
 
   const Settings& settings_;
@@ -203,7 +256,9 @@ class FolderWalk {
   GlanceCache& glances_;
   std::deque<FolderToWalk> pending_;
   std::map<std::pair<dev_t, ino_t>, Path> visited_;
-  bool saw_removed_names_ = false;
+  bool saw_removed_names_ = false, saw_new_names_ = false;
+  std::set<Path> disputed_;
+  std::vector<Path> misnamed_;
   Discovery found_;
   std::set<Path> scripts_;
 };

@@ -9,11 +9,12 @@
 namespace etesian {
 
 struct Discovery {
-  /// The files that may define DAGs, sorted: `.py`, `.zip`, and those that a front end claims.
+  /// The files that may define DAGs, sorted: `.py`, zip archives, and those that a front end claims.
   std::vector<Path> files;
   /// Every folder that was walked, so that it can be watched.
   std::vector<Path> folders;
-  /// Bad ignore patterns, loops of links and unreadable folders. None of them hides another file.
+  /// Bad ignore patterns and links, unreadable folders, and DAG files that are left out. None of them hides another
+  /// file.
   std::vector<Diagnostic> errors;
 };
 

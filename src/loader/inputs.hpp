@@ -1,5 +1,6 @@
 #pragma once
 
+#include "loader/airflow_history.hpp"
 #include "loader/requests.hpp"
 
 namespace etesian {
@@ -15,7 +16,7 @@ class Inputs {
   };
 
   Inputs(const Settings& settings, Store& store, Requests& requests)
-      : settings_(settings), store_(store), requests_(requests) {}
+      : settings_(settings), store_(store), requests_(requests), airflow_history_(settings, store) {}
 
   [[nodiscard]] static std::string for_path(const Path& path) { return "path:" + path.string(); }
   [[nodiscard]] static std::string for_environment(const std::string& name) { return "env:" + name; }
@@ -29,6 +30,8 @@ class Inputs {
   static constexpr const char* working_folder = "cwd:";
   /// This program, its Python, its folders, where Python finds modules, and the local time zone.
   static constexpr const char* installation = "installation:";
+  /// Which DAGs have runs in Airflow's database that are not imported.
+  static constexpr const char* unimported = "unimported:";
 
   [[nodiscard]] std::string stamp(const std::string& name);
   [[nodiscard]] std::string stamp_of(const Reply& reply);
@@ -38,6 +41,7 @@ class Inputs {
 
   /// Those that imports have read. A task can print one without asking for it again, so every log masks them.
   [[nodiscard]] const Secrets& secrets() const { return secrets_.all(); }
+  [[nodiscard]] AirflowHistory& airflow_history() { return airflow_history_; }
 
  private:
   using Stamps = decltype(DagFile::inputs);
@@ -47,6 +51,7 @@ class Inputs {
   const Settings& settings_;
   Store& store_;
   Requests& requests_;
+  AirflowHistory airflow_history_;
   /// Each look at a file's inputs meets its secrets again, so those that drop out are values that have been replaced.
   RecentSecrets secrets_{10000};
   std::unordered_map<std::string, std::string> fixed_;

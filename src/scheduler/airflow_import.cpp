@@ -1,6 +1,9 @@
 #include "scheduler/airflow_import.hpp"
 
 #include "base/text.hpp"
+#include "loader/discovery.hpp"
+#include "loader/inputs.hpp"
+#include "store/airflow_runs.hpp"
 
 namespace etesian {
 namespace {
@@ -31,11 +34,7 @@ void AirflowImport::take(const Json& message) {
     const bool exists = store_.run(run.key()) || (run.logical_date && store_.run_at(run.dag_id, *run.logical_date));
     if (is_new("run", exists)) take_run(message);
   } else if (message.contains("dag")) {
-    std::optional<DagStatus> status = store_.dag_status(message["dag"]);
-    if (!status || !status->is_active) return unknown_dags_.push_back(message["dag"]);
-    status->is_paused = message.at("is_paused");
-    store_.apply({.dags = {*status}});
-    ++taken_["DAG"];
+    take_dag(message);
   } else if (message.contains("has_queued_assets")) {
     with_queued_assets_.insert(message["has_queued_assets"].get<std::string>());
   } else if (message.contains("pool")) {
@@ -47,6 +46,31 @@ void AirflowImport::take(const Json& message) {
   } else {
     const auto connection = message.at("connection").get<Connection>();
     if (is_new("Connection", store_.connection(connection.conn_id).has_value())) store_.put_connection(connection);
+  }
+}
+
+void AirflowImport::take_dag(const Json& message) {
+  const auto dag_id = message.at("dag").get<std::string>();
+  std::optional<DagStatus> status = store_.dag_status(dag_id);
+  if (!status || !status->is_active) return unknown_dags_.push_back(dag_id);
+  status->is_paused = message.at("is_paused");
+  store_.apply({.dags = {*status}});
+  note_imported_airflow_runs(store_.database(), {dag_id, message.at("last_run")});
+  dialect_ = message.at("dialect");
+  // Read before its runs are stored, since an unfinished one pins the dialect that the DAG was loaded with.
+  const std::optional<PinnedDialect> own = pinned_dialect(store_.database(), dag_id);
+  dialects_.push_back(own && !own->is_assumed ? *own : PinnedDialect{dag_id, dialect_});
+  ++taken_["DAG"];
+}
+
+void AirflowImport::finish(const Settings& settings) {
+  for (const PinnedDialect& pinned : dialects_) {
+    pin_dialect(store_.database(), pinned);
+    DagFile file = store_.dag_file(store_.dag_status(pinned.dag_id).value().file).value();
+    file.inputs[Inputs::for_path(file.path)] = "changed";
+    store_.put_dag_file(file);
+    if (explicit_dialect(file.path, settings).value_or(pinned.dialect) != dialect_)
+      in_other_dialect_.push_back(pinned.dag_id);
   }
 }
 
@@ -117,6 +141,15 @@ Names AirflowImport::summary() const {
   for (const auto& [noun, count] : taken_) lines.push_back("Imported " + counted(count, noun));
   for (const auto& [noun, count] : kept_)
     lines.push_back(fmt::format("Kept {} that etesian had already", counted(count, noun)));
+  if (dialects_.size() > in_other_dialect_.size()) {
+    lines.push_back(fmt::format("Pinned dialect {} for {}", dialect_,
+                                counted(std::ssize(dialects_) - std::ssize(in_other_dialect_), "DAG")));
+  }
+  if (!in_other_dialect_.empty()) {
+    lines.push_back(fmt::format(
+        "These ran in Airflow {}, but a setting or their runs here give them the other dialect, and so other dates: {}",
+        dialect_, fmt::join(in_other_dialect_, ", ")));
+  }
   if (restarted_ > 0) lines.push_back(counted(restarted_, "task") + " that Airflow had under way will start again");
   for (const auto& [dag_id, backfill] : held_) {
     lines.push_back(

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "config/settings.hpp"
+#include "store/dialects.hpp"
 #include "store/store.hpp"
 
 namespace etesian {
@@ -14,9 +16,12 @@ class AirflowImport {
   explicit AirflowImport(Store& store) : store_(store) { store_.see(Sees::RealRuns); }
 
   void take(const Json& message);
+  /// After the last message. Pins the dialects, and has the DAGs' files loaded again with them.
+  void finish(const Settings& settings);
   [[nodiscard]] Names summary() const;
 
  private:
+  void take_dag(const Json& message);
   void take_run(const Json& message);
   void hold(Run& run, const Dag& dag, Changes& changes);
   void settle(TaskInstance& task, const Dag& dag, const Run& run);
@@ -25,7 +30,11 @@ class AirflowImport {
   std::map<std::string, long long> taken_, kept_;
   /// By DAG, the backfill that its unfinished backfill runs wait in.
   std::map<std::string, Backfill> held_;
-  Names unknown_dags_;
+  /// That of the database.
+  int dialect_ = 3;
+  /// One for each DAG that is taken.
+  std::vector<PinnedDialect> dialects_;
+  Names unknown_dags_, in_other_dialect_;
   std::set<std::string> with_queued_assets_;
   long long restarted_ = 0;
 };

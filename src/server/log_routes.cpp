@@ -64,7 +64,7 @@ LogFile require_log(const Exchange& in) {
     throw HttpError(404, fmt::format("task '{}' has no try {}", task.task_id, number));
   const bool is_between_tries = task.state == TaskState::None || task.state == TaskState::UpForRetry;
   const bool has_ended = !task.attempt_id && (is_finished(task.state) || (is_between_tries && task.try_number > 0));
-  return {task_log(in.settings(), task, number), number < task.try_number || has_ended};
+  return {find_task_log(in.settings(), task, number), number < task.try_number || has_ended};
 }
 
 Response slice_of(const Exchange& in, const LogFile& log) {
@@ -182,7 +182,7 @@ Response list_calls(Exchange& in) {
 
 Response get_call_log(Exchange& in) {
   const Call call = require_call(in);
-  return slice_of(in, {call_log(in.settings(), call), call.state >= CallState::Success});
+  return slice_of(in, {find_call_log(in.settings(), call), call.state >= CallState::Success});
 }
 
 Response retry_call(Exchange& in) {

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "config/percent_encoding.hpp"
+#include "config/shared_home.hpp"
 #include "config/user_json.hpp"
 #include "runner/output.hpp"
 #include "scheduler/opening.hpp"
@@ -177,7 +178,8 @@ void make_first_admin(Database& database, const Path& password_file) {
 
 Server::Server(const Settings& settings) {
   const std::string base_path = base_path_of(settings);
-  const Path password_file = settings.home() / "standalone_admin_password.txt";
+  const Path password_file = settings.home() / (is_shared_with_airflow(settings) ? "etesian_admin_password.txt"
+                                                                                 : "standalone_admin_password.txt");
   Store store = open_store(settings, Sees::AllRuns);
   create_directories(settings.home());
   make_first_admin(store.database(), password_file);

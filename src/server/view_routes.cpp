@@ -30,6 +30,7 @@ Json summary_of_dag(const Dag& dag, const DagStatus& status) {
           {"schedule", schedule == "None" ? Json() : Json(schedule)},
           {"triggered_by_assets", dag.triggered_by.has_value()},
           {"timetable_error", status.timetable_error},
+          {"schedule_hold", dag.schedule_hold},
           {"timezone", dag.timezone},
           {"task_count", dag.tasks.size()},
           {"next_run", std::move(next)}};
@@ -74,11 +75,12 @@ Response show_dag_summary(Exchange& in) {
   reply.update({{"version", dag->version},
                 {"file", dag->file},
                 {"dialect", dag->dialect},
+                {"dialect_is_assumed", dag->dialect_is_assumed},
                 {"doc_md", dag->doc_md},
                 {"owners", owners},
                 {"catchup", dag->catchup},
                 {"max_active_runs", dag->max_active_runs},
-                {"can_backfill", dag->timetable->is_periodic()},
+                {"can_backfill", dag->timetable->is_periodic() && !dag->schedule_hold},
                 {"error", file && !file->errors.empty() ? Json(file->errors.front().cause) : Json()}});
   return json_response(std::move(reply));
 }

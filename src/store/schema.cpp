@@ -166,6 +166,17 @@ UPDATE asset_use SET after_event = (
   SELECT coalesce(max(id), 0) FROM asset_event
   WHERE timestamp < (SELECT min(created_at) FROM dag_version WHERE dag_version.dag_id = asset_use.dag_id))
 WHERE role = 'trigger';
+
+CREATE TABLE dag_dialect (dag_id TEXT PRIMARY KEY, dialect INTEGER NOT NULL, is_assumed INTEGER NOT NULL);
+INSERT INTO dag_dialect
+  SELECT dag.dag_id, CAST(coalesce(document ->> 'dialect', '3') AS INTEGER), 0 FROM dag JOIN dag_version AS used
+  ON used.dag_id = dag.dag_id AND used.version = coalesce((
+    SELECT (SELECT dag_version FROM task_instance WHERE dag_id = run.dag_id AND run_id = run.run_id LIMIT 1)
+    FROM run WHERE dag_id = dag.dag_id AND is_test = 0 ORDER BY position DESC LIMIT 1), dag.version)
+  WHERE EXISTS (SELECT 1 FROM run WHERE dag_id = dag.dag_id AND is_test = 0);
+CREATE TABLE airflow_import (dag_id TEXT PRIMARY KEY, last_run BIGINT NOT NULL);
+-- Format 1 kept no record of imports, so a DAG that it was scheduling goes on whatever Airflow has.
+INSERT INTO airflow_import SELECT DISTINCT dag_id, 9223372036854775807 FROM run WHERE run_type <> 'manual';
 )sql"};
 
 /// "ETSN", which tells our files from other programs'.

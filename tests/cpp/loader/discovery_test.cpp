@@ -125,7 +125,12 @@ TEST_F(DagDiscovery, ChoosesTheSyntax) {
   const char* files = "golden.py old/a.py z.py";
   EXPECT_EQ(kept("old\n^z", files), "");
   EXPECT_EQ(kept("old\n*.txt", files), "golden.py z.py");
-  EXPECT_EQ(kept("old", files), "golden.py z.py");
+  EXPECT_EQ(kept("old", files), "z.py");
+  ASSERT_EQ(last_.errors.size(), 1U);
+  EXPECT_EQ(last_.errors[0].where.file, dags_ / "golden.py");
+  write("golden.py", "from airflow.sdk import DAG");
+  EXPECT_EQ(found(), "golden.py z.py");
+  EXPECT_THAT(last_.errors, IsEmpty());
 
   const char* airflow_2 = "from airflow import DAG\nDAG('a', schedule_interval=None)";
   write("old/a.py", airflow_2);

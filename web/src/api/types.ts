@@ -41,6 +41,8 @@ export interface DagSummary {
   schedule: string | null;
   triggered_by_assets: boolean;
   timetable_error: { cause: string } | null;
+  /** Why it gets no scheduled or backfill run. */
+  schedule_hold: { cause: string; fix: string } | null;
   timezone: string;
   task_count: number;
   next_run: Pick<Run, "run_after" | "data_interval_start" | "data_interval_end"> | null;
@@ -50,6 +52,7 @@ export interface Dag extends DagSummary {
   version: string;
   file: string;
   dialect: number;
+  dialect_is_assumed: boolean;
   doc_md: string | null;
   owners: string[];
   catchup: boolean;

@@ -28,7 +28,7 @@ export function About({ dag }: { dag: Dag }) {
               "Time zone": dag.timezone,
               "Catches up": dag.catchup ? "yes" : "no",
               "Runs at once": dag.max_active_runs,
-              Dialect: `Airflow ${dag.dialect}`,
+              Dialect: `Airflow ${dag.dialect}${dag.dialect_is_assumed ? " (assumed)" : ""}`,
               Version: <code>{dag.version.slice(0, 12)}</code>,
             }}
           />

@@ -84,6 +84,16 @@ function Head({ dag, view }: { dag: Dag; view: string }) {
           {dag.error && <Link href="/problems">See the error</Link>}
         </Alert>
       )}
+      {dag.schedule_hold && (
+        <Alert>
+          <div>{dag.schedule_hold.cause}.</div>
+          <div>
+            To settle it,{" "}
+            {dag.schedule_hold.fix.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+            .
+          </div>
+        </Alert>
+      )}
       {dag.timetable_error && <Alert>No run can be scheduled: {dag.timetable_error.cause}</Alert>}
       <Tabs label="Views" tabs={tabs} />
     </header>

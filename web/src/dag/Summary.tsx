@@ -42,6 +42,12 @@ export function Schedule({ dag }: { dag: DagSummary }) {
 
 export function NextRun({ dag }: { dag: DagSummary }) {
   const now = useNow(15_000);
+  if (dag.schedule_hold)
+    return (
+      <span className="chip bad" title={`${dag.schedule_hold.cause}; ${dag.schedule_hold.fix}`}>
+        held
+      </span>
+    );
   if (dag.is_paused) return <span className="muted">paused</span>;
   if (dag.timetable_error)
     return (

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "config/settings.hpp"
+
+// A home may be Airflow's too. Its files there are never changed.
+namespace etesian {
+
+/// Whether Airflow has been at work in the home or in its log folder. It would then use our files' usual names.
+[[nodiscard]] bool is_shared_with_airflow(const Settings& settings);
+
+/// Where Airflow's SQLite database would be: the file that `sql_alchemy_conn` names, or else the home's `airflow.db`.
+[[nodiscard]] Path airflow_database_file(const Settings& settings);
+
+}  // namespace etesian

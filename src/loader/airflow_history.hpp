@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+
+#include "config/settings.hpp"
+#include "store/airflow_runs.hpp"
+#include "store/store.hpp"
+
+namespace etesian {
+
+/// The DAGs that have runs in an Airflow database beside ours, which no import has taken. Scheduling one would repeat
+/// Airflow's work. The databases are read on first use, and after that only by `refresh`.
+class AirflowHistory {
+ public:
+  AirflowHistory(const Settings& settings, Store& store) : settings_(settings), store_(store) {}
+
+  /// It costs little while Airflow makes no run.
+  void refresh();
+  /// Why the DAG must not be scheduled, if so. The Diagnostic has no place.
+  [[nodiscard]] std::optional<Diagnostic> hold_of(const std::string& dag_id);
+  /// Changes when any answer of `hold_of` does.
+  [[nodiscard]] const std::string& stamp();
+
+ private:
+  struct Source {
+    /// For people. That of a server has no URL, which could hold a password.
+    std::string name;
+    /// What `db import-airflow` needs to be given.
+    std::string argument;
+    /// Of the database, when `runs` was read; nothing until that has worked.
+    std::optional<std::string> stamp;
+    LastAirflowRuns runs;
+    /// Why it has never been read.
+    std::string error;
+  };
+
+  void read_file_source();
+  void read_server_source();
+  [[nodiscard]] bool is_imported(const std::string& dag_id, long long last_run) const;
+
+  const Settings& settings_;
+  Store& store_;
+  Path file_;
+  /// Only for a store in memory, as `check` has, of a home that is on a server.
+  std::unique_ptr<Database> own_connection_;
+  Source in_file_, on_server_;
+  LastAirflowRuns imported_;
+  /// Empty until the first refresh.
+  std::string stamp_;
+};
+
+}  // namespace etesian

@@ -1,0 +1,48 @@
+#include "loader/schedule_hold.hpp"
+
+#include <fmt/format.h>
+
+#include "base/shell_word.hpp"
+#include "check/finding.hpp"
+
+namespace etesian {
+namespace {
+
+std::string_view difference_in_words(const std::string& difference) {
+  if (difference == "schedule") return "only 2 runs a DAG that has no schedule argument daily";
+  if (difference == "catchup") return "only 2 has catchup on by default";
+  if (difference == "start") return "they count its schedule from different times";
+  return "they give its runs different dates";
+}
+
+Diagnostic unknown_dialect(const std::string& difference, const Path& file) {
+  // The nearest folder, so that the line changes as few other DAGs as it can.
+  const std::string choice = shell_word((file.parent_path() / ".etesian-dialect").string());
+  return {.cause = fmt::format("nothing proves whether its dialect is that of Airflow 2 or 3, and {}",
+                               difference_in_words(difference)),
+          .fix = fmt::format("run `echo 2 > {}` if that folder's DAGs are for Airflow 1.10 or 2, or the same with 3",
+                             choice),
+          .code = std::string(name_of(check::Code::AmbiguousDialect))};
+}
+
+}  // namespace
+
+void add_schedule_hold(Json& document, DagFile& file, AirflowHistory& airflow) {
+  const auto dag_id = member_or<std::string>(document, "dag_id");
+  const auto difference = optional_member<std::string>(document, "dialect_difference");
+  const bool has_schedule =
+      member_or<std::string>(member_or(document, "schedule", Json::object()), "kind", "none") != "none" ||
+      !member_or<Json>(document, "triggered_by").is_null();
+  if (!has_schedule && !difference) return;
+  // Airflow's history comes first, since importing it settles the dialect too.
+  std::optional<Diagnostic> hold = airflow.hold_of(dag_id);
+  if (hold) hold->code = name_of(check::Code::UnimportedHistory);
+  if (!hold && difference) hold = unknown_dialect(*difference, file.path);
+  if (!hold) return;
+  hold->where = {member_or<std::string>(document, "file"), member_or(document, "line", 0)};
+  hold->cause = fmt::format("DAG '{}' gets no scheduled or backfill run: {}", dag_id, hold->cause);
+  document["schedule_hold"] = *hold;
+  file.warnings.push_back(std::move(*hold));
+}
+
+}  // namespace etesian
