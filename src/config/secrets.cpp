@@ -1,21 +1,46 @@
 #include "config/secrets.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
-#include <span>
+#include <iterator>
+#include <mutex>
+#include <set>
 #include <unordered_set>
 
 #include "base/text.hpp"
+#include "config/known_settings.hpp"
 #include "config/percent_encoding.hpp"
 #include "config/user_json.hpp"
 
 namespace etesian {
 namespace {
 
-std::array<std::string, 4> spellings_of(const std::string& text) {
-  const std::string quoted = to_python_text(text);
-  return {text, percent_encode(text), percent_encode(text, "/"), quoted.substr(1, quoted.size() - 2)};
+/// What stands between `user:` and `@` in the part of a URL after `://`. People leave `/` and `@` in it unescaped.
+std::string_view password_in_url(std::string_view rest) {
+  const size_t colon = rest.find_first_of(":/[");
+  if (colon == std::string_view::npos || rest[colon] != ':') return {};
+  rest.remove_prefix(colon + 1);
+  const size_t first_at = rest.find('@');
+  if (first_at == std::string_view::npos) return {};
+  const size_t digits = rest.find_first_not_of("0123456789");
+  const bool is_port = digits > 0 && std::string_view("/?#,;").find(rest[digits]) != std::string_view::npos;
+  const bool is_placeholder = rest.starts_with('{') || rest.starts_with("${");
+  if (is_port || is_placeholder) return {};
+  return rest.substr(0, rest.rfind('@', rest.find_first_of("/?,;", first_at)));
+}
+
+/// What the text stands for, if it is a JSON object, list or string.
+std::optional<Json> json_within(std::string_view text) {
+  if (trim(text).find_first_of("{[\"") != 0) return std::nullopt;
+  Result<Json> parsed = parse_user_json(text);
+  return parsed ? std::optional<Json>(std::in_place, std::move(parsed).value()) : std::nullopt;
+}
+
+void find_within(const Json& value, const Masker& masker, std::set<std::string>& found) {
+  if (value.is_string()) {
+    for (std::string& secret : masker.found_in(value.get_ref<const std::string&>())) found.insert(std::move(secret));
+  } else if (value.is_structured()) {
+    for (const Json& member : value) find_within(member, masker, found);
+  }
 }
 
 }  // namespace
@@ -23,9 +48,10 @@ std::array<std::string, 4> spellings_of(const std::string& text) {
 SecretRules::SecretRules(const Settings& settings)
     : shortest_(static_cast<size_t>(std::max(1LL, settings.integer("logging", "min_length_masked_secret")))) {
   if (!settings.flag("core", "hide_sensitive_var_conn_fields")) return;
-  sensitive_words_ = {"access_key",   "api_key",    "apikey", "authorization",   "connection_string",
-                      "keyfile_dict", "passphrase", "passwd", "password",        "private_key",
-                      "proxies",      "proxy",      "secret", "service_account", "token"};
+  sensitive_words_ = {"access_key", "api_key",           "apikey",      "auth_header",  "authorization",
+                      "bearer",     "connection_string", "dsn",         "keyfile_dict", "passphrase",
+                      "passwd",     "password",          "private_key", "proxies",      "proxy",
+                      "secret",     "service_account",   "service_key", "token",        "webhook_url"};
   for (const std::string& word : split(settings.text("core", "sensitive_var_conn_names"), ',')) {
     if (!trim(word).empty()) sensitive_words_.push_back(lower(trim(word)));
   }
@@ -37,21 +63,55 @@ bool SecretRules::is_sensitive(std::string_view name) const {
                              [&](const std::string& word) { return folded.find(word) != std::string::npos; });
 }
 
-void SecretRules::keep(const std::string& secret, Secrets& found) const {
+/// Stricter than `is_sensitive`, since settings and the environment are full of names such as TOKEN_FILE and NO_PROXY.
+bool SecretRules::names_a_credential(std::string_view name) const {
+  const std::string folded = lower(name);
+  return std::ranges::any_of(sensitive_words_, [&](const std::string& word) {
+    const bool names_a_place = word == "proxy" || word == "proxies" || word == "service_account";
+    return !names_a_place && (folded.ends_with(word) || folded.ends_with(word + "_key"));
+  });
+}
+
+void SecretRules::keep(std::string_view secret, Secrets& found) const {
   // A value pasted with its line end is printed without it.
-  const std::string text(trim(secret));
+  const std::string_view text = trim(secret);
   const auto letters = std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
   // Masking the stock password would blot out every path and module name.
-  if (static_cast<size_t>(letters) < shortest_ || lower(text) == "airflow") return;
+  if (static_cast<size_t>(letters) < shortest_ || lower(text) == "airflow" || text == "***") return;
+  if (found.empty() || found.back() != text) found.emplace_back(text);
+}
 
-  const size_t first = found.size();
-  for (const std::string& form : spellings_of(text)) {
-    if (std::ranges::count(std::span(found).subspan(first), form) == 0) found.push_back(form);
+void SecretRules::collect_from_urls(std::string_view text, Secrets& found) const {
+  for (size_t at = text.find("://"); at != std::string_view::npos; at = text.find("://")) {
+    text.remove_prefix(at + 3);
+    std::string_view url = text.substr(0, text.find("://"));
+    url = url.substr(0, url.find_first_of(" \t\r\n\""));
+    const auto keep_both_forms = [&](std::string_view written) {
+      keep(written, found);
+      keep(percent_decode(written), found);
+    };
+    keep_both_forms(password_in_url(url));
+    for (size_t mark = 0; (mark = url.find_first_of("?&;")) != std::string_view::npos;) {
+      url.remove_prefix(mark + 1);
+      const std::string_view pair = url.substr(0, url.find_first_of("?&;#'"));
+      const size_t equals = pair.find('=');
+      if (equals != std::string_view::npos && names_a_credential(pair.substr(0, equals)))
+        keep_both_forms(pair.substr(equals + 1));
+    }
   }
 }
 
+void SecretRules::collect_text(std::string_view text, bool sensitive, Secrets& found) const {
+  if (sensitive) keep(text, found);
+  if (const std::optional<Json> inner = json_within(text)) return collect(*inner, sensitive, found);
+  collect_from_urls(text, found);
+  // A logger puts its prefix before each line, and an error keeps only the first.
+  if (!sensitive || trim(text).find('\n') == std::string_view::npos) return;
+  for (const std::string& line : split(text, '\n')) keep(line, found);
+}
+
 void SecretRules::collect(const Json& value, bool sensitive, Secrets& found) const {
-  if (value.is_string() && sensitive) keep(value.get<std::string>(), found);
+  if (value.is_string()) collect_text(value.get_ref<const std::string&>(), sensitive, found);
   if (!value.is_structured()) return;
   for (auto member = value.begin(); member != value.end(); ++member) {
     const bool named_so = value.is_object() && is_sensitive(member.key());
@@ -69,22 +129,81 @@ Secrets SecretRules::in_value(const Json& value, const std::optional<std::string
 
 Secrets SecretRules::in_variable(const std::string& key, const std::string& value) const {
   Secrets found;
-  const bool sensitive = is_sensitive(key);
-  if (sensitive) keep(value, found);
-  if (const std::string_view text = trim(value); text.find_first_of("{[\"") == 0) {
-    if (const Result<Json> parsed = parse_user_json(text)) collect(*parsed, sensitive, found);
-  }
+  collect_text(value, is_sensitive(key), found);
+  return found;
+}
+
+Secrets SecretRules::in_parts_of(const Connection& connection) const {
+  Secrets found;
+  if (connection.password) collect_text(*connection.password, true, found);
+  if (connection.host) collect_from_urls(*connection.host, found);
+  if (connection.extra) collect_text(*connection.extra, false, found);
   return found;
 }
 
 Secrets SecretRules::in_connection(const Connection& connection) const {
+  Secrets found = in_parts_of(connection);
+  if (connection.extra) keep(*connection.extra, found);
+  return found;
+}
+
+Secrets SecretRules::in_setting(std::string_view section, std::string_view key, const std::string& value) const {
   Secrets found;
-  if (connection.password) keep(*connection.password, found);
-  if (connection.extra) {
-    keep(*connection.extra, found);
-    if (const Result<Json> extra = parse_user_json(*connection.extra)) collect(*extra, false, found);
+  const std::string name = lower(key);
+  // Of a URL or a JSON object, such as broker_url or backend_kwargs, only parts are secret.
+  const bool has_parts = value.find("://") != std::string::npos || trim(value).starts_with('{');
+  const bool is_secret = names_a_credential(name) || (!has_parts && is_sensitive_setting({lower(section), name}));
+  collect_text(value, is_secret && !parse_flag(value).has_value(), found);
+  if (name == "fernet_key" || name == "flower_basic_auth") {
+    // A list of keys, or of user:password.
+    for (const std::string& item : split(value, ',')) keep(item.substr(item.find(':') + 1), found);
   }
   return found;
+}
+
+Secrets SecretRules::in_configuration(const Settings& settings) const {
+  Secrets found;
+  const auto add = [&](Secrets more) { std::ranges::move(more, std::back_inserter(found)); };
+  for (const auto& [section, keys] : settings.keys()) {
+    for (const std::string& key : keys) {
+      try {
+        if (settings.is_set(section, key)) add(in_setting(section, key, settings.text(section, key)));
+      } catch (const Failure&) {
+        // It has no value to hide, and whoever needs one gets this error.
+        continue;
+      }
+    }
+  }
+  for (const auto& [name, value] : settings.environment()) {
+    if (name.starts_with("AIRFLOW_VAR_")) {
+      add(in_variable(name, value));
+    } else if (name.starts_with("AIRFLOW_CONN_")) {
+      if (const Result<Connection> connection = parse_connection(name, value)) add(in_parts_of(*connection));
+      collect_text(value, false, found);
+    } else if (const size_t middle = name.rfind("__"); name.starts_with("AIRFLOW__") && middle > 9) {
+      // An earlier name, or a value that another outranks, is still there for a task to print.
+      add(in_setting(name.substr(9, middle - 9), name.substr(middle + 2), value));
+    } else {
+      add(in_setting("", name, value));
+    }
+  }
+  return found;
+}
+
+void mask_configuration(const Settings& settings) {
+  static std::once_flag once;
+  std::call_once(once, [&] {
+    // Never freed, since other threads may log while the process exits.
+    static auto* const secrets = new SecretSet;
+    secrets->add(SecretRules(settings).in_configuration(settings));
+    mask_everywhere(*secrets);
+  });
+}
+
+Secrets secrets_within(const Json& value, const Masker& masker) {
+  std::set<std::string> found;
+  if (!masker.is_empty()) find_within(value, masker, found);
+  return {found.begin(), found.end()};
 }
 
 Secrets RecentSecrets::add(const Secrets& secrets) {
@@ -99,85 +218,6 @@ Secrets RecentSecrets::add(const Secrets& secrets) {
   std::ranges::copy_if(secrets, std::back_inserter(oldest_first_),
                        [&](const std::string& secret) { return fresh.erase(secret) > 0; });
   return dropped;
-}
-
-void Masker::forget(const Secrets& secrets) {
-  for (const std::string& secret : secrets) secrets_.erase(secret);
-}
-
-void Masker::add(const Secrets& secrets) {
-  secrets_.insert(secrets.begin(), secrets.end());
-  secrets_.erase("");
-}
-
-size_t Masker::start_of_unfinished(std::string_view text) const {
-  size_t start = text.size();
-  for (const std::string& secret : secrets_) {
-    const size_t earliest = text.size() - std::min(text.size(), secret.size() - 1);
-    for (size_t at = text.find(secret[0], earliest); at < start; at = text.find(secret[0], at + 1)) {
-      if (secret.starts_with(text.substr(at))) start = at;
-    }
-  }
-  return start;
-}
-
-/// Masks `text` as far as `end`. Secrets that overlap become one "***", so that no part of either shows.
-/// `hidden` counts the bytes that an earlier "***" covers: from the start on entry, and from `end` on return.
-std::string Masker::mask_up_to(std::string_view text, size_t end, size_t& hidden) const {
-  std::vector<std::pair<size_t, size_t>> matches;
-  for (const std::string& secret : secrets_) {
-    for (size_t from = 0; from < end;) {
-      const void* found = memmem(text.data() + from, text.size() - from, secret.data(), secret.size());
-      const size_t at = found ? static_cast<size_t>(static_cast<const char*>(found) - text.data()) : end;
-      if (at < end) matches.emplace_back(at, at + secret.size());
-      from = at + 1;
-    }
-  }
-  std::ranges::sort(matches);
-
-  std::string masked;
-  masked.reserve(end);
-  size_t done = hidden;
-  for (const auto& [first, last] : matches) {
-    if (first >= done) masked.append(text.substr(done, first - done)).append("***");
-    done = std::max(done, last);
-  }
-  if (done < end) masked.append(text.substr(done, end - done));
-  hidden = std::max(done, end) - end;
-  return masked;
-}
-
-std::string Masker::feed(std::string_view piece) {
-  if (!held_.empty()) piece = held_.append(piece);
-  const size_t end = start_of_unfinished(piece);
-  std::string masked = mask_up_to(piece, end, hidden_);
-  held_ = std::string(piece.substr(end));
-  return masked;
-}
-
-std::string Masker::finish() {
-  const std::string rest = std::exchange(held_, {});
-  return mask_up_to(rest, rest.size(), hidden_);
-}
-
-std::string Masker::mask(std::string_view text) const { return mask_part(text, 0, text.size()); }
-
-std::string Masker::mask_part(std::string_view text, size_t begin, size_t end) const {
-  return mask_up_to(text, end, begin);
-}
-
-Secrets Masker::found_in(std::string_view json) const {
-  Secrets found;
-  const auto occurs = [&](const std::string& form) { return json.find(form) != std::string_view::npos; };
-  std::ranges::copy_if(secrets_, std::back_inserter(found),
-                       [&](const std::string& secret) { return std::ranges::any_of(spellings_of(secret), occurs); });
-  return found;
-}
-
-size_t Masker::longest() const {
-  size_t size = 0;
-  for (const std::string& secret : secrets_) size = std::max(size, secret.size());
-  return size;
 }
 
 }  // namespace etesian

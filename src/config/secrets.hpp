@@ -1,38 +1,53 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/json.hpp"
 #include "config/connection.hpp"
+#include "config/masker.hpp"
 #include "config/settings.hpp"
 
 namespace etesian {
 
-using Secrets = std::vector<std::string>;
-
-/// Decides which strings are secrets, by the names that they go under.
+/// Decides which strings are secrets: by the names that they go under, or by their place in a URL.
 class SecretRules {
  public:
+  /// Without settings no name is sensitive.
+  SecretRules() = default;
   explicit SecretRules(const Settings& settings);
 
   /// Every string of `value` if `name` is absent or sensitive; else those under sensitive names inside it.
   [[nodiscard]] Secrets in_value(const Json& value, const std::optional<std::string>& name) const;
   [[nodiscard]] Secrets in_variable(const std::string& key, const std::string& value) const;
+  /// For a log, which hides the whole of `extra` too.
   [[nodiscard]] Secrets in_connection(const Connection& connection) const;
+  /// For a reply, which shows the parts of `extra` that aren't secret.
+  [[nodiscard]] Secrets in_parts_of(const Connection& connection) const;
+  [[nodiscard]] Secrets in_setting(std::string_view section, std::string_view key, const std::string& value) const;
+  /// Those in all the settings and in the whole environment. It runs each `_cmd`.
+  [[nodiscard]] Secrets in_configuration(const Settings& settings) const;
 
   [[nodiscard]] bool is_sensitive(std::string_view name) const;
 
  private:
+  [[nodiscard]] bool names_a_credential(std::string_view name) const;
   void collect(const Json& value, bool sensitive, Secrets& found) const;
-  void keep(const std::string& secret, Secrets& found) const;
+  void collect_text(std::string_view text, bool sensitive, Secrets& found) const;
+  void collect_from_urls(std::string_view text, Secrets& found) const;
+  void keep(std::string_view secret, Secrets& found) const;
 
   std::vector<std::string> sensitive_words_;
-  size_t shortest_;
+  size_t shortest_ = 5;
 };
+
+/// Has every Masker of this process hide the secrets of its settings and environment. Only the first call counts.
+void mask_configuration(const Settings& settings);
+
+/// The secrets that the strings of `value` hold.
+[[nodiscard]] Secrets secrets_within(const Json& value, const Masker& masker);
 
 /// The secrets that were met last, so that tokens that keep changing don't pile up.
 class RecentSecrets {
@@ -46,36 +61,6 @@ class RecentSecrets {
  private:
   size_t most_;
   Secrets oldest_first_;
-};
-
-/// Replaces secrets by "***" in a stream that arrives in pieces of any size.
-class Masker {
- public:
-  void add(const Secrets& secrets);
-  void forget(const Secrets& secrets);
-
-  /// The masked text so far. A tail that could be the start of a secret is held back until more arrives.
-  [[nodiscard]] std::string feed(std::string_view piece);
-  /// What was held back, at the end of the stream.
-  [[nodiscard]] std::string finish();
-
-  /// Masks a whole text, apart from the stream.
-  [[nodiscard]] std::string mask(std::string_view text) const;
-  /// The part of a text from `begin` to `end`. A secret that crosses either is hidden too, if `text` reaches
-  /// `longest()` bytes further on that side.
-  [[nodiscard]] std::string mask_part(std::string_view text, size_t begin, size_t end) const;
-  [[nodiscard]] size_t longest() const;
-  /// The secrets that a JSON text holds, in any of the spellings that are masked.
-  [[nodiscard]] Secrets found_in(std::string_view json) const;
-
- private:
-  [[nodiscard]] size_t start_of_unfinished(std::string_view text) const;
-  [[nodiscard]] std::string mask_up_to(std::string_view text, size_t end, size_t& hidden) const;
-
-  std::set<std::string> secrets_;
-  std::string held_;
-  /// How many bytes at the front of `held_` belong to a "***" that has been given out.
-  size_t hidden_ = 0;
 };
 
 }  // namespace etesian

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
+#include <iterator>
 
 #include "config/redaction.hpp"
 
@@ -30,6 +33,13 @@ void Job::adopt(pid_t pid, std::function<void(int status)> on_exit) {
 
 void Job::ask(Json request) {
   if (!request["method"].is_string()) throw Failure("the request has no method");
+  request.erase("secrets");
+  constexpr std::array stores{"xcom.set", "variable.set", "run.trigger", "approval.ask"};
+  if (std::ranges::count(stores, request["method"].get<std::string>()) > 0) {
+    const Secrets secrets = secrets_within(request, log_->masker);
+    if (!secrets.empty()) request["secrets"] = secrets;
+    passed_on_.insert(passed_on_.end(), secrets.begin(), secrets.end());
+  }
   request_ = std::move(request);
   request_["number"] = ++asked_;
   shop_.on_request(*this);
@@ -64,6 +74,21 @@ void Job::finish_when_gone(Json result, Duration patience, pid_t spared) {
   });
 }
 
+/// Tells the engine which secrets the result carries, since only we know all that the job has learnt. Those of a
+/// deferral are listed apart: they are encrypted along with it, and are needed only as long as it is.
+void Job::note_secrets(Json& result) {
+  result.erase("secrets");
+  const Json::json_pointer at("/wait/deferral");
+  Json deferral = result.contains(at) && result[at].is_object() ? std::exchange(result[at], nullptr) : Json();
+  std::ranges::move(secrets_within(result, log_->masker), std::back_inserter(passed_on_));
+  if (!passed_on_.empty()) result["secrets"] = std::exchange(passed_on_, {});
+  if (deferral.is_null()) return;
+  Secrets carried = secrets_within(deferral, log_->masker);
+  std::ranges::move(SecretRules(shop_.settings).in_value(deferral, ""), std::back_inserter(carried));
+  if (!carried.empty()) deferral["secrets"] = to_text(carried);
+  result[at] = std::move(deferral);
+}
+
 void Job::finish(Json result) {
   sweep_.reset();
   deadline_.reset();
@@ -92,10 +117,7 @@ void Job::finish(Json result) {
     if (!result.contains(kind)) continue;
     for (Json& diagnostic : result[kind]) std::ranges::for_each(diagnostic, mask);
   }
-  if (const Json::json_pointer at("/wait/deferral/arguments"); result.contains(at) && result[at].is_string()) {
-    const Secrets passed_on = log_->masker.found_in(result[at].get_ref<const std::string&>());
-    if (!passed_on.empty()) result[at.parent_pointer()]["secrets"] = to_text(passed_on);
-  }
+  note_secrets(result);
   if (!rendered_.is_null()) result["rendered"] = safe_to_show(std::move(rendered_), log_->masker, shop_.settings);
   result["ended_at"] = clock_now();
   result_ = std::move(result);

@@ -78,8 +78,12 @@ class Job {
   Json rendered_;
 
  private:
+  void note_secrets(Json& result);
+
   int asked_ = 0;
   bool is_rendered_told_ = false;
+  /// The secrets in what it has asked the engine to store.
+  Secrets passed_on_;
   Subscription sweep_;
   Json result_;
 };

@@ -73,11 +73,6 @@ void Triggerer::refuse(const Json& request) {
   answer(request, Json::object({{"error", {{"code", "cancelled"}, {"message", "the trigger has been stopped"}}}}));
 }
 
-void Triggerer::learn(const Secrets& secrets) {
-  output_->log->masker.forget(secrets_.add(secrets));
-  output_->log->masker.add(secrets);
-}
-
 TriggerJob* Triggerer::find(long long number) const {
   const auto found = jobs_.find(number);
   return found == jobs_.end() ? nullptr : found->second;
@@ -161,7 +156,7 @@ void Triggerer::handle_exit(int status) {
 void Triggerers::serve(TriggerJob& job, bool alone) {
   try {
     std::shared_ptr<Triggerer> process = alone ? nullptr : shared_.lock();
-    if (!process || !process->takes_work()) process = start(alone);
+    if (!process || !process->takes_work() || process->is_worn_out()) process = start(alone);
     job.start_in(process);
   } catch (const Failure& failure) {
     job.fail(failure.diagnostic().cause);

@@ -35,8 +35,12 @@ class Triggerer {
   [[nodiscard]] bool takes_work() const { return why_killed_.empty() && !has_exited_; }
   [[nodiscard]] bool is_idle_for(Duration time) const;
 
-  /// It forgets those that thousands of others have followed. Each trigger's log has a masker of its own too.
-  void learn(const Secrets& secrets);
+  /// A hook may keep a secret as long as the process lives, so none is forgotten. Each trigger's log has a masker too.
+  void learn(const Secrets& secrets) { output_->log->masker.add(secrets); }
+  /// So that tokens that keep changing don't pile up, a process that has met very many gets no more triggers.
+  [[nodiscard]] bool is_worn_out() const {
+    return numbers_ >= 1000 && output_->log->masker.own().all().size() >= 20'000;
+  }
   [[nodiscard]] std::string mask(std::string_view text) const { return output_->log->masker.mask(text); }
 
  private:
@@ -59,7 +63,6 @@ class Triggerer {
   std::unique_ptr<Channel> channel_;
   std::shared_ptr<Output> output_;
   std::map<long long, TriggerJob*> jobs_;
-  RecentSecrets secrets_{4000};
   long long numbers_ = 0, steps_seen_ = 0, last_warned_ = 0;
   int seconds_blocked_ = 0;
   std::chrono::steady_clock::time_point last_used_ = std::chrono::steady_clock::now();

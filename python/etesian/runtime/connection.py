@@ -54,7 +54,7 @@ class Connection:
     def get(cls, conn_id: str) -> Connection:
         if conn_id and (kept := secrets.connection_in_backend(conn_id)):
             kept._mask_password()
-            mask_secret(kept.extra_dejson)
+            mask_secret([kept.extra_dejson, {"host": kept.host}])
             return kept
         # The engine reads the environment too, but it can't see what this process has set.
         if text := os.environ.get(f"AIRFLOW_CONN_{str(conn_id).upper()}", "").strip():
@@ -87,6 +87,9 @@ class Connection:
     def _mask_password(self) -> None:
         if isinstance(self.password, str):
             mask_secret([*{self.password, quote(self.password, safe="")}])
+        elif isinstance(self.password, int):
+            # A YAML file gives a password of digits as a number.
+            mask_secret(self.password)
 
     def _read_uri(self, uri: str) -> None:
         # The host may have a protocol of its own, as in `http://https://user@host`.

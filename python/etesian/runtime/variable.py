@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import logging
 import os
@@ -27,9 +26,6 @@ def _find(key: str) -> str | None:
     if text is None and (text := _from_environment(key)) is None:
         return cast("str | None", engine.request("variable.get", key=key, past_backend=True))
     mask_secret(text, key)
-    if isinstance(text, str) and text.lstrip().startswith("{"):
-        with contextlib.suppress(ValueError):
-            mask_secret(json.loads(text), key)
     return cast(str, text)
 
 

@@ -3,13 +3,13 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <set>
 
 namespace etesian {
 namespace {
 
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
-using ::testing::IsSupersetOf;
 
 SecretRules rules_with(Environment environment = {}) {
   environment.insert({{"AIRFLOW_HOME", "/nowhere"}, {"AIRFLOW_CONFIG", "/dev/null"}});
@@ -48,9 +48,71 @@ TEST(SecretRules, SettingsChangeTheNames) {
   EXPECT_THAT(off.in_connection({.password = "abcdef"}), ElementsAre("abcdef"));
 }
 
-TEST(SecretRules, AConnectionsSecretsAreFoundInEachSpelling) {
-  EXPECT_THAT(rules_with().in_connection({.password = "p@ss/\"d", .extra = R"({"token": 123456})"}),
-              IsSupersetOf({"p@ss/\"d", "p%40ss%2F%22d", "p@ss/\\\"d", "123456"}));
+TEST(SecretRules, SecretsAreFoundAtAnyDepthAndInUrls) {
+  const struct {
+    const char* value;
+    Secrets found;
+  } cases[] = {
+      {R"([[[[[[[[{"token": {"a": ["abcdef"]}}]]]]]]]])", {"abcdef"}},
+      {R"({"inner": "{\"password\": \"abcdef\"}"})", {"abcdef"}},
+      {R"({"token": 123456})", {"123456"}},
+      {R"({"key": {"private_key": "first line\nsecond line\n"}})",
+       {"first line\nsecond line", "first line", "second line"}},
+      {"postgres://me:p%40ssword@db:5432/sales", {"p%40ssword", "p@ssword"}},
+      {"redis://:a/b@cdef@cache/0 and amqp://u:second@h", {"a/b@cdef", "second"}},
+      {"https://host/path?page=12345&access_token=abcdef#top", {"abcdef"}},
+      {"https://host:8080/users/ann@example.org", {}},
+      {"https://[::1]:8080/users/ann@example.org", {}},
+      {"postgres://me:{password}@db", {}},
+  };
+  for (const auto& one : cases) EXPECT_EQ(rules_with().in_variable("plain", one.value), one.found) << one.value;
+}
+
+TEST(SecretRules, TheConfigurationHasSecretsButNotInEverySensitiveSoundingName) {
+  const Settings settings({{"AIRFLOW_HOME", "/nowhere"},
+                           {"AIRFLOW_CONFIG", "/dev/null"},
+                           {"PATH", "/usr/bin:/bin"},
+                           {"AIRFLOW__CORE__FERNET_KEY", "new-key,old-key"},
+                           {"AIRFLOW__SMTP__SMTP_PASSWORD_CMD", "echo from-command"},
+                           {"AIRFLOW__API__SECRET_KEY_CMD", "false"},
+                           {"AIRFLOW__CELERY__BROKER_URL", "redis://:in-url@cache/0"},
+                           {"AIRFLOW__SECRETS__BACKEND_KWARGS", R"({"token": "in-json", "mount": "shown"})"},
+                           {"AIRFLOW_CONN_DB", "postgres://me:in-connection@db"},
+                           {"AIRFLOW_VAR_API_KEY", "in-variable"},
+                           {"PGPASSWORD", "in-environment"},
+                           {"TOKEN_FILE", "/run/shown"},
+                           {"NO_PROXY", "localhost"},
+                           {"NEEDS_TOKEN", "false"}});
+  const Secrets found = SecretRules(settings).in_configuration(settings);
+  EXPECT_EQ(std::set(found.begin(), found.end()),
+            (std::set<std::string>{"new-key,old-key", "new-key", "old-key", "from-command", "in-url", "in-json",
+                                   "in-connection", "in-variable", "in-environment"}));
+}
+
+TEST(Masker, KnowsASecretHoweverItIsEscaped) {
+  const struct {
+    const char *secret, *printed;
+  } cases[] = {
+      {R"(a'b"c\d)", R"(a\'b"c\\d)"},   {R"(a'b"c\d)", R"(a\\\'b\\"c\\\\\\\\d)"},
+      {"p@ss w/d", "p%40ss%20w%2Fd"},   {"p@ss w/d", "p%40ss+w%2Fd"},
+      {"one\ntwo", R"(one\\\\ntwo)"},   {"clé\x01", R"(cl\u00e9\u0001)"},
+      {"clé\x01", R"(cl\xc3\xa9\x01)"}, {"clé\x01", R"(cl\u00e9\\x01)"},
+      {"clé\u00a0x", R"(clé\xa0x)"},    {"key😀", R"(key\ud83d\ude00)"},
+      {R"(ends\)", R"(ends\\\\)"},
+  };
+  for (const auto& one : cases) {
+    EXPECT_EQ(masker_of({one.secret}).mask(std::string("<") + one.printed + ">"), "<***>") << one.printed;
+    EXPECT_THAT(masker_of({"absent", one.secret}).found_in(one.printed), ElementsAre(one.secret));
+  }
+  EXPECT_EQ(masker_of({R"(pass\word)"}).mask("password"), "password");
+}
+
+TEST(Masker, ManySecretsAreMaskedAsAFewAre) {
+  Secrets secrets{"token", "token-1-longer"};
+  for (int number = 0; number < 5000; ++number) secrets.push_back("token-" + std::to_string(number));
+  Masker masker = masker_of(secrets);
+  masker.add({"added later"});
+  EXPECT_EQ(masker.mask("token-4999, token-1-long, token-x, toke, added later"), "***, ***-long, ***-x, toke, ***");
 }
 
 TEST(Masker, HidesEveryPartOfEverySecret) {
@@ -67,13 +129,6 @@ TEST(Masker, HoldsBackOnlyWhatMayBeASecret) {
   EXPECT_EQ(masker.feed("ter2"), "***");
   EXPECT_EQ(masker.feed(" hunt"), " ");
   EXPECT_EQ(masker.finish(), "hunt");
-}
-
-TEST(Masker, FindsItsSecretsInJsonHoweverTheyAreSpelt) {
-  Masker masker;
-  masker.add({"absent", "p@ss/word", "say \"hi\""});
-  EXPECT_EQ(masker.found_in(R"({"uri": "x://u:p%40ss%2Fword@h", "a": "say \"hi\""})"),
-            (Secrets{"p@ss/word", "say \"hi\""}));
 }
 
 TEST(RecentSecrets, KeepsThoseMetLast) {
@@ -95,21 +150,18 @@ TEST(RecentSecrets, KeepsThoseMetLast) {
   }
 }
 
-TEST(Masker, ShowsWhatItHasForgotten) {
-  Masker masker = masker_of({"old", "new"});
-  masker.forget({"old"});
-  EXPECT_EQ(masker.mask("old new"), "old ***");
-}
-
 TEST(Masker, HowTheStreamIsCutMakesNoDifference) {
   std::mt19937 random(1);
+  size_t kinds = 2;
   const auto letters = [&](size_t most) {
     std::string text(1 + random() % most, ' ');
-    for (char& letter : text) letter = static_cast<char>('a' + random() % 2);
+    for (char& letter : text) letter = "ab\\'"[random() % kinds];
     return text;
   };
   for (int round = 0; round < 2000; ++round) {
-    const Secrets secrets{letters(6), letters(6)};
+    kinds = round % 2 == 0 ? 2 : 4;
+    Secrets secrets{letters(6), letters(6)};
+    for (int more = 0; round % 3 == 0 && more < 30; ++more) secrets.push_back(letters(6) + "abab");
     Masker masker = masker_of(secrets);
     std::string whole;
     std::string streamed;

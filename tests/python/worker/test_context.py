@@ -187,7 +187,7 @@ os.environ.update(AIRFLOW_VAR_API_KEY="k3y", AIRFLOW_CONN_DB="postgresql://me:p%
 """
     found = value_of(worker, "Variable.get('api_key'), Connection.get('db').get_uri()", imports)
     assert found == "('k3y', 'postgres://me:p%40ss@host:1/db?a=b')"
-    assert {("api_key", "k3y"), (None, "p@ss"), (None, "p%40ss")} <= set(worker.store.masked)
+    assert all(told in worker.store.masked for told in [("api_key", "k3y"), (None, "p@ss"), (None, "p%40ss")])
 
 
 def test_a_missing_variable_is_both_dialects_error(worker):
