@@ -10,36 +10,15 @@
 #include "yaml/conversion.hpp"
 #include "yaml/dag_reader.hpp"
 #include "yaml/reader.hpp"
+#include "yaml/variables.hpp"
 
 namespace etesian::yaml {
 namespace {
 
-/// As os.path.expandvars: `$NAME` and `${NAME}` are replaced if the variable is set, and else stay.
-std::string expand_variables(std::string_view text, const Surroundings& surroundings) {
-  const auto is_word = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-  std::string expanded;
-  std::set<std::string_view> seen;
-  bool may_close = true;
-  for (size_t at = 0; (at = text.find('$')) != std::string_view::npos && expanded.size() <= most_bytes;) {
-    expanded += text.substr(0, at);
-    text.remove_prefix(at);
-    const size_t close = may_close && text.starts_with("${") ? text.find('}') : 0;
-    may_close = may_close && close != std::string_view::npos;
-    const bool is_braced = may_close && close > 0;
-    const size_t size = is_braced ? close + 1 : std::find_if_not(text.begin() + 1, text.end(), is_word) - text.begin();
-    const std::string_view name = is_braced ? text.substr(2, size - 3) : text.substr(1, size - 1);
-    if (!name.empty() && name.size() < 256 && seen.insert(name).second) surroundings.note(fmt::format("env:{}", name));
-    const auto found = surroundings.environment.find(name);
-    expanded += found == surroundings.environment.end() ? text.substr(0, size) : found->second;
-    text.remove_prefix(size);
-  }
-  return expanded.append(text);
-}
-
 NodePtr load_document(const Path& file, const Surroundings& surroundings) {
   const Result<std::string> text = read_text_file(file);
   if (!text) throw Failure(Diagnostic{{file}, text.error().cause, text.error().fix});
-  return read_document(expand_variables(*text, surroundings), file).value();
+  return read_with_variables(*text, file, surroundings).value();
 }
 
 void require_sound_map(const Node& node, std::string_view what) {

@@ -7,13 +7,12 @@
 
 #include "base/text.hpp"
 #include "config/user_json.hpp"
+#include "yaml/variables.hpp"
 
 namespace etesian::yaml {
 namespace {
 
 using Texts = std::vector<std::string>;
-
-bool names_a_script(const std::string& text) { return text.ends_with(".sh") || text.ends_with(".bash"); }
 
 class FormBuilder {
  public:
