@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/output.hpp"
@@ -14,9 +16,11 @@ namespace {
 Result<Json> parse_env_lines(std::string_view text) {
   Json entries = Json::object();
   int number = 0;
-  for (std::string& line : split(text, '\n')) {
+  while (!text.empty()) {
     const Location where{.line = ++number};
-    if (line.ends_with('\r')) line.pop_back();
+    const std::string line(text.substr(0, text.find_first_of("\r\n")));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
     if (trim(line).empty() || trim(line).starts_with('#')) continue;
     const size_t equals = line.find('=');
     const std::string key(trim(std::string_view(line).substr(0, equals)));
