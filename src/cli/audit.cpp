@@ -21,7 +21,7 @@ void audit_command(const Command& command, const Invocation& in) {
   // Other options, and a Variable's value, may be secrets.
   static const std::set<std::string> harmless{"--dag-id", "--dry-run",    "--role",
                                               "--run-id", "--task-regex", "--username"};
-  if (in.was_declined || !verbs.contains(split(command.name, ' ').back())) return;
+  if (in.was_declined || in.went_through_worker() || !verbs.contains(split(command.name, ' ').back())) return;
   Json facts = Json::object();
   for (const Parameter& parameter : command.parameters) {
     for (const std::string& name : split(parameter.names, ',')) {

@@ -4,6 +4,8 @@
 
 #include "base/text.hpp"
 #include "config/user_json.hpp"
+#include "runner/task_settings.hpp"
+#include "worker/worker_link.hpp"
 
 namespace etesian::cli {
 
@@ -91,8 +93,13 @@ std::optional<std::string> Invocation::json_object(std::string_view key) const {
 }
 
 const Settings& Invocation::settings() const {
-  if (!settings_) settings_.emplace(current_environment());
+  if (!settings_) settings_.emplace(environment_for_command());
   return *settings_;
+}
+
+WorkerLink* Invocation::worker() const {
+  if (!worker_ && is_on_worker(settings())) worker_ = std::make_shared<WorkerLink>(settings());
+  return worker_.get();
 }
 
 void fail_unknown(std::string_view kind, std::string_view id, const std::vector<std::string>& known,

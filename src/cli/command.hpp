@@ -2,12 +2,17 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "config/settings.hpp"
+
+namespace etesian {
+class WorkerLink;
+}
 
 namespace etesian::cli {
 
@@ -71,6 +76,9 @@ class Invocation {
 
   /// Read on first use, so that `version` and `--help` work whatever airflow.cfg holds.
   [[nodiscard]] const Settings& settings() const;
+  /// For a command that a task runs on a Celery worker, the way to the service. Otherwise null.
+  [[nodiscard]] WorkerLink* worker() const;
+  [[nodiscard]] bool went_through_worker() const { return worker_ != nullptr; }
 
   /// Set by `confirm`: the command asked, was told no, and changed nothing.
   mutable bool was_declined = false;
@@ -78,6 +86,7 @@ class Invocation {
  private:
   Values values_;
   mutable std::optional<Settings> settings_;
+  mutable std::shared_ptr<WorkerLink> worker_;
 };
 
 /// A Failure thrown by `run` is printed as a diagnostic, and the exit status is 1.

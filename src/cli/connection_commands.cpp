@@ -6,6 +6,7 @@
 #include "config/user_json.hpp"
 #include "scheduler/backend_values.hpp"
 #include "store/reports.hpp"
+#include "worker/worker_link.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -42,8 +43,14 @@ int list_connections(const Invocation& in) {
 }
 
 int get_connection(const Invocation& in) {
-  Workspace workspace(in.settings());
   const std::string id = in.text("conn_id");
+  if (WorkerLink* worker = in.worker()) {
+    const Json found = worker->ask({{"method", "connection.get"}, {"conn_id", id}});
+    if (found.is_null()) fail_unknown("Connection", id, {});
+    print_rows(in, {connection_row(found.get<Connection>())});
+    return 0;
+  }
+  Workspace workspace(in.settings());
   if (const Json found = look_in_backend(workspace, "connection", id); !found.is_null()) {
     print_rows(in, {connection_row(connection_from_json(id, found).value())});
     return 0;

@@ -1,13 +1,17 @@
 #include "base/text.hpp"
 #include "cli/common.hpp"
 #include "cli/output.hpp"
+#include "runner/job.hpp"
 #include "store/upkeep.hpp"
 
 namespace etesian::cli {
 namespace {
 
 int migrate_database(const Invocation& in) {
-  Workspace workspace(in.settings());
+  // This is how a task asks for a database of its own.
+  Environment environment = in.settings().environment();
+  environment.erase(runner_mark);
+  Workspace workspace{Settings(std::move(environment))};
   const bool is_server = workspace.store().database().server().has_value();
   fmt::print("The database {} is up to date\n", is_server ? "on the server" : in.settings().database_file().string());
   return 0;

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/command.hpp"
+#include "process/airflow_command.hpp"
 #include "process/python.hpp"
 
 namespace etesian::cli {
@@ -23,7 +24,11 @@ int print_version(const Invocation& /*in*/) {
 
 int become_python(const Invocation& in) {
   const std::string program = python_program(in.settings());
-  for (const auto& [name, value] : python_environment(in.settings())) setenv(name.c_str(), value.c_str(), 1);
+  Environment environment = python_environment(in.settings());
+  const Path folder = airflow_command_folder(environment);
+  install_airflow_command(folder);
+  put_airflow_command_first(environment, folder);
+  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
   std::vector<const char*> words{program.c_str(), "-c", python_launcher};
   for (const std::string& word : in.list("arguments")) words.push_back(word.c_str());
   words.push_back(nullptr);

@@ -4,6 +4,7 @@
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
 #include "store/reports.hpp"
+#include "worker/worker_link.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -41,48 +42,65 @@ int list_runs(const Invocation& in) {
   return 0;
 }
 
-int print_run_state(const Invocation& in) {
+/// Asks through a worker. `member` is "run_ids" or "logical_dates".
+std::optional<Run> ask_for_run(WorkerLink& worker, const std::string& dag_id, const char* member, const Json& value) {
+  const Json runs = worker.ask({{"method", "run.find"}, {"dag_id", dag_id}, {member, Json::array({value})}});
+  return runs.empty() ? std::nullopt : std::optional(runs.front().get<Run>());
+}
+
+Json ask_for_dag(WorkerLink& worker, const std::string& dag_id) {
+  Json dag = worker.ask({{"method", "dag.get"}, {"dag_id", dag_id}});
+  if (dag.is_null()) fail_unknown("DAG", dag_id, {});
+  return dag;
+}
+
+std::optional<Run> find_named_run(const Invocation& in) {
+  const std::string dag_id = in.text("dag_id"), name = in.text("run");
+  if (WorkerLink* worker = in.worker()) {
+    ask_for_dag(*worker, dag_id);
+    if (std::optional<Run> run = ask_for_run(*worker, dag_id, "run_ids", name)) return run;
+    const Result<Instant> date = parse_instant(name, in.settings().default_time_zone());
+    return date ? ask_for_run(*worker, dag_id, "logical_dates", *date) : std::nullopt;
+  }
   Workspace workspace(in.settings());
-  const std::optional<Run> run = workspace.find_run(workspace.known_dag(in.text("dag_id"))->dag_id, in.text("run"));
+  std::optional<Run> run = workspace.find_run(workspace.known_dag(dag_id)->dag_id, name);
+  if (run) explain_run(workspace, *run);
+  return run;
+}
+
+int print_run_state(const Invocation& in) {
+  const std::optional<Run> run = find_named_run(in);
   if (!run) {
     fmt::print("None\n");
     tell(fmt::format("note: there is no such run; see 'etesian dags list-runs {}'", in.text("dag_id")));
     return 0;
   }
-  explain_run(workspace, *run);
   const Json conf = parse_user_json(run->conf).value();
   fmt::print("{}{}\n", name_of(run->state), conf.empty() ? "" : ", " + to_python_text(conf));
   return 0;
 }
 
-Run submit_trigger(Workspace& workspace, const Dag& dag, TriggerRun order, bool whole_seconds) {
+Run submit_trigger(const Invocation& in, TriggerRun order, int dialect,
+                   const std::function<Json(const TriggerRun&)>& submit,
+                   const std::function<bool(Instant)>& has_run_at) {
   const Instant now = clock_now();
-  const bool dated_now = !order.logical_date && dialect_has(dag.dialect, "manual_runs_get_a_logical_date");
+  const bool dated_now = !order.logical_date && dialect_has(dialect, "manual_runs_get_a_logical_date");
   if (dated_now) order.logical_date = now;
-  if (order.logical_date && whole_seconds)
+  if (order.logical_date && !in.has("--no-replace-microseconds"))
     order.logical_date = std::chrono::floor<std::chrono::seconds>(*order.logical_date);
   // With one origin the two orders below can never make two runs.
   order.origin = "cli:" + random_id();
   try {
-    return workspace.submit(order).get<Run>();
+    return submit(order).get<Run>();
   } catch (const Failure&) {
     // Airflow is too slow to be triggered twice in a second, so scripts don't expect that to fail.
-    if (!dated_now || !workspace.store().run_at(dag.dag_id, order.logical_date.value_or(now))) throw;
+    if (!dated_now || !has_run_at(order.logical_date.value_or(now))) throw;
   }
   order.logical_date = now;
-  return workspace.submit(order).get<Run>();
+  return submit(order).get<Run>();
 }
 
-int trigger_run(const Invocation& in) {
-  const TriggerRun order{.dag_id = in.text("dag_id"),
-                         .run_id = in.find("--run-id"),
-                         .logical_date = in.instant("--logical-date"),
-                         .conf = in.json_object("--conf").value_or("{}")};
-  Workspace workspace(in.settings());
-  const DagPtr dag = workspace.require_dag(order.dag_id);
-  workspace.check_conf(*dag, order.conf);
-  const Run run = submit_trigger(workspace, *dag, order, !in.has("--no-replace-microseconds"));
-  if (workspace.service_is_up()) explain_run(workspace, run);
+void print_triggered(const Invocation& in, const Run& run) {
   const Json row = {{"conf", parse_user_json(run.conf).value()},
                     {"dag_id", run.dag_id},
                     {"dag_run_id", run.run_id},
@@ -96,6 +114,38 @@ int trigger_run(const Invocation& in) {
                     {"state", run.state},
                     {"triggering_user_name", nullptr}};
   print_rows(in, {row});
+}
+
+int trigger_through_worker(const Invocation& in, WorkerLink& worker, const TriggerRun& order) {
+  const Json dag = ask_for_dag(worker, order.dag_id);
+  const auto submit = [&](const TriggerRun& dated) {
+    Json request = dated;
+    // Left out, it would be the logical date, as for the operator.
+    request.update({{"method", "run.trigger"}, {"run_after", clock_now()}});
+    return worker.ask(std::move(request));
+  };
+  const auto has_run_at = [&](Instant date) {
+    return ask_for_run(worker, order.dag_id, "logical_dates", date).has_value();
+  };
+  print_triggered(in, submit_trigger(in, order, dag.at("dialect").get<int>(), submit, has_run_at));
+  if (member_or(dag, "is_paused", false)) tell(fmt::format("note: '{}' is paused", order.dag_id));
+  return 0;
+}
+
+int trigger_run(const Invocation& in) {
+  const TriggerRun order{.dag_id = in.text("dag_id"),
+                         .run_id = in.find("--run-id"),
+                         .logical_date = in.instant("--logical-date"),
+                         .conf = in.json_object("--conf").value_or("{}")};
+  if (WorkerLink* worker = in.worker()) return trigger_through_worker(in, *worker, order);
+  Workspace workspace(in.settings());
+  const DagPtr dag = workspace.require_dag(order.dag_id);
+  workspace.check_conf(*dag, order.conf);
+  const Run run = submit_trigger(
+      in, order, dag->dialect, [&](const TriggerRun& dated) { return workspace.submit(dated); },
+      [&](Instant date) { return workspace.store().run_at(dag->dag_id, date).has_value(); });
+  if (workspace.service_is_up()) explain_run(workspace, run);
+  print_triggered(in, run);
   const auto is_in_run = [&](const Task& task) { return belongs_in(run, *dag, task); };
   if (!dag->tasks.empty() && std::ranges::none_of(dag->tasks, is_in_run))
     tell("note: no task will run, since the logical date is outside the start_date and end_date of each");

@@ -6,21 +6,26 @@
 #include "scheduler/backend_values.hpp"
 #include "scheduler/pulse.hpp"
 #include "store/reports.hpp"
+#include "worker/worker_link.hpp"
 
 namespace etesian::cli {
 namespace {
 
 std::string variable_override(const std::string& key) { return "AIRFLOW_VAR_" + upper(key); }
 
-void save_variable(Workspace& workspace, const Variable& variable) {
+void check_variable(const Settings& settings, const Variable& variable) {
   if (variable.key.empty()) throw Failure("a Variable's key cannot be empty");
   if (!is_utf8_text(variable.key + variable.value)) {
     throw Failure(fmt::format("Variable '{}' is not UTF-8 text", variable.key), "convert it, or encode it as base64");
   }
-  workspace.store().put_variable(variable);
-  if (const std::string name = variable_override(variable.key); workspace.settings().environment().contains(name)) {
+  if (const std::string name = variable_override(variable.key); settings.environment().contains(name)) {
     tell(fmt::format("warning: {} is set, and outranks the stored value", name));
   }
+}
+
+void save_variable(Workspace& workspace, const Variable& variable) {
+  check_variable(workspace.settings(), variable);
+  workspace.store().put_variable(variable);
 }
 
 int list_variables(const Invocation& in) {
@@ -31,23 +36,29 @@ int list_variables(const Invocation& in) {
   return 0;
 }
 
-int get_variable(const Invocation& in) {
+Result<std::string> look_up_variable(const Invocation& in, const std::string& key) {
+  const std::string absent = fmt::format("Variable {} does not exist", key);
+  if (WorkerLink* worker = in.worker()) {
+    const Json found = worker->ask({{"method", "variable.get"}, {"key", key}});
+    if (found.is_null()) return Diagnostic{.cause = absent};
+    return found.get<std::string>();
+  }
   Workspace workspace(in.settings());
-  const std::string key = in.text("key");
+  if (const Json found = look_in_backend(workspace, "variable", key); !found.is_null()) return found.get<std::string>();
   const Environment& environment = in.settings().environment();
-  std::string value;
-  if (const Json found = look_in_backend(workspace, "variable", key); !found.is_null()) {
-    value = found.get<std::string>();
-  } else if (const auto given = environment.find(variable_override(key)); given != environment.end()) {
-    value = given->second;
-  } else if (const std::optional<Variable> stored = workspace.store().variable(key)) {
-    value = stored->value;
-  } else if (in.has("--default")) {
+  if (const auto given = environment.find(variable_override(key)); given != environment.end()) return given->second;
+  if (const std::optional<Variable> stored = workspace.store().variable(key)) return stored->value;
+  return Diagnostic{.cause = absent, .fix = suggest(key, variable_keys(workspace.store()))};
+}
+
+int get_variable(const Invocation& in) {
+  const std::string key = in.text("key");
+  const Result<std::string> found = look_up_variable(in, key);
+  if (!found && in.has("--default")) {
     fmt::print("{}\n", in.text("--default"));
     return 0;
-  } else {
-    throw Failure(fmt::format("Variable {} does not exist", key), suggest(key, variable_keys(workspace.store())));
   }
+  std::string value = found.value();
   if (in.has("--json")) {
     const Result<Json> parsed = parse_user_json(value);
     if (!parsed) throw Failure(fmt::format("Variable {} is {}", key, parsed.error().cause), "leave out --json");
@@ -58,16 +69,29 @@ int get_variable(const Invocation& in) {
 }
 
 int set_variable(const Invocation& in) {
-  Workspace workspace(in.settings());
   const std::string value = in.has("--json") ? to_python_text(in.text("value")) : in.text("value");
-  save_variable(workspace, {in.text("key"), value, in.find("--description")});
+  const Variable variable{in.text("key"), value, in.find("--description")};
+  if (WorkerLink* worker = in.worker()) {
+    check_variable(in.settings(), variable);
+    Json request = variable;
+    request["method"] = "variable.set";
+    worker->ask(std::move(request));
+  } else {
+    Workspace workspace(in.settings());
+    save_variable(workspace, variable);
+  }
   fmt::print("Variable {} created\n", in.text("key"));
   return 0;
 }
 
 int remove_variable(const Invocation& in) {
-  Workspace workspace(in.settings());
   const std::string key = in.text("key");
+  if (WorkerLink* worker = in.worker()) {
+    worker->ask({{"method", "variable.delete"}, {"key", key}});
+    fmt::print("Variable {} deleted\n", key);
+    return 0;
+  }
+  Workspace workspace(in.settings());
   if (workspace.store().delete_variable(key)) {
     fmt::print("Variable {} deleted\n", key);
   } else {

@@ -281,7 +281,7 @@ constexpr KnownSetting setting_table[] = {
     works("etesian", "database_schema", Identifier, "etesian"),
     works("etesian", "failover_timeout", Positive, "3"),
     works("etesian", "retry_unreachable_tasks", Flag, "False"),
-    works("etesian", "worker_lease", Positive, "60"),
+    works("etesian", "worker_lease", Positive, "300"),
     works("etesian", "dialect", Text, "auto", Use::Any, "auto|2|3"),
     works("etesian", "python", Text, ""),
     works("etesian", "cpp_cache", Folder, "{home}/cpp-cache"),

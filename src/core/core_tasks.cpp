@@ -270,6 +270,8 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
   Slot& slot = run.slots[index];
   TaskInstance& record = slot.record;
   const Instant ended = outcome.ended_at.value_or(now_);
+  if (outcome.started_at && record.reschedules == 0 && !record.resume)
+    record.start_date = std::max(record.start_date, std::optional(std::min(*outcome.started_at, ended)));
   const bool may_retry = slot.task != nullptr && record.try_number <= record.max_tries;
   if (outcome.outcome == Ending::Success) {
     conclude(record, TaskState::Success, {}, ended);

@@ -98,9 +98,11 @@ struct Outcome {
   Json rendered;
   /// Those that the task ended with, if they are not those of its DAG's document.
   std::optional<std::vector<AssetRef>> outlets;
+  /// When a worker began it, by that worker's clock. It may have waited in a queue since its launch.
+  std::optional<Instant> started_at;
 };
 BOOST_DESCRIBE_STRUCT(Outcome, (),
                       (outcome, error, xcoms, skip, reschedule_at, wait, ended_at, length, asset_events, event,
-                       rendered, outlets))
+                       rendered, outlets, started_at))
 
 }  // namespace etesian

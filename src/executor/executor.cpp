@@ -95,20 +95,32 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   }
   const bool is_steady = file.volatility.empty() && kit_.loader.inputs().still_hold(file, memo);
   if (!is_steady && file.volatility.empty() && options_.on_stale_file) options_.on_stale_file();
-  if (auto plan = plan_for_cpp(launch, file.path, kit_, options_.rehearsal))
+  const bool has_workers = remote_ && uses_celery(kit_.settings);
+  const auto is_usable = [&](const std::optional<NativePlan>& plan) {
+    return plan && !(has_workers && plan->has_read_variables);
+  };
+  if (auto plan = plan_for_cpp(launch, file.path, kit_, options_.rehearsal); is_usable(plan))
     return start_native(launch, std::move(*plan));
 
   const bool needs_python = launch.call || launch.task->resume ||
                             (options_.rehearsal && (options_.rehearsal->task_params || options_.rehearsal->dry_run));
   // With no Python to read the file anew, what was loaded is all there is until the next load.
   const bool may_be_native = is_steady || (file.volatility.empty() && !installed_python(kit_.settings));
+  std::optional<NativePlan> for_worker;
   if (may_be_native && !needs_python && launch.task->map_index < 0 &&
       launch.dag->require(launch.task->task_id).native_kind != NativeKind::None) {
-    if (auto plan = plan_native(launch, kit_, options_.rehearsal.has_value()))
-      return start_native(launch, std::move(*plan));
+    if (auto plan = plan_native(launch, kit_, options_.rehearsal.has_value()); is_usable(plan)) {
+      if (!has_workers || !std::holds_alternative<BashCommand>(plan->work))
+        return start_native(launch, std::move(*plan));
+      for_worker = std::move(plan);
+    }
   }
 
-  Json order = order_for(launch, {});
+  Json order = order_for(launch, for_worker ? for_worker->secrets : Secrets{});
+  // A worker gets both forms, since only it can tell whether its own import would give this command.
+  if (for_worker)
+    order.update(
+        {{"bash", std::get<BashCommand>(for_worker->work)}, {"rendered", {{"fields", fields_of(*for_worker)}}}});
   order["python"] = python_job(launch.call ? "callback" : "attempt", launch, file.path);
   const std::string label = launch.call && !launch.call->task_id ? "" : label_of(launch.task.value());
   order["line"] = fmt::format("{} {} {}", launch.run.dag_id, launch.run.run_id, label);
@@ -128,9 +140,9 @@ void Executor::run_job(const Launch& launch, Json order, const std::string& labe
   const bool is_of_a_task = !launch.call || launch.call->task_id;
   const Task* task =
       remote_ && is_of_a_task && uses_celery(kit_.settings) ? launch.dag->find(launch.task.value().task_id) : nullptr;
-  if (task != nullptr) return remote_->start(launch, std::move(order), task->queue);
-  kit_.runners.start(launch.attempt_id, std::move(order),
-                     handlers_for(launch.attempt_id, {launch.run, launch.task}, label));
+  JobHandlers handlers = handlers_for(launch.attempt_id, {launch.run, launch.task}, label);
+  if (task != nullptr) return remote_->start(launch, std::move(order), task->queue, std::move(handlers.on_result));
+  kit_.runners.start(launch.attempt_id, std::move(order), std::move(handlers));
 }
 
 void Executor::stop(const std::string& attempt_id) {
@@ -268,7 +280,7 @@ void Executor::recover() {
     open[*call.attempt_id] =
         handlers_for(*call.attempt_id, {kit_.store.run({call.dag_id, call.run_id}).value(), call.subject}, "");
   }
-  remote_.emplace(kit_, [this](const std::string& id, const Json& result) { end(id, read_outcome(result)); });
+  remote_.emplace(kit_);
   remote_->recover(open);
   kit_.runners.recover(std::move(open));
 }

@@ -19,6 +19,8 @@ struct Trigger {
 struct NativePlan {
   std::variant<BashCommand, Trigger, Outcome> work;
   Secrets secrets;
+  /// It has read a Variable or a Connection, which a worker may have in its own environment.
+  bool has_read_variables = false;
 };
 
 /// Nothing if there is any doubt that the plan would give what the Python operator does.

@@ -1,11 +1,15 @@
 #include "executor/remote.hpp"
 
 #include "base/text.hpp"
+#include "executor/worker_inputs.hpp"
+#include "runner/output.hpp"
 
 namespace etesian {
 namespace {
 
 constexpr std::chrono::seconds reminder_period{3};
+/// How long the files are given to reach a worker before the attempt is sent again.
+constexpr std::chrono::seconds return_pause{2};
 /// A queue that is never empty would hide a lost message for good.
 constexpr std::chrono::minutes resend_period{5};
 
@@ -16,9 +20,8 @@ bool is_about_the_store(std::string_view method) {
   return std::ranges::count(topics, method.substr(0, method.find('.'))) > 0;
 }
 
-Remote::Remote(Toolkit& toolkit, OnResult on_result)
+Remote::Remote(Toolkit& toolkit)
     : kit_(toolkit),
-      on_result_(std::move(on_result)),
       lease_(std::chrono::seconds(kit_.settings.integer("etesian", "worker_lease"))),
       timer_(kit_.loop.every(std::chrono::seconds(1), [this] { review(); })) {
   // So that the first task doesn't wait for Python, and a missing setting stops the start.
@@ -30,11 +33,12 @@ Courier& Remote::courier() {
   return *courier_;
 }
 
-void Remote::start(const Launch& launch, Json order, const std::string& queue) {
+void Remote::start(const Launch& launch, Json order, const std::string& queue, OnResult on_result) {
   const Path dags_folder = kit_.settings.path("core", "dags_folder");
   Json files = Json::object();
   const std::string prefix = Inputs::for_path("");
-  for (const auto& [input, stamp] : kit_.loader.file_of(*launch.dag).inputs) {
+  const DagFile loaded = kit_.loader.file_of(*launch.dag);
+  for (const auto& [input, stamp] : loaded.inputs) {
     if (!input.starts_with(prefix)) continue;
     const Path file = input.substr(prefix.size());
     const Path relative = file.lexically_relative(dags_folder);
@@ -42,17 +46,21 @@ void Remote::start(const Launch& launch, Json order, const std::string& queue) {
         relative.empty() || *relative.begin() == ".." ? std::nullopt : digests_.of(file);
     if (content) files[relative.string()] = *content;
   }
-  Known known{{launch.attempt_id, random_secret(), queue}, member_or<std::string>(order, "line")};
+  Known known{
+      {launch.attempt_id, random_secret(), queue}, member_or<std::string>(order, "line"), lease_, std::move(on_result)};
   const Path log =
       Path(order.at("log").get<std::string>()).lexically_relative(kit_.settings.path("logging", "base_log_folder"));
   order.erase("log");
-  offer_attempt(
-      kit_.store, {launch.attempt_id, queue, digest(known.summons.token)},
-      {{"token", known.summons.token},
-       {"run", launch.run},
-       {"task", launch.task},
-       {"log", log},
-       {"job", {{"order", std::move(order)}, {"dags_folder", dags_folder}, {"files", files}, {"lease", lease_}}}});
+  Json job{{"dags_folder", dags_folder}, {"files", files}, {"lease", lease_}};
+  if (order.contains("warm") || (order.contains("bash") && order.contains("python")))
+    job["inputs"] = inputs_for_worker(loaded, kit_.loader.inputs(), digests_);
+  job["order"] = std::move(order);
+  offer_attempt(kit_.store, {launch.attempt_id, queue, digest(known.summons.token)},
+                {{"token", known.summons.token},
+                 {"run", launch.run},
+                 {"task", launch.task},
+                 {"log", log},
+                 {"job", std::move(job)}});
   Summons first = known.summons;
   if (const auto stayed = stayed_on_.find(known.line); launch.call && stayed != stayed_on_.end())
     first.worker = stayed->second;
@@ -62,11 +70,15 @@ void Remote::start(const Launch& launch, Json order, const std::string& queue) {
 
 void Remote::recover(std::map<std::string, JobHandlers>& open) {
   for (const RemoteAttempt& attempt : remote_attempts(kit_.store)) {
-    if (open.erase(attempt.id) == 0) {
+    const auto handlers = open.extract(attempt.id);
+    if (!handlers) {
       forget_remote_attempt(kit_.store, attempt.id);
       continue;
     }
-    known_[attempt.id] = {{attempt.id, brief_of(kit_.store, attempt.id).at("token"), attempt.queue}};
+    const Json brief = brief_of(kit_.store, attempt.id);
+    known_[attempt.id] = {.summons = {attempt.id, brief.at("token"), attempt.queue},
+                          .lease = brief.at("job").at("lease").get<Duration>(),
+                          .on_result = handlers.mapped().on_result};
   }
   review();
 }
@@ -85,7 +97,10 @@ void Remote::forget(const std::string& attempt_id) {
 }
 
 void Remote::review() {
-  if (known_.empty()) return stayed_on_.clear();
+  if (known_.empty()) {
+    obstacles_.clear();
+    return stayed_on_.clear();
+  }
   std::vector<Summons> overdue;
   try {
     for (const RemoteAttempt& attempt : remote_attempts(kit_.store)) {
@@ -101,23 +116,48 @@ void Remote::review() {
       [this](const Names& queues) { kit_.loader.persist([this, queues] { mark_unserved(kit_.store, queues); }); });
 }
 
+bool Remote::waits_for_file(const RemoteAttempt& attempt, const Json& result) {
+  const Json& awaited = result.at("awaited_file");
+  const Path file = kit_.settings.path("core", "dags_folder") / member_or<std::string>(awaited, "name");
+  if (attempt.is_stopped || digests_.of(file) != member_or<std::string>(awaited, "digest")) return false;
+  offer_attempt_again(kit_.store, attempt.id);
+  const auto [told, is_new] = obstacles_.try_emplace(member_or<std::string>(result, "error"), Clock::now());
+  if (is_new || Clock::now() - told->second > resend_period) {
+    told->second = Clock::now();
+    announce("WARNING", "Tasks wait for a worker that has their files: " + told->first);
+  }
+  return true;
+}
+
 void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<Summons>& overdue) {
   const Clock::time_point now = Clock::now();
   if (known.is_delivered) return;
   if (attempt.has_ended) {
-    const Json result = remote_result(kit_.store, attempt.id);
+    Json result = remote_result(kit_.store, attempt.id);
+    if (member_or(result, "awaited_file", Json()).is_object()) {
+      if (waits_for_file(attempt, result)) {
+        known.beats = 0;
+        known.since = known.reminded = now;
+        known.is_returned = true;
+        return;
+      }
+      // There has been a deploy, so the task is launched again from the files as they are now.
+      result = {{"outcome", "not_started"}};
+    }
     known.is_delivered = true;
     if (stayed_on_.size() > 10'000) stayed_on_.clear();
     if (attempt.worker && member_or(result, "stay", false)) stayed_on_[known.line] = *attempt.worker;
-    on_result_(attempt.id, result);
+    known.on_result(std::move(result));
   } else if (std::exchange(known.beats, attempt.beats) != attempt.beats) {
     known.since = now;
-  } else if (attempt.worker && now - known.since > lease_) {
+  } else if (attempt.worker && now - known.since > known.lease) {
     const std::string error = fmt::format("the try was interrupted: worker {} has not been heard of for {}",
-                                          *attempt.worker, describe(lease_));
+                                          *attempt.worker, describe(known.lease));
     expire_lease(kit_.store, attempt.id, attempt.beats, {{"outcome", "interrupted"}, {"error", error}});
-  } else if (!attempt.worker && now - known.since > resend_period && !attempt.is_unserved) {
-    known.since = now;
+  } else if (!attempt.worker && (known.is_returned ? now - known.since > return_pause
+                                                   : now - known.since > resend_period && !attempt.is_unserved)) {
+    known.since = known.reminded = now;
+    known.is_returned = false;
     courier().send(known.summons);
   } else if (!attempt.worker && now - known.reminded > reminder_period) {
     known.reminded = now;

@@ -11,12 +11,12 @@ namespace etesian {
 /// The scheduler's side of the attempts that workers run. It keeps nothing that a successor would need.
 class Remote {
  public:
-  using OnResult = std::function<void(const std::string& attempt_id, const Json& result)>;
+  using OnResult = std::function<void(Json result)>;
 
-  Remote(Toolkit& toolkit, OnResult on_result);
+  explicit Remote(Toolkit& toolkit);
 
   /// `order` is a runner's. Throws a StoreFailure if the attempt could not be offered.
-  void start(const Launch& launch, Json order, const std::string& queue);
+  void start(const Launch& launch, Json order, const std::string& queue, OnResult on_result);
   /// Takes up those among `open` that are offered to workers, and leaves the others in it.
   void recover(std::map<std::string, JobHandlers>& open);
   /// Both do nothing for another attempt. Call `forget` in the transaction that stores the result.
@@ -31,23 +31,31 @@ class Remote {
   struct Known {
     Summons summons;
     std::string line;
+    /// As its worker was told, which may have been by a scheduler with other settings.
+    Duration lease;
+    OnResult on_result;
     long long beats = 0;
     /// When it was last sent, or last heard of once it is claimed.
     Clock::time_point since = Clock::now(), reminded = since;
     bool is_delivered = false;
+    /// A worker has given it back, and it has not been sent since.
+    bool is_returned = false;
   };
 
   void look_at(const RemoteAttempt& attempt, Known& known, std::vector<Summons>& overdue);
+  /// Offers an attempt again if the worker lacked a file that the scheduler still has.
+  [[nodiscard]] bool waits_for_file(const RemoteAttempt& attempt, const Json& result);
   Courier& courier();
 
   Toolkit& kit_;
-  OnResult on_result_;
   Duration lease_;
   std::unique_ptr<Courier> courier_;
   std::unordered_map<std::string, Known> known_;
   /// Where each try that has just ended left a process for its callbacks.
   std::unordered_map<std::string, std::string> stayed_on_;
   FileDigests digests_;
+  /// When the log last told of each reason for which a worker gave an attempt back.
+  std::map<std::string, Clock::time_point> obstacles_;
   Subscription timer_;
 };
 

@@ -101,6 +101,9 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
                 {},
                 {command_line({"celery", "worker", "--queues", remote->queue})}};
       } else if (remote && !remote->worker) {
+        if (const auto obstacle = obstacle_on_worker(store_, remote->id))
+          return {"queued",
+                  fmt::format("is in queue '{}', until a worker has its files: {}", remote->queue, *obstacle)};
         return {"queued", fmt::format("is in queue '{}', until a worker has room", remote->queue)};
       }
       reason.text = fmt::format("has been running for {}", describe(now_ - task.start_date.value_or(now_)));

@@ -151,6 +151,7 @@ Json Requests::describe_dag(const std::string& dag_id) {
   if (!dag) return nullptr;
   const std::optional<DagStatus> status = store_.dag_status(dag_id);
   return {{"file", dag->file},
+          {"dialect", dag->dialect},
           {"is_paused", status && status->is_paused},
           {"task_ids", dag->task_ids()},
           {"group_ids", dag->group_ids()}};

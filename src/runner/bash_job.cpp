@@ -6,6 +6,8 @@
 #include <boost/locale/utf.hpp>
 #include <csignal>
 
+#include "process/airflow_command.hpp"
+
 namespace etesian {
 namespace {
 
@@ -60,6 +62,7 @@ void BashJob::start(BashCommand command) {
   Environment environment = command_.inherits_env ? own : Environment{*own.find(runner_mark)};
   for (const auto& [name, value] : command_.env) environment[name] = value;
   environment[attempt_mark] = id_;
+  put_airflow_command_first(environment, airflow_command_folder(own));
 
   log_->say("INFO", "Running command: " + command_.command);
   auto [to_read, to_write] = make_pipe();

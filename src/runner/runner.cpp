@@ -10,6 +10,7 @@
 #include <csignal>
 #include <thread>
 
+#include "process/airflow_command.hpp"
 #include "runner/bash_job.hpp"
 #include "runner/interpreter_pool.hpp"
 #include "runner/journal.hpp"
@@ -32,6 +33,19 @@ bool has_spare_descriptors() {
 Duration time_left(const Json& message) {
   return message.at("kill_at").get<Duration>() -
          std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch());
+}
+
+std::optional<std::string> lack_of_airflow_command(const Settings& settings, const Json& order) {
+  const Path folder = airflow_command_folder(settings.environment());
+  try {
+    install_airflow_command(folder);
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    // Files can still be loaded and checked where nothing can be written.
+    const bool is_task = order.contains("log") || order.contains("bash");
+    if (std::error_code absent; !is_task && !exists(symlink_status(folder, absent))) return std::nullopt;
+    return fmt::format("{}; set TMPDIR to a folder that this user can write in", error.what());
+  }
 }
 
 class Runner {
@@ -139,6 +153,7 @@ class Runner {
     if (order.contains("kill_at") && time_left(order) <= Duration::zero()) return decline("");
     if (!has_spare_descriptors())
       return decline("too many files are open; raise `ulimit -n`, or lower [core] parallelism");
+    if (const auto fault = lack_of_airflow_command(shop_.settings, order)) return decline(fault->c_str());
     if (!entry.is_transient && !journal_->record(id, nullptr)) {
       journal_->forget(id);
       return decline("the runner's journal cannot be written; the disk may be full");

@@ -9,6 +9,7 @@
 #include "process/python.hpp"
 #include "runner/job.hpp"
 #include "runner/journal.hpp"
+#include "runner/task_settings.hpp"
 
 namespace etesian {
 namespace {
@@ -49,10 +50,9 @@ Runners::Link& Runners::own_link() {
   auto [ours, theirs] = socket_pair();
   // One that outlives us must not hold our output open.
   Program program{{own_executable(), "runner"},
-                  settings_.environment(),
+                  environment_for_runner(settings_),
                   std::nullopt,
                   {-1, -1, root_ ? -1 : STDERR_FILENO, theirs.get()}};
-  program.environment.erase(attempt_mark);
   Descriptor listener;
   pid_t pid = 0;
   try {

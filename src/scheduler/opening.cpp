@@ -1,7 +1,11 @@
 #include "scheduler/opening.hpp"
 
+#include <fmt/format.h>
+
 #include "config/database_url.hpp"
+#include "runner/task_settings.hpp"
 #include "scheduler/leadership.hpp"
+#include "store/remote_attempts.hpp"
 
 namespace etesian {
 namespace {
@@ -16,12 +20,40 @@ void refuse_emptied_file(const Settings& settings) {
                            "restore a backup, or remove the file to start afresh"});
 }
 
+/// A worker needs no database, so what its settings name may be nothing, or one that no scheduler reads.
+void require_database_of_service(const Settings& settings, const std::optional<ServerAddress>& server) {
+  const Path file = settings.database_file();
+  try {
+    if (!server && !exists(file)) throw Failure(fmt::format("there is no {}", file.string()));
+    Database database(file, server);
+    const std::optional<std::string> brief = any_claimed_brief(database);
+    if (!brief) throw Failure("the one that its settings name has given no task to a worker");
+    Vault vault(file.parent_path() / "etesian.key", [&] { return settings.find("core", "fernet_key").value_or(""); });
+    std::ignore = vault.open(*brief, "it");
+  } catch (const Failure& failure) {
+    throw Failure(
+        "this command needs the service's database, which this Celery worker lacks: " + failure.diagnostic().cause,
+        "use the REST API, or give the worker [database] sql_alchemy_conn and the key; 'variables get', 'set' and "
+        "'delete', 'connections get', 'dags trigger' and 'dags state' need neither");
+  }
+}
+
+/// Whatever a task did in a new database would seem to work, and be lost.
+void refuse_new_database_for_task(const Settings& settings) {
+  if (exists(settings.database_file())) return;
+  throw Failure(fmt::format("a task's command would make a new, empty database, {}", settings.database_file().string()),
+                "leave AIRFLOW_HOME and the database's settings as the service has them; for a home of its own, run "
+                "'etesian db migrate' there first");
+}
+
 }  // namespace
 
 Store open_store(const Settings& settings, Sees sees) {
-  create_directories(settings.database_file().parent_path());
   std::optional<ServerAddress> server;
   if (const auto url = postgres_url(settings)) server = {*url, settings.text("etesian", "database_schema")};
+  if (is_on_worker(settings)) require_database_of_service(settings, server);
+  if (is_in_task(settings) && !server) refuse_new_database_for_task(settings);
+  create_directories(settings.database_file().parent_path());
   if (!server) refuse_emptied_file(settings);
   return {settings.database_file(), sees, static_cast<int>(settings.integer("core", "default_pool_task_slot_count")),
           [&settings] { return settings.find("core", "fernet_key").value_or(""); }, std::move(server)};

@@ -1,6 +1,7 @@
 // What workers ask of the server. Each request carries the token of one attempt, which is good for nothing else.
 #include "base/text.hpp"
 #include "executor/executor.hpp"
+#include "executor/worker_inputs.hpp"
 #include "runner/output.hpp"
 #include "scheduler/mailbox.hpp"
 #include "server/route.hpp"
@@ -44,8 +45,14 @@ Response claim_for_worker(Exchange& in) {
   const auto worker = member_or<std::string>(worker_message(in, attempt), "worker");
   // Read first, so that a server that lacks the key refuses without taking the attempt.
   Json brief = brief_of(in.store(), attempt.id);
+  Json& job = brief["job"];
+  // The attempt may have waited for hours since the scheduler looked.
+  if (job.contains("inputs") &&
+      !stored_inputs_hold(job["inputs"].get<WorkerInputs>(), in.workspace().toolkit().loader.inputs())) {
+    job["is_stale"] = true;
+  }
   if (!claim_attempt(in.store(), attempt.id, worker, in.path("claim"))) throw attempt_is_over();
-  return to_worker(brief["job"]);
+  return to_worker(job);
 }
 
 Response take_report(Exchange& in) {
@@ -60,7 +67,8 @@ Response take_report(Exchange& in) {
                   member_or<std::string>(report, "log"));
   }
   const auto result = report.contains("result") ? std::optional(to_text(report["result"])) : std::nullopt;
-  if (!renew_lease(in.store(), attempt.id, std::max(log_end, attempt.log_bytes), result)) throw attempt_is_over();
+  if (!renew_lease(in.store(), attempt.id, in.path("claim"), std::max(log_end, attempt.log_bytes), result))
+    throw attempt_is_over();
   if (result) ring_service(in.database(), in.settings(), Ring::Result);
   return to_worker({{"stop", attempt.is_stopped}});
 }
@@ -86,7 +94,7 @@ Response answer_worker(Exchange& in) {
 }
 
 Response take_part(Exchange& in) {
-  constexpr int most_parts = 128;
+  constexpr int most_parts = 1024;
   const RemoteAttempt attempt = claimed_attempt(in);
   const int number = in.path_integer("number");
   if (number < 0 || number >= most_parts) throw HttpError(413, "the message has too many parts");

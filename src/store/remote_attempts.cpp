@@ -35,11 +35,12 @@ bool claim_attempt(Store& store, const std::string& id, const std::string& worke
              id, worker, claim) == 1;
 }
 
-bool renew_lease(Store& store, const std::string& id, long long log_bytes, const std::optional<std::string>& result) {
+bool renew_lease(Store& store, const std::string& id, const std::string& claim, long long log_bytes,
+                 const std::optional<std::string>& result) {
   return store.database().execute(
              "UPDATE remote_attempt SET beats = beats + 1, log_bytes = ?, result = ?, has_ended = ? WHERE id = ? AND "
-             "has_ended = 0",
-             log_bytes, result, result.has_value(), id) == 1;
+             "claim = ? AND has_ended = 0",
+             log_bytes, result, result.has_value(), id, claim) == 1;
 }
 
 void expire_lease(Store& store, const std::string& id, long long beats, const Json& result) {
@@ -53,6 +54,23 @@ void stop_remote_attempt(Store& store, const std::string& id, const Json& result
   expire_lease(store, id, 0, result);
 }
 
+void offer_attempt_again(Store& store, const std::string& id) {
+  store.database().execute(
+      "UPDATE remote_attempt SET has_ended = 0, worker = NULL, claim = NULL, beats = 0, log_bytes = 0 WHERE id = ?",
+      id);
+}
+
+std::optional<std::string> obstacle_on_worker(Store& store, const std::string& id) {
+  const auto result =
+      store.database().first<std::string>("SELECT result FROM remote_attempt WHERE id = ? AND result IS NOT NULL", id);
+  const Json parsed = Json::parse(result.value_or("{}"));
+  return parsed.contains("awaited_file") ? optional_member<std::string>(parsed, "error") : std::nullopt;
+}
+
+std::optional<std::string> any_claimed_brief(Database& database) {
+  return database.first<std::string>("SELECT brief FROM remote_attempt WHERE claim IS NOT NULL LIMIT 1");
+}
+
 void mark_unserved(Store& store, const Names& served_queues) {
   store.database().execute(
       "UPDATE remote_attempt SET is_unserved = CASE WHEN queue IN (SELECT value FROM json_each(?)) THEN 0 ELSE 1 END"
@@ -64,6 +82,7 @@ void put_message_part(Store& store, const std::string& id, const std::string& me
                       const std::string& text) {
   store.database().execute("INSERT INTO remote_part VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", id, message, number,
                            text);
+  store.database().execute("UPDATE remote_attempt SET beats = beats + 1 WHERE id = ?", id);
 }
 
 std::string whole_message(Store& store, const std::string& id, const std::string& message) {

@@ -33,15 +33,21 @@ void forget_remote_attempt(Store& store, const std::string& id);
 [[nodiscard]] bool claim_attempt(Store& store, const std::string& id, const std::string& worker,
                                  const std::string& claim);
 /// False once the attempt has ended, when the worker no longer has it.
-[[nodiscard]] bool renew_lease(Store& store, const std::string& id, long long log_bytes,
+[[nodiscard]] bool renew_lease(Store& store, const std::string& id, const std::string& claim, long long log_bytes,
                                const std::optional<std::string>& result);
 /// Ends the attempt, unless its worker has reported since `beats`.
 void expire_lease(Store& store, const std::string& id, long long beats, const Json& result);
 /// Asks its worker to stop it, or ends it with `result` if it has none.
 void stop_remote_attempt(Store& store, const std::string& id, const Json& result);
+/// Takes the claim off an attempt whose worker ended it without starting it, so that any worker can claim it.
+void offer_attempt_again(Store& store, const std::string& id);
+/// Why the last worker gave back an attempt that is on offer again.
+[[nodiscard]] std::optional<std::string> obstacle_on_worker(Store& store, const std::string& id);
+/// The encrypted brief of any attempt that a worker has. Throws a Failure for a database with no such table.
+[[nodiscard]] std::optional<std::string> any_claimed_brief(Database& database);
 void mark_unserved(Store& store, const Names& served_queues);
 
-/// A message that is too large for one request comes in parts.
+/// A message that is too large for one request comes in parts. Each renews the lease.
 void put_message_part(Store& store, const std::string& id, const std::string& message, int number,
                       const std::string& text);
 [[nodiscard]] std::string whole_message(Store& store, const std::string& id, const std::string& message);

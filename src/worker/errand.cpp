@@ -3,18 +3,20 @@
 #include <fstream>
 
 #include "base/text.hpp"
+#include "executor/backend_lookup.hpp"
+#include "executor/worker_inputs.hpp"
 #include "loader/cpp_front_end.hpp"
 #include "runner/output.hpp"
+#include "worker/worker_link.hpp"
 
 namespace etesian {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t part_size = 4 << 20;
+/// The largest body that is sent. Unless told otherwise, nginx refuses one of over 1 MiB.
+constexpr size_t part_size = 768 << 10;
 constexpr size_t log_piece_size = 512 << 10;
-/// How many seconds a deployment is given to bring the DAG's files to this machine.
-constexpr int patience_for_files = 10;
 
 /// Turns the scheduler's paths into this machine's.
 void relocate(Json& job, const Path& theirs, const Settings& settings) {
@@ -91,21 +93,22 @@ void Errand::send(const std::string& tail, const std::shared_ptr<const std::stri
 }
 
 void Errand::send_message(const std::string& tail, const Json& message, Duration patience, const Then& then) {
-  // As ASCII, so that it can be cut anywhere.
-  const auto text = std::make_shared<const std::string>(message.dump(-1, ' ', true, Json::error_handler_t::replace));
+  const auto text = std::make_shared<const std::string>(to_text(message));
   if (text->size() <= part_size) return send(tail, text, patience, then);
   const std::string name = random_id();
-  send_parts(name, text, 0, [=, this] {
+  send_parts(name, text, 0, 0, [=, this] {
     send(tail, std::make_shared<const std::string>(to_text({{"parts", name}})), 1min, then);
   });
 }
 
 void Errand::send_parts(const std::string& name, const std::shared_ptr<const std::string>& text, size_t number,
-                        const std::function<void()>& then) {
-  if (number * part_size >= text->size()) return then();
-  send(fmt::format("/parts/{}/{}", name, number),
-       std::make_shared<const std::string>(text->substr(number * part_size, part_size)), 1min,
-       [=, this](const Json&) { send_parts(name, text, number + 1, then); });
+                        size_t from, const std::function<void()>& then) {
+  if (from == text->size()) return then();
+  size_t to = std::min(from + part_size, text->size());
+  // Each part is stored as text, so no character may be cut in two.
+  while ((static_cast<unsigned char>((*text)[to]) & 0xC0) == 0x80) --to;
+  send(fmt::format("/parts/{}/{}", name, number), std::make_shared<const std::string>(text->substr(from, to - from)),
+       1min, [=, this](const Json&) { send_parts(name, text, number + 1, to, then); });
 }
 
 void Errand::claim() {
@@ -117,29 +120,43 @@ void Errand::claim() {
       watch_lease();
       report();
     });
-    append_to_log(log_, log_line("INFO", "Running on worker " + depot_.worker_name));
-    start(job, patience_for_files);
+    start(job);
   });
 }
 
-std::optional<std::string> Errand::file_fault(const Json& files) {
-  for (const auto& [name, theirs] : files.items()) {
+std::optional<Json> Errand::file_fault() {
+  for (const auto& [name, theirs] : files_.items()) {
     const Path file = depot_.settings.path("core", "dags_folder") / name;
     const std::optional<std::string> ours = depot_.digests.of(file);
     if (ours == theirs.get<std::string>()) continue;
-    return fmt::format("on worker {}, {} {}; give every machine the same dags folder", depot_.worker_name,
-                       file.string(), ours ? "differs from the scheduler's" : "is missing");
+    const std::string error =
+        fmt::format("on worker {}, {} {}; give every machine the same dags folder", depot_.worker_name, file.string(),
+                    ours ? "differs from the scheduler's" : "is missing");
+    return Json{{"outcome", "not_started"}, {"error", error}, {"awaited_file", {{"name", name}, {"digest", theirs}}}};
   }
   return std::nullopt;
 }
 
-void Errand::start(Json job, int patience) {
-  if (const auto fault = file_fault(job["files"])) {
-    if (patience > 0) return later(1s, [this, job, patience] { start(job, patience - 1); });
-    announce("ERROR", *fault);
-    append_to_log(log_, log_line("ERROR", *fault));
-    return end({{"outcome", "failed"}, {"error", *fault}});
+/// A native command and a warm interpreter each stand in for an import here and now, which may give something else.
+void Errand::drop_unfit_shortcuts(Json& job) {
+  const auto theirs = job["inputs"].get<WorkerInputs>();
+  const WorkerInputs ours = restamp_local_inputs(theirs, depot_.kit.loader.inputs(), depot_.digests);
+  const bool is_stale = member_or(job, "is_stale", false);
+  const bool is_elsewhere = depot_.settings.path("core", "dags_folder") != job["dags_folder"].get<std::string>();
+  Json& order = job["order"];
+  if (is_stale || is_elsewhere || ours != theirs) {
+    order.erase("bash");
+    order.erase("rendered");
   }
+  if (is_stale) order.erase("warm");
+  if (order.contains("warm")) order["warm"]["key"] = digest(to_text(Json::array({order["warm"]["key"], ours})));
+}
+
+void Errand::start(Json job) {
+  files_ = job["files"];
+  if (auto fault = file_fault()) return end(std::move(*fault));
+  append_to_log(log_, log_line("INFO", "Running on worker " + depot_.worker_name));
+  if (job.contains("inputs")) drop_unfit_shortcuts(job);
   Json& order = job["order"];
   const Path theirs = job.at("dags_folder").get<std::string>();
   if (order.contains("python")) relocate(order["python"], theirs, depot_.settings);
@@ -165,6 +182,12 @@ void Errand::run(Json order) {
   if (Clock::now() - renewed_ > lease_ / 2) return end({{"outcome", "not_started"}});
   order["log"] = log_;
   order["kill_at"] = kill_at();
+  started_at_ = clock_now();
+  if (const Json job = member_or(order, "python", Json::object()); member_or<std::string>(job, "job") == "attempt" &&
+                                                                   member_or(job, "reschedules", 0) == 0 &&
+                                                                   member_or(job, "resume", Json()).is_null()) {
+    order["python"]["start_date"] = started_at_;
+  }
   has_started_ = is_running_ = true;
   depot_.runners.start(summons_.attempt_id, std::move(order),
                        {[self = shared_from_this()](Json result) { self->end(std::move(result)); },
@@ -172,15 +195,18 @@ void Errand::run(Json order) {
 }
 
 void Errand::ask(const Json& request, const Respond& respond) {
-  const auto method = member_or<std::string>(request, "method");
-  const bool is_ours = !is_about_the_store(method);
-  if (is_ours || method == "variable.get" || method == "connection.get") {
-    const Reply reply = depot_.kit.requests.answer(request);
-    if (is_ours || reply.message.contains("error") || !reply.message.at("value").is_null()) return respond(reply);
-  }
-  send_message("/requests", request, 2min, [respond](const Json& reply) {
-    respond({reply.at("message"), reply.at("secrets").get<Secrets>()});
-  });
+  Toolkit& kit = depot_.kit;
+  if (!is_about_the_store(member_or<std::string>(request, "method"))) return respond(kit.requests.answer(request));
+  const auto ask_server = [self = shared_from_this(), request, respond] {
+    self->send_message("/requests", request, 2min, [respond](const Json& reply) {
+      respond({reply.at("message"), reply.at("secrets").get<Secrets>()});
+    });
+  };
+  if (!is_lookup(request)) return ask_server();
+  const Respond or_server = [ask_server, respond](const Reply& reply) {
+    settles_lookup(reply) ? respond(reply) : ask_server();
+  };
+  needs_backend(request, kit.settings) ? ask_backend(kit, request, or_server) : or_server(kit.requests.answer(request));
 }
 
 void Errand::end(Json result) {
@@ -191,8 +217,11 @@ void Errand::end(Json result) {
               {"error",
                fmt::format("the try was interrupted: worker {} lost touch with the API server", depot_.worker_name)}};
   }
+  // A deploy can also come between the look at the files and the import.
+  if (member_or(result, "not_in_file", false) && file_fault()) result = {{"outcome", "not_started"}};
   // The scheduler's clock is the one that orders events.
   result.erase("ended_at");
+  if (started_at_) result["started_at"] = started_at_;
   result_ = std::move(result);
   report();
 }
@@ -209,7 +238,7 @@ void Errand::report() {
   if (is_last) message["result"] = result_;
   is_reporting_ = true;
   last_sent_ = Clock::now();
-  send_message("/reports", message, lease_ / 4, [this, log_end, is_last](const Json& reply) {
+  send_message("/reports", message, std::min<Duration>(lease_ / 4, 30s), [this, log_end, is_last](const Json& reply) {
     is_reporting_ = false;
     log_sent_ = log_end;
     if (is_last) return give_up();

@@ -34,6 +34,8 @@ class Errand : public std::enable_shared_from_this<Errand> {
   void claim();
   [[nodiscard]] bool is_running() const { return is_running_; }
   [[nodiscard]] bool has_started() const { return has_started_; }
+  [[nodiscard]] const std::string& attempt_id() const { return summons_.attempt_id; }
+  /// There is no answer once the errand is over.
   void ask(const Json& request, const Respond& respond);
 
  private:
@@ -44,13 +46,15 @@ class Errand : public std::enable_shared_from_this<Errand> {
   void send(const std::string& tail, const std::shared_ptr<const std::string>& body, Duration patience,
             const Then& then);
   void send_message(const std::string& tail, const Json& message, Duration patience, const Then& then);
-  void send_parts(const std::string& name, const std::shared_ptr<const std::string>& text, size_t number,
+  void send_parts(const std::string& name, const std::shared_ptr<const std::string>& text, size_t number, size_t from,
                   const std::function<void()>& then);
   void later(Duration pause, const std::function<void()>& work);
 
-  void start(Json job, int patience);
+  void start(Json job);
+  void drop_unfit_shortcuts(Json& job);
   void run(Json order);
-  std::optional<std::string> file_fault(const Json& files);
+  /// The result that gives the attempt back, if one of the DAG's files here is not the scheduler's.
+  std::optional<Json> file_fault();
   void end(Json result);
   void report();
   [[nodiscard]] Duration kill_at() const;
@@ -66,6 +70,9 @@ class Errand : public std::enable_shared_from_this<Errand> {
   Duration lease_{};
   /// When the last request that renewed the lease was sent, which is before the server can have counted it.
   Clock::time_point renewed_, last_sent_;
+  /// The digests of the DAG's files, by their names in the dags folder.
+  Json files_;
+  std::optional<Instant> started_at_;
   Json result_;
   bool has_started_ = false, is_running_ = false;
   bool is_reporting_ = false, is_cut_off_ = false, is_disowned_ = false, is_stopped_ = false;

@@ -10,6 +10,7 @@
 #include "process/python.hpp"
 #include "process/spawn.hpp"
 #include "runner/output.hpp"
+#include "runner/task_settings.hpp"
 #include "worker/errand.hpp"
 
 namespace etesian {
@@ -37,8 +38,8 @@ class CeleryWorker {
       : kit_(settings, nothing_stored_, std::nullopt),
         api_(loop_, api_url_of(settings), settings.text("api", "ssl_cert")),
         runners_(loop_, settings, std::nullopt,
-                 [this](const Json& request, const Respond& respond) { ask_for_import(request, respond); }),
-        depot_{loop_, settings, options.name, private_folder(), api_, runners_, kit_},
+                 [this](const Json& request, const Respond& respond) { ask_for_any(request, respond); }),
+        depot_{loop_, settings, options.name, settings.environment().at(worker_mark), api_, runners_, kit_},
         door_(listen_in(depot_.spool)),
         subscriptions_{loop_.on_readable(door_.get(), [this] { receive(); }),
                        loop_.on_signal(SIGTERM, [this] { shut_down(); }),
@@ -63,33 +64,35 @@ class CeleryWorker {
   }
 
   int run() {
-    loop_.run_until([&] { return signals_ > 1 || (!celery_->is_open() && callers_.empty()); });
+    const auto is_busy = [](const Caller& caller) { return caller.errand != nullptr; };
+    loop_.run_until([&] { return signals_ > 1 || (!celery_->is_open() && std::ranges::none_of(callers_, is_busy)); });
     runners_.destroy_own();
     kill(-celery_pid_, SIGKILL);
     int status = 0;
     waitpid(celery_pid_, &status, 0);
-    std::filesystem::remove_all(depot_.spool);
     if (signals_ == 0) throw Failure("Celery's worker " + describe_exit(status), "see its output above");
     announce("INFO", "Stopped");
     return 0;
   }
 
  private:
-  /// A process of Celery's pool, which counts as busy for as long as its connection is open.
+  /// A process of Celery's pool, which counts as busy for as long as its connection is open; or a task's
+  /// subprocess, which has no errand.
   struct Caller {
-    std::unique_ptr<Channel> channel;
+    std::shared_ptr<Channel> channel;
     std::shared_ptr<Errand> errand;
   };
 
   void receive() {
     Descriptor socket(accept4(door_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!socket) return;
-    const auto caller = callers_.insert(callers_.end(), {std::make_unique<Channel>(loop_, std::move(socket))});
+    const auto caller = callers_.insert(callers_.end(), {std::make_shared<Channel>(loop_, std::move(socket))});
     caller->channel->on_close = [this, caller] {
       if (!caller->errand) callers_.erase(caller);
     };
     caller->channel->on_message = [this, caller](Json& message) {
       if (caller->errand) return;
+      if (message.contains("method")) return ask_for_subprocess(message, caller->channel);
       const auto summons = message.get<Summons>();
       caller->errand = std::make_shared<Errand>(depot_, summons, [this, caller, id = summons.attempt_id](bool stays) {
         if (caller->errand->has_started()) release(id, stays);
@@ -108,12 +111,30 @@ class CeleryWorker {
     });
   }
 
-  /// An interpreter imports a file only for an attempt that is waiting, and any attempt's token will do.
-  void ask_for_import(const Json& request, const Respond& respond) {
-    const auto newest = std::find_if(callers_.rbegin(), callers_.rend(),
-                                     [](const Caller& one) { return one.errand && one.errand->is_running(); });
-    if (newest == callers_.rend()) return respond(error_reply("bad_request", "no task is running on this worker"));
-    newest->errand->ask(request, respond);
+  /// Asks with the token of the attempt that `request` names, or else with that of the newest. An interpreter imports a
+  /// file only for an attempt that is waiting, and a subprocess may have lost its attempt's mark.
+  void ask_for_any(const Json& request, const Respond& respond) {
+    std::shared_ptr<Errand> chosen;
+    for (const Caller& caller : callers_) {
+      if (!caller.errand || !caller.errand->is_running()) continue;
+      chosen = caller.errand;
+      if (chosen->attempt_id() == member_or<std::string>(request, "attempt_id")) break;
+    }
+    if (!chosen) return respond(error_reply("bad_request", "no task is running on this worker"));
+    chosen->ask(request, respond);
+  }
+
+  void ask_for_subprocess(Json& request, const std::weak_ptr<Channel>& asker) {
+    // A repeated trigger is known by its number, and a task's own are positive.
+    request["number"] = --subprocess_requests_;
+    // Sent once nothing holds it, so that there is an answer even if the attempt ends first.
+    const std::shared_ptr<Json> answer(
+        new Json(error_reply("bad_request", "the task ended before its worker had the answer").message),
+        [asker](const Json* message) {
+          if (const auto channel = asker.lock()) channel->send(*message);
+          delete message;
+        });
+    ask_for_any(request, [answer](const Reply& reply) { *answer = reply.message; });
   }
 
   void shut_down() {
@@ -133,14 +154,22 @@ class CeleryWorker {
   pid_t celery_pid_ = 0;
   std::list<Caller> callers_;
   std::map<std::string, Subscription> lingering_;
-  int signals_ = 0;
+  int signals_ = 0, subprocess_requests_ = 0;
 };
 
 }  // namespace
 
 int run_celery_worker(const Settings& settings, const WorkerOptions& options) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  return CeleryWorker(settings, options).run();
+  const Path spool = private_folder();
+  const std::shared_ptr<void> removing(nullptr, [&](void*) {
+    std::error_code ignored;
+    remove_all(spool, ignored);
+  });
+  Environment environment = settings.environment();
+  environment[worker_mark] = spool;
+  const Settings marked(std::move(environment));
+  return CeleryWorker(marked, options).run();
 }
 
 }  // namespace etesian

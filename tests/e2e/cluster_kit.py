@@ -18,9 +18,9 @@ class Cluster:
         self.redis = None
         home.use_postgres(postgres.url)
 
-    def start(self, name, *args, env=None, prefix=(), until=None):
+    def start(self, name, *args, env=None, prefix=(), until=None, **options):
         with (self.home.path.parent / f"{name}.log").open("wb") as log:
-            self.processes[name] = self.home.spawn(*args, env=env, prefix=prefix, stdout=log, stderr=log)
+            self.processes[name] = self.home.spawn(*args, env=env, prefix=prefix, stdout=log, stderr=log, **options)
         if until:
             self.expect(name, until)
 

@@ -1,7 +1,6 @@
 """Tasks on real Celery workers, with Redis and PostgreSQL."""
 
 import json
-import shutil
 import signal
 import urllib.error
 import urllib.request
@@ -143,20 +142,3 @@ def test_deferred_yaml_and_cpp_tasks_run_on_a_worker(home, cluster, tmp_path_fac
     logs = [log.read_text() for log in (home.path / "logs/dag_id=mapping").rglob("*.log")]
     assert logs
     assert all("Running on worker celery@w" in log for log in logs)
-
-
-def test_a_worker_says_that_its_dag_file_is_missing_or_different(home, cluster, tmp_path):
-    write_dag(home, "same", daily(1), "PythonOperator(task_id='work', python_callable=lambda: note('files', __file__))")
-    write_dag(home, "edited", daily(1))
-    theirs = shutil.copytree(home.dags, tmp_path / "their dags")
-    write_dag(home, "edited", daily(1), "step('work', then='true; true')")
-    write_dag(home, "new", daily(1))
-    bring_up(cluster)
-    cluster.worker("w", "-c", "3", env={"AIRFLOW__CORE__DAGS_FOLDER": str(theirs)})
-
-    expect_all_succeed(home, "same")
-    assert home.lines("files") == [str(theirs / "same.py")]
-    for dag_id, fault in ("edited", "differs from the scheduler's"), ("new", "is missing"):
-        assert home.finished_runs(dag_id)[0]["state"] == "failed"
-        assert f"on worker celery@w, {theirs / dag_id}.py {fault}" in home.run("tasks", "logs", dag_id, "work").stdout
-    assert home.lines("started") == []

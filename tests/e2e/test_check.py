@@ -52,7 +52,9 @@ def write_warehouse(home, task_id="load", more=""):
 
 
 def snapshot(folder):
-    return {path: path.is_file() and (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.rglob("*")}
+    """All but the temporary folder with the `airflow` command that imports may run."""
+    paths = [path for path in folder.rglob("*") if "/etesian-bin-" not in str(path)]
+    return {path: path.is_file() and (path.stat().st_mtime_ns, path.read_bytes()) for path in paths}
 
 
 @pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir()))

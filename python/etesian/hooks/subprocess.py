@@ -13,6 +13,9 @@ from etesian.hooks.base import BaseHook
 if TYPE_CHECKING:
     from subprocess import Popen
 
+# Where Bash looks for commands when it has no PATH.
+_PATH_OF_BASH = "/usr/local/bin:/usr/local/sbin:/usr/bin:/usr/sbin:/bin:/sbin:."
+
 
 class SubprocessResult(NamedTuple):
     exit_code: int
@@ -26,6 +29,17 @@ def working_directory(cwd: str | None = None) -> Iterator[str]:
 
     with contextlib.nullcontext(cwd) if cwd is not None else tempfile.TemporaryDirectory(prefix="airflowtmp") as folder:
         yield folder
+
+
+def with_airflow_command(env: Mapping[str, str] | None) -> Mapping[str, str] | None:
+    """Keeps `airflow` etesian's in a command's own environment, as src/process/airflow_command.cpp does."""
+    if env is None or not (folder := os.environ.get("ETESIAN_BIN")):
+        return env
+    result = {"PATH": _PATH_OF_BASH, "PYTHONPATH": "", **env, "ETESIAN_BIN": folder}
+    for name in ("PATH", "PYTHONPATH"):
+        entries = os.fsdecode(result[name]).split(":") if result[name] else []
+        result[name] = ":".join([folder, *(entry for entry in entries if entry != folder)])
+    return result
 
 
 class SubprocessHook(BaseHook):
@@ -44,6 +58,7 @@ class SubprocessHook(BaseHook):
         from subprocess import PIPE, STDOUT, Popen
 
         self.log.info("Running command: %s", command)
+        env = with_airflow_command(env)
         last_line = ""
         with working_directory(cwd) as folder:
             # A group of its own lets us signal all of it; staying in the attempt's session lets the engine find it.

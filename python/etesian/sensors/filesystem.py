@@ -53,7 +53,10 @@ class FileSensor(EngineSensor):
         self.log.info("Poking for file %s", self.path)
         return any_file_matches(self.path, self.recursive)
 
-    def _condition(self, context: Context) -> dict[str, Any]:
+    def _condition(self, context: Context) -> dict[str, Any] | None:
+        # The engine would look at the scheduler's files, as only a deferred sensor's trigger does in Airflow.
+        if "ETESIAN_WORKER" in os.environ and not self.deferrable:
+            return None
         pattern = os.path.join(glob.escape(os.getcwd()), self.path)
         return {"kind": "file", "pattern": pattern, "recursive": bool(self.recursive)}
 

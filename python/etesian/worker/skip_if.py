@@ -48,13 +48,14 @@ def _call(test: Callable[..., Any], context: Context) -> bool:
 def _shell_test(template: str, task: Any, context: Context) -> bool:
     import subprocess
 
+    from etesian.hooks.subprocess import with_airflow_command
     from etesian.operators.bash import BashOperator, bash_program
 
     # `test -e $FILE` is true when FILE is unset, so the test has to see what the task's own command would.
     env, cwd = (task.get_env(context), task.cwd) if isinstance(task, BashOperator) else (None, None)
     command = templating.render_value(template, context, templating.jinja_environment(task.dag, force_sandboxed=True))
     log.info("Running skip_if: %s", command)
-    status = subprocess.run([bash_program(), "-c", command], env=env, cwd=cwd, check=False).returncode
+    status = subprocess.run([bash_program(), "-c", command], env=with_airflow_command(env), cwd=cwd).returncode
     # Going on would redo work that may be done, without anyone learning that the test is broken.
     if status in _COULD_NOT_RUN or status < 0:
         raise AirflowException(f"the skip_if command could not run to its end (status {status}): {command}")

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "loader/inputs.hpp"
+#include "process/file_digests.hpp"
+
+// What the scheduler's import of a DAG file depended on, in a form that another machine can check. A worker runs a
+// native Bash task only if its own import would give the same.
+namespace etesian {
+
+/// By the names that Inputs gives them.
+using WorkerInputs = std::map<std::string, std::string>;
+
+[[nodiscard]] WorkerInputs inputs_for_worker(const DagFile& file, Inputs& inputs, FileDigests& digests);
+
+/// Those that a worker has of its own, as they are on this machine: files, the environment and settings.
+[[nodiscard]] WorkerInputs restamp_local_inputs(WorkerInputs given, Inputs& inputs, FileDigests& digests);
+
+/// Whether the stored Variables, Connections and the like that the import read are still the same.
+[[nodiscard]] bool stored_inputs_hold(const WorkerInputs& given, Inputs& inputs);
+
+}  // namespace etesian

@@ -1,0 +1,47 @@
+#include "worker/worker_link.hpp"
+
+#include "executor/backend_lookup.hpp"
+#include "executor/courier.hpp"
+#include "runner/job.hpp"
+#include "runner/task_settings.hpp"
+
+namespace etesian {
+
+bool is_lookup(const Json& request) {
+  const auto method = member_or<std::string>(request, "method");
+  return method == "variable.get" || method == "connection.get";
+}
+
+bool settles_lookup(const Reply& reply) {
+  return reply.message.contains("error") || !reply.message.at("value").is_null();
+}
+
+Json WorkerLink::answer(Json request) {
+  if (!request.is_object() || !is_about_the_store(member_or<std::string>(request, "method")))
+    return own_.answer(request).message;
+  // The task may have given this process an AIRFLOW_VAR_* that the worker lacks.
+  if (is_lookup(request) && !needs_backend(request, settings_)) {
+    if (const Reply reply = own_.answer(request); settles_lookup(reply)) return reply.message;
+  }
+  const Environment& environment = settings_.environment();
+  if (const Path folder = environment.at(worker_mark); !worker_ && exists(folder)) {
+    if (Descriptor socket = connect_in(folder)) worker_ = std::make_unique<Channel>(loop_, std::move(socket));
+  }
+  Json reply;
+  if (worker_) {
+    if (const auto attempt = environment.find(attempt_mark); attempt != environment.end())
+      request["attempt_id"] = attempt->second;
+    worker_->on_message = [&](Json& message) { reply = std::move(message); };
+    worker_->send(request);
+    loop_.run_until([&] { return !reply.is_null() || !worker_->is_open(); });
+  }
+  return reply.is_null() ? error_reply("bad_request", "the Celery worker that ran this task has gone").message : reply;
+}
+
+Json WorkerLink::ask(Json request) {
+  Json reply = answer(std::move(request));
+  if (reply.contains("error")) throw Failure(reply["error"].at("message").get<std::string>());
+  return std::move(reply["value"]);
+}
+
+}  // namespace etesian

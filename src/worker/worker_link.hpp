@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "config/settings.hpp"
+#include "loader/requests.hpp"
+#include "process/channel.hpp"
+
+namespace etesian {
+
+/// How a task's subprocess on a worker makes requests of the task protocol. The worker passes them to the API server.
+class WorkerLink {
+ public:
+  /// For settings of which `is_on_worker` holds.
+  explicit WorkerLink(const Settings& settings) : settings_(settings) {}
+
+  /// The message that answers it, however long the API server takes to come back.
+  [[nodiscard]] Json answer(Json request);
+  /// The answer's value. An error is thrown as a Failure.
+  Json ask(Json request);
+
+ private:
+  const Settings& settings_;
+  Store nothing_stored_{":memory:", Sees::RealRuns};
+  Requests own_{settings_, nothing_stored_};
+  EventLoop loop_;
+  std::unique_ptr<Channel> worker_;
+};
+
+/// Whether a request is for a Variable or a Connection, which a worker may have in its environment.
+[[nodiscard]] bool is_lookup(const Json& request);
+/// Whether the reply to such a request leaves nowhere else to look.
+[[nodiscard]] bool settles_lookup(const Reply& reply);
+
+}  // namespace etesian
