@@ -219,7 +219,8 @@ std::vector<XCom> Store::find_xcoms(const XComQuery& query) {
                " (SELECT max(position) FROM run WHERE dag_id IN (SELECT dag_id FROM dag) AND run_id = ?2)))))";
   if (query.task_id) sql += " AND task_id = ?3";
   if (query.map_index) sql += " AND map_index = ?4";
-  if (query.key) sql += " AND \"key\" = ?5";
+  // The pages in which a long list is stored a second time are no XComs of the user's.
+  sql += query.key ? R"( AND "key" = ?5)" : R"( AND substr("key", 1, 8) <> '__page__')";
   sql +=
       " ORDER BY (SELECT position FROM run WHERE dag_id = ?1 AND run_id = xcom.run_id) DESC, pushed_at DESC LIMIT ?7";
   std::vector<XCom> found;

@@ -212,3 +212,24 @@ def test_a_long_dict_and_results_with_and_without_gaps(home):
         "[['k0', 0, 'k0', 0], ['k1', 1, 'k1', 1], ['k2', 2, 'k2', 2]]",
         "['k0k0', 'k1k1', 'k2k2']",
     }
+
+
+def test_the_pages_of_a_long_list_are_not_among_its_producers_xcoms(home):
+    body = """
+        from airflow.providers.standard.operators.empty import EmptyOperator
+
+        @task
+        def every_key(ti):
+            note(ti.xcom_pull(task_ids="items", key=None) == list(range(101)))
+
+        @task_group
+        def group(x):
+            EmptyOperator(task_id="nothing")
+
+        source = items()
+        group.expand(x=source)
+        source >> every_key()
+    """
+    write(home, body, str(list(range(101))))
+    home.run("dags", "test", "mapped")
+    assert home.lines("notes") == ["True"]

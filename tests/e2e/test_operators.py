@@ -316,7 +316,8 @@ def test_service_trigger_waits_for_the_run(home, way):
 
         good = trigger("success_good", "good", conf={"big": 2**70, "day": ["{{ ds }}"]})
         good >> trigger("success_reset", "good", reset_dag_run=True, deferrable=True)
-        trigger("failed_bad", "bad", conf={"fail": True}, retries=1, retry_delay=timedelta(hours=1))
+        trigger("failed_bad", "bad", conf={"fail": True}, reset_dag_run=True, retries=1, retry_delay=0,
+                on_retry_callback=lambda context: note("retried", context["ti"].task_id))
         trigger("success_bad", "allowed", conf='{"fail": 1}', allowed_states=["failed"], failed_states=[])
         report(good, key="trigger_run_id")
     """
@@ -327,7 +328,9 @@ def test_service_trigger_waits_for_the_run(home, way):
     as_named(home.states("source"))
     good = ["good", {"big": 2**70, "day": [DAY]}]
     seen = sorted(map(json.loads, home.lines("target")), key=lambda line: line[0])
-    assert seen == [["allowed", {"fail": 1}], ["bad", {"fail": True}], good, good]
+    bad = ["bad", {"fail": True}]
+    assert seen == [["allowed", {"fail": 1}], bad, bad, good, good]
+    assert home.lines("retried") == ["failed_bad"]
     assert reported(home, "trigger_run_id") == {"success_good": "good"}
 
 

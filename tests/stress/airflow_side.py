@@ -10,7 +10,7 @@ from pathlib import Path
 
 from airflow import settings
 from airflow.dag_processing.bundles.manager import DagBundlesManager
-from airflow.models.dagbag import DagBag, sync_bag_to_db
+from airflow.dag_processing.dagbag import DagBag, sync_bag_to_db
 from airflow.models.serialized_dag import SerializedDagModel
 from airflow.utils.db import initdb
 from airflow.utils.state import DagRunState

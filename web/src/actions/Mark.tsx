@@ -24,7 +24,7 @@ function MarkDialog({ place, onClose }: Closable & { place: RunPlace }) {
 
   const ofRun =
     state === "success"
-      ? "Every task is marked successful, without running."
+      ? "Running tasks succeed, and those that haven't started are skipped. In a dialect 2 DAG, every task succeeds."
       : "Running tasks fail, and those that haven't started are skipped.";
   return (
     <FormDialog
