@@ -43,6 +43,12 @@ int run_scheduler(const Invocation& in) {
   return 0;
 }
 
+/// An asker that was interrupted tells its next answer from the last by the ticket.
+void print_answer(const Json& request, Json answer) {
+  if (request.contains("ticket")) answer["ticket"] = request["ticket"];
+  std::cout << to_text(answer) << '\n' << std::flush;
+}
+
 /// Answers from the settings and the environment, and refuses whatever would need the database.
 int run_task_api_without_database(const Settings& settings, const Diagnostic& refusal) {
   Store empty(":memory:", Sees::RealRuns);
@@ -56,7 +62,7 @@ int run_task_api_without_database(const Settings& settings, const Diagnostic& re
     Json answer = is_lookup || self_contained.contains(method) ? requests.answer(request).message : Json();
     if (answer.is_null() || (is_lookup && answer == value_reply(nullptr).message))
       answer = error_reply("bad_request", in_one_line(refusal)).message;
-    std::cout << to_text(answer) << '\n' << std::flush;
+    print_answer(request, std::move(answer));
   }
   return 0;
 }
@@ -67,7 +73,8 @@ int run_task_api(const Invocation& in) {
   Workspace workspace(in.settings());
   Requests requests(workspace.settings(), workspace.store());
   for (std::string line; std::getline(std::cin, line);) {
-    std::cout << to_text(requests.answer(Json::parse(line, nullptr, false)).message) << '\n' << std::flush;
+    const Json request = Json::parse(line, nullptr, false);
+    print_answer(request, requests.answer(request).message);
   }
   return 0;
 }

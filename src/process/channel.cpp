@@ -33,6 +33,7 @@ Channel::Channel(EventLoop& loop, Descriptor socket)
 
 void Channel::send(const Json& message) {
   if (!is_open()) return;
+  outgoing_ += '\t';
   outgoing_ += to_text(message);
   outgoing_ += '\n';
   if (!writing_) flush();
@@ -98,7 +99,9 @@ bool Channel::receive() {
   incoming_.append(buffer.data(), count);
   const std::shared_ptr<bool> alive = alive_;
   for (size_t end = incoming_.find('\n', known); end != std::string::npos; end = incoming_.find('\n')) {
-    Json message = Json::parse(std::string_view(incoming_).substr(0, end), nullptr, false);
+    const std::string_view line = std::string_view(incoming_).substr(0, end);
+    // What precedes the last tab was left by a process that was killed as it wrote.
+    Json message = Json::parse(line.substr(line.rfind('\t') + 1), nullptr, false);
     incoming_.erase(0, end + 1);
     if (end > buffer.size()) incoming_.shrink_to_fit();
     if (!message.is_object()) {

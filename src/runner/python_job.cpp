@@ -7,6 +7,19 @@
 #include "base/text.hpp"
 
 namespace etesian {
+namespace {
+
+Json cancellation() {
+  return Json::object({{"error", {{"code", "cancelled"}, {"message", "the request was interrupted"}}}});
+}
+
+/// A task's processes share the channel, and each knows its own answers by the ticket.
+void send_answer(Channel& channel, Json answer, const Json& ticket) {
+  if (!ticket.is_null()) answer["ticket"] = ticket;
+  channel.send(answer);
+}
+
+}  // namespace
 
 PythonJob::PythonJob(Workshop& shop, std::string id, std::shared_ptr<Log> log, Json job, std::optional<Duration> limit)
     : Job(shop, std::move(id), std::move(log)), job_(std::move(job)), limit_(limit) {
@@ -57,6 +70,8 @@ void PythonJob::handle(Json& message) {
     // What was printed before a secret is learnt must not be held back as its start.
     output_->drain();
     cancel_request();
+    ticket_ = message["ticket"];
+    message.erase("ticket");
     ask(std::move(message));
   } else if (op == "deadline" && interruption_.empty()) {
     deadline_.reset();
@@ -79,7 +94,10 @@ void PythonJob::handle_done(Json& message) {
   const bool timed_out = member_or(message, "timed_out", false);
   const bool stays = member_or(message, "stay", false) || member_or(message, "ok", false) || job_["job"] == "callback";
   if (stays && interruption_.empty()) {
-    child_.channel->on_message = [](Json&) {};
+    // A thread that waited here for ever would keep the next job from being read.
+    child_.channel->on_message = [channel = child_.channel.get()](Json& late) {
+      if (late["op"] == "request") send_answer(*channel, cancellation(), late["ticket"]);
+    };
     child_.channel->on_close = [] {};
   } else {
     shop_.exits.erase(pid_);
@@ -106,13 +124,11 @@ void PythonJob::handle_close() {
 
 void PythonJob::reply(const Json& message) {
   if (std::exchange(request_, nullptr).is_null() || !child_.channel) return;
-  child_.channel->send(message);
+  send_answer(*child_.channel, message, ticket_);
 }
 
-/// A timeout or a signal can take the child away from a request, but it still reads one answer for each.
-void PythonJob::cancel_request() {
-  reply(Json::object({{"error", {{"code", "cancelled"}, {"message", "the request was interrupted"}}}}));
-}
+/// A timeout, a signal or its death has taken the asker away from its request.
+void PythonJob::cancel_request() { reply(cancellation()); }
 
 void PythonJob::stop() { interrupt(SIGTERM, "the task was stopped"); }
 

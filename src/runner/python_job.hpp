@@ -27,6 +27,8 @@ class PythonJob final : public Job {
   void interrupt(int signal, const std::string& why);
 
   Json job_;
+  /// That of the last request.
+  Json ticket_;
   std::optional<Duration> limit_;
   PythonChild child_;
   std::string interruption_;

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <iostream>
 #include <mutex>
@@ -34,11 +35,28 @@ void say(const char* level, const std::string& text) {
               level, text.c_str());
 }
 
+/// Keeps the task's forked processes off the channel. The kernel frees the lock of one that dies.
+class Turn {
+ public:
+  Turn() { set_lock(F_WRLCK); }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { set_lock(F_UNLCK); }
+
+ private:
+  static void set_lock(short kind) {
+    struct flock whole {};
+    whole.l_type = kind;
+    while (fcntl(channel_descriptor, F_SETLKW, &whole) != 0 && errno == EINTR) {
+    }
+  }
+};
+
 class Channel final : public Engine {
  public:
   /// Throws a ValueError, and sends nothing, if the message is too large.
   void send(const Json& message) {
-    const std::string line = message.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+    const std::string line = "\t" + message.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
     if (line.size() > largest_message) throw ValueError("the value is over the XCom size limit of 64 MiB");
     const std::scoped_lock lock(sending_);
     for (std::string_view rest = line; !rest.empty();) {
@@ -48,7 +66,7 @@ class Channel final : public Engine {
     }
   }
 
-  /// The engine sends one line, and no other until it is asked.
+  /// The last message that has come: any before it answered a process that is gone. Discarded if it lacks its start.
   static Json receive() {
     std::string line;
     for (std::array<char, 65536> buffer; !line.ends_with('\n');) {
@@ -56,16 +74,22 @@ class Channel final : public Engine {
       if (count == 0 || (count < 0 && errno != EINTR)) leave();
       if (count > 0) line.append(buffer.data(), static_cast<size_t>(count));
     }
-    return Json::parse(line);
+    const size_t last_tab = line.rfind('\t');
+    return Json::parse(std::string_view(line).substr(last_tab + 1), nullptr, false);
   }
 
   Json ask(const std::string& method, Json members) override {
     const std::scoped_lock lock(asking_);
-    members.update({{"op", "request"}, {"method", method}});
+    const Turn turn;
+    const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+    const std::string ticket = std::to_string(getpid()) + "-" + std::to_string(now);
+    members.update({{"op", "request"}, {"method", method}, {"ticket", ticket}});
     // Refuses text that is not UTF-8, which `send` would alter.
     std::ignore = Access::wrap(members).json();
     send(members);
-    Json reply = receive();
+    Json reply;
+    // A runner that has outlived an upgrade repeats no ticket, and answers in order.
+    while (!reply.is_object() || reply.value("ticket", ticket) != ticket) reply = receive();
     if (reply.contains("error")) throw ValueError(reply["error"].value("message", method + " failed"));
     return std::move(reply["value"]);
   }

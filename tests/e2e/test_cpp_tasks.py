@@ -31,6 +31,13 @@ def test_a_function_reads_its_context_and_secrets_are_masked(home):
     assert home.run("variables", "get", "written").stdout == "東京\n"
 
 
+def test_a_function_never_gets_the_answer_of_a_process_that_it_forked(home):
+    home.run("variables", "set", "own", "mine")
+    home.run("variables", "set", "other", "theirs")
+    home.run("dags", "test", "forks")
+    assert home.lines("read") == ["mine"] * 40
+
+
 @pytest.mark.parametrize(
     ("arguments", "error"),
     [

@@ -55,11 +55,11 @@ class Link(Channel):
     def _listen(self, on_order: Callable[[Message], object]) -> NoReturn:
         with contextlib.suppress(ChannelClosed):
             while True:
-                message = self._read()
-                if message["op"] == "answer":
-                    self._waiting.pop(message["ticket"]).put(message)
-                else:
-                    on_order(message)
+                for message in self._read():
+                    if message["op"] == "answer":
+                        self._waiting.pop(message["ticket"]).put(message)
+                    else:
+                        on_order(message)
         os._exit(0)
 
 

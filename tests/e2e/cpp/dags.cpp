@@ -1,4 +1,5 @@
 // The DAGs of the end-to-end tests of C++, in one program so that it is compiled once.
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -175,4 +176,25 @@ Dag relay() {
   return dag;
 }
 
-ETESIAN_DAGS(reads_context, endings, bad_xcoms, mapping, needs_jinja, sensing, triggered, outlives, same, relay);
+/// Each child asks without end, and is killed at some point of a request.
+void read_beside_children(Context& context) {
+  for (int round = 0; round < 20; ++round) {
+    const pid_t child = fork();
+    while (child == 0 && context.variable("other") == "theirs") {
+    }
+    if (child == 0) _exit(1);
+    note("read", context.variable("own"));
+    usleep(1000);
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+    note("read", context.variable("own"));
+  }
+}
+
+Dag forks() {
+  Dag dag("forks");
+  dag.add(task("read", read_beside_children));
+  return dag;
+}
+
+ETESIAN_DAGS(forks, reads_context, endings, bad_xcoms, mapping, needs_jinja, sensing, triggered, outlives, same, relay);

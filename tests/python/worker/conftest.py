@@ -112,7 +112,7 @@ class Peer:
     def next_notice(self):
         """Answers requests until something else arrives."""
         while (message := self.receive()) and message["op"] == "request":
-            self.send({"value": self.worker.store.answer(self.job, **message)})
+            self.send({"value": self.worker.store.answer(self.job, **message), "ticket": message["ticket"]})
         return message
 
     def finish(self):
