@@ -23,6 +23,7 @@ from etesian.authoring.policies import apply_policies, load_policies
 from etesian.authoring.priorities import settle_priorities
 from etesian.authoring.scope import DagContext, TaskGroupContext
 from etesian.authoring.setup_teardown import SetupTeardownContext
+from etesian.authoring.user_code import compile_module
 from etesian.dialect import Sign
 from etesian.exceptions import AirflowClusterPolicySkipDag
 from etesian.runtime.configuration import airflow_home
@@ -151,8 +152,7 @@ def _execute(file: str, loader: Any) -> tuple[ModuleType, list[DAG]]:
     module = ModuleType(name)
     spec = importlib.machinery.ModuleSpec(name, loader, origin=file)
     vars(module).update(__file__=file, __loader__=loader, __package__="", __spec__=spec)
-    # Compiled each time: a cached .pyc can miss an edit that is made within a second.
-    code = compile(loader.get_data(file), file, "exec", dont_inherit=True)
+    code = compile_module(loader.get_data(file), file, name)
     sys.modules[name] = module
     with _fresh_scope(file) as registered, _exits_raise():
         exec(code, vars(module))

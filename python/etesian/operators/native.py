@@ -15,6 +15,9 @@ Class = TypeVar("Class", bound=type)
 # What runs during or after a wait, and so would be cut off if the engine finished the attempt.
 _FINISHING = ("execute", "poke", "get_count", "execute_complete", "post_execute")
 _PREPARING = ("pre_execute", "template_fields", "render_template_fields", "get_env", "choose_branch")
+_OF_ANY_SUBCLASS = frozenset(
+    ("__init__", "__module__", "__doc__", "__annotations__", "__firstlineno__", "__static_attributes__")
+)
 
 _shipped: dict[type, dict[str, Any]] = {}
 
@@ -27,7 +30,16 @@ def known_to_engine(cls: Class) -> Class:
 
 def runs_as_shipped(task: object) -> bool:
     """Whether this is exactly one of our classes, with nothing replaced."""
-    return type(task) in _shipped and _keeps(task, type(task), _FINISHING + _PREPARING)
+    is_ours = type(task) in _shipped and _keeps(task, type(task), _FINISHING + _PREPARING)
+    return is_ours and _only_adds_to_dag(type(getattr(task, "_dag", None)))
+
+
+def _only_adds_to_dag(kind: type) -> bool:
+    """A subclass of DAG that replaces one of its members may change how its tasks' templates are rendered."""
+    from etesian.authoring.dag import DAG
+
+    added = {name for each in kind.__mro__ if each not in DAG.__mro__ for name in vars(each)}
+    return not issubclass(kind, DAG) or not any(hasattr(DAG, name) for name in added - _OF_ANY_SUBCLASS)
 
 
 def engine_may_finish(task: object, context: Mapping[str, Any]) -> bool:

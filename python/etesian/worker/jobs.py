@@ -107,7 +107,8 @@ class _Child:
         extend_path(job)
         for setting in job.get("known_settings", ()):
             conf.learn(*setting)
-        with Tracker(job["file"]) as tracker:
+        tracker = Tracker()
+        with tracker.watching(job["file"]):
             imported = self._file.imported(job)
             documents = imported.documents()
         return {

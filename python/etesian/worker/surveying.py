@@ -1,7 +1,7 @@
 """The `survey` job: imports one file after another in a single process, for `etesian check` on a large folder.
 
 A fork costs several times as much as a small file's import. Each file still gets its own copy of users' modules, and
-the job ends at the first file that changes anything else that the next one could see.
+the job ends at the first file that does anything which is not known to leave the next one alone.
 """
 
 from __future__ import annotations
@@ -9,19 +9,20 @@ from __future__ import annotations
 import gc
 import json
 import os
-import posix
 import signal
 import sys
-import threading
 import time
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from etesian.authoring.importing import import_dag_file
 from etesian.runtime.channel import Message
 from etesian.worker.dag_file import extend_path
 from etesian.worker.sources import is_installed
+from etesian.worker.tracking import Tracker
 
 _LARGEST_ANSWER = 4_000_000
+# The reasons for which an import can vary although it changes nothing.
+_ONLY_READS = frozenset(("clock", "folder", "history", "machine"))
 
 
 class _TooSlow(BaseException):
@@ -33,17 +34,19 @@ def survey(job: Message) -> Message:
     extend_path(job)
     # Nearly all that an import allocates is in use until it ends.
     gc.set_threshold(50_000)
-    before = _Surroundings()
+    tracker, path = Tracker(), list(sys.path)
     results: list[Message | None] = []
     size, end = 0, time.monotonic() + job["seconds"]
     for file in job["files"]:
         modules = set(sys.modules)
-        result = _import_in_time(file, job)
+        with tracker.watching(file, _ONLY_READS):
+            result = _import_in_time(file, job)
         # A fault may come of an earlier file.
         results.append(None if result is None or (result["errors"] and results) else result)
         size += sum(map(len, result["dags"])) if result else 0
-        _forget_users_modules(sys.modules.keys() - modules)
-        if result is None or size > _LARGEST_ANSWER or time.monotonic() > end or not before.restore():
+        _forget_users_modules(sys.modules.keys() - modules, tracker.code.modules)
+        sys.path[:] = path
+        if result is None or size > _LARGEST_ANSWER or time.monotonic() > end or tracker.volatile - _ONLY_READS:
             break
     return {"files": results}
 
@@ -68,9 +71,9 @@ def _import_in_time(file: str, job: Message) -> Message | None:
     return None if late else {"dags": documents, "errors": imported.errors, "warnings": imported.warnings}
 
 
-def _forget_users_modules(names: set[str]) -> None:
+def _forget_users_modules(names: set[str], watched: set[str]) -> None:
     # All are sorted out first: a namespace package asks its parent where it is.
-    for name in [name for name in names if name.startswith("unusual_prefix_") or _is_users(sys.modules[name])]:
+    for name in [name for name in names if name in watched or _is_users(sys.modules[name])]:
         del sys.modules[name]
 
 
@@ -78,35 +81,3 @@ def _is_users(module: object) -> bool:
     members = getattr(module, "__dict__", {})
     places = [members["__file__"]] if members.get("__file__") else list(members.get("__path__") or ())
     return not all(is_installed(os.path.join(place, "")) for place in places)
-
-
-class _Surroundings:
-    """What one import can leave behind for the next."""
-
-    def __init__(self) -> None:
-        self._path = list(sys.path)
-        self._environment = dict(posix.environ)
-        self._folder = os.getcwd()
-        self._seen: set[str] = set()
-        self._classes: list[tuple[Any, dict[str, Any]]] = []
-        self._note_classes()
-
-    def restore(self) -> bool:
-        """Undoes what it can. False if something is left."""
-        sys.path[:] = self._path
-        is_clean = (
-            threading.active_count() == 1
-            and os.getcwd() == self._folder
-            and posix.environ == self._environment
-            and all(now == members for now, members in self._classes)
-        )
-        self._note_classes()
-        return is_clean
-
-    def _note_classes(self) -> None:
-        """Files patch operators and the DAG class, say to give them other defaults."""
-        for name in sys.modules.keys() - self._seen:
-            self._seen.add(name)
-            if name.startswith(("etesian.authoring.", "etesian.operators.", "etesian.sensors.")):
-                kinds = (each for each in vars(sys.modules[name]).values() if issubclass(type(each), type))
-                self._classes += [(vars(kind), dict(vars(kind))) for kind in kinds if kind.__module__ == name]

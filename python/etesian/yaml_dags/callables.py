@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from etesian.authoring.errors import DagError
+from etesian.authoring.user_code import compile_module
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
@@ -90,7 +91,7 @@ def _module_at(file: str) -> ModuleType:
         assert spec is not None
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
-            exec(compile(loader.get_data(file), file, "exec", dont_inherit=True), vars(module))
+            exec(compile_module(loader.get_data(file), file, name), vars(module))
         except BaseException:
             del sys.modules[name]
             raise

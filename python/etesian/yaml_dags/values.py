@@ -11,6 +11,7 @@ from typing import Any
 
 from etesian import timezone
 from etesian.authoring.errors import DagError
+from etesian.authoring.user_code import named_in_data
 
 _FROM_TEXT: dict[str, Callable[[str], Any]] = {
     "int": int,
@@ -64,7 +65,7 @@ class Decoder:
 
     def _mapping(self, members: dict[Any, Any]) -> Any:
         if "__type__" in members:
-            return self._find(members.pop("__type__"))(*_listed(members, "__args__"), **members)
+            return named_in_data(self._find(members.pop("__type__")))(*_listed(members, "__args__"), **members)
         if "__join__" in members:
             return "".join(map(str, _listed(members, "__join__")))
         for key, sign, combine in (("__and__", " & ", operator.and_), ("__or__", " | ", operator.or_)):

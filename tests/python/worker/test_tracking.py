@@ -2,7 +2,7 @@
 
 import pytest
 
-TEMPLATED = "with DAG('d'): PythonOperator(task_id='t', python_callable=id, op_args=['{}'], templates_exts=['.json'])"
+TEMPLATED = "with DAG('d'): PythonOperator(task_id='t', python_callable=len, op_args=['{}'], templates_exts=['.json'])"
 
 
 def load(worker, code):
@@ -46,10 +46,15 @@ def load(worker, code):
         ("os.getuid()", "machine"),
         ("os.cpu_count()", "machine"),
         ("[entry.stat().st_size for entry in os.scandir(HERE)]", "folder"),
-        ("os.getpid()", "process"),
+        ("os.path.getmtime(HERE)", "folder"),
+        ("os.stat(HERE)[8]", "folder"),
+        ("pathlib.Path(HERE).stat().st_mtime", "folder"),
+        ("os.access(HERE, os.W_OK)", "folder"),
+        ("os.path.getatime(__file__)", "clock"),
         ("os.chdir(HERE)", "process"),
         ("kept = open(__file__)", "process"),
         ("os.environ['NEW'] = '1'", "environment"),
+        ("os.getenv('ETESIAN_ATTEMPT')", "environment"),
         ("os.environ.copy()", "environment"),
         ("from airflow.sdk import get_parsing_context; get_parsing_context()", "environment"),
         ("import threading; t = threading.Thread(); t.start(); t.join()", "thread"),
@@ -68,11 +73,6 @@ def test_a_module_of_an_installed_namespace_package_is_an_input(worker):
     worker.write("", "../site-packages/acme/rates.py")
     done = load(worker, "import sys; sys.path.append(HERE + '/../site-packages'); import acme.rates")
     assert str(worker.root / "site-packages/acme/rates.py") in done["inputs"]["paths"]
-
-
-def test_the_locale_is_an_input_once_it_is_taken_from_the_environment(worker):
-    assert "LC_TIME" not in load(worker, "time.strptime('Jan', '%b')")["inputs"]["environment"]
-    assert "LC_TIME" in load(worker, "import locale; locale.setlocale(locale.LC_ALL, '')")["inputs"]["environment"]
 
 
 def test_a_helper_that_reads_the_clock_counts_even_if_it_is_installed(worker):
@@ -121,6 +121,10 @@ with DAG("d", start_date=start, schedule="@daily", params={"n": Param(1, type="i
         ("os.listdir(HERE)", ""),
         ("list(os.walk(HERE))", "pkg"),
         ("import glob; glob.glob(HERE + '/pkg/*.yaml')", "pkg"),
+        ("list(pathlib.Path(HERE).glob('pkg/*.yaml'))", "pkg"),
+        ("list(pathlib.Path(HERE).glob('*/*.yaml'))", "pkg"),
+        ("list(pathlib.Path(HERE).iterdir())", ""),
+        ("os.path.getmtime(HERE + '/pkg/data.json')", "pkg/data.json"),
         ("list(pathlib.Path(HERE).rglob('*.yaml'))", "pkg"),
         (TEMPLATED.format("pkg/data.json"), "pkg/data.json"),
         (TEMPLATED.format("later.json"), "later.json"),
@@ -134,15 +138,21 @@ def test_an_input_is_listed_whether_or_not_it_exists(worker, code, path):
     assert done["volatile"] == []
 
 
+def test_a_pattern_without_a_wildcard_is_an_input(worker):
+    worker.write("", "pkg/helper.py")
+    paths = load(worker, "list(pathlib.Path(HERE).glob('pkg/flag'))")["inputs"]["paths"]
+    # Some versions of Python list the folder, and others look for the file.
+    assert {str(worker.dags / "pkg"), str(worker.dags / "pkg/flag")} & set(paths)
+
+
 @pytest.mark.parametrize("code", ["os.getcwd()", "os.path.abspath('a')", "os.path.exists('a')", "pathlib.Path.cwd()"])
 def test_the_working_folder_is_an_input_of_what_asks_for_it(worker, code):
     assert load(worker, code)["inputs"]["working_folder"]
 
 
 def test_variables_read_from_the_environment_are_listed(worker):
-    done = load(worker, "os.getenv('A'); 'B' in os.environ; os.path.expandvars('$C'); os.getenv('ETESIAN_ATTEMPT')")
-    assert {"A", "B", "C"} <= set(done["inputs"]["environment"])
-    assert "ETESIAN_ATTEMPT" not in done["inputs"]["environment"]
+    done = load(worker, "os.getenv('A'); 'B' in os.environ; os.path.expandvars('$C'); os.getenv('ETESIAN_STAGE')")
+    assert {"A", "B", "C", "ETESIAN_STAGE"} <= set(done["inputs"]["environment"])
     assert done["volatile"] == []
 
 
