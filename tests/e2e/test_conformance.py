@@ -19,6 +19,7 @@ PINS = {
     "connection_queries_are_typed": ("zones_and_queries", "'verify': 'false'"),
     "default_args_are_copied_deeply": ("shared_values", "of_dag: str = 'before'"),
     "default_start_date_bounds_tasks": ("small_differences", '"early": "success"'),
+    "empty_passwords_are_kept": ("empty_values", "of_json: NoneType"),
     "environment_has_logical_date": ("removed_names", 'EXECUTION_DATE=2024-03-05T06:30:00+00:00", "AIRFLOW_CTX_TASK'),
     "exit_zero_is_success": ("exits_and_callbacks", '"exit_zero": "success"'),
     "failed_triggers_are_retried": ("small_differences", "failed_on_try: int = 2"),
@@ -35,6 +36,7 @@ PINS = {
     "task_params_include_the_conf": ("running", "has_extra: bool = True"),
     "test_runs_count_as_manual": ("latest_only", '"after": "skipped"'),
     "var_get_without_default_raises": ("running", '"no_default": "failed"'),
+    "variable_that_is_not_json_is_missing": ("empty_values", '"empty_as_json": "failed"'),
     "xcom_pull_searches_all_tasks": ("xcom_pull", "no_arguments: str = 'two'"),
 }
 # `dags test` makes one manual run, always with a logical date.

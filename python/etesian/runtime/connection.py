@@ -59,6 +59,8 @@ class Connection:
         # The engine reads the environment too, but it can't see what this process has set.
         if text := os.environ.get(f"AIRFLOW_CONN_{str(conn_id).upper()}", "").strip():
             found = cls.from_json(text, conn_id) if text.startswith("{") else cls.from_uri(text, conn_id)
+            if found.password == "" and not dialects.switch("empty_passwords_are_kept", running_dialect() or 2):
+                found.password = None
             mask_secret(found.extra_dejson)
             return found
         if conn_id and (fields := engine.request("connection.get", conn_id=conn_id, past_backend=True)):

@@ -7,8 +7,10 @@ import logging
 import os
 from typing import Any, cast
 
+from etesian import dialect as dialects
 from etesian.exceptions import ErrorResponse, ErrorType, VariableNotFound
 from etesian.runtime import engine, secrets
+from etesian.runtime.context import running_dialect
 from etesian.runtime.masking import mask_secret
 from etesian.utils.types import NOTSET
 
@@ -29,6 +31,13 @@ def _find(key: str) -> str | None:
     return cast(str, text)
 
 
+def _from_json(key: str, text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise json.JSONDecodeError(f"Variable '{key}' is not JSON: {error.msg}", error.doc, error.pos) from None
+
+
 class Variable:
     def __init__(self, key: str, value: Any = None, description: str | None = None, *, val: Any = None) -> None:
         self.key = key
@@ -41,9 +50,11 @@ class Variable:
         text = _find(key)
         if text is not None:
             try:
-                return json.loads(text) if deserialize_json else text
+                return _from_json(key, text) if deserialize_json else text
             except json.JSONDecodeError as error:
-                raise json.JSONDecodeError(f"Variable '{key}' is not JSON: {error.msg}", error.doc, error.pos) from None
+                if not dialects.switch("variable_that_is_not_json_is_missing", running_dialect() or 2):
+                    raise
+                _log.error("%s. It is taken as missing", error)
         fallback = default_var if default is NOTSET else default
         if fallback is NOTSET:
             message = f"Variable '{key}' does not exist. Set it with `etesian variables set`, or give a default"
@@ -77,7 +88,9 @@ class Variable:
 
     @classmethod
     def setdefault(cls, key: str, default: Any, description: str | None = None, deserialize_json: bool = False) -> Any:
-        if (found := cls.get(key, None, deserialize_json)) is not None:
+        # Text that is not JSON must not be taken as missing here, and be overwritten.
+        text = cls.get(key, None)
+        if (found := _from_json(key, text) if deserialize_json and text is not None else text) is not None:
             return found
         if default is None:
             raise ValueError(f"Variable.setdefault('{key}', ...) needs a default other than None")
