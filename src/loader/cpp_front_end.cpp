@@ -41,8 +41,9 @@ void load_program(const std::shared_ptr<Reading>& reading, const Path& program, 
       const Diagnostic loss{.where = {file},
                             .cause = "its DAGs could not be built: " + member_or<std::string>(result, "error"),
                             .detail = member_or<std::string>(result, "output")};
-      result = {{"dags", Json::array()}, {"errors", Json::array({loss})}};
-    } else if (result["dags"].empty() && result["errors"].empty()) {
+      return reading->finish({{"errors", Json::array({loss})}, {"inputs", {{"paths", inputs}}}});
+    }
+    if (result["dags"].empty() && result["errors"].empty()) {
       result["warnings"].push_back(Diagnostic{.where = {file},
                                               .cause = "it gives no DAG",
                                               .fix = "name the functions that build them: ETESIAN_DAGS(my_dag);",

@@ -14,11 +14,14 @@ std::string stamp_content(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return {};
   if (!S_ISDIR(status.st_mode)) return stamp_of_file(status);
-  // A folder's own times change whenever Python writes its cache.
+  // A folder's own times change whenever Python writes its cache. An import that sees them is volatile.
   std::set<std::string> names;
   std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) names.insert(entry.path().filename());
-  names.erase("__pycache__");
+  for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) {
+    // os.walk and glob tell folders from files by the listing alone.
+    names.insert(entry.path().filename().string() + (entry.is_directory(ignored) ? "/" : ""));
+  }
+  names.erase("__pycache__/");
   return digest(fmt::format("{}", fmt::join(names, "/")));
 }
 

@@ -1,6 +1,7 @@
 #include "loader/loader.hpp"
 
 #include "base/text.hpp"
+#include "loader/cpp_front_end.hpp"
 #include "loader/front_end.hpp"
 
 namespace etesian {
@@ -110,8 +111,17 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
     // From the loop, so that callers of `load` never hear back before it returns.
     loop().post([self = shared_from_this(), result = std::move(result)]() mutable {
       self->leave();
-      self->done(self->loader.read_result(*self, result));
+      LoadedFile loaded = self->loader.read_result(*self, result);
+      if (result.contains("dags")) return self->done(std::move(loaded));
+      self->loader.persist([self, loaded] { self->report_loss(loaded); });
     });
+  }
+
+  void report_loss(LoadedFile loaded) {
+    const std::optional<DagFile> last = loader.store_.dag_file(loaded.record.path);
+    Inputs::Memo memo;
+    loaded.keeps_last_load = last && !last->dag_ids.empty() && loader.inputs_.still_hold(*last, memo);
+    done(std::move(loaded));
   }
 
   void guarded(const std::function<void()>& step) {
@@ -211,11 +221,12 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
   LoadedFile loaded{std::move(load.record)};
   DagFile& record = loaded.record;
   record.load_micros = (clock_now() - record.loaded_at).count();
+  record.errors = member_or<std::vector<Diagnostic>>(result, "errors");
   if (!result.contains("dags")) {
-    record.errors.push_back(describe_loss(result, record.path, settings_.path("core", "dags_folder")));
+    if (record.errors.empty())
+      record.errors.push_back(describe_loss(result, record.path, settings_.path("core", "dags_folder")));
     return loaded;
   }
-  record.errors = member_or<std::vector<Diagnostic>>(result, "errors");
   record.warnings = member_or<std::vector<Diagnostic>>(result, "warnings");
   std::ranges::copy(member_or<Names>(result, "volatile"), std::back_inserter(record.volatility));
   for (const std::string variable : result["inputs"]["environment"]) {
@@ -253,11 +264,15 @@ void Loader::check_conf(const Dag& dag, const std::string& conf, std::function<v
                  {on_result, [this](const Json& request, const Respond& respond) { answer(request, respond); }});
 }
 
+bool Loader::may_vary(const DagFile& file) const {
+  // Nothing watches what a C++ program reads.
+  return !file.volatility.empty() || !file.errors.empty() || program_for(file.path, settings_).has_value();
+}
+
 bool Loader::is_due(const DagFile& file, Inputs::Memo& memo) {
-  const bool may_vary = !file.volatility.empty() || !file.errors.empty();
   // The clock may have been set back.
   const Duration age = std::chrono::abs(clock_now() - file.loaded_at);
-  if (may_vary && age >= settings_.seconds("dag_processor", "min_file_process_interval")) return true;
+  if (may_vary(file) && age >= settings_.seconds("dag_processor", "min_file_process_interval")) return true;
   return !inputs_.still_hold(file, memo);
 }
 

@@ -16,6 +16,8 @@ struct LoadedFile {
   std::vector<LoadedDag> dags;
   /// The texts of the files that make those DAGs, by path. They are read now, since storing them must touch no file.
   std::map<std::string, std::string> sources;
+  /// The import hung or was killed, and none of the inputs of the stored load has changed, so that one stays in use.
+  bool keeps_last_load = false;
 };
 
 /// Imports DAG files, each in a process of its own, so that one that raises, hangs or crashes hides no other.
@@ -36,6 +38,8 @@ class Loader {
   /// Gives why the DAG's params refuse the conf, or nothing if they accept it.
   void check_conf(const Dag& dag, const std::string& conf, std::function<void(std::optional<std::string>)> done);
 
+  /// Whether another load could give another result although no input has changed.
+  [[nodiscard]] bool may_vary(const DagFile& file) const;
   /// Whether a load now could give something else. With time alone, that is so only for a volatile or broken file.
   [[nodiscard]] bool is_due(const DagFile& file, Inputs::Memo& memo);
   [[nodiscard]] Inputs& inputs() { return inputs_; }

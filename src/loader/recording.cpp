@@ -27,6 +27,14 @@ Diagnostic duplicate(const Dag& dag, const std::string& path, const std::string&
 }
 
 Changes record_as_it_is(const LoadedFile& loaded, Store& store, const Settings& settings) {
+  if (std::optional<DagFile> last = loaded.keeps_last_load ? store.dag_file(loaded.record.path) : std::nullopt) {
+    // The error is shown, and has the file tried again after the usual interval.
+    last->errors = loaded.record.errors;
+    last->loaded_at = loaded.record.loaded_at;
+    last->load_micros = loaded.record.load_micros;
+    store.put_dag_file(*last);
+    return {};
+  }
   DagFile record = loaded.record;
   record.dag_ids.clear();
   Changes changes;

@@ -171,8 +171,7 @@ DagPtr Workspace::import_dag(const std::string& dag_id, const std::optional<Path
     DagPtr dag = store_.dag(dag_id);
     const DagFile file = kit.loader.file_of(*dag);
     Inputs::Memo memo;
-    if (file.volatility.empty() && file.errors.empty() && kit.loader.inputs().still_hold(file, memo))
-      return pin(dag, file);
+    if (!kit.loader.may_vary(file) && kit.loader.inputs().still_hold(file, memo)) return pin(dag, file);
   }
   std::vector<DagFile> seen;
   for (const std::vector<Path>& files : by_likelihood(discovery.files, dag_id, store_)) {
