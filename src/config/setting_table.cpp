@@ -185,6 +185,7 @@ constexpr KnownSetting setting_table[] = {
     refused_if_on("logging", "json_logs", Use::Service, one_log_format),
 
     // Monitoring.
+    works("scheduler", "scheduler_health_check_threshold", Positive, "30"),
     refused_if_on("metrics", "statsd_on", Use::Service, only_prometheus),
     refused_if_on("metrics", "statsd_datadog_enabled", Use::Service, only_prometheus),
     refused_if_on("metrics", "otel_on", Use::Service, only_prometheus),
@@ -257,7 +258,6 @@ constexpr KnownSetting setting_table[] = {
     works("celery", "ssl_cacert", Text, nullptr),
     works("celery", "ssl_cert", Text, nullptr),
     works("celery", "ssl_key", Text, nullptr),
-    works("celery_broker_transport_options", "visibility_timeout", Text, nullptr),
     works("celery_broker_transport_options", "sentinel_kwargs", Text, nullptr, Use::Celery),
     works("core", "execution_api_server_url", Text, ""),
     works("api", "client_ssl_cert", Text, nullptr),
@@ -334,6 +334,8 @@ constexpr InertSettings inert_table[] = {
      no_results},
     {"celery", "worker_precheck", "a worker has no database to check"},
     {"celery", "worker_umask", "it is for --daemon, which is refused"},
+    {"celery_broker_transport_options", "visibility_timeout",
+     "it is passed on, but a message that comes again finds its try already claimed"},
     {"celery_kubernetes_executor", "kubernetes_queue", "it needs CeleryKubernetesExecutor, which is refused"},
     {"celery_result_backend_transport_options",
      "client-config fetch_message_attributes kafka_admin_config kafka_common_config kafka_consumer_config "
@@ -390,7 +392,7 @@ constexpr InertSettings inert_table[] = {
      appearance},
     {"fab", "auth_rate_limited", "wrong passwords are always limited"},
     {"fab", "cache_ttl update_fab_perms", "the roles are fixed, and a user's is read at each request"},
-    {"fab", "expose_hostname", "no page shows the server's name"},
+    {"fab", "expose_hostname", appearance},
     {"fab", "proxy_fix_x_for proxy_fix_x_host proxy_fix_x_port proxy_fix_x_prefix proxy_fix_x_proto",
      "it needs enable_proxy_fix, which is refused"},
     {"fab", "session_backend", "a session is always kept in the database, where it can be ended"},
@@ -447,7 +449,6 @@ constexpr InertSettings inert_table[] = {
     {"scheduler", "partition_mapper_max_downstream_keys", "a DAG that uses a partition mapper does not load"},
     {"scheduler", "scheduler_health_check_server_host scheduler_health_check_server_port",
      "it needs enable_health_check, which is refused"},
-    {"scheduler", "scheduler_health_check_threshold", "a scheduler that has ended is unhealthy at once, by its lock"},
     {"scheduler", "standalone_dag_processor", "DAG files are always imported in processes of their own"},
     {"scheduler", "task_queued_timeout task_queued_timeout_check_interval",
      "it frees a task whose message was lost; here the message is sent again, and `why` shows the wait"},

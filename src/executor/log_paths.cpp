@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/text.hpp"
+#include "config/known_settings.hpp"
 #include "config/log_names.hpp"
 #include "config/shared_home.hpp"
 
@@ -25,10 +26,12 @@ Path own_log_folder(const Settings& settings) {
 
 Path run_part(const RunKey& run) { return Path(segment("dag_id", run.dag_id)) / segment("run_id", run.run_id); }
 
-Path task_part(const TaskInstance& task, int try_number) {
-  Path folder = run_part({task.dag_id, task.run_id}) / segment("task_id", task.task_id);
-  if (task.map_index >= 0) folder /= fmt::format("map_index={}", task.map_index);
-  return folder / fmt::format("attempt={}.log", try_number);
+Path task_part(std::string_view pattern, const TaskInstance& task, int try_number) {
+  const std::optional<std::string> name =
+      log_name(pattern, {task.dag_id, task.run_id, task.task_id, task.map_index, try_number});
+  if (!name)
+    throw Failure("etesian does not support this [logging] log_filename_template", "see 'etesian config lint'");
+  return *name;
 }
 
 Path call_part(const Call& call) {
@@ -49,7 +52,7 @@ Path find_log(const Settings& settings, const Path& part, Instant written_since)
 Path run_log_folder(const Settings& settings, const RunKey& run) { return own_log_folder(settings) / run_part(run); }
 
 Path task_log(const Settings& settings, const TaskInstance& task, int try_number) {
-  return own_log_folder(settings) / task_part(task, try_number);
+  return own_log_folder(settings) / task_part(settings.text("logging", "log_filename_template"), task, try_number);
 }
 
 Path call_log(const Settings& settings, const Call& call) { return own_log_folder(settings) / call_part(call); }
@@ -59,7 +62,15 @@ Path find_task_log(const Settings& settings, const TaskInstance& task, int try_n
   Instant since = Instant::min();
   if (try_number > task.try_number) since = Instant::max();
   if (try_number == task.try_number && task.attempt_id) since = task.start_date.value_or(since);
-  return find_log(settings, task_part(task, try_number), since);
+  const auto named_by = [&](std::string_view pattern) {
+    return find_log(settings, task_part(pattern, task, try_number), since);
+  };
+  Path chosen = named_by(settings.text("logging", "log_filename_template"));
+  if (std::error_code absent; exists(chosen, absent)) return chosen;
+  // It may have been written before the template was set.
+  const Path usual = named_by(find_known_setting({"logging", "log_filename_template"})->fallback);
+  std::error_code missing;
+  return exists(usual, missing) ? usual : chosen;
 }
 
 Path find_call_log(const Settings& settings, const Call& call) {

@@ -20,8 +20,8 @@ Pulse read_pulse(Store& store, const Settings& settings) {
   struct stat status {};
   if (stat((service_folder(settings) / "pulse").c_str(), &status) != 0) return {};
   const Instant beat(std::chrono::seconds(status.st_mtim.tv_sec) + Duration(status.st_mtim.tv_nsec / 1000));
-  return {beat, service_holds_lock(store, settings) && clock_now() - beat < std::chrono::seconds(30),
-          status.st_size == 0};
+  const std::chrono::seconds threshold(settings.integer("scheduler", "scheduler_health_check_threshold"));
+  return {beat, service_holds_lock(store, settings) && clock_now() - beat < threshold, status.st_size == 0};
 }
 
 }  // namespace etesian

@@ -13,6 +13,14 @@
 #define LIBCURL(function) ETESIAN_SHARED("libcurl.so.4", "libcurl4", function)
 
 namespace etesian {
+namespace {
+
+std::string trusted_certificates(const Settings& settings) {
+  const std::string authorities = settings.text("api", "ssl_ca_file");
+  return authorities.empty() ? settings.text("api", "ssl_cert") : authorities;
+}
+
+}  // namespace
 
 struct ApiClient::Transfer {
   std::string body;
@@ -22,9 +30,12 @@ struct ApiClient::Transfer {
   std::shared_ptr<CURL> handle{LIBCURL(curl_easy_init)(), LIBCURL(curl_easy_cleanup)};
 };
 
-ApiClient::ApiClient(EventLoop& loop, std::string base_url, std::string certificates)
+ApiClient::ApiClient(EventLoop& loop, std::string base_url, const Settings& settings)
     : base_url_(std::move(base_url)),
-      certificates_(std::move(certificates)),
+      certificates_(trusted_certificates(settings)),
+      client_certificate_(settings.text("api", "client_ssl_cert")),
+      client_key_(settings.text("api", "client_ssl_key")),
+      trusts_the_system_(settings.flag("api", "client_use_public_certs")),
       multi_((LIBCURL(curl_global_init)(CURL_GLOBAL_DEFAULT), LIBCURL(curl_multi_init)())),
       finished_signal_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
       delivering_(loop.on_readable(finished_signal_.get(), [this] { deliver(); })),
@@ -56,7 +67,12 @@ void ApiClient::post(const std::string& path, const std::string& token, std::str
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(patience / std::chrono::milliseconds(1)));
   set(CURLOPT_CONNECTTIMEOUT, 3L);
   set(CURLOPT_NOSIGNAL, 1L);
+  if (!trusts_the_system_) {
+    for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_CAPATH}) set(option, static_cast<const char*>(nullptr));
+  }
   if (!certificates_.empty()) set(CURLOPT_CAINFO, certificates_.c_str());
+  if (!client_certificate_.empty()) set(CURLOPT_SSLCERT, client_certificate_.c_str());
+  if (!client_key_.empty()) set(CURLOPT_SSLKEY, client_key_.c_str());
   set(CURLOPT_WRITEDATA, &transfer->answer.body);
   set(
       CURLOPT_WRITEFUNCTION, +[](char* bytes, size_t /*one*/, size_t count, void* text) {

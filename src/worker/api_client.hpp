@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "config/settings.hpp"
 #include "process/event_loop.hpp"
 
 namespace etesian {
@@ -19,8 +20,8 @@ class ApiClient {
   };
   using Done = std::function<void(const Answer&)>;
 
-  /// Without `certificates`, an HTTPS server's is checked against the system's.
-  ApiClient(EventLoop& loop, std::string base_url, std::string certificates);
+  /// The settings say whom to trust over HTTPS, and which certificate to show.
+  ApiClient(EventLoop& loop, std::string base_url, const Settings& settings);
   ApiClient(const ApiClient&) = delete;
   ApiClient& operator=(const ApiClient&) = delete;
   ~ApiClient();
@@ -34,7 +35,9 @@ class ApiClient {
   void transfer_until(const std::stop_token& stop);
   void deliver();
 
-  std::string base_url_, certificates_;
+  std::string base_url_;
+  std::string certificates_, client_certificate_, client_key_;
+  bool trusts_the_system_;
   void* multi_;
   Descriptor finished_signal_;
   Subscription delivering_;

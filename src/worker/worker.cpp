@@ -36,7 +36,7 @@ class CeleryWorker {
  public:
   CeleryWorker(const Settings& settings, const WorkerOptions& options)
       : kit_(settings, nothing_stored_, std::nullopt),
-        api_(loop_, api_url_of(settings), settings.text("api", "ssl_cert")),
+        api_(loop_, api_url_of(settings), settings),
         runners_(loop_, settings, std::nullopt,
                  [this](const Json& request, const Respond& respond) { ask_for_any(request, respond); }),
         depot_{loop_, settings, options.name, settings.environment().at(worker_mark), api_, runners_, kit_},

@@ -6,7 +6,7 @@ import atexit
 import json
 import os
 
-from etesian.authoring.errors import Diagnostic, Place
+from etesian.authoring.errors import Diagnostic, Place, Unsupported
 from etesian.authoring.import_errors import describe
 from etesian.runtime import plugins, secrets
 from etesian.runtime.channel import Message
@@ -60,6 +60,11 @@ def _listen(job: Message) -> Message:
     faults = [
         _fault(error, f"the plugin {os.path.basename(source)} cannot be imported: ", source)
         for source, error in plugins.failures
+    ]
+    faults += [
+        _fault(Unsupported(f"fastapi_root_middlewares of the plugin {plugin.name!r} is not supported"))
+        for plugin in plugins.plugins()
+        if getattr(plugin, "fastapi_root_middlewares", None)
     ]
     if not listening:
         return {"hooks": [], "warnings": faults}
