@@ -13,11 +13,28 @@
 namespace etesian::cli {
 
 void audit_command(const Command& command, const Invocation& in) {
-  static const std::set<std::string> verbs{
-      "add",    "answer",         "backfill", "cancel", "clean", "clear",
-      "create", "delete",         "export",   "import", "mark",  "materialize",
-      "pause",  "reset-password", "respond",  "resume", "retry", "rotate-fernet-key",
-      "set",    "trigger",        "unpause"};
+  static const std::set<std::string> verbs{"add",
+                                           "answer",
+                                           "backfill",
+                                           "cancel",
+                                           "clean",
+                                           "clear",
+                                           "create",
+                                           "delete",
+                                           "export",
+                                           "forget-secrets",
+                                           "import",
+                                           "mark",
+                                           "materialize",
+                                           "pause",
+                                           "reset-password",
+                                           "respond",
+                                           "resume",
+                                           "retry",
+                                           "rotate-fernet-key",
+                                           "set",
+                                           "trigger",
+                                           "unpause"};
   // Other options, and a Variable's value, may be secrets.
   static const std::set<std::string> harmless{"--dag-id", "--dry-run",    "--role",
                                               "--run-id", "--task-regex", "--username"};

@@ -5,7 +5,9 @@
 #include "config/user_json.hpp"
 #include "scheduler/backend_values.hpp"
 #include "scheduler/pulse.hpp"
+#include "store/kept_secrets.hpp"
 #include "store/reports.hpp"
+#include "store/sealed_deferrals.hpp"
 #include "worker/worker_link.hpp"
 
 namespace etesian::cli {
@@ -173,7 +175,8 @@ int rotate_key(const Invocation& in) {
   for (const Variable& variable : variables) store.put_variable(variable);
   for (const Connection& connection : connections) store.put_connection(connection);
   reseal_remote_attempts(store);
-  const long long waiting = reseal_triggers(store);
+  reseal_kept_secrets(store);
+  const long long waiting = reseal_deferrals(store);
   if (waiting > 0 && read_pulse(store, in.settings()).is_alive) {
     throw Failure(fmt::format("the scheduler holds {}, which it could store again under the old key",
                               counted(waiting, "waiting trigger")),
@@ -182,6 +185,15 @@ int rotate_key(const Invocation& in) {
   transaction.commit();
   fmt::print("Encrypted {}, {} and {} again\n", counted(std::ssize(variables), "Variable"),
              counted(std::ssize(connections), "Connection"), counted(waiting, "waiting trigger"));
+  return 0;
+}
+
+int forget_secrets(const Invocation& in) {
+  Workspace workspace(in.settings());
+  Transaction transaction(workspace.store().database());
+  forget_kept_secrets(workspace.store());
+  transaction.commit();
+  fmt::print("Only the secrets that exist now are masked in replies\n");
   return 0;
 }
 
@@ -213,6 +225,10 @@ void add_variable_commands(Commands& commands) {
                       export_variables});
   commands.push_back(
       {"rotate-fernet-key", "Encrypt stored secrets again, with the first key of [core] fernet_key", {}, rotate_key});
+  commands.push_back({"forget-secrets",
+                      "Erase the old secrets that are kept for masking, and so stop masking them",
+                      {},
+                      forget_secrets});
 }
 
 }  // namespace etesian::cli

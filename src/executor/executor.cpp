@@ -14,6 +14,7 @@
 #include "executor/timetables.hpp"
 #include "process/python.hpp"
 #include "store/approvals.hpp"
+#include "store/sealed_deferrals.hpp"
 
 namespace etesian {
 
@@ -52,14 +53,9 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
     return kit_.loader.in_a_second([this, attempt_id] { options_.on_ended(attempt_id, {Ending::NotStarted}); });
   }
   try {
-    // Providers put passwords and tokens among them.
-    if (outcome.wait && outcome.wait->kind == Awaited::Trigger) {
-      Deferral& deferral = outcome.wait->deferral.value();
-      deferral.arguments = kit_.store.vault().seal(deferral.arguments);
-      if (deferral.secrets) deferral.secrets = kit_.store.vault().seal(*deferral.secrets);
-    }
+    seal_deferral(kit_.store.vault(), outcome);
   } catch (const std::exception& error) {
-    outcome = {Ending::Failed, fmt::format("the trigger's arguments cannot be stored: {}", error.what())};
+    outcome = {Ending::Failed, fmt::format("what the task deferred with cannot be stored: {}", error.what())};
   }
   outcome.error = masked(outcome.error);
   if (outcome.wait) {
@@ -69,12 +65,11 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
   options_.on_ended(attempt_id, std::move(outcome));
 }
 
-std::string Executor::masked(const std::string& text) const {
-  if (text.empty()) return text;
-  Masker masker;
-  masker.add(kit_.loader.inputs().secrets());
-  masker.add(secrets_.all());
-  return masker.mask(text);
+std::string Executor::masked(const std::string& text) const { return kit_.requests.passed_on().mask(text); }
+
+void Executor::keep_secrets_of(const Json& result) {
+  if (!result.contains("secrets")) return;
+  kit_.loader.persist([this, secrets = result["secrets"].get<Secrets>()] { kit_.requests.keep_passed_on(secrets); });
 }
 
 void Executor::start(const Launch& launch, Inputs::Memo& memo) {
@@ -82,14 +77,10 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   const DagFile file = kit_.loader.file_of(*launch.dag);
   if (is_trigger(launch.attempt_id)) {
     const Deferral deferral = Json::parse(launch.task->wait.value()).get<Condition>().deferral.value();
-    const Json passed_on =
-        Json::parse(deferral.secrets ? kit_.store.vault().open(*deferral.secrets, "the trigger's arguments") : "[]",
-                    nullptr, false);
-    Json order = order_for(launch, SecretRules(kit_.settings).in_value(passed_on, std::nullopt));
-    for (const std::string& secret : secrets_.all()) order["mask"].push_back(secret);
+    const Unsealed arguments = trigger_arguments(kit_.store.vault(), deferral, SecretRules(kit_.settings));
+    Json order = order_for(launch, arguments.secrets);
     order["trigger"] = python_job("trigger", launch, file.path);
-    order["trigger"].update({{"classpath", deferral.classpath},
-                             {"arguments", kit_.store.vault().open(deferral.arguments, "the trigger's arguments")}});
+    order["trigger"].update({{"classpath", deferral.classpath}, {"arguments", arguments.text}});
     return kit_.runners.start(launch.attempt_id, std::move(order),
                               handlers_for(launch.attempt_id, {launch.run, launch.task}, label_of(*launch.task)));
   }
@@ -110,6 +101,9 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   if (may_be_native && !needs_python && launch.task->map_index < 0 &&
       launch.dag->require(launch.task->task_id).native_kind != NativeKind::None) {
     if (auto plan = plan_native(launch, kit_, options_.rehearsal.has_value()); is_usable(plan)) {
+      // Its templates may have pulled an XCom that has one.
+      const Secrets pulled = secrets_within(fields_of(*plan), kit_.requests.passed_on());
+      plan->secrets.insert(plan->secrets.end(), pulled.begin(), pulled.end());
       if (!has_workers || !std::holds_alternative<BashCommand>(plan->work))
         return start_native(launch, std::move(*plan));
       for_worker = std::move(plan);
@@ -122,6 +116,13 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
     order.update(
         {{"bash", std::get<BashCommand>(for_worker->work)}, {"rendered", {{"fields", fields_of(*for_worker)}}}});
   order["python"] = python_job(launch.call ? "callback" : "attempt", launch, file.path);
+  if (!launch.call && launch.task->resume) {
+    const Unsealed resume = open_resume(kit_.store.vault(), *launch.task->resume, SecretRules(kit_.settings));
+    order["python"]["resume"] = resume.text;
+    for (const Secrets& secrets : {resume.secrets, kit_.requests.passed_on().found_in(resume.text)}) {
+      for (const std::string& secret : secrets) order["mask"].push_back(secret);
+    }
+  }
   const std::string label = launch.call && !launch.call->task_id ? "" : label_of(launch.task.value());
   order["line"] = fmt::format("{} {} {}", launch.run.dag_id, launch.run.run_id, label);
   if (launch.call) order.update({{"joins", true}, {"limit", kit_.settings.seconds("etesian", "callback_timeout")}});
@@ -168,9 +169,10 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
     order["rendered"] = rendered;
     return run_job(launch, std::move(order), launch.task->task_id);
   }
-  secrets_.add(plan.secrets);
   Masker masker;
   masker.add(order_for(launch, plan.secrets)["mask"].get<Secrets>());
+  // A sensor's pattern and a triggered run's conf are stored, and no process is there to mask what is said of them.
+  kit_.requests.keep_passed_on(secrets_within(rendered, masker));
   const auto end_soon = [this, id = launch.attempt_id,
                          shown = safe_to_show(rendered, masker, kit_.settings)](Outcome outcome) {
     outcome.rendered = shown;
@@ -194,6 +196,7 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
 Json Executor::order_for(const Launch& launch, const Secrets& secrets) const {
   Json order{{"echo", options_.on_output != nullptr}, {"mask", secrets}};
   for (const std::string& secret : kit_.loader.inputs().secrets()) order["mask"].push_back(secret);
+  for (const std::string& secret : kit_.requests.passed_on().found_in(launch.run.conf)) order["mask"].push_back(secret);
   if (!options_.rehearsal) {
     order["log"] = launch.call ? call_log(kit_.settings, *launch.call)
                                : task_log(kit_.settings, *launch.task, launch.task->try_number);
@@ -253,6 +256,7 @@ bool Executor::is_changing(const std::string& dag_id, Instant since) {
 
 JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, const std::string& label) {
   const auto on_result = [this, attempt_id, dag_id = asker.run.dag_id, began = clock_now()](const Json& result) {
+    keep_secrets_of(result);
     Outcome outcome = read_outcome(result);
     if (!member_or(result, "not_in_file", false) || !options_.on_stale_file) return end(attempt_id, std::move(outcome));
     kit_.loader.persist([this, attempt_id, dag_id, began, outcome] {
@@ -268,6 +272,7 @@ JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, c
 }
 
 void Executor::recover() {
+  kit_.requests.refresh_passed_on();
   std::map<std::string, JobHandlers> open;
   for (const RunKey& key : kit_.store.live_runs()) {
     const Run run = kit_.store.run(key).value();
@@ -304,6 +309,7 @@ void Executor::render(const Launch& launch, std::function<void(Json result)> don
 void Executor::answer(const Asker& asker, const Json& request, const Respond& respond) {
   const auto method = member_or<std::string>(request, "method");
   try {
+    kit_.requests.keep_passed_on(member_or<Secrets>(request, "secrets"));
     if (method == "xcom.get" || method == "xcom.set" || method == "xcom.delete")
       return respond(answer_xcom(asker, request));
     if (method == "run.is_latest") {
@@ -320,11 +326,7 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
       return respond(value_reply(nullptr));
     }
     if (needs_backend(request, kit_.settings)) return ask_backend(kit_, request, respond);
-    if (method != "run.trigger") {
-      const Reply reply = kit_.requests.answer(request);
-      secrets_.add(reply.secrets);
-      return respond(reply);
-    }
+    if (method != "run.trigger") return respond(kit_.requests.answer(request));
     trigger(asker, request.at("number"), request.get<TriggerRun>(), [respond](const Answer& answer) {
       respond(answer.refusal ? error_reply(answer.code, in_one_line(*answer.refusal)) : value_reply(answer.value));
     });

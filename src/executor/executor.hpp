@@ -37,7 +37,9 @@ class Executor {
     std::optional<TaskInstance> task;
   };
 
-  Executor(Toolkit& toolkit, ExecutorOptions options) : kit_(toolkit), options_(std::move(options)) {}
+  Executor(Toolkit& toolkit, ExecutorOptions options) : kit_(toolkit), options_(std::move(options)) {
+    mask_configuration(kit_.settings);
+  }
 
   /// Launches that are made together share `memo`, and so one look at their files' inputs.
   void launch(const Launch& launch, Inputs::Memo& memo);
@@ -59,6 +61,8 @@ class Executor {
   void run_job(const Launch& launch, Json order, const std::string& label);
   void end(const std::string& attempt_id, Outcome outcome);
   [[nodiscard]] std::string masked(const std::string& text) const;
+  /// Those that the runner found in it.
+  void keep_secrets_of(const Json& result);
   void start_native(const Launch& launch, NativePlan plan);
   [[nodiscard]] Json order_for(const Launch& launch, const Secrets& secrets) const;
   [[nodiscard]] Json python_job(std::string_view kind, const Launch& launch, const std::string& file) const;
@@ -72,8 +76,6 @@ class Executor {
   Toolkit& kit_;
   ExecutorOptions options_;
   std::map<std::string, std::string> rehearsed_xcoms_;
-  /// The last that tasks have read. A sensor's pattern can hold one, and no process is there to mask it.
-  RecentSecrets secrets_{1000};
   std::string last_obstacle_;
   /// By DAG id: the latest time in which one job after another found its file changing.
   std::map<std::string, Interval> spells_of_change_;

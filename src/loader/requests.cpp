@@ -4,6 +4,7 @@
 #include "loader/cpp_front_end.hpp"
 #include "loader/discovery.hpp"
 #include "loader/yaml_front_end.hpp"
+#include "runner/output.hpp"
 #include "store/assets.hpp"
 #include "store/results.hpp"
 
@@ -33,12 +34,28 @@ Reply Requests::answer(const Json& request) {
   try {
     Secrets secrets;
     Reply reply = value_reply(value_for(request.at("method"), request, secrets));
+    if (member_or<std::string>(request, "method").starts_with("xcom.")) {
+      refresh_passed_on();
+      secrets = secrets_within(reply.message, passed_on());
+    }
     reply.secrets = std::move(secrets);
     return reply;
   } catch (const StoreFailure&) {
     throw;
   } catch (const std::exception& error) {
     return error_reply("bad_request", error.what());
+  }
+}
+
+void Requests::keep_passed_on(const Secrets& secrets) {
+  try {
+    passed_on_.keep_passed_on(store_, secrets);
+  } catch (const StoreFailure&) {
+    throw;
+  } catch (const Failure& failure) {
+    // With no key to encrypt them, this process can still mask them.
+    announce("ERROR", "Secrets cannot be kept for masking: " + failure.diagnostic().cause);
+    passed_on_.masker().add(secrets);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runner/runners.hpp"
+#include "store/kept_secrets.hpp"
 #include "store/store.hpp"
 
 namespace etesian {
@@ -18,6 +19,12 @@ class Requests {
   [[nodiscard]] std::optional<Connection> connection(const std::string& conn_id, Secrets& secrets,
                                                      QueryValues values = QueryValues::Typed);
 
+  /// Keeps secrets that are about to be stored in clear, as in an XCom, so that they are masked wherever that goes.
+  void keep_passed_on(const Secrets& secrets);
+  /// Knows those, as of the last time that any were kept or that `refresh_passed_on` was called.
+  [[nodiscard]] const Masker& passed_on() const { return passed_on_.masker(); }
+  void refresh_passed_on() { passed_on_.refresh(store_); }
+
  private:
   Json value_for(const std::string& method, const Json& request, Secrets& secrets);
   Json find_tasks(const Json& request);
@@ -27,6 +34,7 @@ class Requests {
   const Settings& settings_;
   Store& store_;
   SecretRules rules_;
+  KeptSecrets passed_on_{KeptBecause::PassedOn};
 };
 
 [[nodiscard]] Reply value_reply(Json value);

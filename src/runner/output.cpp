@@ -40,7 +40,7 @@ std::string log_line(std::string_view level, std::string_view text) {
 }
 
 void announce(std::string_view level, std::string_view text) {
-  std::ignore = write_all(STDOUT_FILENO, log_line(level, text));
+  std::ignore = write_all(STDOUT_FILENO, log_line(level, Masker().mask(text)));
 }
 
 void set_log_modes(const Settings& settings) {

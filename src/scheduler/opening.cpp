@@ -55,8 +55,11 @@ Store open_store(const Settings& settings, Sees sees) {
   if (is_in_task(settings) && !server) refuse_new_database_for_task(settings);
   create_directories(settings.database_file().parent_path());
   if (!server) refuse_emptied_file(settings);
-  return {settings.database_file(), sees, static_cast<int>(settings.integer("core", "default_pool_task_slot_count")),
-          [&settings] { return settings.find("core", "fernet_key").value_or(""); }, std::move(server)};
+  Store store(
+      settings.database_file(), sees, static_cast<int>(settings.integer("core", "default_pool_task_slot_count")),
+      [&settings] { return settings.find("core", "fernet_key").value_or(""); }, std::move(server));
+  store.set_secret_rules(SecretRules(settings));
+  return store;
 }
 
 }  // namespace etesian

@@ -5,6 +5,7 @@
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
+#include "server/write_back.hpp"
 
 // Airflow calls an approval a "human-in-the-loop detail".
 namespace etesian::api {
@@ -95,13 +96,15 @@ void throw_if_turned_down(const Answer& answer) {
 
 Response answer_approval(Exchange& in) {
   const TaskInstance task = require_instance(in);
-  AnswerApproval order{.dag_id = task.dag_id,
-                       .run_id = task.run_id,
-                       .task_id = task.task_id,
-                       .map_index = task.map_index,
-                       .chosen_options = in.body.at("chosen_options"),
-                       .params_input = to_python_text(member_or(in.body, "params_input", Json::object())),
-                       .user = {in.user.username, in.user.username}};
+  AnswerApproval order{
+      .dag_id = task.dag_id,
+      .run_id = task.run_id,
+      .task_id = task.task_id,
+      .map_index = task.map_index,
+      .chosen_options = in.body.at("chosen_options"),
+      .params_input = unmasked_json(in, "params_input", member_or(in.body, "params_input", Json::object()),
+                                    require_approval(in, task).default_input),
+      .user = {in.user.username, in.user.username}};
   throw_if_turned_down(decide_answer(order, in.store(), clock_now()).answer);
   // As in Airflow, an answer with no input at all reaches the task with none.
   if (order.params_input != "{}") {

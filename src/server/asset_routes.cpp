@@ -1,6 +1,7 @@
 #include "config/user_json.hpp"
 #include "server/listing.hpp"
 #include "server/views.hpp"
+#include "server/write_back.hpp"
 #include "store/assets.hpp"
 
 namespace etesian::api {
@@ -164,7 +165,7 @@ Response create_asset_event(Exchange& in) {
   const KnownAsset asset = asset_with_id(in, in.body.at("asset_id").get<long long>());
   Json extra = in.body.at("extra");
   extra["from_rest_api"] = true;
-  const Json event = in.submit(RecordAssetEvent{asset.name, asset.uri, to_python_text(extra)}, 404);
+  const Json event = in.submit(RecordAssetEvent{asset.name, asset.uri, unmasked_json(in, "extra", extra)}, 404);
   return json_response(asset_event_view(in, event.get<AssetEvent>()));
 }
 

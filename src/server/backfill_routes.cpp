@@ -1,6 +1,7 @@
 #include "config/user_json.hpp"
 #include "server/listing.hpp"
 #include "server/views.hpp"
+#include "server/write_back.hpp"
 
 namespace etesian::api {
 namespace {
@@ -70,7 +71,7 @@ Json submit_backfill(const Exchange& in, bool dry_run) {
                         .max_active_runs = in.body.at("max_active_runs"),
                         .reprocess = in.body.at("reprocess_behavior").get<Reprocess>(),
                         .run_backwards = in.body.at("run_backwards"),
-                        .conf = to_python_text(in.body.at("dag_run_conf"))};
+                        .conf = conf_text(in, in.body.at("dag_id"), in.body.at("dag_run_conf"))};
   if (!member_or(in.body, "run_on_latest_version", true)) {
     throw HttpError(400, "run_on_latest_version cannot be false: a run always takes the DAG's newest version");
   }

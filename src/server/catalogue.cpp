@@ -1,36 +1,7 @@
 #include "server/catalogue.hpp"
 
-#include "config/user_json.hpp"
-
 namespace etesian::api {
 namespace {
-
-void redact_members(Json& value, const SecretRules& rules, const Masker& masker) {
-  if (value.is_string()) value = masker.mask(value.get_ref<std::string&>());
-  if (!value.is_structured()) return;
-  for (auto member = value.begin(); member != value.end(); ++member) {
-    if (value.is_object() && rules.is_sensitive(member.key()) && !member->is_null()) *member = "***";
-    redact_members(*member, rules, masker);
-  }
-}
-
-void restore_members(Json& given, const Json& shown, const Json& old) {
-  if (given == shown) {
-    given = old;
-  } else if (given.is_object() && shown.is_object()) {
-    for (auto member = given.begin(); member != given.end(); ++member) {
-      if (shown.contains(member.key())) restore_members(*member, shown[member.key()], old[member.key()]);
-    }
-  } else if (shown != old && to_python_text(given).find("***") != std::string::npos) {
-    throw HttpError(400, "a value was changed around its ***, which would replace the secret; give that value in full");
-  }
-}
-
-/// The text itself, unless it is a JSON object or list.
-Json structure_of(const std::string& text) {
-  const Result<Json> parsed = parse_user_json(text);
-  return parsed && parsed->is_structured() ? *parsed : Json(text);
-}
 
 /// Something that is created over an older one keeps nothing of it.
 Json with_every_field(Json entity, const Fields& fields) {
@@ -111,25 +82,6 @@ Fields bulk_body() {
 Fields bulk_reply() {
   const Fields result{field::text("success").list().required(), field::object("errors").list().required()};
   return {field::object("create", result), field::object("update", result), field::object("delete", result)};
-}
-
-std::string redacted(const Exchange& in, const std::string& name, const std::string& text) {
-  const SecretRules rules(in.settings());
-  if (!text.empty() && (name == "password" || rules.is_sensitive(name))) return "***";
-  const Json whole = structure_of(text);
-  Json shown = whole;
-  redact_members(shown, rules, in.desk.masker());
-  return shown.is_string() ? shown.get<std::string>() : shown == whole ? text : to_python_text(shown, -1, false);
-}
-
-std::string unredacted(const Exchange& in, const std::string& name, const std::string& given, const std::string& old) {
-  if (given.find("***") == std::string::npos) return given;
-  const std::string shown = redacted(in, name, old);
-  if (given == shown) return old;
-  if (shown == "***" || shown == old) return given;
-  Json value = structure_of(given);
-  restore_members(value, structure_of(shown), structure_of(old));
-  return value.is_string() ? value.get<std::string>() : to_python_text(value, -1, false);
 }
 
 }  // namespace etesian::api

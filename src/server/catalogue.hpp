@@ -29,11 +29,4 @@ struct Catalogue {
 [[nodiscard]] Fields bulk_body();
 [[nodiscard]] Fields bulk_reply();
 
-/// A secret, or JSON text with secrets in it, as a reply shows it. `name` is what it goes under.
-[[nodiscard]] std::string redacted(const Exchange& in, const std::string& name, const std::string& text);
-
-/// What to store when a client sends back, perhaps edited, what `redacted` showed: each `***` is the old secret again.
-[[nodiscard]] std::string unredacted(const Exchange& in, const std::string& name, const std::string& given,
-                                     const std::string& old);
-
 }  // namespace etesian::api

@@ -1,12 +1,22 @@
 #include "server/catalogue.hpp"
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
+#include "server/write_back.hpp"
 
 namespace etesian::api {
 namespace {
 
 bool has_connection(const Exchange& in, const std::string& id) {
   return in.database().first<int>("SELECT 1 FROM connection WHERE conn_id = ?", id).has_value();
+}
+
+MaskedText masked_extra(const Exchange& in, const std::string& extra) {
+  return {extra, in.desk.masker(), SecretRules(in.settings())};
+}
+
+/// A host may be a URL with a password in it. A plain name is an id, and is never masked.
+std::optional<std::string> shown_host(const Exchange& in, const std::optional<std::string>& host) {
+  return host && host->find("://") != std::string::npos ? in.desk.masker().mask(*host) : host;
 }
 
 void put_connection(const Exchange& in, const Json& entity) {
@@ -17,8 +27,11 @@ void put_connection(const Exchange& in, const Json& entity) {
     if (entity.contains(name)) member = entity[name].template get<Member>();
   });
   if (connection.password)
-    connection.password = unredacted(in, "password", *connection.password, old.password.value_or(""));
-  if (connection.extra) connection.extra = unredacted(in, "extra", *connection.extra, old.extra.value_or(""));
+    connection.password = unmasked("password", *connection.password, MaskedText::wholly(old.password.value_or("")));
+  if (connection.extra)
+    connection.extra = unmasked("extra", *connection.extra, masked_extra(in, old.extra.value_or("")));
+  connection.host = unmasked_if_given(in, "host", connection.host, old.host);
+  connection.description = unmasked_if_given(in, "description", connection.description, old.description);
   try {
     check_for_storing(connection);
   } catch (const Failure& failure) {
@@ -46,12 +59,12 @@ Json connection_view(const Exchange& in, const std::string& id) {
   return {{"connection_id", id},
           {"conn_type", found->conn_type.value_or("")},
           {"description", found->description},
-          {"host", found->host},
+          {"host", shown_host(in, found->host)},
           {"login", found->login},
           {"schema", found->schema},
           {"port", found->port},
-          {"password", found->password ? Json(redacted(in, "password", *found->password)) : Json()},
-          {"extra", found->extra ? Json(redacted(in, "extra", *found->extra)) : Json()}};
+          {"password", found->password ? Json(MaskedText::wholly(*found->password).shown()) : Json()},
+          {"extra", found->extra ? Json(masked_extra(in, *found->extra).shown()) : Json()}};
 }
 
 Response list_connections(Exchange& in) {

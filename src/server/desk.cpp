@@ -1,5 +1,6 @@
 #include "server/desk.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "server/http.hpp"
@@ -12,33 +13,59 @@ namespace {
 bool holds_free_text(std::string_view member) {
   static const std::set<std::string_view> names{"body",
                                                 "cause",
-                                                "conf",
                                                 "content",
-                                                "dag_run_conf",
                                                 "default",
                                                 "default_args",
                                                 "description",
                                                 "detail",
                                                 "doc_md",
                                                 "error",
-                                                "extra",
                                                 "fix",
                                                 "log",
                                                 "message",
                                                 "note",
                                                 "notes",
                                                 "params",
-                                                "params_input",
                                                 "reason",
-                                                "results",
                                                 "rendered_fields",
                                                 "rendered_map_index",
                                                 "stack_trace",
                                                 "subject",
                                                 "summary",
-                                                "text",
-                                                "value"};
+                                                "text"};
   return names.contains(member);
+}
+
+/// These hold JSON that a user or a task made, whose keys and numbers may be secrets too.
+bool holds_users_json(std::string_view member) {
+  static const std::set<std::string_view> names{"conf", "dag_run_conf", "extra", "params_input", "results", "value"};
+  return names.contains(member);
+}
+
+template <class Mask>
+void mask_users_json(Json& value, const Mask& mask) {
+  if (value.is_string()) {
+    mask(value.get_ref<std::string&>());
+  } else if (value.is_number()) {
+    std::string digits = to_text(value);
+    if (mask(digits)) value = digits;
+  } else if (value.is_structured()) {
+    for (Json& member : value) mask_users_json(member, mask);
+  }
+  if (!value.is_object()) return;
+  auto& members = value.get_ref<Json::object_t&>();
+  const auto has_secret_key = [&](const auto& member) {
+    std::string key = member.first;
+    return mask(key);
+  };
+  if (std::ranges::none_of(members, has_secret_key)) return;
+  Json renamed = Json::object();
+  for (auto& [written, member] : members) {
+    std::string key = written;
+    mask(key);
+    renamed[key] = std::move(member);
+  }
+  value = std::move(renamed);
 }
 
 template <class Mask>
@@ -46,16 +73,12 @@ void mask_members(Json& value, bool is_free_text, const Mask& mask) {
   if (value.is_string() && is_free_text) mask(value.get_ref<std::string&>());
   if (!value.is_structured()) return;
   for (auto member = value.begin(); member != value.end(); ++member) {
-    if (!member->is_string() && !member->is_structured()) continue;
-    mask_members(*member, is_free_text || (value.is_object() && holds_free_text(member.key())), mask);
+    if (value.is_object() && holds_users_json(member.key())) {
+      mask_users_json(*member, mask);
+    } else if (member->is_string() || member->is_structured()) {
+      mask_members(*member, is_free_text || (value.is_object() && holds_free_text(member.key())), mask);
+    }
   }
-}
-
-/// Unlike a log, a reply may show the parts of `extra` that aren't secret.
-Secrets secrets_in(const SecretRules& rules, const Connection& connection) {
-  Secrets found = rules.in_connection({.password = connection.password});
-  std::ranges::move(rules.in_value(user_value(connection.extra.value_or("")), ""), std::back_inserter(found));
-  return found;
 }
 
 }  // namespace
@@ -66,12 +89,12 @@ Workspace& Desk::workspace() {
 }
 
 void Desk::learn_secrets() {
-  const SecretRules rules(settings_);
-  masker_ = {};
+  mask_configuration(settings_);
+  secrets_.refresh(store());
   // What cannot be decrypted or parsed is a secret to us too, and must not fail every other request.
   const auto learn = [&](const auto& secrets) {
     try {
-      masker_.add(secrets());
+      secrets_.masker().add(secrets());
     } catch (const StoreFailure&) {
       throw;
     } catch (const Failure&) {
@@ -79,43 +102,46 @@ void Desk::learn_secrets() {
     }
   };
   for (const std::string& id : connection_ids(store())) {
-    learn([&] { return secrets_in(rules, store().connection(id).value_or(Connection{})); });
+    learn([&] { return store().secrets_of_connection(id); });
   }
   for (const std::string& key : variable_keys(store())) {
-    learn([&] { return rules.in_variable(key, store().variable(key).value_or(Variable{}).value); });
-  }
-  for (const auto& entry : settings_.environment()) {
-    const std::string& name = entry.first;
-    if (name.starts_with("AIRFLOW_VAR_")) masker_.add(rules.in_variable(name, entry.second));
-    if (name.starts_with("AIRFLOW_CONN_")) {
-      learn([&] { return secrets_in(rules, parse_connection(name, entry.second).value()); });
-    }
+    learn([&] { return store().secrets_of_variable(key); });
   }
 }
 
 const Masker& Desk::masker() {
   Database& database = store().database();
   const long long latest = last_change_id(database);
-  if (masker_change_ == latest) return masker_;
+  if (masker_change_ == latest) return secrets_.masker();
   const auto changes = masker_change_ ? changes_after(database, *masker_change_) : std::nullopt;
   const auto is_of_secret = [](const Change& change) {
-    return change.kind == "variable" || change.kind == "connection";
+    return change.kind == "variable" || change.kind == "connection" || change.kind == "secret";
   };
   if (!changes || std::ranges::any_of(*changes, is_of_secret)) {
     masker_change_.reset();
     learn_secrets();
   }
   masker_change_ = latest;
-  return masker_;
+  return secrets_.masker();
 }
 
 void Desk::mask_reply(Json& reply) {
   const Masker* known = nullptr;
   mask_members(reply, false, [&](std::string& text) {
-    if (text.empty()) return;
+    if (text.empty()) return false;
     if (known == nullptr) known = &masker();
-    text = known->mask(text);
+    std::string masked = known->mask(text);
+    text.swap(masked);
+    return text != masked;
   });
+}
+
+void Desk::keep_secrets_of(std::string_view text) {
+  mask_configuration(settings_);
+  Secrets found = Masker().found_in(text);
+  if (found.empty()) return;
+  masker_change_.reset();
+  secrets_.keep_passed_on(store(), std::move(found));
 }
 
 }  // namespace etesian::api

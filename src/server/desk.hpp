@@ -1,7 +1,7 @@
 #pragma once
 
-#include "config/secrets.hpp"
 #include "scheduler/workspace.hpp"
+#include "store/kept_secrets.hpp"
 
 namespace etesian::api {
 
@@ -15,18 +15,20 @@ class Desk {
   [[nodiscard]] Workspace& workspace();
   [[nodiscard]] Store& store() { return workspace().store(); }
 
-  /// Knows the secrets of every Connection and Variable, stored or in the environment.
+  /// Knows the secrets of the settings, the environment, every Connection and Variable, and those that are kept.
   [[nodiscard]] const Masker& masker();
   /// Masks the members of a reply that hold free text. Ids are left alone, so that they still name things.
   void mask_reply(Json& reply);
+  /// For text that is about to be stored, and so may outlast the setting or the environment that has its secrets.
+  void keep_secrets_of(std::string_view text);
 
  private:
   void learn_secrets();
 
   const Settings& settings_;
   std::optional<Workspace> workspace_;
-  Masker masker_;
-  /// The change up to which `masker_` is right.
+  KeptSecrets secrets_;
+  /// The change up to which `secrets_` is right.
   std::optional<long long> masker_change_;
 };
 

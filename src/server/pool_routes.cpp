@@ -1,6 +1,7 @@
 #include "server/catalogue.hpp"
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
+#include "server/write_back.hpp"
 #include "store/reports.hpp"
 
 namespace etesian::api {
@@ -15,7 +16,8 @@ void put_pool(const Exchange& in, const Json& entity) {
   Pool pool = find_pool(in, name).value_or(Pool{name});
   pool.slots = member_or(entity, "slots", pool.slots);
   pool.include_deferred = member_or(entity, "include_deferred", pool.include_deferred);
-  if (entity.contains("description")) pool.description = member_or<std::string>(entity, "description");
+  if (entity.contains("description"))
+    pool.description = unmasked(in, "description", member_or<std::string>(entity, "description"), pool.description);
   in.submit(SetPools{{pool}});
 }
 

@@ -1,7 +1,7 @@
-#include "config/user_json.hpp"
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
+#include "server/write_back.hpp"
 
 namespace etesian::api {
 namespace {
@@ -65,7 +65,7 @@ Response trigger_run(Exchange& in) {
                                        : optional_member<std::string>(in.body, "dag_run_id"),
                          .logical_date = optional_member<Instant>(in.body, "logical_date"),
                          .run_after = optional_member<Instant>(in.body, "run_after"),
-                         .conf = to_python_text(in.body.at("conf")),
+                         .conf = conf_text(in, dag->dag_id, in.body.at("conf")),
                          .data_interval_start = optional_member<Instant>(in.body, "data_interval_start"),
                          .data_interval_end = optional_member<Instant>(in.body, "data_interval_end")};
   if (order.data_interval_start.has_value() != order.data_interval_end.has_value() ||
@@ -77,12 +77,12 @@ Response trigger_run(Exchange& in) {
     throw HttpError(400, fmt::format("DAG '{}' has import errors, so it cannot be triggered", dag->dag_id));
   }
   if (status.is_active) in.workspace().check_conf(*dag, order.conf);
+  const auto note = unmasked_if_given(in, "note", optional_member<std::string>(in.body, "note"));
   const auto run = in.submit(order).get<Run>();
   in.database().execute(
       "INSERT INTO remark VALUES (?1, ?2, '', -1, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET triggered_by = ?4, username = "
       "?5",
-      run.dag_id, run.run_id, optional_member<std::string>(in.body, "note"), in.has_cookie ? "ui" : "rest_api",
-      in.user.username);
+      run.dag_id, run.run_id, note, in.has_cookie ? "ui" : "rest_api", in.user.username);
   return json_response(run_view(in, run));
 }
 

@@ -2,6 +2,7 @@
 #include "server/catalogue.hpp"
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
+#include "server/write_back.hpp"
 
 namespace etesian::api {
 namespace {
@@ -10,18 +11,25 @@ bool has_variable(const Exchange& in, const std::string& key) {
   return in.database().first<int>(R"(SELECT 1 FROM variable WHERE "key" = ?)", key).has_value();
 }
 
+MaskedText masked_value(const Exchange& in, const std::string& key, const std::string& value) {
+  return {value, in.desk.masker(), SecretRules(in.settings()), key};
+}
+
 void put_variable(const Exchange& in, const Json& entity) {
   const std::string key = entity.at("key");
   const auto old_value = [&] { return in.store().variable(key).value_or(Variable{}).value; };
   Variable variable = in.database().first<Variable>(R"(variable WHERE "key" = ?)", key).value_or(Variable{key});
-  if (entity.contains("description")) variable.description = optional_member<std::string>(entity, "description");
+  if (entity.contains("description")) {
+    variable.description =
+        unmasked_if_given(in, "description", optional_member<std::string>(entity, "description"), variable.description);
+  }
   if (!entity.contains("value")) {
     variable.value = old_value();
   } else {
     variable.value = entity["value"].is_structured() ? to_python_text(entity["value"], 2) : python_str(entity["value"]);
     // The old value is read only if need be, so that one whose key is lost can be replaced.
-    if (variable.value.find("***") != std::string::npos)
-      variable.value = unredacted(in, key, variable.value, old_value());
+    if (has_mask(variable.value))
+      variable.value = unmasked("value", variable.value, masked_value(in, key, old_value()));
   }
   in.store().put_variable(variable);
 }
@@ -41,7 +49,7 @@ Json variable_view(const Exchange& in, const std::string& key) {
   const std::optional<Variable> variable = in.store().variable(key);
   if (!variable) throw HttpError(404, fmt::format("there is no Variable '{}'", key));
   return {{"key", key},
-          {"value", redacted(in, key, variable->value)},
+          {"value", masked_value(in, key, variable->value).shown()},
           {"description", variable->description},
           {"is_encrypted", true}};
 }

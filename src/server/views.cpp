@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "server/write_back.hpp"
 #include "store/change_feed.hpp"
 #include "store/rendered.hpp"
 
@@ -265,9 +266,10 @@ Response instance_collection(const Exchange& in, const std::vector<TaskInstance>
 
 void set_note(const Exchange& in, const RunKey& run, const std::optional<std::string>& note, const std::string& task_id,
               int map_index) {
+  const auto text = unmasked_if_given(in, "note", note, remark_on(in, run, task_id, map_index).note);
   in.database().execute(
       "INSERT INTO remark VALUES (?1, ?2, ?3, ?4, ?5, NULL, NULL) ON CONFLICT DO UPDATE SET note = ?5", run.dag_id,
-      run.run_id, task_id, map_index, note);
+      run.run_id, task_id, map_index, text);
   note_change(in.database(), "run", run.dag_id, run.run_id);
 }
 

@@ -2,6 +2,7 @@
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
+#include "server/write_back.hpp"
 #include "store/change_feed.hpp"
 
 namespace etesian::api {
@@ -67,7 +68,7 @@ void refuse_class_names(const Json& value) {
 
 Response save_xcom(const Exchange& in, XCom xcom, Transaction& transaction, int status) {
   refuse_class_names(in.body.at("value"));
-  xcom.value = to_python_text(in.body.at("value"));
+  xcom.value = unmasked_json(in, "value", in.body.at("value"), xcom.value);
   xcom.pushed_at = clock_now();
   in.store().put_xcom(xcom);
   note_change(in.database(), "run", xcom.dag_id, xcom.run_id);

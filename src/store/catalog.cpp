@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "store/change_feed.hpp"
+#include "store/kept_secrets.hpp"
 #include "store/store.hpp"
 
 // What people define: DAGs and their files, Variables and Connections.
@@ -126,12 +127,19 @@ std::optional<Variable> Store::variable(const std::string& key) {
   return found;
 }
 
+Secrets Store::secrets_of_variable(const std::string& key) {
+  return rules_.in_variable(key, variable(key).value_or(Variable{}).value);
+}
+
 void Store::put_variable(const Variable& variable) {
+  keep_replaced_secrets(
+      *this, [&] { return secrets_of_variable(variable.key); }, rules_.in_variable(variable.key, variable.value));
   database_.put("variable", Variable{variable.key, vault_.seal(variable.value), variable.description});
   note_change(database_, "variable");
 }
 
 bool Store::delete_variable(const std::string& key) {
+  keep_replaced_secrets(*this, [&] { return secrets_of_variable(key); });
   if (database_.execute("DELETE FROM variable WHERE \"key\" = ?", key) == 0) return false;
   note_change(database_, "variable");
   return true;
@@ -146,7 +154,13 @@ std::optional<Connection> Store::connection(const std::string& conn_id) {
   return found;
 }
 
+Secrets Store::secrets_of_connection(const std::string& conn_id) {
+  return rules_.in_parts_of(connection(conn_id).value_or(Connection{}));
+}
+
 void Store::put_connection(const Connection& connection) {
+  keep_replaced_secrets(
+      *this, [&] { return secrets_of_connection(connection.conn_id); }, rules_.in_parts_of(connection));
   Connection sealed = connection;
   for (std::optional<std::string>* secret : {&sealed.password, &sealed.extra}) {
     if (*secret) *secret = vault_.seal(**secret);
@@ -156,6 +170,7 @@ void Store::put_connection(const Connection& connection) {
 }
 
 bool Store::delete_connection(const std::string& conn_id) {
+  keep_replaced_secrets(*this, [&] { return secrets_of_connection(conn_id); });
   if (database_.execute("DELETE FROM connection WHERE conn_id = ?", conn_id) == 0) return false;
   note_change(database_, "connection");
   return true;

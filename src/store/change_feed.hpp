@@ -8,7 +8,7 @@ namespace etesian {
 
 struct Change {
   long long id = 0;
-  /// run, dag, file, backfill, asset, pool, variable, connection or user.
+  /// run, dag, file, backfill, asset, pool, variable, connection, secret or user.
   std::string kind;
   std::string dag_id, run_id;
 };

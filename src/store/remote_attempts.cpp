@@ -21,7 +21,12 @@ Json brief_of(Store& store, const std::string& id) {
 }
 
 Json remote_result(Store& store, const std::string& id) {
-  return Json::parse(store.database().first<std::string>("SELECT result FROM remote_attempt WHERE id = ?", id).value());
+  const std::string text =
+      store.database()
+          .first<std::string>("SELECT result FROM remote_attempt WHERE id = ? AND result IS NOT NULL", id)
+          .value_or("{}");
+  // What a worker gave is encrypted, since it may have a deferral's arguments. What the scheduler concluded is not.
+  return Json::parse(text.starts_with('{') ? text : store.vault().open(text, "a worker's result"));
 }
 
 void forget_remote_attempt(Store& store, const std::string& id) {
@@ -37,10 +42,11 @@ bool claim_attempt(Store& store, const std::string& id, const std::string& worke
 
 bool renew_lease(Store& store, const std::string& id, const std::string& claim, long long log_bytes,
                  const std::optional<std::string>& result) {
+  const auto sealed = result ? std::optional(store.vault().seal(*result)) : std::nullopt;
   return store.database().execute(
              "UPDATE remote_attempt SET beats = beats + 1, log_bytes = ?, result = ?, has_ended = ? WHERE id = ? AND "
              "claim = ? AND has_ended = 0",
-             log_bytes, result, result.has_value(), id, claim) == 1;
+             log_bytes, sealed, result.has_value(), id, claim) == 1;
 }
 
 void expire_lease(Store& store, const std::string& id, long long beats, const Json& result) {
@@ -61,9 +67,7 @@ void offer_attempt_again(Store& store, const std::string& id) {
 }
 
 std::optional<std::string> obstacle_on_worker(Store& store, const std::string& id) {
-  const auto result =
-      store.database().first<std::string>("SELECT result FROM remote_attempt WHERE id = ? AND result IS NOT NULL", id);
-  const Json parsed = Json::parse(result.value_or("{}"));
+  const Json parsed = remote_result(store, id);
   return parsed.contains("awaited_file") ? optional_member<std::string>(parsed, "error") : std::nullopt;
 }
 

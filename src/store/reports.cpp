@@ -1,6 +1,5 @@
 #include "store/reports.hpp"
 
-#include "core/outcome.hpp"
 #include "store/remote_attempts.hpp"
 
 namespace etesian {
@@ -29,28 +28,13 @@ std::vector<Connection> all_connections(Store& store) {
   return connections;
 }
 
-long long reseal_triggers(Store& store) {
-  Database& database = store.database();
-  Vault& vault = store.vault();
-  long long count = 0;
-  for (TaskInstance& task : database.all<TaskInstance>("task_instance WHERE state = 'deferred' AND wait IS NOT NULL")) {
-    auto condition = Json::parse(task.wait.value()).get<Condition>();
-    if (condition.kind != Awaited::Trigger) continue;
-    Deferral& deferral = condition.deferral.value();
-    const std::string what = fmt::format("the trigger of task '{}'", task.task_id);
-    deferral.arguments = vault.seal(vault.open(deferral.arguments, what));
-    if (deferral.secrets) deferral.secrets = vault.seal(vault.open(*deferral.secrets, what));
-    task.wait = to_text(condition);
-    database.put("task_instance", task);
-    ++count;
-  }
-  return count;
-}
-
 void reseal_remote_attempts(Store& store) {
   for (const RemoteAttempt& attempt : remote_attempts(store)) {
     store.database().execute("UPDATE remote_attempt SET brief = ? WHERE id = ?",
                              store.vault().seal(to_text(brief_of(store, attempt.id))), attempt.id);
+    if (!attempt.has_ended) continue;
+    store.database().execute("UPDATE remote_attempt SET result = ? WHERE id = ?",
+                             store.vault().seal(to_text(remote_result(store, attempt.id))), attempt.id);
   }
 }
 

@@ -11,9 +11,7 @@ namespace etesian {
 [[nodiscard]] std::vector<Variable> all_variables(Store& store);
 [[nodiscard]] std::vector<Connection> all_connections(Store& store);
 
-/// These encrypt again, with the first key: the arguments of deferred tasks' triggers, whose number it returns; and
-/// the jobs that are with workers.
-long long reseal_triggers(Store& store);
+/// Encrypts the jobs that are with workers, and their results, again, with the first key.
 void reseal_remote_attempts(Store& store);
 
 /// The slots of a pool, by the state of the tasks that hold or want them.

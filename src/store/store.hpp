@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/connection.hpp"
+#include "config/secrets.hpp"
 #include "config/vault.hpp"
 #include "core/orders.hpp"
 #include "store/database.hpp"
@@ -79,6 +80,8 @@ class Store final : public History {
   [[nodiscard]] Database& database() { return database_; }
   /// Encrypts Variables and Connections. Its key file is etesian.key, beside the database.
   [[nodiscard]] Vault& vault() { return vault_; }
+  /// They say which secrets to keep when a Variable or a Connection is changed or deleted.
+  void set_secret_rules(SecretRules rules) { rules_ = std::move(rules); }
   void apply(const Changes& changes);
   [[nodiscard]] bool sees_tests() const { return test_runs_ == 1; }
   void see(Sees sees) { test_runs_ = sees == Sees::AllRuns ? 1 : 0; }
@@ -142,6 +145,8 @@ class Store final : public History {
   std::optional<Connection> connection(const std::string& conn_id);
   void put_connection(const Connection& connection);
   bool delete_connection(const std::string& conn_id);
+  Secrets secrets_of_variable(const std::string& key);
+  Secrets secrets_of_connection(const std::string& conn_id);
 
   std::vector<DagFile> dag_files();
   std::optional<DagFile> dag_file(const std::string& path);
@@ -161,6 +166,7 @@ class Store final : public History {
 
   Database database_;
   Vault vault_;
+  SecretRules rules_;
   /// Compared with `is_test`: 0 hides test runs and 1 shows them.
   int test_runs_ = 0;
   std::unordered_map<std::string, DagPtr> parsed_, pinned_;

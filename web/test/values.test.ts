@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { indent, membersOf, withRaw } from "../src/lib/json";
-import { confOf, kindOf, paramsIn } from "../src/lib/params";
+import { answerOf, confOf, kindOf, paramsIn } from "../src/lib/params";
 
 const described = (value: string, schema = "{}") => `{"value":${value},"description":null,"schema":${schema}}`;
 const paramsOf = (members: string) => paramsIn(`{"dag_id":"d","params":{${members}}}`);
@@ -61,4 +61,11 @@ test("an entry that can't be a value is refused by name", () => {
   assert.throws(() => confOf(params, new Map([["n", ""]])), /n needs a value/);
   assert.throws(() => confOf(params, new Map([["l", "[1,"]])), /l must be JSON/);
   assert.equal(confOf(params, new Map([["o", ""]])), '{"n":1,"l":[],"o":null}');
+});
+
+test("a masked default is left out of a conf, and sent back in an answer", () => {
+  const params = paramsOf(`"url":${described('"x://u:***@h"')},"n":${described("1")}`);
+  assert.deepEqual(JSON.parse(confOf(params, new Map())), { n: 1 });
+  assert.deepEqual(JSON.parse(answerOf(params, new Map())), { n: 1, url: "x://u:***@h" });
+  assert.deepEqual(JSON.parse(answerOf(params, new Map([["url", "y"]]))), { n: 1, url: "y" });
 });

@@ -24,10 +24,17 @@ export class Form extends FormData {
     return typeof value === "string" ? value : "";
   }
 
-  /** A text area's value; but `stored` itself if it is untouched, since the browser changes its line ends. */
+  /** A text area's value. The browser makes every line end LF, so this gives back those that `stored` had. */
   edited(name: string, stored?: string | null): string {
     const text = this.text(name);
-    return stored?.replace(/\r\n?/g, "\n") === text ? stored : text;
+    if (stored?.replace(/\r\n?/g, "\n") === text) return stored;
+    return stored?.includes("\r\n") && !/(^|[^\r])\n/.test(stored) ? text.replace(/\r?\n/g, "\r\n") : text;
+  }
+
+  /** A one-line field's value, or null if it is empty; but `stored` itself if it is untouched, line ends and all. */
+  line(name: string, stored?: string | null): string | null {
+    const text = this.text(name);
+    return stored?.replace(/[\r\n]/g, "") === text ? stored : text || null;
   }
 }
 

@@ -72,6 +72,15 @@ function valueOf(param: Param, entry: string): string | undefined {
 
 export type Entries = ReadonlyMap<string, string>;
 
+/** An approval's answer. Its masked defaults are sent as they were shown, and the service puts their secrets back. */
+export function answerOf(params: Param[], entries: Entries): string {
+  const masked = params.flatMap((param): [string, string][] => {
+    const isUntouched = (entries.get(param.name) ?? initialEntry(param)) === initialEntry(param);
+    return isUntouched && param.initial?.includes("***") ? [[param.name, param.initial]] : [];
+  });
+  return confOf(params, entries, new Map(masked));
+}
+
 /** A form's values as a JSON object, with `more` members on top. */
 export function confOf(params: Param[], entries: Entries, more: Entries = new Map()): string {
   const members = new Map<string, string>();

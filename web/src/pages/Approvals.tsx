@@ -11,7 +11,7 @@ import { Markdown } from "../components/Markdown";
 import { Ago } from "../components/Time";
 import { announce } from "../components/Toasts";
 import { withRaw } from "../lib/json";
-import { confOf, type Entries, paramsIn } from "../lib/params";
+import { answerOf, type Entries, paramsIn } from "../lib/params";
 import { instanceName } from "../lib/text";
 import { dagUrl, useUrlQuery } from "../lib/urls";
 
@@ -28,7 +28,7 @@ function Answer({ approval }: { approval: Approval }) {
       send(
         "PATCH",
         routeOf(approval),
-        withRaw({ chosen_options }, { params_input: confOf(params.data ?? [], entries) }),
+        withRaw({ chosen_options }, { params_input: answerOf(params.data ?? [], entries) }),
       ),
     { onSuccess: () => announce("Your answer is recorded"), showsError: true },
   );

@@ -22,14 +22,14 @@ const commonTypes = "aws fs generic google_cloud_platform http mysql postgres sl
 
 function Editor({ item, onClose }: EditorProps<Connection>) {
   function submit(form: Form) {
-    const texts = ["description", "host", "schema", "login", "password"].map(
-      (name) => [name, form.text(name) || null] as const,
+    const texts = (["description", "host", "schema", "login", "password"] as const).map(
+      (name) => [name, form.line(name, item?.[name])] as const,
     );
     const body = {
       connection_id: item?.connection_id ?? form.text("connection_id").trim(),
       conn_type: form.text("conn_type").trim(),
       port: form.text("port") ? Number(form.text("port")) : null,
-      extra: form.edited("extra", item?.extra) || null,
+      extra: form.edited("extra", item?.extra) || (item?.extra === "" ? "" : null),
       ...Object.fromEntries(texts),
     };
     return item ? send("PATCH", path`connections/${item.connection_id}`, body) : send("POST", "connections", body);

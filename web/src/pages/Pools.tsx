@@ -19,7 +19,7 @@ const isDefault = (pool?: Pool) => pool?.name === "default_pool";
 function Editor({ item, onClose }: EditorProps<Pool>) {
   function submit(form: Form) {
     const body = { slots: Number(form.text("slots")), include_deferred: form.has("include_deferred") };
-    const description = form.text("description");
+    const description = form.line("description", item?.description) ?? "";
     if (!item) return send("POST", "pools", { name: form.text("name").trim(), description, ...body });
     if (isDefault(item))
       return send("PATCH", "pools/default_pool?update_mask=slots&update_mask=include_deferred", body);

@@ -15,7 +15,7 @@ function Editor({ item, onClose }: EditorProps<Variable>) {
     const body = {
       key: item?.key ?? form.text("key").trim(),
       value: form.edited("value", item?.value),
-      description: form.text("description") || null,
+      description: form.line("description", item?.description),
     };
     return item ? send("PATCH", path`variables/${item.key}`, body) : send("POST", "variables", body);
   }

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+
+#include "config/secrets.hpp"
+#include "store/store.hpp"
+
+// XComs, conf and sources are stored as they are, and masked when they are shown. So a secret must stay known after its
+// Variable or Connection has gone, or if its source was one that only a task could read. Those are kept here,
+// encrypted.
+namespace etesian {
+
+enum class KeptBecause {
+  /// It was in a Variable or a Connection that has been changed or deleted.
+  Replaced,
+  /// It has been seen in something that is stored.
+  PassedOn,
+};
+constexpr auto names_of(KeptBecause) { return std::to_array<std::string_view>({"replaced", "passed_on"}); }
+
+/// Keeps those that `before` gives and `after` lacks. A value whose key is lost gives none, so that it can be replaced.
+void keep_replaced_secrets(Store& store, const std::function<Secrets()>& before, const Secrets& after = {});
+/// Encrypts them again, with the first key. Those that no key opens stay as they are.
+void reseal_kept_secrets(Store& store);
+void forget_kept_secrets(Store& store);
+
+/// One thread's copy of the kept secrets.
+class KeptSecrets {
+ public:
+  /// With `only`, it leaves out those kept for the other reason.
+  explicit KeptSecrets(std::optional<KeptBecause> only = std::nullopt) : only_(only) {}
+
+  /// Reads what has been kept since the last call. It may start afresh, without what was added to `masker()` by hand.
+  void refresh(Store& store);
+  [[nodiscard]] Masker& masker() { return masker_; }
+  [[nodiscard]] const Masker& masker() const { return masker_; }
+
+  /// Stores those that it doesn't have yet.
+  void keep_passed_on(Store& store, Secrets secrets);
+
+ private:
+  std::optional<KeptBecause> only_;
+  Masker masker_;
+  /// The last row that was read. If it has changed, so may all the others.
+  long long last_id_ = 0;
+  std::string last_sealed_;
+};
+
+}  // namespace etesian
