@@ -45,7 +45,7 @@ _WHOLE = _names(
     etesian.utils.weekday"""
 )
 
-_FILE_METHODS = "close read readline readlines seek tell __enter__ __exit__ __iter__ __next__"
+_FILE_METHODS = "close flush read readline readlines seek tell write __enter__ __exit__ __iter__ __next__"
 _LOG_METHODS = "critical debug error exception getChild getEffectiveLevel info isEnabledFor log warn warning"
 _SETTING_METHODS = (
     "get get_mandatory_value getboolean getfloat getint getjson getlist getsection has_option has_section"
@@ -70,7 +70,7 @@ _SOME = {
         "_LoaderBasics.exec_module",
         "inspect": "Parameter.* Signature.* cleandoc getdoc getmembers isclass isfunction signature",
         "io": "open BytesIO.* StringIO.* "
-        + _methods("_IOBase _BufferedIOBase _TextIOBase BufferedReader TextIOWrapper", _FILE_METHODS),
+        + _methods("_IOBase _BufferedIOBase _TextIOBase BufferedReader BufferedWriter TextIOWrapper", _FILE_METHODS),
         "jinja2": "BaseLoader ChainableUndefined DebugUndefined DictLoader Environment.* FileSystemLoader "
         "StrictUndefined Template.* Undefined pass_context select_autoescape",
         "logging": "getLogger critical debug error exception info warning "

@@ -21,8 +21,8 @@ from etesian.worker.sources import is_installed
 from etesian.worker.tracking import Tracker
 
 _LARGEST_ANSWER = 4_000_000
-# The reasons for which an import can vary although it changes nothing.
-_ONLY_READS = frozenset(("clock", "folder", "history", "machine"))
+# The reasons for which an import can vary although it changes nothing in this process.
+_LEAVE_NO_STATE = frozenset(("clock", "folder", "history", "machine", "writes"))
 
 
 class _TooSlow(BaseException):
@@ -39,14 +39,14 @@ def survey(job: Message) -> Message:
     size, end = 0, time.monotonic() + job["seconds"]
     for file in job["files"]:
         modules = set(sys.modules)
-        with tracker.watching(file, _ONLY_READS):
+        with tracker.watching(file, _LEAVE_NO_STATE):
             result = _import_in_time(file, job)
         # A fault may come of an earlier file.
         results.append(None if result is None or (result["errors"] and results) else result)
         size += sum(map(len, result["dags"])) if result else 0
         _forget_users_modules(sys.modules.keys() - modules, tracker.code.modules)
         sys.path[:] = path
-        if result is None or size > _LARGEST_ANSWER or time.monotonic() > end or tracker.volatile - _ONLY_READS:
+        if result is None or size > _LARGEST_ANSWER or time.monotonic() > end or tracker.volatile - _LEAVE_NO_STATE:
             break
     return {"files": results}
 

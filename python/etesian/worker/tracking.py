@@ -179,7 +179,7 @@ class Tracker:
 
     def _watch_all_other_calls(self) -> None:
         def called(name: str, *_: object) -> None:
-            # etesian's own calls serve its channel, or notice a fork. Frame 1 is the spy.
+            # etesian's own calls serve its channel. Frame 1 is the spy.
             if not _is_own(sys._getframe(2)) and self._counts():
                 self._on_unknown(name)
 
@@ -287,6 +287,12 @@ class Tracker:
             if name is not None:
                 self._varies("process")
 
+        def pid_asked() -> None:
+            # etesian's own code asks only so as to notice a fork. Frame 1 is the spy.
+            if not _is_own(sys._getframe(2)):
+                asked()
+
+        self._spy(os, "getpid", pid_asked)
         for name in _MACHINE_FACTS:
             self._spy(os, name, asked)
         # It remembers what os.uname told it.
