@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cli/common.hpp"
+#include "process/init.hpp"
 #include "runner/runner.hpp"
 #include "scheduler/service.hpp"
 #include "server/server.hpp"
@@ -11,17 +12,19 @@ namespace etesian::cli {
 namespace {
 
 int run_standalone(const Invocation& in) {
+  const bool is_in_container = fork_under_init(in.settings());
   outlast_the_database(in.settings(), [&] {
     // The service ends first: a request that waits for it then carries its order out itself, once the lock is free.
     std::optional<api::Server> server;
     Service service(in.settings());
     server.emplace(in.settings());
-    service.run();
+    service.run(is_in_container);
   });
   return 0;
 }
 
 int run_api_server(const Invocation& in) {
+  fork_under_init(in.settings());
   Environment environment = in.settings().environment();
   for (const auto& [given, setting] :
        {std::pair{"--host", "HOST"}, {"--port", "PORT"}, {"--ssl-cert", "SSL_CERT"}, {"--ssl-key", "SSL_KEY"}}) {
@@ -39,7 +42,8 @@ int run_api_server(const Invocation& in) {
 }
 
 int run_scheduler(const Invocation& in) {
-  outlast_the_database(in.settings(), [&] { Service(in.settings()).run(); });
+  const bool is_in_container = fork_under_init(in.settings());
+  outlast_the_database(in.settings(), [&] { Service(in.settings()).run(is_in_container); });
   return 0;
 }
 

@@ -14,6 +14,7 @@
 #include "executor/timetables.hpp"
 #include "process/python.hpp"
 #include "store/approvals.hpp"
+#include "store/obstacles.hpp"
 #include "store/sealed_deferrals.hpp"
 
 namespace etesian {
@@ -318,6 +319,12 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
     if (method == "approval.ask" && asker.task && !options_.rehearsal) {
       const std::string origin = fmt::format("{} {}", asker.task->attempt_id.value_or(""), request.value("number", 0));
       put_question(kit_.store, request.get<Approval>(), *asker.task, origin, clock_now());
+      return respond(value_reply(nullptr));
+    }
+    if (method == "task.obstacle") {
+      const auto id = request.at("attempt_id").get<std::string>();
+      if (asker.task && asker.task->attempt_id == id && !options_.rehearsal)
+        put_obstacle(kit_.store, id, masked(request.at("text").get<std::string>()));
       return respond(value_reply(nullptr));
     }
     if (method == "rendered.set" && asker.task) {

@@ -155,7 +155,9 @@ class Planner final : public templates::Lookups {
                         .cwd = rendered("cwd"),
                         .skip_exit_codes = member_or<std::vector<int>>(form_, "skip_exit_codes"),
                         .pushes_xcom = task_.do_xcom_push,
-                        .timeout = task_.timeout};
+                        .timeout = task_.timeout,
+                        .is_script = member_or(form_, "is_script", false),
+                        .script_is_in_cwd = dialect_has(dag_.dialect, "scripts_are_in_the_working_folder")};
     if (command.cwd && command.cwd->empty()) throw Declined();
     for (const auto& [name, value] : env.value_or(std::map<std::string, std::string>{})) {
       if (name.empty() || name.find('=') != std::string::npos) throw Declined();

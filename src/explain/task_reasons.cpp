@@ -2,6 +2,7 @@
 #include "core/deferral.hpp"
 #include "explain/reasons.hpp"
 #include "explain/wording.hpp"
+#include "store/obstacles.hpp"
 #include "store/remote_attempts.hpp"
 
 namespace etesian {
@@ -87,6 +88,9 @@ Reason Reasons::of_finished(const TaskInstance& task, const Dag& dag) {
 }
 
 Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
+  if (auto obstacle = task.attempt_id ? obstacle_of(store_, *task.attempt_id) : std::nullopt) {
+    return {"machine", std::move(*obstacle)};
+  }
   const Hold hold = holds_.of_task(task);
   Reason reason{.code = std::string(name_of(hold.cause))};
   const auto waiting = [&](std::string text, Outlook outlook = Outlook::NeedsAll) {

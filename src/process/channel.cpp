@@ -9,6 +9,8 @@
 
 #include <cstring>
 
+#include "process/shortage.hpp"
+
 namespace etesian {
 namespace {
 
@@ -21,7 +23,7 @@ Descriptor open_socket(const Path& folder, int (*attach)(int, const sockaddr*, s
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format_to(address.sun_path, "/proc/self/fd/{}/socket", place.get());
   Descriptor result(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (!result) fail_with_errno("make a socket");
+  if (!result) fail_to_start("make a socket");
   if (attach(result.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return {};
   return result;
 }
@@ -125,19 +127,19 @@ void Channel::close() {
 
 std::pair<Descriptor, Descriptor> socket_pair() {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_with_errno("make a socket");
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_to_start("make a socket");
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 std::pair<Descriptor, Descriptor> make_pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno("make a pipe");
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_to_start("make a pipe");
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 Descriptor listen_in(const Path& folder) {
   Descriptor listener = open_socket(folder, bind);
-  if (!listener || listen(listener.get(), 4) != 0) fail_with_errno("listen in " + folder.string());
+  if (!listener || listen(listener.get(), 4) != 0) fail_to_start("listen in " + folder.string());
   return listener;
 }
 

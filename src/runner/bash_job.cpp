@@ -1,10 +1,14 @@
 #include "runner/bash_job.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <boost/locale/utf.hpp>
-#include <csignal>
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
 
 #include "process/airflow_command.hpp"
 
@@ -39,6 +43,17 @@ std::string as_pushed(std::string_view line) {
   return text;
 }
 
+/// Whatever keeps us from making our own files is our trouble, and not the task's.
+[[noreturn]] void fail_to_make(std::string_view what, const Path& folder) {
+  const std::string reason = std::generic_category().message(errno);
+  throw Shortage(fmt::format("cannot make {} in {}: {}", what, folder.string(), reason));
+}
+
+Path temporary_folder(const Environment& environment) {
+  const auto given = environment.find("TMPDIR");
+  return given == environment.end() || given->second.empty() ? "/tmp" : given->second;
+}
+
 }  // namespace
 
 BashJob::~BashJob() {
@@ -51,9 +66,26 @@ Path BashJob::working_folder() {
     if (std::filesystem::is_directory(*command_.cwd, ignored)) return *command_.cwd;
     throw Failure(fmt::format("cwd '{}' is not a folder", *command_.cwd));
   }
-  std::string name = std::filesystem::temp_directory_path() / "airflowtmpXXXXXX";
-  if (mkdtemp(name.data()) == nullptr) fail_with_errno("make a folder for the command to run in");
+  const Path parent = temporary_folder(shop_.settings.environment());
+  std::string name = parent / "airflowtmpXXXXXX";
+  if (mkdtemp(name.data()) == nullptr) fail_to_make("a folder for the command", parent);
   return scratch_.emplace(name);
+}
+
+std::string BashJob::write_script(const Path& folder) {
+  const bool is_in_cwd = command_.script_is_in_cwd && access(folder.c_str(), W_OK) == 0;
+  const Path place = is_in_cwd ? folder : absolute(temporary_folder(shop_.settings.environment()));
+  std::string name = place / "tmpXXXXXX.sh";
+  const Descriptor file(mkostemps(name.data(), 3, O_CLOEXEC));
+  if (file) script_ = name;
+  if (!file || !write_all(file.get(), command_.command)) fail_to_make("a file for the script", place);
+  return is_in_cwd ? script_->filename() : *script_;
+}
+
+void BashJob::finish(Json result) {
+  // At once, since the next task may look at the same folder.
+  if (script_) unlink(script_->c_str());
+  Job::finish(std::move(result));
 }
 
 void BashJob::start(BashCommand command) {
@@ -64,12 +96,12 @@ void BashJob::start(BashCommand command) {
   environment[attempt_mark] = id_;
   put_airflow_command_first(environment, airflow_command_folder(own));
 
-  log_->say("INFO", "Running command: " + command_.command);
   auto [to_read, to_write] = make_pipe();
-  const pid_t pid = spawn({{"bash", "-c", command_.command},
-                           std::move(environment),
-                           working_folder(),
-                           {-1, to_write.get(), to_write.get()}});
+  Program bash{
+      {"bash", "-c", command_.command}, std::move(environment), working_folder(), {-1, to_write.get(), to_write.get()}};
+  if (command_.is_script) bash.words = {"bash", write_script(*bash.folder)};
+  const pid_t pid = shop_.spawn_in(family_, bash);
+  log_->say("INFO", "Running command: " + command_.command);
   adopt(pid, [this](int status) {
     status_ = status;
     conclude();
@@ -111,15 +143,14 @@ void BashJob::conclude() {
     if (command_.pushes_xcom) result["xcoms"].push_back(Json::array({"return_value", to_text(as_pushed(last_line_))}));
   }
   log_->say(result["outcome"] == "failed" ? "ERROR" : "INFO", result.value("error", ending));
+  if (result["outcome"] == "failed" && terminate_family()) return finish_when_gone(std::move(result), grace_left());
   finish(std::move(result));
 }
 
 void BashJob::terminate(const std::string& why) {
   if (is_ending()) return;
-  family_.signal(SIGTERM);
-  Json result = failed_result(why);
-  result["abandoned"] = true;
-  finish_when_gone(std::move(result), shop_.grace());
+  terminate_family();
+  finish_when_gone(abandoned_result(why), grace_left());
 }
 
 }  // namespace etesian

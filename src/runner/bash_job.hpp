@@ -15,8 +15,12 @@ struct BashCommand {
   std::vector<int> skip_exit_codes;
   bool pushes_xcom = true;
   std::optional<Duration> timeout;
+  /// The command is a script's text, so it runs from a private file: in the working folder, or else a temporary one.
+  bool is_script = false, script_is_in_cwd = false;
 };
-BOOST_DESCRIBE_STRUCT(BashCommand, (), (command, env, inherits_env, cwd, skip_exit_codes, pushes_xcom, timeout))
+BOOST_DESCRIBE_STRUCT(BashCommand, (),
+                      (command, env, inherits_env, cwd, skip_exit_codes, pushes_xcom, timeout, is_script,
+                       script_is_in_cwd))
 
 /// As in Airflow, it is over when bash has exited and its output has ended.
 class BashJob final : public Job {
@@ -30,12 +34,15 @@ class BashJob final : public Job {
 
  private:
   Path working_folder();
+  /// Returns the name by which Bash finds it from `folder`.
+  std::string write_script(const Path& folder);
+  void finish(Json result) override;
   void keep_last_line(std::string_view bytes);
   void conclude();
   void terminate(const std::string& why);
 
   BashCommand command_;
-  std::optional<Path> scratch_;
+  std::optional<Path> scratch_, script_;
   std::optional<int> status_;
   std::string last_line_;
 };

@@ -1,5 +1,9 @@
 #include "runner/interpreter.hpp"
 
+#include <sys/wait.h>
+
+#include <csignal>
+
 #include "process/python.hpp"
 
 namespace etesian {
@@ -15,8 +19,12 @@ std::shared_ptr<Interpreter> Interpreter::start(Workshop& shop) {
                            std::nullopt,
                            {-1, to_write.get(), to_write.get(), theirs.get()}});
   shop.pythons.insert(pid);
-  return std::make_shared<Interpreter>(shop, PythonChild{std::make_unique<Channel>(shop.loop, std::move(ours)),
-                                                         Output::follow(shop.loop, std::move(to_read)), pid});
+  auto interpreter =
+      std::make_shared<Interpreter>(shop, PythonChild{std::make_unique<Channel>(shop.loop, std::move(ours)),
+                                                      Output::follow(shop.loop, std::move(to_read)), pid});
+  interpreter->exit_status_ = std::make_shared<std::optional<int>>();
+  shop.exits[pid] = [known = interpreter->exit_status_](int status) { *known = status; };
+  return interpreter;
 }
 
 Interpreter::Interpreter(Workshop& shop, PythonChild process) : shop_(shop), process_(std::move(process)) {
@@ -49,9 +57,17 @@ void Interpreter::prepare_spare() {
     return;
   }
   spare_.channel->on_message = [this](Json& ready) {
+    // Otherwise it says that the fork failed, and the channel closes.
+    if (!ready.contains("pid")) return;
     spare_.pid = member_or(ready, "pid", 0);
     shop_.pythons.insert(spare_.pid);
   };
+}
+
+bool Interpreter::is_broken() const {
+  if (is_warm() || is_alive()) return false;
+  const int status = exit_status_->value_or(0);
+  return !WIFSIGNALED(status) || (WTERMSIG(status) != SIGKILL && WTERMSIG(status) != SIGTERM);
 }
 
 std::string Interpreter::last_words() const {

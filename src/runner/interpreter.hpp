@@ -33,6 +33,9 @@ class Interpreter : public std::enable_shared_from_this<Interpreter> {
   [[nodiscard]] bool is_alive() const { return process_.channel->is_open(); }
   /// What it has printed, which says why it died.
   [[nodiscard]] std::string last_words() const;
+  [[nodiscard]] bool is_warm() const { return exit_status_ == nullptr; }
+  /// For a bare one: whether it has died by itself, as when it cannot import our package. One that was killed has not.
+  [[nodiscard]] bool is_broken() const;
 
  private:
   PythonChild fork();
@@ -40,6 +43,8 @@ class Interpreter : public std::enable_shared_from_this<Interpreter> {
   Workshop& shop_;
   PythonChild process_;
   PythonChild spare_;
+  /// Null for a warm one. It is shared with the handler that learns of the exit, which can outlive this.
+  std::shared_ptr<std::optional<int>> exit_status_;
 };
 
 }  // namespace etesian

@@ -29,6 +29,8 @@ bool InterpreterPool::warmed(Job& job) {
     for (const auto& waiting : std::exchange(entry.waiting, {})) {
       if (const auto next = waiting.lock()) hand_over(*next, entry.interpreter);
     }
+    // Nothing was learnt about the file, so its next job tries again.
+    if (job.result().contains("shortage")) entries_.erase(std::string(key));
     return true;
   }
   return false;
@@ -61,6 +63,8 @@ void InterpreterPool::hand_over(PythonJob& job, std::shared_ptr<Interpreter> int
       interpreter = bare;
     }
     job.start(interpreter->take_child());
+  } catch (const Shortage& shortage) {
+    return job.decline(not_started_for_now(in_one_line(shortage.diagnostic())));
   } catch (const Failure& failure) {
     return job.abandon(failure.diagnostic().cause);
   }

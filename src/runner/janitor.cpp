@@ -2,9 +2,19 @@
 
 #include <unistd.h>
 
+#include <system_error>
+
 namespace etesian {
 
 void Janitor::remove(Path folder) {
+  try {
+    if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+  } catch (const std::system_error&) {
+    // Threads count against the limit on processes.
+    std::error_code ignored;
+    remove_all(folder, ignored);
+    return;
+  }
   const std::scoped_lock lock(mutex_);
   folders_.push_back(std::move(folder));
   changed_.notify_one();

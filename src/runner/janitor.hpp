@@ -21,7 +21,8 @@ class Janitor {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::vector<Path> folders_;
-  std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
+  /// Started on first use.
+  std::jthread thread_;
 };
 
 }  // namespace etesian

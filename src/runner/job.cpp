@@ -13,13 +13,42 @@ namespace etesian {
 
 Json failed_result(const std::string& error) { return {{"outcome", "failed"}, {"error", error}}; }
 
+Json abandoned_result(const std::string& error) {
+  return {{"outcome", "failed"}, {"error", error}, {"abandoned", true}};
+}
+
+Json not_started_for_now(const std::string& why) {
+  return {{"outcome", "not_started"}, {"error", why}, {"shortage", true}};
+}
+
+Json obstacle_request(const std::string& id, const std::string& text) {
+  return {{"method", "task.obstacle"}, {"attempt_id", id}, {"text", text}};
+}
+
+std::string describe_wait_for(const Survivors& survivors) {
+  if (survivors.beyond_reach.empty()) return {};
+  return "waits for the processes of its last try to end: " + survivors.beyond_reach;
+}
+
+std::string Workshop::name() const {
+  const auto found = settings.environment().find(runner_mark);
+  return found == settings.environment().end() ? "" : found->second;
+}
+
+pid_t Workshop::spawn_in(const Family& family, const Program& program) const {
+  // posix_spawn cannot set a limit, so the child inherits it from us.
+  family.mark().put_on(0);
+  const std::shared_ptr<void> afterwards(nullptr, [this](void*) { ProcessMark::of_runner(name()).put_on(0); });
+  return spawn(program);
+}
+
 void Workshop::report_exit(pid_t pid, int status) {
   pythons.erase(pid);
   if (const auto waiting = exits.extract(pid)) waiting.mapped()(status);
 }
 
 Job::Job(Workshop& shop, std::string id, std::shared_ptr<Log> log)
-    : shop_(shop), id_(std::move(id)), log_(std::move(log)), family_(fmt::format("{}={}", attempt_mark, id_)) {}
+    : shop_(shop), id_(std::move(id)), log_(std::move(log)), family_(ProcessMark::of_attempt(shop.name(), id_)) {}
 
 Job::~Job() {
   if (result_.is_null()) shop_.exits.erase(pid_);
@@ -29,6 +58,13 @@ void Job::adopt(pid_t pid, std::function<void(int status)> on_exit) {
   pid_ = pid;
   family_.add_session(pid);
   shop_.exits[pid] = std::move(on_exit);
+  shop_.on_start(*this, pid);
+}
+
+void Job::shut_down() {
+  if (is_ending()) return;
+  is_shut_down_ = true;
+  stop();
 }
 
 void Job::ask(Json request) {
@@ -46,10 +82,20 @@ void Job::ask(Json request) {
 }
 
 void Job::abandon(const std::string& error) {
+  if (!is_ending()) finish_when_gone(abandoned_result(error));
+}
+
+void Job::kill_now(const std::string& error) {
+  abandon(error);
+  if (!ending_ || ending_->kill_at <= Clock::now()) return;
+  ending_->kill_at = Clock::now();
+  sweep();
+}
+
+void Job::decline(Json result) {
   if (is_ending()) return;
-  Json result = failed_result(error);
-  result["abandoned"] = true;
-  finish_when_gone(std::move(result));
+  deadline_.reset();
+  sweep_ = shop_.loop.after({}, [this, result = std::move(result)] { finish(result); });
 }
 
 void Job::keep_rendered(const Json& members) {
@@ -62,16 +108,39 @@ Json Job::take_early_rendered() {
   return safe_to_show(rendered_, log_->masker, shop_.settings);
 }
 
-void Job::finish_when_gone(Json result, Duration patience, pid_t spared) {
+Duration Job::grace_left() {
+  if (!grace_end_) grace_end_ = Clock::now() + std::min<Duration>(shop_.grace(), std::chrono::years(1));
+  return std::chrono::floor<Duration>(*grace_end_ - Clock::now());
+}
+
+bool Job::terminate_family(const Spared& spared) {
+  return family_.signal(std::exchange(is_terminated_, true) ? 0 : SIGTERM, spared).any();
+}
+
+void Job::finish_when_gone(Json result, Duration patience, Spared spared) {
   deadline_.reset();
-  const auto kill_at = std::chrono::steady_clock::now() + patience;
-  sweep_ = shop_.loop.every(std::chrono::milliseconds(10), [this, result = std::move(result), kill_at, spared] {
-    const auto now = std::chrono::steady_clock::now();
-    // Reading /proc is dear, and there is nothing to learn while the first process lives.
-    if (now < kill_at && shop_.exits.contains(pid_)) return;
-    if (family_.signal(now < kill_at ? 0 : SIGKILL, spared) == 0 || now > kill_at + Family::longest_death)
-      finish(result);
-  });
+  const Clock::time_point now = Clock::now();
+  ending_ = Sweep{std::move(result), std::move(spared), now, now + std::max(patience, Duration::zero())};
+  sweep_ = shop_.loop.after(std::chrono::milliseconds(2), [this] { sweep(); });
+}
+
+void Job::sweep() {
+  const Clock::time_point now = Clock::now();
+  const bool kills = now >= ending_->kill_at;
+  // Reading /proc is dear, and there is nothing to learn while the first process lives.
+  if (kills || !shop_.exits.contains(pid_) || ending_->spared.processes.contains(pid_)) {
+    const Survivors left = family_.signal(kills ? SIGKILL : 0, ending_->spared);
+    const bool are_stuck = left.beyond_reach.empty() && now > ending_->kill_at + Family::longest_death;
+    if (!left.any() || are_stuck) return finish(std::move(ending_->result));
+    if (const std::string wait = describe_wait_for(left); kills && std::exchange(obstacle_, wait).empty()) {
+      if (!wait.empty()) log_->say("WARNING", "The task " + wait);
+    }
+  }
+  // Most processes end at once. The longer these have lasted, the less often we look.
+  const auto lasted = std::chrono::floor<Duration>(now - (kills ? ending_->kill_at : ending_->began));
+  Duration pause = std::clamp<Duration>(lasted / 8, std::chrono::milliseconds(5), std::chrono::milliseconds(500));
+  if (!kills) pause = std::min(pause, std::chrono::ceil<Duration>(ending_->kill_at - now));
+  sweep_ = shop_.loop.after(pause, [this] { sweep(); });
 }
 
 /// Tells the engine which secrets the result carries, since only we know all that the job has learnt. Those of a
@@ -91,7 +160,12 @@ void Job::note_secrets(Json& result) {
 
 void Job::finish(Json result) {
   sweep_.reset();
+  ending_.reset();
+  obstacle_.clear();
   deadline_.reset();
+  if (is_shut_down_ && result.contains("outcome") && result["outcome"] == "failed") {
+    result.update({{"outcome", "interrupted"}, {"error", "the try was interrupted: etesian was told to stop"}});
+  }
   shop_.exits.erase(pid_);
   request_ = nullptr;
   if (output_) {

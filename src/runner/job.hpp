@@ -1,15 +1,13 @@
 #pragma once
 
 #include "process/channel.hpp"
+#include "process/family.hpp"
+#include "process/shortage.hpp"
 #include "process/spawn.hpp"
 #include "runner/janitor.hpp"
 #include "runner/output.hpp"
 
 namespace etesian {
-
-/// The variables by which processes are traced back to their attempt and their runner.
-constexpr const char* attempt_mark = "ETESIAN_ATTEMPT";
-constexpr const char* runner_mark = "ETESIAN_RUNNER";
 
 class Job;
 
@@ -23,7 +21,13 @@ struct Workshop {
   /// Python processes that may still be alive.
   std::set<pid_t> pythons;
   Janitor janitor;
+  /// Told when a job has got its process.
+  std::function<void(Job&, pid_t)> on_start = [](Job&, pid_t) {};
 
+  /// The value of this runner's mark.
+  [[nodiscard]] std::string name() const;
+  /// Starts a program that has the family's mark from its first instruction on.
+  pid_t spawn_in(const Family& family, const Program& program) const;
   void report_exit(pid_t pid, int status);
   /// How long a process has between being asked to end and being killed.
   [[nodiscard]] Duration grace() const { return settings.seconds("core", "killed_task_cleanup_time"); }
@@ -39,6 +43,8 @@ class Job {
 
   /// Ends its processes, gently at first.
   virtual void stop() = 0;
+  /// The same, when it is etesian that must stop: a failure then counts as an interruption.
+  void shut_down();
   /// Answers the request that it is waiting on.
   virtual void reply(const Json& /*message*/) {}
   /// Hides these in what it prints from now on.
@@ -46,6 +52,10 @@ class Job {
   virtual void lose_engine() {}
   /// Gives a failure as the result, once all its processes are dead.
   void abandon(const std::string& error);
+  /// The same, and it cuts short any grace that they have been given.
+  void kill_now(const std::string& error);
+  /// Gives `not_started_for_now` as the result. None of the user's code may have run.
+  void decline(Json result);
 
   void keep_rendered(const Json& members);
   /// What its templates gave, masked, the first time that this is asked while it runs. Otherwise null.
@@ -57,13 +67,19 @@ class Job {
   [[nodiscard]] const Json& result() const { return result_; }
   /// Null unless it waits for an answer.
   [[nodiscard]] const Json& request() const { return request_; }
+  /// Empty, or why it cannot end.
+  [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
 
  protected:
   void adopt(pid_t pid, std::function<void(int status)> on_exit);
   void ask(Json request);
-  /// Kills its processes but `spared` after `patience`, and finishes when they are gone.
-  void finish_when_gone(Json result, Duration patience = {}, pid_t spared = 0);
-  void finish(Json result);
+  /// What is left of the grace, which starts at the first call.
+  Duration grace_left();
+  /// Sends SIGTERM, but only once: a second would end the commands that a TERM trap runs. False if nothing is left.
+  bool terminate_family(const Spared& spared = {});
+  /// Finishes when its processes are gone, and kills those that are left after `patience`.
+  void finish_when_gone(Json result, Duration patience = {}, Spared spared = {});
+  virtual void finish(Json result);
   [[nodiscard]] bool is_ending() const { return sweep_ != nullptr || !result_.is_null(); }
 
   Workshop& shop_;
@@ -78,8 +94,22 @@ class Job {
   Json rendered_;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  /// What `finish_when_gone` was given.
+  struct Sweep {
+    Json result;
+    Spared spared;
+    Clock::time_point began, kill_at;
+  };
+
+  void sweep();
   void note_secrets(Json& result);
 
+  std::optional<Sweep> ending_;
+  std::optional<Clock::time_point> grace_end_;
+  bool is_terminated_ = false, is_shut_down_ = false;
+  std::string obstacle_;
   int asked_ = 0;
   bool is_rendered_told_ = false;
   /// The secrets in what it has asked the engine to store.
@@ -89,5 +119,13 @@ class Job {
 };
 
 [[nodiscard]] Json failed_result(const std::string& error);
+/// A failure that the runner has decided on, which the log has yet to tell of.
+[[nodiscard]] Json abandoned_result(const std::string& error);
+/// The result of a job that met a Shortage. The engine starts it again.
+[[nodiscard]] Json not_started_for_now(const std::string& why);
+/// The request that has `why` say what holds an attempt up. An empty text takes that back.
+[[nodiscard]] Json obstacle_request(const std::string& id, const std::string& text);
+/// What `why` and the log say while a try is kept open for processes that cannot be killed.
+[[nodiscard]] std::string describe_wait_for(const Survivors& survivors);
 
 }  // namespace etesian

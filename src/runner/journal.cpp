@@ -25,6 +25,8 @@ Journal::Contents Journal::read(const Path& folder) {
   contents.is_complete = text->starts_with(boot_id());
   for (const std::string& line : split(*text, '\n')) {
     Json entry = Json::parse(line, nullptr, false);
+    if (entry.is_array() && entry.size() == 3 && contents.is_complete)
+      contents.sessions[entry[0]] = {entry[1].get<pid_t>(), entry[2].get<long long>()};
     if (entry.is_array() && entry.size() == 2) contents.attempts[entry[0]] = std::move(entry[1]);
   }
   return contents;
@@ -37,6 +39,12 @@ bool Journal::record(const std::string& id, const Json& result) {
   std::string& line = lines_[id];
   line = '\n' + to_text(Json::array({id, result}));
   return write_all(descriptor_.get(), line);
+}
+
+void Journal::record_session(const std::string& id, const SessionLeader& leader) {
+  const std::string line = '\n' + to_text(Json::array({id, leader.pid, leader.began}));
+  lines_[id] += line;
+  std::ignore = write_all(descriptor_.get(), line);
 }
 
 void Journal::forget(const std::string& id) {

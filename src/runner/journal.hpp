@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "process/family.hpp"
 
 namespace etesian {
 
@@ -17,6 +18,8 @@ class Journal {
     /// A null result means started and not ended.
     std::map<std::string, Json> attempts;
     bool is_complete = false;
+    /// Of the attempts that got a process. Empty after a reboot.
+    std::map<std::string, SessionLeader> sessions;
   };
 
   /// Makes an empty journal that outlives the machine, or throws a Failure.
@@ -27,6 +30,8 @@ class Journal {
 
   /// False if it could not be written, as on a full disk.
   [[nodiscard]] bool record(const std::string& id, const Json& result);
+  /// By this a process with no mark, such as one under `sudo`, is found after a crash.
+  void record_session(const std::string& id, const SessionLeader& leader);
   void forget(const std::string& id);
 
  private:

@@ -47,10 +47,8 @@ void PythonJob::start(PythonChild child) {
 // Not before the child has given its id, so that whatever runs can be killed.
 void PythonJob::send_job() {
   shop_.pythons.insert(child_.pid);
-  adopt(child_.pid, [this](int status) {
-    child_.channel->drain();
-    abandon(interruption_.empty() ? child_.name + " " + describe_exit(status) : interruption_);
-  });
+  family_.mark().put_on(child_.pid);
+  adopt(child_.pid, [this](int status) { handle_exit(status); });
   child_.channel->send(job_);
   if (!limit_) return;
   deadline_ = shop_.loop.after(*limit_, [this] {
@@ -66,14 +64,25 @@ void PythonJob::handle(Json& message) {
     if (member_or(message, "protocol", 0) != 1) return abandon("the Python package is from another release of etesian");
     child_.pid = member_or(message, "pid", 0);
     send_job();
+  } else if (op == "not_forked" && pid_ == 0) {
+    decline(not_started_for_now(member_or<std::string>(message, "error")));
+  } else if (op == "importing") {
+    const Duration limit = shop_.settings.seconds("core", "dagbag_import_timeout");
+    waited_for_answers_ = {};
+    if (limit > Duration::zero()) limit_import(limit);
+  } else if (op == "imported") {
+    import_limit_.reset();
+  } else if (op == "stopping") {
+    handle_stopping(message);
   } else if (op == "request") {
+    asked_at_ = std::chrono::steady_clock::now();
     // What was printed before a secret is learnt must not be held back as its start.
     output_->drain();
     cancel_request();
     ticket_ = message["ticket"];
     message.erase("ticket");
     ask(std::move(message));
-  } else if (op == "deadline" && interruption_.empty()) {
+  } else if (op == "deadline" && interruption_.empty() && !has_grace_) {
     deadline_.reset();
     if (const auto limit = optional_member<Duration>(message, "seconds")) {
       deadline_ = shop_.loop.after(*limit + shop_.grace(), [this, limit] {
@@ -87,7 +96,43 @@ void PythonJob::handle(Json& message) {
   }
 }
 
+void PythonJob::limit_import(Duration time_left) {
+  import_limit_ = shop_.loop.after(time_left, [this] {
+    if (is_ending()) return;
+    if (!request_.is_null()) return limit_import(std::chrono::seconds(1));
+    if (waited_for_answers_ > Duration::zero()) return limit_import(std::exchange(waited_for_answers_, {}));
+    interrupt(SIGABRT, fmt::format("the import of the DAG's file timed out after {}; move slow work into a task, or "
+                                   "raise [core] dagbag_import_timeout",
+                                   describe(shop_.settings.seconds("core", "dagbag_import_timeout"))));
+  });
+}
+
+/// `on_kill` has run. The child has signalled the commands that it reads the output of, and now waits for them.
+void PythonJob::handle_stopping(const Json& message) {
+  has_grace_ = true;
+  terminate_family({{pid_}, member_or<std::set<pid_t>>(message, "signalled_groups")});
+  deadline_ = shop_.loop.after(grace_left(), [this] {
+    family_.signal(SIGKILL, {{pid_}});
+    // That lets the child give its own result, unless it is stuck too.
+    deadline_ = shop_.loop.after(std::chrono::seconds(5), [this] {
+      abandon(interruption_.empty() ? "the task did not end in [core] killed_task_cleanup_time" : interruption_);
+    });
+  });
+}
+
+void PythonJob::handle_exit(int status) {
+  if (child_.channel) child_.channel->drain();
+  if (is_ending()) return;
+  const std::string why = interruption_.empty() ? child_.name + " " + describe_exit(status) : interruption_;
+  if (!has_grace_) return abandon(why);
+  terminate_family();
+  finish_when_gone(abandoned_result(why), grace_left());
+}
+
 void PythonJob::handle_done(Json& message) {
+  import_limit_.reset();
+  Spared spared{member_or<std::set<pid_t>>(message, "helpers")};
+  spared.processes.insert(pid_);
   cancel_request();
   // Only the runner gives these.
   for (const char* own : {"abandoned", "rendered"}) message.erase(own);
@@ -104,25 +149,42 @@ void PythonJob::handle_done(Json& message) {
     child_ = {};
   }
   if (!interruption_.empty() && message["outcome"] != "success") message["error"] = interruption_;
-  if (!interruption_.empty() || timed_out) {
-    finish_when_gone(std::move(message), {}, child_.pid);
-  } else {
-    finish(std::move(message));
-  }
+  const auto outcome = member_or<std::string>(message, "outcome");
+  // What a failed try has left running would overlap the next.
+  const bool has_failed = job_["job"] == "attempt" && (outcome == "failed" || outcome == "fatal");
+  if ((interruption_.empty() && !timed_out && !has_failed) || !terminate_family(spared))
+    return finish(std::move(message));
+  finish_when_gone(std::move(message), grace_left(), child_.channel ? spared : Spared{});
 }
 
 void PythonJob::handle_close() {
   if (is_ending()) return;
   if (pid_ == 0) {
+    // Time to learn whether its parent has died, and how.
+    deadline_ = shop_.loop.after(std::chrono::milliseconds(100), [this] { handle_lost_child(); });
+    return;
+  }
+  // Its exit says more, and is almost always on the way.
+  if (has_grace_) return;
+  deadline_ = shop_.loop.after(std::chrono::seconds(5), [this] { abandon(child_.name + " closed its channel"); });
+}
+
+/// The child never said that it was ready, so it was given no job.
+void PythonJob::handle_lost_child() {
+  if (child_.parent->is_broken()) {
     const std::vector<std::string> lines = split(trim(child_.parent->last_words()), '\n');
     return abandon("Python could not start: " + (lines.empty() ? "" : lines.back()) +
                    " (is etesian installed for the Python that [etesian] python names?)");
   }
-  // Its exit says more, and is almost always on the way.
-  deadline_ = shop_.loop.after(std::chrono::seconds(5), [this] { abandon(child_.name + " closed its channel"); });
+  Json result = not_started_for_now("a Python process died before it was given the job");
+  // What the import left in a warm interpreter may kill each of its children.
+  if (child_.parent->is_warm()) result["needs_fresh_import"] = true;
+  decline(std::move(result));
 }
 
 void PythonJob::reply(const Json& message) {
+  if (!request_.is_null())
+    waited_for_answers_ += std::chrono::floor<Duration>(std::chrono::steady_clock::now() - asked_at_);
   if (std::exchange(request_, nullptr).is_null() || !child_.channel) return;
   send_answer(*child_.channel, message, ticket_);
 }
@@ -139,7 +201,12 @@ void PythonJob::interrupt(int signal, const std::string& why) {
   // Notes the sessions of its descendants while they can still be traced to it.
   family_.signal(0);
   kill(pid_, signal);
-  deadline_ = shop_.loop.after(shop_.grace(), [this] { abandon(interruption_); });
+  // It is already cleaning up after a timeout, and has its deadline.
+  if (has_grace_) return;
+  // An import has nothing to clean up, and needs only the time to say where it was.
+  has_grace_ = signal == SIGTERM && (job_["job"] == "attempt" || job_["job"] == "callback");
+  const Duration patience = has_grace_ ? grace_left() : std::min<Duration>(shop_.grace(), std::chrono::seconds(3));
+  deadline_ = shop_.loop.after(patience, [this] { abandon(interruption_); });
 }
 
 }  // namespace etesian

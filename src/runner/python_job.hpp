@@ -22,7 +22,11 @@ class PythonJob final : public Job {
   void send_job();
   void handle(Json& message);
   void handle_done(Json& message);
+  void handle_stopping(const Json& message);
+  void handle_exit(int status);
   void handle_close();
+  void handle_lost_child();
+  void limit_import(Duration time_left);
   void cancel_request();
   void interrupt(int signal, const std::string& why);
 
@@ -32,6 +36,12 @@ class PythonJob final : public Job {
   std::optional<Duration> limit_;
   PythonChild child_;
   std::string interruption_;
+  /// Its processes have been given time to clean up, so they keep it if the first one dies.
+  bool has_grace_ = false;
+  /// Set while the child imports the DAG's file. Time spent waiting for the engine's answers doesn't count.
+  Subscription import_limit_;
+  std::chrono::steady_clock::time_point asked_at_;
+  Duration waited_for_answers_{};
 };
 
 }  // namespace etesian

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <thread>
 
@@ -48,6 +49,18 @@ std::optional<std::string> lack_of_airflow_command(const Settings& settings, con
   }
 }
 
+/// Throws a Shortage, unless the fault lies in the task's own name.
+Descriptor open_log_or_wait(const Path& file) {
+  try {
+    return open_log(file);
+  } catch (const Failure& failure) {
+    std::error_code error;
+    std::ignore = status(file, error);
+    if (error == std::errc::filename_too_long) throw;
+    throw Shortage(failure.diagnostic().cause, "make room for [logging] base_log_folder, and let etesian write there");
+  }
+}
+
 class Runner {
  public:
   Runner(const Settings& settings, const std::optional<Path>& folder)
@@ -55,27 +68,33 @@ class Runner {
         interpreters_(shop_, [this](const Json& job) { return warm_up(job); }),
         triggerers_(shop_),
         reaping_(loop_.on_signal(SIGCHLD, [this] { reap(); })),
-        terminating_(loop_.on_signal(SIGTERM, [this] { is_terminated_ = true; })),
+        terminating_(loop_.on_signal(SIGTERM, [this] { shut_down(); })),
         // Gives back what a large document or XCom left on the heap.
         trimming_(loop_.every(std::chrono::seconds(1), [] { malloc_trim(0); })),
-        showing_(loop_.every(std::chrono::seconds(1), [this] { show_rendered(); })) {
+        showing_(loop_.every(std::chrono::seconds(1), [this] { show_progress(); })) {
     // Orphans become our children, so we learn of their exits and none is left a zombie.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    ProcessMark::of_runner(shop_.name()).put_on(0);
+    shop_.on_start = [this](Job& job, pid_t pid) { note_start(job, pid); };
     if (folder) {
       journal_.emplace(*folder);
       listening_ = loop_.on_readable(listener_descriptor, [this] { accept_engine(); });
     }
     connect(Descriptor(engine_descriptor));
+    engine_->send({{"op", "hello"}, {"jobs", Json::array()}});
   }
 
   void run() {
     const auto is_needed = [](const auto& entry) {
       return entry.second.job->result().is_null() || !entry.second.is_safe;
     };
-    loop_.run_until([&] { return is_terminated_ || (!engine_->is_open() && std::ranges::none_of(jobs_, is_needed)); });
-    // The journal still has these as started, so the next scheduler takes them as interrupted.
-    if (is_terminated_)
-      Family(fmt::format("{}={}", runner_mark, shop_.settings.environment().at(runner_mark))).destroy();
+    const auto is_running = [](const auto& entry) { return entry.second.job->result().is_null(); };
+    loop_.run_until([&] {
+      if (shutting_down_) return is_out_of_time_ || std::ranges::none_of(jobs_, is_running);
+      return !engine_->is_open() && std::ranges::none_of(jobs_, is_needed);
+    });
+    // The journal has any job that is left as started, so the scheduler takes it as interrupted.
+    if (shutting_down_) Family(ProcessMark::of_runner(shop_.name())).destroy();
     interpreters_.clear();
     jobs_.clear();
     triggerers_.clear();
@@ -92,7 +111,27 @@ class Runner {
     /// Its result would survive our exit, or need not.
     bool is_safe = true;
     Subscription lease;
+    /// The engine wants to hear when it has a process.
+    bool confirms_start = false;
+    /// The last that the engine was told of.
+    std::string obstacle;
   };
+
+  /// SIGTERM. Jobs get their grace, unless it comes twice.
+  void shut_down() {
+    is_out_of_time_ = shutting_down_ != nullptr;
+    shutting_down_ = loop_.after(shop_.grace() + Family::longest_death, [this] { is_out_of_time_ = true; });
+    for (const auto& [id, entry] : jobs_) entry.job->shut_down();
+  }
+
+  void note_start(const Job& job, pid_t pid) {
+    const Entry& entry = jobs_.at(job.id());
+    if (entry.is_transient && !entry.confirms_start) return;
+    const SessionLeader leader = SessionLeader::of(pid);
+    if (!entry.is_transient) journal_->record_session(job.id(), leader);
+    if (entry.confirms_start)
+      engine_->send({{"op", "started"}, {"id", job.id()}, {"pid", leader.pid}, {"began", leader.began}});
+  }
 
   void connect(Descriptor socket) {
     engine_ = std::make_unique<Channel>(loop_, std::move(socket));
@@ -112,7 +151,8 @@ class Runner {
     engine_->drain();
     connect(std::move(socket));
     Json ids = Json::array();
-    for (const auto& [id, entry] : jobs_) {
+    for (auto& [id, entry] : jobs_) {
+      entry.obstacle.clear();
       if (!entry.is_transient) ids.push_back(id);
     }
     for (const auto& [id, entry] : jobs_) {
@@ -132,7 +172,7 @@ class Runner {
     }
     Job& job = *found->second.job;
     if (message["op"] == "stop") {
-      job.stop();
+      member_or(message, "shuts_down", false) ? job.shut_down() : job.stop();
     } else if (message["op"] == "renew") {
       lease(found->second, message);
     } else if (message["op"] == "reply") {
@@ -146,11 +186,16 @@ class Runner {
 
   void start(const std::string& id, Json& order) {
     Entry entry{.line = member_or<std::string>(order, "line"),
-                .is_transient = !journal_ || member_or(order, "transient", false)};
+                .is_transient = !journal_ || member_or(order, "transient", false),
+                .confirms_start = member_or(order, "confirm", false)};
     const auto decline = [&](const char* why) {
-      engine_->send({{"op", "ended"}, {"id", id}, {"result", {{"outcome", "not_started"}, {"error", why}}}});
+      engine_->send({{"op", "ended"}, {"id", id}, {"result", not_started_for_now(why)}});
     };
-    if (order.contains("kill_at") && time_left(order) <= Duration::zero()) return decline("");
+    if (order.contains("kill_at") && time_left(order) <= Duration::zero())
+      return engine_->send({{"op", "ended"}, {"id", id}, {"result", {{"outcome", "not_started"}}}});
+    // A task that is cleaning up may need a secrets backend's answer, which is a transient job.
+    if (shutting_down_ && (order.contains("trigger") || !member_or(order, "transient", false)))
+      return decline("the runner is stopping");
     if (!has_spare_descriptors())
       return decline("too many files are open; raise `ulimit -n`, or lower [core] parallelism");
     if (const auto fault = lack_of_airflow_command(shop_.settings, order)) return decline(fault->c_str());
@@ -180,7 +225,7 @@ class Runner {
     Entry& stored = jobs_[id] = std::move(entry);
     if (order.contains("kill_at")) lease(stored, order);
     try {
-      if (const auto file = optional_member<std::string>(order, "log")) log->file = open_log(*file);
+      if (const auto file = optional_member<std::string>(order, "log")) log->file = open_log_or_wait(*file);
       if (order.contains("rendered")) stored.job->keep_rendered(order["rendered"]);
       if (bash) return bash->start(order["bash"].get<BashCommand>());
       if (member_or(order, "joins", false) && reuse_child(*python, stored.line)) return;
@@ -189,6 +234,8 @@ class Runner {
       interpreters_.serve(
           python, order["warm"],
           is_task ? shop_.settings.seconds("etesian", "idle_interpreter_timeout") : std::chrono::seconds(2));
+    } catch (const Shortage& shortage) {
+      stored.job->decline(not_started_for_now(in_one_line(shortage.diagnostic())));
     } catch (const std::exception& error) {
       stored.job->abandon(error.what());
     }
@@ -196,7 +243,7 @@ class Runner {
 
   /// Kept here, so that a worker's task ends in time even if the worker's main process is frozen.
   void lease(Entry& entry, const Json& message) {
-    entry.lease = loop_.after(time_left(message), [job = entry.job.get()] { job->abandon("its lease ran out"); });
+    entry.lease = loop_.after(time_left(message), [job = entry.job.get()] { job->kill_now("its lease ran out"); });
   }
 
   /// Lets a callback run in the process that has the task's exception, with the secrets that it has learnt.
@@ -215,7 +262,7 @@ class Runner {
   }
 
   std::weak_ptr<PythonJob> warm_up(const Json& order) {
-    const std::string id = fmt::format("warm-{}-{}", shop_.settings.environment().at(runner_mark), ++warm_jobs_);
+    const std::string id = fmt::format("warm-{}-{}", shop_.name(), ++warm_jobs_);
     const auto job = std::make_shared<PythonJob>(shop_, id, std::make_shared<Log>(), order,
                                                  optional_member<Duration>(order, "limit"));
     jobs_[id].job = job;
@@ -232,8 +279,12 @@ class Runner {
   void ask(Job& job) { engine_->send({{"op", "request"}, {"id", job.id()}, {"message", job.request()}}); }
 
   /// A short task's fields wait for its result, and so cost no commit of their own.
-  void show_rendered() {
-    for (const auto& [id, entry] : jobs_) {
+  void show_progress() {
+    for (auto& [id, entry] : jobs_) {
+      if (const std::string& obstacle = entry.job->obstacle(); !obstacle.empty() && obstacle != entry.obstacle) {
+        entry.obstacle = obstacle;
+        engine_->send({{"op", "request"}, {"id", id}, {"message", obstacle_request(id, obstacle)}});
+      }
       const Json rendered = entry.job->take_early_rendered();
       if (rendered.is_null()) continue;
       const Json request{{"method", "rendered.set"}, {"rendered", rendered}};
@@ -257,9 +308,11 @@ class Runner {
 
   /// They exit when their channels close, after any handlers that users' code left for that.
   void wait_for_pythons() {
-    const auto until = std::chrono::steady_clock::now() + shop_.grace();
-    while (!shop_.pythons.empty() && std::chrono::steady_clock::now() < until) {
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    const auto began = std::chrono::steady_clock::now();
+    while (!shop_.pythons.empty()) {
+      const auto waited = std::chrono::floor<Duration>(std::chrono::steady_clock::now() - began);
+      if (waited >= shop_.grace()) return;
+      std::this_thread::sleep_for(std::clamp<Duration>(waited / 8, Duration(200), std::chrono::milliseconds(100)));
       reap();
       std::erase_if(shop_.pythons, [](pid_t pid) { return pid <= 0 || kill(pid, 0) != 0; });
     }
@@ -272,9 +325,9 @@ class Runner {
   std::optional<Journal> journal_;
   std::unique_ptr<Channel> engine_;
   std::map<std::string, Entry> jobs_;
-  Subscription reaping_, terminating_, trimming_, showing_, listening_;
+  Subscription reaping_, terminating_, trimming_, showing_, listening_, shutting_down_;
   int warm_jobs_ = 0;
-  bool is_terminated_ = false;
+  bool is_out_of_time_ = false;
 };
 
 }  // namespace

@@ -5,6 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <csignal>
+
 #include "base/text.hpp"
 #include "process/python.hpp"
 #include "runner/job.hpp"
@@ -72,7 +75,7 @@ Runners::Link& Runners::own_link() {
     if (root_) remove_all(*root_ / name, ignored);
     throw;
   }
-  own_ = &links_.emplace_back(Link{.name = name, .pid = pid});
+  own_ = &links_.emplace_back(Link{.name = name, .pid = pid, .has_greeted = false});
   own_->channel = std::make_unique<Channel>(loop_, std::move(ours));
   listen_to(*own_);
   return *own_;
@@ -87,23 +90,81 @@ void Runners::listen_to(Link& link) {
 }
 
 void Runners::start(const std::string& id, Json order, JobHandlers handlers) {
-  handlers_[id] = std::move(handlers);
+  open_[id] = Open{std::move(handlers), member_or(order, "transient", false)};
   order["op"] = "start";
   order["id"] = id;
+  if (!root_) order["confirm"] = true;
+  send_start(id, std::move(order));
+}
+
+void Runners::send_start(const std::string& id, Json order) {
+  Json refusal;
   try {
     Link& link = own_link();
     link.jobs.insert(id);
     link.channel->send(order);
+  } catch (const Shortage& shortage) {
+    refusal = not_started_for_now(in_one_line(shortage.diagnostic()));
   } catch (const std::exception& error) {
-    deliver(id, could_not_start(error.what()));
+    refusal = could_not_start(error.what());
   }
+  if (!order.contains("trigger")) open_.at(id).order = std::move(order);
+  if (!refusal.is_null()) conclude(id, std::move(refusal));
 }
 
-void Runners::stop(const std::string& id) {
-  if (Link* link = link_of(id); link != nullptr && link->channel) link->channel->send({{"op", "stop"}, {"id", id}});
+void Runners::conclude(const std::string& id, Json result) {
+  const auto found = open_.find(id);
+  if (found == open_.end() || found->second.order.is_null() || !result.contains("shortage"))
+    return deliver(id, std::move(result));
+  Open& job = found->second;
+  acknowledge(id);
+  const auto why = member_or<std::string>(result, "error");
+  const auto now = std::chrono::steady_clock::now();
+  if (std::exchange(last_shortage_, why) != why || now - last_shortage_at_ > std::chrono::minutes(1)) {
+    last_shortage_at_ = now;
+    std::ignore = write_all(STDERR_FILENO, log_line("ERROR", "Tasks cannot start, and will be tried again: " + why));
+  }
+  if (result.contains("needs_fresh_import")) job.order["warm"] = nullptr;
+  job.order["confirm"] = true;
+  job.session.reset();
+  job.pause = std::clamp<Duration>(2 * job.pause, std::chrono::milliseconds(100), std::chrono::seconds(2));
+  // Jobs that came back together would again take room from each other.
+  const Duration spread = job.pause * std::stoi(random_id().substr(0, 1), nullptr, 16) / 32;
+  job.next_start = loop_.after(job.pause - spread, [this, id] {
+    Open& due = open_.at(id);
+    due.next_start.reset();
+    send_start(id, std::move(due.order));
+  });
+  tell_obstacle(id, "waits for room to start: " + why);
+}
+
+void Runners::tell_obstacle(const std::string& id, const std::string& text) {
+  Open& job = open_.at(id);
+  if (job.is_transient || std::exchange(job.obstacle, text) == text) return;
+  job.handlers.on_request(obstacle_request(id, text), [](const Reply&) {});
+}
+
+void Runners::stop(const std::string& id, bool shuts_down) {
+  if (const auto found = open_.find(id); found != open_.end()) {
+    if (found->second.next_start) return deliver(id, never_started());
+    found->second.order = nullptr;
+  }
+  if (Link* link = link_of(id); link != nullptr && link->channel)
+    link->channel->send({{"op", "stop"}, {"id", id}, {"shuts_down", shuts_down}});
+}
+
+std::vector<std::string> Runners::shut_down_attempts() {
+  std::vector<std::string> ids;
+  for (const auto& [id, job] : open_) {
+    if (!job.is_transient) ids.push_back(id);
+  }
+  for (const std::string& id : ids) stop(id, true);
+  return ids;
 }
 
 void Runners::renew(const std::string& id, Duration kill_at) {
+  if (const auto found = open_.find(id); found != open_.end() && found->second.order.is_object())
+    found->second.order["kill_at"] = kill_at;
   if (Link* link = link_of(id); link != nullptr && link->channel)
     link->channel->send({{"op", "renew"}, {"id", id}, {"kill_at", kill_at}});
 }
@@ -118,11 +179,16 @@ void Runners::acknowledge(const std::string& id) {
 
 void Runners::handle(Link& link, Json& message) {
   const auto id = member_or<std::string>(message, "id");
-  const auto found = handlers_.find(id);
+  const auto found = open_.find(id);
+  const JobHandlers* handlers = found == open_.end() ? nullptr : &found->second.handlers;
+  link.has_greeted = true;
   if (message["op"] == "ended") {
-    deliver(id, std::move(message["result"]));
+    conclude(id, std::move(message["result"]));
+  } else if (message["op"] == "started" && handlers != nullptr) {
+    found->second.session = SessionLeader{message["pid"].get<pid_t>(), message["began"].get<long long>()};
+    tell_obstacle(id, "");
   } else if (message["op"] == "output") {
-    if (found != handlers_.end() && found->second.on_output) found->second.on_output(message["text"]);
+    if (handlers != nullptr && handlers->on_output) handlers->on_output(message["text"]);
   } else if (message["op"] == "request") {
     const Respond respond = [this, name = link.name, id,
                              number = message["message"].value("number", 0)](const Reply& reply) {
@@ -131,41 +197,72 @@ void Runners::handle(Link& link, Json& message) {
       asker->channel->send(
           {{"op", "reply"}, {"id", id}, {"number", number}, {"message", reply.message}, {"mask", reply.secrets}});
     };
-    (found != handlers_.end() ? found->second.on_request : on_request_)(message["message"], respond);
+    (handlers != nullptr ? handlers->on_request : on_request_)(message["message"], respond);
   }
 }
 
 void Runners::deliver(const std::string& id, Json result) {
-  auto entry = handlers_.extract(id);
+  auto entry = open_.extract(id);
   if (!entry) return;
-  loop_.post([handler = std::move(entry.mapped().on_result), result = std::move(result)]() mutable {
+  loop_.post([handler = std::move(entry.mapped().handlers.on_result), result = std::move(result)]() mutable {
     handler(std::move(result));
   });
 }
 
-bool Runners::bury(Link& link, const std::map<std::string, JobHandlers>* claimed) {
+bool Runners::bury(Link& link, const std::map<std::string, JobHandlers>* claimed, bool awaits_survivors) {
   link.channel.reset();
-  Family(fmt::format("{}={}", runner_mark, mark_of(root_, link.name))).destroy();
+  const std::string mark = mark_of(root_, link.name);
+  const auto read_journal = [&] { return root_ ? Journal::read(*root_ / link.name) : Journal::Contents{}; };
+  // Before anything is killed, while a process with no mark can still be traced through its parent.
+  std::map<std::string, Family> families;
+  const auto trace = [&](const std::string& id, const SessionLeader& leader) {
+    if (!open_.contains(id)) return;
+    Family& family = families.try_emplace(id, ProcessMark::of_attempt(mark, id)).first->second;
+    family.add_earlier_session(leader);
+    family.signal(0);
+  };
+  for (const auto& [id, leader] : read_journal().sessions) trace(id, leader);
+  for (const auto& [id, job] : open_) {
+    if (!root_ && job.session && link.jobs.contains(id)) trace(id, *job.session);
+  }
+  Family(ProcessMark::of_runner(mark)).destroy();
   int status = 0;
   if (link.pid != 0) waitpid(link.pid, &status, WNOHANG);
   if (&link == own_) own_ = nullptr;
-  Journal::Contents journal = root_ ? Journal::read(*root_ / link.name) : Journal::Contents{};
+  Journal::Contents journal = read_journal();
   for (const auto& [id, result] : journal.attempts) {
     if (claimed != nullptr && claimed->contains(id)) link.jobs.insert(id);
   }
+  // One that dies on its way up, as for lack of memory, has started nothing.
+  const bool knows_starts = journal.is_complete || (!link.has_greeted && awaits_survivors);
   for (const std::string& id : link.jobs) {
     const auto entry = journal.attempts.find(id);
-    if (entry == journal.attempts.end()) {
-      deliver(id, journal.is_complete ? could_not_start("the runner " + describe_exit(status)) : interrupted());
+    const auto family = families.find(id);
+    if (entry == journal.attempts.end() && knows_starts) {
+      deliver(id, could_not_start("the runner " + describe_exit(status)));
+    } else if (entry != journal.attempts.end() && !entry->second.is_null()) {
+      deliver(id, std::move(entry->second));
+    } else if (family == families.end()) {
+      deliver(id, interrupted());
     } else {
-      deliver(id, entry->second.is_null() ? interrupted() : std::move(entry->second));
+      family->second.destroy();
+      awaits_survivors ? report_when_gone(id, family->second) : deliver(id, interrupted());
     }
   }
   return journal.is_complete;
 }
 
+void Runners::report_when_gone(const std::string& id, Family family) {
+  const std::string wait = describe_wait_for(family.signal(SIGKILL));
+  if (wait.empty()) return deliver(id, interrupted());
+  open_.at(id).next_look = loop_.after(std::chrono::milliseconds(500), [this, id, family, wait] {
+    tell_obstacle(id, wait);
+    report_when_gone(id, family);
+  });
+}
+
 void Runners::recover(std::map<std::string, JobHandlers> open) {
-  handlers_.insert(open.begin(), open.end());
+  for (const auto& [id, handlers] : open) open_.try_emplace(id, Open{handlers});
   create_directories(root_.value());
   std::vector<Link*> doubtful;
   for (const auto& entry : std::filesystem::directory_iterator(*root_)) {
@@ -206,7 +303,7 @@ void Runners::recover(std::map<std::string, JobHandlers> open) {
 }
 
 void Runners::destroy_own() {
-  if (own_ != nullptr) bury(*own_, nullptr);
+  if (own_ != nullptr) bury(*own_, nullptr, false);
 }
 
 void Runners::retire_unused() {

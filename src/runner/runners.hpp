@@ -5,6 +5,7 @@
 
 #include "config/secrets.hpp"
 #include "process/channel.hpp"
+#include "process/family.hpp"
 
 namespace etesian {
 
@@ -34,9 +35,15 @@ class Runners {
 
   /// Commit an attempt before starting it: after a crash we can look for a recorded attempt, but not for an
   /// unrecorded process. `order` has the members of runner.hpp's `start`.
+  ///
+  /// A job that meets a Shortage waits here for room, and is tried again less and less often.
   void start(const std::string& id, Json order, JobHandlers handlers);
   /// Does nothing for a job that has ended.
-  void stop(const std::string& id);
+  void stop(const std::string& id) { stop(id, false); }
+  /// Stops every job but the transient ones, as `Job::shut_down` does, and returns their ids.
+  std::vector<std::string> shut_down_attempts();
+  /// Whether the job has yet to end, or its result to be acknowledged.
+  [[nodiscard]] bool has(const std::string& id) { return open_.contains(id) || link_of(id) != nullptr; }
   /// Moves the `kill_at` that the job was started with.
   void renew(const std::string& id, Duration kill_at);
   /// The result is stored, so the runner can forget it.
@@ -45,7 +52,8 @@ class Runners {
   /// Finds what became of the attempts that the store has as open. Those of a dead runner are reported only once every
   /// process of theirs is dead too.
   void recover(std::map<std::string, JobHandlers> open);
-  /// Kills all that our own runner has started, background processes of finished tasks included.
+  /// Kills all that our own runner has started, background processes of finished tasks included. It waits for none
+  /// that it may not kill.
   void destroy_own();
 
  private:
@@ -57,13 +65,39 @@ class Runners {
     pid_t pid = 0;
     /// Started and not yet acknowledged.
     std::set<std::string> jobs;
+    /// False for our own runner until it has spoken. If it dies before that, it has started nothing.
+    bool has_greeted = true;
   };
+
+  /// A job that has no result yet.
+  struct Open {
+    JobHandlers handlers;
+    bool is_transient = false;
+    /// Kept to start it again. Null for a trigger, since there can be thousands; for a recovered job; and after a stop.
+    Json order;
+    /// Set while it waits for room.
+    Subscription next_start;
+    Duration pause{};
+    /// What `why` has been told.
+    std::string obstacle;
+    /// Known here if its runner has no journal.
+    std::optional<SessionLeader> session;
+    /// Set while processes that we cannot kill outlive its runner.
+    Subscription next_look;
+  };
+
+  void send_start(const std::string& id, Json order);
+  void stop(const std::string& id, bool shuts_down);
+  /// Gives the result, unless it tells of a Shortage that the job can wait out.
+  void conclude(const std::string& id, Json result);
+  void tell_obstacle(const std::string& id, const std::string& text);
+  void report_when_gone(const std::string& id, Family family);
 
   Link& own_link();
   void listen_to(Link& link);
   void handle(Link& link, Json& message);
   /// Makes sure that nothing of a runner's lives, and reports its jobs. False if its journal may have lost entries.
-  bool bury(Link& link, const std::map<std::string, JobHandlers>* claimed);
+  bool bury(Link& link, const std::map<std::string, JobHandlers>* claimed, bool awaits_survivors = true);
   void deliver(const std::string& id, Json result);
   void retire_unused();
   Link* link_of(const std::string& id);
@@ -74,7 +108,10 @@ class Runners {
   RequestHandler on_request_;
   std::list<Link> links_;
   Link* own_ = nullptr;
-  std::map<std::string, JobHandlers> handlers_;
+  std::map<std::string, Open> open_;
+  /// The last shortage that was logged, and when.
+  std::string last_shortage_;
+  std::chrono::steady_clock::time_point last_shortage_at_;
 };
 
 }  // namespace etesian

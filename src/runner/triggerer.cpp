@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -16,19 +17,19 @@ Triggerer::Triggerer(Workshop& shop, LossHandler on_loss)
     : shop_(shop),
       on_loss_(std::move(on_loss)),
       mark_("triggerer-" + random_id()),
-      family_(fmt::format("{}={}", attempt_mark, mark_)),
+      family_(ProcessMark::of_attempt(shop.name(), mark_)),
       memory_(memfd_create("pulse", MFD_CLOEXEC)) {
-  if (!memory_ || ftruncate(memory_.get(), sizeof(Pulse)) != 0) fail_with_errno("share memory with the triggerer");
+  if (!memory_ || ftruncate(memory_.get(), sizeof(Pulse)) != 0) fail_to_start("share memory with the triggerer");
   auto [ours, theirs] = socket_pair();
   auto [to_read, to_write] = make_pipe();
   Environment environment = python_environment(shop.settings);
   environment[attempt_mark] = mark_;
   const std::string program =
       "import sys; sys.path[:] = filter(None, sys.path); from etesian.triggerer.main import main; main()";
-  pid_ = spawn({{python_program(shop.settings), "-u", "-c", program},
-                std::move(environment),
-                std::nullopt,
-                {-1, to_write.get(), to_write.get(), theirs.get(), memory_.get()}});
+  pid_ = shop.spawn_in(family_, {{python_program(shop.settings), "-u", "-c", program},
+                                 std::move(environment),
+                                 std::nullopt,
+                                 {-1, to_write.get(), to_write.get(), theirs.get(), memory_.get()}});
   family_.add_session(pid_);
   shop.pythons.insert(pid_);
   shop.exits[pid_] = [this](int status) { handle_exit(status); };
@@ -146,6 +147,11 @@ void Triggerer::handle_exit(int status) {
   for (const auto& [number, job] : std::exchange(jobs_, {})) {
     if (job->lose_process()) lost.push_back(job);
   }
+  // As in python/etesian/triggerer/main.py.
+  if (!is_ready_ && WIFEXITED(status) && WEXITSTATUS(status) == EX_TEMPFAIL) {
+    for (TriggerJob* job : lost) job->decline(not_started_for_now("the triggerer cannot start its threads"));
+    return;
+  }
   if (is_ready_ || is_from_outside) {
     return on_loss_(lost, culprit, why_killed_.empty() ? "the triggerer " + describe_exit(status) : why_killed_);
   }
@@ -158,6 +164,8 @@ void Triggerers::serve(TriggerJob& job, bool alone) {
     std::shared_ptr<Triggerer> process = alone ? nullptr : shared_.lock();
     if (!process || !process->takes_work() || process->is_worn_out()) process = start(alone);
     job.start_in(process);
+  } catch (const Shortage& shortage) {
+    job.decline(not_started_for_now(in_one_line(shortage.diagnostic())));
   } catch (const Failure& failure) {
     job.fail(failure.diagnostic().cause);
   }

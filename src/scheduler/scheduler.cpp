@@ -188,7 +188,7 @@ bool Scheduler::decide_and_commit() {
                                           .listeners = options_.executor.listeners});
     take(core_->start(clock_now()));
   }
-  core_->accept_work(!no_room);
+  core_->accept_work(!no_room && !is_stopping_);
   for (const Item& item : inbox_) item.write();
 
   // A long turn would hold up results, requests and other writers.

@@ -39,9 +39,12 @@ class Scheduler {
   void collect_from_workers() { executor_.collect_from_workers(); }
   /// Fails the test run and stops its tasks. Teardowns and callbacks that have not started are not made.
   void abandon_test_run();
+  /// From now on results are stored, but no run, task or callback starts.
+  void start_no_more() { is_stopping_ = true; }
 
   /// Everything is committed and nothing is going on.
   [[nodiscard]] bool is_idle() const { return core_ && core_->is_idle() && inbox_.empty() && !turn_is_due_; }
+  [[nodiscard]] bool has_committed_all() const { return inbox_.empty(); }
   [[nodiscard]] bool is_healthy() const { return !trouble_; }
 
  private:
@@ -80,7 +83,7 @@ class Scheduler {
   std::set<std::string> refused_dags_, stopped_dags_;
   /// What the database has just refused has been replaced.
   bool has_remedy_ = false;
-  bool turn_is_due_ = false, mail_is_due_ = false, is_abandoned_ = false;
+  bool turn_is_due_ = false, mail_is_due_ = false, is_abandoned_ = false, is_stopping_ = false;
   Subscription wake_;
 };
 

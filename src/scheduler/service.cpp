@@ -88,7 +88,7 @@ bool Service::pause_unless_stopped(Duration pause) {
   return !is_stopping_;
 }
 
-void Service::run() {
+void Service::run(bool stops_tasks) {
   for (std::string told; const auto obstacle = leadership_.try_to_take();) {
     if (std::exchange(told, *obstacle) != *obstacle) announce("INFO", "Standing by: " + *obstacle);
     if (!pause_unless_stopped(std::chrono::milliseconds(200))) return announce("INFO", "Stopped");
@@ -97,10 +97,28 @@ void Service::run() {
   const auto signals = stop_signals(kit.loop);
   // A signal that came before those has reached only the other loop.
   if (!pause_unless_stopped({})) return announce("INFO", "Stopped");
-  lead(kit);
+  lead(kit, stops_tasks);
 }
 
-void Service::lead(Toolkit& kit) {
+/// The loop goes on meanwhile, since `on_kill` often needs a Connection. A second signal ends the wait.
+void Service::stop_tasks(Toolkit& kit, Scheduler& scheduler) {
+  scheduler.start_no_more();
+  const Names ids = kit.runners.shut_down_attempts();
+  if (ids.empty()) return;
+  announce("INFO", "Stopping the running tasks, which cannot outlive this container");
+  bool gives_up = false, has_turned = false;
+  const auto give_up = [&] { gives_up = true; };
+  const std::array subscriptions{
+      kit.loop.on_signal(SIGTERM, give_up), kit.loop.on_signal(SIGINT, give_up),
+      kit.loop.after(settings_.seconds("core", "killed_task_cleanup_time") + Family::longest_death, give_up),
+      // By then the scheduler has heard of those that were only waiting for room.
+      kit.loop.after(std::chrono::milliseconds(10), [&] { has_turned = true; })};
+  const auto is_open = [&](const std::string& id) { return kit.runners.has(id); };
+  kit.loop.run_until(
+      [&] { return gives_up || (has_turned && scheduler.has_committed_all() && std::ranges::none_of(ids, is_open)); });
+}
+
+void Service::lead(Toolkit& kit, bool stops_tasks) {
   BackgroundChecker checker(settings_);
   std::optional<FolderWatcher> watcher;
   const auto rescan = [&] { watcher->request_scan(); };
@@ -141,6 +159,7 @@ void Service::lead(Toolkit& kit) {
 
   announce("INFO", fmt::format("The scheduler is running on {}", kit.settings.path("core", "dags_folder").string()));
   kit.loop.run_until([&] { return is_stopping_; });
+  if (stops_tasks) stop_tasks(kit, scheduler);
   listeners.tell_of_stop();
   const auto left = std::ranges::count_if(store_.open_attempts(), [](const auto& id) { return !is_trigger(id); });
   announce("INFO", left == 0 ? "Stopped"

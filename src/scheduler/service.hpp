@@ -13,12 +13,14 @@ class Service {
   explicit Service(const Settings& settings);
 
   /// Returns on SIGTERM or SIGINT. Tasks that are running carry on, and the next start collects their results.
-  void run();
+  /// But if our exit would kill them, as in a container, `stops_tasks` has them stopped and their results stored first.
+  void run(bool stops_tasks);
 
  private:
   std::array<Subscription, 2> stop_signals(EventLoop& loop);
   bool pause_unless_stopped(Duration pause);
-  void lead(Toolkit& kit);
+  void lead(Toolkit& kit, bool stops_tasks);
+  void stop_tasks(Toolkit& kit, Scheduler& scheduler);
 
   const Settings& settings_;
   Store store_;

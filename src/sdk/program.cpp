@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <iostream>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #include "sdk/session.hpp"
@@ -236,7 +237,13 @@ Json run_attempt(const std::shared_ptr<Channel>& channel, Context& context) {
   if (!task.spec->body) throw ValueError("task " + in_quotes(task.id) + " is no longer a C++ function");
   if (session.job.value("dry_run", false)) return {{"outcome", "success"}};
   if (const Json limit = session.job.at("settings").value("timeout", Json()); limit.is_number()) {
-    enforce_timeout(channel, Duration(limit.get<double>()), task.spec->sensor.soft_fail);
+    try {
+      enforce_timeout(channel, Duration(limit.get<double>()), task.spec->sensor.soft_fail);
+    } catch (const std::system_error& error) {
+      return {{"outcome", "not_started"},
+              {"error", std::string("cannot start a thread: ") + error.what()},
+              {"shortage", true}};
+    }
   }
   try {
     return poke_until_done(task, context);
@@ -268,7 +275,11 @@ Json run_callback(Context& context) {
 
 Json run_job(const std::shared_ptr<Channel>& channel, const Json& job) {
   if (job.at("job") == "load") return load_dags();
-  Context context(std::make_shared<Session>(Session{channel, graph_for(job), job}));
+  // Building the DAG is this language's import, and has the same time limit.
+  channel->send({{"op", "importing"}});
+  std::shared_ptr<Graph> graph = graph_for(job);
+  channel->send({{"op", "imported"}});
+  Context context(std::make_shared<Session>(Session{channel, std::move(graph), job}));
   if (job.at("job") == "attempt") return run_attempt(channel, context);
   if (job.at("job") == "callback") return run_callback(context);
   // A function has no templates to render.

@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <system_error>
+
 #include "server/desk.hpp"
 
 namespace etesian::api {
@@ -16,6 +18,10 @@ constexpr int most_jobs_at_a_desk = 1000;
 
 }  // namespace
 
+Workers::Workers(const Settings& settings) : settings_(settings) {
+  threads_.emplace_back([this] { work(); });
+}
+
 void Workers::submit(Job job) {
   const std::scoped_lock lock(mutex_);
   if (is_stopping_) return;
@@ -24,7 +30,12 @@ void Workers::submit(Job job) {
     idle_.back()->notify_one();
     idle_.pop_back();
   } else if (threads_.size() < most_workers) {
-    threads_.emplace_back([this] { work(); });
+    try {
+      threads_.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+      // Tasks have used up the limit on processes. The job waits for a thread that we already have.
+      return;
+    }
   }
 }
 

@@ -16,7 +16,7 @@ class Workers {
  public:
   using Job = std::function<void(Desk&)>;
 
-  explicit Workers(const Settings& settings) : settings_(settings) {}
+  explicit Workers(const Settings& settings);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers() { stop(); }

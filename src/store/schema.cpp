@@ -177,6 +177,7 @@ INSERT INTO dag_dialect
 CREATE TABLE airflow_import (dag_id TEXT PRIMARY KEY, last_run BIGINT NOT NULL);
 -- Format 1 kept no record of imports, so a DAG that it was scheduling goes on whatever Airflow has.
 INSERT INTO airflow_import SELECT DISTINCT dag_id, 9223372036854775807 FROM run WHERE run_type <> 'manual';
+CREATE TABLE obstacle (attempt_id TEXT PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE kept_secret (id INTEGER PRIMARY KEY, reason TEXT NOT NULL, secrets TEXT NOT NULL);
 )sql"};
 

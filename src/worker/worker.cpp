@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "process/init.hpp"
 #include "process/python.hpp"
 #include "process/spawn.hpp"
 #include "runner/output.hpp"
@@ -65,7 +66,7 @@ class CeleryWorker {
 
   int run() {
     const auto is_busy = [](const Caller& caller) { return caller.errand != nullptr; };
-    loop_.run_until([&] { return signals_ > 1 || (!celery_->is_open() && std::ranges::none_of(callers_, is_busy)); });
+    loop_.run_until([&] { return signals_ > 2 || (!celery_->is_open() && std::ranges::none_of(callers_, is_busy)); });
     runners_.destroy_own();
     kill(-celery_pid_, SIGKILL);
     int status = 0;
@@ -138,8 +139,13 @@ class CeleryWorker {
   }
 
   void shut_down() {
-    if (++signals_ == 1) announce("INFO", "Stopping once the running tasks have ended; signal again to end them now");
-    kill(celery_pid_, SIGTERM);
+    if (++signals_ == 1) {
+      announce("INFO", "Stopping once the running tasks have ended; signal again to stop them now");
+      kill(celery_pid_, SIGTERM);
+    } else if (signals_ == 2) {
+      announce("INFO", "Stopping the running tasks; signal again to kill them");
+      runners_.shut_down_attempts();
+    }
   }
 
   Store nothing_stored_{":memory:", Sees::RealRuns};
@@ -160,6 +166,7 @@ class CeleryWorker {
 }  // namespace
 
 int run_celery_worker(const Settings& settings, const WorkerOptions& options) {
+  fork_under_init(settings);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   const Path spool = private_folder();
   const std::shared_ptr<void> removing(nullptr, [&](void*) {

@@ -14,7 +14,8 @@ struct WorkerOptions {
 
 /// Runs Celery's worker, and hands each attempt that it receives to a runner. It never opens the database.
 ///
-/// SIGTERM or SIGINT lets running tasks finish; a second one ends them. If this process dies, its runner ends them.
+/// SIGTERM or SIGINT lets running tasks finish; a second one stops them, and a third kills them.
+/// If this process dies, its runner stops them.
 int run_celery_worker(const Settings& settings, const WorkerOptions& options);
 
 }  // namespace etesian

@@ -67,7 +67,8 @@ class FormBuilder {
 
   Json bash() {
     std::string command = required("bash_command", given_.text("bash_command"));
-    if (names_a_script(command)) command = script_named(command);
+    const bool is_script = names_a_script(command);
+    if (is_script) command = script_named(command);
     templates_.push_back(command);
     Json env;
     if (const Node* variables = given_.take_value("env")) {
@@ -83,6 +84,7 @@ class FormBuilder {
               {"append_env", given_.flag("append_env", false)},
               {"cwd", template_in("cwd")},
               {"skip_exit_codes", exit_codes()}};
+    if (is_script) form["is_script"] = true;
     if (std::ranges::any_of(templates_, names_a_script)) throw NeedsPython{task_.where, "a text that names a script"};
     return form;
   }

@@ -103,6 +103,7 @@ def test_a_virtualenv_task_that_blocks_for_ever_ends_with_all_its_descendants(ho
         failed_blocked(OUT)
     """
     write_dag(home, "blocked", body)
+    home.env["AIRFLOW__CORE__KILLED_TASK_CLEANUP_TIME"] = "1"
     began = time.monotonic()
     result = home.run("dags", "test", "blocked", DAY, status=1)
     assert time.monotonic() - began < 45

@@ -31,6 +31,7 @@ PINS = {
     "run_ids_use_logical_date": ("removed_names", "run_id = manual__2024-03-05T06:30:00+00:00"),
     "schedule_when_omitted": ("schedules", "data_interval_start: str = '2024-03-04T06:30:00+00:00'"),
     "schedules_have_intervals": ("schedules", "data_interval_start: str = '2024-03-04T03:00:00+00:00'"),
+    "scripts_are_in_the_working_folder": ("bash_script", "it is one of them"),
     "skipping_ends_the_task": ("branch_xcoms", "returned: str = 'left'"),
     "states_print_their_class": ("printed_dates", "dag_run.run_type = manual"),
     "task_params_include_the_conf": ("running", "has_extra: bool = True"),

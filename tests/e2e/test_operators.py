@@ -233,6 +233,7 @@ def test_functions_run_in_another_python(home):
         ]
     """
     write_dag(home, "elsewhere", body)
+    home.env["AIRFLOW__CORE__KILLED_TASK_CLEANUP_TIME"] = "1"
     as_named(run_dag(home, "elsewhere"))
     values = reported(home)
     assert values["venv"] == [42, DAY, f"{DAY}T00:00:00+00:00", {"p": 1}, ["a", "1"], False]

@@ -128,6 +128,7 @@ def test_a_timeout_ends_the_whole_process_tree(home, waiting):
             python(stuck, execution_timeout=datetime.timedelta(seconds=1))
         """,
     )
+    home.env["AIRFLOW__CORE__KILLED_TASK_CLEANUP_TIME"] = "1"
     assert "timeout" in run(home, status=1)
     assert home.lines("started") == [""]
     home.until(lambda: not home.processes(), timeout=5)

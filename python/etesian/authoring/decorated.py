@@ -138,6 +138,7 @@ class _BashDecoratedOperator(DecoratedOperator, BashOperator):
         command = self.python_callable(*self.op_args, **determine_kwargs(self.python_callable, self.op_args, context))
         if not isinstance(command, str) or not command.strip():
             raise TypeError(f"a @task.bash function has to return a command, not {command!r}")
+        self._unrendered_bash_command = command
         self.bash_command = self.render_template(command, context)
         return super().execute(context)
 

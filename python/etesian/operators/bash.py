@@ -14,7 +14,7 @@ from etesian.operators.native import is_optional_text, is_text, known_to_engine,
 from etesian.runtime.context import Context, context_to_airflow_vars
 
 if TYPE_CHECKING:
-    from etesian.hooks.subprocess import SubprocessHook
+    from etesian.hooks.subprocess import SubprocessHook, SubprocessResult
 
 
 def exit_codes(given: int | Container[int] | None) -> Container[int]:
@@ -66,6 +66,8 @@ class BashOperator(BaseOperator):
             kwargs["do_xcom_push"] = xcom_push
         super().__init__(**kwargs)
         self.bash_command = bash_command
+        # A script's name is replaced by its text before the task runs.
+        self._unrendered_bash_command = bash_command
         self.env = env
         self.append_env = append_env
         self.output_encoding = output_encoding
@@ -92,15 +94,33 @@ class BashOperator(BaseOperator):
         for name, value in env.items():
             if not isinstance(value, str | bytes | os.PathLike):
                 raise AirflowException(f"env[{name!r}] must be a string, not {value!r}")
-        command = [bash_program(), "-c", self.bash_command]
-        result = self.subprocess_hook.run_command(
-            command=command, env=env, output_encoding=self.output_encoding, cwd=self.cwd
+        result = (
+            self._run_script(env) if self._is_script() else self._run_bash(["-c", self.bash_command], env, self.cwd)
         )
         if result.exit_code in self.skip_on_exit_code:
             raise AirflowSkipException(f"the command exited with status {result.exit_code}, which means skip")
         if result.exit_code != 0:
             raise AirflowException(f"the command exited with status {result.exit_code}")
         return self.output_processor(result.output)
+
+    def _is_script(self) -> bool:
+        given = self._unrendered_bash_command
+        return isinstance(given, str) and given.endswith(tuple(self.template_ext))
+
+    def _run_script(self, env: dict[str, Any]) -> SubprocessResult:
+        """From a file, so that its text, which may hold secrets and be of any length, is on no command line."""
+        from etesian.hooks.subprocess import script_file, working_directory
+
+        version = self.dag.dialect if self.has_dag() else 3
+        with working_directory(self.cwd) as cwd:
+            is_in_cwd = dialect.switch("scripts_are_in_the_working_folder", version) and os.access(cwd, os.W_OK)
+            with script_file(self.bash_command, cwd if is_in_cwd else None) as path:
+                return self._run_bash([os.path.basename(path) if is_in_cwd else path], env, cwd)
+
+    def _run_bash(self, arguments: list[str], env: dict[str, Any], cwd: str | None) -> SubprocessResult:
+        return self.subprocess_hook.run_command(
+            command=[bash_program(), *arguments], env=env, output_encoding=self.output_encoding, cwd=cwd
+        )
 
     def on_kill(self) -> None:
         self.subprocess_hook.send_sigterm()
@@ -129,4 +149,5 @@ class BashOperator(BaseOperator):
             "append_env": bool(self.append_env),
             "cwd": self.cwd,
             "skip_exit_codes": sorted(codes),
+            **({"is_script": True} if self._is_script() else {}),
         }

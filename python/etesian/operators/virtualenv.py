@@ -20,7 +20,7 @@ from typing import Any
 from etesian import dialect
 from etesian.exceptions import AirflowException, AirflowSkipException
 from etesian.hooks.package_index import PackageIndexHook
-from etesian.hooks.subprocess import SubprocessHook, SubprocessResult
+from etesian.hooks.subprocess import SubprocessHook, SubprocessResult, command_files
 from etesian.operators.bash import exit_codes
 from etesian.operators.branch import BaseBranchOperator, Choice
 from etesian.operators.python import PythonOperator
@@ -86,7 +86,8 @@ class _OtherPythonOperator(PythonOperator):
 
     def execute_callable(self) -> Any:
         serializer = importlib.import_module(self.serializer)
-        with self._interpreter() as python, tempfile.TemporaryDirectory(prefix="etesian-call") as folder:
+        with self._interpreter() as python, command_files() as files:
+            folder = files.enter_context(tempfile.TemporaryDirectory(prefix="etesian-call"))
             # Airflow passes them as the lines of a file, and strips each.
             strings = [line.strip() for line in io.StringIO("\n".join(map(str, self.string_args)), newline=None)]
             function = self.python_callable
@@ -185,8 +186,8 @@ class PythonVirtualenvOperator(_OtherPythonOperator):
         if self.venv_cache_path:
             yield self._cached(Path(self.venv_cache_path))
             return
-        with tempfile.TemporaryDirectory(prefix="etesian-venv") as folder:
-            yield self._build(Path(folder))
+        with command_files() as files:
+            yield self._build(Path(files.enter_context(tempfile.TemporaryDirectory(prefix="etesian-venv"))))
 
     def _cached(self, cache: Path) -> str:
         recipe = self._requirements(), self._python(), self.system_site_packages, self.pip_install_options

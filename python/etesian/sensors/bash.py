@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from etesian.exceptions import AirflowFailException
-from etesian.hooks.subprocess import SubprocessHook
+from etesian.hooks.subprocess import SubprocessHook, script_file, working_directory
 from etesian.operators.bash import bash_program
 from etesian.sensors.base import BaseSensorOperator
 
@@ -35,8 +35,10 @@ class BashSensor(BaseSensorOperator):
         self.retry_exit_code = retry_exit_code
 
     def poke(self, context: Context) -> bool:
-        command = [bash_program(), "-c", self.bash_command]
-        status = SubprocessHook().run_command(command, self.env, self.output_encoding).exit_code
+        # From a file, or `pgrep -f` would find the command itself.
+        with working_directory() as cwd, script_file(self.bash_command, cwd) as path:
+            self.log.info("Poking with: %s", self.bash_command)
+            status = SubprocessHook().run_command([bash_program(), path], self.env, self.output_encoding, cwd).exit_code
         if status != 0 and self.retry_exit_code not in (None, status):
             raise AirflowFailException(f"the command exited with status {status}, which is not retry_exit_code")
         return status == 0

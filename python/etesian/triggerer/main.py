@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 import etesian
 from etesian.runtime import engine
 from etesian.runtime.channel import Message
+from etesian.runtime.configuration import conf
 from etesian.triggerer.classes import Classes
 from etesian.triggerer.link import Link, RoutedOutput, current
 from etesian.triggerer.running import TriggerRun
@@ -52,6 +53,13 @@ def _show_pulse(loop: _Loop) -> None:
     asyncio.Handle._run = run_and_show  # type: ignore[method-assign,assignment]
 
 
+def _start_importer() -> ThreadPoolExecutor:
+    """Its thread starts now, so that a lack of room for it is not blamed on a trigger."""
+    importer = ThreadPoolExecutor(1, "etesian import")
+    importer.submit(lambda: None)
+    return importer
+
+
 class _Triggerer:
     def __init__(self, loop: _Loop, link: Link, printed: RoutedOutput) -> None:
         self._loop = loop
@@ -60,7 +68,8 @@ class _Triggerer:
         self._runs: dict[int, tuple[TriggerRun, asyncio.Task[None]]] = {}
         self._classes = Classes()
         # A provider can take many seconds to import, which on the loop would hold up every trigger.
-        self._importer = ThreadPoolExecutor(1, "etesian import")
+        self._importer = _start_importer()
+        self._importing = asyncio.Lock()
 
     def obey(self, order: Message) -> None:
         number = order["trigger"]
@@ -84,7 +93,15 @@ class _Triggerer:
             output.apply_logging_level()
             return self._classes.find(classpath, job)
 
-        return await self._loop.run_in_executor(self._importer, find)
+        async with self._importing:
+            limit = conf.getfloat("core", "dagbag_import_timeout")
+            found = self._loop.run_in_executor(self._importer, find)
+            await asyncio.wait([found], timeout=limit if limit > 0 else None)
+            if not found.done():
+                # A thread cannot be stopped, so other triggers get a new one.
+                self._classes, self._importer = Classes(), _start_importer()
+                raise ImportError(f"the import of {classpath} passed [core] dagbag_import_timeout, {limit:g} s")
+            return found.result()
 
 
 def main() -> NoReturn:
@@ -103,9 +120,13 @@ def main() -> NoReturn:
     loop = _Loop()
     asyncio.set_event_loop(loop)
     _show_pulse(loop)
-    triggerer = _Triggerer(loop, link, printed)
+    try:
+        triggerer = _Triggerer(loop, link, printed)
+        link.listen(lambda order: loop.call_soon_threadsafe(triggerer.obey, order))
+    except RuntimeError:
+        # There is no room for a thread. By this status the runner knows to try again.
+        os._exit(os.EX_TEMPFAIL)
     link.send({"op": "ready"})
-    link.listen(lambda order: loop.call_soon_threadsafe(triggerer.obey, order))
     while True:
         # Either leaves the loop if a trigger's own asyncio task raises it.
         with contextlib.suppress(SystemExit, KeyboardInterrupt):

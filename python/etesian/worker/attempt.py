@@ -6,6 +6,7 @@ import functools
 import inspect
 import json
 import os
+import sys
 import time
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
@@ -43,12 +44,17 @@ class Attempt:
         self._length: int | None = None
         self._changed_outlets: list[Message] | None = None
         self._has_context = False
+        self._was_killed = False
 
     def run(self) -> Message:
         """Returns the *result* of docs/protocol.md."""
         try:
             with interruptions.on_termination(self._on_kill):
-                self._run_steps()
+                try:
+                    self._run_steps()
+                except BaseException:
+                    self._let_commands_end()
+                    raise
             result: Message = {"outcome": "success"}
         except BaseException as error:
             result = self._outcome_of(error) | {"timed_out": self._deadline.passed}
@@ -69,6 +75,7 @@ class Attempt:
         listened = events and self.ti.job.get("listeners")
         if self._has_context and (listened or any(callbacks_of(self.ti.task, event) for event in events)):
             result["stay"] = True
+            result["helpers"] = _resource_trackers()
         return result
 
     def render(self) -> Context:
@@ -206,7 +213,32 @@ class Attempt:
         else:
             self._xcoms = pairs
 
+    def _let_commands_end(self) -> None:
+        """After a timeout or SIGTERM, logs what commands print on their way out. The engine signals all the rest."""
+        hooks = sys.modules.get("etesian.hooks.subprocess")
+        groups = hooks.stopping_groups() if hooks else []
+        if not (groups or self._was_killed or self._deadline.passed):
+            return
+        interruptions.disarm()
+        engine.notify({"op": "stopping", "signalled_groups": groups})
+        if hooks:
+            hooks.wait_for_stopping_commands()
+
+    def _has_done_nothing(self, error: BaseException) -> bool:
+        """Whether the error is a lack of room for a plain Bash task's command, before which no user's code has run."""
+        from etesian.hooks.subprocess import NoRoomToStart
+        from etesian.operators.bash import BashOperator
+        from etesian.operators.native import runs_as_shipped
+
+        task = self.ti.task
+        is_plain = type(task) is BashOperator and runs_as_shipped(task)
+        return (
+            isinstance(error, NoRoomToStart) and is_plain and not (task._pre_execute_hook or task.on_execute_callback)
+        )
+
     def _on_kill(self) -> None:
+        self._was_killed = True
+        interruptions.disarm()
         try:
             self.ti.task.on_kill()
         except Exception as error:
@@ -224,10 +256,18 @@ class Attempt:
             reason = summary(error).partition(": ")[2] or "it raised AirflowSkipException"
             log.info("Skipping the task: %s", error if str(error) else reason)
             return {"outcome": "skipped", "error": reason}
+        if isinstance(error, OSError) and self._has_done_nothing(error) and not self.ti.job.get("in_process"):
+            return {"outcome": "not_started", "error": error.strerror, "shortage": True}
         self.error = error
         log_failure("The task failed", error)
         fatal = isinstance(error, exceptions.AirflowFailException | exceptions.AirflowSensorTimeout)
         return {"outcome": "fatal" if fatal else "failed", "error": summary(error)}
+
+
+def _resource_trackers() -> list[int]:
+    """Those of multiprocessing and joblib. They ignore SIGTERM and end with this process, so none can wait for them."""
+    modules = [module for name, module in list(sys.modules.items()) if name.endswith(".resource_tracker")]
+    return [pid for module in modules if (pid := getattr(getattr(module, "_resource_tracker", None), "_pid", None))]
 
 
 def _change_params(task: Any, values: dict[str, Any]) -> None:

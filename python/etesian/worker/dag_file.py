@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring.importing import import_dag_file
 from etesian.exceptions import DagNotFound
-from etesian.runtime import context
+from etesian.runtime import context, engine
 from etesian.runtime.channel import Message
 from etesian.runtime.configuration import airflow_home
 from etesian.worker import sources
@@ -31,6 +33,19 @@ def extend_path(job: Message) -> None:
             sources.user_folders.append(os.path.join(folder, ""))
 
 
+@contextmanager
+def _import_limit(job: Message) -> Iterator[None]:
+    """Has the engine time the import, for the jobs that don't have that limit as a whole."""
+    if job["job"] not in ("attempt", "callback", "render"):
+        yield
+        return
+    engine.notify({"op": "importing"})
+    try:
+        yield
+    finally:
+        engine.notify({"op": "imported"})
+
+
 class DagFile:
     def __init__(self) -> None:
         self._imported: ImportedFile | None = None
@@ -43,7 +58,8 @@ class DagFile:
             hints = {context.PARSING_DAG_ID: job.get("dag_id"), context.PARSING_TASK_ID: job.get("task_id")}
             hints = {name: value for name, value in hints.items() if value}
             os.environ.update(hints)  # type: ignore[arg-type]
-            self._imported = import_dag_file(job["file"], job["dags_folder"], job.get("dialect"))
+            with _import_limit(job):
+                self._imported = import_dag_file(job["file"], job["dags_folder"], job.get("dialect"))
             for name in hints:
                 os.environ.pop(name, None)
         return self._imported

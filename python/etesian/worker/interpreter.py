@@ -51,7 +51,7 @@ def fork_on_request(control: int, before_fork: Callable[[int], None] | None = No
             forks += 1
             # A collection in a child would write to, and so copy, every page that holds an object.
             gc.freeze()
-            if os.fork() == 0:
+            if _fork(channel) == 0:
                 _signal.set_wakeup_fd(-1)
                 socket.close()
                 os.close(woken)
@@ -59,6 +59,19 @@ def fork_on_request(control: int, before_fork: Callable[[int], None] | None = No
                 return _become_child(channel, output)
             os.close(channel)
             os.close(output)
+
+
+def _fork(channel: int) -> int | None:
+    """A failure is told to whoever waits on the child's channel, and ends nothing here."""
+    try:
+        return os.fork()
+    except OSError as error:
+        fix = "raise the limit on processes or on memory, or lower [core] parallelism"
+        with contextlib.suppress(ChannelClosed):
+            Channel(channel, channel).send(
+                {"op": "not_forked", "error": f"cannot fork Python: {error.strerror}; {fix}"}
+            )
+        return None
 
 
 def _receive_descriptors(socket: _socket.socket) -> tuple[int, int]:

@@ -44,12 +44,19 @@ class Deadline:
 class _Terminator:
     def __init__(self, clean_up: Callable[[], None]) -> None:
         self._clean_up = clean_up
+        self.is_armed = True
 
     def __call__(self, *_: object) -> None:
-        # A second signal ends the process at once.
-        _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)
-        self._clean_up()
-        raise AirflowTaskTerminated("the task was told to stop (SIGTERM)")
+        if self.is_armed:
+            self._clean_up()
+            raise AirflowTaskTerminated("the task was told to stop (SIGTERM)")
+
+
+def disarm() -> None:
+    """From now on neither a timeout nor SIGTERM cuts the task's cleaning up short. The engine limits its time."""
+    _signal.setitimer(_signal.ITIMER_REAL, 0)
+    if isinstance(handler := _signal.getsignal(_signal.SIGTERM), _Terminator):
+        handler.is_armed = False
 
 
 @contextmanager

@@ -59,7 +59,7 @@ def test_a_timeout_is_announced_and_calls_on_kill(worker):
     limit = "execution_timeout=timedelta(seconds=0.2)"
     worker.write(f"{STEPS}\n    with DAG('d'): Steps(task_id='t', params={{'hang': True}}, {limit})")
     child = worker.do()
-    assert [notice["seconds"] for notice in child.notices] == [0.2, None]
+    assert [notice["seconds"] for notice in child.notices if notice["op"] == "deadline"] == [0.2, None]
     assert (child.done["outcome"], child.done["timed_out"]) == ("failed", True)
     assert "execution_timeout" in child.done["error"]
     assert child.output.count("on_kill\n") == 1
@@ -84,7 +84,7 @@ def test_a_timeout_during_a_request_does_not_shift_later_answers(worker):
 def test_sigterm_calls_on_kill_and_fails_the_try(worker):
     worker.write(f"{STEPS}\n    with DAG('d'): Steps(task_id='t', params={{'hang': True}})")
     child = worker.interpreter.fork().start(worker.job("attempt"))
-    while child.receive()["method"] != "xcom.set":
+    while child.receive().get("method") != "xcom.set":
         child.send({"value": None})
     child.send({"value": None})
     os.kill(child.pid, signal.SIGTERM)
