@@ -315,6 +315,8 @@ void Core::end_try(ActiveRun& run, int index, const Outcome& outcome) {
       Slot& victim = run.slots[other];
       if (!victim.present || victim.task == nullptr || is_finished(victim.record.state) || victim.task->is_teardown)
         continue;
+      // As in Airflow, a mapped task's other instances go on.
+      if (victim.task == slot.task) continue;
       cut_short(victim.record, fmt::format("'{}' failed, and the DAG has fail_fast", record.task_id), now_);
       changed(run, other);
     }

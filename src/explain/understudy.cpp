@@ -25,9 +25,7 @@ std::vector<Recorded> recorded_successes(Store& store, const std::string& dag_id
 
 Names ids_at(const Dag& dag, const std::vector<int>& positions) {
   Names ids;
-  for (const int position : positions) {
-    if (!dag.tasks[position].is_teardown) ids.push_back(dag.tasks[position].task_id);
-  }
+  for (const int position : positions) ids.push_back(dag.tasks[position].task_id);
   return ids;
 }
 
@@ -41,7 +39,10 @@ Names left_out_by(const Dag& dag, int position, check::Skips kind, const Names& 
     const std::string answer = choice.size() == 1 ? lower(choice.front()) : "";
     if (answer == "true") return {};
     if (answer != "false") throw Failure(fmt::format("'{}' is a short circuit", task.task_id), "give it true or false");
-    return ids_at(dag, kind == check::Skips::ShortCircuit ? dag.reach({position}, &Task::downstream) : task.downstream);
+    auto skipped = kind == check::Skips::ShortCircuit ? dag.reach({position}, &Task::downstream) : task.downstream;
+    // Unlike a branch, a short circuit spares teardowns.
+    std::erase_if(skipped, [&](int other) { return dag.tasks[other].is_teardown; });
+    return ids_at(dag, skipped);
   }
   std::vector<int> followed;
   for (const std::string& id : choice) {

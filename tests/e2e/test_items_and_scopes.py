@@ -84,3 +84,18 @@ def test_a_plan_has_a_teardown_wait_for_its_scope(home):
     (run,) = json.loads(home.run("plan", "d", "--fail", "quick", *dates, "-o", "json").stdout)["runs"]
     tasks = {task["task_id"]: task for task in run["tasks"]}
     assert tasks["join"]["end_date"] < tasks["slower"]["end_date"] == tasks["destroy"]["start_date"]
+
+
+def test_in_a_plan_as_in_a_run_a_branch_skips_a_teardown_that_it_leaves_out(home):
+    body = """
+        from airflow.providers.standard.operators.python import BranchPythonOperator
+
+        fork = BranchPythonOperator(task_id="fork", python_callable=lambda: "work")
+        fork >> [step("work"), step("tidy").as_teardown()]
+    """
+    write_dag(home, "d", 'schedule="@daily", start_date=JANUARY[1]', body)
+    dates = ("--from", "2024-01-10", "--to", "2024-01-10T23:00")
+    (run,) = json.loads(home.run("plan", "d", "--branch", "fork=work", *dates, "-o", "json").stdout)["runs"]
+    home.run("dags", "test", "d", "2024-01-05")
+    expected = {"fork": "success", "work": "success", "tidy": "skipped"}
+    assert {task["task_id"]: task["state"] for task in run["tasks"]} == home.states("d") == expected

@@ -64,6 +64,12 @@ TEST_F(ItemStory, AMarkClearsOnlyTheFailuresOfItsOwnItem) {
   EXPECT_EQ(tasks_on(1), "a[0]=success a[1]=success b[0]=failed b[1]=running");
 }
 
+TEST_F(ItemStory, FailFastSparesTheOtherInstancesOfTheTaskThatFailed) {
+  given(1, R"("fail_fast": true, "tasks": [{"task_id": "a", "length": 2}, {"task_id": "b"}])");
+  fail("a[0]@1");
+  EXPECT_EQ(tasks_on(1), "a[0]=failed a[1]=running b=failed");
+}
+
 TEST_F(ItemStory, AResumeRerunsOnlyTheItemThatFailed) {
   given_a_group(R"([{"task_id": "a"}, {"task_id": "b", "upstream": ["a"]}])");
   end("a[0]@1");
