@@ -15,6 +15,7 @@
 #include "process/python.hpp"
 #include "store/approvals.hpp"
 #include "store/obstacles.hpp"
+#include "store/run_notes.hpp"
 #include "store/sealed_deferrals.hpp"
 
 namespace etesian {
@@ -334,8 +335,19 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
     }
     if (needs_backend(request, kit_.settings)) return ask_backend(kit_, request, respond);
     if (method != "run.trigger") return respond(kit_.requests.answer(request));
-    trigger(asker, request.at("number"), request.get<TriggerRun>(), [respond](const Answer& answer) {
-      respond(answer.refusal ? error_reply(answer.code, in_one_line(*answer.refusal)) : value_reply(answer.value));
+    const auto note = optional_member<std::string>(request, "note");
+    trigger(asker, request.at("number"), request.get<TriggerRun>(), [this, note, respond](const Answer& answer) {
+      if (answer.refusal) return respond(error_reply(answer.code, in_one_line(*answer.refusal)));
+      if (!note) return respond(value_reply(answer.value));
+      kit_.loader.persist([this, note, respond, run = answer.value] {
+        try {
+          put_run_note(kit_.store, run.get<Run>().key(), *note);
+        } catch (const ValueRefused& refusal) {
+          return respond(
+              error_reply("bad_request", "the run is made, but without its note: " + refusal.diagnostic().cause));
+        }
+        respond(value_reply(run));
+      });
     });
   } catch (const StoreFailure&) {
     throw;

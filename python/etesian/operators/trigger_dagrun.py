@@ -59,7 +59,7 @@ class TriggerDagRunOperator(BaseOperator):
     template_fields_renderers = {"conf": "py"}
     ui_color = "#ffefeb"
 
-    # `note` and `openlineage_inject_parent_info` feed a web page and a lineage service, and change no result.
+    # `openlineage_inject_parent_info` feeds a lineage service, and changes no result.
     def __init__(
         self,
         *,
@@ -99,6 +99,7 @@ class TriggerDagRunOperator(BaseOperator):
         self.skip_when_already_exists = skip_when_already_exists
         self.fail_when_dag_is_paused = fail_when_dag_is_paused
         self.deferrable = deferrable_or_default(deferrable)
+        self.note = note
         self.python_callable = python_callable
 
     def execute(self, context: Context) -> Any:
@@ -129,6 +130,7 @@ class TriggerDagRunOperator(BaseOperator):
                 conf=self._conf_text(),
                 reset=bool(self.reset_dag_run),
                 fail_if_paused=bool(self.fail_when_dag_is_paused),
+                **({"note": str(self.note)} if self.note else {}),
             )
         except engine.EngineError as error:
             exists = AirflowSkipException if self.skip_when_already_exists else _failure(dag_dialect)
@@ -188,6 +190,7 @@ class TriggerDagRunOperator(BaseOperator):
         if not (
             runs_as_shipped(self)
             and self.python_callable is None
+            and not self.note
             and is_text(self.trigger_dag_id)
             and is_optional_text(self.trigger_run_id)
             and (self.conf is None or (type(self.conf) is dict and is_json(self.conf)))
