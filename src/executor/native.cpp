@@ -4,7 +4,6 @@
 #include "config/secrets_backend.hpp"
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
-#include "executor/courier.hpp"
 #include "executor/plain_lookups.hpp"
 #include "template/render.hpp"
 
@@ -13,17 +12,6 @@ namespace {
 
 /// Thrown to leave the task to Python.
 class Declined : public std::exception {};
-
-/// Whether its import read a variable of the environment, other than the settings that every import reads.
-bool read_environment(const DagFile& file) {
-  const Json inputs = Json::parse(file.surroundings);
-  for (const auto& [name, stamp] : inputs.items()) {
-    const bool is_setting =
-        name.starts_with(Inputs::for_environment("AIRFLOW__")) || name == Inputs::for_environment("AIRFLOW_HOME");
-    if (name.starts_with(Inputs::for_environment("")) && !is_setting) return true;
-  }
-  return false;
-}
 
 class Planner final : public templates::Lookups {
  public:
@@ -44,21 +32,20 @@ class Planner final : public templates::Lookups {
                               task_.native.find("next_") != std::string::npos ||
                               task_.native.find("prev_") != std::string::npos;
     if (looks_around && dag_.timetable->is_opaque()) throw Declined();
-    if (goes_to_worker() && read_environment(kit_.loader.file_of(dag_))) throw Declined();
-    return {work(), secrets_};
+    return {work(), secrets_, has_read_variables_};
   }
 
   std::optional<std::string> variable(const std::string& key) override {
-    if (has_secrets_backend(kit_.settings) || goes_to_worker() || !is_plain_key(key)) throw Declined();
-    has_looked_up_ = true;
+    if (has_secrets_backend(kit_.settings) || !is_plain_key(key)) throw Declined();
+    has_looked_up_ = has_read_variables_ = true;
     return kit_.requests.variable(key, secrets_);
   }
   std::optional<Connection> connection(const std::string& id) override {
-    if (has_secrets_backend(kit_.settings) || goes_to_worker() || !is_plain_key(id)) throw Declined();
+    if (has_secrets_backend(kit_.settings) || !is_plain_key(id)) throw Declined();
     const auto& variables = kit_.settings.environment();
     const auto text = variables.find("AIRFLOW_CONN_" + upper(id));
     if (text != variables.end() && !is_plain_connection(text->second)) throw Declined();
-    has_looked_up_ = true;
+    has_looked_up_ = has_read_variables_ = true;
     const bool is_typed = dialect_has(dag_.dialect, "connection_queries_are_typed");
     return kit_.requests.connection(id, secrets_, is_typed ? QueryValues::Typed : QueryValues::Text);
   }
@@ -74,11 +61,6 @@ class Planner final : public templates::Lookups {
   }
 
  private:
-  /// There, Python would see the worker's environment and not ours.
-  [[nodiscard]] bool goes_to_worker() const {
-    return task_.native_kind == NativeKind::Bash && uses_celery(kit_.settings);
-  }
-
   [[nodiscard]] templates::Context make_context(bool test_mode) const {
     templates::Context context{.dialect = dag_.dialect,
                                .removed_names = dag_.removed_names,
@@ -261,7 +243,7 @@ class Planner final : public templates::Lookups {
   Json form_;
   templates::Context context_;
   Secrets secrets_;
-  bool has_looked_up_ = false;
+  bool has_looked_up_ = false, has_read_variables_ = false;
 };
 
 }  // namespace
