@@ -21,6 +21,7 @@ std::vector<KnownWait> known_waits(const Project& project) {
 }
 
 bool has_known_dates(const Subject& subject) {
+  if (subject.dag->dialect_is_assumed && subject.dag->schedule_hold) return false;
   const std::string& kind = subject.facts.schedule_kind;
   if (kind == "once") return subject.dag->restriction.earliest.has_value();
   return kind.starts_with("cron_") || kind.starts_with("delta_") || kind == "events";

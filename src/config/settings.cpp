@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "config/database_url.hpp"
 #include "config/expansion.hpp"
 #include "config/known_settings.hpp"
 #include "config/webserver_config.hpp"
@@ -44,11 +45,8 @@ Path path_from_variable(const Environment& environment, std::string_view name, s
 
 /// etesian's file goes beside the one that the URL names, so that it is on the disk that was chosen for such data.
 Path database_beside(std::string_view url, const Path& home) {
-  const size_t slashes = url.find(":///");
-  if (slashes == std::string_view::npos || !url.starts_with("sqlite")) return home / "etesian.db";
-  url.remove_prefix(slashes + 4);
-  const Path named = url.substr(0, url.find('?'));
-  if (named.empty() || named == ":memory:") return home / "etesian.db";
+  const Path named = sqlite_file(url).value_or("");
+  if (named.empty()) return home / "etesian.db";
   const bool usual = named.filename() == "airflow.db" || named.filename() == "etesian.db";
   return absolute_path(home / named).replace_filename(usual ? "etesian.db" : named.stem().string() + ".etesian.db");
 }

@@ -46,6 +46,7 @@ void FolderWatcher::scan() {
   const Duration interval = std::max<Duration>(kit_.settings.seconds("dag_processor", "min_file_process_interval"), 1s);
   next_scan_ = clock_now() + interval;
   root_ = root_identity();
+  kit_.loader.inputs().airflow_history().refresh();
   const Path dags_folder = kit_.settings.path("core", "dags_folder");
   Discovery discovery = discover(dags_folder, kit_.settings);
   refuse_unstorable_names(discovery, dags_folder, kit_.store);
@@ -59,6 +60,7 @@ void FolderWatcher::scan() {
   for (const Path& path : discovery.files) {
     const auto file = known.extract(path);
     if (file && !kit_.loader.is_due(file.mapped(), memo)) {
+      report(file.mapped(), false);
       remember(file.mapped());
     } else {
       const std::string own = Inputs::for_path(path);
@@ -99,7 +101,7 @@ void FolderWatcher::review(const std::string& path, const std::optional<DagFile>
   // It may have been saved again while it loaded, or have given up an id that another file wants.
   Inputs::Memo memo;
   const bool is_stale = !kit_.loader.inputs().still_hold(*file, memo);
-  if (!before || before->news() != file->news()) on_change_(*file);
+  report(*file, !before || before->news() != file->news());
   remember(*file);
   if (is_stale) {
     ++restless_[path];
@@ -107,6 +109,12 @@ void FolderWatcher::review(const std::string& path, const std::optional<DagFile>
     restless_.erase(path);
   }
   if (is_stale || (before && before->dag_ids != file->dag_ids)) request_scan();
+}
+
+/// A warning may say why a DAG gets no run, so it is told even if the load that found it was before this service began.
+void FolderWatcher::report(const DagFile& file, bool has_news) {
+  const bool is_first_warning = !file.warnings.empty() && warned_of_.insert(file.path).second;
+  if (has_news || is_first_warning) on_change_(file);
 }
 
 void FolderWatcher::remember(const DagFile& file) {

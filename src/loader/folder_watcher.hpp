@@ -23,6 +23,7 @@ class FolderWatcher {
   void load(const std::string& path, bool urgent);
   /// Follows the commit of a load.
   void review(const std::string& path, const std::optional<DagFile>& before);
+  void report(const DagFile& file, bool has_news);
   void remember(const DagFile& file);
   void watch(const Path& folder);
   void read_events();
@@ -33,7 +34,7 @@ class FolderWatcher {
   std::function<void(const DagFile&)> on_change_;
   Descriptor inotify_;
   Subscription events_, ticks_, pending_scan_;
-  std::set<std::string> loading_;
+  std::set<std::string> loading_, warned_of_;
   /// How many loads in a row were out of date on arrival. A file that changes its own input is left to the timer.
   std::map<std::string, int> restless_;
   /// The Variables and Connections that imports read. Commands change them without telling us.

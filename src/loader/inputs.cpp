@@ -58,6 +58,7 @@ std::string Inputs::stamp(const std::string& name) {
   const std::string subject = name.substr(kind.size() + 1);
   if (kind == "path") return stamp_path(subject);
   if (kind == "ask") return stamp_of(requests_.answer(Json::parse(subject)));
+  if (name == unimported) return airflow_history_.stamp();
   if (kind == "owner") return owner_of(subject, store_).value_or("");
   if (kind == "day") return to_iso(clock_now(), find_time_zone(subject).value()).substr(0, 10);
   if (kind == "scripts") return stamp_scripts(subject, settings_);
@@ -91,7 +92,8 @@ void Inputs::set_surroundings_apart(DagFile& file) {
   const std::string own = for_path(file.path);
   const auto is_shared = [&](const Stamps::value_type& input) {
     const auto& [name, stamp] = input;
-    return is_fixed(name) || name == installation || (name.starts_with("path:") && stamp.empty() && name != own);
+    return is_fixed(name) || name == installation || name == unimported ||
+           (name.starts_with("path:") && stamp.empty() && name != own);
   };
   Stamps shared;
   std::ranges::copy_if(file.inputs, std::inserter(shared, shared.end()), is_shared);

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "loader/cpp_front_end.hpp"
 #include "loader/front_end.hpp"
+#include "loader/schedule_hold.hpp"
 
 namespace etesian {
 namespace {
@@ -183,8 +184,8 @@ void Loader::start_next() {
 void Loader::start(const std::shared_ptr<Load>& load) {
   DagFile& record = load->record;
   record = {.path = record.path, .loaded_at = clock_now()};
-  for (const std::string& name :
-       {Inputs::for_path(record.path), Inputs::for_dialect(record.path), std::string(Inputs::installation)}) {
+  for (const std::string& name : {Inputs::for_path(record.path), Inputs::for_dialect(record.path),
+                                  std::string(Inputs::installation), std::string(Inputs::unimported)}) {
     record.inputs[name] = inputs_.stamp(name);
   }
   // A file that hangs gives up its turn, or a few such would keep every other waiting.
@@ -237,6 +238,7 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
   const bool is_volatile = !record.volatility.empty();
   for (Json& document : result["dags"]) {
     if (is_volatile) drop_native_forms(document);
+    add_schedule_hold(document, record, inputs_.airflow_history());
     std::string text = to_text(document);
     const Result<DagPtr> dag = parse_dag(document, is_volatile ? version_of(document, true) : digest(text));
     if (dag) {

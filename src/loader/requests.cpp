@@ -6,6 +6,7 @@
 #include "loader/yaml_front_end.hpp"
 #include "runner/output.hpp"
 #include "store/assets.hpp"
+#include "store/dialects.hpp"
 #include "store/results.hpp"
 
 namespace etesian {
@@ -176,7 +177,10 @@ Json Requests::describe_dag(const std::string& dag_id) {
 
 Json Requests::dialect_for(const Json& request) {
   const std::optional<int> chosen = explicit_dialect(member_or<std::string>(request, "file"), settings_);
-  return chosen ? chosen : store_.settled_dialect(request.at("dag_id"));
+  if (chosen) return *chosen;
+  const std::optional<PinnedDialect> pinned = pinned_dialect(store_.database(), request.at("dag_id"));
+  if (!pinned || (pinned->is_assumed && !member_or(request, "even_if_assumed", false))) return nullptr;
+  return pinned->dialect;
 }
 
 }  // namespace etesian

@@ -1,6 +1,7 @@
 #include "loader/survey.hpp"
 
 #include "base/text.hpp"
+#include "loader/schedule_hold.hpp"
 
 namespace etesian {
 namespace {
@@ -8,12 +9,15 @@ namespace {
 /// A new process costs as much as importing twenty small files.
 constexpr size_t fewest_in_a_process = 50, most_in_a_process = 200;
 
-LoadedFile surveyed_file(const Path& path, const Json& result) {
+LoadedFile surveyed_file(const Path& path, const Json& result, AirflowHistory& airflow) {
   LoadedFile loaded{{.path = path,
                      .errors = member_or<std::vector<Diagnostic>>(result, "errors"),
                      .warnings = member_or<std::vector<Diagnostic>>(result, "warnings")}};
   for (std::string text : result.at("dags")) {
-    const Result<DagPtr> dag = parse_dag(Json::parse(text), digest(text));
+    Json document = Json::parse(text);
+    add_schedule_hold(document, loaded.record, airflow);
+    if (document.contains("schedule_hold")) text = to_text(document);
+    const Result<DagPtr> dag = parse_dag(document, digest(text));
     if (dag) {
       loaded.dags.push_back({*dag, std::move(text)});
     } else {
@@ -89,7 +93,7 @@ class Survey {
       if (results == nullptr || results->at(at).is_null()) {
         load_alone(batch[at]);
       } else {
-        deliver(batch[at], surveyed_file(files_[batch[at]], results->at(at)));
+        deliver(batch[at], surveyed_file(files_[batch[at]], results->at(at), kit_.loader.inputs().airflow_history()));
       }
     }
   }

@@ -98,10 +98,15 @@ NativeLoad load_natively(Reading& reading) {
   load.errors = std::move(definitions.errors);
   load.warnings = std::move(definitions.warnings);
   for (const yaml::DagDefinition& dag : definitions.dags) {
-    const auto fixed =
-        reading.ask({{"method", "dialect.get"}, {"dag_id", dag.dag_id}, {"file", file}}).get<std::optional<int>>();
+    const auto fixed_dialect = [&](bool even_if_assumed) {
+      return reading
+          .ask(
+              {{"method", "dialect.get"}, {"dag_id", dag.dag_id}, {"file", file}, {"even_if_assumed", even_if_assumed}})
+          .get<std::optional<int>>();
+    };
+    const yaml::KnownDialect known{.fixed = fixed_dialect(false), .even_if_assumed = fixed_dialect(true)};
     try {
-      load.documents.push_back(yaml::native_document(dag, fixed, settings, surroundings, load.warnings));
+      load.documents.push_back(yaml::native_document(dag, known, settings, surroundings, load.warnings));
     } catch (const yaml::NeedsPython& need) {
       load.leave(need.where.file.empty() ? dag.where : need.where, fmt::format("DAG '{}'", dag.dag_id), need.what);
     } catch (const Failure& failure) {

@@ -114,7 +114,7 @@ std::string operators_of(const std::vector<DagPtr>& dags) {
 }
 
 std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status) {
-  if (!status.is_active) return std::nullopt;
+  if (!status.is_active || dag.schedule_hold) return std::nullopt;
   if (dag.timetable->is_opaque()) return status.foreseen;
   return dag.timetable->next(status.last_interval(), dag.restriction, clock_now());
 }

@@ -98,13 +98,6 @@ void Store::pin_dag(DagPtr dag) {
   pinned_[dag_id] = std::move(dag);
 }
 
-std::optional<int> Store::settled_dialect(const std::string& dag_id) {
-  return database_.first<int>(
-      "SELECT document ->> 'dialect' FROM dag_version WHERE dag_id = ?1 AND version = (SELECT dag_version"
-      " FROM run CROSS JOIN task_instance USING (dag_id, run_id) WHERE dag_id = ?1 ORDER BY position DESC LIMIT 1)",
-      dag_id);
-}
-
 std::vector<DagFile> Store::dag_files() { return database_.all<DagFile>("dag_file ORDER BY path"); }
 
 std::optional<DagFile> Store::dag_file(const std::string& path) {

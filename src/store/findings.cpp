@@ -2,9 +2,20 @@
 
 #include "base/text.hpp"
 #include "config/percent_encoding.hpp"
+#include "store/airflow_runs.hpp"
 #include "store/change_feed.hpp"
+#include "store/dialects.hpp"
 
 namespace etesian {
+namespace {
+
+void require_format_of(Database& scratch, int format, const Location& where) {
+  if (format == scratch.first<int>("PRAGMA main.user_version")) return;
+  throw Failure(Diagnostic{where, fmt::format("the database has format {}, which this etesian does not read", format),
+                           "run `etesian db migrate`, or check with another AIRFLOW_HOME"});
+}
+
+}  // namespace
 
 check::Project stored_project(Store& store) {
   check::Project project;
@@ -48,28 +59,16 @@ void borrow_definitions(Store& scratch, const Path& database_file) {
   database.execute("ATTACH ? AS home", fmt::format("file:{}?{}", percent_encode(database_file.string(), "/"),
                                                    is_open ? "mode=ro" : "immutable=1"));
   const int format = database.first<int>("PRAGMA home.user_version").value_or(0);
-  if (format != 0 && format != database.first<int>("PRAGMA main.user_version")) {
-    throw Failure(Diagnostic{{database_file},
-                             fmt::format("the database has format {}, which this etesian does not read", format),
-                             "run `etesian db migrate`, or check with another AIRFLOW_HOME"});
-  }
-  // The two temporary tables stand in front of the empty ones, with the one task that settles each DAG's dialect.
+  if (format != 0) require_format_of(database, format, {database_file});
   if (format != 0)
     database.script(R"sql(
-    PRAGMA temp_store = MEMORY;
     BEGIN;
     DELETE FROM main.pool;
     INSERT INTO main.pool SELECT * FROM home.pool;
     INSERT INTO main.variable SELECT * FROM home.variable;
     INSERT INTO main.connection SELECT * FROM home.connection;
-    CREATE TEMP TABLE run AS SELECT *, max(position) AS latest FROM home.run AS one
-      WHERE EXISTS (SELECT 1 FROM home.task_instance WHERE dag_id = one.dag_id AND run_id = one.run_id) GROUP BY dag_id;
-    CREATE INDEX temp.borrowed_run ON run (dag_id);
-    CREATE TEMP TABLE task_instance AS
-      SELECT task.* FROM temp.run CROSS JOIN home.task_instance AS task USING (dag_id, run_id) GROUP BY dag_id;
-    CREATE INDEX temp.borrowed_task ON task_instance (dag_id);
-    INSERT INTO main.dag_version SELECT * FROM home.dag_version
-      WHERE (dag_id, version) IN (SELECT dag_id, dag_version FROM temp.task_instance);
+    INSERT INTO main.dag_dialect SELECT * FROM home.dag_dialect;
+    INSERT INTO main.airflow_import SELECT * FROM home.airflow_import;
     COMMIT;
   )sql");
   database.script("DETACH home");
@@ -82,26 +81,13 @@ bool borrow_definitions(Store& scratch, const ServerAddress& server) {
     return false;
   }
   Database& database = scratch.database();
+  require_format_of(database, home.first<int>("SELECT version FROM etesian_format").value(), {});
   for (const Pool& pool : home.all<Pool>("pool")) database.put("pool", pool);
   for (const Variable& variable : home.all<Variable>("variable")) database.put("variable", variable);
   for (const Connection& connection : home.all<Connection>("connection")) database.put("connection", connection);
-  database.script(
-      "PRAGMA temp_store = MEMORY; CREATE TEMP TABLE run AS SELECT * FROM main.run;"
-      " CREATE TEMP TABLE task_instance AS SELECT * FROM main.task_instance");
-  const Names dialects = home.all<std::string>(
-      "SELECT dag_id || ' ' || (document ->> 'dialect') FROM dag_version AS one WHERE version = (SELECT dag_version"
-      " FROM run CROSS JOIN task_instance USING (dag_id, run_id) WHERE dag_id = one.dag_id ORDER BY position DESC "
-      "LIMIT 1)");
-  // Just the rows that Store::settled_dialect joins.
-  for (const std::string& row : dialects) {
-    const Names parts = split(row, ' ');
-    database.execute("INSERT INTO temp.run (dag_id, run_id) VALUES (?, '')", parts.at(0));
-    database.execute("INSERT INTO temp.task_instance (dag_id, run_id, dag_version) VALUES (?, '', '')", parts.at(0));
-    database.execute(
-        "INSERT INTO dag_version (dag_id, version, number, created_at, display_name, tags, owners, document)"
-        " VALUES (?, '', 0, 0, '', '[]', '[]', ?)",
-        parts.at(0), "{\"dialect\": " + parts.at(1) + "}");
-  }
+  for (const PinnedDialect& pinned : home.all<PinnedDialect>("dag_dialect")) pin_dialect(database, pinned);
+  for (const auto& [dag_id, last_run] : imported_airflow_runs(home))
+    note_imported_airflow_runs(database, {dag_id, last_run});
   return true;
 }
 

@@ -16,8 +16,9 @@ namespace etesian {
 [[nodiscard]] check::Findings stored_findings(Store& store);
 void replace_findings(Store& store, const check::Findings& findings);
 
-/// Copies into a new store in memory what an import can ask of a home's database: pools, Variables, Connections and
-/// the dialects that DAGs have run with. The file is only read, and none is made beside it.
+/// Copies into a new store in memory what an import can ask of a home's database: pools, Variables, Connections, the
+/// dialects that DAGs have run with, and what is imported from Airflow. The file is only read, and none is made beside
+/// it.
 void borrow_definitions(Store& scratch, const Path& database_file);
 /// The same from a server. False if it has no tables of ours yet.
 bool borrow_definitions(Store& scratch, const ServerAddress& server);

@@ -1,6 +1,7 @@
 #include "store/store.hpp"
 
 #include "store/change_feed.hpp"
+#include "store/dialects.hpp"
 #include "store/tally.hpp"
 
 // Runs and what belongs to them.
@@ -17,7 +18,8 @@ void Store::apply(const Changes& changes) {
   for (const std::string& dag_id : changes.deleted_dags) {
     // Without its record the file is read again, so a DAG that is still in the folder comes back, as in Airflow.
     database_.execute("DELETE FROM dag_file WHERE path IN (SELECT file FROM dag WHERE dag_id = ?)", dag_id);
-    for (const char* table : {"run", "backfill", "asset_use", "asset_queue", "asset_delivery", "dag_version", "dag"}) {
+    for (const char* table : {"run", "backfill", "asset_use", "asset_queue", "asset_delivery", "dag_version",
+                              "dag_dialect", "airflow_import", "dag"}) {
       database_.execute(fmt::format("DELETE FROM {} WHERE dag_id = ?", table), dag_id);
     }
     database_.execute("DELETE FROM dag_source WHERE NOT EXISTS (SELECT 1 FROM dag_version WHERE source = digest)");
@@ -53,6 +55,7 @@ void Store::apply(const Changes& changes) {
   for (const Rendered& rendered : changes.rendered) database_.put("rendered", rendered);
   apply_asset_changes(changes);
   apply_alarm_changes(changes);
+  pin_dialects_of_runs(*this, changes.runs);
   keep_tallies(database_, changes);
   note_changes(database_, changes);
 }

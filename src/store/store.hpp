@@ -156,8 +156,6 @@ class Store final : public History {
   void put_dag(const DagPtr& dag, const std::string& document, const std::string* source_text = nullptr);
   /// Makes `dag` answer for its id in this process alone, as a test command needs.
   void pin_dag(DagPtr dag);
-  /// The dialect that a DAG has run with, which its file's signs no longer change.
-  std::optional<int> settled_dialect(const std::string& dag_id);
 
  private:
   void put_asset_uses(const Dag& dag);

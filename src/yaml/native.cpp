@@ -52,7 +52,7 @@ class DocumentBuilder {
   DocumentBuilder(const DagDefinition& dag, const Settings& settings, const Surroundings& surroundings)
       : dag_(dag), settings_(settings), given_({&dag.arguments}), graph_(dag), forms_{settings, surroundings} {}
 
-  Json build(std::optional<int> fixed_dialect, std::vector<Diagnostic>& warnings) {
+  Json build(const KnownDialect& known, std::vector<Diagnostic>& warnings) {
     for (const TaskDefinition& task : dag_.tasks) {
       if (task.is_decorated || native_class_of(task.maker).empty()) {
         throw NeedsPython{{task.where.file, task.maker_line}, task.maker};
@@ -68,15 +68,19 @@ class DocumentBuilder {
     params_.update(params_in(find_argument(dag_.default_args, "params")));
     signs_ = signs_of(dag_);
     for (const TaskDefinition& task : dag_.tasks) start_task(task);
-    settle_dialect(fixed_dialect);
     read_dates();
+    settle_dialect(known);
+    const char* difference = is_assumed_ ? dialect_difference() : nullptr;
+    start_ = start_date(dialect_);
     Json document = dag_members();
+    if (is_assumed_) document["dialect_is_assumed"] = true;
+    if (difference != nullptr) document["dialect_difference"] = difference;
     for (size_t at = 0; at < tasks_.size(); ++at) document["tasks"].push_back(finish_task(dag_.tasks[at], tasks_[at]));
     document["facts"] = facts_of(dag_, graph_);
     given_.take("timezone");
     given_.require_all_taken({});
     check_schedule(document);
-    warn(fixed_dialect.has_value(), document, warnings);
+    warn(warnings);
     return document;
   }
 
@@ -106,12 +110,30 @@ class DocumentBuilder {
     started.start = started.given.instant("start_date");
   }
 
-  void settle_dialect(std::optional<int> fixed) {
-    // A removed name outranks a new one.
-    const auto removed = std::ranges::find(signs_, 2, &Sign::dialect);
-    sign_ = removed != signs_.end() ? *removed : template_sign_;
-    if (!sign_ && !signs_.empty()) sign_ = signs_.front();
-    dialect_ = fixed.value_or(sign_ ? sign_->dialect : 3);
+  /// Only Airflow 2 has signs here, since Airflow 3's paths to the native operators work there too.
+  void settle_dialect(const KnownDialect& known) {
+    sign_ = signs_.empty() ? template_sign_ : signs_.front();
+    dialect_ = known.fixed.value_or(sign_ ? sign_->dialect : 3);
+    // No Airflow knows the short names, so a DAG that has them was written for us.
+    is_assumed_ = !known.fixed && !sign_ && !dag_.has_short_names;
+    if (!known.fixed && known.even_if_assumed.value_or(dialect_) != dialect_ && dialect_difference() == nullptr) {
+      dialect_ = known.even_if_assumed.value_or(dialect_);
+      is_assumed_ = true;
+    }
+  }
+
+  /// As in python/etesian/authoring/dialect_difference.py.
+  const char* dialect_difference() {
+    const Json kind = schedule(2)["kind"];
+    if (!has_schedule_) {
+      const bool has_start =
+          start_ || std::ranges::any_of(tasks_, [](const Started& one) { return one.start.has_value(); });
+      return has_start || !catchup(2) ? "schedule" : nullptr;
+    }
+    if (kind != schedule(3)["kind"]) return "dates";
+    if (kind == "none") return nullptr;
+    if (catchup(2) != catchup(3) && kind != "once" && kind != "continuous") return "catchup";
+    return start_date(2) != start_date(3) ? "start" : nullptr;
   }
 
   [[nodiscard]] bool flag_setting(const char* key, bool fallback) const {
@@ -124,17 +146,27 @@ class DocumentBuilder {
     start_ = source.instant("start_date");
     zone_ = start_ ? source.take_value("start_date")->text : forms_.surroundings.default_zone;
     end_ = given_.instant("end_date");
-    if (!start_ || &source == &given_ || dialect_has(dialect_, "default_start_date_bounds_tasks")) return;
-    const auto start_of = [inherited = *start_](const Started& task) { return task.start.value_or(inherited); };
-    if (!tasks_.empty()) start_ = start_of(*std::ranges::min_element(tasks_, {}, start_of));
+    inherits_start_ = &source != &given_;
   }
 
-  Json schedule() {
+  [[nodiscard]] std::optional<Instant> start_date(int dialect) const {
+    if (!start_ || !inherits_start_ || tasks_.empty() || dialect_has(dialect, "default_start_date_bounds_tasks"))
+      return start_;
+    const auto start_of = [inherited = *start_](const Started& task) { return task.start.value_or(inherited); };
+    return start_of(*std::ranges::min_element(tasks_, {}, start_of));
+  }
+
+  bool catchup(int dialect) {
+    return given_.flag("catchup", flag_setting("catchup_by_default", dialect_has(dialect, "catchup_by_default"))) ==
+           true;
+  }
+
+  Json schedule(int dialect) {
     const char* name = given_.take_value("schedule_interval") != nullptr ? "schedule_interval" : "schedule";
     has_schedule_ = given_.take("schedule") != nullptr || given_.take("schedule_interval") != nullptr;
     const Node* value = given_.take_value(name);
-    if (value == nullptr && (has_schedule_ || dialect_ != 2)) return {{"kind", "none"}};
-    const bool has_intervals = dialect_has(dialect_, "schedules_have_intervals");
+    if (value == nullptr && (has_schedule_ || dialect != 2)) return {{"kind", "none"}};
+    const bool has_intervals = dialect_has(dialect, "schedules_have_intervals");
     const Json no_interval{{"seconds", 0}};
     if (value == nullptr || value->kind != Kind::Text) {
       const Json delta{{"seconds", value == nullptr ? 86400 : *given_.seconds(name)}};
@@ -168,7 +200,6 @@ class DocumentBuilder {
     if (*given_.flag("render_template_as_native_obj", false)) given_.leave_to_python("render_template_as_native_obj");
     const std::string shown = given_.text("dag_display_name").value_or("");
     const Names added_folders(forms_.search_path.begin() + 1, forms_.search_path.end());
-    const bool catches_up = flag_setting("catchup_by_default", dialect_has(dialect_, "catchup_by_default"));
     return {{"format", 1},
             {"dag_id", dag_.dag_id},
             {"file", dag_.where.file},
@@ -181,11 +212,11 @@ class DocumentBuilder {
             {"doc_md", documentation},
             {"tags", std::set(listed.begin(), listed.end())},
             {"timezone", zone_},
-            {"schedule", schedule()},
+            {"schedule", schedule(dialect_)},
             {"triggered_by", nullptr},
             {"start_date", start_},
             {"end_date", end_},
-            {"catchup", given_.flag("catchup", catches_up)},
+            {"catchup", catchup(dialect_)},
             {"max_active_runs", limit("max_active_runs")},
             {"max_active_tasks", limit("max_active_tasks")},
             {"max_consecutive_failed_runs", limit("max_consecutive_failed_dag_runs")},
@@ -329,32 +360,15 @@ class DocumentBuilder {
     }
   }
 
-  [[nodiscard]] const char* what_would_differ(const Json& kind) const {
-    if (!has_schedule_) return start_ ? "it would run daily" : nullptr;
-    if (kind == "none") return nullptr;
-    if (kind == "once" || kind == "continuous") return "catchup would be on by default";
-    return "each run would have the date of the period that has just ended";
-  }
-
-  void warn(bool is_fixed, const Json& document, std::vector<Diagnostic>& warnings) const {
-    const auto say = [&](const Location& where, const std::string& rest) {
+  void warn(std::vector<Diagnostic>& warnings) const {
+    if (sign_ && sign_->dialect != dialect_) {
       warnings.push_back(
-          {.where = where,
-           .cause = fmt::format("DAG '{}' runs with Airflow {}'s rules{}", dag_.dag_id, dialect_, rest),
+          {.where = sign_->where,
+           .cause = fmt::format("DAG '{}' runs with Airflow {}'s rules, fixed by a setting or by its earlier runs, but "
+                                "{} is Airflow {}'s",
+                                dag_.dag_id, dialect_, sign_->name, sign_->dialect),
            .fix = "write 2 or 3 in a file named .etesian-dialect in its folder, or set [etesian] dialect",
            .code = "ambiguous-dialect"});
-    };
-    const auto other = std::ranges::find_if(signs_, [&](const Sign& one) { return one.dialect != dialect_; });
-    const char* difference = what_would_differ(document["schedule"]["kind"]);
-    if (sign_ && sign_->dialect != dialect_) {
-      say(sign_->where, fmt::format(", fixed by a setting or by its earlier runs, but {} is Airflow {}'s", sign_->name,
-                                    sign_->dialect));
-    } else if (!is_fixed && other != signs_.end()) {
-      say(sign_->where,
-          fmt::format(" because it uses {}, although it also uses {}, which is Airflow 3's", sign_->name, other->name));
-    } else if (!is_fixed && !sign_ && !dag_.has_short_names && difference != nullptr) {
-      say(dag_.where,
-          fmt::format(", since nothing in it shows which version it was written for; in Airflow 2 {}", difference));
     }
     for (const std::string& name : dag_settings) {
       if (find_argument(dag_.default_args, name) == nullptr) continue;
@@ -377,14 +391,14 @@ class DocumentBuilder {
   int dialect_ = 3;
   std::optional<Instant> start_, end_;
   std::string zone_;
-  bool has_schedule_ = false;
+  bool has_schedule_ = false, inherits_start_ = false, is_assumed_ = false;
 };
 
 }  // namespace
 
-Json native_document(const DagDefinition& dag, std::optional<int> fixed_dialect, const Settings& settings,
+Json native_document(const DagDefinition& dag, const KnownDialect& known, const Settings& settings,
                      const Surroundings& surroundings, std::vector<Diagnostic>& warnings) {
-  return DocumentBuilder(dag, settings, surroundings).build(fixed_dialect, warnings);
+  return DocumentBuilder(dag, settings, surroundings).build(known, warnings);
 }
 
 }  // namespace etesian::yaml

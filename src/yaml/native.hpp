@@ -10,9 +10,14 @@ struct NeedsPython {
   std::string what;
 };
 
-/// The DAG's document, built without Python: the same one that Python builds. `fixed_dialect` is the one that a
-/// setting or the DAG's history gives. Throws NeedsPython, or a Failure for a fault.
-[[nodiscard]] Json native_document(const DagDefinition& dag, std::optional<int> fixed_dialect, const Settings& settings,
+/// The two answers of `dialect.get`: see docs/protocol.md.
+struct KnownDialect {
+  std::optional<int> fixed, even_if_assumed;
+};
+
+/// The DAG's document, built without Python: the same one that Python builds.
+/// Throws NeedsPython, or a Failure for a fault.
+[[nodiscard]] Json native_document(const DagDefinition& dag, const KnownDialect& known, const Settings& settings,
                                    const Surroundings& surroundings, std::vector<Diagnostic>& warnings);
 
 }  // namespace etesian::yaml

@@ -52,9 +52,7 @@ std::vector<Sign> signs_of(const DagDefinition& dag) {
   for (const TaskDefinition& task : dag.tasks) {
     const std::string module = task.maker.substr(0, task.maker.rfind('.'));
     const bool is_old = module.ends_with("_operator") || module.ends_with("_sensor") || module.ends_with(".dummy");
-    if (is_old || module.starts_with("airflow.providers.standard.")) {
-      signs.push_back({is_old ? 2 : 3, task.maker, {task.where.file, task.maker_line}});
-    }
+    if (is_old) signs.push_back({2, task.maker, {task.where.file, task.maker_line}});
   }
   return signs;
 }

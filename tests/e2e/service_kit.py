@@ -1,5 +1,6 @@
 """What the tests of the service share: short DAG files, and tasks that end when the test says so."""
 
+import re
 import textwrap
 
 import pytest
@@ -39,7 +40,14 @@ def write_dag(home, dag_id, arguments="schedule=None", body='step("work")'):
     if "is_paused_upon_creation" not in arguments:
         arguments += ", is_paused_upon_creation=False"
     tasks = textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
-    return home.write(f"{dag_id}.py", f"{PREAMBLE}\nwith DAG({dag_id!r}, {arguments}):\n{tasks}\n")
+    preamble = PREAMBLE
+    # Beside a name that Airflow 3 removed, airflow.sdk would leave the dialect unproven.
+    if re.search(r"\b(schedule_interval|concurrency)=", arguments):
+        preamble = PREAMBLE.replace(
+            "from airflow.sdk import DAG, Asset, AssetAlias",
+            "from airflow import DAG\nfrom airflow.datasets import Dataset as Asset, DatasetAlias as AssetAlias",
+        )
+    return home.write(f"{dag_id}.py", f"{preamble}\nwith DAG({dag_id!r}, {arguments}):\n{tasks}\n")
 
 
 def daily(days):

@@ -1,9 +1,11 @@
 """`etesian check`: each folder of check_cases against its pinned output, and then the command itself."""
 
+import contextlib
 import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -61,6 +63,9 @@ def snapshot(folder):
 def test_the_wording(home, case):
     """A DAG or task whose id starts with `ok_` is a corrected form. Set ETESIAN_RECORD=1 to pin new wording."""
     shutil.copytree(CASES / case, home.dags, dirs_exist_ok=True)
+    if (script := CASES / case / "airflow.sql").exists():
+        with contextlib.closing(sqlite3.connect(home.path / "airflow.db")) as database:
+            database.executescript(script.read_text())
     result = home.run("check", status=None)
     text = result.stdout.replace(str(home.path), "$AIRFLOW_HOME")
     if os.environ.get("ETESIAN_RECORD"):
@@ -75,7 +80,7 @@ def test_every_code_is_pinned_and_documented():
     header = (REPOSITORY / "src/check/finding.hpp").read_text()
     known = set(re.findall(r'"(\w+-[\w-]+)"', header))
     pinned = {code for path in CASES.glob("*/expected.txt") for code in re.findall(r"\[([\w-]+)\]\n", path.read_text())}
-    assert len(known) == 19
+    assert len(known) == 20
     assert pinned == known
     assert set(re.findall(r"^### `(.*)`", (REPOSITORY / "docs/check.md").read_text(), re.M)) == known
 
@@ -180,10 +185,8 @@ def test_it_sees_the_home_and_changes_nothing(home):
 
 def test_a_dag_that_has_run_keeps_its_dialect(home):
     shutil.copy(CASES / "loading/either_version.py", home.dags)
-    with (home.dags / "either_version.py").open("a") as file:
-        file.write("from airflow.operators.empty import EmptyOperator\nEmptyOperator(task_id='a', dag=dag)\n")
     assert codes(home) == [("ambiguous-dialect", "warning")]
-    home.run("dags", "test", "either_version", "2024-01-02")
+    home.run("dags", "trigger", "either_version", env={"AIRFLOW__ETESIAN__DIALECT": "2"})
     assert codes(home) == []
 
 

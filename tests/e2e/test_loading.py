@@ -175,31 +175,6 @@ def test_the_three_generations_share_a_folder(home):
     assert home.lines("days") == ["1", "1", "0"]
 
 
-def test_a_dialect_never_flips_by_itself(home):
-    def days_covered(keyword, date):
-        home.write(
-            "job.py",
-            f"""
-            from datetime import datetime
-            from airflow import DAG
-            from airflow.operators.bash import BashOperator
-
-            with DAG("job", {keyword}="@daily", start_date=datetime(2024, 1, 1)):
-                BashOperator(
-                    task_id="t",
-                    bash_command="echo {{{{ (data_interval_end - data_interval_start).days }}}} > $OUT/days",
-                )
-            """,
-        )
-        home.run("dags", "test", "job", date)
-        return home.lines("days")
-
-    assert days_covered("schedule_interval", "2024-03-01") == ["1"]
-    assert days_covered("schedule", "2024-03-02") == ["1"]
-    home.write(".etesian-dialect", "3\n")
-    assert days_covered("schedule", "2024-03-03") == ["0"]
-
-
 def test_a_guessed_dialect_is_pointed_out(home):
     home.write("job.py", "from airflow import DAG\ndag = DAG('job', schedule='@daily')")
     assert ".etesian-dialect" in home.run("dags", "list").stderr

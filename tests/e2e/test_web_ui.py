@@ -253,6 +253,17 @@ def test_a_backfill_takes_its_dates_in_the_chosen_zone(home, visitor):
     expect(page.get_by_role("cell", name="ended")).to_be_visible()
 
 
+def test_a_held_schedule_shows_the_line_that_settles_it(home, visitor):
+    home.write("either.py", "from airflow import DAG\ndag = DAG('either', schedule='@daily')")
+    visitor.serve()
+    visitor.sign_in()
+    expect(visitor.page.get_by_text("held", exact=True)).to_be_visible()
+    visitor.follow("either")
+    expect(visitor.page.get_by_role("alert")).to_contain_text(f"echo 2 > {home.dags}/.etesian-dialect")
+    home.write(".etesian-dialect", "3")
+    expect(visitor.page.get_by_role("alert")).to_have_count(0)
+
+
 def test_managing_values_and_users_and_seeing_a_broken_file(home, visitor):
     visitor.serve('idle = DAG("idle", schedule=None)')
     page = visitor.page

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import home as home
 from postgres_kit import Postgres
+from test_shared_home import SIGNLESS, TABLES, airflow_run, codes
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 AIRFLOWS = {
@@ -22,9 +23,13 @@ DAGS = """
     from datetime import datetime
 
     from airflow import DAG
-    from airflow.datasets import Dataset
     from airflow.decorators import task
     from airflow.operators.empty import EmptyOperator
+
+    try:
+        from airflow.sdk import Asset as Dataset
+    except ImportError:
+        from airflow.datasets import Dataset
 
     LAST_DAY = datetime(2024, 1, int(os.environ.get("DAYS", 2)))
     with DAG("daily", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=LAST_DAY, catchup=True):
@@ -106,7 +111,7 @@ def airflow_url(request, tmp_path):
     ("version", "airflow_url"), [("2.11", "sqlite"), ("3.1", "postgres")], indirect=["airflow_url"]
 )
 def test_work_carries_on_where_airflow_stopped(home, tmp_path, version, airflow_url):
-    home.env |= {"AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false", "AIRFLOW__ETESIAN__DIALECT": version[0]}
+    home.env["AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION"] = "false"
     home.write("dags.py", DAGS)
     theirs = {
         "AIRFLOW_HOME": str(tmp_path / "airflow"),
@@ -130,6 +135,7 @@ def test_work_carries_on_where_airflow_stopped(home, tmp_path, version, airflow_
     assert all(part in summary for part in ("Imported 4 runs", "backfill unpause 1", "send them again: consumer"))
     assert "Kept 4 runs" in home.run("db", "import-airflow", airflow_url, "--fernet-key", FERNET_KEY).stdout
 
+    assert {dag["dialect"] for dag in home.rows("dags", "list", "--columns", "dialect")} == {version[0]}
     assert home.run("variables", "get", "colour").stdout == "teal\n"
     [connection] = home.rows("connections", "get", "db")
     assert (connection["password"], connection["extra_dejson"]) == ("s3cret", {"sslmode": "require"})
@@ -157,3 +163,15 @@ def test_work_carries_on_where_airflow_stopped(home, tmp_path, version, airflow_
     home.until(lambda: len(home.lines("shown")) == 2)
     in_airflow, in_etesian = home.lines("shown")
     assert in_etesian == in_airflow
+
+
+def test_the_tables_beside_ours_are_imported_with_no_url(home):
+    home.write("job.py", SIGNLESS)
+    home.env["AIRFLOW__DATABASE__SQL_ALCHEMY_SCHEMA"] = "theirs"
+    with contextlib.closing(Postgres("fsync = off")) as server:
+        home.use_postgres(server.url)
+        server.query(f"CREATE SCHEMA theirs; SET search_path = theirs; {TABLES} {airflow_run(1)}")
+        assert codes(home) == ["unimported-history"]
+        home.run("db", "import-airflow")
+        assert codes(home) == []
+        assert home.rows("dags", "next-execution", "job")[0]["logical_date"].startswith("2024-01-02")

@@ -39,7 +39,7 @@ def python(function, extra=""):
         ({"top": "def later():\n    from airflow.contrib.hooks import absent"}, 2),
         ({"top": "import airflow\nairflow.utils.dates.days_ago(1)"}, 2),
         ({"top": "from airflow.sdk import task"}, 3),
-        ({"top": "from airflow.providers.standard.operators.empty import EmptyOperator"}, 3),
+        ({"top": "from airflow.providers.standard.operators.empty import EmptyOperator"}, None),
         ({"top": f"try:\n    {OLD_IMPORT}except ImportError:\n    pass"}, None),
         ({"top": f"'''{OLD_IMPORT}'''  # schedule_interval"}, None),
         ({"dag": "schedule_interval=None"}, 2),
@@ -117,19 +117,24 @@ with DAG('d', default_args={{'start_date': datetime(2024, 1, 1)}}):
 
 
 @pytest.mark.parametrize(
-    ("parts", "words"),
+    ("parts", "is_assumed", "difference"),
     [
-        ({}, ["nothing in it shows which version"]),
-        ({"dag": ""}, ["it would run daily"]),
-        ({"dag": "schedule=None"}, []),
-        ({"top": OLD_IMPORT}, []),
-        ({"top": "import airflow.sdk"}, []),
-        ({"top": "import airflow.sdk", "dag": "schedule_interval='@daily'"}, ["although it also uses airflow.sdk"]),
+        ({}, True, "dates"),
+        ({"dag": ""}, True, "schedule"),
+        ({"dag": "schedule=None"}, True, None),
+        ({"top": OLD_IMPORT}, False, None),
+        ({"top": "import airflow.sdk"}, False, None),
+        ({"top": "import airflow.sdk", "dag": "schedule_interval='@daily'"}, True, "dates"),
     ],
 )
-def test_warnings_about_a_guess(folder, parts, words):
-    warnings = folder.load(source(**parts)).warnings
-    assert all(word in warning["cause"] for word, warning in zip(words, warnings, strict=True))
+def test_the_document_owns_up_to_a_guess(folder, parts, is_assumed, difference):
+    document = folder.document(source(**parts))
+    assert (document.get("dialect_is_assumed", False), document.get("dialect_difference")) == (is_assumed, difference)
+
+
+def test_signs_of_both_versions_are_named(folder):
+    (warning,) = folder.load(source(top="import airflow.sdk", dag="schedule_interval='@daily'")).warnings
+    assert "uses schedule_interval, although it also uses airflow.sdk" in warning["cause"]
 
 
 def test_a_folders_choice_outranks_the_signs_with_a_warning(folder):

@@ -68,6 +68,8 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     subdags = ()
     # Keys that `etesian check` must not report, although no task may take them.
     _used_default_args: tuple[str, ...] = ()
+    # A YAML DAG with short names for its operators, which no Airflow knows.
+    _is_written_for_etesian = False
     # How many tasks skip_tests has looked at, and whether one has a `skip_if` of its own.
     _skip_if_verdict = 0, False
 
@@ -130,6 +132,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         self.fileloc = self._defined_at.file
         self._dialect: int | None = None
         self.inferred_dialect: int | None = None
+        self.dialect_is_assumed = False
         self.task_dict: dict[str, BaseOperator] = {}
         self.default_args: dict[str, Any] = default_args  # type: ignore[assignment]
         self.params: ParamsDict = ParamsDict(params)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
 from etesian.authoring import arguments, assets, facts, forms, lateness, refusals, settings, skip_tests
+from etesian.authoring.dialect_difference import dialect_difference, start_date_of
 from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.timetables import iso, zone_name
 from etesian.authoring.values import ResolveMixin, as_list, template_values
@@ -57,9 +58,8 @@ _LARGEST_PRIORITY = 2**31 - 1
 
 def to_document(dag: DAG) -> dict[str, Any]:
     number = dag.dialect
-    start_date = dag.start_date
-    if dag.inherits_start_date and start_date and not dialect.switch("default_start_date_bounds_tasks", number):
-        start_date = min((task.start_date or start_date for task in dag.tasks), default=start_date)
+    start_date = start_date_of(dag)
+    difference = dialect_difference(dag) if dag.dialect_is_assumed else None
     # Airflow 3 still lists this setting, but does not read it.
     ignore_first = dialect.switch("first_run_of_new_task_ignores_past", number) and settings.flag(
         "scheduler", "ignore_first_depends_on_past_by_default", True
@@ -71,6 +71,8 @@ def to_document(dag: DAG) -> dict[str, Any]:
         "line": dag._defined_at.line,
         "dialect": number,
         "inferred_dialect": dag.inferred_dialect,
+        **({"dialect_is_assumed": True} if dag.dialect_is_assumed else {}),
+        **({"dialect_difference": difference} if difference else {}),
         "removed_names": dialect.switch("removed_names_in_templates", number) or dag.inferred_dialect == 2,
         "display_name": dag.dag_display_name,
         "description": dag.description or "",

@@ -120,10 +120,19 @@ def _plugins_folder() -> str:
     return os.path.expanduser(settings.text("core", "plugins_folder") or os.path.join(airflow_home(), "plugins"))
 
 
+def _is_archive(path: str) -> bool:
+    """As in Airflow, an archive may have any name but that of a module."""
+    if path.endswith(".py") or not os.path.isfile(path):
+        return False
+    import zipfile
+
+    return path.lower().endswith(".zip") or zipfile.is_zipfile(path)
+
+
 def _modules_in(path: str) -> Iterator[tuple[str, Any]]:
     """Each file to execute, with the loader that reads it."""
     archive, member = (path, "") if os.path.isfile(path) else os.path.split(path)
-    if not archive.lower().endswith(".zip"):
+    if not _is_archive(archive):
         yield path, importlib.machinery.SourceFileLoader(_module_name(path), path)
         return
     import zipfile

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring import source_signs
+from etesian.authoring.dialect_difference import dialect_difference
 from etesian.authoring.errors import Diagnostic, Place, diagnostic
 from etesian.authoring.source_signs import REMOVED_CONTEXT_KEYS
 from etesian.authoring.values import as_list, template_values
@@ -23,9 +24,9 @@ _FIX = "write 2 or 3 in a file named .etesian-dialect in its folder, or set [ete
 _MAY_HOLD_SIGN = re.compile(rf"(?<![\w.])(?:{'|'.join(REMOVED_CONTEXT_KEYS)})\b|\.execution_date|{{%-?\s*include")
 
 
-def fixed_dialect(dag: DAG) -> int | None:
+def fixed_dialect(dag: DAG, *, even_if_assumed: bool = False) -> int | None:
     """The dialect that a setting, a folder or the DAG's history fixes."""
-    answer = engine.request("dialect.get", dag_id=dag.dag_id, file=dag.fileloc)
+    answer = engine.request("dialect.get", dag_id=dag.dag_id, file=dag.fileloc, even_if_assumed=even_if_assumed)
     return None if answer is None else int(answer)
 
 
@@ -38,29 +39,23 @@ def deciding_sign(dag: DAG, file_signs: list[Sign]) -> Sign | None:
 def settle_dialect(dag: DAG, file_signs: list[Sign]) -> list[Diagnostic]:
     """Sets the DAG's dialect for good, and returns the warnings that go with the choice."""
     fixed, sign = fixed_dialect(dag), deciding_sign(dag, file_signs)
+    contrary = next((each for each in file_signs if sign and each.dialect != sign.dialect), None)
     dag.inferred_dialect = sign.dialect if sign else None
     dag.dialect = fixed or dag.inferred_dialect or 3
+    is_proven = not contrary if sign else dag._is_written_for_etesian
+    dag.dialect_is_assumed = not fixed and not is_proven
+    # A DAG keeps even an assumed dialect that it has run with, for as long as no date depends on it.
+    earlier = None if fixed else fixed_dialect(dag, even_if_assumed=True)
+    if earlier and earlier != dag.dialect and not dialect_difference(dag):
+        dag.dialect, dag.dialect_is_assumed = earlier, True
     runs_as = f"DAG {dag.dag_id!r} runs with Airflow {dag.dialect}'s rules"
     if sign and sign.dialect != dag.dialect:
         cause = f"{runs_as}, fixed by a setting or by its earlier runs, but {sign.name} is Airflow {sign.dialect}'s"
-        return [diagnostic(Place(sign.file, sign.line), cause, _FIX, code="ambiguous-dialect")]
-    if fixed:
+    elif sign and contrary and not fixed:
+        cause = f"{runs_as} because it uses {sign.name}, although it also uses {contrary.name}, which is Airflow 3's"
+    else:
         return []
-    if sign and (new := next((each for each in file_signs if each.dialect != sign.dialect), None)):
-        cause = f"{runs_as} because it uses {sign.name}, although it also uses {new.name}, which is Airflow 3's"
-        return [diagnostic(Place(sign.file, sign.line), cause, _FIX, code="ambiguous-dialect")]
-    if not sign and (difference := _what_would_differ(dag)):
-        cause = f"{runs_as}, since nothing in it shows which version it was written for; in Airflow 2 {difference}"
-        return [diagnostic(dag._defined_at, cause, _FIX, code="ambiguous-dialect")]
-    return []
-
-
-def _what_would_differ(dag: DAG) -> str | None:
-    if not dag.has_schedule_argument:
-        return "it would run daily" if dag.start_date else None
-    if dag.timetable is not dag.schedule and dag.timetable.periodic:
-        return "each run would have the date of the period that has just ended"
-    return "catchup would be on by default" if dag.timetable.can_be_scheduled else None
+    return [diagnostic(Place(sign.file, sign.line), cause, _FIX, code="ambiguous-dialect")]
 
 
 def dialect_so_far(dag: DAG) -> int:

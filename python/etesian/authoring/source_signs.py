@@ -28,7 +28,8 @@ _KEPT_MODULES = {
     "sensors": "base bash date_time external_task filesystem python time_delta time_sensor weekday",
     "hooks": "base filesystem package_index subprocess",
 }
-# Other names under `airflow.` that only one version can import, with everything inside them.
+# Other names under `airflow.` that only one version can import, with everything inside them. The standard
+# provider is not one: it installs on Airflow 2 as well.
 _ONLY_IN = {
     2: """
         configuration.get configuration.getboolean configuration.getint contrib kubernetes www
@@ -39,7 +40,7 @@ _ONLY_IN = {
         utils.operator_helpers.context_to_airflow_vars utils.template utils.weekday
     """,
     3: """
-        Asset providers.standard sdk task.trigger_rule task.weight_rule timetables.assets
+        Asset sdk task.trigger_rule task.weight_rule timetables.assets
         timetables.trigger.MultipleCronTriggerTimetable
     """,
 }

@@ -190,11 +190,9 @@ def _admit(
         if script and dag not in kept:
             continue
         dag._defined_at = place_of(part)
+        dag._is_written_for_etesian = part["has_short_names"]
         imported.warnings += warnings
         with imported._reporting(dag._defined_at):
             imported._admit(dag, signs + script_signs, policies)
-        if part["has_short_names"]:
-            unsure = f"DAG {dag.dag_id!r} runs with Airflow 3's rules, since nothing"
-            imported.warnings = [each for each in imported.warnings if not each["cause"].startswith(unsure)]
     # A fault in the defaults is met once for each DAG.
     imported.errors = list({(each["file"], each["line"], each["cause"]): each for each in imported.errors}.values())

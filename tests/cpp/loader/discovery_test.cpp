@@ -115,6 +115,7 @@ TEST_F(DagDiscovery, Regexps) {
 }
 
 TEST_F(DagDiscovery, ANestedFileRulesItsOwnFolder) {
+  environment_["AIRFLOW__CORE__DAG_IGNORE_FILE_SYNTAX"] = "glob";
   for (const char* name : {"a.py", "b.py", "é/a.py", "é/b.py", "é/y/a.py"}) write(name);
   write(".airflowignore", "b*.py\n");
   write("é/.airflowignore", "/a.py\n!b.py\n");

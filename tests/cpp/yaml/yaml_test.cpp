@@ -57,7 +57,8 @@ TEST(YamlFiles, GiveDagsOrPlacedErrorsHoweverTheyAreDamaged) {
     EXPECT_EQ(to_wire(found)["dags"].size(), found.dags.size());
     for (const DagDefinition& dag : found.dags) {
       try {
-        EXPECT_EQ(native_document(dag, 3, settings, surroundings, found.warnings)["tasks"].size(), dag.tasks.size());
+        EXPECT_EQ(native_document(dag, {.fixed = 3}, settings, surroundings, found.warnings)["tasks"].size(),
+                  dag.tasks.size());
         ++built;
       } catch (const NeedsPython& need) {
         EXPECT_FALSE(need.what.empty()) << text;
