@@ -201,9 +201,10 @@ Json poke_until_done(const PlacedTask& task, Context& context) {
   const Json& job = Access::session(context).job;
   const SensorOptions& sensor = task.spec->sensor;
   const bool reschedules = sensor.mode == SensorMode::reschedule;
-  const Instant began = reschedules && job.value("start_date", Json()).is_string()
-                            ? read_instant(job["start_date"].get<std::string>())
-                            : instant_now();
+  // A rescheduled sensor's timeout spans its tries.
+  Json since = job.value("first_reschedule_date", Json());
+  if (!since.is_string()) since = job.value("start_date", Json());
+  const Instant began = reschedules && since.is_string() ? read_instant(since.get<std::string>()) : instant_now();
   const Duration timeout = sensor.timeout.value_or(Duration(job.at("settings").at("sensor_timeout").get<double>()));
   while (true) {
     if (std::optional<Effects> effects = call_once(task, context)) {

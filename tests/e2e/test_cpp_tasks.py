@@ -145,6 +145,12 @@ def test_sensors_wait_in_the_service_and_a_trigger_passes_its_conf(home):
     assert home.lines("conf") == ['{"n":2,"name":"march"}']
 
 
+def test_a_rescheduled_sensors_timeout_spans_its_tries(home):
+    home.run("dags", "test", "retried_sensor", DATE, status=1)
+    assert home.lines("tries") == ["1", "1", "2"]
+    assert "timed out" in errors(home)["wait"]
+
+
 def test_a_function_outlives_a_killed_service_and_runs_once(home):
     home.run("variables", "set", "answer", "42")
     home.start()

@@ -129,6 +129,20 @@ Dag sensing() {
   return dag;
 }
 
+Dag retried_sensor() {
+  Dag dag("retried_sensor");
+  const auto poke = [](Context& context) {
+    note("tries", std::to_string(context.try_number()));
+    const bool has_poked = context.find_variable("has_poked").has_value();
+    if (has_poked && context.try_number() == 1) throw std::runtime_error("a passing fault");
+    context.set_variable("has_poked", "yes");
+    return false;
+  };
+  dag.add(sensor("wait", {.mode = SensorMode::reschedule, .poke_interval = 50ms, .timeout = 3s}, poke)
+              .with({.retries = 2, .retry_delay = 3s}));
+  return dag;
+}
+
 Dag triggered() {
   Dag dag("triggered", {.is_paused_upon_creation = false});
   dag.add(task("show", [](Context& context) { note("conf", context.conf().json()); }));
@@ -197,4 +211,5 @@ Dag forks() {
   return dag;
 }
 
-ETESIAN_DAGS(forks, reads_context, endings, bad_xcoms, mapping, needs_jinja, sensing, triggered, outlives, same, relay);
+ETESIAN_DAGS(forks, reads_context, endings, bad_xcoms, mapping, needs_jinja, sensing, retried_sensor, triggered,
+             outlives, same, relay);
