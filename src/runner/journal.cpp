@@ -10,6 +10,24 @@ namespace {
 
 std::string boot_id() { return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value())); }
 
+Vault vault_of_home(const Settings& settings) {
+  return {settings.database_file().parent_path() / "etesian.key",
+          [&settings] { return settings.text("core", "fernet_key"); }};
+}
+
+bool carries_secrets(const Json& result) {
+  return result.contains("secrets") || result.contains(Json::json_pointer("/wait/deferral/secrets"));
+}
+
+/// With its key lost, the attempt counts as one that never ended.
+Json open_result(Vault& vault, const std::string& sealed) {
+  try {
+    return Json::parse(vault.open(sealed, "a task's result"));
+  } catch (const Failure&) {
+    return nullptr;
+  }
+}
+
 }  // namespace
 
 void Journal::create(const Path& folder) {
@@ -18,23 +36,35 @@ void Journal::create(const Path& folder) {
   fsync(open_file(folder.parent_path(), O_RDONLY).get());
 }
 
-Journal::Contents Journal::read(const Path& folder) {
+Journal::Contents Journal::read(const Path& folder, const Settings& settings) {
   Contents contents;
   const Result<std::string> text = read_file(folder / "journal");
   if (!text) return contents;
   contents.is_complete = text->starts_with(boot_id());
+  Vault vault = vault_of_home(settings);
   for (const std::string& line : split(*text, '\n')) {
     Json entry = Json::parse(line, nullptr, false);
     if (entry.is_array() && entry.size() == 3 && contents.is_complete)
       contents.sessions[entry[0]] = {entry[1].get<pid_t>(), entry[2].get<long long>()};
-    if (entry.is_array() && entry.size() == 2) contents.attempts[entry[0]] = std::move(entry[1]);
+    if (!entry.is_array() || entry.size() != 2) continue;
+    contents.attempts[entry[0]] =
+        entry[1].is_string() ? open_result(vault, entry[1].get<std::string>()) : std::move(entry[1]);
   }
   return contents;
 }
 
-Journal::Journal(const Path& folder) : file_(folder / "journal"), descriptor_(open_file(file_, O_WRONLY | O_APPEND)) {}
+Journal::Journal(const Path& folder, const Settings& settings)
+    : file_(folder / "journal"), descriptor_(open_file(file_, O_WRONLY | O_APPEND)), vault_(vault_of_home(settings)) {}
 
 bool Journal::record(const std::string& id, const Json& result) {
+  if (carries_secrets(result)) {
+    try {
+      std::ignore = record(id, vault_.seal(to_text(result)));
+    } catch (const Failure&) {
+      // With no key, the runner's memory is the only copy.
+    }
+    return false;
+  }
   // The newline comes first, so that a line cut short by a full disk does not spoil the next.
   std::string& line = lines_[id];
   line = '\n' + to_text(Json::array({id, result}));

@@ -4,6 +4,8 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "config/settings.hpp"
+#include "config/vault.hpp"
 #include "process/family.hpp"
 
 namespace etesian {
@@ -24,11 +26,12 @@ class Journal {
 
   /// Makes an empty journal that outlives the machine, or throws a Failure.
   static void create(const Path& folder);
-  [[nodiscard]] static Contents read(const Path& folder);
+  [[nodiscard]] static Contents read(const Path& folder, const Settings& settings);
 
-  explicit Journal(const Path& folder);
+  Journal(const Path& folder, const Settings& settings);
 
-  /// False if it could not be written, as on a full disk.
+  /// False if it may not be there to read: it could not be written, as on a full disk; or it is a result with secrets,
+  /// which is encrypted with a key that may be replaced while no scheduler runs.
   [[nodiscard]] bool record(const std::string& id, const Json& result);
   /// By this a process with no mark, such as one under `sudo`, is found after a crash.
   void record_session(const std::string& id, const SessionLeader& leader);
@@ -39,6 +42,7 @@ class Journal {
 
   Path file_;
   Descriptor descriptor_;
+  Vault vault_;
   std::map<std::string, std::string> lines_;
   size_t forgotten_bytes_ = 0;
 };

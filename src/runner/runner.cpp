@@ -77,7 +77,7 @@ class Runner {
     ProcessMark::of_runner(shop_.name()).put_on(0);
     shop_.on_start = [this](Job& job, pid_t pid) { note_start(job, pid); };
     if (folder) {
-      journal_.emplace(*folder);
+      journal_.emplace(*folder, settings);
       listening_ = loop_.on_readable(listener_descriptor, [this] { accept_engine(); });
     }
     connect(Descriptor(engine_descriptor));
@@ -337,6 +337,7 @@ int run_runner(const Settings& settings, const std::optional<Path>& folder) {
     throw Failure("the runner is started by etesian itself, not by hand");
   // One task's log passing a limit on file sizes must not end the others.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
+  mask_configuration(settings);
   Runner(settings, folder).run();
   return 0;
 }

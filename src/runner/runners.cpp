@@ -35,7 +35,9 @@ Json could_not_start(const std::string& why) { return {{"outcome", "not_started"
 }  // namespace
 
 Runners::Runners(EventLoop& loop, const Settings& settings, std::optional<Path> root, RequestHandler on_request)
-    : loop_(loop), settings_(settings), root_(std::move(root)), on_request_(std::move(on_request)) {}
+    : loop_(loop), settings_(settings), root_(std::move(root)), on_request_(std::move(on_request)) {
+  mask_configuration(settings);
+}
 
 Runners::~Runners() {
   if (own_ == nullptr) return;
@@ -212,7 +214,7 @@ void Runners::deliver(const std::string& id, Json result) {
 bool Runners::bury(Link& link, const std::map<std::string, JobHandlers>* claimed, bool awaits_survivors) {
   link.channel.reset();
   const std::string mark = mark_of(root_, link.name);
-  const auto read_journal = [&] { return root_ ? Journal::read(*root_ / link.name) : Journal::Contents{}; };
+  const auto read_journal = [&] { return root_ ? Journal::read(*root_ / link.name, settings_) : Journal::Contents{}; };
   // Before anything is killed, while a process with no mark can still be traced through its parent.
   std::map<std::string, Family> families;
   const auto trace = [&](const std::string& id, const SessionLeader& leader) {

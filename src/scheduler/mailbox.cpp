@@ -8,7 +8,9 @@
 #include "executor/timetables.hpp"
 #include "runner/journal.hpp"
 #include "scheduler/outcomes.hpp"
+#include "store/kept_secrets.hpp"
 #include "store/listeners.hpp"
+#include "store/sealed_deferrals.hpp"
 
 namespace etesian {
 namespace {
@@ -40,9 +42,11 @@ void collect_results(Store& store, const Settings& settings) {
   Outcomes outcomes;
   std::error_code ignored;
   for (const auto& runner : std::filesystem::directory_iterator(runner_root(store, settings), ignored)) {
-    for (const auto& [id, result] : Journal::read(runner.path()).attempts) {
+    for (const auto& [id, result] : Journal::read(runner.path(), settings).attempts) {
       // A sensor that has only begun to wait is left to the service.
-      if (!result.is_null() && !result.contains("wait")) outcomes[id] = read_outcome(result);
+      if (result.is_null() || result.contains("wait")) continue;
+      KeptSecrets(KeptBecause::PassedOn).keep_passed_on(store, member_or<Secrets>(result, "secrets"));
+      seal_deferral(store.vault(), outcomes[id] = read_outcome(result));
     }
   }
   store_outcomes(outcomes, store, settings);
