@@ -86,6 +86,23 @@ def test_a_term_trap_finishes_with_its_output_open(home, path, cause):
     home.until(lambda: any(line.endswith("tidied up") for line in logs(home).splitlines()))
 
 
+def test_a_timeout_that_python_drops_is_raised_again(home):
+    body = """
+    class Slow:
+        def __del__(self):
+            time.sleep(600)
+
+    def work():
+        Slow()
+        time.sleep(600)
+
+    PythonOperator(task_id="t", python_callable=work, execution_timeout=timedelta(seconds=0.5))
+    """
+    write_dag(home, "d", body=body)
+    result = home.run("dags", "test", "d", status=1, env={"AIRFLOW__CORE__KILLED_TASK_CLEANUP_TIME": "600"})
+    assert "ran past its execution_timeout" in result.stdout
+
+
 def test_a_cleared_task_starts_again_only_after_on_kill_and_its_subprocesses_traps(home):
     body = f"""{REMOTE}
     def spawn(context):
@@ -199,6 +216,41 @@ def test_an_import_that_hangs_for_a_try_or_a_callback_is_ended(home, kind):
     assert "the import of the DAG's file timed out after 4" in result.stdout + result.stderr
     assert 'd.py", line' in result.stdout
     assert home.lines("started") == ([] if kind == "try" else ["t"])
+
+
+def test_a_trigger_whose_import_hangs_fails_and_holds_up_no_other(home):
+    trigger = """
+        import sys, time
+        from airflow.triggers.base import BaseTrigger, TriggerEvent
+
+        if "etesian.triggerer.main" in sys.modules and __name__ == "hangs":
+            time.sleep(600)
+
+        class Nap(BaseTrigger):
+            def serialize(self):
+                return f"{__name__}.Nap", {}
+
+            async def run(self):
+                yield TriggerEvent(1)
+    """
+    home.write("hangs.py", trigger)
+    home.write("sound.py", trigger)
+    body = """
+    from airflow.sdk import BaseOperator
+
+    class Defer(BaseOperator):
+        def execute(self, context):
+            self.defer(trigger=__import__(self.task_id).Nap(), method_name="done")
+
+        def done(self, context, event):
+            pass
+
+    Defer(task_id="hangs") >> Defer(task_id="sound", trigger_rule="all_done")
+    """
+    write_dag(home, "d", body=body)
+    result = home.run("dags", "test", "d", env={"AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "4"})
+    assert home.states("d") == {"hangs": "failed", "sound": "success"}
+    assert "hangs.Nap passed [core] dagbag_import_timeout" in result.stdout
 
 
 @pytest.mark.parametrize("missing", ["temporary", "logs"])

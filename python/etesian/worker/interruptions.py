@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -63,10 +64,27 @@ def disarm() -> None:
 def on_termination(clean_up: Callable[[], None]) -> Iterator[None]:
     """Makes SIGTERM call `clean_up` and raise AirflowTaskTerminated."""
     _signal.signal(_signal.SIGTERM, _Terminator(clean_up))
+    usual = sys.unraisablehook
+    sys.unraisablehook = lambda lost: _raise_again_soon(lost.exc_value) or usual(lost)
     try:
         yield
     finally:
+        _signal.setitimer(_signal.ITIMER_REAL, 0)
+        sys.unraisablehook = usual
         _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)
+
+
+def _raise_again_soon(error: BaseException | None) -> bool:
+    """Python drops what is raised in `__del__` or in a hook of `fork`, and the task would go on as if never stopped."""
+    if not isinstance(error, AirflowTaskTimeout | AirflowTaskTerminated):
+        return False
+
+    def interrupt(*_: object) -> None:
+        raise error
+
+    _signal.signal(_signal.SIGALRM, interrupt)
+    _signal.setitimer(_signal.ITIMER_REAL, 0.01)
+    return True
 
 
 def _around_fork(how: int, in_child: bool = False) -> None:
