@@ -339,8 +339,8 @@ def test_a_rescheduled_sensors_timeout_spans_its_tries(home):
             if ti.try_number == 1 and ti.get_first_reschedule_date():
                 raise ConnectionError("a passing fault")
 
-        PythonSensor(task_id="failed_late", python_callable=poke, mode="reschedule", poke_interval=0.05, timeout=4,
-                     retries=2, retry_delay=4)
+        PythonSensor(task_id="failed_late", python_callable=poke, mode="reschedule", poke_interval=0.05, timeout=6,
+                     retries=2, retry_delay=6)
     """
     write_dag(home, "d", body)
     as_named(run_dag(home, "d"))
