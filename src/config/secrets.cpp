@@ -4,7 +4,6 @@
 #include <iterator>
 #include <mutex>
 #include <set>
-#include <unordered_set>
 
 #include "base/text.hpp"
 #include "config/known_settings.hpp"
@@ -204,20 +203,6 @@ Secrets secrets_within(const Json& value, const Masker& masker) {
   std::set<std::string> found;
   if (!masker.is_empty()) find_within(value, masker, found);
   return {found.begin(), found.end()};
-}
-
-Secrets RecentSecrets::add(const Secrets& secrets) {
-  std::unordered_set<std::string_view> fresh(secrets.begin(), secrets.end());
-  if (fresh.empty()) return {};
-  std::erase_if(oldest_first_, [&](const std::string& secret) { return fresh.contains(secret); });
-  // Those that come together are kept together, however many they are.
-  const size_t room = most_ - std::min(most_, fresh.size());
-  const auto kept = oldest_first_.end() - static_cast<std::ptrdiff_t>(std::min(room, oldest_first_.size()));
-  Secrets dropped(oldest_first_.begin(), kept);
-  oldest_first_.erase(oldest_first_.begin(), kept);
-  std::ranges::copy_if(secrets, std::back_inserter(oldest_first_),
-                       [&](const std::string& secret) { return fresh.erase(secret) > 0; });
-  return dropped;
 }
 
 }  // namespace etesian

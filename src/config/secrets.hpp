@@ -49,18 +49,4 @@ void mask_configuration(const Settings& settings);
 /// The secrets that the strings of `value` hold.
 [[nodiscard]] Secrets secrets_within(const Json& value, const Masker& masker);
 
-/// The secrets that were met last, so that tokens that keep changing don't pile up.
-class RecentSecrets {
- public:
-  explicit RecentSecrets(size_t most) : most_(most) {}
-
-  /// Returns those that had to make room.
-  Secrets add(const Secrets& secrets);
-  [[nodiscard]] const Secrets& all() const { return oldest_first_; }
-
- private:
-  size_t most_;
-  Secrets oldest_first_;
-};
-
 }  // namespace etesian

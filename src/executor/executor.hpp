@@ -37,9 +37,7 @@ class Executor {
     std::optional<TaskInstance> task;
   };
 
-  Executor(Toolkit& toolkit, ExecutorOptions options) : kit_(toolkit), options_(std::move(options)) {
-    mask_configuration(kit_.settings);
-  }
+  Executor(Toolkit& toolkit, ExecutorOptions options) : kit_(toolkit), options_(std::move(options)) {}
 
   /// Launches that are made together share `memo`, and so one look at their files' inputs.
   void launch(const Launch& launch, Inputs::Memo& memo);

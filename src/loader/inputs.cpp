@@ -57,7 +57,7 @@ std::string Inputs::stamp(const std::string& name) {
   const std::string_view kind = std::string_view(name).substr(0, name.find(':'));
   const std::string subject = name.substr(kind.size() + 1);
   if (kind == "path") return stamp_path(subject);
-  if (kind == "ask") return stamp_of(requests_.answer(Json::parse(subject)));
+  if (kind == "ask") return stamp_of(name, requests_.answer(Json::parse(subject)));
   if (name == unimported) return airflow_history_.stamp();
   if (kind == "owner") return owner_of(subject, store_).value_or("");
   if (kind == "day") return to_iso(clock_now(), find_time_zone(subject).value()).substr(0, 10);
@@ -83,8 +83,14 @@ std::string Inputs::stamp(const std::string& name) {
   return digest(to_text(parts));
 }
 
-std::string Inputs::stamp_of(const Reply& reply) {
-  secrets_.add(reply.secrets);
+Secrets Inputs::secrets() const {
+  Secrets all;
+  for (const auto& entry : secrets_) all.insert(all.end(), entry.second.begin(), entry.second.end());
+  return all;
+}
+
+std::string Inputs::stamp_of(const std::string& name, const Reply& reply) {
+  if (!reply.secrets.empty()) secrets_[name] = reply.secrets;
   return digest(to_text(reply.message));
 }
 

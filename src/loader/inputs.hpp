@@ -34,13 +34,13 @@ class Inputs {
   static constexpr const char* unimported = "unimported:";
 
   [[nodiscard]] std::string stamp(const std::string& name);
-  [[nodiscard]] std::string stamp_of(const Reply& reply);
+  [[nodiscard]] std::string stamp_of(const std::string& name, const Reply& reply);
   /// Moves the settings, the environment and the paths at which an import found nothing out of the file's `inputs`.
   static void set_surroundings_apart(DagFile& file);
   [[nodiscard]] bool still_hold(const DagFile& file, Memo& memo);
 
   /// Those that imports have read. A task can print one without asking for it again, so every log masks them.
-  [[nodiscard]] const Secrets& secrets() const { return secrets_.all(); }
+  [[nodiscard]] Secrets secrets() const;
   [[nodiscard]] AirflowHistory& airflow_history() { return airflow_history_; }
 
  private:
@@ -52,8 +52,8 @@ class Inputs {
   Store& store_;
   Requests& requests_;
   AirflowHistory airflow_history_;
-  /// Each look at a file's inputs meets its secrets again, so those that drop out are values that have been replaced.
-  RecentSecrets secrets_{10000};
+  /// By input, those of its latest value. No task starts from an import that read an earlier one.
+  std::unordered_map<std::string, Secrets> secrets_;
   std::unordered_map<std::string, std::string> fixed_;
   std::unordered_map<std::string, Stamps> parsed_;
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "loader/cpp_front_end.hpp"
+#include "loader/document_secrets.hpp"
 #include "loader/front_end.hpp"
 #include "loader/schedule_hold.hpp"
 
@@ -202,7 +203,7 @@ void Loader::note_request(Load& load, const Json& request, const Reply& reply) {
       method.starts_with("setting.") || method == "variable.get" || method == "connection.get" || method == "dag_files";
   if (is_input) {
     const std::string input = Inputs::for_request(request);
-    const std::string& stamp = load.record.inputs[input] = inputs_.stamp_of(reply);
+    const std::string& stamp = load.record.inputs[input] = inputs_.stamp_of(input, reply);
     constexpr size_t most_usual = 24;
     if (method == "setting.get" && reply.secrets.empty() && reply.message.contains("value") &&
         usual_settings_.size() < most_usual) {
@@ -235,6 +236,7 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
     record.inputs[name] = inputs_.stamp(name);
   }
   Inputs::set_surroundings_apart(record);
+  persist([this, secrets = withhold_secrets(result, record.path, settings_)] { requests_.keep_passed_on(secrets); });
   const bool is_volatile = !record.volatility.empty();
   for (Json& document : result["dags"]) {
     if (is_volatile) drop_native_forms(document);

@@ -131,25 +131,6 @@ TEST(Masker, HoldsBackOnlyWhatMayBeASecret) {
   EXPECT_EQ(masker.finish(), "hunt");
 }
 
-TEST(RecentSecrets, KeepsThoseMetLast) {
-  const struct {
-    const char* story;
-    Secrets added, dropped, kept;
-  } steps[] = {
-      {"a repeat takes no room", {"a", "b", "a"}, {}, {"a", "b"}},
-      {"it fills", {"c"}, {}, {"a", "b", "c"}},
-      {"one that is met again is new again", {"a"}, {}, {"b", "c", "a"}},
-      {"the oldest makes room", {"d"}, {"b"}, {"c", "a", "d"}},
-      {"none of one batch is lost", {"a", "e", "f", "g"}, {"c", "d"}, {"a", "e", "f", "g"}},
-      {"it shrinks back", {"h"}, {"a", "e"}, {"f", "g", "h"}},
-  };
-  RecentSecrets recent(3);
-  for (const auto& step : steps) {
-    EXPECT_EQ(recent.add(step.added), step.dropped) << step.story;
-    EXPECT_EQ(recent.all(), step.kept) << step.story;
-  }
-}
-
 TEST(Masker, HowTheStreamIsCutMakesNoDifference) {
   std::mt19937 random(1);
   size_t kinds = 2;
