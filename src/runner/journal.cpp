@@ -36,7 +36,7 @@ void Journal::create(const Path& folder) {
   fsync(open_file(folder.parent_path(), O_RDONLY).get());
 }
 
-Journal::Contents Journal::read(const Path& folder, const Settings& settings) {
+Journal::Contents Journal::read(const Path& folder, const Settings& settings, const std::string& runner) {
   Contents contents;
   const Result<std::string> text = read_file(folder / "journal");
   if (!text) return contents;
@@ -44,7 +44,7 @@ Journal::Contents Journal::read(const Path& folder, const Settings& settings) {
   Vault vault = vault_of_home(settings);
   for (const std::string& line : split(*text, '\n')) {
     Json entry = Json::parse(line, nullptr, false);
-    if (entry.is_array() && entry.size() == 3 && contents.is_complete)
+    if (entry.is_array() && entry.size() == 4 && entry[3] == runner && contents.is_complete)
       contents.sessions[entry[0]] = {entry[1].get<pid_t>(), entry[2].get<long long>()};
     if (!entry.is_array() || entry.size() != 2) continue;
     contents.attempts[entry[0]] =
@@ -71,8 +71,8 @@ bool Journal::record(const std::string& id, const Json& result) {
   return write_all(descriptor_.get(), line);
 }
 
-void Journal::record_session(const std::string& id, const SessionLeader& leader) {
-  const std::string line = '\n' + to_text(Json::array({id, leader.pid, leader.began}));
+void Journal::record_session(const std::string& id, const SessionLeader& leader, const std::string& runner) {
+  const std::string line = '\n' + to_text(Json::array({id, leader.pid, leader.began, runner}));
   lines_[id] += line;
   std::ignore = write_all(descriptor_.get(), line);
 }

@@ -26,7 +26,8 @@ class Journal {
 
   /// Makes an empty journal that outlives the machine, or throws a Failure.
   static void create(const Path& folder);
-  [[nodiscard]] static Contents read(const Path& folder, const Settings& settings);
+  /// It gives only the sessions that the runner with this mark has recorded, so none from a copy of a home.
+  [[nodiscard]] static Contents read(const Path& folder, const Settings& settings, const std::string& runner = {});
 
   Journal(const Path& folder, const Settings& settings);
 
@@ -34,7 +35,7 @@ class Journal {
   /// which is encrypted with a key that may be replaced while no scheduler runs.
   [[nodiscard]] bool record(const std::string& id, const Json& result);
   /// By this a process with no mark, such as one under `sudo`, is found after a crash.
-  void record_session(const std::string& id, const SessionLeader& leader);
+  void record_session(const std::string& id, const SessionLeader& leader, const std::string& runner);
   void forget(const std::string& id);
 
  private:

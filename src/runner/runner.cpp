@@ -128,7 +128,7 @@ class Runner {
     const Entry& entry = jobs_.at(job.id());
     if (entry.is_transient && !entry.confirms_start) return;
     const SessionLeader leader = SessionLeader::of(pid);
-    if (!entry.is_transient) journal_->record_session(job.id(), leader);
+    if (!entry.is_transient) journal_->record_session(job.id(), leader, shop_.name());
     if (entry.confirms_start)
       engine_->send({{"op", "started"}, {"id", job.id()}, {"pid", leader.pid}, {"began", leader.began}});
   }

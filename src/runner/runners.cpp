@@ -214,7 +214,9 @@ void Runners::deliver(const std::string& id, Json result) {
 bool Runners::bury(Link& link, const std::map<std::string, JobHandlers>* claimed, bool awaits_survivors) {
   link.channel.reset();
   const std::string mark = mark_of(root_, link.name);
-  const auto read_journal = [&] { return root_ ? Journal::read(*root_ / link.name, settings_) : Journal::Contents{}; };
+  const auto read_journal = [&] {
+    return root_ ? Journal::read(*root_ / link.name, settings_, mark) : Journal::Contents{};
+  };
   // Before anything is killed, while a process with no mark can still be traced through its parent.
   std::map<std::string, Family> families;
   const auto trace = [&](const std::string& id, const SessionLeader& leader) {

@@ -1,13 +1,11 @@
 """How tasks' processes start and end: from a private file, with time to clean up, and never beside the last try's."""
 
-import contextlib
 import os
-import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
+from container_kit import as_pid_1, children_of
 from service_kit import expect_all_succeed, release, start, started, write_dag
 
 ONCE = 'schedule="@once"'
@@ -344,20 +342,8 @@ def refusing(call, error):
 
 def start_as_pid_1(home, *command):
     """Returns `unshare`, which exits as its child does, and that child's id."""
-    unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"]
-    if not shutil.which("unshare") or subprocess.run([*unshare, "true"], check=False).returncode != 0:
-        pytest.skip("needs a process namespace of its own")
-    container = home.spawn(*command, prefix=unshare, env={"AIRFLOW__API__PORT": str(home.reserve_port())})
+    container = home.spawn(*command, prefix=as_pid_1(), env={"AIRFLOW__API__PORT": str(home.reserve_port())})
     return container, home.until(lambda: children_of(container.pid))[0]
-
-
-def children_of(parent):
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError, IndexError):
-            if int(stat.read_text().rpartition(")")[2].split()[1]) == parent:
-                found.append(int(stat.parent.name))
-    return found
 
 
 @pytest.mark.parametrize("command", ["standalone", "scheduler"])

@@ -1,15 +1,17 @@
 """A worker gives tasks time to clean up, but never more than their lease."""
 
+import os
 import signal
 
+from container_kit import as_pid_1, children_of
 from service_kit import daily, expect_all_succeed, started, write_dag
 
 
-def bring_up(cluster, lease):
+def bring_up(cluster, lease, prefix=()):
     cluster.use_celery(lease=lease)
     cluster.start("api", "api-server", until="http://")
     cluster.scheduler("scheduler")
-    cluster.worker("w", "-c", "1")
+    cluster.worker("w", "-c", "1", prefix=prefix)
 
 
 def first_try_does(home, first):
@@ -34,14 +36,15 @@ def test_a_task_that_is_still_cleaning_up_is_killed_within_its_lease(home, clust
     assert "up_for_retry" not in cluster.log("scheduler")
 
 
-def test_a_second_signal_stops_a_workers_tasks_and_lets_them_clean_up(home, cluster):
+def test_as_pid_1_a_second_signal_stops_a_workers_tasks_and_lets_them_clean_up(home, cluster):
     trap = "trap 'sleep 0.5; echo trapped >> $OUT/events; exit 1' TERM"
     first_try_does(home, f"{trap}; echo t >> $OUT/started; sleep 600 & wait")
-    bring_up(cluster, lease=30)
+    bring_up(cluster, lease=30, prefix=as_pid_1())
     started(home, 1)
-    cluster.signal("w", signal.SIGTERM)
+    [init] = children_of(cluster.processes["w"].pid)
+    os.kill(init, signal.SIGTERM)
     cluster.expect("w", "signal again to stop")
-    cluster.signal("w", signal.SIGTERM)
+    os.kill(init, signal.SIGTERM)
     assert cluster.processes["w"].wait(timeout=30) == 0
     assert home.lines("events") == ["trapped"]
     cluster.expect("scheduler", "interrupted: etesian was told to stop")
