@@ -148,7 +148,8 @@ def _xcom_text(xcom: Row, where: str) -> str:
     return _json_text(value, f"XCom '{xcom['key']}' of '{xcom['task_id']}' in {where}")
 
 
-def records(source: Source, dag_ids: set[str]) -> Iterator[Row]:
+def records(source: Source, dag_ids: set[str], chosen: list[str]) -> Iterator[Row]:
+    """`dag_ids` are those that the folder defines. If any are `chosen`, the rest stay with Airflow."""
     for row in source.rows("slot_pool"):
         pool = {"name": row["pool"], "include_deferred": bool(row.get("include_deferred"))}
         yield {"pool": pool | _pick(row, "slots", "description")}
@@ -160,7 +161,10 @@ def records(source: Source, dag_ids: set[str]) -> Iterator[Row]:
         for name, flag in ("password", "is_encrypted"), ("extra", "is_extra_encrypted"):
             connection[name] = source.secret(row[name], row[flag], f"Connection '{row['conn_id']}'")
         yield {"connection": connection}
-    for row in source.rows("dag"):
+    dags = {row["dag_id"]: row for row in source.rows("dag")}
+    if unknown := [dag_id for dag_id in chosen if dag_id not in dags]:
+        raise Refusal(f"Airflow's database has no DAG '{unknown[0]}'", "leave it out of --dag-id")
+    for row in (dags[dag_id] for dag_id in dict.fromkeys(chosen or dags)):
         dag_id, dialect = row["dag_id"], 2 if "schedule_interval" in row else 3
         runs = source.rows("dag_run", dag_id=dag_id) if dag_id in dag_ids else []
         last_run = max((run["id"] for run in runs), default=0)
@@ -178,7 +182,8 @@ def main() -> None:
     with line, line.makefile("rw", encoding="utf-8") as engine:
         order = json.loads(engine.readline())
         try:
-            for record in records(Source(order["database"], order["fernet_key"]), set(order["dag_ids"])):
+            source = Source(order["database"], order["fernet_key"])
+            for record in records(source, set(order["dag_ids"]), order["chosen"]):
                 print(json.dumps(record), file=engine)
         except Refusal as refusal:
             print(json.dumps({"cause": refusal.args[0], "fix": refusal.args[1]}), file=engine)

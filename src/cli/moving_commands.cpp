@@ -74,7 +74,8 @@ Json airflow_database_for(const Invocation& in) {
 int import_from_airflow(const Invocation& in) {
   const Json database = airflow_database_for(in);
   Workspace workspace(in.settings());
-  const Names dag_ids = active_dag_ids(workspace);
+  const Names dag_ids = active_dag_ids(workspace), chosen = in.list("--dag-id");
+  for (const std::string& dag_id : chosen) workspace.require_dag(dag_id);
   Transaction transaction(workspace.store().database());
   require_no_service(workspace.store(), in.settings());
 
@@ -96,7 +97,8 @@ int import_from_airflow(const Invocation& in) {
   channel.send(
       {{"database", database},
        {"fernet_key", in.has("--fernet-key") ? in.find("--fernet-key") : in.settings().find("core", "fernet_key")},
-       {"dag_ids", dag_ids}});
+       {"dag_ids", dag_ids},
+       {"chosen", chosen}});
   loop.run_until([&] { return !channel.is_open(); });
   int status = 0;
   waitpid(reader, &status, 0);
@@ -121,7 +123,8 @@ void add_moving_commands(Commands& commands) {
       {"db import-airflow",
        "Take over runs, XComs, pools, Variables and Connections from Airflow 2.11 or 3",
        {optional_argument("url", "Airflow's sql_alchemy_conn, if it isn't ours; that database is only read"),
-        option("--fernet-key", "Airflow's key; [core] fernet_key if left out")},
+        option("--fernet-key", "Airflow's key; [core] fernet_key if left out"),
+        list_option("--dag-id", "Take only these DAGs, with commas between them")},
        import_from_airflow});
 }
 

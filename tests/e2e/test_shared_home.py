@@ -96,6 +96,21 @@ def test_a_run_that_airflow_makes_later_holds_the_dag_again(home):
     home.until(lambda: "not imported" in home.run("why", "job", status=None).stdout)
 
 
+def test_dags_can_be_imported_one_at_a_time(home):
+    for dag_id in ("job", "other", "new"):
+        home.write(f"{dag_id}.py", SIGNLESS.replace('"job"', repr(dag_id)))
+    other = "INSERT INTO dag VALUES ('other', FALSE, '@daily');" + airflow_run(2).replace("'job'", "'other'")
+    with contextlib.closing(sqlite3.connect(home.path / "airflow.db")) as theirs:
+        theirs.executescript(TABLES + airflow_run(1) + other)
+    words = ("db", "import-airflow", f"sqlite:///{home.path}/airflow.db", "--dag-id")
+    assert "has no DAG 'new'" in home.run(*words, "job,new", status=1).stderr
+    assert "Imported 1 run" in home.run(*words, "job").stdout
+    assert {row["dag_id"]: row["code"] for row in home.rows("check")} == {
+        "new": "ambiguous-dialect",
+        "other": "unimported-history",
+    }
+
+
 def test_a_database_of_airflows_that_cannot_be_read_holds_every_schedule(home):
     (home.path / "airflow.db").write_bytes(b"SQLite format 3\0" + b"damaged" * 100)
     write_dag(home, "job", daily(1))
