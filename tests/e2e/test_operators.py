@@ -343,6 +343,7 @@ def test_service_latest_only_lets_the_newest_and_manual_runs_through(home, way):
         gate >> EmptyOperator(task_id="tidy").as_teardown()
     """
     first = (datetime.now(timezone.utc) - timedelta(days=25)).date()
+    home.env["AIRFLOW__ETESIAN__DIALECT"] = "3"
     arguments = f"schedule=timedelta(days=10), catchup=True, start_date=datetime.fromisoformat('{first}')"
     write_dag(home, "latest", body, way, arguments)
     start(home, "latest")
