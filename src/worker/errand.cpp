@@ -165,6 +165,7 @@ void Errand::start(Json job) {
   // A C++ DAG is compiled on each machine. Loading it does that, if need be.
   const Path file = order["python"]["file"].get<std::string>();
   order["program"] = program_for(file, depot_.settings);
+  depot_.kit.loader.inputs().airflow_history().leave_unread();
   Inputs::Memo memo;
   const auto known = depot_.programs.find(file);
   if (known != depot_.programs.end() && !depot_.kit.loader.is_due(known->second, memo)) return run(order);
