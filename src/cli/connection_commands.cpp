@@ -4,6 +4,7 @@
 #include "cli/output.hpp"
 #include "cli/yaml.hpp"
 #include "config/user_json.hpp"
+#include "runner/subprocess_secrets.hpp"
 #include "scheduler/backend_values.hpp"
 #include "store/reports.hpp"
 #include "worker/worker_link.hpp"
@@ -42,26 +43,28 @@ int list_connections(const Invocation& in) {
   return 0;
 }
 
-int get_connection(const Invocation& in) {
-  const std::string id = in.text("conn_id");
+Connection look_up_connection(const Invocation& in, const std::string& id) {
   if (WorkerLink* worker = in.worker()) {
     const Json found = worker->ask({{"method", "connection.get"}, {"conn_id", id}});
     if (found.is_null()) fail_unknown("Connection", id, {});
-    print_rows(in, {connection_row(found.get<Connection>())});
-    return 0;
+    return found.get<Connection>();
   }
   Workspace workspace(in.settings());
-  if (const Json found = look_in_backend(workspace, "connection", id); !found.is_null()) {
-    print_rows(in, {connection_row(connection_from_json(id, found).value())});
-    return 0;
-  }
+  if (const Json found = look_in_backend(workspace, "connection", id); !found.is_null())
+    return connection_from_json(id, found).value();
   const Environment& environment = in.settings().environment();
   const auto given = environment.find("AIRFLOW_CONN_" + upper(id));
   const std::optional<Connection> connection = given != environment.end() && !given->second.empty()
                                                    ? parse_connection(id, given->second).value()
                                                    : workspace.store().connection(id);
   if (!connection) fail_no_connection(workspace.store(), id);
-  print_rows(in, {connection_row(*connection)});
+  return *connection;
+}
+
+int get_connection(const Invocation& in) {
+  const Connection connection = look_up_connection(in, in.text("conn_id"));
+  tell_runner_of_secrets(in.settings(), SecretRules(in.settings()).in_connection(connection));
+  print_rows(in, {connection_row(connection)});
   return 0;
 }
 

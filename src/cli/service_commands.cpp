@@ -5,8 +5,10 @@
 #include "cli/common.hpp"
 #include "process/init.hpp"
 #include "runner/runner.hpp"
+#include "runner/subprocess_secrets.hpp"
 #include "scheduler/service.hpp"
 #include "server/server.hpp"
+#include "worker/worker_link.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -47,10 +49,16 @@ int run_scheduler(const Invocation& in) {
   return 0;
 }
 
-/// An asker that was interrupted tells its next answer from the last by the ticket.
-void print_answer(const Json& request, Json answer) {
-  if (request.contains("ticket")) answer["ticket"] = request["ticket"];
-  std::cout << to_text(answer) << '\n' << std::flush;
+int answer_requests(const Settings& settings, const std::function<Reply(const Json&)>& answer) {
+  for (std::string line; std::getline(std::cin, line);) {
+    const Json request = Json::parse(line, nullptr, false);
+    Reply reply = answer(request);
+    tell_runner_of_secrets(settings, reply.secrets);
+    // An asker that was interrupted tells its next answer from the last by the ticket.
+    if (request.contains("ticket")) reply.message["ticket"] = request["ticket"];
+    std::cout << to_text(reply.message) << '\n' << std::flush;
+  }
+  return 0;
 }
 
 /// Answers from the settings and the environment, and refuses whatever would need the database.
@@ -59,28 +67,24 @@ int run_task_api_without_database(const Settings& settings, const Diagnostic& re
   Requests requests(settings, empty);
   const std::set<Json> self_contained = {"setting.get", "setting.section", "dialect.get",
                                          "yaml.read",   "dag_files",       "mask"};
-  for (std::string line; std::getline(std::cin, line);) {
-    const Json request = Json::parse(line, nullptr, false);
-    const Json method = request.is_object() ? request.value("method", Json()) : Json();
-    const bool is_lookup = method == "variable.get" || method == "connection.get";
-    Json answer = is_lookup || self_contained.contains(method) ? requests.answer(request).message : Json();
-    if (answer.is_null() || (is_lookup && answer == value_reply(nullptr).message))
-      answer = error_reply("bad_request", in_one_line(refusal)).message;
-    print_answer(request, std::move(answer));
-  }
-  return 0;
+  return answer_requests(settings, [&](const Json& request) {
+    if (request.is_object() && self_contained.contains(request.value("method", Json())))
+      return requests.answer(request);
+    if (request.is_object() && is_lookup(request)) {
+      if (Reply reply = requests.answer(request); settles_lookup(reply)) return reply;
+    }
+    return error_reply("bad_request", in_one_line(refusal));
+  });
 }
 
 int run_task_api(const Invocation& in) {
+  if (WorkerLink* worker = in.worker())
+    return answer_requests(in.settings(), [&](const Json& request) { return worker->answer(request); });
   if (const auto refusal = in.settings().database_refusal())
     return run_task_api_without_database(in.settings(), *refusal);
   Workspace workspace(in.settings());
   Requests requests(workspace.settings(), workspace.store());
-  for (std::string line; std::getline(std::cin, line);) {
-    const Json request = Json::parse(line, nullptr, false);
-    print_answer(request, requests.answer(request).message);
-  }
-  return 0;
+  return answer_requests(in.settings(), [&](const Json& request) { return requests.answer(request); });
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "cli/exchange_file.hpp"
 #include "cli/output.hpp"
 #include "config/user_json.hpp"
+#include "runner/subprocess_secrets.hpp"
 #include "scheduler/backend_values.hpp"
 #include "scheduler/pulse.hpp"
 #include "store/kept_secrets.hpp"
@@ -61,6 +62,7 @@ int get_variable(const Invocation& in) {
     return 0;
   }
   std::string value = found.value();
+  tell_runner_of_secrets(in.settings(), SecretRules(in.settings()).in_variable(key, value));
   if (in.has("--json")) {
     const Result<Json> parsed = parse_user_json(value);
     if (!parsed) throw Failure(fmt::format("Variable {} is {}", key, parsed.error().cause), "leave out --json");

@@ -4,6 +4,7 @@
 #include "config/secrets_backend.hpp"
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
+#include "executor/courier.hpp"
 #include "executor/plain_lookups.hpp"
 #include "template/render.hpp"
 
@@ -12,6 +13,17 @@ namespace {
 
 /// Thrown to leave the task to Python.
 class Declined : public std::exception {};
+
+/// Whether its import read a variable of the environment, other than the settings that every import reads.
+bool read_environment(const DagFile& file) {
+  const Json inputs = Json::parse(file.surroundings);
+  for (const auto& [name, stamp] : inputs.items()) {
+    const bool is_setting =
+        name.starts_with(Inputs::for_environment("AIRFLOW__")) || name == Inputs::for_environment("AIRFLOW_HOME");
+    if (name.starts_with(Inputs::for_environment("")) && !is_setting) return true;
+  }
+  return false;
+}
 
 class Planner final : public templates::Lookups {
  public:
@@ -32,6 +44,9 @@ class Planner final : public templates::Lookups {
                               task_.native.find("next_") != std::string::npos ||
                               task_.native.find("prev_") != std::string::npos;
     if (looks_around && dag_.timetable->is_opaque()) throw Declined();
+    // A worker checks a Bash task's inputs itself. Other native tasks never reach one.
+    if (task_.native_kind != NativeKind::Bash && uses_celery(kit_.settings))
+      has_read_variables_ = read_environment(kit_.loader.file_of(dag_));
     return {work(), secrets_, has_read_variables_};
   }
 

@@ -19,7 +19,7 @@ struct Trigger {
 struct NativePlan {
   std::variant<BashCommand, Trigger, Outcome> work;
   Secrets secrets;
-  /// It has read a Variable or a Connection, which a worker may have in its own environment.
+  /// It rests on a Variable, a Connection or the environment, of which a worker may have its own.
   bool has_read_variables = false;
 };
 

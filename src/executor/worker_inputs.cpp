@@ -1,6 +1,8 @@
 #include "executor/worker_inputs.hpp"
 
 #include <algorithm>
+#include <array>
+#include <string_view>
 
 #include "executor/courier.hpp"
 
@@ -25,9 +27,10 @@ std::string portable_stamp(const std::string& name, Inputs& inputs, FileDigests&
 WorkerInputs inputs_for_worker(const DagFile& file, Inputs& inputs, FileDigests& digests) {
   auto found = Json::parse(file.surroundings).get<WorkerInputs>();
   found.insert(file.inputs.begin(), file.inputs.end());
-  // The first is the scheduler's own business. Of the second, all that can change a result follows.
+  // Other kinds decide whether a DAG is loaded and scheduled, and not what its tasks do.
   std::erase_if(found, [](const auto& input) {
-    return input.first.starts_with(Inputs::for_owner("")) || input.first == Inputs::installation;
+    constexpr std::array<std::string_view, 6> kinds{"ask:", "cwd:", "day:", "dialect:", "env:", "path:"};
+    return std::ranges::none_of(kinds, [&](std::string_view kind) { return input.first.starts_with(kind); });
   });
   for (auto& [name, stamp] : found) {
     if (name.starts_with(Inputs::for_path("")) && !stamp.empty()) stamp = portable_stamp(name, inputs, digests);

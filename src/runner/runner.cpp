@@ -16,6 +16,7 @@
 #include "runner/interpreter_pool.hpp"
 #include "runner/journal.hpp"
 #include "runner/program.hpp"
+#include "runner/subprocess_secrets.hpp"
 #include "runner/triggerer.hpp"
 
 namespace etesian {
@@ -67,6 +68,8 @@ class Runner {
       : shop_{loop_, settings, [this](Job& job) { report(job); }, [this](Job& job) { ask(job); }},
         interpreters_(shop_, [this](const Json& job) { return warm_up(job); }),
         triggerers_(shop_),
+        subprocess_secrets_(loop_, settings,
+                            [this](const std::string& id, const Secrets& secrets) { mask_for(id, secrets); }),
         reaping_(loop_.on_signal(SIGCHLD, [this] { reap(); })),
         terminating_(loop_.on_signal(SIGTERM, [this] { shut_down(); })),
         // Gives back what a large document or XCom left on the heap.
@@ -131,6 +134,13 @@ class Runner {
     if (!entry.is_transient) journal_->record_session(job.id(), leader, shop_.name());
     if (entry.confirms_start)
       engine_->send({{"op", "started"}, {"id", job.id()}, {"pid", leader.pid}, {"began", leader.began}});
+  }
+
+  /// A subprocess with an unknown mark may be any job's.
+  void mask_for(const std::string& asker, const Secrets& secrets) {
+    for (const auto& [id, entry] : jobs_) {
+      if (id == asker || !jobs_.contains(asker)) entry.job->learn(secrets);
+    }
   }
 
   void connect(Descriptor socket) {
@@ -322,6 +332,7 @@ class Runner {
   Workshop shop_;
   InterpreterPool interpreters_;
   Triggerers triggerers_;
+  SubprocessSecrets subprocess_secrets_;
   std::optional<Journal> journal_;
   std::unique_ptr<Channel> engine_;
   std::map<std::string, Entry> jobs_;

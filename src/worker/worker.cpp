@@ -129,13 +129,14 @@ class CeleryWorker {
     // A repeated trigger is known by its number, and a task's own are positive.
     request["number"] = --subprocess_requests_;
     // Sent once nothing holds it, so that there is an answer even if the attempt ends first.
-    const std::shared_ptr<Json> answer(
-        new Json(error_reply("bad_request", "the task ended before its worker had the answer").message),
-        [asker](const Json* message) {
-          if (const auto channel = asker.lock()) channel->send(*message);
-          delete message;
+    const std::shared_ptr<Reply> answer(
+        new Reply(error_reply("bad_request", "the task ended before its worker had the answer")),
+        [asker](const Reply* reply) {
+          if (const auto channel = asker.lock())
+            channel->send({{"message", reply->message}, {"secrets", reply->secrets}});
+          delete reply;
         });
-    ask_for_any(request, [answer](const Reply& reply) { *answer = reply.message; });
+    ask_for_any(request, [answer](const Reply& reply) { *answer = reply; });
   }
 
   void shut_down() {

@@ -16,12 +16,12 @@ bool settles_lookup(const Reply& reply) {
   return reply.message.contains("error") || !reply.message.at("value").is_null();
 }
 
-Json WorkerLink::answer(Json request) {
+Reply WorkerLink::answer(Json request) {
   if (!request.is_object() || !is_about_the_store(member_or<std::string>(request, "method")))
-    return own_.answer(request).message;
+    return own_.answer(request);
   // The task may have given this process an AIRFLOW_VAR_* that the worker lacks.
   if (is_lookup(request) && !needs_backend(request, settings_)) {
-    if (const Reply reply = own_.answer(request); settles_lookup(reply)) return reply.message;
+    if (Reply reply = own_.answer(request); settles_lookup(reply)) return reply;
   }
   const Environment& environment = settings_.environment();
   if (const Path folder = environment.at(worker_mark); !worker_ && exists(folder)) {
@@ -35,11 +35,12 @@ Json WorkerLink::answer(Json request) {
     worker_->send(request);
     loop_.run_until([&] { return !reply.is_null() || !worker_->is_open(); });
   }
-  return reply.is_null() ? error_reply("bad_request", "the Celery worker that ran this task has gone").message : reply;
+  if (reply.is_null()) return error_reply("bad_request", "the Celery worker that ran this task has gone");
+  return {reply.at("message"), reply.at("secrets").get<Secrets>()};
 }
 
 Json WorkerLink::ask(Json request) {
-  Json reply = answer(std::move(request));
+  Json reply = answer(std::move(request)).message;
   if (reply.contains("error")) throw Failure(reply["error"].at("message").get<std::string>());
   return std::move(reply["value"]);
 }

@@ -14,8 +14,8 @@ class WorkerLink {
   /// For settings of which `is_on_worker` holds.
   explicit WorkerLink(const Settings& settings) : settings_(settings) {}
 
-  /// The message that answers it, however long the API server takes to come back.
-  [[nodiscard]] Json answer(Json request);
+  /// It waits for as long as the API server takes to come back.
+  [[nodiscard]] Reply answer(Json request);
   /// The answer's value. An error is thrown as a Failure.
   Json ask(Json request);
 

@@ -122,3 +122,20 @@ def test_a_folder_that_others_can_write_in_is_not_put_on_the_path(home):
     [folder] = home.out.iterdir()
     folder.chmod(0o777)
     assert f"{folder} is not this user's alone" in home.run("python", "-c", "pass", status=1).stderr
+
+
+def test_the_secrets_that_a_subprocess_reads_are_masked_in_the_log(home):
+    body = """
+        import sys
+        code = "from airflow.sdk import BaseHook; print('got', BaseHook.get_connection('db').password)"
+        BashOperator(task_id="python", bash_command=f'{sys.executable} -c "{code}"')
+        BashOperator(task_id="command", bash_command="echo got $(airflow variables get api_key)", env={})
+    """
+    write_dag(home, "d", body, "python")
+    home.run("connections", "add", "db", "--conn-uri", "postgres://me:hunter2secret@host/db")
+    home.run("variables", "set", "api_key", "open-sesame")
+    start(home, "d")
+    home.run("dags", "trigger", "d")
+    home.finished_runs("d")
+    logs = [log.read_text() for log in (home.path / "logs/dag_id=d").rglob("*.log")]
+    assert [("got ***" in log, "hunter2" in log or "sesame" in log) for log in logs] == [(True, False)] * 2

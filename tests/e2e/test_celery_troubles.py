@@ -1,5 +1,6 @@
 """Deploys, outages and proxies fail no task on a worker, and what a task does there is what Python would do there."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -120,6 +121,100 @@ def test_everything_gets_through_nginx_as_it_comes(home, cluster, tmp_path):
     assert home.lines("sizes") == ["[2000000, 2000000, 1000000]"]
     log = home.run("tasks", "logs", "d", "produce").stdout
     assert (log.count("Загрузка"), log.count("\x1b")) == (24_000, 400_000)
+
+
+def test_subprocesses_reach_the_service_or_say_why_not(home, cluster, tmp_path):
+    body = """
+    import subprocess, sys
+
+    def spawn():
+        code = "from airflow.sdk import Variable; Variable.set('copy', Variable.get('colour') + Variable.get('size'))"
+        subprocess.run([sys.executable, "-c", code], check=True)
+
+    PythonOperator(task_id="spawn", python_callable=spawn)
+    script = '''set -e
+        airflow variables set made "$(airflow variables get colour) $(airflow variables get absent -d none)"
+        airflow variables delete old
+        airflow connections get db -o json > $OUT/connection
+        airflow dags trigger other -r first -c '{"n": 1}'
+        airflow dags trigger other -r second
+        airflow dags trigger other -r first 2> $OUT/twice || true
+        until airflow dags state other first | grep success > $OUT/state; do sleep 0.2; done
+        airflow dags pause other 2> $OUT/refused || true
+        airflow db migrate 2>> $OUT/refused || true'''
+    BashOperator(task_id="commands", bash_command=script, env={"OUT": os.environ["OUT"]})
+    BashOperator(task_id="direct", bash_command="airflow pools set made 3 ''", queue="trusted")
+    """
+    write_dag(home, "d", daily(1), body)
+    write_dag(home, "other")
+    bring_up(cluster)
+    for key in "colour", "old":
+        home.run("variables", "set", key, "teal")
+    home.run("connections", "add", "db", "--conn-uri", "postgres://me:hunter2secret@host/db")
+    remote = {"AIRFLOW_HOME": str(tmp_path / "remote"), "AIRFLOW__CORE__DAGS_FOLDER": str(home.dags)}
+    remote |= {"AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": "sqlite:///airflow.db", "AIRFLOW_VAR_SIZE": "XL"}
+    cluster.worker("w", "-c", "3", env=remote)
+    cluster.worker("t", "-c", "1", "-q", "trusted", env={"AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": cluster.postgres.url})
+
+    expect_all_succeed(home, "d")
+    assert {run["run_id"] for run in expect_all_succeed(home, "other", 2)} == {"first", "second"}
+    assert json.loads(home.run("variables", "export", "-").stdout) == {
+        "colour": "teal",
+        "copy": "tealXL",
+        "made": "teal none",
+    }
+    assert json.loads((home.out / "connection").read_text())[0]["password"] == "hunter2secret"
+    assert "already" in home.lines("twice")[0]
+    assert home.lines("state") == ['success, {"n": 1}']
+    assert sum("which this Celery worker lacks" in line for line in home.lines("refused")) == 2
+    assert not (tmp_path / "remote").exists()
+    assert home.rows("pools", "get", "made")[0]["slots"] == "3"
+
+
+def test_a_native_task_gives_what_an_import_on_its_worker_would(home, cluster, tmp_path):
+    def write(dag_id, words, lines=""):
+        command = f'"echo {dag_id} " + {words} + " $(basename $(readlink /proc/$PPID/exe)) >> $OUT/ran"'
+        write_dag(home, dag_id, daily(1), f"{lines}\nBashOperator(task_id='work', bash_command={command})")
+
+    home.env |= {"STAGE": "schedulers", "AIRFLOW_VAR_SIZE": "S"}
+    home.run("variables", "set", "colour", "red")
+    write("plain", "'same'")
+    write("template", "'{{ var.value.size }}'")
+    write("environment", "os.environ['STAGE']")
+    write("stored", "Variable.get('colour')", "from airflow.sdk import Variable")
+    trigger = "from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator as Trigger\n"
+    trigger += "Trigger(task_id='t', trigger_dag_id='target', trigger_run_id=os.environ['STAGE'])"
+    write_dag(home, "target")
+    write_dag(home, "trigger", daily(1), trigger)
+    bring_up(cluster)
+    wait_until_sent(cluster, 5)
+    home.run("variables", "set", "colour", "teal")
+    cluster.worker("w", "-c", "2", env={"STAGE": "workers", "AIRFLOW_VAR_SIZE": "XL"})
+    for dag_id in "plain", "template", "environment", "stored":
+        expect_all_succeed(home, dag_id)
+    assert sorted(line.split()[:2] for line in home.lines("ran")) == [
+        ["environment", "workers"],
+        ["plain", "same"],
+        ["stored", "teal"],
+        ["template", "XL"],
+    ]
+    assert "plain same etesian" in home.lines("ran"), "a task that nothing sets apart stays native"
+    assert [run["run_id"] for run in home.finished_runs("target")] == ["workers"]
+
+
+def test_a_file_sensor_looks_at_the_files_of_its_worker(home, cluster):
+    """/proc/self stands for a path that is not the same on both machines."""
+    body = """
+    from airflow.providers.standard.sensors.filesystem import FileSensor
+
+    FileSensor(task_id="work", filepath="/proc/self/cwd/arrived", poke_interval=0.1, timeout=60)
+    """
+    write_dag(home, "d", daily(1), body)
+    bring_up(cluster)
+    cluster.worker("w", "-c", "1", cwd=home.out)
+    home.until(lambda: "Poking" in home.run("tasks", "logs", "d", "work", status=None).stdout)
+    (home.out / "arrived").touch()
+    expect_all_succeed(home, "d")
 
 
 def test_a_try_starts_when_a_worker_takes_it(home, cluster):
