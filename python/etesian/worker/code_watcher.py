@@ -61,9 +61,34 @@ class CodeWatcher:
                 self._on_unknown(f"a change of {name}")
 
     def use(self, value: Any) -> Any:
+        try:
+            return value if type(value) in _DATA or id(value) in self._seen else self._look_at(value)
+        except Exception:
+            return self._give_up(value)
+
+    def _read(self, owner: Any, name: str) -> Any:
+        try:
+            kind = type(owner)
+            if kind not in _DATA and (kind, name) not in self._settled:
+                self._look_at_read(owner, name)
+        except Exception:
+            self._give_up(owner)
+        return owner
+
+    def _write(self, owner: Any, name: str) -> Any:
+        try:
+            self._look_at_write(owner, name)
+        except Exception:
+            self._give_up(owner)
+        return owner
+
+    def _give_up(self, value: Any) -> Any:
+        """A proxy or a metaclass can break any assumption about objects, which must not fail the user's code."""
+        self._on_unknown(f"an object of the class {type(value).__name__}")
+        return value
+
+    def _look_at(self, value: Any) -> Any:
         kind = type(value)
-        if kind in _DATA or id(value) in self._seen:
-            return value
         if kind is types.BuiltinFunctionType:
             if id(value) in self._replacements:
                 return self._replacements[id(value)]
@@ -103,26 +128,22 @@ class CodeWatcher:
         if not _is_part_of_python(kind):
             self._check(kind.__module__, f"{kind.__qualname__}.{name}")
 
-    def _read(self, owner: Any, name: str) -> Any:
-        kind = type(owner)
-        if kind in _DATA or (kind, name) in self._settled:
-            return owner
+    def _look_at_read(self, owner: Any, name: str) -> None:
         if name in _INNARDS:
-            return self._write(owner, name)
+            self._look_at_write(owner, name)
+            return
         self.use(owner)
-        if kind is os.stat_result and name.startswith("st_atime"):
+        if type(owner) is os.stat_result and name.startswith("st_atime"):
             self._on_unknown("the time at which a file was last read")
         self._borrow_member(owner, name)
-        return owner
 
-    def _write(self, owner: Any, name: str) -> Any:
+    def _look_at_write(self, owner: Any, name: str) -> None:
         self.use(owner)
         kind = type(owner)
         self._borrow_member(owner, name)
         if not self._is_users(owner) and not (allow_list.makes_records(kind.__module__) and _is_field(owner, name)):
             holder = getattr(owner, "__name__", None) if _is_definition(owner) else kind.__name__
             self._on_unknown(f"a change of {holder}.{name}")
-        return owner
 
     def _is_users(self, owner: Any) -> bool:
         if issubclass(type(owner), types.ModuleType):

@@ -106,6 +106,9 @@ def _become_child(descriptor: int, output: int) -> Channel:
     # Python reseeds `random` after a fork, but NumPy would give every attempt the same numbers.
     if numpy_random := sys.modules.get("numpy.random"):
         numpy_random.seed()
+    # Python never looks again for a folder of sys.path that it has found missing.
+    for folder in [folder for folder, finder in sys.path_importer_cache.items() if finder is None]:
+        del sys.path_importer_cache[folder]
     gc.enable()
     channel = Channel(descriptor, descriptor)
     engine.attach(channel)

@@ -63,7 +63,7 @@ _CLOCKS = ("time", "time_ns", "monotonic", "monotonic_ns", "perf_counter", "perf
 _CLOCKS_BY_DEFAULT = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
 _MACHINE_FACTS = ("uname", "getuid", "geteuid", "getgid", "getlogin", "cpu_count", "sched_getaffinity")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-_WHOLE_STATUS = ("stat", "lstat", "access", "getatime", "getctime", "getmtime", "getsize")
+_WHOLE_STATUS = ("stat", "lstat", "access", "getatime", "getctime", "getmtime", "getsize", "ismount")
 # An audit event tells of scandir.
 _UNLISTED_CALLS = [
     (module, name, f"{module.__name__}.{name}")
@@ -208,7 +208,7 @@ class Tracker:
             self._installed_bytes += len(source) if is_installed(path) else 0
             if self._installed_bytes > _MOST_INSTALLED_BYTES:
                 self._on_unknown(f"the package {fullname.partition('.')[0]}")
-            self._read(None if is_installed(path) else os.path.abspath(path))
+            self._read(None if is_installed(path) else _shortened(path))
             return self.code.compile(source, path, fullname)
 
         def compile_source(path: str, source: bytes) -> Any:
@@ -259,7 +259,7 @@ class Tracker:
 
     def _watch_environment(self) -> None:
         kind: Any = type(os.environ)
-        get, iterate = kind.__getitem__, kind.__iter__
+        get = kind.__getitem__
 
         def get_and_tell(variables: Any, name: Any) -> Any:
             if isinstance(name, str | bytes) and (text := os.fsdecode(name)) not in self.environment:
@@ -272,12 +272,16 @@ class Tracker:
                         self.volatile.add("environment")
             return get(variables, name)
 
-        def iterate_and_tell(variables: Any) -> Any:
-            # No list of names could cover a variable that is yet to be set.
-            self._varies("environment")
-            return iterate(variables)
+        def telling(look_at_all: Callable[[Any], Any]) -> Callable[[Any], Any]:
+            def look_and_tell(variables: Any) -> Any:
+                # No list of names could cover a variable that is yet to be set.
+                self._varies("environment")
+                return look_at_all(variables)
 
-        kind.__getitem__, kind.__iter__ = get_and_tell, iterate_and_tell
+            return look_and_tell
+
+        kind.__getitem__ = get_and_tell
+        kind.__iter__, kind.__repr__ = telling(kind.__iter__), telling(kind.__repr__)
 
     def _watch_machine(self) -> None:
         def asked(*_: object) -> None:
@@ -374,7 +378,7 @@ class Tracker:
         if name.partition(".")[0] in sys.stdlib_module_names or not self._counts():
             return
         for folder in list(path or sys.path):
-            stem = os.path.join(os.path.abspath(folder), name.rpartition(".")[2])
+            stem = os.path.join(_shortened(os.fsdecode(folder)), name.rpartition(".")[2])
             # An upgrade rewrites a package's __init__.py, which is noted already. A namespace package has none.
             is_covered = path and is_installed(stem) and _exists(os.path.join(folder, "__init__.py"))
             if not (_is_standard(stem) or is_covered or stem.startswith(OWN_FOLDER)):
@@ -383,12 +387,19 @@ class Tracker:
                     self.paths.add(stem)
 
 
-_stat = os.stat
+_stat, _lstat = os.stat, os.lstat
 
 
 def _exists(path: str) -> bool:
     try:
         return bool(_stat(path))
+    except (OSError, ValueError):
+        return False
+
+
+def _is_link(path: str) -> bool:
+    try:
+        return stat.S_ISLNK(_lstat(path).st_mode)
     except (OSError, ValueError):
         return False
 
@@ -399,7 +410,20 @@ def _is_folder(path: str) -> bool:
 
 def _absolute(path: Any) -> str | None:
     """None for a descriptor."""
-    return os.path.abspath(os.fsdecode(path)) if isinstance(path, str | bytes | os.PathLike) else None
+    return _shortened(os.fsdecode(path)) if isinstance(path, str | bytes | os.PathLike) else None
+
+
+def _shortened(path: str) -> str:
+    """Like os.path.abspath, but keeps a `..` that follows a link, since that leads to the parent of its target."""
+    if ".." not in path:
+        return os.path.abspath(path)
+    result = "/" if path.startswith("/") else os.getcwd()
+    for name in path.split("/"):
+        if name == ".." and os.path.basename(result) != ".." and not _is_link(result):
+            result = os.path.dirname(result)
+        elif name not in ("", "."):
+            result = os.path.join(result, name)
+    return result
 
 
 def _is_import_machinery(frame: FrameType) -> bool:

@@ -41,6 +41,8 @@ UNKNOWN = [
     "logging.getLogger('airflow.task').setLevel('ERROR')",
     "from airflow.configuration import conf; conf.set('core', 'a', 'b')",
     "hash('a')",
+    "os.path.ismount('/usr')",
+    "f'{os.environ}'",
     # The same, by other ways.
     "from os import umask as mask; mask(0)",
     "from pendulum import *; list(map(set_locale, ['de']))",
@@ -180,6 +182,18 @@ def test_watched_code_means_the_same(worker):
     assert "dumps" in locals() and getattr(Mine, "absent", 3) == 3
     """
     assert load(worker, code)["volatile"] == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "class Proxy:\n    __module__ = property(lambda _: 'a')\n    size = 1\nit = Proxy(); it.size += it.size",
+        "class Kind(type):\n    def __eq__(cls, other): return False\nclass A(metaclass=Kind): size = 1\nA().size",
+        "import types\nclass Lazy(types.ModuleType):\n    def __init__(self): self.size = 1\nLazy().size",
+    ],
+)
+def test_an_object_that_cannot_be_looked_into_is_only_unknown(worker, code):
+    assert load(worker, code)["volatile"][0].startswith("unknown: ")
 
 
 def test_an_expression_too_deep_to_rewrite_still_loads(worker):
