@@ -26,6 +26,7 @@ from etesian.authoring.setup_teardown import SetupTeardownContext
 from etesian.authoring.user_code import compile_module
 from etesian.dialect import Sign
 from etesian.exceptions import AirflowClusterPolicySkipDag
+from etesian.runtime import plugins
 from etesian.runtime.configuration import airflow_home
 
 
@@ -70,6 +71,7 @@ class ImportedFile:
         sys.path.extend(folder for folder in dict.fromkeys(self._folders) if folder not in sys.path)
         with self._reporting(Place(self._path, 1)):
             policies = load_policies()
+            plugins.load_those_that_set_variables(_plugins_folder())
             if self._path.endswith((".yml", ".yaml")):
                 from etesian.yaml_dags.loading import load_file
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import importlib.util
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -29,7 +31,10 @@ class AirflowPlugin:
         """Called once in each process that loads the plugins."""
 
 
+_SETS_VARIABLES = rb"\benviron\s*(\[.*\]\s*\+?=(?!=)|\.(update|setdefault|pop)\b|\|=)|\b(putenv|load_dotenv)\s*\("
+
 _found: list[Any] | None = None
+_started: set[type] = set()
 # Each file or entry point that could not be loaded, and why.
 failures: list[tuple[str, BaseException]] = []
 
@@ -41,14 +46,28 @@ def plugins() -> list[Any]:
         from importlib.metadata import entry_points
 
         _found = []
-        folder = conf.get("core", "plugins_folder", fallback=os.path.join(airflow_home(), "plugins"))
-        for name in engine.request("dag_files", folder=folder, safe_mode=False) if os.path.isdir(folder) else ():
-            path = os.path.join(folder, name)
-            if path.endswith(".py"):
-                _add(_found, path, partial(_members_of, path))
+        for path in _files_in(conf.get("core", "plugins_folder", fallback=os.path.join(airflow_home(), "plugins"))):
+            _add(_found, path, partial(_members_of, path))
         for entry in entry_points(group="airflow.plugins"):
             _add(_found, entry.value, partial(_target_of, entry))
     return _found
+
+
+def load_those_that_set_variables(folder: str) -> None:
+    """Airflow imports every plugin before a task, and teams count on that to set `PATH` or `JAVA_HOME` for all tasks.
+
+    The other files wait until they are needed, since the folder often holds all of a team's operators.
+    """
+    for path in _files_in(folder):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            if re.search(_SETS_VARIABLES, file.read()):
+                _add([], path, partial(_members_of, path))
+
+
+def _files_in(folder: str) -> list[str]:
+    has_files = os.path.isdir(folder) and os.listdir(folder)
+    names = engine.request("dag_files", folder=folder, safe_mode=False) if has_files else ()
+    return [os.path.join(folder, name) for name in names if name.endswith(".py")]
 
 
 def plugin_macros(name: str) -> SimpleNamespace | None:
@@ -69,7 +88,9 @@ def _add(found: list[Any], source: str, load: Callable[[], list[Any]]) -> None:
                 and value not in found
                 and (not value.name or all(value.name != other.name for other in found))
             ):
-                value().on_load()
+                if value not in _started:
+                    value().on_load()
+                    _started.add(value)
                 found.append(value)
     except (Exception, SystemExit) as error:
         failures.append((source, error))
