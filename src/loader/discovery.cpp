@@ -310,6 +310,16 @@ int read_dialect_file(const Path& file) {
                            "write only 2 (for Airflow 1.10 or 2) or 3 in it, and save it as UTF-8"});
 }
 
+std::optional<int> nearest_dialect_file(std::string_view name, const Path& file, const Settings& settings) {
+  const Path dags_folder = settings.path("core", "dags_folder");
+  std::error_code absent;
+  for (Path at = absolute(file, absent).lexically_normal(); !at.empty(); at = at.parent_path()) {
+    if (is_regular_file(at / name, absent)) return read_dialect_file(at / name);
+    if (equivalent(at, dags_folder, absent) || !at.has_relative_path()) break;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Discovery discover_dag_files(const Path& folder, const Settings& settings, bool safe_mode) {
@@ -341,15 +351,14 @@ bool is_found_beside(const Path& yaml_file, const Path& script, const Settings& 
 }
 
 std::optional<int> explicit_dialect(const Path& file, const Settings& settings) {
-  const Path dags_folder = settings.path("core", "dags_folder");
-  std::error_code absent;
-  for (Path at = absolute(file, absent).lexically_normal(); !at.empty(); at = at.parent_path()) {
-    if (is_regular_file(at / ".etesian-dialect", absent)) return read_dialect_file(at / ".etesian-dialect");
-    if (equivalent(at, dags_folder, absent) || !at.has_relative_path()) break;
-  }
+  if (const auto written = nearest_dialect_file(".etesian-dialect", file, settings)) return written;
   const std::string chosen = settings.text("etesian", "dialect");
   if (chosen == "2" || chosen == "3") return chosen == "2" ? 2 : 3;
   return std::nullopt;
+}
+
+std::optional<int> default_dialect(const Path& file, const Settings& settings) {
+  return nearest_dialect_file(default_dialect_file, file, settings);
 }
 
 }  // namespace etesian

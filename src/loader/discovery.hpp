@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "base/files.hpp"
@@ -34,5 +35,9 @@ void refresh_loader_scripts(const Settings& settings);
 /// folder (or the root, for a file elsewhere), else the `[etesian] dialect` setting. Throws a Failure if that file
 /// holds neither 2 nor 3.
 [[nodiscard]] std::optional<int> explicit_dialect(const Path& file, const Settings& settings);
+
+inline constexpr std::string_view default_dialect_file = ".etesian-default-dialect";
+/// The dialect for those of a file's DAGs that have no other proof of one. It is found as `.etesian-dialect` is.
+[[nodiscard]] std::optional<int> default_dialect(const Path& file, const Settings& settings);
 
 }  // namespace etesian

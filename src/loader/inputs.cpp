@@ -69,7 +69,8 @@ std::string Inputs::stamp(const std::string& name) {
   }
   if (kind == "dialect") {
     try {
-      return std::to_string(explicit_dialect(subject, settings_).value_or(0));
+      if (const auto chosen = explicit_dialect(subject, settings_)) return std::to_string(*chosen);
+      return fmt::format("default {}", default_dialect(subject, settings_).value_or(0));
     } catch (const Failure& failure) {
       return failure.what();
     }

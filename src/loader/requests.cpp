@@ -176,7 +176,9 @@ Json Requests::describe_dag(const std::string& dag_id) {
 }
 
 Json Requests::dialect_for(const Json& request) {
-  const std::optional<int> chosen = explicit_dialect(member_or<std::string>(request, "file"), settings_);
+  const auto file = member_or<std::string>(request, "file");
+  if (member_or(request, "default", false)) return default_dialect(file, settings_);
+  const std::optional<int> chosen = explicit_dialect(file, settings_);
   if (chosen) return *chosen;
   const std::optional<PinnedDialect> pinned = pinned_dialect(store_.database(), request.at("dag_id"));
   if (!pinned || (pinned->is_assumed && !member_or(request, "even_if_assumed", false))) return nullptr;

@@ -4,6 +4,7 @@
 
 #include "base/shell_word.hpp"
 #include "check/finding.hpp"
+#include "loader/discovery.hpp"
 
 namespace etesian {
 namespace {
@@ -16,12 +17,12 @@ std::string_view difference_in_words(const std::string& difference) {
 }
 
 Diagnostic unknown_dialect(const std::string& difference, const Path& file) {
-  // The nearest folder, so that the line changes as few other DAGs as it can.
-  const std::string choice = shell_word((file.parent_path() / ".etesian-dialect").string());
+  // Not .etesian-dialect, which would also change the dates of neighbours that have run, or have signs.
+  const std::string choice = shell_word((file.parent_path() / default_dialect_file).string());
   return {.cause = fmt::format("nothing proves whether its dialect is that of Airflow 2 or 3, and {}",
                                difference_in_words(difference)),
-          .fix = fmt::format("run `echo 2 > {}` if that folder's DAGs are for Airflow 1.10 or 2, or the same with 3",
-                             choice),
+          .fix = fmt::format(
+              "run `echo 2 > {}` if that folder's unproven DAGs are for Airflow 1.10 or 2, or the same with 3", choice),
           .code = std::string(name_of(check::Code::AmbiguousDialect))};
 }
 

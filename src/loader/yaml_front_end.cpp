@@ -98,13 +98,12 @@ NativeLoad load_natively(Reading& reading) {
   load.errors = std::move(definitions.errors);
   load.warnings = std::move(definitions.warnings);
   for (const yaml::DagDefinition& dag : definitions.dags) {
-    const auto fixed_dialect = [&](bool even_if_assumed) {
-      return reading
-          .ask(
-              {{"method", "dialect.get"}, {"dag_id", dag.dag_id}, {"file", file}, {"even_if_assumed", even_if_assumed}})
+    const auto ask = [&](const char* option, bool value) {
+      return reading.ask({{"method", "dialect.get"}, {"dag_id", dag.dag_id}, {"file", file}, {option, value}})
           .get<std::optional<int>>();
     };
-    const yaml::KnownDialect known{.fixed = fixed_dialect(false), .even_if_assumed = fixed_dialect(true)};
+    yaml::KnownDialect known{.fixed = ask("even_if_assumed", false), .even_if_assumed = ask("even_if_assumed", true)};
+    if (!known.fixed) known.folder_default = ask("default", true);
     try {
       load.documents.push_back(yaml::native_document(dag, known, settings, surroundings, load.warnings));
     } catch (const yaml::NeedsPython& need) {

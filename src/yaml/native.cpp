@@ -116,6 +116,10 @@ class DocumentBuilder {
     dialect_ = known.fixed.value_or(sign_ ? sign_->dialect : 3);
     // No Airflow knows the short names, so a DAG that has them was written for us.
     is_assumed_ = !known.fixed && !sign_ && !dag_.has_short_names;
+    if (is_assumed_ && known.folder_default) {
+      dialect_ = known.folder_default.value_or(dialect_);
+      is_assumed_ = false;
+    }
     if (!known.fixed && known.even_if_assumed.value_or(dialect_) != dialect_ && dialect_difference() == nullptr) {
       dialect_ = known.even_if_assumed.value_or(dialect_);
       is_assumed_ = true;

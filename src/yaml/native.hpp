@@ -10,9 +10,9 @@ struct NeedsPython {
   std::string what;
 };
 
-/// The two answers of `dialect.get`: see docs/protocol.md.
+/// The answers of `dialect.get`: see docs/protocol.md.
 struct KnownDialect {
-  std::optional<int> fixed, even_if_assumed;
+  std::optional<int> fixed, even_if_assumed, folder_default;
 };
 
 /// The DAG's document, built without Python: the same one that Python builds.

@@ -51,7 +51,7 @@ def dialect(home):
 @pytest.mark.parametrize("write", [write_job, write_yaml_job])
 def test_a_dag_waits_for_the_line_that_settles_its_dialect(home, write):
     write(home)
-    line = f"echo 2 > {home.dags}/.etesian-dialect"
+    line = f"echo 2 > {home.dags}/.etesian-default-dialect"
     assert "assuming dialect 3" in home.run("dags", "test", "job", "2024-01-01").stderr
     assert "assuming dialect 3" in home.run("tasks", "render", "job", "t", "2024-01-01").stderr
     home.start()
@@ -81,6 +81,28 @@ def test_a_dag_waits_for_the_line_that_settles_its_dialect(home, write):
     home.until(lambda: len(home.lines("periods")) == 4)
     assert sorted(home.lines("periods")[2:]) == ["2024-01-01..2024-01-02", "2024-01-02..2024-01-03"]
     assert held(home) == {}
+
+
+@pytest.mark.parametrize("builder", ["the engine", "Python"])
+def test_that_line_settles_only_what_is_unproven(home, builder):
+    if builder == "Python":
+        home.write("airflow_local_settings.py", "")
+    ran = f"{HEAD}dag = DAG('ran', {DAILY})\nby_hand = DAG('by_hand', schedule=None)"
+    home.write("ran.py", ran)
+    home.run("dags", "trigger", "by_hand")
+    home.run("dags", "trigger", "ran", env={"AIRFLOW__ETESIAN__DIALECT": "3"})
+    home.write("team/new.py", f"{HEAD}import airflow.sdk\ndag = DAG('new', {DAILY})")
+    home.write("both.py", f"{HEAD}import airflow.sdk\ndag = DAG('both', schedule_interval='@daily', start_date=START)")
+    home.write("ours.yml", "ours: {schedule: '@daily', tasks: {t: {operator: bash, bash_command: 'true'}}}")
+    home.write("team/plain.py", f"{HEAD}dag = DAG('plain', schedule='@daily', start_date=START)")
+    write_yaml_job(home)
+    assert set(held(home)) == {"job", "plain", "both"}
+
+    home.write(".etesian-default-dialect", "2")
+    rows = home.rows("dags", "list", "--columns", "dag_id,dialect")
+    assert {row["dag_id"] for row in rows if row["dialect"] == "2"} == {"job", "plain", "both"}
+    assert {row["dag_id"] for row in rows if row["dialect"] == "3"} == {"ran", "by_hand", "new", "ours"}
+    assert home.rows("check") == []
 
 
 PYTHON_CASES = {

@@ -259,7 +259,7 @@ def test_a_held_schedule_shows_the_line_that_settles_it(home, visitor):
     visitor.sign_in()
     expect(visitor.page.get_by_text("held", exact=True)).to_be_visible()
     visitor.follow("either")
-    expect(visitor.page.get_by_role("alert")).to_contain_text(f"echo 2 > {home.dags}/.etesian-dialect")
+    expect(visitor.page.get_by_role("alert")).to_contain_text(f"echo 2 > {home.dags}/.etesian-default-dialect")
     home.write(".etesian-dialect", "3")
     expect(visitor.page.get_by_role("alert")).to_have_count(0)
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from etesian.authoring.operator import BaseOperator
 
 _FIX = "write 2 or 3 in a file named .etesian-dialect in its folder, or set [etesian] dialect"
+_FIX_IF_UNPROVEN = "write 2 or 3 in a file named .etesian-default-dialect in its folder"
 _MAY_HOLD_SIGN = re.compile(rf"(?<![\w.])(?:{'|'.join(REMOVED_CONTEXT_KEYS)})\b|\.execution_date|{{%-?\s*include")
 
 
@@ -30,32 +31,50 @@ def fixed_dialect(dag: DAG, *, even_if_assumed: bool = False) -> int | None:
     return None if answer is None else int(answer)
 
 
+def default_dialect(dag: DAG) -> int | None:
+    """The dialect that a folder gives to those of its DAGs that have no other proof of one."""
+    answer = engine.request("dialect.get", dag_id=dag.dag_id, file=dag.fileloc, default=True)
+    return None if answer is None else int(answer)
+
+
 def deciding_sign(dag: DAG, file_signs: list[Sign]) -> Sign | None:
     """A removed name outranks a new one."""
     removed = next((sign for sign in file_signs if sign.dialect == 2), None) or next(_task_signs(dag), None)
     return removed or next(iter(file_signs), None)
 
 
+def _contrary_sign(sign: Sign | None, file_signs: list[Sign]) -> Sign | None:
+    return next((each for each in file_signs if sign and each.dialect != sign.dialect), None)
+
+
+def _first_choice(dag: DAG, sign: Sign | None, contrary: Sign | None) -> tuple[int, bool]:
+    """The dialect of a DAG for which none is fixed, and whether it is only assumed."""
+    is_proven = not contrary if sign else dag._is_written_for_etesian
+    if not is_proven and (default := default_dialect(dag)):
+        return default, False
+    return sign.dialect if sign else 3, not is_proven
+
+
 def settle_dialect(dag: DAG, file_signs: list[Sign]) -> list[Diagnostic]:
     """Sets the DAG's dialect for good, and returns the warnings that go with the choice."""
     fixed, sign = fixed_dialect(dag), deciding_sign(dag, file_signs)
-    contrary = next((each for each in file_signs if sign and each.dialect != sign.dialect), None)
+    contrary = _contrary_sign(sign, file_signs)
     dag.inferred_dialect = sign.dialect if sign else None
-    dag.dialect = fixed or dag.inferred_dialect or 3
-    is_proven = not contrary if sign else dag._is_written_for_etesian
-    dag.dialect_is_assumed = not fixed and not is_proven
+    dag.dialect, dag.dialect_is_assumed = (fixed, False) if fixed else _first_choice(dag, sign, contrary)
     # A DAG keeps even an assumed dialect that it has run with, for as long as no date depends on it.
     earlier = None if fixed else fixed_dialect(dag, even_if_assumed=True)
     if earlier and earlier != dag.dialect and not dialect_difference(dag):
         dag.dialect, dag.dialect_is_assumed = earlier, True
     runs_as = f"DAG {dag.dag_id!r} runs with Airflow {dag.dialect}'s rules"
+    fix = _FIX
     if sign and sign.dialect != dag.dialect:
         cause = f"{runs_as}, fixed by a setting or by its earlier runs, but {sign.name} is Airflow {sign.dialect}'s"
-    elif sign and contrary and not fixed:
+    elif sign and contrary and dag.dialect_is_assumed:
+        fix = _FIX_IF_UNPROVEN
         cause = f"{runs_as} because it uses {sign.name}, although it also uses {contrary.name}, which is Airflow 3's"
     else:
         return []
-    return [diagnostic(Place(sign.file, sign.line), cause, _FIX, code="ambiguous-dialect")]
+    return [diagnostic(Place(sign.file, sign.line), cause, fix, code="ambiguous-dialect")]
 
 
 def dialect_so_far(dag: DAG) -> int:
@@ -64,8 +83,9 @@ def dialect_so_far(dag: DAG) -> int:
         return fixed
     modules = (getattr(module, "__dict__", {}) for module in reversed(list(sys.modules.values())))
     home = next((module for module in modules if module.get("__file__") == dag.fileloc), None)
-    sign = deciding_sign(dag, source_signs.signs_of(home) if home else [])
-    return sign.dialect if sign else 3
+    file_signs = source_signs.signs_of(home) if home else []
+    sign = deciding_sign(dag, file_signs)
+    return _first_choice(dag, sign, _contrary_sign(sign, file_signs))[0]
 
 
 def _task_signs(dag: DAG) -> Iterator[Sign]:
