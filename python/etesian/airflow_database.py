@@ -6,6 +6,7 @@ records go back there as JSON lines.
 
 import importlib
 import io
+import itertools
 import json
 import pickle
 import re
@@ -148,8 +149,7 @@ def _xcom_text(xcom: Row, where: str) -> str:
     return _json_text(value, f"XCom '{xcom['key']}' of '{xcom['task_id']}' in {where}")
 
 
-def records(source: Source, dag_ids: set[str], chosen: list[str]) -> Iterator[Row]:
-    """`dag_ids` are those that the folder defines. If any are `chosen`, the rest stay with Airflow."""
+def definitions(source: Source) -> Iterator[Row]:
     for row in source.rows("slot_pool"):
         pool = {"name": row["pool"], "include_deferred": bool(row.get("include_deferred"))}
         yield {"pool": pool | _pick(row, "slots", "description")}
@@ -161,6 +161,10 @@ def records(source: Source, dag_ids: set[str], chosen: list[str]) -> Iterator[Ro
         for name, flag in ("password", "is_encrypted"), ("extra", "is_extra_encrypted"):
             connection[name] = source.secret(row[name], row[flag], f"Connection '{row['conn_id']}'")
         yield {"connection": connection}
+
+
+def histories(source: Source, dag_ids: set[str], chosen: list[str]) -> Iterator[Row]:
+    """`dag_ids` are those that the folder defines. If any are `chosen`, the rest stay with Airflow."""
     dags = {row["dag_id"]: row for row in source.rows("dag")}
     if unknown := [dag_id for dag_id in chosen if dag_id not in dags]:
         raise Refusal(f"Airflow's database has no DAG '{unknown[0]}'", "leave it out of --dag-id")
@@ -173,7 +177,6 @@ def records(source: Source, dag_ids: set[str], chosen: list[str]) -> Iterator[Ro
         queue = "dataset_dag_run_queue" if dialect == 2 else "asset_dag_run_queue"
         if dag_id in dag_ids and source.rows(queue, target_dag_id=dag_id):
             yield {"has_queued_assets": dag_id}
-    yield {"end": True}
 
 
 def main() -> None:
@@ -183,7 +186,9 @@ def main() -> None:
         order = json.loads(engine.readline())
         try:
             source = Source(order["database"], order["fernet_key"])
-            for record in records(source, set(order["dag_ids"]), order["chosen"]):
+            first = () if order["only_dags"] else definitions(source)
+            then = histories(source, set(order["dag_ids"]), order["chosen"])
+            for record in itertools.chain(first, then, [{"end": True}]):
                 print(json.dumps(record), file=engine)
         except Refusal as refusal:
             print(json.dumps({"cause": refusal.args[0], "fix": refusal.args[1]}), file=engine)

@@ -71,11 +71,8 @@ Json airflow_database_for(const Invocation& in) {
   return {{"sqlite_uri", read_only_uri(absolute(*file))}};
 }
 
-int import_from_airflow(const Invocation& in) {
-  const Json database = airflow_database_for(in);
-  Workspace workspace(in.settings());
-  const Names dag_ids = active_dag_ids(workspace), chosen = in.list("--dag-id");
-  for (const std::string& dag_id : chosen) workspace.require_dag(dag_id);
+/// Stores what the reader gives for this order, in one transaction.
+void read_airflow(const Invocation& in, Workspace& workspace, const Json& order, AirflowImport& records) {
   Transaction transaction(workspace.store().database());
   require_no_service(workspace.store(), in.settings());
 
@@ -87,18 +84,13 @@ int import_from_airflow(const Invocation& in) {
   theirs.close();
   EventLoop loop;
   Channel channel(loop, std::move(ours));
-  AirflowImport records(workspace.store());
   bool is_complete = false;
   channel.on_message = [&](Json& message) {
     if (message.contains("cause")) throw Failure(message.get<Diagnostic>());
     is_complete = message.contains("end");
     if (!is_complete) records.take(message);
   };
-  channel.send(
-      {{"database", database},
-       {"fernet_key", in.has("--fernet-key") ? in.find("--fernet-key") : in.settings().find("core", "fernet_key")},
-       {"dag_ids", dag_ids},
-       {"chosen", chosen}});
+  channel.send(order);
   loop.run_until([&] { return !channel.is_open(); });
   int status = 0;
   waitpid(reader, &status, 0);
@@ -106,9 +98,31 @@ int import_from_airflow(const Invocation& in) {
     throw Failure(fmt::format("the reader of Airflow's database {}; nothing was imported", describe_exit(status)));
   records.finish(in.settings());
   transaction.commit();
-  for (const std::string& line : records.summary()) fmt::print("{}\n", line);
   workspace.toolkit().loader.inputs().airflow_history().refresh();
-  workspace.load_dags();
+}
+
+int import_from_airflow(const Invocation& in) {
+  Json order = {
+      {"database", airflow_database_for(in)},
+      {"fernet_key", in.has("--fernet-key") ? in.find("--fernet-key") : in.settings().find("core", "fernet_key")},
+      {"chosen", in.list("--dag-id")},
+      {"only_dags", false}};
+  Workspace workspace(in.settings());
+  order["dag_ids"] = active_dag_ids(workspace);
+  AirflowImport records(workspace.store());
+  read_airflow(in, workspace, order, records);
+
+  // A file that reads a Variable or a Connection may give its DAGs only now that those are here.
+  Names late = active_dag_ids(workspace);
+  std::erase_if(late, [&](const std::string& dag_id) { return !records.left_out().contains(dag_id); });
+  if (!late.empty()) {
+    order.update({{"dag_ids", late}, {"chosen", late}, {"only_dags", true}});
+    read_airflow(in, workspace, order, records);
+    workspace.load_dags();
+  }
+  records.pause_those_with_other_intervals();
+  for (const std::string& line : records.summary()) fmt::print("{}\n", line);
+  for (const std::string& dag_id : in.list("--dag-id")) workspace.require_dag(dag_id);
   return 0;
 }
 

@@ -8,7 +8,11 @@ namespace etesian {
 /// Whether Airflow has been at work in the home or in its log folder. It would then use our files' usual names.
 [[nodiscard]] bool is_shared_with_airflow(const Settings& settings);
 
-/// Where Airflow's SQLite database would be: the file that `sql_alchemy_conn` names, or else the home's `airflow.db`.
+/// Where Airflow's SQLite database would be: the file that `sql_alchemy_conn` names, in the environment or else in
+/// airflow.cfg; or else the home's `airflow.db`.
 [[nodiscard]] Path airflow_database_file(const Settings& settings);
+
+/// Whether the airflow.cfg of a shared home names a database server, which our environment overrides.
+[[nodiscard]] bool overrides_airflow_server(const Settings& settings);
 
 }  // namespace etesian

@@ -18,11 +18,13 @@ void AirflowHistory::refresh() {
     file_ = airflow_database_file(settings_);
     in_file_ = {.name = file_.string(), .argument = " " + shell_word("sqlite:///" + file_.string())};
     on_server_ = {.name = "Airflow's tables in this PostgreSQL database"};
+    overrides_server_ = overrides_airflow_server(settings_);
   }
   read_file_source();
   read_server_source();
   imported_ = imported_airflow_runs(store_.database());
   Names held;
+  if (is_out_of_sight()) held.push_back(to_text(imported_));
   for (const Source* source : {&on_server_, &in_file_}) {
     if (!source->error.empty()) held.push_back(source->error + to_text(imported_));
     for (const auto& [dag_id, last_run] : source->runs) {
@@ -64,6 +66,11 @@ void AirflowHistory::read_server_source() {
   }
 }
 
+bool AirflowHistory::is_out_of_sight() const {
+  // If our own database has Airflow's tables, the two URLs are ways to the same one.
+  return overrides_server_ && on_server_.stamp.value_or("").empty();
+}
+
 bool AirflowHistory::is_imported(const std::string& dag_id, long long last_run) const {
   const auto imported = imported_.find(dag_id);
   return imported != imported_.end() && imported->second >= last_run;
@@ -84,7 +91,12 @@ std::optional<Diagnostic> AirflowHistory::hold_of(const std::string& dag_id) {
         .fix = fmt::format("stop Airflow and etesian's scheduler, then run `etesian db import-airflow{}`",
                            source->argument)};
   }
-  return std::nullopt;
+  if (!is_out_of_sight() || imported_.contains(dag_id)) return std::nullopt;
+  return Diagnostic{
+      .cause = "Airflow may have run it, in the database that airflow.cfg names and our environment overrides",
+      .fix =
+          "run `etesian db import-airflow URL` with that database's URL. If Airflow never ran it, give etesian an "
+          "AIRFLOW_HOME of its own, or remove sql_alchemy_conn from airflow.cfg"};
 }
 
 const std::string& AirflowHistory::stamp() {

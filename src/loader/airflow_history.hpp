@@ -38,6 +38,8 @@ class AirflowHistory {
 
   void read_file_source();
   void read_server_source();
+  /// Airflow's database is on a server that we don't connect to.
+  [[nodiscard]] bool is_out_of_sight() const;
   [[nodiscard]] bool is_imported(const std::string& dag_id, long long last_run) const;
 
   const Settings& settings_;
@@ -46,6 +48,7 @@ class AirflowHistory {
   /// Only for a store in memory, as `check` has, of a home that is on a server.
   std::unique_ptr<Database> own_connection_;
   Source in_file_, on_server_;
+  bool overrides_server_ = false;
   LastAirflowRuns imported_;
   /// Empty until the first refresh.
   std::string stamp_;

@@ -29,31 +29,52 @@ void AirflowImport::take(const Json& message) {
     ++(exists ? kept_ : taken_)[noun];
     return !exists;
   };
+  const auto is_absent = [&](const char* noun, const std::string& name, const auto& ours, const auto& theirs) {
+    if (ours && Json(*ours) != Json(theirs)) differing_.push_back(fmt::format("{} '{}'", noun, name));
+    return is_new(noun, ours.has_value());
+  };
   if (message.contains("run")) {
     const auto run = message["run"].get<Run>();
     const bool exists = store_.run(run.key()) || (run.logical_date && store_.run_at(run.dag_id, *run.logical_date));
-    if (is_new("run", exists)) take_run(message);
+    if (!is_new("run", exists)) return;
+    take_run(message);
+    if (run.run_type == RunType::Scheduled && run.data_interval_start && run.data_interval_end) {
+      const Interval interval{*run.data_interval_start, *run.data_interval_end};
+      Interval& last = last_scheduled_.try_emplace(run.dag_id, interval).first->second;
+      if (interval.end > last.end) last = interval;
+    }
   } else if (message.contains("dag")) {
     take_dag(message);
   } else if (message.contains("has_queued_assets")) {
     with_queued_assets_.insert(message["has_queued_assets"].get<std::string>());
   } else if (message.contains("pool")) {
-    store_.apply({.pools = {message["pool"].get<Pool>()}});
-    ++taken_["pool"];
+    const auto pool = message["pool"].get<Pool>();
+    // The first import replaces pools, since every new home has a default_pool.
+    std::optional<Pool> ours;
+    for (const Pool& each : store_.pools()) {
+      if (!earlier_.empty() && each.name == pool.name) ours = each;
+    }
+    if (is_absent("pool", pool.name, ours, pool)) store_.apply({.pools = {pool}});
   } else if (message.contains("variable")) {
     const auto variable = message["variable"].get<Variable>();
-    if (is_new("Variable", store_.variable(variable.key).has_value())) store_.put_variable(variable);
+    if (is_absent("Variable", variable.key, store_.variable(variable.key), variable)) store_.put_variable(variable);
   } else {
     const auto connection = message.at("connection").get<Connection>();
-    if (is_new("Connection", store_.connection(connection.conn_id).has_value())) store_.put_connection(connection);
+    if (is_absent("Connection", connection.conn_id, store_.connection(connection.conn_id), connection))
+      store_.put_connection(connection);
   }
 }
 
 void AirflowImport::take_dag(const Json& message) {
   const auto dag_id = message.at("dag").get<std::string>();
   std::optional<DagStatus> status = store_.dag_status(dag_id);
-  if (!status || !status->is_active) return unknown_dags_.push_back(dag_id);
-  status->is_paused = message.at("is_paused");
+  if (!status || !status->is_active) {
+    unknown_dags_.insert(dag_id);
+    return;
+  }
+  unknown_dags_.erase(dag_id);
+  // A DAG that has been handed over is paused in Airflow, and must not stop here for that.
+  if (!earlier_.contains(dag_id) && !status->last_interval_start) status->is_paused = message.at("is_paused");
   store_.apply({.dags = {*status}});
   note_imported_airflow_runs(store_.database(), {dag_id, message.at("last_run")});
   dialect_ = message.at("dialect");
@@ -70,7 +91,7 @@ void AirflowImport::finish(const Settings& settings) {
     file.inputs[Inputs::for_path(file.path)] = "changed";
     store_.put_dag_file(file);
     if (explicit_dialect(file.path, settings).value_or(pinned.dialect) != dialect_)
-      in_other_dialect_.push_back(pinned.dag_id);
+      in_other_dialect_.insert(pinned.dag_id);
   }
 }
 
@@ -136,11 +157,38 @@ void AirflowImport::settle(TaskInstance& task, const Dag& dag, const Run& run) {
   restarted_ += is_finished(run.state) ? 0 : 1;
 }
 
+Names AirflowImport::with_other_intervals() const {
+  Names dag_ids;
+  for (const auto& [dag_id, theirs] : last_scheduled_) {
+    const DagPtr dag = store_.dag(dag_id);
+    if (!dag || in_other_dialect_.contains(dag_id) || !dag->timetable->is_periodic() || dag->timetable->is_opaque())
+      continue;
+    const Interval ours = dag->timetable->manual_interval(theirs.end);
+    if ((ours.start == ours.end) != (theirs.start == theirs.end)) dag_ids.push_back(dag_id);
+  }
+  return dag_ids;
+}
+
+void AirflowImport::pause_those_with_other_intervals() {
+  Transaction transaction(store_.database());
+  for (const std::string& dag_id : with_other_intervals()) {
+    DagStatus status = store_.dag_status(dag_id).value();
+    status.is_paused = true;
+    store_.apply({.dags = {status}});
+  }
+  transaction.commit();
+}
+
 Names AirflowImport::summary() const {
   Names lines;
   for (const auto& [noun, count] : taken_) lines.push_back("Imported " + counted(count, noun));
   for (const auto& [noun, count] : kept_)
     lines.push_back(fmt::format("Kept {} that etesian had already", counted(count, noun)));
+  if (!differing_.empty()) {
+    lines.push_back(fmt::format(
+        "These differ in Airflow, and keep etesian's values. To take Airflow's, delete them here and import again: {}",
+        fmt::join(differing_, ", ")));
+  }
   if (dialects_.size() > in_other_dialect_.size()) {
     lines.push_back(fmt::format("Pinned dialect {} for {}", dialect_,
                                 counted(std::ssize(dialects_) - std::ssize(in_other_dialect_), "DAG")));
@@ -149,6 +197,12 @@ Names AirflowImport::summary() const {
     lines.push_back(fmt::format(
         "These ran in Airflow {}, but a setting or their runs here give them the other dialect, and so other dates: {}",
         dialect_, fmt::join(in_other_dialect_, ", ")));
+  }
+  if (const Names shifted = with_other_intervals(); !shifted.empty()) {
+    lines.push_back(
+        fmt::format("These are paused, since their runs would get other dates than in Airflow. Copy its [scheduler] "
+                    "create_cron_data_intervals and create_delta_data_intervals, then unpause them: {}",
+                    fmt::join(shifted, ", ")));
   }
   if (restarted_ > 0) lines.push_back(counted(restarted_, "task") + " that Airflow had under way will start again");
   for (const auto& [dag_id, backfill] : held_) {

@@ -111,6 +111,81 @@ def test_dags_can_be_imported_one_at_a_time(home):
     }
 
 
+def make_airflow(file, script=""):
+    with contextlib.closing(sqlite3.connect(file)) as theirs:
+        theirs.executescript(TABLES + airflow_run(1) + script)
+    return "db", "import-airflow", f"sqlite:///{file}"
+
+
+def change_airflow(file, script):
+    with contextlib.closing(sqlite3.connect(file)) as theirs:
+        theirs.executescript(script)
+
+
+def is_paused(home):
+    return home.rows("dags", "list")[0]["is_paused"] == "True"
+
+
+DEFINITIONS = """
+    DROP TABLE slot_pool; DROP TABLE variable;
+    CREATE TABLE slot_pool AS SELECT 'api' AS pool, 4 AS slots, NULL AS description;
+    CREATE TABLE variable AS SELECT 'mark' AS key, '1' AS val, 0 AS is_encrypted, NULL AS description;
+"""
+
+
+def test_another_import_undoes_nothing_and_names_what_differs(home):
+    home.write("job.py", SIGNLESS)
+    file = home.out / "airflow.db"
+    words = make_airflow(file, DEFINITIONS + "UPDATE dag SET is_paused = TRUE;")
+    home.run(*words)
+    assert is_paused(home)
+    assert "differ" not in home.run(*words).stdout
+    home.run("dags", "unpause", "job")
+    home.run("pools", "set", "api", "1", "")
+    change_airflow(file, "UPDATE variable SET val = '2'")
+
+    assert "import again: pool 'api', Variable 'mark'" in home.run(*words).stdout
+    assert not is_paused(home)
+    assert home.rows("pools", "get", "api")[0]["slots"] == "1"
+
+
+@pytest.mark.parametrize("choice", [(), ("--dag-id", "job")])
+def test_a_dag_that_needs_an_imported_variable_gets_its_history(home, choice):
+    home.write("job.py", f"\n    from airflow.models import Variable\n    Variable.get('mark'){SIGNLESS}")
+    said = home.run(*make_airflow(home.out / "airflow.db", DEFINITIONS), *choice).stdout
+    assert "Left out" not in said and "Kept" not in said
+    assert days(home.runs("job")) == ["2024-01-01"]
+    assert home.rows("dags", "next-execution", "job")[0]["logical_date"].startswith("2024-01-02")
+
+
+def test_a_chosen_dag_that_the_folder_lacks_is_an_error(home):
+    assert "'job'" in home.run(*make_airflow(home.out / "airflow.db"), "--dag-id", "job", status=1).stderr
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_an_import_pauses_a_dag_whose_dates_depend_on_a_setting_of_airflows(home, is_copied):
+    home.write("job.py", SIGNLESS)
+    if is_copied:
+        home.env["AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS"] = "false"
+    words = make_airflow(home.out / "airflow.db", "UPDATE dag_run SET data_interval_end = data_interval_start;")
+    assert ("create_cron_data_intervals" in home.run(*words).stdout, is_paused(home)) == (not is_copied,) * 2
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("kind", ["sqlite", "mysql"])
+def test_overriding_airflows_database_does_not_hide_its_history(home, kind):
+    home.write("job.py", SIGNLESS)
+    words = make_airflow(home.out / "meta.db")
+    url = words[-1] if kind == "sqlite" else "mysql://airflow:hunter2@127.0.0.1/airflow"
+    (home.path / "airflow.cfg").write_text(f"[database]\nsql_alchemy_conn = {url}\n")
+    (home.path / "logs/scheduler").mkdir(parents=True)
+    home.env["AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"] = ""
+    assert codes(home) == ["unimported-history"]
+    assert "hunter2" not in home.run("check").stdout
+    home.run(*words)
+    assert codes(home) == []
+
+
 def test_a_database_of_airflows_that_cannot_be_read_holds_every_schedule(home):
     (home.path / "airflow.db").write_bytes(b"SQLite format 3\0" + b"damaged" * 100)
     write_dag(home, "job", daily(1))
