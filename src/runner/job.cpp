@@ -10,6 +10,17 @@
 #include "config/redaction.hpp"
 
 namespace etesian {
+namespace {
+
+/// At the end of a word, and so never inside a character. Mask it first, or half of a secret could be left.
+void shorten_error(std::string& error) {
+  constexpr size_t longest = 2000;
+  if (error.size() <= longest) return;
+  const size_t space = error.rfind(' ', longest);
+  error.replace(space == std::string::npos ? 0 : space, std::string::npos, " ...");
+}
+
+}  // namespace
 
 Json failed_result(const std::string& error) { return {{"outcome", "failed"}, {"error", error}}; }
 
@@ -181,7 +192,10 @@ void Job::finish(Json result) {
   const auto mask = [&](Json& text) {
     if (text.is_string()) text = log_->masker.mask(text.get_ref<const std::string&>());
   };
-  if (result.contains("error")) mask(result["error"]);
+  if (result.contains("error") && result["error"].is_string()) {
+    mask(result["error"]);
+    shorten_error(result["error"].get_ref<std::string&>());
+  }
   if (result.contains("fields")) {
     for (Json& field : result["fields"]) {
       if (field.is_array()) mask(field[1]);

@@ -65,3 +65,17 @@ def test_a_running_task_shows_its_fields(home):
     assert api.states(run) == {"work": "running"}
     release(home)
     assert api.finished(run) == "success"
+
+
+def test_a_long_error_is_masked_before_it_is_cut(home):
+    home.env["AIRFLOW_VAR_API_TOKEN"] = "correct horse battery staple"
+    body = """
+    def fail(var):
+        raise ValueError("word " * 396 + var["value"].get("api_token") + " word" * 400)
+    PythonOperator(task_id="fail", python_callable=fail)
+    """
+    write_dag(home, "job", "schedule='@once', start_date=JANUARY[1]", body)
+    start(home, "job")
+    home.finished_runs("job")
+    [line] = [line for line in home.service_log.read_text().splitlines() if "fail: failed: ValueError" in line]
+    assert line.endswith("word *** word ...")

@@ -10,7 +10,8 @@ import traceback
 from etesian.runtime.configuration import conf
 from etesian.worker.sources import OWN_FOLDER
 
-_MAX_ERROR_LENGTH = 2000
+# The runner cuts an error after masking it, to far less than this, so that a cut made here cannot halve a secret.
+_MAX_ERROR_LENGTH = 20_000
 
 log = logging.getLogger("airflow.task")
 
@@ -45,7 +46,7 @@ def flush() -> None:
 
 
 def summary(error: BaseException) -> str:
-    """One line. It is never cut inside a word, where half of a secret would escape the masking."""
+    """One line."""
     try:
         text = str(error).strip()
     except Exception:
