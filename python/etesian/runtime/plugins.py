@@ -9,7 +9,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -58,15 +58,26 @@ def load_those_that_set_variables(folder: str) -> None:
 
     The other files wait until they are needed, since the folder often holds all of a team's operators.
     """
-    for path in _files_in(folder):
-        with contextlib.suppress(OSError), open(path, "rb") as file:
-            if re.search(_SETS_VARIABLES, file.read()):
-                _add([], path, partial(_members_of, path))
+    # The engine knows which files are ignored, but would then walk the folder again before every launch.
+    if any(map(_sets_variables, _all_modules_in(folder))):
+        for path in filter(_sets_variables, _files_in(folder)):
+            _add([], path, partial(_members_of, path))
+
+
+def _sets_variables(path: str) -> bool:
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return bool(re.search(_SETS_VARIABLES, file.read()))
+    return False
+
+
+def _all_modules_in(folder: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in ("__pycache__", ".git")]
+        yield from (os.path.join(parent, name) for name in names if name.endswith(".py"))
 
 
 def _files_in(folder: str) -> list[str]:
-    has_files = os.path.isdir(folder) and os.listdir(folder)
-    names = engine.request("dag_files", folder=folder, safe_mode=False) if has_files else ()
+    names = engine.request("dag_files", folder=folder, safe_mode=False) if os.path.isdir(folder) else ()
     return [os.path.join(folder, name) for name in names if name.endswith(".py")]
 
 

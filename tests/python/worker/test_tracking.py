@@ -164,3 +164,15 @@ assert type(Mine.now(tz=datetime.timezone.utc)) is Mine and Mine(1, 1, 1).conver
 assert abs(datetime.datetime.now().timestamp() - time.time()) < 60
 """
     assert load(worker, code)["volatile"] == ["clock"]
+
+
+def test_only_a_plugin_that_sets_a_variable_makes_files_volatile(worker):
+    plugin = worker.write("import os; STAGE = os.environ['HOME'] == 'a'; os.umask(0)", "../plugins/team.py")
+    worker.write("", "../plugins/hooks/mine.py")
+    try:
+        done = load(worker, "")
+        assert (done["volatile"], str(plugin.resolve()) in done["inputs"]["paths"]) == ([], True)
+        plugin.write_text("import os; os.environ.setdefault('STAGE', 'live')")
+        assert load(worker, "")["volatile"] == ["environment"]
+    finally:
+        plugin.unlink()
