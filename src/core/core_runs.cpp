@@ -101,8 +101,11 @@ void Core::review_dag(const std::string& dag_id) {
   const DagPtr dag = history_.dag(dag_id);
 
   if (std::exchange(schedule.has_new_failure, false) && dag->max_consecutive_failed_runs > 0) {
-    const std::vector<Run> latest = history_.latest_runs(dag_id, dag->max_consecutive_failed_runs);
-    if (std::ranges::count(latest, RunState::Failed, &Run::state) == dag->max_consecutive_failed_runs) {
+    const int limit = dag->max_consecutive_failed_runs;
+    const std::vector<Run> latest = dialect_has(dag->dialect, "failed_runs_are_counted_by_date")
+                                        ? history_.latest_runs(dag_id, limit)
+                                        : history_.last_due_runs(dag_id, limit);
+    if (std::ranges::count(latest, RunState::Failed, &Run::state) == limit) {
       schedule.status.is_paused = true;
       schedule.next_is_known = false;
       step_.changes.dags.push_back(schedule.status);

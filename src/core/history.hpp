@@ -23,6 +23,8 @@ class History {
   virtual std::optional<Run> run_before(const Run& run, Predecessors which) = 0;
   /// The latest first.
   virtual std::vector<Run> latest_runs(const std::string& dag_id, int limit) = 0;
+  /// The same by `run_after`, so a run that is triggered today for an old date is the latest.
+  virtual std::vector<Run> last_due_runs(const std::string& dag_id, int limit) = 0;
   /// The queued runs of a backfill, or else those outside any. The earliest come first, unless it runs backwards.
   virtual std::vector<Run> queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) = 0;
   /// Runs that are running, or that still have a process.

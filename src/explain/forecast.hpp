@@ -39,6 +39,8 @@ class Forecast final : public History {
   std::optional<Run> run_from(const std::string&) override { return std::nullopt; }
   std::optional<Run> run_before(const Run& run, Predecessors which) override;
   std::vector<Run> latest_runs(const std::string& dag_id, int limit) override;
+  /// Scheduled runs fall due in the order of their dates.
+  std::vector<Run> last_due_runs(const std::string& dag_id, int limit) override { return latest_runs(dag_id, limit); }
   std::vector<Run> queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) override;
   std::vector<RunKey> live_runs() override { return {}; }
   std::vector<TaskInstance> tasks(const RunKey& key) override;

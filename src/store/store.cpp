@@ -91,6 +91,12 @@ std::vector<Run> Store::latest_runs(const std::string& dag_id, int limit) {
   return find_runs({.dag_id = dag_id, .limit = limit});
 }
 
+std::vector<Run> Store::last_due_runs(const std::string& dag_id, int limit) {
+  return database_.all<Run>(
+      "run WHERE dag_id = ? AND is_test <= ? ORDER BY run_after DESC, created_at DESC, position DESC LIMIT ?", dag_id,
+      test_runs_, limit);
+}
+
 std::vector<Run> Store::queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) {
   return database_.all<Run>(
       fmt::format("run INDEXED BY run_by_state WHERE state = 'queued' AND dag_id = ? AND backfill_id {} AND is_test = 0"

@@ -94,6 +94,7 @@ class Store final : public History {
   std::optional<Run> run_from(const std::string& origin) override;
   std::optional<Run> run_before(const Run& run, Predecessors which) override;
   std::vector<Run> latest_runs(const std::string& dag_id, int limit) override;
+  std::vector<Run> last_due_runs(const std::string& dag_id, int limit) override;
   std::vector<Run> queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) override;
   std::vector<RunKey> live_runs() override;
   std::vector<TaskInstance> tasks(const RunKey& key) override;

@@ -42,7 +42,7 @@ PINS = {
 }
 # `dags test` makes one manual run, always with a logical date.
 SERVICE_ONLY = {"asset_runs_get_a_logical_date", "manual_runs_get_a_logical_date", "max_active_tasks_spans_runs"}
-SERVICE_ONLY.add("backfills_run_retired_tasks")
+SERVICE_ONLY |= {"backfills_run_retired_tasks", "failed_runs_are_counted_by_date"}
 # Airflow enforces a deferral's timeouts only in its scheduler.
 SERVICE_ONLY.add("execution_timeout_spans_deferrals")
 

@@ -130,6 +130,21 @@ TEST_F(Runs, FailuresInARowPauseTheDag) {
   EXPECT_TRUE(world.store.dag_status("d").value().is_paused);
 }
 
+TEST_F(Runs, FailuresAreInARowByWhenTheyWereDueInDialect3AndByDateInDialect2) {
+  for (const int dialect : {2, 3}) {
+    const std::string dag_id = fmt::format("d{}", dialect);
+    given(9, fmt::format(R"("dag_id": "{}", "dialect": {}, "schedule": {{"kind": "none"}},
+        "max_consecutive_failed_runs": 2, "tasks": [{{"task_id": "a"}}])",
+                         dag_id, dialect));
+    for (const int date : {5, 1, 2}) {
+      pass(1s);
+      ask(TriggerRun{.dag_id = dag_id, .run_id = std::to_string(date), .logical_date = day(date)});
+      end(fmt::format("a@{}", date), {date == 5 ? Ending::Success : Ending::Failed});
+    }
+    EXPECT_EQ(world.store.dag_status(dag_id).value().is_paused, dialect == 3);
+  }
+}
+
 TEST_F(Runs, ADagCannotBeDeletedUnderARunningTask) {
   given(1, R"("tasks": [{"task_id": "a"}])");
   EXPECT_THAT(ask(DeleteDag{"d"}).refusal.value().cause, HasSubstr("task 'a'"));
