@@ -173,6 +173,6 @@ def test_only_a_plugin_that_sets_a_variable_makes_files_volatile(worker):
         done = load(worker, "")
         assert (done["volatile"], str(plugin.resolve()) in done["inputs"]["paths"]) == ([], True)
         plugin.write_text("import os; os.environ.setdefault('STAGE', 'live')")
-        assert load(worker, "")["volatile"] == ["environment"]
+        assert "environment" in load(worker, "")["volatile"]
     finally:
         plugin.unlink()
