@@ -52,6 +52,9 @@ class Attempt:
             with interruptions.on_termination(self._on_kill):
                 try:
                     self._run_steps()
+                    if self._was_killed:
+                        # A bare `except:` caught the stop, so some of the work was cut short.
+                        raise exceptions.AirflowTaskTerminated("the task was told to stop (SIGTERM), and then returned")
                 except BaseException:
                     self._let_commands_end()
                     raise

@@ -81,6 +81,26 @@ def test_a_timeout_during_a_request_does_not_shift_later_answers(worker):
     assert child.output.endswith("right\n")
 
 
+def test_a_task_that_catches_its_stop_and_returns_has_not_succeeded(worker):
+    worker.write("""
+    import os, signal, time
+    from airflow.sdk import DAG, task
+
+    @task
+    def t():
+        try:
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(30)
+        except:
+            return "half of the invoices"
+
+    with DAG("d"): t()
+    """)
+    done = worker.interpreter.fork().start(worker.job("attempt")).finish().done
+    assert (done["outcome"], done.get("xcoms")) == ("failed", None)
+    assert done["error"].startswith("AirflowTaskTerminated")
+
+
 def test_sigterm_calls_on_kill_and_fails_the_try(worker):
     worker.write(f"{STEPS}\n    with DAG('d'): Steps(task_id='t', params={{'hang': True}})")
     child = worker.interpreter.fork().start(worker.job("attempt"))
