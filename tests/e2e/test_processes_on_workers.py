@@ -48,3 +48,16 @@ def test_as_pid_1_a_second_signal_stops_a_workers_tasks_and_lets_them_clean_up(h
     assert cluster.processes["w"].wait(timeout=30) == 0
     assert home.lines("events") == ["trapped"]
     cluster.expect("scheduler", "interrupted: etesian was told to stop")
+
+
+def test_a_worker_that_is_told_to_kill_its_tasks_leaves_no_folder_of_its_own(home, cluster):
+    first_try_does(home, "trap '' TERM; echo t >> $OUT/started; sleep 600")
+    bring_up(cluster, lease=30)
+    started(home, 1)
+    for said in "signal again to stop", "signal again to kill", "Stopped":
+        cluster.signal("w", signal.SIGTERM)
+        cluster.expect("w", said)
+    assert cluster.processes["w"].wait(timeout=30) == 0
+    [shared] = home.path.glob("tmp*/etesian-bin-*")
+    # A task that is killed leaves its working folder.
+    assert [path for path in shared.parent.iterdir() if not path.name.startswith("airflowtmp")] == [shared]

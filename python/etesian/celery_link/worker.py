@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import tempfile
 import threading
 
 from etesian.celery_link.app import TASK_NAME, Engine, make_app
@@ -30,6 +31,8 @@ def main() -> None:
     engine = Engine()
     options = engine.options
     os.chdir(options["folder"])
+    # The engine removes it, along with the folder that Celery's pool leaves when it is killed.
+    tempfile.tempdir = options["folder"]
     app = make_app(options)
     app.task(name=TASK_NAME)(hand_over)
     worker_ready.connect(lambda **_: engine.send(op="ready"), weak=False)
