@@ -12,6 +12,7 @@ namespace {
 /// Returns the backfill with its id, or nothing for a dry run.
 std::optional<Backfill> order_backfill(Workspace& workspace, const Dag& dag, Backfill backfill, bool dry_run) {
   workspace.check_conf(dag, backfill.conf);
+  if (!dry_run) workspace.keep_secrets_of_conf(backfill.conf);
   const Json answer = workspace.submit(CreateBackfill{backfill, dry_run});
   const auto runs = answer.at("runs").get<std::vector<Run>>();
   if (dry_run) {

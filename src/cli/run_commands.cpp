@@ -141,6 +141,7 @@ int trigger_run(const Invocation& in) {
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.require_dag(order.dag_id);
   workspace.check_conf(*dag, order.conf);
+  workspace.keep_secrets_of_conf(order.conf);
   const Run run = submit_trigger(
       in, order, dag->dialect, [&](const TriggerRun& dated) { return workspace.submit(dated); },
       [&](Instant date) { return workspace.store().run_at(dag->dag_id, date).has_value(); });

@@ -132,6 +132,7 @@ int test_dag(const Invocation& in) {
   load_related_dags(workspace, *dag);
   const auto stand_in = succeed_unrun(*dag, in.find("--mark-success-pattern"));
   workspace.check_conf(*dag, conf);
+  workspace.keep_secrets_of_conf(conf);
   Run run = new_test_run(workspace, *dag, logical_date, conf);
   store_test_run(workspace, *dag, run);
 

@@ -8,6 +8,8 @@ namespace {
 void redact_tree(Json& value, bool is_sensitive, const Masker& masker, const SecretRules& rules) {
   if (value.is_string()) {
     value = is_sensitive ? "***" : masker.mask(value.get_ref<const std::string&>());
+  } else if (value.is_number()) {
+    if (masker.mask(to_text(value)) == "***") value = "***";
   } else if (value.is_array()) {
     for (Json& item : value) redact_tree(item, is_sensitive, masker, rules);
   } else if (value.is_object()) {

@@ -1,9 +1,11 @@
 #include "config/secrets.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <iterator>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "config/known_settings.hpp"
@@ -25,6 +27,36 @@ std::string_view password_in_url(std::string_view rest) {
   const bool is_placeholder = rest.starts_with('{') || rest.starts_with("${");
   if (is_port || is_placeholder) return {};
   return rest.substr(0, rest.rfind('@', rest.find_first_of("/?,;", first_at)));
+}
+
+/// `X-Api-Key` and `privateKey` as `x_api_key` and `private_key`.
+std::string in_snake_case(std::string_view name) {
+  std::string result;
+  bool follows_lower_case = false;
+  for (const char letter : name) {
+    if (follows_lower_case && letter >= 'A' && letter <= 'Z') result += '_';
+    follows_lower_case = letter >= 'a' && letter <= 'z';
+    result += letter == '-' || letter == '.' || letter == ' ' ? '_' : letter;
+  }
+  return lower(result);
+}
+
+/// The keys and values of a connection string, as in `Server=db;Pwd=x` or `host=db password=x`. Other text has none.
+std::vector<std::pair<std::string, std::string>> pairs_of_connection_string(std::string_view text) {
+  if (text.find('=') == std::string_view::npos || trim(text).find('\n') != std::string_view::npos) return {};
+  const auto fits_a_key = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == ' ';
+  };
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const std::string& part : split(text, text.find(';') == std::string_view::npos ? ' ' : ';')) {
+    if (trim(part).empty()) continue;
+    const size_t equals = part.find('=');
+    const std::string key = part.substr(0, equals);
+    if (equals == std::string::npos || !std::ranges::all_of(key, fits_a_key)) return {};
+    pairs.emplace_back(trim(key), trim(std::string_view(part).substr(equals + 1)));
+  }
+  if (pairs.size() < 2) pairs.clear();
+  return pairs;
 }
 
 /// What the text stands for, if it is a JSON object, list or string.
@@ -57,18 +89,26 @@ SecretRules::SecretRules(const Settings& settings)
 }
 
 bool SecretRules::is_sensitive(std::string_view name) const {
-  const std::string folded = lower(name);
-  return std::ranges::any_of(sensitive_words_,
-                             [&](const std::string& word) { return folded.find(word) != std::string::npos; });
+  const std::string folded = lower(name), in_words = in_snake_case(name);
+  return std::ranges::any_of(sensitive_words_, [&](const std::string& word) {
+    return folded.find(word) != std::string::npos || in_words.find(word) != std::string::npos;
+  });
 }
 
 /// Stricter than `is_sensitive`, since settings and the environment are full of names such as TOKEN_FILE and NO_PROXY.
 bool SecretRules::names_a_credential(std::string_view name) const {
-  const std::string folded = lower(name);
+  const std::string folded = lower(name), in_words = in_snake_case(name);
   return std::ranges::any_of(sensitive_words_, [&](const std::string& word) {
     const bool names_a_place = word == "proxy" || word == "proxies" || word == "service_account";
-    return !names_a_place && (folded.ends_with(word) || folded.ends_with(word + "_key"));
+    return !names_a_place && (folded.ends_with(word) || in_words.ends_with(word) || in_words.ends_with(word + "_key"));
   });
+}
+
+/// ODBC, JDBC and Azure have names of their own. As an environment variable, PWD is the working folder.
+bool SecretRules::names_a_credential_in_address(std::string_view name) const {
+  const std::string folded = lower(name);
+  const bool is_a_drivers = folded == "pwd" || folded == "accountkey";
+  return names_a_credential(name) || (is_a_drivers && !sensitive_words_.empty());
 }
 
 void SecretRules::keep(std::string_view secret, Secrets& found) const {
@@ -94,9 +134,16 @@ void SecretRules::collect_from_urls(std::string_view text, Secrets& found) const
       url.remove_prefix(mark + 1);
       const std::string_view pair = url.substr(0, url.find_first_of("?&;#'"));
       const size_t equals = pair.find('=');
-      if (equals != std::string_view::npos && names_a_credential(pair.substr(0, equals)))
+      if (equals != std::string_view::npos && names_a_credential_in_address(pair.substr(0, equals)))
         keep_both_forms(pair.substr(equals + 1));
     }
+  }
+}
+
+void SecretRules::collect_from_connection_string(std::string_view text, Secrets& found) const {
+  for (const auto& [key, value] : pairs_of_connection_string(text)) {
+    const bool is_placeholder = value.starts_with("${") || value.starts_with("{{") || value.starts_with("%(");
+    if (!is_placeholder && names_a_credential_in_address(key)) keep(value, found);
   }
 }
 
@@ -104,6 +151,7 @@ void SecretRules::collect_text(std::string_view text, bool sensitive, Secrets& f
   if (sensitive) keep(text, found);
   if (const std::optional<Json> inner = json_within(text)) return collect(*inner, sensitive, found);
   collect_from_urls(text, found);
+  collect_from_connection_string(text, found);
   // A logger puts its prefix before each line, and an error keeps only the first.
   if (!sensitive || trim(text).find('\n') == std::string_view::npos) return;
   for (const std::string& line : split(text, '\n')) keep(line, found);
@@ -115,8 +163,9 @@ void SecretRules::collect(const Json& value, bool sensitive, Secrets& found) con
   for (auto member = value.begin(); member != value.end(); ++member) {
     const bool named_so = value.is_object() && is_sensitive(member.key());
     collect(*member, sensitive || named_so, found);
-    // A password of digits in a URI's query is read as a number.
-    if (named_so && (member->is_number() || member->is_binary())) keep(to_python_text(*member), found);
+    // A password of digits in a URI's query is read as a number. Numbers such as `max_tokens` are no secrets.
+    if (named_so && (member->is_number() || member->is_binary()) && names_a_credential(member.key()))
+      keep(to_python_text(*member), found);
   }
 }
 

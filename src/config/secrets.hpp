@@ -12,7 +12,7 @@
 
 namespace etesian {
 
-/// Decides which strings are secrets: by the names that they go under, or by their place in a URL.
+/// Decides which strings are secrets: by the names that they go under, or by their place in an address.
 class SecretRules {
  public:
   /// Without settings no name is sensitive.
@@ -34,9 +34,11 @@ class SecretRules {
 
  private:
   [[nodiscard]] bool names_a_credential(std::string_view name) const;
+  [[nodiscard]] bool names_a_credential_in_address(std::string_view name) const;
   void collect(const Json& value, bool sensitive, Secrets& found) const;
   void collect_text(std::string_view text, bool sensitive, Secrets& found) const;
   void collect_from_urls(std::string_view text, Secrets& found) const;
+  void collect_from_connection_string(std::string_view text, Secrets& found) const;
   void keep(std::string_view secret, Secrets& found) const;
 
   std::vector<std::string> sensitive_words_;

@@ -1,6 +1,7 @@
 #include "config/spellings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -8,6 +9,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/text.hpp"
 #include "config/percent_encoding.hpp"
 
 namespace etesian {
@@ -87,6 +89,9 @@ std::vector<std::string> other_spellings(std::string_view text) {
   std::string in_form = percent_encode(text, " ");
   std::ranges::replace(in_form, ' ', '+');
   add(std::move(in_form));
+  // Inside single quotes: as `set -x`, shlex.quote and SQL write one.
+  for (const std::string_view quote : {R"('\'')", R"('"'"')", "''"})
+    add(fmt::format("{}", fmt::join(split(text, '\''), quote)));
   if (std::ranges::all_of(text, is_printable_ascii)) return found;
   // One layer may escape the control characters, and the next the rest.
   for (const Controls controls : {Controls::Python, Controls::Json}) {

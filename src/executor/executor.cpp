@@ -75,6 +75,8 @@ void Executor::keep_secrets_of(const Json& result) {
 }
 
 void Executor::start(const Launch& launch, Inputs::Memo& memo) {
+  // A command or an API server may have put a secret into what this task is handed.
+  kit_.requests.refresh_passed_on();
   // What was loaded can stand in for an import only while a new import would give the same.
   const DagFile file = kit_.loader.file_of(*launch.dag);
   if (is_trigger(launch.attempt_id)) {

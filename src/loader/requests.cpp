@@ -21,6 +21,12 @@ void check_size(size_t bytes) {
   if (bytes > most_in_answer) throw Failure("those XComs are over 240 MiB together; pull fewer at a time");
 }
 
+/// The answer may hold a secret that a task or a user has passed on.
+bool reads_what_others_wrote(std::string_view method) {
+  return method.starts_with("xcom.") || method.starts_with("asset.") || method == "variable.get" ||
+         method == "run.find";
+}
+
 void append(Secrets& secrets, const Secrets& more) { secrets.insert(secrets.end(), more.begin(), more.end()); }
 
 }  // namespace
@@ -35,9 +41,9 @@ Reply Requests::answer(const Json& request) {
   try {
     Secrets secrets;
     Reply reply = value_reply(value_for(request.at("method"), request, secrets));
-    if (member_or<std::string>(request, "method").starts_with("xcom.")) {
+    if (reads_what_others_wrote(member_or<std::string>(request, "method"))) {
       refresh_passed_on();
-      secrets = secrets_within(reply.message, passed_on());
+      append(secrets, secrets_within(reply.message, passed_on()));
     }
     reply.secrets = std::move(secrets);
     return reply;

@@ -8,6 +8,7 @@
 #include "loader/yaml_front_end.hpp"
 #include "scheduler/mailbox.hpp"
 #include "scheduler/opening.hpp"
+#include "store/kept_secrets.hpp"
 
 namespace etesian {
 namespace {
@@ -244,6 +245,14 @@ void Workspace::check_conf(const Dag& dag, const std::string& conf) {
   if (fault)
     throw Failure(Diagnostic{{dag.file, dag.line},
                              fmt::format("the params of DAG '{}' refuse the conf: {}", dag.dag_id, *fault)});
+}
+
+void Workspace::keep_secrets_of_conf(const std::string& conf) {
+  if (conf == "{}") return;
+  mask_configuration(settings_);
+  Masker masker;
+  masker.add(stored_secrets(store_));
+  keep_passed_on_secrets(store_, masker.found_in(conf));
 }
 
 Json Workspace::submit(const Order& order) {

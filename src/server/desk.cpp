@@ -5,7 +5,6 @@
 
 #include "server/http.hpp"
 #include "store/change_feed.hpp"
-#include "store/reports.hpp"
 
 namespace etesian::api {
 namespace {
@@ -47,8 +46,9 @@ void mask_users_json(Json& value, const Mask& mask) {
   if (value.is_string()) {
     mask(value.get_ref<std::string&>());
   } else if (value.is_number()) {
+    // An amount that only has a secret's digits among its own stays a number.
     std::string digits = to_text(value);
-    if (mask(digits)) value = digits;
+    if (mask(digits) && digits == "***") value = digits;
   } else if (value.is_structured()) {
     for (Json& member : value) mask_users_json(member, mask);
   }
@@ -91,22 +91,7 @@ Workspace& Desk::workspace() {
 void Desk::learn_secrets() {
   mask_configuration(settings_);
   secrets_.refresh(store());
-  // What cannot be decrypted or parsed is a secret to us too, and must not fail every other request.
-  const auto learn = [&](const auto& secrets) {
-    try {
-      secrets_.masker().add(secrets());
-    } catch (const StoreFailure&) {
-      throw;
-    } catch (const Failure&) {
-      return;
-    }
-  };
-  for (const std::string& id : connection_ids(store())) {
-    learn([&] { return store().secrets_of_connection(id); });
-  }
-  for (const std::string& key : variable_keys(store())) {
-    learn([&] { return store().secrets_of_variable(key); });
-  }
+  secrets_.masker().add(stored_secrets(store()));
 }
 
 const Masker& Desk::masker() {
@@ -138,10 +123,7 @@ void Desk::mask_reply(Json& reply) {
 
 void Desk::keep_secrets_of(std::string_view text) {
   mask_configuration(settings_);
-  Secrets found = Masker().found_in(text);
-  if (found.empty()) return;
-  masker_change_.reset();
-  secrets_.keep_passed_on(store(), std::move(found));
+  keep_passed_on_secrets(store(), Masker().found_in(text));
 }
 
 }  // namespace etesian::api

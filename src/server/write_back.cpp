@@ -1,6 +1,7 @@
 #include "server/write_back.hpp"
 
 #include "config/user_json.hpp"
+#include "store/kept_secrets.hpp"
 
 namespace etesian::api {
 namespace {
@@ -31,6 +32,8 @@ std::optional<std::string> unmasked_if_given(const Exchange& in, std::string_vie
 
 std::string unmasked_json(const Exchange& in, std::string_view field, const Json& given, const std::string& old) {
   const std::string text = to_python_text(given);
+  // Tasks are handed it, and may print a secret that they never read from its source.
+  keep_passed_on_secrets(in.store(), in.desk.masker().found_in(text));
   // A reply has null for NaN, which sending it back untouched must not store either.
   if (has_mask(text) && given == user_value(MaskedText(old, in.desk.masker()).shown()) && given.is_structured())
     return old;

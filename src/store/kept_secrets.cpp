@@ -1,10 +1,12 @@
 #include "store/kept_secrets.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <utility>
 
 #include "store/change_feed.hpp"
+#include "store/reports.hpp"
 
 namespace etesian {
 namespace {
@@ -41,17 +43,34 @@ std::optional<std::string> open_kept(Store& store, const KeptRow& row) {
   }
 }
 
-}  // namespace
-
-void keep_replaced_secrets(Store& store, const std::function<Secrets()>& before, const Secrets& after) {
-  std::set<std::string> gone;
+/// None if the value's key is lost.
+Secrets secrets_if_readable(const std::function<Secrets()>& read) {
   try {
-    for (std::string& secret : before()) gone.insert(std::move(secret));
+    return read();
   } catch (const StoreFailure&) {
     throw;
   } catch (const Failure&) {
-    return;
+    return {};
   }
+}
+
+}  // namespace
+
+Secrets stored_secrets(Store& store) {
+  Secrets all;
+  const auto add = [&](const auto& read) { std::ranges::move(secrets_if_readable(read), std::back_inserter(all)); };
+  for (const std::string& id : connection_ids(store)) add([&] { return store.secrets_of_connection(id); });
+  for (const std::string& key : variable_keys(store)) add([&] { return store.secrets_of_variable(key); });
+  return all;
+}
+
+void keep_passed_on_secrets(Store& store, Secrets secrets) {
+  KeptSecrets(KeptBecause::PassedOn).keep_passed_on(store, std::move(secrets));
+}
+
+void keep_replaced_secrets(Store& store, const std::function<Secrets()>& before, const Secrets& after) {
+  std::set<std::string> gone;
+  for (std::string& secret : secrets_if_readable(before)) gone.insert(std::move(secret));
   for (const std::string& secret : after) gone.erase(secret);
   Secrets secrets(gone.begin(), gone.end());
   drop_json_objects(secrets);

@@ -162,7 +162,7 @@ def test_a_secret_shows_nowhere(home):
     api.post("connections", {"connection_id": "open", "conn_type": "http", "password": ""})
     api.post("variables", {"key": "my_token", "value": "variable-secret"})
     api.post("variables", {"key": "plain", "value": {"url": f"x://u:{SECRET}@h", "password": "inner-secret", "n": 1}})
-    run = api.trigger("job", conf={"dsn": f"u:{SECRET}"})
+    run = api.trigger("job", conf={"dsn": "u:variable-secret"})
     api.finished(run)
 
     paths = [

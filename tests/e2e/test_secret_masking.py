@@ -139,6 +139,69 @@ def test_a_secret_that_only_one_task_knew_is_masked_wherever_its_xcom_goes(home)
     assert [api.get(f"{xcoms}/{key}")["value"] for key in ("return_value", "made")] == ["***", {"***": 1}]
 
 
+def test_a_stored_secret_in_a_conf_is_masked_in_the_logs_of_tasks_that_never_read_it(home):
+    write(
+        home,
+        """
+        with DAG("d", schedule=None):
+            BashOperator(task_id="bash", bash_command="echo bash has {{ dag_run.conf.word }}")
+            task(task_id="python")(lambda dag_run: print("python has", dag_run.conf["word"]))()
+        """,
+    )
+    add_connection(home, "LEAK-api")
+    home.run("variables", "set", "token", "LEAK-command")
+    run_once(home, conf={"word": "LEAK-api"})
+    home.run("dags", "trigger", "d", "--conf", json.dumps({"word": "LEAK-command"}))
+    home.finished_runs("d", 2)
+    assert "LEAK" not in logs(home)
+    assert logs(home).count("python has ***") == logs(home).count("\nbash has ***") == 2
+
+
+def test_a_secret_of_digits_is_masked_as_a_number_and_other_amounts_are_not(home):
+    home.run("variables", "set", "pin_password", "98765")
+    home.run("variables", "set", "model", json.dumps({"max_tokens": 100000}))
+    write(
+        home,
+        """
+        with DAG("d", schedule=None):
+            @task
+            def give():
+                return [int(Variable.get("pin_password")), 1987650, 100000]
+
+            task(task_id="take")(lambda amounts: None)(give())
+        """,
+    )
+    api, run = run_once(home)
+    shown = ["***", 1987650, 100000]
+    assert api.get(f"{run}/taskInstances/give/xcomEntries/return_value")["value"] == shown
+    assert api.get(f"{run}/taskInstances/take")["rendered_fields"]["op_args"] == [shown]
+
+
+def test_a_secret_is_masked_for_whoever_reads_it_from_a_plain_variable_or_an_asset_event(home):
+    write(
+        home,
+        """
+        from airflow.sdk import Asset
+
+        ledger = Asset("ledger")
+        with DAG("d", schedule=None):
+            @task(outlets=[ledger])
+            def give(outlet_events):
+                mask_secret(words := ["LEAK-" + "variable", "LEAK-" + "event"])
+                Variable.set("plain", words[0])
+                outlet_events[ledger].extra = {"word": words[1]}
+
+            @task(inlets=[ledger])
+            def take(inlet_events):
+                print("took", Variable.get("plain"), inlet_events[ledger][-1].extra["word"])
+
+            give() >> take()
+        """,
+    )
+    run_once(home)
+    assert "took *** ***" in logs(home)
+
+
 def test_a_secret_stays_masked_once_it_is_changed_or_deleted(home):
     write(home, 'with DAG("d", schedule=None): BashOperator(task_id="t", bash_command="true")')
     home.env["AIRFLOW__CORE__FERNET_KEY"] = "first-key"

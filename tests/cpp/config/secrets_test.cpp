@@ -64,6 +64,15 @@ TEST(SecretRules, SecretsAreFoundAtAnyDepthAndInUrls) {
       {"https://host:8080/users/ann@example.org", {}},
       {"https://[::1]:8080/users/ann@example.org", {}},
       {"postgres://me:{password}@db", {}},
+      {R"({"max_tokens": 100000, "token_lifetime": 86400})", {}},
+      {"Driver={ODBC Driver 18};Server=db;User Id=me;Pwd=ab cd=ef;", {"ab cd=ef"}},
+      {"AccountName=bills;AccountKey=abcdef==;BlobEndpoint=https://host", {"abcdef=="}},
+      {"jdbc:spark://host:443/default;UID=token;PWD=abcdef", {"abcdef"}},
+      {"host=db password=abcdef sslmode=require", {"abcdef"}},
+      {R"({"X-Api-Key": "header", "privateKey": "camel", "records_new": "shown"})", {"header", "camel"}},
+      {"Endpoint=sb://bus/;SharedAccessKeyName=shown;SharedAccessKey=abcdef=", {"abcdef="}},
+      {"host=db password=${PASSWORD}", {}},
+      {"update users set password=hashed where id=1", {}},
   };
   for (const auto& one : cases) EXPECT_EQ(rules_with().in_variable("plain", one.value), one.found) << one.value;
 }
@@ -98,7 +107,8 @@ TEST(Masker, KnowsASecretHoweverItIsEscaped) {
       {"one\ntwo", R"(one\\\\ntwo)"},   {"clé\x01", R"(cl\u00e9\u0001)"},
       {"clé\x01", R"(cl\xc3\xa9\x01)"}, {"clé\x01", R"(cl\u00e9\\x01)"},
       {"clé\u00a0x", R"(clé\xa0x)"},    {"key😀", R"(key\ud83d\ude00)"},
-      {R"(ends\)", R"(ends\\\\)"},
+      {R"(ends\)", R"(ends\\\\)"},      {"it's me", R"(it'\''s me)"},
+      {"it's me", R"(it'"'"'s me)"},    {"it's me", "it''s me"},
   };
   for (const auto& one : cases) {
     EXPECT_EQ(masker_of({one.secret}).mask(std::string("<") + one.printed + ">"), "<***>") << one.printed;
