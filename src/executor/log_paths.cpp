@@ -41,7 +41,8 @@ Path call_part(const Call& call) {
 }
 
 Path find_log(const Settings& settings, const Path& part, Instant written_since) {
-  const Path own = own_log_folder(settings) / part, earlier = settings.path("logging", "base_log_folder") / part;
+  Path own = own_log_folder(settings) / part;
+  const Path earlier = settings.path("logging", "base_log_folder") / part;
   struct stat status {};
   if (stat(own.c_str(), &status) == 0 || stat(earlier.c_str(), &status) != 0) return own;
   return Instant(std::chrono::seconds(status.st_mtim.tv_sec + 1)) >= written_since ? earlier : own;
