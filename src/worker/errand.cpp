@@ -120,7 +120,12 @@ void Errand::claim() {
       watch_lease();
       report();
     });
-    start(job);
+    try {
+      start(job);
+    } catch (const std::exception& error) {
+      // The worker has other tasks, which would end with it.
+      end({{"outcome", "failed"}, {"error", fmt::format("the worker cannot start the task: {}", error.what())}});
+    }
   });
 }
 
