@@ -240,7 +240,7 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
   const bool is_volatile = !record.volatility.empty();
   for (Json& document : result["dags"]) {
     if (is_volatile) drop_native_forms(document);
-    add_schedule_hold(document, record, inputs_.airflow_history());
+    add_schedule_hold(document, record, inputs_.airflow_history(), settings_);
     std::string text = to_text(document);
     const Result<DagPtr> dag = parse_dag(document, is_volatile ? version_of(document, true) : digest(text));
     if (dag) {

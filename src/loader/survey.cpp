@@ -9,13 +9,13 @@ namespace {
 /// A new process costs as much as importing twenty small files.
 constexpr size_t fewest_in_a_process = 50, most_in_a_process = 200;
 
-LoadedFile surveyed_file(const Path& path, const Json& result, AirflowHistory& airflow) {
+LoadedFile surveyed_file(const Path& path, const Json& result, Toolkit& kit) {
   LoadedFile loaded{{.path = path,
                      .errors = member_or<std::vector<Diagnostic>>(result, "errors"),
                      .warnings = member_or<std::vector<Diagnostic>>(result, "warnings")}};
   for (std::string text : result.at("dags")) {
     Json document = Json::parse(text);
-    add_schedule_hold(document, loaded.record, airflow);
+    add_schedule_hold(document, loaded.record, kit.loader.inputs().airflow_history(), kit.settings);
     if (document.contains("schedule_hold")) text = to_text(document);
     const Result<DagPtr> dag = parse_dag(document, digest(text));
     if (dag) {
@@ -93,7 +93,7 @@ class Survey {
       if (results == nullptr || results->at(at).is_null()) {
         load_alone(batch[at]);
       } else {
-        deliver(batch[at], surveyed_file(files_[batch[at]], results->at(at), kit_.loader.inputs().airflow_history()));
+        deliver(batch[at], surveyed_file(files_[batch[at]], results->at(at), kit_));
       }
     }
   }

@@ -222,3 +222,36 @@ def test_an_assumed_dialect_is_kept_until_dates_depend_on_it(home):
     assert list(held(home)) == ["job"]
     write_job(home, DAILY.replace("schedule", "schedule_interval"))
     assert (dialect(home), held(home)) == ("2", {})
+
+
+def test_a_file_that_airflow_3_generated_does_not_shift_the_dates_of_dialect_2(home):
+    bundles = [
+        {"name": "dags-folder", "classpath": "airflow.dag_processing.bundles.local.LocalDagBundle", "kwargs": {}}
+    ]
+    generated = f"[dag_processor]\ndag_bundle_config_list = {json.dumps(bundles)}\n[scheduler]\n"
+    config = home.path / "airflow.cfg"
+    config.write_text(generated + "create_cron_data_intervals = False\n")
+    write_job(home)
+    home.env["AIRFLOW__ETESIAN__DIALECT"] = "3"
+    assert held(home) == {}
+
+    home.env["AIRFLOW__ETESIAN__DIALECT"] = "2"
+    assert "airflow.cfg was made by Airflow 3" in held(home)["job"]
+    backfill = (
+        "backfill",
+        "create",
+        "--dag-id",
+        "job",
+        "--from-date",
+        "2024-01-01",
+        "--to-date",
+        "2024-01-02",
+        "--dry-run",
+    )
+    assert "remove create_cron_data_intervals from airflow.cfg" in home.run(*backfill, status=1).stderr
+    home.run(*backfill, env={"AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS": "False"})
+
+    config.write_text(generated)
+    home.start()
+    home.finished_runs("job", 2)
+    assert sorted(home.lines("periods")) == ["2024-01-01..2024-01-02", "2024-01-02..2024-01-03"]
