@@ -9,6 +9,9 @@
 namespace etesian {
 namespace {
 
+/// An answer that takes longer was held up by trouble of ours. python/etesian/runtime/delays.py has the same figure.
+constexpr std::chrono::seconds late_answer{2};
+
 Json cancellation() {
   return Json::object({{"error", {{"code", "cancelled"}, {"message", "the request was interrupted"}}}});
 }
@@ -84,16 +87,23 @@ void PythonJob::handle(Json& message) {
     ask(std::move(message));
   } else if (op == "deadline" && interruption_.empty() && !has_grace_) {
     deadline_.reset();
-    if (const auto limit = optional_member<Duration>(message, "seconds")) {
-      deadline_ = shop_.loop.after(*limit + shop_.grace(), [this, limit] {
-        abandon("AirflowTaskTimeout: timed out after " + describe(*limit));
-      });
-    }
+    held_up_ = {};
+    if (const auto limit = optional_member<Duration>(message, "seconds")) limit_task(*limit, *limit + shop_.grace());
   } else if (op == "rendered") {
     keep_rendered(member_or(message, "members", Json::object()));
   } else if (op == "done") {
     handle_done(message);
   }
+}
+
+/// The child raises its own timeout, and allows for the same delays. This is for one that cannot.
+void PythonJob::limit_task(Duration timeout, Duration time_left) {
+  deadline_ = shop_.loop.after(time_left, [this, timeout] {
+    if (!request_.is_null() && std::chrono::steady_clock::now() - asked_at_ > late_answer)
+      return limit_task(timeout, std::chrono::seconds(1));
+    if (held_up_ > Duration::zero()) return limit_task(timeout, std::exchange(held_up_, {}));
+    abandon("AirflowTaskTimeout: timed out after " + describe(timeout));
+  });
 }
 
 void PythonJob::limit_import(Duration time_left) {
@@ -183,8 +193,11 @@ void PythonJob::handle_lost_child() {
 }
 
 void PythonJob::reply(const Json& message) {
-  if (!request_.is_null())
-    waited_for_answers_ += std::chrono::floor<Duration>(std::chrono::steady_clock::now() - asked_at_);
+  if (!request_.is_null()) {
+    const auto waited = std::chrono::floor<Duration>(std::chrono::steady_clock::now() - asked_at_);
+    waited_for_answers_ += waited;
+    if (waited > late_answer) held_up_ += waited;
+  }
   if (std::exchange(request_, nullptr).is_null() || !child_.channel) return;
   send_answer(*child_.channel, message, ticket_);
 }

@@ -26,6 +26,7 @@ class PythonJob final : public Job {
   void handle_exit(int status);
   void handle_close();
   void handle_lost_child();
+  void limit_task(Duration timeout, Duration time_left);
   void limit_import(Duration time_left);
   void cancel_request();
   void interrupt(int signal, const std::string& why);
@@ -42,6 +43,8 @@ class PythonJob final : public Job {
   Subscription import_limit_;
   std::chrono::steady_clock::time_point asked_at_;
   Duration waited_for_answers_{};
+  /// The part of that which went on late answers, and so doesn't count towards `execution_timeout`.
+  Duration held_up_{};
 };
 
 }  // namespace etesian

@@ -1,10 +1,12 @@
 """A restart in other surroundings: what they change is loaded again, and nothing is lost meanwhile."""
 
+import signal
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from api_kit import Api
-from service_kit import PREAMBLE, expect_all_succeed, release, start, started, write_dag
+from service_kit import PREAMBLE, daily, expect_all_succeed, release, start, started, write_dag
 
 # With SLOW set, its import lasts until the test lets it end.
 CONSUMERS = """
@@ -81,3 +83,28 @@ def test_a_native_task_has_no_value_from_before_the_restart(home, value, before,
     home.run("dags", "trigger", "d")
     expect_all_succeed(home, "d")
     assert home.lines("seen") == [expected] * 2
+
+
+def test_a_timeout_does_not_count_the_wait_for_a_scheduler_that_is_away(home):
+    body = """
+    def ask():
+        from airflow.sdk import Variable
+        note("started", "ask")
+        while not os.path.exists(os.environ["OUT"] + "/go"):
+            time.sleep(0.02)
+        note("answers", Variable.get("colour"))
+        time.sleep(600)
+    PythonOperator(task_id="ask", python_callable=ask, execution_timeout=timedelta(seconds=5))
+    """
+    home.run("variables", "set", "colour", "teal")
+    write_dag(home, "d", daily(1), body)
+    start(home, "d", killed_task_cleanup_time=1)
+    started(home, 1)
+    home.stop(signal.SIGKILL)
+    release(home)
+    time.sleep(7)
+    home.start()
+
+    home.finished_runs("d")
+    assert home.lines("answers") == ["teal"]
+    assert "ran past its execution_timeout" in home.run("tasks", "logs", "d", "ask").stdout

@@ -11,6 +11,7 @@ from typing import Any
 
 from etesian.exceptions import AirflowException
 from etesian.runtime.channel import Channel, Message
+from etesian.runtime.delays import Delays
 
 
 class EngineError(AirflowException):
@@ -25,6 +26,7 @@ class EngineError(AirflowException):
 
 
 _channel: Channel | None = None
+delays = Delays()
 _task_api: _TaskApi | None = None
 
 # Each is told the method of every request.
@@ -43,7 +45,8 @@ def request(method: str, **members: Any) -> Any:
 
 
 def _ask(method: str, members: Message) -> Any:
-    answer = (_channel or _outside_channel()).ask({"op": "request", "method": method, **members})
+    with delays:
+        answer = (_channel or _outside_channel()).ask({"op": "request", "method": method, **members})
     if error := answer.get("error"):
         raise EngineError(error["code"], error["message"])
     return answer.get("value")

@@ -19,11 +19,13 @@ class Deadline:
     def __init__(self) -> None:
         self.passed = False
         self._limit: timedelta | None = None
+        self._allowed_for = 0.0
 
     def start(self, limit: timedelta | None) -> None:
         if not limit or self._limit:
             return
         self._limit = limit
+        self._allowed_for = engine.delays.seconds()
         seconds = limit.total_seconds()
         if seconds < 0:
             self._expire()
@@ -38,6 +40,11 @@ class Deadline:
             engine.notify({"op": "deadline", "seconds": None})
 
     def _expire(self, *_: object) -> None:
+        # The task gets back the time that it has lost to late answers, so that our outage doesn't fail it.
+        if (lost := engine.delays.seconds() - self._allowed_for) > 0:
+            self._allowed_for += lost
+            _signal.setitimer(_signal.ITIMER_REAL, max(lost, 0.001))
+            return
         self.passed = True
         raise AirflowTaskTimeout(f"the task ran past its execution_timeout of {self._limit}")
 
