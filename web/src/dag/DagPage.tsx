@@ -89,7 +89,9 @@ function Head({ dag, view }: { dag: Dag; view: string }) {
           <div>{dag.schedule_hold.cause}.</div>
           <div>
             To settle it,{" "}
-            {dag.schedule_hold.fix.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+            {dag.schedule_hold.fix
+              .split("`")
+              .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
             .
           </div>
         </Alert>
