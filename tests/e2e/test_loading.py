@@ -177,7 +177,7 @@ def test_the_three_generations_share_a_folder(home):
 
 def test_a_guessed_dialect_is_pointed_out(home):
     home.write("job.py", "from airflow import DAG\ndag = DAG('job', schedule='@daily')")
-    assert ".etesian-dialect" in home.run("dags", "list").stderr
+    assert ".etesian-default-dialect" in home.run("dags", "list").stderr
 
 
 @pytest.mark.parametrize("fault", ["1 / 0", "import time; time.sleep(600)"])
