@@ -36,6 +36,7 @@ class CodeWatcher:
         self.files: set[str] = set()
         self._on_unknown = on_unknown
         self._is_needed = is_needed
+        self._is_inspecting = False
         self._replacements = {id(getattr): self._getattr, id(setattr): self._setattr, id(delattr): self._delattr}
         # What has been looked at, by id. Holding it keeps the id from being used again.
         self._seen: dict[int, object] = {}
@@ -70,17 +71,28 @@ class CodeWatcher:
         try:
             kind = type(owner)
             if kind not in _DATA and (kind, name) not in self._settled:
-                self._look_at_read(owner, name)
+                self._inspect(self._look_at_read, owner, name)
         except Exception:
             self._give_up(owner)
         return owner
 
     def _write(self, owner: Any, name: str) -> Any:
         try:
-            self._look_at_write(owner, name)
+            self._inspect(self._look_at_write, owner, name)
         except Exception:
             self._give_up(owner)
         return owner
+
+    def _inspect(self, look: Callable[[Any, str], None], owner: Any, name: str) -> None:
+        """Looking at a proxy runs its watched code, which would have us look at it again, without end."""
+        if self._is_inspecting:
+            self._on_unknown("an object that runs code when it is looked at")
+            return
+        self._is_inspecting = True
+        try:
+            look(owner, name)
+        finally:
+            self._is_inspecting = False
 
     def _give_up(self, value: Any) -> Any:
         """A proxy or a metaclass can break any assumption about objects, which must not fail the user's code."""

@@ -189,6 +189,7 @@ def test_watched_code_means_the_same(worker):
     [
         "class Proxy:\n    __module__ = property(lambda _: 'a')\n    size = 1\nit = Proxy(); it.size += it.size",
         "class Kind(type):\n    def __eq__(cls, other): return False\nclass A(metaclass=Kind): size = 1\nA().size",
+        "class K(type):\n    __module__ = property(lambda c: (c.__dict__, c.__dict__))\nK('A', (), {}).__dict__",
         "import types\nclass Lazy(types.ModuleType):\n    def __init__(self): self.size = 1\nLazy().size",
     ],
 )
