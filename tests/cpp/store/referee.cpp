@@ -68,6 +68,11 @@ bool is_in_scope(const Dag& dag, const Task& work, const Task& teardown) {
 void Referee::committed(const std::vector<World::Event>& events, const World::Turn& turn) {
   follow_reschedules(events, turn);
   check_new_consumer();
+  for (const World::Event& event : events) {
+    const auto* order = std::get_if<Order>(&event);
+    if (order != nullptr && std::holds_alternative<DeleteDag>(*order))
+      last_orphaned_event_ = world_.store.last_asset_event_id();
+  }
   promise(!world_.store.database().first<int>(
               "SELECT 1 FROM task_instance WHERE state = 'failed' AND error = ? AND try_number <= max_tries",
               std::string(failed_by_trigger)),
@@ -341,13 +346,16 @@ void Referee::check_nothing_overlooked() {
 }
 
 void Referee::check_assets() {
-  const auto count = [&](const char* sql) { return world_.store.database().first<int>(sql).value(); };
+  const auto count = [&](const char* sql, const auto&... values) {
+    return world_.store.database().first<int>(sql, values...).value();
+  };
   promise(count("SELECT count(*) FROM run WHERE run_type LIKE '%triggered' AND (dag_id, run_id) NOT IN"
                 " (SELECT dag_id, run_id FROM asset_delivery)") == 0,
           "a triggered run has events of its own");
   promise(count("SELECT count(*) FROM run CROSS JOIN task_instance USING (dag_id, run_id) WHERE try_number <"
                 " (SELECT count(*) FROM asset_event WHERE source_dag_id = dag_id AND source_run_id = run_id"
-                " AND source_task_id = task_id AND task_id = 't0' AND timestamp > created_at)") == 0,
+                " AND source_task_id = task_id AND task_id = 't0' AND asset_event.id > ?)",
+                last_orphaned_event_) == 0,
           "a try updates an asset once");
   if (const auto& condition = world_.store.dag("d1")->triggered_by) {
     promise(world_.store.queued_assets("d1").size() < (condition->needs_all ? 2 : 1), "updates trigger their run");

@@ -45,6 +45,8 @@ class Referee {
   std::set<TaskKey> rescheduled_;
   /// The last asset event from before d1 was scheduled on assets.
   long long last_old_event_ = 0;
+  /// Events outlive a deleted DAG, whose run ids are used again. Their times can't tell them apart: clocks go back.
+  long long last_orphaned_event_ = 0;
   /// Attempts of tasks, from their commit until that of their end.
   std::map<std::string, Launch> open_, triggers_;
 };
