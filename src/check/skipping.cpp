@@ -12,7 +12,7 @@ std::vector<int> tasks_below(const Dag& dag, int position) {
 
 bool rule_skips(const Task& task, const std::vector<bool>& skipped, bool others_fail) {
   const TaskState otherwise = others_fail ? TaskState::Failed : TaskState::Success;
-  Tally parents;
+  StateCounts parents;
   for (const int parent : task.upstream) parents.add(skipped[parent] ? TaskState::Skipped : otherwise);
   return parents.skipped > 0 && judge_trigger_rule(task.trigger_rule, parents).next != Next::Run;
 }

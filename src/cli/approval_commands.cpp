@@ -63,27 +63,27 @@ int respond_to_approval(const Invocation& in) {
   Workspace workspace(in.settings());
   const Run run = workspace.require_run(in.text("dag_id"), in.text("run"));
   const std::string user = in.find("--user").value_or(account_name());
-  AnswerApproval order{.dag_id = run.dag_id,
-                       .run_id = run.run_id,
-                       .task_id = in.text("task_id"),
-                       .map_index = static_cast<int>(in.integer("--map-index", -1).value_or(-1)),
-                       .chosen_options = options_in(in.text("option")),
-                       .params_input = in.json_object("--params").value_or("{}"),
-                       .user = {user, user}};
-  // A trial run of the order finds the plainer faults before the form is looked at.
-  const Decision trial = decide_answer(order, workspace.store(), clock_now());
+  AnswerApproval command{.dag_id = run.dag_id,
+                         .run_id = run.run_id,
+                         .task_id = in.text("task_id"),
+                         .map_index = static_cast<int>(in.integer("--map-index", -1).value_or(-1)),
+                         .chosen_options = options_in(in.text("option")),
+                         .params_input = in.json_object("--params").value_or("{}"),
+                         .user = {user, user}};
+  // A trial run of the command finds the plainer faults before the form is looked at.
+  const Decision trial = decide_answer(command, workspace.store(), clock_now());
   if (trial.answer.refusal) throw Failure(*trial.answer.refusal);
-  order.params_input = checked_input(workspace, trial.changes.approvals.front(), order.params_input);
-  workspace.submit(order);
-  fmt::print("Answered '{}' to {}\n", fmt::join(order.chosen_options, "', '"),
-             label_of({.task_id = order.task_id, .map_index = order.map_index}));
+  command.params_input = checked_input(workspace, trial.changes.approvals.front(), command.params_input);
+  workspace.submit(command);
+  fmt::print("Answered '{}' to {}\n", fmt::join(command.chosen_options, "', '"),
+             label_of({.task_id = command.task_id, .map_index = command.map_index}));
   if (!run.is_test) warn_if_held(workspace, run.dag_id);
   return 0;
 }
 
 }  // namespace
 
-void add_approval_commands(Commands& commands) {
+void add_approval_commands(Subcommands& commands) {
   commands.push_back({"approvals list",
                       "List the questions that wait for a person, the oldest first",
                       {optional_argument("dag_id", "Only this DAG's"),

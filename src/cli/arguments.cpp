@@ -32,7 +32,7 @@ CLI::Option* declare(CLI::App& app, const Parameter& parameter) {
 
 /// Checks the flags' names ahead of CLI11, whose first complaint would be about a side effect of a wrong one.
 /// Returns the words in the form that CLI11 takes.
-std::vector<std::string> screen(const Command& command, const std::vector<Parameter>& parameters,
+std::vector<std::string> screen(const Subcommand& subcommand, const std::vector<Parameter>& parameters,
                                 const std::vector<std::string>& words) {
   std::map<std::string, const Parameter*> flags = {{"-h", nullptr}, {"--help", nullptr}};
   std::vector<std::string> long_names;
@@ -60,12 +60,12 @@ std::vector<std::string> screen(const Command& command, const std::vector<Parame
     }
     if (known == flags.end()) {
       const std::string nearest = is_long ? suggest(name, long_names) : "";
-      throw UsageError(fmt::format("'{}' has no flag {}", command.name, name),
-                       nearest.empty() ? fmt::format("see 'etesian {} --help'", command.name) : nearest);
+      throw UsageError(fmt::format("'{}' has no flag {}", subcommand.name, name),
+                       nearest.empty() ? fmt::format("see 'etesian {} --help'", subcommand.name) : nearest);
     }
     const Kind kind = known->second ? known->second->kind : Kind::Flag;
     if (kind == Kind::Refused) {
-      throw UsageError(fmt::format("etesian does not support {} of '{}'", name, command.name), known->second->help);
+      throw UsageError(fmt::format("etesian does not support {} of '{}'", name, subcommand.name), known->second->help);
     }
     if (kind == Kind::Flag) {
       options.push_back(*word);
@@ -80,9 +80,9 @@ std::vector<std::string> screen(const Command& command, const std::vector<Parame
 
   const auto most = static_cast<size_t>(std::ranges::count(parameters, Kind::Argument, &Parameter::kind));
   if (arguments.size() > most && std::ranges::none_of(parameters, &Parameter::repeats)) {
-    throw UsageError(fmt::format("'{}' takes {}, and '{}' is one more", command.name,
+    throw UsageError(fmt::format("'{}' takes {}, and '{}' is one more", subcommand.name,
                                  counted(static_cast<long long>(most), "argument"), arguments[most]),
-                     fmt::format("quote a value that has spaces, or see 'etesian {} --help'", command.name));
+                     fmt::format("quote a value that has spaces, or see 'etesian {} --help'", subcommand.name));
   }
   if (!arguments.empty()) options.emplace_back("--");
   options.insert(options.end(), arguments.begin(), arguments.end());
@@ -109,25 +109,25 @@ std::vector<std::string> values_of(const Parameter& parameter, const std::vector
 
 }  // namespace
 
-std::optional<Invocation> parse_arguments(const Command& command, const std::vector<std::string>& words) {
-  std::vector<Parameter> parameters = command.parameters;
+std::optional<Invocation> parse_arguments(const Subcommand& subcommand, const std::vector<std::string>& words) {
+  std::vector<Parameter> parameters = subcommand.parameters;
   if (!parameters.empty() && parameters[0].kind == Kind::Rest) return Invocation({{parameters[0].names, words}});
   if (std::ranges::none_of(parameters, [](const Parameter& parameter) { return parameter.names.starts_with("-v,"); })) {
     parameters.push_back(flag("-v,--verbose", "Accepted as in Airflow; the output is the same"));
   }
 
-  CLI::App app(command.help, "etesian " + command.name);
+  CLI::App app(subcommand.help, "etesian " + subcommand.name);
   std::vector<std::pair<const Parameter*, const CLI::Option*>> declared;
   for (const Parameter& parameter : parameters) {
     if (parameter.kind != Kind::Refused) declared.emplace_back(&parameter, declare(app, parameter));
   }
   try {
-    app.parse(screen(command, parameters, words));
+    app.parse(screen(subcommand, parameters, words));
   } catch (const CLI::CallForHelp&) {
     fmt::print("{}", app.help());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what(), fmt::format("see 'etesian {} --help'", command.name));
+    throw UsageError(error.what(), fmt::format("see 'etesian {} --help'", subcommand.name));
   }
 
   Invocation::Values values;

@@ -124,7 +124,7 @@ int materialize_asset(const Invocation& in) {
 
 }  // namespace
 
-void add_asset_commands(Commands& commands) {
+void add_asset_commands(Subcommands& commands) {
   const Parameter name = option("--name", "The asset's name");
   const Parameter uri = option("--uri", "The asset's URI");
   commands.push_back(

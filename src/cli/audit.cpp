@@ -12,7 +12,7 @@
 
 namespace etesian::cli {
 
-void audit_command(const Command& command, const Invocation& in) {
+void audit_command(const Subcommand& subcommand, const Invocation& in) {
   static const std::set<std::string> verbs{"add",
                                            "answer",
                                            "backfill",
@@ -38,9 +38,9 @@ void audit_command(const Command& command, const Invocation& in) {
   // Other options, and a Variable's value, may be secrets.
   static const std::set<std::string> harmless{"--dag-id", "--dry-run",    "--role",
                                               "--run-id", "--task-regex", "--username"};
-  if (in.was_declined || in.went_through_worker() || !verbs.contains(split(command.name, ' ').back())) return;
+  if (in.was_declined || in.went_through_worker() || !verbs.contains(split(subcommand.name, ' ').back())) return;
   Json facts = Json::object();
-  for (const Parameter& parameter : command.parameters) {
+  for (const Parameter& parameter : subcommand.parameters) {
     for (const std::string& name : split(parameter.names, ',')) {
       const bool is_argument = parameter.kind == Parameter::Kind::Argument;
       if (!(is_argument ? name != "value" : harmless.contains(name)) || parameter.kind == Parameter::Kind::Refused)
@@ -51,7 +51,7 @@ void audit_command(const Command& command, const Invocation& in) {
     }
   }
   if (facts.contains("--dry-run")) return;
-  std::string event = "cli_" + command.name;
+  std::string event = "cli_" + subcommand.name;
   std::ranges::replace_if(
       event, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
   const passwd* user = getpwuid(getuid());

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "cli/command.hpp"
+#include "cli/subcommand.hpp"
 
 namespace etesian::cli {
 
 /// Adds a command that has succeeded to the event log, if it is one that changes something or exports secrets.
-void audit_command(const Command& command, const Invocation& in);
+void audit_command(const Subcommand& subcommand, const Invocation& in);
 
 }  // namespace etesian::cli

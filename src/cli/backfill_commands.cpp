@@ -3,14 +3,14 @@
 #include "base/text.hpp"
 #include "cli/common.hpp"
 #include "cli/output.hpp"
-#include "executor/courier.hpp"
+#include "executor/dispatcher.hpp"
 #include "store/reports.hpp"
 
 namespace etesian::cli {
 namespace {
 
 /// Returns the backfill with its id, or nothing for a dry run.
-std::optional<Backfill> order_backfill(Workspace& workspace, const Dag& dag, Backfill backfill, bool dry_run) {
+std::optional<Backfill> submit_backfill(Workspace& workspace, const Dag& dag, Backfill backfill, bool dry_run) {
   workspace.check_conf(dag, backfill.conf);
   if (!dry_run) workspace.keep_secrets_of_conf(backfill.conf);
   const Json answer = workspace.submit(CreateBackfill{backfill, dry_run});
@@ -34,7 +34,7 @@ int create_backfill(const Invocation& in) {
                         .run_backwards = in.has("--run-backwards"),
                         .conf = in.json_object("--dag-run-conf").value_or("{}")};
   Workspace workspace(in.settings());
-  if (order_backfill(workspace, *workspace.require_dag(wanted.dag_id), wanted, in.has("--dry-run"))) {
+  if (submit_backfill(workspace, *workspace.require_dag(wanted.dag_id), wanted, in.has("--dry-run"))) {
     warn_if_held(workspace, wanted.dag_id);
   }
   return 0;
@@ -112,7 +112,7 @@ int backfill_and_wait(const Invocation& in) {
       !confirm(in, "Clear the finished runs in the range, and run them again?")) {
     return 0;
   }
-  const std::optional<Backfill> backfill = order_backfill(workspace, *dag, wanted, dry_run);
+  const std::optional<Backfill> backfill = submit_backfill(workspace, *dag, wanted, dry_run);
   if (!backfill) return 0;
   if (!workspace.service_is_up()) {
     tell("note: the service is not running, so the runs are only queued; they start with 'etesian standalone'");
@@ -155,14 +155,14 @@ int list_backfills(const Invocation& in) {
   return 0;
 }
 
-/// A command that gives one order about the backfill with the typed id.
-Command steering(std::string name, std::string help, std::string event, std::function<Order(long long)> order) {
+/// A subcommand that submits one command about the backfill with the typed id.
+Subcommand steering(std::string name, std::string help, std::string event, std::function<Command(long long)> command) {
   return {std::move(name),
           std::move(help),
           {argument("id", "The backfill's id, from 'backfill list'")},
-          [event = std::move(event), order = std::move(order)](const Invocation& in) {
+          [event = std::move(event), command = std::move(command)](const Invocation& in) {
             const long long id = in.integer("id", 1).value_or(0);
-            Workspace(in.settings()).submit(order(id));
+            Workspace(in.settings()).submit(command(id));
             fmt::print("Backfill {} {}\n", id, event);
             return 0;
           }};
@@ -170,7 +170,7 @@ Command steering(std::string name, std::string help, std::string event, std::fun
 
 }  // namespace
 
-void add_backfill_commands(Commands& commands) {
+void add_backfill_commands(Subcommands& commands) {
   commands.push_back(
       {"backfill create",
        "Queue a run for each scheduled date in a range",

@@ -6,33 +6,33 @@
 namespace etesian::cli {
 namespace {
 
-Call require_call(Store& store, const std::string& id) {
-  if (std::optional<Call> call = store.call(id)) return *call;
+Callback require_callback(Store& store, const std::string& id) {
+  if (std::optional<Callback> callback = store.callback(id)) return *callback;
   Names known;
-  for (const Call& call : find_calls(store, {.limit = 1000})) known.push_back(call.id);
+  for (const Callback& callback : find_callbacks(store, {.limit = 1000})) known.push_back(callback.id);
   fail_unknown("callback with the id", id, known, "see 'etesian callbacks list'");
 }
 
 int list_callbacks(const Invocation& in) {
   Workspace workspace(in.settings());
-  CallQuery query{.limit = static_cast<int>(in.integer("--limit", 1).value_or(-1))};
+  CallbackQuery query{.limit = static_cast<int>(in.integer("--limit", 1).value_or(-1))};
   if (in.has("dag_id")) query.dag_id = workspace.known_dag(in.text("dag_id"))->dag_id;
   if (in.has("run")) query.run_id = workspace.require_run(in.text("dag_id"), in.text("run")).run_id;
-  if (in.has("--state")) query.state = parse_name<CallState>(in.text("--state")).value();
+  if (in.has("--state")) query.state = parse_name<CallbackState>(in.text("--state")).value();
   std::vector<Json> rows;
-  for (const Call& call : find_calls(workspace.store(), query)) {
-    const bool is_mapped = call.task_id && call.subject && call.subject->map_index >= 0;
-    rows.push_back({{"id", call.id},
-                    {"dag_id", call.dag_id},
-                    {"run_id", call.run_id},
-                    {"task_id", call.task_id},
-                    {"map_index", is_mapped ? std::to_string(call.subject->map_index) : ""},
-                    {"event", call.event},
-                    {"name", call.name},
-                    {"state", call.state},
-                    {"tries", call.tries},
-                    {"end_date", iso_or_empty(call.end_date)},
-                    {"error", call.error}});
+  for (const Callback& callback : find_callbacks(workspace.store(), query)) {
+    const bool is_mapped = callback.task_id && callback.subject && callback.subject->map_index >= 0;
+    rows.push_back({{"id", callback.id},
+                    {"dag_id", callback.dag_id},
+                    {"run_id", callback.run_id},
+                    {"task_id", callback.task_id},
+                    {"map_index", is_mapped ? std::to_string(callback.subject->map_index) : ""},
+                    {"event", callback.event},
+                    {"name", callback.name},
+                    {"state", callback.state},
+                    {"tries", callback.tries},
+                    {"end_date", iso_or_empty(callback.end_date)},
+                    {"error", callback.error}});
   }
   print_rows(in, rows);
   return 0;
@@ -40,25 +40,25 @@ int list_callbacks(const Invocation& in) {
 
 int retry_callback(const Invocation& in) {
   Workspace workspace(in.settings());
-  const Call call = require_call(workspace.store(), in.text("id"));
-  workspace.submit(RetryCall{call.id});
-  fmt::print("{} will be called again\n", call.name);
+  const Callback callback = require_callback(workspace.store(), in.text("id"));
+  workspace.submit(RetryCallback{callback.id});
+  fmt::print("{} will be called again\n", callback.name);
   warn_if_service_is_down(workspace);
   return 0;
 }
 
 int print_callback_log(const Invocation& in) {
   Workspace workspace(in.settings());
-  const Call call = require_call(workspace.store(), in.text("id"));
-  const Path log = find_call_log(in.settings(), call);
+  const Callback callback = require_callback(workspace.store(), in.text("id"));
+  const Path log = find_callback_log(in.settings(), callback);
   if (LogReader(log).print_more()) return 0;
-  throw Failure(call.tries == 0 ? fmt::format("{} has not been called yet", call.name)
-                                : fmt::format("the log {} is not there", log.string()));
+  throw Failure(callback.tries == 0 ? fmt::format("{} has not been called yet", callback.name)
+                                    : fmt::format("the log {} is not there", log.string()));
 }
 
 }  // namespace
 
-void add_callback_commands(Commands& commands) {
+void add_callback_commands(Subcommands& commands) {
   const Parameter id = argument("id", "The callback's id, from 'callbacks list'");
   commands.push_back({"callbacks list",
                       "List callbacks and how each went, the latest first",

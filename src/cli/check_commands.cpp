@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "check/formats.hpp"
 #include "check/sources.hpp"
-#include "cli/command.hpp"
+#include "cli/subcommand.hpp"
 #include "scheduler/checking.hpp"
 
 namespace etesian::cli {
@@ -59,7 +59,7 @@ int run_check(const Invocation& in) {
 
 }  // namespace
 
-void add_check_commands(Commands& commands) {
+void add_check_commands(Subcommands& commands) {
   commands.push_back({"check",
                       "Find mistakes in DAGs before they run",
                       {optional_argument("path", "A folder or a file; by default the dags folder"),

@@ -79,12 +79,13 @@ void warn_if_held(Workspace& workspace, const std::string& dag_id) {
   warn_if_service_is_down(workspace);
 }
 
-std::optional<std::string> task_label(const Call& call) {
-  return call.task_id && call.subject ? label_of(*call.subject) : call.task_id;
+std::optional<std::string> task_label(const Callback& callback) {
+  return callback.task_id && callback.subject ? label_of(*callback.subject) : callback.task_id;
 }
 
-std::string describe_failure(const Call& call) {
-  return fmt::format("on_{}_callback {}: {} (id {})", name_of(call.event), call.name, call.error, call.id);
+std::string describe_failure(const Callback& callback) {
+  return fmt::format("on_{}_callback {}: {} (id {})", name_of(callback.event), callback.name, callback.error,
+                     callback.id);
 }
 
 void add_failed_callbacks(std::vector<Json>& rows, const std::vector<Names>& failures) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/command.hpp"
+#include "cli/subcommand.hpp"
 #include "scheduler/workspace.hpp"
 
 // What several groups of commands share.
@@ -37,8 +37,8 @@ void warn_if_held(Workspace& workspace, const std::string& dag_id);
 void explain_run(Workspace& workspace, const Run& run);
 
 /// The task whose callback it is, with its map index if it has one; nothing for a DAG's callback.
-[[nodiscard]] std::optional<std::string> task_label(const Call& call);
-[[nodiscard]] std::string describe_failure(const Call& call);
+[[nodiscard]] std::optional<std::string> task_label(const Callback& callback);
+[[nodiscard]] std::string describe_failure(const Callback& callback);
 /// Adds a `failed_callbacks` column, unless it would be empty. `failures` has an entry for each row.
 void add_failed_callbacks(std::vector<Json>& rows, const std::vector<Names>& failures);
 

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/subcommand.hpp"
 #include "config/known_settings.hpp"
 #include "dag/dag.hpp"
 
@@ -129,7 +129,7 @@ int lint_settings(const Invocation& /*in*/) {
 
 }  // namespace
 
-void add_config_commands(Commands& commands) {
+void add_config_commands(Subcommands& commands) {
   commands.push_back({"config describe",
                       "Say whether each of Airflow's settings works, is refused or has no effect",
                       {output_option()},

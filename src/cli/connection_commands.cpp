@@ -182,7 +182,7 @@ int export_connections(const Invocation& in) {
 
 }  // namespace
 
-void add_connection_commands(Commands& commands) {
+void add_connection_commands(Subcommands& commands) {
   const Parameter id = argument("conn_id", "The Connection's id");
   const Parameter colour = choice("--color", "Accepted as in Airflow; there is no colour", {"auto", "on", "off"});
   commands.push_back({"connections list",

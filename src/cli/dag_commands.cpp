@@ -116,7 +116,7 @@ int print_next_executions(const Invocation& in) {
   const bool is_opaque = dag->timetable->is_opaque();
   if (is_opaque && in.has("--now")) throw UsageError("a custom timetable reads the real clock", "leave out --now");
   const auto wanted = static_cast<size_t>(count);
-  for (const ScheduledRun& run : is_opaque ? foresee_next(workspace.toolkit(), *dag, wanted)
+  for (const ScheduledRun& run : is_opaque ? ask_next_runs(workspace.toolkit(), *dag, wanted)
                                            : upcoming_runs(workspace.store(), *dag, now, wanted)) {
     rows.push_back(in.text("--output") == "table" ? run_in_words(*dag, run, now)
                                                   : Json{{"logical_date", run.interval.start},
@@ -172,7 +172,7 @@ int delete_dag(const Invocation& in) {
 
 }  // namespace
 
-void add_dag_commands(Commands& commands) {
+void add_dag_commands(Subcommands& commands) {
   const Parameter local = flag("-l,--local", "Accepted as in Airflow; changed files are always read");
   commands.push_back({"dags list",
                       "List the DAGs",

@@ -110,7 +110,7 @@ int back_up_database(const Invocation& in) {
 
 }  // namespace
 
-void add_db_commands(Commands& commands) {
+void add_db_commands(Subcommands& commands) {
   constexpr const char* only_newest = "leave it out; the database goes to this release's format";
   const std::vector<Parameter> of_migrate{
       refused("-r,--to-revision", only_newest), refused("-n,--to-version", only_newest),

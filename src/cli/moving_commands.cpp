@@ -72,7 +72,7 @@ Json airflow_database_for(const Invocation& in) {
 }
 
 /// Stores what the reader gives for this order, in one transaction.
-void read_airflow(const Invocation& in, Workspace& workspace, const Json& order, AirflowImport& records) {
+void read_airflow(const Invocation& in, Workspace& workspace, const Json& request, AirflowImport& records) {
   Transaction transaction(workspace.store().database());
   require_no_service(workspace.store(), in.settings());
 
@@ -90,7 +90,7 @@ void read_airflow(const Invocation& in, Workspace& workspace, const Json& order,
     is_complete = message.contains("end");
     if (!is_complete) records.take(message);
   };
-  channel.send(order);
+  channel.send(request);
   loop.run_until([&] { return !channel.is_open(); });
   int status = 0;
   waitpid(reader, &status, 0);
@@ -102,22 +102,22 @@ void read_airflow(const Invocation& in, Workspace& workspace, const Json& order,
 }
 
 int import_from_airflow(const Invocation& in) {
-  Json order = {
+  Json request = {
       {"database", airflow_database_for(in)},
       {"fernet_key", in.has("--fernet-key") ? in.find("--fernet-key") : in.settings().find("core", "fernet_key")},
       {"chosen", in.list("--dag-id")},
       {"only_dags", false}};
   Workspace workspace(in.settings());
-  order["dag_ids"] = active_dag_ids(workspace);
+  request["dag_ids"] = active_dag_ids(workspace);
   AirflowImport records(workspace.store());
-  read_airflow(in, workspace, order, records);
+  read_airflow(in, workspace, request, records);
 
   // A file that reads a Variable or a Connection may give its DAGs only now that those are here.
   Names late = active_dag_ids(workspace);
   std::erase_if(late, [&](const std::string& dag_id) { return !records.left_out().contains(dag_id); });
   if (!late.empty()) {
-    order.update({{"dag_ids", late}, {"chosen", late}, {"only_dags", true}});
-    read_airflow(in, workspace, order, records);
+    request.update({{"dag_ids", late}, {"chosen", late}, {"only_dags", true}});
+    read_airflow(in, workspace, request, records);
     workspace.load_dags();
   }
   records.pause_those_with_other_intervals();
@@ -128,7 +128,7 @@ int import_from_airflow(const Invocation& in) {
 
 }  // namespace
 
-void add_moving_commands(Commands& commands) {
+void add_moving_commands(Subcommands& commands) {
   commands.push_back({"db copy",
                       "Copy this home's SQLite database into PostgreSQL",
                       {optional_argument("url", "The PostgreSQL database; [database] sql_alchemy_conn if left out")},

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/json.hpp"
-#include "cli/command.hpp"
+#include "cli/subcommand.hpp"
 #include "config/user_json.hpp"
 
 namespace etesian::cli {

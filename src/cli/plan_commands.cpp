@@ -53,7 +53,7 @@ int show_plan(const Invocation& in) {
 
 }  // namespace
 
-void add_plan_commands(Commands& commands) {
+void add_plan_commands(Subcommands& commands) {
   commands.push_back(
       {"plan",
        "Show what would run when, on simulated time and without running a task",

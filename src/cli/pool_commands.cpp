@@ -77,11 +77,11 @@ Pool pool_from_entry(const std::string& file, const std::string& name, const Jso
 
 int import_pools(const Invocation& in) {
   const Json entries = read_exchange_file(in.text("file"));
-  SetPools order;
+  SetPools command;
   for (const auto& [name, entry] : entries.items())
-    order.pools.push_back(pool_from_entry(in.text("file"), name, entry));
-  Workspace(in.settings()).submit(order);
-  fmt::print("Uploaded {} pool(s)\n", order.pools.size());
+    command.pools.push_back(pool_from_entry(in.text("file"), name, entry));
+  Workspace(in.settings()).submit(command);
+  fmt::print("Uploaded {} pool(s)\n", command.pools.size());
   return 0;
 }
 
@@ -97,7 +97,7 @@ int export_pools(const Invocation& in) {
 
 }  // namespace
 
-void add_pool_commands(Commands& commands) {
+void add_pool_commands(Subcommands& commands) {
   const Parameter name = argument("pool", "The pool's name");
   commands.push_back({"pools list", "List the pools", {output_option()}, list_pools});
   commands.push_back({"pools get", "Print a pool", {name, output_option()}, get_pool});

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "cli/command.hpp"
+#include "cli/subcommand.hpp"
 #include "process/airflow_command.hpp"
 #include "process/python.hpp"
 
@@ -38,7 +38,7 @@ int become_python(const Invocation& in) {
 
 }  // namespace
 
-void add_program_commands(Commands& commands) {
+void add_program_commands(Subcommands& commands) {
   commands.push_back({"version", "Print etesian's version", {}, print_version});
   commands.push_back({"python",
                       "Run Python so that 'import airflow' finds etesian's package",

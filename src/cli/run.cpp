@@ -8,9 +8,9 @@
 #include "base/text.hpp"
 #include "cli/arguments.hpp"
 #include "cli/audit.hpp"
-#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/setting_uses.hpp"
+#include "cli/subcommand.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -57,8 +57,8 @@ constexpr NamedText other_names[] = {
     {"worker", "celery worker"},
 };
 
-Commands every_command() {
-  Commands commands;
+Subcommands every_command() {
+  Subcommands commands;
   add_approval_commands(commands);
   add_asset_commands(commands);
   add_backfill_commands(commands);
@@ -84,11 +84,11 @@ Commands every_command() {
 }
 
 /// The words that may follow `group` ("" or "dags "), with their help.
-std::map<std::string, std::string> menu(const Commands& commands, const std::string& group) {
+std::map<std::string, std::string> menu(const Subcommands& commands, const std::string& group) {
   std::map<std::string, std::string> entries;
-  for (const Command& command : commands) {
-    if (!command.hidden && command.name.starts_with(group)) {
-      entries.emplace(split(command.name.substr(group.size()), ' ').front(), command.help);
+  for (const Subcommand& subcommand : commands) {
+    if (!subcommand.hidden && subcommand.name.starts_with(group)) {
+      entries.emplace(split(subcommand.name.substr(group.size()), ' ').front(), subcommand.help);
     }
   }
   for (const auto& [name, help] : group_help) {
@@ -98,13 +98,13 @@ std::map<std::string, std::string> menu(const Commands& commands, const std::str
   return entries;
 }
 
-std::string menu_text(const Commands& commands, const std::string& group) {
+std::string menu_text(const Subcommands& commands, const std::string& group) {
   std::string text = fmt::format("Usage: etesian {}COMMAND ...\n\nCommands:\n", group);
   for (const auto& [name, help] : menu(commands, group)) text += fmt::format("  {:<20}{}\n", name, help);
   return text + fmt::format("\nRun 'etesian {}COMMAND --help' for more.\n", group);
 }
 
-[[noreturn]] void fail_no_command(const Commands& commands, const std::string& group, const std::string& word) {
+[[noreturn]] void fail_no_command(const Subcommands& commands, const std::string& group, const std::string& word) {
   std::vector<std::string> names;
   for (const auto& [name, help] : menu(commands, group)) names.push_back(name);
   std::string fix = suggest(word, names);
@@ -116,7 +116,7 @@ std::string menu_text(const Commands& commands, const std::string& group) {
 }
 
 int dispatch(std::vector<std::string> words) {
-  const Commands commands = every_command();
+  const Subcommands commands = every_command();
   if (words.size() == 1 && words[0] == "--version") words[0] = "version";
   std::string group;
   for (auto word = words.begin(); word != words.end(); ++word) {
@@ -124,11 +124,12 @@ int dispatch(std::vector<std::string> words) {
       fmt::print("{}", menu_text(commands, group));
       return 0;
     }
-    if (const auto command = std::ranges::find(commands, group + *word, &Command::name); command != commands.end()) {
-      const std::optional<Invocation> invocation = parse_arguments(*command, {word + 1, words.end()});
-      if (invocation) apply_settings(*command, *invocation);
-      const int status = invocation ? command->run(*invocation) : 0;
-      if (invocation && status == 0) audit_command(*command, *invocation);
+    if (const auto subcommand = std::ranges::find(commands, group + *word, &Subcommand::name);
+        subcommand != commands.end()) {
+      const std::optional<Invocation> invocation = parse_arguments(*subcommand, {word + 1, words.end()});
+      if (invocation) apply_settings(*subcommand, *invocation);
+      const int status = invocation ? subcommand->run(*invocation) : 0;
+      if (invocation && status == 0) audit_command(*subcommand, *invocation);
       return status;
     }
     if (menu(commands, group + *word + " ").empty()) fail_no_command(commands, group, *word);

@@ -19,8 +19,9 @@ int list_runs(const Invocation& in) {
   std::ranges::stable_sort(runs, std::greater(), &Run::run_after);
 
   std::map<std::string, Names> failures_by_run;
-  for (const Call& call : find_calls(workspace.store(), {.dag_id = dag->dag_id, .state = CallState::Failed})) {
-    failures_by_run[call.run_id].push_back(task_label(call).value_or("DAG") + " " + describe_failure(call));
+  for (const Callback& callback :
+       find_callbacks(workspace.store(), {.dag_id = dag->dag_id, .state = CallbackState::Failed})) {
+    failures_by_run[callback.run_id].push_back(task_label(callback).value_or("DAG") + " " + describe_failure(callback));
   }
   std::vector<Json> rows;
   std::vector<Names> failures;
@@ -80,24 +81,24 @@ int print_run_state(const Invocation& in) {
   return 0;
 }
 
-Run submit_trigger(const Invocation& in, TriggerRun order, int dialect,
+Run submit_trigger(const Invocation& in, TriggerRun command, int dialect,
                    const std::function<Json(const TriggerRun&)>& submit,
                    const std::function<bool(Instant)>& has_run_at) {
   const Instant now = clock_now();
-  const bool dated_now = !order.logical_date && dialect_has(dialect, "manual_runs_get_a_logical_date");
-  if (dated_now) order.logical_date = now;
-  if (order.logical_date && !in.has("--no-replace-microseconds"))
-    order.logical_date = std::chrono::floor<std::chrono::seconds>(*order.logical_date);
-  // With one origin the two orders below can never make two runs.
-  order.origin = "cli:" + random_id();
+  const bool dated_now = !command.logical_date && dialect_has(dialect, "manual_runs_get_a_logical_date");
+  if (dated_now) command.logical_date = now;
+  if (command.logical_date && !in.has("--no-replace-microseconds"))
+    command.logical_date = std::chrono::floor<std::chrono::seconds>(*command.logical_date);
+  // With one origin the two commands below can never make two runs.
+  command.origin = "cli:" + random_id();
   try {
-    return submit(order).get<Run>();
+    return submit(command).get<Run>();
   } catch (const Failure&) {
     // Airflow is too slow to be triggered twice in a second, so scripts don't expect that to fail.
-    if (!dated_now || !has_run_at(order.logical_date.value_or(now))) throw;
+    if (!dated_now || !has_run_at(command.logical_date.value_or(now))) throw;
   }
-  order.logical_date = now;
-  return submit(order).get<Run>();
+  command.logical_date = now;
+  return submit(command).get<Run>();
 }
 
 void print_triggered(const Invocation& in, const Run& run) {
@@ -116,8 +117,8 @@ void print_triggered(const Invocation& in, const Run& run) {
   print_rows(in, {row});
 }
 
-int trigger_through_worker(const Invocation& in, WorkerLink& worker, const TriggerRun& order) {
-  const Json dag = ask_for_dag(worker, order.dag_id);
+int trigger_through_worker(const Invocation& in, WorkerLink& worker, const TriggerRun& command) {
+  const Json dag = ask_for_dag(worker, command.dag_id);
   const auto submit = [&](const TriggerRun& dated) {
     Json request = dated;
     // Left out, it would be the logical date, as for the operator.
@@ -125,25 +126,25 @@ int trigger_through_worker(const Invocation& in, WorkerLink& worker, const Trigg
     return worker.ask(std::move(request));
   };
   const auto has_run_at = [&](Instant date) {
-    return ask_for_run(worker, order.dag_id, "logical_dates", date).has_value();
+    return ask_for_run(worker, command.dag_id, "logical_dates", date).has_value();
   };
-  print_triggered(in, submit_trigger(in, order, dag.at("dialect").get<int>(), submit, has_run_at));
-  if (member_or(dag, "is_paused", false)) tell(fmt::format("note: '{}' is paused", order.dag_id));
+  print_triggered(in, submit_trigger(in, command, dag.at("dialect").get<int>(), submit, has_run_at));
+  if (member_or(dag, "is_paused", false)) tell(fmt::format("note: '{}' is paused", command.dag_id));
   return 0;
 }
 
 int trigger_run(const Invocation& in) {
-  const TriggerRun order{.dag_id = in.text("dag_id"),
-                         .run_id = in.find("--run-id"),
-                         .logical_date = in.instant("--logical-date"),
-                         .conf = in.json_object("--conf").value_or("{}")};
-  if (WorkerLink* worker = in.worker()) return trigger_through_worker(in, *worker, order);
+  const TriggerRun command{.dag_id = in.text("dag_id"),
+                           .run_id = in.find("--run-id"),
+                           .logical_date = in.instant("--logical-date"),
+                           .conf = in.json_object("--conf").value_or("{}")};
+  if (WorkerLink* worker = in.worker()) return trigger_through_worker(in, *worker, command);
   Workspace workspace(in.settings());
-  const DagPtr dag = workspace.require_dag(order.dag_id);
-  workspace.check_conf(*dag, order.conf);
-  workspace.keep_secrets_of_conf(order.conf);
+  const DagPtr dag = workspace.require_dag(command.dag_id);
+  workspace.check_conf(*dag, command.conf);
+  workspace.keep_secrets_of_conf(command.conf);
   const Run run = submit_trigger(
-      in, order, dag->dialect, [&](const TriggerRun& dated) { return workspace.submit(dated); },
+      in, command, dag->dialect, [&](const TriggerRun& dated) { return workspace.submit(dated); },
       [&](Instant date) { return workspace.store().run_at(dag->dag_id, date).has_value(); });
   if (workspace.service_is_up()) explain_run(workspace, run);
   print_triggered(in, run);
@@ -180,7 +181,7 @@ int mark_run(const Invocation& in) {
 
 }  // namespace
 
-void add_run_commands(Commands& commands) {
+void add_run_commands(Subcommands& commands) {
   commands.push_back(
       {"dags list-runs",
        "List a DAG's runs, the latest first",

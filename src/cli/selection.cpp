@@ -1,7 +1,7 @@
 #include "cli/selection.hpp"
 
 #include "base/text.hpp"
-#include "cli/command.hpp"
+#include "cli/subcommand.hpp"
 #include "loader/ignore_rules.hpp"
 
 namespace etesian::cli {

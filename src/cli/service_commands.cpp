@@ -16,7 +16,7 @@ namespace {
 int run_standalone(const Invocation& in) {
   const bool is_in_container = fork_under_init(in.settings());
   outlast_the_database(in.settings(), [&] {
-    // The service ends first: a request that waits for it then carries its order out itself, once the lock is free.
+    // The service ends first: a request that waits for it then carries its command out itself, once the lock is free.
     std::optional<api::Server> server;
     Service service(in.settings());
     server.emplace(in.settings());
@@ -89,7 +89,7 @@ int run_task_api(const Invocation& in) {
 
 }  // namespace
 
-void add_service_commands(Commands& commands) {
+void add_service_commands(Subcommands& commands) {
   const std::string use_systemd = "run it under a service manager; packaging/etesian.service is a systemd unit";
   commands.push_back({"standalone", "Run the scheduler, the web UI and the REST API", {}, run_standalone});
   commands.push_back(

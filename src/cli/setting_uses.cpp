@@ -9,9 +9,9 @@
 namespace etesian::cli {
 namespace {
 
-Use use_of(const Command& command, const Invocation& in) {
-  if (command.name == "check") return in.has("path") ? Use::DagFiles : Use::DagsFolder;
-  if (command.name == "dags test") return in.has("--use-executor") ? Use::Service : Use::Tasks;
+Use use_of(const Subcommand& subcommand, const Invocation& in) {
+  if (subcommand.name == "check") return in.has("path") ? Use::DagFiles : Use::DagsFolder;
+  if (subcommand.name == "dags test") return in.has("--use-executor") ? Use::Service : Use::Tasks;
   constexpr std::pair<std::string_view, Use> uses[] = {
       {"python", Use::Any},
       {"config get-value", Use::Any},
@@ -29,17 +29,17 @@ Use use_of(const Command& command, const Invocation& in) {
       {"standalone", Use::Server},
   };
   for (const auto& [name, use] : uses) {
-    if (name == command.name) return use;
+    if (name == subcommand.name) return use;
   }
   return Use::Home;
 }
 
 }  // namespace
 
-void apply_settings(const Command& command, const Invocation& in) {
+void apply_settings(const Subcommand& subcommand, const Invocation& in) {
   // These work whatever airflow.cfg holds.
-  if (command.name == "version" || command.name == "config describe") return;
-  in.settings().require_support(use_of(command, in));
+  if (subcommand.name == "version" || subcommand.name == "config describe") return;
+  in.settings().require_support(use_of(subcommand, in));
   set_log_modes(in.settings());
 }
 

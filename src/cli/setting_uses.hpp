@@ -1,10 +1,10 @@
 #pragma once
 
-#include "cli/command.hpp"
+#include "cli/subcommand.hpp"
 
 namespace etesian::cli {
 
 /// Stops a command that needs a refused setting, and applies the settings that hold for its whole process.
-void apply_settings(const Command& command, const Invocation& in);
+void apply_settings(const Subcommand& subcommand, const Invocation& in);
 
 }  // namespace etesian::cli

@@ -61,12 +61,12 @@ int list_task_states(const Invocation& in) {
   const DagPtr dag = workspace.known_dag(in.text("dag_id"));
   const Run run = workspace.require_run(dag->dag_id, in.text("run"));
   std::map<std::string, Names> failures_by_task;
-  for (const Call& call : workspace.store().calls(run.key())) {
-    if (call.state != CallState::Failed) continue;
-    if (const std::optional<std::string> label = task_label(call)) {
-      failures_by_task[*label].push_back(describe_failure(call));
+  for (const Callback& callback : workspace.store().callbacks(run.key())) {
+    if (callback.state != CallbackState::Failed) continue;
+    if (const std::optional<std::string> label = task_label(callback)) {
+      failures_by_task[*label].push_back(describe_failure(callback));
     } else {
-      tell("warning: a callback of the run failed: " + describe_failure(call));
+      tell("warning: a callback of the run failed: " + describe_failure(callback));
     }
   }
   std::vector<Json> rows;
@@ -138,7 +138,7 @@ std::vector<TaskState> only_states(const Invocation& in) {
 
 int clear_tasks(const Invocation& in) {
   Workspace workspace(in.settings());
-  ClearTasks order;
+  ClearTasks command;
   std::set<std::string> dag_ids;
   std::string listing;
   long long count = 0;
@@ -159,14 +159,14 @@ int clear_tasks(const Invocation& in) {
     if (!workspace.service_is_up()) explain_run(workspace, workspace.store().run(run).value());
     listing += fmt::format("{} {}: {}\n", run.dag_id, run.run_id, fmt::join(labels, ", "));
     dag_ids.insert(run.dag_id);
-    for (Selection& part : found.in_run(run, states)) order.selections.push_back(std::move(part));
+    for (Selection& part : found.in_run(run, states)) command.selections.push_back(std::move(part));
   }
   if (count == 0) {
     fmt::print("Nothing to clear\n");
     return 0;
   }
   if (!confirm(in, fmt::format("{}Clear {}, to run again?", listing, counted(count, "task")))) return 0;
-  fmt::print("Cleared {}\n", counted(workspace.submit(order).get<long long>(), "task"));
+  fmt::print("Cleared {}\n", counted(workspace.submit(command).get<long long>(), "task"));
   for (const std::string& id : dag_ids) warn_if_paused(workspace, id);
   warn_if_service_is_down(workspace);
   return 0;
@@ -179,16 +179,16 @@ int mark_tasks(const Invocation& in) {
   const Run run = workspace.require_run(dag->dag_id, in.text("run"));
   if (in.has("--map-index")) require_task(workspace, in);
   explain_run(workspace, run);
-  MarkTasks order;
+  MarkTasks command;
   Names labels;
   for (Selection& part : instances_to_mark(*dag, named, typed_reach(in)).in_run(run.key())) {
     for (const std::string& task_id : part.task_ids) {
       labels.push_back(
           label_of({.task_id = task_id, .map_index = part.map_indexes.empty() ? -1 : part.map_indexes[0]}));
     }
-    order.marks.push_back({std::move(part), parse_name<TaskState>(in.text("state")).value()});
+    command.marks.push_back({std::move(part), parse_name<TaskState>(in.text("state")).value()});
   }
-  workspace.submit(order);
+  workspace.submit(command);
   std::ranges::sort(labels);
   fmt::print("Marked {} as {}\n", fmt::join(labels, ", "), in.text("state"));
   return 0;
@@ -229,7 +229,7 @@ int print_task_log(const Invocation& in) {
 
 }  // namespace
 
-void add_task_commands(Commands& commands) {
+void add_task_commands(Subcommands& commands) {
   const Parameter map_index = option("--map-index", "Which instance of a mapped task", "-1");
   const Parameter upstream = flag("-u,--upstream", "The tasks above too");
   const Parameter downstream = flag("-d,--downstream", "The tasks below too");

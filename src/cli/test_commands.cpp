@@ -9,12 +9,12 @@
 #include "cli/test_progress.hpp"
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
-#include "executor/courier.hpp"
+#include "executor/dispatcher.hpp"
 #include "executor/log_paths.hpp"
+#include "scheduler/command_queue.hpp"
 #include "scheduler/listeners.hpp"
-#include "scheduler/mailbox.hpp"
-#include "scheduler/rehearsal.hpp"
 #include "scheduler/scheduler.hpp"
+#include "scheduler/task_test.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -72,8 +72,8 @@ void load_related_dags(Workspace& workspace, const Dag& dag) {
 
 /// Runs that a test triggers are real ones, for the service to run.
 auto submit_to_service(Workspace& workspace) {
-  return [&workspace](const Order& order, const std::function<void(const Answer&)>& then) {
-    Answer answer = post_order(order, workspace.store(), workspace.settings());
+  return [&workspace](const Command& command, const std::function<void(const Answer&)>& then) {
+    Answer answer = post_command(command, workspace.store(), workspace.settings());
     // The task would wait for a load that no one is there to do.
     if (answer.code == "dag_loading" && !workspace.service_is_up()) answer.code = "refused";
     if (!answer.refusal) warn_if_service_is_down(workspace);
@@ -117,7 +117,7 @@ void store_test_run(Workspace& workspace, const Dag& dag, Run& run) {
 auto succeed_unrun(const Dag& dag, const std::optional<std::string>& pattern) {
   const Names chosen = pattern ? matching("task", "^(?:" + *pattern + ")$", dag.task_ids()) : Names{};
   return [chosen](const Launch& launch) -> std::optional<Outcome> {
-    if (launch.call || std::ranges::count(chosen, launch.task->task_id) == 0) return std::nullopt;
+    if (launch.callback || std::ranges::count(chosen, launch.task->task_id) == 0) return std::nullopt;
     return Outcome{Ending::Success};
   };
 }
@@ -197,7 +197,7 @@ Settings with_test_variables(const Invocation& in) {
 }
 
 int test_task(const Invocation& in) {
-  const Rehearsal rehearsal{in.json_object("--task-params"), in.has("--dry-run")};
+  const TaskTest task_test{in.json_object("--task-params"), in.has("--dry-run")};
   Workspace workspace(with_test_variables(in));
   const Launch launch = launch_for(workspace, in);
   load_related_dags(workspace, *launch.dag);
@@ -205,8 +205,8 @@ int test_task(const Invocation& in) {
     std::ignore = write_all(STDOUT_FILENO, lines);
   };
   Interruption interruption(workspace.toolkit(), [] {});
-  const TaskInstance task = rehearse(
-      workspace.toolkit(), launch, {.submit = submit_to_service(workspace), .on_output = print, .rehearsal = rehearsal},
+  const TaskInstance task = run_task_test(
+      workspace.toolkit(), launch, {.submit = submit_to_service(workspace), .on_output = print, .task_test = task_test},
       interruption.happened);
   fmt::print("{} {}{}{}\n", task.task_id, name_of(task.state), task.error.empty() ? "" : ": ", task.error);
   return interruption.finish(task.state == TaskState::Success || task.state == TaskState::Skipped);
@@ -215,7 +215,7 @@ int test_task(const Invocation& in) {
 int render_task(const Invocation& in) {
   Workspace workspace(in.settings());
   const Launch launch = launch_for(workspace, in);
-  Executor executor(workspace.toolkit(), {.submit = submit_to_service(workspace), .rehearsal = Rehearsal{}});
+  Executor executor(workspace.toolkit(), {.submit = submit_to_service(workspace), .task_test = TaskTest{}});
   Json result;
   executor.render(launch, [&](Json given) { result = std::move(given); });
   workspace.toolkit().loop.run_until([&] { return !result.is_null(); });
@@ -232,7 +232,7 @@ int render_task(const Invocation& in) {
 
 }  // namespace
 
-void add_test_commands(Commands& commands) {
+void add_test_commands(Subcommands& commands) {
   const std::string see_graph = "use 'etesian dags show' for the graph";
   commands.push_back(
       {"dags test",

@@ -52,8 +52,8 @@ void TestProgress::show_step(const Step& step) {
     if (task.state != before) show_change(task);
   }
   for (const TaskInstance& task : step.changes.dropped) tasks_.erase(task.task_id);
-  for (const Call& call : step.changes.calls) {
-    if (call.state == CallState::Failed) failed_calls_.push_back(call);
+  for (const Callback& callback : step.changes.callbacks) {
+    if (callback.state == CallbackState::Failed) failed_callbacks_.push_back(callback);
   }
 }
 
@@ -107,9 +107,10 @@ void TestProgress::show_summary(const Run& run) {
     for (const std::string& line : is_terminal_ ? last_lines(log, 12) : Names{}) show_line("    " + line);
     show_line("  log: " + log.string());
   }
-  for (const Call& call : failed_calls_) {
-    show_line(fmt::format("\n{} of {}: {}\n  log: {}", paint(TaskState::Failed, "callback " + call.name + " failed"),
-                          call.task_id.value_or("the run"), call.error, call_log(settings_, call).string()));
+  for (const Callback& callback : failed_callbacks_) {
+    show_line(
+        fmt::format("\n{} of {}: {}\n  log: {}", paint(TaskState::Failed, "callback " + callback.name + " failed"),
+                    callback.task_id.value_or("the run"), callback.error, callback_log(settings_, callback).string()));
   }
   const TaskState mood = run.state == RunState::Success ? TaskState::Success : TaskState::Failed;
   const bool is_plain = run.reason == "success" || run.reason == "task_failure";

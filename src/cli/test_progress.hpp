@@ -28,7 +28,7 @@ class TestProgress {
   bool status_is_shown_ = false;
   Instant started_ = clock_now();
   std::map<std::string, TaskInstance> tasks_;
-  std::vector<Call> failed_calls_;
+  std::vector<Callback> failed_callbacks_;
 };
 
 }  // namespace etesian::cli

@@ -88,7 +88,7 @@ int reset_password(const Invocation& in) {
 
 }  // namespace
 
-void add_user_commands(Commands& commands) {
+void add_user_commands(Subcommands& commands) {
   const Parameter name = required_option("-u,--username", "The name to sign in with");
   const Parameter password = option("-p,--password", "If left out, it is asked for, or read from standard input");
   const Parameter random = flag("--use-random-password", "Make a password up, and print it");

@@ -5,7 +5,7 @@
 #include "config/user_json.hpp"
 #include "runner/subprocess_secrets.hpp"
 #include "scheduler/backend_values.hpp"
-#include "scheduler/pulse.hpp"
+#include "scheduler/heartbeat.hpp"
 #include "store/kept_secrets.hpp"
 #include "store/reports.hpp"
 #include "store/sealed_deferrals.hpp"
@@ -179,7 +179,7 @@ int rotate_key(const Invocation& in) {
   reseal_remote_attempts(store);
   reseal_kept_secrets(store);
   const long long waiting = reseal_deferrals(store);
-  if (waiting > 0 && read_pulse(store, in.settings()).is_alive) {
+  if (waiting > 0 && read_heartbeat(store, in.settings()).is_alive) {
     throw Failure(fmt::format("the scheduler holds {}, which it could store again under the old key",
                               counted(waiting, "waiting trigger")),
                   "stop the service first; its tasks go on");
@@ -201,7 +201,7 @@ int forget_secrets(const Invocation& in) {
 
 }  // namespace
 
-void add_variable_commands(Commands& commands) {
+void add_variable_commands(Subcommands& commands) {
   const Parameter key = argument("key", "The Variable's key");
   commands.push_back({"variables list", "List the stored Variables' keys", {output_option()}, list_variables});
   commands.push_back({"variables get",

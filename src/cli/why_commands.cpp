@@ -35,7 +35,7 @@ int answer_why(const Invocation& in, const std::optional<std::string>& run) {
 
 }  // namespace
 
-void add_why_commands(Commands& commands) {
+void add_why_commands(Subcommands& commands) {
   const Parameter map_index = option("--map-index", "Which instance of a mapped task");
   const Parameter output = choice("-o,--output", "The format", {"text", "json"}, "text");
   commands.push_back(

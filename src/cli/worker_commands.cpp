@@ -1,4 +1,4 @@
-#include "cli/command.hpp"
+#include "cli/subcommand.hpp"
 #include "worker/worker.hpp"
 
 namespace etesian::cli {
@@ -15,7 +15,7 @@ int run_worker_command(const Invocation& in) {
 
 }  // namespace
 
-void add_worker_commands(Commands& commands) {
+void add_worker_commands(Subcommands& commands) {
   const std::string supervise = "run it under a service manager, and stop it with SIGTERM";
   commands.push_back(
       {"celery worker",

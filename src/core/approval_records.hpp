@@ -39,8 +39,8 @@ BOOST_DESCRIBE_STRUCT(Approval, (),
                        multiple, params, default_input, assigned_users, created_at, responded_at, responded_by,
                        chosen_options, params_input))
 
-/// The order that answers one. Its value is the Approval, and its codes are `not_found`, `forbidden`, `not_waiting` and
-/// `refused`. The input must already have passed the schemas of the form.
+/// The command that answers one. Its value is the Approval, and its codes are `not_found`, `forbidden`, `not_waiting`
+/// and `refused`. The input must already have passed the schemas of the form.
 struct AnswerApproval {
   std::string dag_id, run_id, task_id;
   int map_index = -1;

@@ -11,9 +11,9 @@ Decision turn_down(std::string code, std::string cause, std::string fix = {}) {
   return {.answer = {.refusal = Diagnostic{.cause = std::move(cause), .fix = std::move(fix)}, .code = std::move(code)}};
 }
 
-std::optional<Decision> fault_in_answer(const AnswerApproval& order, const Approval& approval) {
+std::optional<Decision> fault_in_answer(const AnswerApproval& command, const Approval& approval) {
   const std::string choose = fmt::format("choose from '{}'", fmt::join(approval.options, "', '"));
-  const Names& chosen = order.chosen_options;
+  const Names& chosen = command.chosen_options;
   if (chosen.empty()) return turn_down("refused", "no option is chosen", choose);
   for (const std::string& option : chosen) {
     if (std::ranges::count(approval.options, option) == 0) {
@@ -34,13 +34,13 @@ bool awaits_answer(const Approval& approval, const TaskInstance& task) {
          (task.state == TaskState::Running || task.state == TaskState::Deferred);
 }
 
-Decision decide_answer(const AnswerApproval& order, History& history, Instant now) {
+Decision decide_answer(const AnswerApproval& command, History& history, Instant now) {
   const std::optional<TaskInstance> task =
-      history.instance({order.dag_id, order.run_id}, order.task_id, order.map_index);
+      history.instance({command.dag_id, command.run_id}, command.task_id, command.map_index);
   std::optional<Approval> approval = task ? history.approval(*task) : std::nullopt;
-  const std::string label = label_of({.task_id = order.task_id, .map_index = order.map_index});
+  const std::string label = label_of({.task_id = command.task_id, .map_index = command.map_index});
   if (!task || !approval) {
-    return turn_down("not_found", fmt::format("task '{}' of run '{}' has asked for no answer", label, order.run_id),
+    return turn_down("not_found", fmt::format("task '{}' of run '{}' has asked for no answer", label, command.run_id),
                      "see `etesian approvals list`");
   }
   if (approval->responded_at) {
@@ -55,18 +55,18 @@ Decision decide_answer(const AnswerApproval& order, History& history, Instant no
                                                 name_of(task->state)));
   }
   // The ids of Airflow's users are often numbers that mean nothing here, so a name will do.
-  const auto is_user = [&](const Person& one) { return one.id == order.user.id || one.name == order.user.name; };
+  const auto is_user = [&](const Person& one) { return one.id == command.user.id || one.name == command.user.name; };
   if (!approval->assigned_users.empty() && std::ranges::none_of(approval->assigned_users, is_user)) {
     Names assigned;
     for (const Person& one : approval->assigned_users) assigned.push_back(one.name);
-    return turn_down("forbidden", fmt::format("task '{}' is not assigned to '{}'", label, order.user.name),
+    return turn_down("forbidden", fmt::format("task '{}' is not assigned to '{}'", label, command.user.name),
                      fmt::format("answer as '{}'", fmt::join(assigned, "' or '")));
   }
-  if (std::optional<Decision> refusal = fault_in_answer(order, *approval)) return *refusal;
+  if (std::optional<Decision> refusal = fault_in_answer(command, *approval)) return *refusal;
   approval->responded_at = now;
-  approval->responded_by = order.user;
-  approval->chosen_options = order.chosen_options;
-  approval->params_input = order.params_input;
+  approval->responded_by = command.user;
+  approval->chosen_options = command.chosen_options;
+  approval->params_input = command.params_input;
   return {{.approvals = {*approval}}, {.value = *approval}};
 }
 

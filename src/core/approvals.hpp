@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/orders.hpp"
+#include "core/commands.hpp"
 
 // Questions that tasks put to people.
 namespace etesian {
@@ -9,7 +9,7 @@ namespace etesian {
 [[nodiscard]] bool awaits_answer(const Approval& approval, const TaskInstance& task);
 
 /// It reads no run, so a task of `dags test` can be answered too.
-[[nodiscard]] Decision decide_answer(const AnswerApproval& order, History& history, Instant now);
+[[nodiscard]] Decision decide_answer(const AnswerApproval& command, History& history, Instant now);
 
 /// What is announced when a question is answered, in place of a task's id.
 [[nodiscard]] std::string topic_of(const Approval& approval);

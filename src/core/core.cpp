@@ -22,9 +22,9 @@ Step Core::start(Instant now) {
     schedules_[status.dag_id].status = status;
     dags_to_review_.insert(status.dag_id);
   }
-  for (const Call& call : history_.unfinished_calls()) calls_.add(call);
+  for (const Callback& callback : history_.unfinished_callbacks()) callbacks_.add(callback);
   for (const RunKey& key : history_.live_runs()) reload(key);
-  if (const auto alarm = history_.earliest_alarm()) note_alarms({*alarm});
+  if (const auto timer = history_.earliest_deadline_timer()) note_deadlines({*timer});
   return take_step();
 }
 
@@ -34,33 +34,33 @@ Step Core::notice(const Changes& changes, Instant now) {
   for (const std::string& dag_id : changes.deleted_dags) refresh_dag(dag_id, to_reload);
   for (const DagStatus& status : changes.dags) refresh_dag(status.dag_id, to_reload);
   for (const Backfill& backfill : changes.backfills) dags_to_review_.insert(backfill.dag_id);
-  for (const Call& call : changes.calls) calls_.add(call);
+  for (const Callback& callback : changes.callbacks) callbacks_.add(callback);
   for (const RunKey& key : changes.deleted_runs) {
-    calls_.forget(key.dag_id, key.run_id);
+    callbacks_.forget(key.dag_id, key.run_id);
     dags_to_review_.insert(key.dag_id);
-    announce(key.dag_id, "");
+    notify(key.dag_id, "");
   }
-  for (const Approval& approval : changes.approvals) announce(approval.dag_id, topic_of(approval));
+  for (const Approval& approval : changes.approvals) notify(approval.dag_id, topic_of(approval));
   for (const QueuedAsset& queued : changes.queued_assets) dags_to_review_.insert(queued.dag_id);
-  note_alarms(changes.alarms);
+  note_deadlines(changes.deadline_timers);
   for (const Run& run : changes.runs) {
     to_reload.insert(run.key());
-    announce(run.dag_id, "");
+    notify(run.dag_id, "");
   }
   for (const TaskInstance& task : changes.tasks) {
     to_reload.insert({task.dag_id, task.run_id});
-    announce(task.dag_id, task.task_id);
+    notify(task.dag_id, task.task_id);
   }
   if (!changes.pools.empty() || !changes.deleted_pools.empty()) {
     for (const Pool& pool : changes.pools) pools_[pool.name] = pool;
     for (const std::string& name : changes.deleted_pools) pools_.erase(name);
     // Whether a deferred task holds slots is up to its pool.
     for (auto& [serial, run] : runs_) {
-      for (int index = 0; index < std::ssize(run.slots); ++index) {
-        if (run.slots[index].record.state == TaskState::Deferred) account(run, index);
+      for (int index = 0; index < std::ssize(run.nodes); ++index) {
+        if (run.nodes[index].record.state == TaskState::Deferred) account(run, index);
       }
     }
-    gates_.reopen();
+    ready_.reopen();
   }
   for (const RunKey& key : to_reload) {
     reload(key);
@@ -73,17 +73,17 @@ Step Core::attempt_ended(const std::string& attempt_id, const Outcome& outcome, 
   now_ = now;
   if (const auto attempt = attempts_like(attempt_id).extract(attempt_id)) {
     end_attempt(runs_.at(attempt.mapped().serial), attempt.mapped().index, outcome);
-  } else if (const std::optional<Call> call = calls_.end(attempt_id, outcome, now)) {
-    step_.changes.calls.push_back(*call);
-    const auto schedule = schedules_.find(call->dag_id);
+  } else if (const std::optional<Callback> callback = callbacks_.end(attempt_id, outcome, now)) {
+    step_.changes.callbacks.push_back(*callback);
+    const auto schedule = schedules_.find(callback->dag_id);
     const bool is_unloaded = schedule != schedules_.end() && !schedule->second.status.is_current();
-    if (is_unloaded && outcome.outcome == Ending::NotStarted) calls_.set_aside(*call);
-    const auto serial = serial_of_.find({call->dag_id, call->run_id});
-    if (serial != serial_of_.end() && call->task_id) {
+    if (is_unloaded && outcome.outcome == Ending::NotStarted) callbacks_.set_aside(*callback);
+    const auto serial = serial_of_.find({callback->dag_id, callback->run_id});
+    if (serial != serial_of_.end() && callback->task_id) {
       const ActiveRun& run = runs_.at(serial->second);
-      if (const auto at = run.dag->positions.find(*call->task_id); at != run.dag->positions.end()) {
-        const std::vector<int>& instances = run.slots[at->second].instances;
-        const auto map_index = static_cast<size_t>(call->subject.value().map_index);
+      if (const auto at = run.dag->positions.find(*callback->task_id); at != run.dag->positions.end()) {
+        const std::vector<int>& instances = run.nodes[at->second].instances;
+        const auto map_index = static_cast<size_t>(callback->subject.value().map_index);
         wake({run.serial, map_index < instances.size() ? instances[map_index] : at->second});
       }
     }
@@ -93,13 +93,13 @@ Step Core::attempt_ended(const std::string& attempt_id, const Outcome& outcome, 
 
 Step Core::search_ended(const FileSearch& search, bool is_found, Instant now) {
   now_ = now;
-  const auto awaited = searches_.find(search.seat);
+  const auto awaited = searches_.find(search.ref);
   if (awaited == searches_.end() || awaited->second != search.id) return {};
   searches_.erase(awaited);
-  ActiveRun* run = find_run(search.seat.serial);
+  ActiveRun* run = find_run(search.ref.serial);
   if (run != nullptr && run->record.state == RunState::Running) {
-    const TaskInstance& record = run->slots[search.seat.index].record;
-    if (record.wait && !is_finished(record.state)) check_wait(*run, search.seat.index, is_found);
+    const TaskInstance& record = run->nodes[search.ref.index].record;
+    if (record.wait && !is_finished(record.state)) check_wait(*run, search.ref.index, is_found);
   }
   return take_step();
 }
@@ -114,14 +114,14 @@ std::optional<Step> Core::advance(Instant now) {
     if (ActiveRun* run = find_run(runs_to_review_.extract(runs_to_review_.begin()).value())) review_run(*run);
   } else if (!dags_to_review_.empty()) {
     review_dag(dags_to_review_.extract(dags_to_review_.begin()).value());
-  } else if (next_alarm_ && *next_alarm_ <= now_) {
-    ring_alarm();
-  } else if (accepting_ && calls_.has_ready() && calls_.running() < limit) {
-    const Call call = calls_.start(new_id());
-    step_.changes.calls.push_back(call);
-    step_.launches.push_back({call.attempt_id.value(), history_.dag(call.dag_id),
-                              history_.run({call.dag_id, call.run_id}).value(), call.subject, call});
-  } else if (accepting_ && gates_.has_candidates() && attempts_.size() < limit) {
+  } else if (next_deadline_ && *next_deadline_ <= now_) {
+    fire_deadline();
+  } else if (accepting_ && callbacks_.has_ready() && callbacks_.running() < limit) {
+    const Callback callback = callbacks_.start(new_id());
+    step_.changes.callbacks.push_back(callback);
+    step_.launches.push_back({callback.attempt_id.value(), history_.dag(callback.dag_id),
+                              history_.run({callback.dag_id, callback.run_id}).value(), callback.subject, callback});
+  } else if (accepting_ && ready_.has_candidates() && attempts_.size() < limit) {
     dispatch();
   } else {
     return std::nullopt;
@@ -130,7 +130,7 @@ std::optional<Step> Core::advance(Instant now) {
 }
 
 std::optional<Instant> Core::next_wake() const {
-  std::optional<Instant> earliest = next_alarm_;
+  std::optional<Instant> earliest = next_deadline_;
   if (!timers_.empty()) earliest = std::min(timers_.begin()->first, earliest.value_or(Instant::max()));
   if (!dag_timers_.empty()) earliest = std::min(dag_timers_.begin()->first, earliest.value_or(Instant::max()));
   return earliest;
@@ -144,12 +144,12 @@ void Core::accept_work(bool accepting) {
 }
 
 Step Core::take_step() {
-  note_alarms(step_.changes.alarms);
+  note_deadlines(step_.changes.deadline_timers);
   if (dirty_.size() > 1) step_.changes.tasks.reserve(step_.changes.tasks.size() + dirty_.size());
-  for (const Seat seat : dirty_) {
-    ActiveRun* run = find_run(seat.serial);
-    if (run != nullptr && std::exchange(run->slots[seat.index].dirty, false)) {
-      step_.changes.tasks.push_back(run->slots[seat.index].record);
+  for (const TaskRef ref : dirty_) {
+    ActiveRun* run = find_run(ref.serial);
+    if (run != nullptr && std::exchange(run->nodes[ref.index].dirty, false)) {
+      step_.changes.tasks.push_back(run->nodes[ref.index].record);
     }
   }
   dirty_.clear();
@@ -158,12 +158,12 @@ Step Core::take_step() {
 }
 
 void Core::refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload) {
-  announce(dag_id, "");
+  notify(dag_id, "");
   const std::optional<DagStatus> status = history_.dag_status(dag_id);
   Schedule& schedule = schedules_[dag_id];
   if (!status) {
     while (!schedule.runs.empty()) unload(runs_.at(*schedule.runs.begin()).record.key());
-    calls_.forget(dag_id);
+    callbacks_.forget(dag_id);
     if (schedule.wake_at) dag_timers_.erase({*schedule.wake_at, dag_id});
     schedules_.erase(dag_id);
     return;
@@ -184,7 +184,7 @@ void Core::refresh_dag(const std::string& dag_id, std::set<RunKey>& to_reload) {
     schedule.question.reset();
     schedule.next.reset();
   }
-  if (status->is_current()) calls_.take_up(dag_id);
+  if (status->is_current()) callbacks_.take_up(dag_id);
   schedule.status = *status;
   dags_to_review_.insert(dag_id);
 }
@@ -216,19 +216,19 @@ void Core::load(Run record) {
     run.on_hold = !status.is_current() || (status.is_paused && !(backfill && backfill->ignores_pause));
   }
 
-  run.slots.resize(run.dag->tasks.size());
-  for (int at = 0; at < std::ssize(run.slots); ++at) {
-    Slot& slot = run.slots[at];
-    slot.task = &run.dag->tasks[at];
-    slot.position = at;
-    slot.own.unfinished = 1;
-    for (const int setup : slot.task->indirect_setups) {
-      slot.indirect_setups.unfinished += in_step(*slot.task, run.dag->tasks[setup]) ? 0 : 1;
+  run.nodes.resize(run.dag->tasks.size());
+  for (int at = 0; at < std::ssize(run.nodes); ++at) {
+    TaskNode& node = run.nodes[at];
+    node.task = &run.dag->tasks[at];
+    node.position = at;
+    node.own.unfinished = 1;
+    for (const int setup : node.task->indirect_setups) {
+      node.indirect_setups.unfinished += in_step(*node.task, run.dag->tasks[setup]) ? 0 : 1;
     }
-    for (const int parent : slot.task->upstream) {
-      if (in_step(*slot.task, run.dag->tasks[parent])) continue;
-      ++slot.upstream.unfinished;
-      slot.setups.unfinished += run.dag->tasks[parent].is_setup ? 1 : 0;
+    for (const int parent : node.task->upstream) {
+      if (in_step(*node.task, run.dag->tasks[parent])) continue;
+      ++node.upstream.unfinished;
+      node.setups.unfinished += run.dag->tasks[parent].is_setup ? 1 : 0;
     }
   }
   for (TaskInstance& instance : history_.tasks(run.record.key())) {
@@ -239,24 +239,24 @@ void Core::load(Run record) {
       continue;
     }
     if (is_known && instance.map_index >= 0) {
-      run.slots[at->second].former_instances.push_back(static_cast<int>(run.slots.size()));
+      run.nodes[at->second].former_instances.push_back(static_cast<int>(run.nodes.size()));
     }
-    Slot& slot = is_known && instance.map_index < 0 ? run.slots[at->second] : run.slots.emplace_back();
-    slot.record = std::move(instance);
-    slot.present = true;
+    TaskNode& node = is_known && instance.map_index < 0 ? run.nodes[at->second] : run.nodes.emplace_back();
+    node.record = std::move(instance);
+    node.present = true;
     ++run.unfinished;
   }
   for (int at = 0; at < std::ssize(run.dag->tasks); ++at) {
-    if (run.slots[at].present || run.slots[at].instances.empty()) continue;
-    run.slots[at].record.state = TaskState::Removed;
+    if (run.nodes[at].present || run.nodes[at].instances.empty()) continue;
+    run.nodes[at].record.state = TaskState::Removed;
     ++run.unfinished;
     show(run, at);
   }
   if (run.record.state == RunState::Running) adopt_tasks(run);
-  for (int index = 0; index < std::ssize(run.slots); ++index) {
-    const Slot& slot = run.slots[index];
-    if (!slot.present) continue;
-    if (const auto& id = slot.record.attempt_id) attempts_like(*id)[*id] = {run.serial, index};
+  for (int index = 0; index < std::ssize(run.nodes); ++index) {
+    const TaskNode& node = run.nodes[index];
+    if (!node.present) continue;
+    if (const auto& id = node.record.attempt_id) attempts_like(*id)[*id] = {run.serial, index};
     account(run, index);
     wake({run.serial, index});
   }
@@ -267,12 +267,12 @@ void Core::unload(const RunKey& key) {
   const auto entry = serial_of_.extract(key);
   if (!entry) return;
   ActiveRun& run = runs_.at(entry.mapped());
-  for (int index = 0; index < std::ssize(run.slots); ++index) {
-    Slot& slot = run.slots[index];
-    if (slot.dirty) step_.changes.tasks.push_back(slot.record);
-    if (const auto& id = slot.record.attempt_id) attempts_like(*id).erase(*id);
-    gates_.release(slot.held);
-    set_timer({run.serial, index}, slot.wake_at, std::nullopt);
+  for (int index = 0; index < std::ssize(run.nodes); ++index) {
+    TaskNode& node = run.nodes[index];
+    if (node.dirty) step_.changes.tasks.push_back(node.record);
+    if (const auto& id = node.record.attempt_id) attempts_like(*id).erase(*id);
+    ready_.release(node.held);
+    set_timer({run.serial, index}, node.wake_at, std::nullopt);
   }
   set_timer({run.serial, -1}, run.wake_at, std::nullopt);
   stop_watching(run);
@@ -282,14 +282,14 @@ void Core::unload(const RunKey& key) {
 
 void Core::fire_timers() {
   while (!timers_.empty() && timers_.begin()->first <= now_) {
-    const Seat seat = timers_.extract(timers_.begin()).value().second;
-    ActiveRun& run = runs_.at(seat.serial);
-    if (seat.index < 0) {
+    const TaskRef ref = timers_.extract(timers_.begin()).value().second;
+    ActiveRun& run = runs_.at(ref.serial);
+    if (ref.index < 0) {
       run.wake_at.reset();
-      runs_to_review_.insert(seat.serial);
+      runs_to_review_.insert(ref.serial);
     } else {
-      run.slots[seat.index].wake_at.reset();
-      wake(seat);
+      run.nodes[ref.index].wake_at.reset();
+      wake(ref);
     }
   }
   while (!dag_timers_.empty() && dag_timers_.begin()->first <= now_) {
@@ -297,41 +297,41 @@ void Core::fire_timers() {
   }
 }
 
-void Core::set_timer(Seat seat, std::optional<Instant>& current, std::optional<Instant> at) {
-  if (current) timers_.erase({*current, seat});
+void Core::set_timer(TaskRef ref, std::optional<Instant>& current, std::optional<Instant> at) {
+  if (current) timers_.erase({*current, ref});
   current = at;
-  if (at) timers_.insert({*at, seat});
+  if (at) timers_.insert({*at, ref});
 }
 
-void Core::wake(Seat seat) {
-  ActiveRun* run = find_run(seat.serial);
+void Core::wake(TaskRef ref) {
+  ActiveRun* run = find_run(ref.serial);
   if (run == nullptr) return;
-  if (!std::exchange(run->slots[seat.index].due, true)) run->to_judge.push_back(seat.index);
-  runs_to_review_.insert(seat.serial);
+  if (!std::exchange(run->nodes[ref.index].due, true)) run->to_judge.push_back(ref.index);
+  runs_to_review_.insert(ref.serial);
 }
 
-void Core::announce(const std::string& dag_id, const std::string& task_id) {
+void Core::notify(const std::string& dag_id, const std::string& task_id) {
   const auto of_dag = watchers_.find(dag_id);
   if (of_dag == watchers_.end()) return;
   const auto topic = of_dag->second.extract(task_id);
   if (of_dag->second.empty()) watchers_.erase(of_dag);
   if (!topic) return;
-  for (const Seat seat : topic.mapped()) wake(seat);
+  for (const TaskRef ref : topic.mapped()) wake(ref);
 }
 
-void Core::watch(Seat seat, const std::string& dag_id, const Names& task_ids) {
+void Core::watch(TaskRef ref, const std::string& dag_id, const Names& task_ids) {
   for (const std::string& task_id : task_ids) {
-    watchers_[dag_id][task_id].insert(seat);
-    runs_.at(seat.serial).watched.emplace(dag_id, task_id);
+    watchers_[dag_id][task_id].insert(ref);
+    runs_.at(ref.serial).watched.emplace(dag_id, task_id);
   }
 }
 
 void Core::stop_watching(const ActiveRun& run) {
   for (const auto& [dag_id, task_id] : run.watched) {
     auto& topics = watchers_[dag_id];
-    std::set<Seat>& seats = topics[task_id];
-    seats.erase(seats.lower_bound({run.serial, 0}), seats.lower_bound({run.serial + 1, 0}));
-    if (seats.empty()) topics.erase(task_id);
+    std::set<TaskRef>& refs = topics[task_id];
+    refs.erase(refs.lower_bound({run.serial, 0}), refs.lower_bound({run.serial + 1, 0}));
+    if (refs.empty()) topics.erase(task_id);
     if (topics.empty()) watchers_.erase(dag_id);
   }
 }
@@ -341,7 +341,7 @@ Core::ActiveRun* Core::find_run(long long serial) {
   return found == runs_.end() ? nullptr : &found->second;
 }
 
-std::unordered_map<std::string, Seat>& Core::attempts_like(const std::string& attempt_id) {
+std::unordered_map<std::string, TaskRef>& Core::attempts_like(const std::string& attempt_id) {
   return is_trigger(attempt_id) ? triggers_ : attempts_;
 }
 

@@ -1,24 +1,24 @@
 #pragma once
 
-#include "core/call_queue.hpp"
-#include "core/gates.hpp"
+#include "core/callback_queue.hpp"
+#include "core/ready_queue.hpp"
 #include "core/rules.hpp"
 #include "core/waiting.hpp"
 
 namespace etesian {
 
-/// An attempt to start: of a task, or of a callback if `call` is set.
+/// An attempt to start: of a task, or of a callback if `callback` is set.
 struct Launch {
   std::string attempt_id;
   DagPtr dag;
   Run run;
   /// Absent only for the callback of a run that has no tasks.
   std::optional<TaskInstance> task;
-  std::optional<Call> call;
+  std::optional<Callback> callback;
 };
 
 /// A line for a task's log, about something that no process of the task could say.
-struct Note {
+struct TaskLogLine {
   TaskInstance task;
   std::string text;
   /// Someone must act, so it belongs in the service's own log too.
@@ -35,7 +35,7 @@ struct TimetableQuestion {
 /// For a file sensor. A search can take any time, so it is made outside. It is not stored: a new core asks again.
 struct FileSearch {
   std::string id;
-  Seat seat;
+  TaskRef ref;
   std::string pattern;
   bool recursive = false;
 };
@@ -46,7 +46,7 @@ struct Step {
   std::vector<Launch> launches;
   /// Attempts to end. Each is still to be reported as ended.
   Names stops;
-  std::vector<Note> notes;
+  std::vector<TaskLogLine> notes;
   /// Each is to be answered through `timetable_answered`.
   std::vector<TimetableQuestion> questions;
   /// Each is to be answered through `search_ended`.
@@ -77,12 +77,12 @@ class Core {
 
   /// Takes up whatever the history says is unfinished.
   [[nodiscard]] Step start(Instant now);
-  /// Learns of changes that others have applied: an order's, or the loader's.
+  /// Learns of changes that others have applied: a command's, or the loader's.
   [[nodiscard]] Step notice(const Changes& changes, Instant now);
   /// A report that is late or repeated changes nothing.
   [[nodiscard]] Step attempt_ended(const std::string& attempt_id, const Outcome& outcome, Instant now);
   /// An answer to a question that has since been overtaken changes nothing.
-  [[nodiscard]] Step timetable_answered(const TimetableQuestion& question, const Foresight& answer, Instant now);
+  [[nodiscard]] Step timetable_answered(const TimetableQuestion& question, const TimetableResult& answer, Instant now);
   /// An answer for a wait that has since ended changes nothing.
   [[nodiscard]] Step search_ended(const FileSearch& search, bool is_found, Instant now);
   /// Does one piece of what is due. Call it until it gives nothing.
@@ -93,23 +93,23 @@ class Core {
   /// While false, no run is made and no attempt starts.
   void accept_work(bool accepting);
   /// No run is going on and no callback is owed.
-  [[nodiscard]] bool is_idle() const { return runs_.empty() && calls_.empty(); }
+  [[nodiscard]] bool is_idle() const { return runs_.empty() && callbacks_.empty(); }
 
  private:
   friend class Holds;
 
-  struct Slot {
+  struct TaskNode {
     TaskInstance record;
     /// Null for a task that the DAG no longer has.
     const Task* task = nullptr;
-    /// The task's place in the DAG, which is also that of its first slot. Only a mapped task has others.
+    /// The task's place in the DAG, which is also that of its first node. Only a mapped task has others.
     int position = -1;
-    /// False for a task that its dates leave out of the run, and for a first slot that instances have replaced.
+    /// False for a task that its dates leave out of the run, and for a first node that instances have replaced.
     bool present = false;
     /// The state that other tasks see, which lags while callbacks hold it.
     TaskState shown = TaskState::None;
-    /// These are kept in the first slot for all of a task's. Parents that it is in step with are not tallied.
-    Tally own, upstream, setups, indirect_setups;
+    /// These are kept in the first node for all of a task's. Parents that it is in step with are not tallied.
+    StateCounts own, upstream, setups, indirect_setups;
     std::vector<int> instances;
     /// Its instances from before an edit unmapped it.
     std::vector<int> former_instances;
@@ -127,7 +127,7 @@ class Core {
     Run record;
     DagPtr dag;
     /// One for each of the DAG's tasks, in order; then mapped instances, and tasks that it no longer has.
-    std::deque<Slot> slots;
+    std::deque<TaskNode> nodes;
     std::deque<int> to_judge;
     /// Tasks that a rule has ended. As in Airflow, those judged along with them don't see that yet.
     std::vector<int> to_show;
@@ -165,13 +165,13 @@ class Core {
   void load(Run record);
   void unload(const RunKey& key);
   void fire_timers();
-  void set_timer(Seat seat, std::optional<Instant>& current, std::optional<Instant> at);
-  void wake(Seat seat);
-  void announce(const std::string& dag_id, const std::string& task_id);
-  void watch(Seat seat, const std::string& dag_id, const Names& task_ids);
+  void set_timer(TaskRef ref, std::optional<Instant>& current, std::optional<Instant> at);
+  void wake(TaskRef ref);
+  void notify(const std::string& dag_id, const std::string& task_id);
+  void watch(TaskRef ref, const std::string& dag_id, const Names& task_ids);
   void stop_watching(const ActiveRun& run);
   ActiveRun* find_run(long long serial);
-  std::unordered_map<std::string, Seat>& attempts_like(const std::string& attempt_id);
+  std::unordered_map<std::string, TaskRef>& attempts_like(const std::string& attempt_id);
   std::string new_id();
 
   // core_tasks.cpp: a task's way from unscheduled to finished.
@@ -180,8 +180,8 @@ class Core {
   void schedule(ActiveRun& run, int index);
   void check_wait(ActiveRun& run, int index, std::optional<bool> has_file = std::nullopt);
   void dispatch();
-  Claim pool_claim(const Slot& slot) const;
-  Claims claims_for(const ActiveRun& run, const Slot& slot) const;
+  Claim pool_claim(const TaskNode& node) const;
+  Claims claims_for(const ActiveRun& run, const TaskNode& node) const;
   void end_attempt(ActiveRun& run, int index, const Outcome& outcome);
   void end_try(ActiveRun& run, int index, const Outcome& outcome);
   void publish(ActiveRun& run, int index, const Outcome& outcome);
@@ -193,31 +193,31 @@ class Core {
 
   // core_dependencies.cpp: whether a task's parents and its past let it run.
   Verdict judge_dependencies(ActiveRun& run, int index);
-  bool leaves_out(const ActiveRun& run, const Slot& parent, const Task& child);
-  static std::vector<int> unfinished_scope(const ActiveRun& run, const Slot& teardown);
-  static bool awaits_its_level(const ActiveRun& run, const Slot& slot);
+  bool leaves_out(const ActiveRun& run, const TaskNode& parent, const Task& child);
+  static std::vector<int> unfinished_scope(const ActiveRun& run, const TaskNode& teardown);
+  static bool awaits_its_level(const ActiveRun& run, const TaskNode& node);
   static bool awaits_setup_of_its_level(const ActiveRun& run, const Task& task);
 
   // core_deferral.cpp: tries that pause for a trigger or a person.
   void await_trigger(ActiveRun& run, int index, const Condition& condition);
   void end_trigger(ActiveRun& run, int index, const Outcome& outcome);
   /// Nothing once the task is back in line.
-  std::optional<Finding> await_answer(ActiveRun& run, int index, const Condition& condition);
+  std::optional<Poke> await_answer(ActiveRun& run, int index, const Condition& condition);
   void resume(ActiveRun& run, int index, Json next);
 
   // core_mapping.cpp: tasks with an instance for each item.
   void expand(ActiveRun& run, int index);
   std::optional<long long> measure(const ActiveRun& run, const Length& length, Names& unfinished);
-  static void tally_sources(const ActiveRun& run, const Length& length, Tally& sources);
+  static void count_sources(const ActiveRun& run, const Length& length, StateCounts& sources);
   void resize(ActiveRun& run, int position, int length);
   void discard(ActiveRun& run, int index, const char* why);
   static int add_instance(ActiveRun& run, int position, TaskInstance record);
-  static int peer(const ActiveRun& run, const Slot& slot, int position);
-  static std::vector<int> subjects(const ActiveRun& run, const Slot& slot, int position);
+  static int peer(const ActiveRun& run, const TaskNode& node, int position);
+  static std::vector<int> subjects(const ActiveRun& run, const TaskNode& node, int position);
 
   // core_edits.cpp: a run that meets a new version of its DAG.
   void adopt_tasks(ActiveRun& run);
-  void take_over_former_instances(const ActiveRun& run, Slot& first) const;
+  void take_over_former_instances(const ActiveRun& run, TaskNode& first) const;
   void remove_dropped(TaskInstance& record) const;
   void discard_former_instances(ActiveRun& run, int position);
 
@@ -231,13 +231,13 @@ class Core {
   bool has_room(const Schedule& schedule, int limit) const;
   int running_runs(const Schedule& schedule, std::optional<long long> backfill_id) const;
   void save(const Run& record);
-  void owe(Call call, const Names& names);
+  void owe(Callback callback, const Names& names);
 
   // core_calls.cpp: what the core needs of Python besides tasks and their callbacks.
   bool consult(Schedule& schedule, const Dag& dag);
   static void take_next(Schedule& schedule);
-  void note_alarms(const std::vector<Alarm>& alarms);
-  void ring_alarm();
+  void note_deadlines(const std::vector<DeadlineTimer>& deadline_timers);
+  void fire_deadline();
   void tell_listeners(const Run& run);
   void tell_listeners(const ActiveRun& run, int index, CallbackEvent event);
   void tell_listeners(const TaskInstance& task, std::string_view hook);
@@ -252,23 +252,23 @@ class Core {
   std::unordered_map<std::string, Schedule> schedules_;
   std::map<long long, ActiveRun> runs_;
   std::map<RunKey, long long> serial_of_;
-  std::unordered_map<std::string, Seat> attempts_, triggers_;
+  std::unordered_map<std::string, TaskRef> attempts_, triggers_;
   /// The id of the search that each file sensor is waiting on.
-  std::map<Seat, std::string> searches_;
+  std::map<TaskRef, std::string> searches_;
   std::unordered_map<std::string, Pool> pools_;
-  Gates gates_;
-  CallQueue calls_;
-  /// No alarm is due before this.
-  std::optional<Instant> next_alarm_;
+  ReadyQueue ready_;
+  CallbackQueue callbacks_;
+  /// No deadline timer is due before this.
+  std::optional<Instant> next_deadline_;
 
   std::set<long long> runs_to_review_;
   std::set<std::string> dags_to_review_;
-  std::vector<Seat> dirty_;
-  /// A seat with index -1 is the run's own timer.
-  std::set<std::pair<Instant, Seat>> timers_;
+  std::vector<TaskRef> dirty_;
+  /// A TaskRef with index -1 is the run's own timer.
+  std::set<std::pair<Instant, TaskRef>> timers_;
   std::set<std::pair<Instant, std::string>> dag_timers_;
   /// Who to wake when a task of a DAG changes, by DAG id and task id; "" stands for the DAG's runs.
-  std::unordered_map<std::string, std::unordered_map<std::string, std::set<Seat>>> watchers_;
+  std::unordered_map<std::string, std::unordered_map<std::string, std::set<TaskRef>>> watchers_;
 };
 
 }  // namespace etesian

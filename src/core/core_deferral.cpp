@@ -5,24 +5,24 @@
 namespace etesian {
 
 void Core::await_trigger(ActiveRun& run, int index, const Condition& condition) {
-  Slot& slot = run.slots[index];
-  TaskInstance& record = slot.record;
-  const Seat seat{run.serial, index};
+  TaskNode& node = run.nodes[index];
+  TaskInstance& record = node.record;
+  const TaskRef ref{run.serial, index};
   if (condition.at && *condition.at <= now_) {
     step_.notes.push_back({record, "Timed out waiting for " + describe(condition)});
     return resume(run, index, resumption_at_timeout(condition, *run.dag));
   }
-  set_timer(seat, slot.wake_at, condition.at);
+  set_timer(ref, node.wake_at, condition.at);
   if (record.attempt_id) return;
   const std::string attempt_id = new_id().append(trigger_suffix);
   record.attempt_id = attempt_id;
-  triggers_[attempt_id] = seat;
+  triggers_[attempt_id] = ref;
   changed(run, index);
   step_.launches.push_back({attempt_id, run.dag, run.record, record});
 }
 
 void Core::end_trigger(ActiveRun& run, int index, const Outcome& outcome) {
-  const TaskInstance& record = run.slots[index].record;
+  const TaskInstance& record = run.nodes[index].record;
   // A trigger that was cut off is at no fault, and runs again from its start.
   if (outcome.outcome == Ending::Interrupted || outcome.outcome == Ending::NotStarted) return;
   if (auto next = resumption_after(Json::parse(record.wait.value()).get<Condition>(), outcome)) {
@@ -34,14 +34,14 @@ void Core::end_trigger(ActiveRun& run, int index, const Outcome& outcome) {
   end_try(run, index, ending_by_trigger(outcome));
 }
 
-std::optional<Finding> Core::await_answer(ActiveRun& run, int index, const Condition& condition) {
-  const TaskInstance& record = run.slots[index].record;
+std::optional<Poke> Core::await_answer(ActiveRun& run, int index, const Condition& condition) {
+  const TaskInstance& record = run.nodes[index].record;
   std::optional<Approval> approval = history_.approval(record);
   if (!approval || approval->try_number != record.try_number) {
-    return Finding{Outcome{Ending::Failed, "the task waits for an answer, but has asked no question"}};
+    return Poke{Outcome{Ending::Failed, "the task waits for an answer, but has asked no question"}};
   }
   const bool is_late = condition.at && *condition.at <= now_;
-  if (!approval->responded_at && !is_late) return Finding{.look_again = condition.at, .watch = {topic_of(*approval)}};
+  if (!approval->responded_at && !is_late) return Poke{.look_again = condition.at, .watch = {topic_of(*approval)}};
   if (!approval->responded_at && approval->defaults) {
     approval->responded_at = now_;
     approval->chosen_options = approval->defaults;
@@ -54,7 +54,7 @@ std::optional<Finding> Core::await_answer(ActiveRun& run, int index, const Condi
 
 /// Puts the task back in line. A trigger that still runs is stopped first.
 void Core::resume(ActiveRun& run, int index, Json next) {
-  TaskInstance& record = run.slots[index].record;
+  TaskInstance& record = run.nodes[index].record;
   // Tells this attempt's requests from those of the try's others.
   next["id"] = new_id();
   record.resume = to_text(next);

@@ -4,34 +4,34 @@ namespace etesian {
 
 /// Airflow's `dags test` runs a whole level of tasks before it judges the next, so there a failure outranks a skip
 /// beside it, whichever ends first.
-bool Core::awaits_its_level(const ActiveRun& run, const Slot& slot) {
-  int first_skipped = slot.task->depth;
-  int first_unfinished = slot.task->depth;
-  for (const int position : slot.task->upstream) {
-    const int index = peer(run, slot, position);
-    const Slot& parent = run.slots[index];
-    Tally states = index == position ? parent.own : Tally{};
+bool Core::awaits_its_level(const ActiveRun& run, const TaskNode& node) {
+  int first_skipped = node.task->depth;
+  int first_unfinished = node.task->depth;
+  for (const int position : node.task->upstream) {
+    const int index = peer(run, node, position);
+    const TaskNode& parent = run.nodes[index];
+    StateCounts states = index == position ? parent.own : StateCounts{};
     if (index != position) states.add(parent.shown);
     if (!parent.present && parent.instances.empty()) continue;
     if (states.skipped > 0) first_skipped = std::min(first_skipped, parent.task->depth);
     if (states.unfinished > 0) first_unfinished = std::min(first_unfinished, parent.task->depth);
   }
-  return first_unfinished <= first_skipped && first_unfinished < slot.task->depth;
+  return first_unfinished <= first_skipped && first_unfinished < node.task->depth;
 }
 
 /// Likewise a setup there has its say before any parent that is no higher than it.
 bool Core::awaits_setup_of_its_level(const ActiveRun& run, const Task& task) {
   int deepest_ended = 0;
   for (const int position : task.upstream) {
-    const Slot& parent = run.slots[position];
+    const TaskNode& parent = run.nodes[position];
     if (parent.own.unfinished < parent.own.total()) deepest_ended = std::max(deepest_ended, parent.task->depth);
   }
   return std::ranges::any_of(task.indirect_setups, [&](int position) {
-    return run.slots[position].own.unfinished > 0 && run.dag->tasks[position].depth <= deepest_ended;
+    return run.nodes[position].own.unfinished > 0 && run.dag->tasks[position].depth <= deepest_ended;
   });
 }
 
-bool Core::leaves_out(const ActiveRun& run, const Slot& parent, const Task& child) {
+bool Core::leaves_out(const ActiveRun& run, const TaskNode& parent, const Task& child) {
   const TaskInstance& record = parent.record;
   if (!is_finished(parent.shown)) return false;
   if (std::ranges::binary_search(record.skips, child.task_id)) return true;
@@ -42,13 +42,13 @@ bool Core::leaves_out(const ActiveRun& run, const Slot& parent, const Task& chil
 }
 
 /// The tasks between a teardown and its setups that it has yet to wait for, besides its parents.
-std::vector<int> Core::unfinished_scope(const ActiveRun& run, const Slot& teardown) {
+std::vector<int> Core::unfinished_scope(const ActiveRun& run, const TaskNode& teardown) {
   std::vector<int> unfinished;
   for (const int position : teardown.task->scope) {
-    const Slot& first = run.slots[position];
+    const TaskNode& first = run.nodes[position];
     const bool is_in_run = first.present || !first.instances.empty();
     const bool has_ended = in_step(*teardown.task, *first.task)
-                               ? is_finished(run.slots[peer(run, teardown, position)].shown)
+                               ? is_finished(run.nodes[peer(run, teardown, position)].shown)
                                : first.own.unfinished == 0;
     if (is_in_run && !has_ended) unfinished.push_back(position);
   }
@@ -56,20 +56,20 @@ std::vector<int> Core::unfinished_scope(const ActiveRun& run, const Slot& teardo
 }
 
 Verdict Core::judge_dependencies(ActiveRun& run, int index) {
-  const Slot& slot = run.slots[index];
-  const Slot& first = run.slots[slot.position];
-  const Task& task = *slot.task;
-  Tally upstream = first.upstream;
-  Tally setups = first.setups;
+  const TaskNode& node = run.nodes[index];
+  const TaskNode& first = run.nodes[node.position];
+  const Task& task = *node.task;
+  StateCounts upstream = first.upstream;
+  StateCounts setups = first.setups;
   for (size_t at = 0; task.mapped_group && at < task.upstream.size(); ++at) {
-    const Slot& parent = run.slots[peer(run, slot, task.upstream[at])];
+    const TaskNode& parent = run.nodes[peer(run, node, task.upstream[at])];
     if (!in_step(task, *parent.task)) continue;
     upstream.add(parent.shown);
     if (parent.task->is_setup) setups.add(parent.shown);
   }
-  Tally indirect_setups = first.indirect_setups;
+  StateCounts indirect_setups = first.indirect_setups;
   for (const int position : task.indirect_setups) {
-    if (in_step(task, run.dag->tasks[position])) indirect_setups.add(run.slots[peer(run, slot, position)].shown);
+    if (in_step(task, run.dag->tasks[position])) indirect_setups.add(run.nodes[peer(run, node, position)].shown);
   }
 
   Verdict verdict = task.trigger_rule == TriggerRule::Always ? Verdict{} : judge_setups(indirect_setups);
@@ -79,21 +79,21 @@ Verdict Core::judge_dependencies(ActiveRun& run, int index) {
                           !(options_.test_run && awaits_setup_of_its_level(run, task));
   if (verdict.next == Next::Run || ends_early) verdict = by_rule;
   if (verdict.next == Next::Run && std::ranges::any_of(task.upstream, [&](int position) {
-        return leaves_out(run, run.slots[peer(run, slot, position)], task);
+        return leaves_out(run, run.nodes[peer(run, node, position)], task);
       })) {
     verdict = {Next::Skip, Why::BranchNotTaken};
   }
   if (verdict.next == Next::Run && task.trigger_rule != TriggerRule::Always) {
-    const int in_scope = static_cast<int>(unfinished_scope(run, slot).size());
+    const int in_scope = static_cast<int>(unfinished_scope(run, node).size());
     if (in_scope > 0) return {Next::Wait, Why::ScopeUnfinished, in_scope};
   }
   if (options_.test_run && verdict.why == Why::UpstreamSkipped && task.trigger_rule == TriggerRule::AllSuccess &&
-      awaits_its_level(run, slot)) {
+      awaits_its_level(run, node)) {
     return {Next::Wait, Why::UpstreamUnfinished, upstream.unfinished};
   }
   if (verdict.next == Next::Run && task.length) {
-    Tally sources;
-    tally_sources(run, *task.length, sources);
+    StateCounts sources;
+    count_sources(run, *task.length, sources);
     verdict = judge_map_sources(sources);
   }
   if (verdict.next == Next::Run || (verdict.next == Next::Skip && task.wait_for_past_depends_before_skipping)) {

@@ -13,25 +13,25 @@ constexpr const char* no_longer_mapped = "the task is no longer mapped";
 /// Brings a run in line with the newest version of its DAG: new tasks appear, dropped ones are removed, those that
 /// have come back are restored, and a retry takes its new delay.
 void Core::adopt_tasks(ActiveRun& run) {
-  for (int index = 0; index < std::ssize(run.slots); ++index) {
-    Slot& slot = run.slots[index];
-    TaskInstance& record = slot.record;
-    if (!slot.present) {
-      if (!slot.instances.empty() || !belongs_in(run.record, *run.dag, *slot.task)) continue;
-      record = new_instance(run.record, *run.dag, *slot.task);
-      take_over_former_instances(run, slot);
-      slot.present = true;
+  for (int index = 0; index < std::ssize(run.nodes); ++index) {
+    TaskNode& node = run.nodes[index];
+    TaskInstance& record = node.record;
+    if (!node.present) {
+      if (!node.instances.empty() || !belongs_in(run.record, *run.dag, *node.task)) continue;
+      record = new_instance(run.record, *run.dag, *node.task);
+      take_over_former_instances(run, node);
+      node.present = true;
       ++run.unfinished;
-    } else if (slot.task == nullptr && !is_finished(record.state) && !has_own_process(record)) {
+    } else if (node.task == nullptr && !is_finished(record.state) && !has_own_process(record)) {
       remove_dropped(record);
-    } else if (slot.task == nullptr) {
+    } else if (node.task == nullptr) {
       continue;
     } else if (record.state == TaskState::Removed) {
       // While a mapped task has its instance with no index, expanding that brings back the others.
-      if (index != slot.position && (record.error != task_was_dropped || run.slots[slot.position].present)) continue;
+      if (index != node.position && (record.error != task_was_dropped || run.nodes[node.position].present)) continue;
       restore(record);
     } else if (record.state == TaskState::UpForRetry && record.not_before) {
-      const Instant due = record.end_date.value_or(now_) + retry_pause(*slot.task, record, options_.max_retry_delay);
+      const Instant due = record.end_date.value_or(now_) + retry_pause(*node.task, record, options_.max_retry_delay);
       if (std::exchange(record.not_before, due) == due) continue;
     } else {
       continue;
@@ -41,10 +41,10 @@ void Core::adopt_tasks(ActiveRun& run) {
 }
 
 /// A task that had finished when an edit unmapped it ends as its instances did, since nobody asked for it to run again.
-void Core::take_over_former_instances(const ActiveRun& run, Slot& first) const {
-  Tally former;
+void Core::take_over_former_instances(const ActiveRun& run, TaskNode& first) const {
+  StateCounts former;
   for (const int index : first.former_instances) {
-    const TaskInstance& record = run.slots[index].record;
+    const TaskInstance& record = run.nodes[index].record;
     former.add(record.error == task_was_dropped ? TaskState::None : record.state);
   }
   if (former.unfinished > 0 || former.total() == 0) return;
@@ -57,9 +57,9 @@ void Core::remove_dropped(TaskInstance& record) const { conclude(record, TaskSta
 
 /// Only once the unmapped task has begun, so that an edit which is undone before then costs nothing.
 void Core::discard_former_instances(ActiveRun& run, int position) {
-  if (run.slots[position].record.try_number == 0) return;
-  for (const int index : run.slots[position].former_instances) {
-    const TaskInstance& record = run.slots[index].record;
+  if (run.nodes[position].record.try_number == 0) return;
+  for (const int index : run.nodes[position].former_instances) {
+    const TaskInstance& record = run.nodes[index].record;
     if (!record.attempt_id && record.error != no_longer_mapped) discard(run, index, no_longer_mapped);
   }
 }

@@ -11,37 +11,37 @@ constexpr long long most_instances = 1'000'000;
 
 /// Gives a mapped task its instances, or corrects their number after a clear.
 void Core::expand(ActiveRun& run, int index) {
-  Slot& slot = run.slots[index];
+  TaskNode& node = run.nodes[index];
   Names unfinished;
   // A try from before an edit made the task mapped must end before instances replace its record.
-  if (run.slots[slot.position].record.attempt_id) unfinished.push_back(slot.task->task_id);
-  const std::optional<long long> length = measure(run, slot.task->length.value(), unfinished);
+  if (run.nodes[node.position].record.attempt_id) unfinished.push_back(node.task->task_id);
+  const std::optional<long long> length = measure(run, node.task->length.value(), unfinished);
   if (!unfinished.empty()) return watch({run.serial, index}, run.record.dag_id, unfinished);
   if (!length) {
-    conclude(slot.record, TaskState::UpstreamFailed, "what it is mapped over has no result", now_);
+    conclude(node.record, TaskState::UpstreamFailed, "what it is mapped over has no result", now_);
     return changed(run, index);
   }
   if (*length > most_instances) {
-    conclude(slot.record, TaskState::Failed, fmt::format("it would have more than {} instances", most_instances), now_);
+    conclude(node.record, TaskState::Failed, fmt::format("it would have more than {} instances", most_instances), now_);
     return changed(run, index);
   }
   // The tasks below it in its group go with it, so that each instance is judged by its own parents alone.
-  for (std::vector<int> due{slot.position}; !due.empty();) {
+  for (std::vector<int> due{node.position}; !due.empty();) {
     const int position = due.back();
     due.pop_back();
-    if (std::exchange(run.slots[position].is_sized, true)) continue;
+    if (std::exchange(run.nodes[position].is_sized, true)) continue;
     resize(run, position, static_cast<int>(*length));
     for (const int child : run.dag->tasks[position].downstream) {
-      const Slot& below = run.slots[child];
+      const TaskNode& below = run.nodes[child];
       const bool can_follow = below.present ? below.record.state == TaskState::None : !below.instances.empty();
-      if (can_follow && in_step(*slot.task, *below.task)) due.push_back(child);
+      if (can_follow && in_step(*node.task, *below.task)) due.push_back(child);
     }
     // So do those above it that were sized for fewer items, or a new instance would have no parent to wait for.
     for (const int parent : run.dag->tasks[position].upstream) {
-      const Slot& above = run.slots[parent];
-      const auto is_wanted = [&](int other) { return run.slots[other].record.state != TaskState::Removed; };
+      const TaskNode& above = run.nodes[parent];
+      const auto is_wanted = [&](int other) { return run.nodes[other].record.state != TaskState::Removed; };
       const bool has_instances = !above.present && !above.instances.empty();
-      if (has_instances && in_step(*slot.task, *above.task) && !above.is_sized &&
+      if (has_instances && in_step(*node.task, *above.task) && !above.is_sized &&
           std::ranges::count_if(above.instances, is_wanted) < *length) {
         due.push_back(parent);
       }
@@ -53,7 +53,7 @@ void Core::expand(ActiveRun& run, int index) {
 std::optional<long long> Core::measure(const ActiveRun& run, const Length& length, Names& unfinished) {
   if (length.kind == LengthKind::Literal) return length.literal;
   if (length.kind == LengthKind::Task) {
-    const Slot& source = run.slots[run.dag->positions.at(length.task_id)];
+    const TaskNode& source = run.nodes[run.dag->positions.at(length.task_id)];
     if (source.own.unfinished > 0) unfinished.push_back(length.task_id);
     // One that ran before an edit mapped it would pass for a task with no results.
     const bool ran_unmapped = source.present && source.record.try_number > 0 && source.shown == TaskState::Success;
@@ -78,14 +78,15 @@ std::optional<long long> Core::measure(const ActiveRun& run, const Length& lengt
 }
 
 /// Counts the tasks that one is mapped over, except those with instances of their own.
-void Core::tally_sources(const ActiveRun& run, const Length& length, Tally& sources) {
-  for (const Length& part : length.parts) tally_sources(run, part, sources);
+void Core::count_sources(const ActiveRun& run, const Length& length, StateCounts& sources) {
+  for (const Length& part : length.parts) count_sources(run, part, sources);
   if (length.kind != LengthKind::Task) return;
-  if (const Slot& source = run.slots[run.dag->positions.at(length.task_id)]; source.present) sources.add(source.shown);
+  if (const TaskNode& source = run.nodes[run.dag->positions.at(length.task_id)]; source.present)
+    sources.add(source.shown);
 }
 
 void Core::resize(ActiveRun& run, int position, int length) {
-  Slot& first = run.slots[position];
+  TaskNode& first = run.nodes[position];
   const TaskInstance blank = new_instance(run.record, *run.dag, *first.task);
   while (std::ssize(first.instances) < length) {
     TaskInstance record = blank;
@@ -93,7 +94,7 @@ void Core::resize(ActiveRun& run, int position, int length) {
     changed(run, add_instance(run, position, std::move(record)));
   }
   for (const int index : first.instances) {
-    TaskInstance& record = run.slots[index].record;
+    TaskInstance& record = run.nodes[index].record;
     const bool is_wanted = record.map_index < length;
     if (is_wanted && record.state == TaskState::Removed) {
       restore(record);
@@ -122,7 +123,7 @@ void Core::resize(ActiveRun& run, int position, int length) {
 
 /// Its XComs go too, or they would be pulled along with those of the task's other instances.
 void Core::discard(ActiveRun& run, int index, const char* why) {
-  TaskInstance& record = run.slots[index].record;
+  TaskInstance& record = run.nodes[index].record;
   conclude(record, TaskState::Removed, why, now_);
   step_.changes.restarted.push_back(record);
   changed(run, index);
@@ -130,9 +131,9 @@ void Core::discard(ActiveRun& run, int index, const char* why) {
 
 /// It counts for nothing until it is accounted for.
 int Core::add_instance(ActiveRun& run, int position, TaskInstance record) {
-  const int index = static_cast<int>(run.slots.size());
-  run.slots[position].instances.push_back(index);
-  run.slots.push_back({.record = std::move(record),
+  const int index = static_cast<int>(run.nodes.size());
+  run.nodes[position].instances.push_back(index);
+  run.nodes.push_back({.record = std::move(record),
                        .task = &run.dag->tasks[position],
                        .position = position,
                        .present = true,
@@ -140,18 +141,18 @@ int Core::add_instance(ActiveRun& run, int position, TaskInstance record) {
   return index;
 }
 
-/// The slot of another task that `slot` deals with: the instance with its index if they are in step, else the first.
-int Core::peer(const ActiveRun& run, const Slot& slot, int position) {
-  const Slot& first = run.slots[position];
-  const int map_index = slot.record.map_index;
-  const bool has_match = map_index >= 0 && map_index < std::ssize(first.instances) && in_step(*slot.task, *first.task);
+/// The node of another task that `node` deals with: the instance with its index if they are in step, else the first.
+int Core::peer(const ActiveRun& run, const TaskNode& node, int position) {
+  const TaskNode& first = run.nodes[position];
+  const int map_index = node.record.map_index;
+  const bool has_match = map_index >= 0 && map_index < std::ssize(first.instances) && in_step(*node.task, *first.task);
   return has_match && !first.present ? first.instances[map_index] : position;
 }
 
-/// The slots of another task that `slot` has a say over.
-std::vector<int> Core::subjects(const ActiveRun& run, const Slot& slot, int position) {
-  if (const int match = peer(run, slot, position); match != position) return {match};
-  std::vector<int> all = run.slots[position].instances;
+/// The nodes of another task that `node` has a say over.
+std::vector<int> Core::subjects(const ActiveRun& run, const TaskNode& node, int position) {
+  if (const int match = peer(run, node, position); match != position) return {match};
+  std::vector<int> all = run.nodes[position].instances;
   all.push_back(position);
   return all;
 }

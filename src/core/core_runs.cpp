@@ -1,6 +1,6 @@
-#include "core/alarms.hpp"
 #include "core/asset_rules.hpp"
 #include "core/core.hpp"
+#include "core/deadlines.hpp"
 #include "core/run_order.hpp"
 #include "core/run_records.hpp"
 
@@ -12,10 +12,10 @@ void Core::review_run(ActiveRun& run) {
     const Instant deadline = run.record.start_date.value_or(now_) + *run.dag->run_timeout;
     set_timer({run.serial, -1}, run.wake_at, deadline > now_ ? std::optional(deadline) : std::nullopt);
     if (deadline <= now_) {
-      for (int index = 0; index < std::ssize(run.slots); ++index) {
-        TaskInstance& record = run.slots[index].record;
+      for (int index = 0; index < std::ssize(run.nodes); ++index) {
+        TaskInstance& record = run.nodes[index].record;
         // As in Airflow, one that was never scheduled stays so, and cannot pass for done.
-        if (!run.slots[index].present || is_finished(record.state) || record.state == TaskState::None) continue;
+        if (!run.nodes[index].present || is_finished(record.state) || record.state == TaskState::None) continue;
         conclude(record, TaskState::Skipped, "the run passed its dagrun_timeout", now_);
         record.cut_short = true;
         changed(run, index);
@@ -27,30 +27,30 @@ void Core::review_run(ActiveRun& run) {
   while (!run.to_judge.empty() || !run.to_show.empty()) {
     if (run.to_judge.empty()) {
       for (const int index : std::exchange(run.to_show, {})) {
-        run.slots[index].is_to_show = false;
+        run.nodes[index].is_to_show = false;
         account(run, index);
       }
       continue;
     }
     const int index = run.to_judge.front();
-    Slot& slot = run.slots[index];
+    TaskNode& node = run.nodes[index];
     // A sensor may be waiting on this very run, so what has changed in it must reach the history first.
     // So must the loss of XComs, which are counted to size a mapped task.
-    if ((slot.record.wait && !dirty_.empty()) || !step_.changes.restarted.empty()) {
+    if ((node.record.wait && !dirty_.empty()) || !step_.changes.restarted.empty()) {
       runs_to_review_.insert(run.serial);
       return;
     }
     run.to_judge.pop_front();
-    slot.due = false;
-    if (!slot.present) continue;
+    node.due = false;
+    if (!node.present) continue;
     judge(run, index);
     account(run, index);
   }
   if (run.moving > 0) return;
 
   if (running() && run.unfinished == 0) {
-    const bool failed = std::ranges::any_of(run.slots, [](const Slot& slot) {
-      return slot.task != nullptr && slot.task->is_leaf && is_failure(slot.record.state);
+    const bool failed = std::ranges::any_of(run.nodes, [](const TaskNode& node) {
+      return node.task != nullptr && node.task->is_leaf && is_failure(node.record.state);
     });
     if (run.record.reason == "marked_failed") {
       finish_run(run, RunState::Failed, run.record.reason);
@@ -72,18 +72,18 @@ void Core::finish_run(ActiveRun& run, RunState state, std::string reason) {
   save(run.record);
   const CallbackEvent event = state == RunState::Success ? CallbackEvent::Success : CallbackEvent::Failure;
   if (const Names& names = run.dag->callbacks.on(event); !names.empty()) {
-    Call call{.dag_id = run.record.dag_id, .run_id = run.record.run_id, .event = event};
+    Callback callback{.dag_id = run.record.dag_id, .run_id = run.record.run_id, .event = event};
     const auto rank = [&](const TaskInstance& task) {
       return std::pair(state == RunState::Failed && task.state == TaskState::Failed, task.end_date);
     };
-    for (const Slot& slot : run.slots) {
-      const bool usable = slot.present && slot.task != nullptr;
-      if (usable && (!call.subject || rank(slot.record) >= rank(*call.subject))) call.subject = slot.record;
+    for (const TaskNode& node : run.nodes) {
+      const bool usable = node.present && node.task != nullptr;
+      if (usable && (!callback.subject || rank(node.record) >= rank(*callback.subject))) callback.subject = node.record;
     }
-    owe(std::move(call), names);
+    owe(std::move(callback), names);
   }
   tell_listeners(run.record);
-  cancel_alarms(run.record, *run.dag, history_, step_.changes);
+  cancel_deadlines(run.record, *run.dag, history_, step_.changes);
   if (const auto found = schedules_.find(run.record.dag_id); found != schedules_.end()) {
     found->second.has_new_failure |= run.record.reason == "task_failure";
     dags_to_review_.insert(run.record.dag_id);
@@ -132,7 +132,7 @@ void Core::review_dag(const std::string& dag_id) {
   if (may_create()) wake_at(create_due(schedule, *dag));
   if (may_create() && dag->triggered_by && has_room(schedule, dag->max_active_runs) &&
       trigger_from_assets(*dag, history_, now_, step_.changes)) {
-    announce(dag_id, "");
+    notify(dag_id, "");
   }
   // Whatever changed must reach the history before more is decided.
   if (!step_.changes.runs.empty() || !step_.changes.dags.empty()) dags_to_review_.insert(dag_id);
@@ -210,7 +210,7 @@ std::optional<Instant> Core::create_due(Schedule& schedule, const Dag& dag) {
 
   if (!history_.run_at(dag.dag_id, due.interval.start)) {
     add_run(scheduled_run(dag, due, RunType::Scheduled, history_, now_), dag, step_.changes);
-    announce(dag.dag_id, "");
+    notify(dag.dag_id, "");
   }
   schedule.status.last_interval_start = due.interval.start;
   schedule.status.last_interval_end = due.interval.end;
@@ -238,17 +238,17 @@ int Core::running_runs(const Schedule& schedule, std::optional<long long> backfi
 
 void Core::save(const Run& record) {
   step_.changes.runs.push_back(record);
-  announce(record.dag_id, "");
+  notify(record.dag_id, "");
 }
 
-void Core::owe(Call call, const Names& names) {
-  call.created_at = now_;
+void Core::owe(Callback callback, const Names& names) {
+  callback.created_at = now_;
   for (const std::string& name : names) {
-    call.id = new_id();
-    call.name = name;
-    calls_.add(call);
-    step_.changes.calls.push_back(call);
-    ++call.position;
+    callback.id = new_id();
+    callback.name = name;
+    callbacks_.add(callback);
+    step_.changes.callbacks.push_back(callback);
+    ++callback.position;
   }
 }
 

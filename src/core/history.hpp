@@ -48,11 +48,11 @@ class History {
   virtual std::optional<Backfill> backfill(long long id) = 0;
   virtual long long last_backfill_id() = 0;
   virtual std::vector<Backfill> unfinished_backfills(const std::string& dag_id) = 0;
-  virtual std::optional<Call> call(const std::string& id) = 0;
+  virtual std::optional<Callback> callback(const std::string& id) = 0;
   /// Those of tasks first, then the oldest.
-  virtual std::vector<Call> unfinished_calls() = 0;
-  virtual std::optional<Alarm> earliest_alarm() = 0;
-  virtual std::vector<Alarm> alarms(const RunKey& key) = 0;
+  virtual std::vector<Callback> unfinished_callbacks() = 0;
+  virtual std::optional<DeadlineTimer> earliest_deadline_timer() = 0;
+  virtual std::vector<DeadlineTimer> deadline_timers(const RunKey& key) = 0;
 
   virtual std::optional<AssetRef> defined_asset(const AssetRef& ref) = 0;
   /// The unpaused DAGs whose conditions name the event's asset, or one of its aliases.

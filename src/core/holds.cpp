@@ -16,16 +16,16 @@ Hold Holds::of_task(const TaskInstance& task) {
 
   const auto position = run->dag->positions.find(task.task_id);
   if (position == run->dag->positions.end()) return {};
-  const std::vector<int>& instances = run->slots[position->second].instances;
+  const std::vector<int>& instances = run->nodes[position->second].instances;
   if (task.map_index >= std::ssize(instances)) return {};
-  return of_slot(*run, task.map_index < 0 ? position->second : instances[task.map_index]);
+  return of_node(*run, task.map_index < 0 ? position->second : instances[task.map_index]);
 }
 
 // The questions come in the order of Core::judge.
-Hold Holds::of_slot(Core::ActiveRun& run, int index) {
-  const Core::Slot& slot = run.slots[index];
-  const TaskInstance& record = slot.record;
-  if (slot.held_until) return {.cause = Holdup::Callbacks, .until = slot.held_until};
+Hold Holds::of_node(Core::ActiveRun& run, int index) {
+  const Core::TaskNode& node = run.nodes[index];
+  const TaskInstance& record = node.record;
+  if (node.held_until) return {.cause = Holdup::Callbacks, .until = node.held_until};
   if (record.wait && !(run.on_hold && record.state == TaskState::UpForReschedule)) return {Holdup::Waiting};
   if (run.on_hold) return {core_.schedules_.at(record.dag_id).status.is_current() ? Holdup::Paused : Holdup::NotLoaded};
   if (record.not_before > core_.now_) {
@@ -33,40 +33,40 @@ Hold Holds::of_slot(Core::ActiveRun& run, int index) {
             .until = record.not_before};
   }
 
-  if (record.resume) return at_the_gates(run, slot);
+  if (record.resume) return at_the_limits(run, node);
 
-  const Task& task = *slot.task;
+  const Task& task = *node.task;
   const Verdict verdict = core_.judge_dependencies(run, index);
   if (verdict.why == Why::PastUnfinished || verdict.why == Why::PastDownstreamUnfinished) {
     return on_the_past(run, task, verdict.why);
   }
   // A task that is in line stays there, whatever its parents do next.
-  if (!slot.offered && verdict.next == Next::Wait) {
-    if (verdict.why == Why::SetupUnfinished) return on_parents(run, slot, Holdup::Setup, task.indirect_setups);
+  if (!node.offered && verdict.next == Next::Wait) {
+    if (verdict.why == Why::SetupUnfinished) return on_parents(run, node, Holdup::Setup, task.indirect_setups);
     if (verdict.why == Why::ScopeUnfinished) {
-      return on_parents(run, slot, Holdup::TeardownScope, Core::unfinished_scope(run, slot));
+      return on_parents(run, node, Holdup::TeardownScope, Core::unfinished_scope(run, node));
     }
-    return on_parents(run, slot, Holdup::Upstream, task.upstream);
+    return on_parents(run, node, Holdup::Upstream, task.upstream);
   }
-  if (!slot.offered && task.length && verdict.next == Next::Run) {
-    const TaskInstance& unmapped = run.slots[slot.position].record;
+  if (!node.offered && task.length && verdict.next == Next::Run) {
+    const TaskInstance& unmapped = run.nodes[node.position].record;
     if (unmapped.attempt_id) return {Holdup::UnmappedTry, {subject_of(unmapped)}};
     Names unfinished;
     core_.measure(run, *task.length, unfinished);
     std::vector<int> sources;
     for (const std::string& task_id : unfinished) sources.push_back(run.dag->positions.at(task_id));
-    if (!sources.empty()) return on_parents(run, slot, Holdup::MapLength, sources);
+    if (!sources.empty()) return on_parents(run, node, Holdup::MapLength, sources);
   }
-  return record.state == TaskState::Scheduled ? at_the_gates(run, slot) : Hold{};
+  return record.state == TaskState::Scheduled ? at_the_limits(run, node) : Hold{};
 }
 
-Hold Holds::on_parents(const Core::ActiveRun& run, const Core::Slot& slot, Holdup cause,
+Hold Holds::on_parents(const Core::ActiveRun& run, const Core::TaskNode& node, Holdup cause,
                        const std::vector<int>& positions) const {
   Hold hold{cause};
   bool awaits_callbacks = false;
   for (const int position : positions) {
-    for (const int index : Core::subjects(run, slot, position)) {
-      const Core::Slot& parent = run.slots[index];
+    for (const int index : Core::subjects(run, node, position)) {
+      const Core::TaskNode& parent = run.nodes[index];
       if (!parent.present || is_finished(parent.shown)) continue;
       if (is_finished(parent.record.state)) {
         awaits_callbacks = true;
@@ -74,7 +74,7 @@ Hold Holds::on_parents(const Core::ActiveRun& run, const Core::Slot& slot, Holdu
         hold.on.push_back(subject_of(parent.record));
       }
     }
-    if (const Core::Slot& first = run.slots[position]; !first.present && first.instances.empty()) {
+    if (const Core::TaskNode& first = run.nodes[position]; !first.present && first.instances.empty()) {
       hold.on.push_back({run.record.key(), first.task->task_id});
     }
   }
@@ -97,12 +97,12 @@ Hold Holds::on_the_past(const Core::ActiveRun& run, const Task& task, Why why) {
   return hold;
 }
 
-Hold Holds::at_the_gates(const Core::ActiveRun& run, Core::Slot slot) const {
-  slot.offered = true;
-  const Claims claims = core_.claims_for(run, slot);
+Hold Holds::at_the_limits(const Core::ActiveRun& run, Core::TaskNode node) const {
+  node.offered = true;
+  const Claims claims = core_.claims_for(run, node);
   constexpr std::array in_order{Holdup::Pool, Holdup::MaxActiveTasks, Holdup::MaxActiveInstances};
   for (size_t at = 0; at < claims.size(); ++at) {
-    if (core_.gates_.has_room_for(claims[at])) continue;
+    if (core_.ready_.has_room_for(claims[at])) continue;
     return {.cause = in_order.at(std::min(at, in_order.size() - 1)), .claim = claims[at]};
   }
   const int attempts = static_cast<int>(core_.attempts_.size());
@@ -113,10 +113,11 @@ Hold Holds::at_the_gates(const Core::ActiveRun& run, Core::Slot slot) const {
 std::vector<Subject> Holds::holders(const Claim& claim) const {
   std::vector<Subject> found;
   for (const auto& [serial, run] : core_.runs_) {
-    for (const Core::Slot& slot : run.slots) {
-      const bool holds = claim.gate.empty() ? has_own_process(slot.record)
-                                            : std::ranges::count(slot.held, claim.gate, &Claim::gate) > 0;
-      if (holds) found.push_back(subject_of(slot.record));
+    for (const Core::TaskNode& node : run.nodes) {
+      const bool holds = claim.limit_name.empty()
+                             ? has_own_process(node.record)
+                             : std::ranges::count(node.held, claim.limit_name, &Claim::limit_name) > 0;
+      if (holds) found.push_back(subject_of(node.record));
     }
   }
   return found;

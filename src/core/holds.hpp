@@ -83,7 +83,7 @@ struct Hold {
   /// What it waits for. Those who fill a limit are not here: see Holds::holders.
   std::vector<Subject> on;
   std::optional<Instant> until;
-  /// The limit that has no room. That of `parallelism` has no gate.
+  /// The limit that has no room. That of `parallelism` has no name.
   Claim claim;
 };
 
@@ -104,10 +104,10 @@ class Holds {
   [[nodiscard]] std::vector<Subject> holders(const Claim& claim) const;
 
  private:
-  Hold of_slot(Core::ActiveRun& run, int index);
+  Hold of_node(Core::ActiveRun& run, int index);
   Hold on_the_past(const Core::ActiveRun& run, const Task& task, Why why);
-  [[nodiscard]] Hold at_the_gates(const Core::ActiveRun& run, Core::Slot slot) const;
-  [[nodiscard]] Hold on_parents(const Core::ActiveRun& run, const Core::Slot& slot, Holdup cause,
+  [[nodiscard]] Hold at_the_limits(const Core::ActiveRun& run, Core::TaskNode node) const;
+  [[nodiscard]] Hold on_parents(const Core::ActiveRun& run, const Core::TaskNode& node, Holdup cause,
                                 const std::vector<int>& positions) const;
   [[nodiscard]] std::vector<Subject> running_runs(const std::string& dag_id, std::optional<long long> backfill) const;
 

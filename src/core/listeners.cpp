@@ -16,7 +16,7 @@ std::string_view hook_for(TaskState state) {
 
 bool listens(const Names& hooks, std::string_view hook) { return std::ranges::find(hooks, hook) != hooks.end(); }
 
-Call listener_call(const Run& run) {
+Callback listener_callback(const Run& run) {
   // The run may have moved on by the time that the call is made.
   return {.dag_id = run.dag_id,
           .run_id = run.run_id,
@@ -24,7 +24,7 @@ Call listener_call(const Run& run) {
           .details = to_text({{"state", run.state}, {"end_date", run.end_date}, {"reason", run.reason}})};
 }
 
-Call listener_call(const TaskInstance& task) {
+Callback listener_callback(const TaskInstance& task) {
   return {.dag_id = task.dag_id,
           .run_id = task.run_id,
           .task_id = task.task_id,
@@ -32,21 +32,22 @@ Call listener_call(const TaskInstance& task) {
           .subject = task};
 }
 
-void tell_of_marks(const Order& order, const Names& hooks, const std::string& nonce, Instant now, Changes& changes) {
+void tell_of_marks(const Command& command, const Names& hooks, const std::string& nonce, Instant now,
+                   Changes& changes) {
   const auto tell = [&](const auto& subject) {
     if (!is_finished(subject.state) || !listens(hooks, hook_for(subject.state))) return;
-    Call call = listener_call(subject);
-    call.id = fmt::format("{}-{}", nonce, changes.calls.size() + 1);
-    call.name = hook_for(subject.state);
-    call.created_at = now;
-    changes.calls.push_back(std::move(call));
+    Callback callback = listener_callback(subject);
+    callback.id = fmt::format("{}-{}", nonce, changes.callbacks.size() + 1);
+    callback.name = hook_for(subject.state);
+    callback.created_at = now;
+    changes.callbacks.push_back(std::move(callback));
   };
-  const bool marks_tasks = std::holds_alternative<MarkTasks>(order);
+  const bool marks_tasks = std::holds_alternative<MarkTasks>(command);
   for (const TaskInstance& task : changes.tasks) {
     // The core tells of one that has a process, once that has ended.
     if (marks_tasks && !task.attempt_id) tell(task);
   }
-  if (marks_tasks || std::holds_alternative<MarkRun>(order)) std::ranges::for_each(changes.runs, tell);
+  if (marks_tasks || std::holds_alternative<MarkRun>(command)) std::ranges::for_each(changes.runs, tell);
 }
 
 }  // namespace etesian

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/orders.hpp"
+#include "core/commands.hpp"
 
 // The calls that tell plugins' listeners of runs and tasks. Each is named after its hook.
 namespace etesian {
@@ -15,10 +15,10 @@ namespace etesian {
 }
 
 [[nodiscard]] bool listens(const Names& hooks, std::string_view hook);
-[[nodiscard]] Call listener_call(const Run& run);
-[[nodiscard]] Call listener_call(const TaskInstance& task);
+[[nodiscard]] Callback listener_callback(const Run& run);
+[[nodiscard]] Callback listener_callback(const TaskInstance& task);
 
-/// Adds the calls for what an order has marked by hand. `nonce` starts their ids.
-void tell_of_marks(const Order& order, const Names& hooks, const std::string& nonce, Instant now, Changes& changes);
+/// Adds the calls for what a command has marked by hand. `nonce` starts their ids.
+void tell_of_marks(const Command& command, const Names& hooks, const std::string& nonce, Instant now, Changes& changes);
 
 }  // namespace etesian

@@ -128,13 +128,13 @@ struct XCom {
 };
 BOOST_DESCRIBE_STRUCT(XCom, (), (dag_id, run_id, task_id, map_index, key, value, pushed_at))
 
-enum class CallState { Pending, Running, Success, Failed };
-constexpr auto names_of(CallState) {
+enum class CallbackState { Pending, Running, Success, Failed };
+constexpr auto names_of(CallbackState) {
   return std::to_array<std::string_view>({"pending", "running", "success", "failed"});
 }
 
 /// One callback that is owed, or was made.
-struct Call {
+struct Callback {
   std::string id;
   std::string dag_id, run_id;
   /// Nothing for a DAG's callback.
@@ -145,7 +145,7 @@ struct Call {
   std::string name;
   /// The task as it was at the event; for a DAG's callback, the task that ended last.
   std::optional<TaskInstance> subject;
-  CallState state = CallState::Pending;
+  CallbackState state = CallbackState::Pending;
   int tries = 0;
   std::optional<std::string> attempt_id;
   Instant created_at;
@@ -154,12 +154,12 @@ struct Call {
   /// JSON text: what an SLA's, a deadline's or a listener's call is about.
   std::string details = "{}";
 };
-BOOST_DESCRIBE_STRUCT(Call, (),
+BOOST_DESCRIBE_STRUCT(Callback, (),
                       (id, dag_id, run_id, task_id, event, position, name, subject, state, tries, attempt_id,
                        created_at, end_date, error, details))
 
 /// A time by which a run, or the tasks of it that have one `sla`, should have succeeded.
-struct Alarm {
+struct DeadlineTimer {
   std::string dag_id, run_id;
   /// SlaMiss or Deadline.
   CallbackEvent event = CallbackEvent::Deadline;
@@ -167,7 +167,7 @@ struct Alarm {
   long long subject = 0;
   Instant due_at;
 };
-BOOST_DESCRIBE_STRUCT(Alarm, (), (dag_id, run_id, event, subject, due_at))
+BOOST_DESCRIBE_STRUCT(DeadlineTimer, (), (dag_id, run_id, event, subject, due_at))
 
 /// What a try's templates gave, with secrets masked.
 struct Rendered {
@@ -255,14 +255,14 @@ struct Changes {
   /// Tasks that start afresh, and so lose their XComs.
   std::vector<TaskInstance> restarted;
   std::vector<XCom> xcoms;
-  std::vector<Call> calls;
+  std::vector<Callback> callbacks;
   std::vector<AssetEvent> asset_events;
   std::vector<QueuedAsset> queued_assets;
   /// Each also empties its DAG's queue.
   std::vector<AssetDelivery> asset_deliveries;
   std::vector<Approval> approvals;
   std::vector<QueuedAsset> dropped_assets;
-  std::vector<Alarm> alarms, spent_alarms;
+  std::vector<DeadlineTimer> deadline_timers, spent_deadline_timers;
   std::vector<Rendered> rendered;
 };
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "core/orders.hpp"
+#include "core/commands.hpp"
 
 // The task instances that go with those that someone clears or marks.
 namespace etesian {
@@ -23,7 +23,7 @@ class InstanceSet {
 
   [[nodiscard]] bool contains(const TaskInstance& instance) const;
   [[nodiscard]] const std::map<std::string, MapIndexes>& by_task() const { return by_task_; }
-  /// The same instances as an order names them: one selection for each choice of indexes.
+  /// The same instances as a command names them: one selection for each choice of indexes.
   [[nodiscard]] std::vector<Selection> in_run(const RunKey& run, const std::vector<TaskState>& states = {}) const;
 
  private:

@@ -9,16 +9,16 @@ namespace {
 
 constexpr Verdict go_ahead{};
 
-constexpr Verdict once_all_end(const Tally& up, Verdict then = go_ahead) {
+constexpr Verdict once_all_end(const StateCounts& up, Verdict then = go_ahead) {
   return up.unfinished > 0 ? Verdict{Next::Wait, Why::UpstreamUnfinished, up.unfinished} : then;
 }
 constexpr Verdict skip_for(Why why, int count = 0) { return {Next::Skip, why, count}; }
 constexpr Verdict fail_for(Why why, int count = 0) { return {Next::FailUpstream, why, count}; }
 
 /// With nothing succeeded, the task follows its parents: skipped if they all were, else failed.
-Verdict one_must_succeed(const Tally& tally) {
-  if (tally.succeeded > 0) return go_ahead;
-  if (tally.skipped == tally.total()) return skip_for(Why::UpstreamSkipped, tally.skipped);
+Verdict one_must_succeed(const StateCounts& counts) {
+  if (counts.succeeded > 0) return go_ahead;
+  if (counts.skipped == counts.total()) return skip_for(Why::UpstreamSkipped, counts.skipped);
   return fail_for(Why::NoUpstreamSucceeded);
 }
 
@@ -69,7 +69,7 @@ std::string describe(const Verdict& verdict) {
   return {};
 }
 
-void Tally::add(TaskState state, int count) {
+void StateCounts::add(TaskState state, int count) {
   switch (state) {
     case TaskState::Success:
       succeeded += count;
@@ -90,7 +90,7 @@ void Tally::add(TaskState state, int count) {
   }
 }
 
-Verdict judge_trigger_rule(TriggerRule rule, const Tally& up, const Tally& setups) {
+Verdict judge_trigger_rule(TriggerRule rule, const StateCounts& up, const StateCounts& setups) {
   if (up.total() == 0) return go_ahead;
   const Verdict failed = fail_for(Why::UpstreamFailed, up.broken());
   const Verdict skipped = skip_for(Why::UpstreamSkipped, up.skipped);
@@ -130,14 +130,14 @@ Verdict judge_trigger_rule(TriggerRule rule, const Tally& up, const Tally& setup
   return go_ahead;
 }
 
-Verdict judge_setups(const Tally& setups) {
+Verdict judge_setups(const StateCounts& setups) {
   if (setups.broken() > 0) return fail_for(Why::SetupFailed, setups.broken());
   if (setups.skipped > 0) return skip_for(Why::SetupSkipped, setups.skipped);
   if (setups.unfinished > 0) return {Next::Wait, Why::SetupUnfinished, setups.unfinished};
   return go_ahead;
 }
 
-Verdict judge_map_sources(const Tally& sources) {
+Verdict judge_map_sources(const StateCounts& sources) {
   if (sources.broken() > 0) return fail_for(Why::UpstreamFailed, sources.broken());
   return sources.skipped > 0 ? skip_for(Why::UpstreamSkipped, sources.skipped) : go_ahead;
 }

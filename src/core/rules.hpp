@@ -34,7 +34,7 @@ struct Verdict {
 [[nodiscard]] std::string describe(const Verdict& verdict);
 
 /// How many of a task's relatives are in each state.
-struct Tally {
+struct StateCounts {
   int succeeded = 0, failed = 0, upstream_failed = 0, skipped = 0, unfinished = 0;
 
   void add(TaskState state, int count = 1);
@@ -47,13 +47,13 @@ struct Tally {
 };
 
 /// `setups` counts those of the direct `upstream` that are setups.
-[[nodiscard]] Verdict judge_trigger_rule(TriggerRule rule, const Tally& upstream, const Tally& setups = {});
+[[nodiscard]] Verdict judge_trigger_rule(TriggerRule rule, const StateCounts& upstream, const StateCounts& setups = {});
 
 /// Whatever its trigger rule, a task needs the setups further up to have succeeded.
-[[nodiscard]] Verdict judge_setups(const Tally& indirect_setups);
+[[nodiscard]] Verdict judge_setups(const StateCounts& indirect_setups);
 
 /// Nor can it run if a task that it is mapped over has ended without a result.
-[[nodiscard]] Verdict judge_map_sources(const Tally& sources);
+[[nodiscard]] Verdict judge_map_sources(const StateCounts& sources);
 
 /// The run that `depends_on_past` looks at.
 [[nodiscard]] std::optional<Run> past_run(const Dag& dag, const Run& run, History& history);

@@ -1,7 +1,7 @@
 #include "core/run_records.hpp"
 
 #include "base/text.hpp"
-#include "core/alarms.hpp"
+#include "core/deadlines.hpp"
 
 namespace etesian {
 namespace {
@@ -68,7 +68,7 @@ TaskInstance new_instance(const Run& run, const Dag& dag, const Task& task) {
 
 void add_run(const Run& run, const Dag& dag, Changes& changes) {
   changes.runs.push_back(run);
-  set_alarms(run, dag, changes);
+  set_deadlines(run, dag, changes);
   if (changes.tasks.empty()) changes.tasks.reserve(dag.tasks.size());
   for (const Task& task : dag.tasks) {
     if (belongs_in(run, dag, task)) changes.tasks.push_back(new_instance(run, dag, task));

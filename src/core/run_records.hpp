@@ -2,7 +2,7 @@
 
 #include "core/history.hpp"
 
-// Making and editing the records of a run, for the core and for orders alike.
+// Making and editing the records of a run, for the core and for commands alike.
 namespace etesian {
 
 /// A queued run that a schedule or a backfill calls for, with an id that no other run has.
@@ -17,7 +17,7 @@ namespace etesian {
 
 [[nodiscard]] TaskInstance new_instance(const Run& run, const Dag& dag, const Task& task);
 
-/// Adds the run, its alarms, and an instance of each task that belongs in it.
+/// Adds the run, its deadline timers, and an instance of each task that belongs in it.
 void add_run(const Run& run, const Dag& dag, Changes& changes);
 
 /// Gives an instance a final state. A process that it has stays recorded until it has ended.

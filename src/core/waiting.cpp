@@ -6,7 +6,7 @@
 namespace etesian {
 namespace {
 
-Finding found(Ending ending, std::string error = {}) { return {Outcome{ending, std::move(error)}}; }
+Poke found(Ending ending, std::string error = {}) { return {Outcome{ending, std::move(error)}}; }
 
 bool lists(const Names& states, std::string_view state) { return std::ranges::find(states, state) != states.end(); }
 
@@ -46,9 +46,8 @@ bool satisfies(const Condition& condition, const std::vector<std::string_view>& 
   return std::ranges::any_of(states, is_allowed) && std::ranges::all_of(states, is_no_obstacle);
 }
 
-Finding weigh(const Condition& condition, const std::vector<std::optional<Run>>& runs, Names targets,
-              History& history) {
-  std::optional<Finding> skipped;
+Poke weigh(const Condition& condition, const std::vector<std::optional<Run>>& runs, Names targets, History& history) {
+  std::optional<Poke> skipped;
   bool all_allowed = !targets.empty();
   for (const auto& run : runs) {
     bool has_target = false;
@@ -78,7 +77,7 @@ Finding weigh(const Condition& condition, const std::vector<std::optional<Run>>&
   return {.watch = std::move(targets)};
 }
 
-Finding examine_external(const Condition& condition, History& history) {
+Poke examine_external(const Condition& condition, History& history) {
   const DagPtr dag = condition.check_existence || condition.group_id ? history.dag(condition.dag_id) : nullptr;
   if (const auto missing = condition.check_existence ? missing_target(condition, dag) : std::nullopt) {
     return found(condition.sensor.never_fail ? Ending::Skipped : Ending::Failed, *missing);
@@ -94,10 +93,10 @@ Finding examine_external(const Condition& condition, History& history) {
   return weigh(condition, runs, std::move(targets), history);
 }
 
-Finding look(const Condition& condition, History& history, std::optional<bool> has_file, Instant now) {
+Poke look(const Condition& condition, History& history, std::optional<bool> has_file, Instant now) {
   switch (condition.kind) {
     case Awaited::Time:
-      return condition.at > now ? Finding{.look_again = condition.at} : found(Ending::Success);
+      return condition.at > now ? Poke{.look_again = condition.at} : found(Ending::Success);
     case Awaited::File:
       if (!has_file) return {};
       if (*has_file) return found(Ending::Success);
@@ -120,10 +119,10 @@ Instant timeout_counts_from(const TaskInstance& task, const Condition& condition
   return spans_tries ? *task.first_reschedule_date : task.start_date.value_or(now);
 }
 
-Finding examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout, History& history,
-                std::optional<bool> has_file, Instant now) {
-  Finding finding = look(condition, history, has_file, now);
-  if (finding.outcome || is_deferral(condition)) return finding;
+Poke examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout, History& history,
+             std::optional<bool> has_file, Instant now) {
+  Poke poke = look(condition, history, has_file, now);
+  if (poke.outcome || is_deferral(condition)) return poke;
 
   const Sensor& sensor = condition.sensor;
   // Between pokes a rescheduled sensor is not executing.
@@ -132,10 +131,10 @@ Finding examine(const Condition& condition, Instant since, std::optional<Duratio
   const bool is_searching = condition.kind == Awaited::File && !has_file;
   const bool sensor_first = !is_searching && sensor.timeout && (!task_timeout || *sensor.timeout <= *task_timeout);
   const std::optional<Duration> limit = sensor_first ? sensor.timeout : task_timeout;
-  if (!limit) return finding;
+  if (!limit) return poke;
   if (now < since + *limit) {
-    finding.look_again = std::min(since + *limit, finding.look_again.value_or(Instant::max()));
-    return finding;
+    poke.look_again = std::min(since + *limit, poke.look_again.value_or(Instant::max()));
+    return poke;
   }
   // Callbacks get the exception that the error names.
   const std::string error =

@@ -5,7 +5,7 @@
 
 namespace etesian {
 
-struct Finding {
+struct Poke {
   /// Nothing while the wait goes on.
   std::optional<Outcome> outcome;
   /// When time alone could change the answer.
@@ -20,8 +20,8 @@ struct Finding {
 /// Looks once at a condition that a task has waited for `since`. `task_timeout` is its `execution_timeout`.
 /// It finds nothing of a trigger or an approval. `has_file` is the answer of a file sensor's search, if one has just
 /// come.
-[[nodiscard]] Finding examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout,
-                              History& history, std::optional<bool> has_file, Instant now);
+[[nodiscard]] Poke examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout,
+                           History& history, std::optional<bool> has_file, Instant now);
 
 /// "task 'load' of DAG 'daily' for 2024-03-05T00:00:00+00:00"
 [[nodiscard]] std::string describe(const Condition& condition);

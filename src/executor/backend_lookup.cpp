@@ -1,7 +1,7 @@
 #include "executor/backend_lookup.hpp"
 
 #include "config/secrets_backend.hpp"
-#include "executor/errand.hpp"
+#include "executor/helper_job.hpp"
 
 namespace etesian {
 
@@ -21,7 +21,7 @@ void ask_backend(Toolkit& toolkit, const Json& request, const Respond& respond) 
   const bool is_variable = request.at("method") == "variable.get";
   const auto key = request.at(is_variable ? "key" : "conn_id").get<std::string>();
   const Json job = backend_job(toolkit, is_variable ? "variable" : "connection", key, true);
-  run_errand(toolkit, job, [&toolkit, request, respond, is_variable, key](const Result<Json>& result) {
+  run_helper_job(toolkit, job, [&toolkit, request, respond, is_variable, key](const Result<Json>& result) {
     if (!result) return respond(error_reply("bad_request", "the secrets backend failed: " + result.error().cause));
     const auto value = member_or<Json>(*result, "value");
     if (value.is_null()) return toolkit.loader.answer(request, respond);

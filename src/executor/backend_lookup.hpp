@@ -2,7 +2,7 @@
 
 #include "loader/toolkit.hpp"
 
-// A secrets backend is a user's Python class, so a task that is not Python reaches it through an errand.
+// A secrets backend is a user's Python class, so a task that is not Python reaches it through a helper job.
 namespace etesian {
 
 /// Whether this asks for a Variable or a Connection, and has yet to look in the backend.

@@ -82,10 +82,10 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   if (is_trigger(launch.attempt_id)) {
     const Deferral deferral = Json::parse(launch.task->wait.value()).get<Condition>().deferral.value();
     const Unsealed arguments = trigger_arguments(kit_.store.vault(), deferral, SecretRules(kit_.settings));
-    Json order = order_for(launch, arguments.secrets);
-    order["trigger"] = python_job("trigger", launch, file.path);
-    order["trigger"].update({{"classpath", deferral.classpath}, {"arguments", arguments.text}});
-    return kit_.runners.start(launch.attempt_id, std::move(order),
+    Json spec = spec_for(launch, arguments.secrets);
+    spec["trigger"] = python_job("trigger", launch, file.path);
+    spec["trigger"].update({{"classpath", deferral.classpath}, {"arguments", arguments.text}});
+    return kit_.runners.start(launch.attempt_id, std::move(spec),
                               handlers_for(launch.attempt_id, {launch.run, launch.task}, label_of(*launch.task)));
   }
   const bool is_steady = file.volatility.empty() && kit_.loader.inputs().still_hold(file, memo);
@@ -94,17 +94,17 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   const auto is_usable = [&](const std::optional<NativePlan>& plan) {
     return plan && !(has_workers && plan->has_read_variables);
   };
-  if (auto plan = plan_for_cpp(launch, file.path, kit_, options_.rehearsal); is_usable(plan))
+  if (auto plan = plan_for_cpp(launch, file.path, kit_, options_.task_test); is_usable(plan))
     return start_native(launch, std::move(*plan));
 
-  const bool needs_python = launch.call || launch.task->resume ||
-                            (options_.rehearsal && (options_.rehearsal->task_params || options_.rehearsal->dry_run));
+  const bool needs_python = launch.callback || launch.task->resume ||
+                            (options_.task_test && (options_.task_test->task_params || options_.task_test->dry_run));
   // With no Python to read the file anew, what was loaded is all there is until the next load.
   const bool may_be_native = is_steady || (file.volatility.empty() && !installed_python(kit_.settings));
   std::optional<NativePlan> for_worker;
   if (may_be_native && !needs_python && launch.task->map_index < 0 &&
       launch.dag->require(launch.task->task_id).native_kind != NativeKind::None) {
-    if (auto plan = plan_native(launch, kit_, options_.rehearsal.has_value()); is_usable(plan)) {
+    if (auto plan = plan_native(launch, kit_, options_.task_test.has_value()); is_usable(plan)) {
       // Its templates may have pulled an XCom that has one.
       const Secrets pulled = secrets_within(fields_of(*plan), kit_.requests.passed_on());
       plan->secrets.insert(plan->secrets.end(), pulled.begin(), pulled.end());
@@ -114,40 +114,40 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
     }
   }
 
-  Json order = order_for(launch, for_worker ? for_worker->secrets : Secrets{});
+  Json spec = spec_for(launch, for_worker ? for_worker->secrets : Secrets{});
   // A worker gets both forms, since only it can tell whether its own import would give this command.
   if (for_worker)
-    order.update(
+    spec.update(
         {{"bash", std::get<BashCommand>(for_worker->work)}, {"rendered", {{"fields", fields_of(*for_worker)}}}});
-  order["python"] = python_job(launch.call ? "callback" : "attempt", launch, file.path);
-  if (!launch.call && launch.task->resume) {
+  spec["python"] = python_job(launch.callback ? "callback" : "attempt", launch, file.path);
+  if (!launch.callback && launch.task->resume) {
     const Unsealed resume = open_resume(kit_.store.vault(), *launch.task->resume, SecretRules(kit_.settings));
-    order["python"]["resume"] = resume.text;
+    spec["python"]["resume"] = resume.text;
     for (const Secrets& secrets : {resume.secrets, kit_.requests.passed_on().found_in(resume.text)}) {
-      for (const std::string& secret : secrets) order["mask"].push_back(secret);
+      for (const std::string& secret : secrets) spec["mask"].push_back(secret);
     }
   }
-  const std::string label = launch.call && !launch.call->task_id ? "" : label_of(launch.task.value());
-  order["line"] = fmt::format("{} {} {}", launch.run.dag_id, launch.run.run_id, label);
-  if (launch.call) order.update({{"joins", true}, {"limit", kit_.settings.seconds("etesian", "callback_timeout")}});
-  if (is_steady && !options_.rehearsal) {
+  const std::string label = launch.callback && !launch.callback->task_id ? "" : label_of(launch.task.value());
+  spec["line"] = fmt::format("{} {} {}", launch.run.dag_id, launch.run.run_id, label);
+  if (launch.callback) spec.update({{"joins", true}, {"limit", kit_.settings.seconds("etesian", "callback_timeout")}});
+  if (is_steady && !options_.task_test) {
     Json warm = kit_.loader.job("warm", file.path);
     warm.update({{"dialect", launch.dag->dialect}, {"limit", kit_.loader.time_limit()}});
-    order["warm"] = {{"key", fmt::format("{} {} {}", file.path, to_iso(file.loaded_at), launch.dag->dialect)},
-                     {"job", warm}};
+    spec["warm"] = {{"key", fmt::format("{} {} {}", file.path, to_iso(file.loaded_at), launch.dag->dialect)},
+                    {"job", warm}};
   }
-  direct_cpp_job(order, launch, kit_.settings);
-  run_job(launch, std::move(order), label);
+  direct_cpp_job(spec, launch, kit_.settings);
+  run_job(launch, std::move(spec), label);
 }
 
 /// As in Airflow, a task and its callbacks go to the task's queue, and a DAG's callbacks stay with the scheduler.
-void Executor::run_job(const Launch& launch, Json order, const std::string& label) {
-  const bool is_of_a_task = !launch.call || launch.call->task_id;
+void Executor::run_job(const Launch& launch, Json spec, const std::string& label) {
+  const bool is_of_a_task = !launch.callback || launch.callback->task_id;
   const Task* task =
       remote_ && is_of_a_task && uses_celery(kit_.settings) ? launch.dag->find(launch.task.value().task_id) : nullptr;
   JobHandlers handlers = handlers_for(launch.attempt_id, {launch.run, launch.task}, label);
-  if (task != nullptr) return remote_->start(launch, std::move(order), task->queue, std::move(handlers.on_result));
-  kit_.runners.start(launch.attempt_id, std::move(order), std::move(handlers));
+  if (task != nullptr) return remote_->start(launch, std::move(spec), task->queue, std::move(handlers.on_result));
+  kit_.runners.start(launch.attempt_id, std::move(spec), std::move(handlers));
 }
 
 void Executor::stop(const std::string& attempt_id) {
@@ -168,13 +168,13 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
   const Asker asker{launch.run, launch.task};
   const Json rendered{{"fields", fields_of(plan)}};
   if (const auto* bash = std::get_if<BashCommand>(&plan.work)) {
-    Json order = order_for(launch, plan.secrets);
-    order["bash"] = *bash;
-    order["rendered"] = rendered;
-    return run_job(launch, std::move(order), launch.task->task_id);
+    Json spec = spec_for(launch, plan.secrets);
+    spec["bash"] = *bash;
+    spec["rendered"] = rendered;
+    return run_job(launch, std::move(spec), launch.task->task_id);
   }
   Masker masker;
-  masker.add(order_for(launch, plan.secrets)["mask"].get<Secrets>());
+  masker.add(spec_for(launch, plan.secrets)["mask"].get<Secrets>());
   // A sensor's pattern and a triggered run's conf are stored, and no process is there to mask what is said of them.
   kit_.requests.keep_passed_on(secrets_within(rendered, masker));
   const auto end_soon = [this, id = launch.attempt_id,
@@ -189,23 +189,23 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
     return end_soon(*known);
   }
   const Trigger& wanted = std::get<Trigger>(plan.work);
-  trigger(asker, 0, wanted.order, [this, wanted, end_soon, task = *launch.task](const Answer& answer) {
+  trigger(asker, 0, wanted.command, [this, wanted, end_soon, task = *launch.task](const Answer& answer) {
     note({task, answer.refusal ? in_one_line(*answer.refusal)
                                : fmt::format("Triggered run {} of DAG {}", answer.value.value("run_id", ""),
-                                             wanted.order.dag_id)});
+                                             wanted.command.dag_id)});
     end_soon(outcome_of(wanted, answer));
   });
 }
 
-Json Executor::order_for(const Launch& launch, const Secrets& secrets) const {
-  Json order{{"echo", options_.on_output != nullptr}, {"mask", secrets}};
-  for (const std::string& secret : kit_.loader.inputs().secrets()) order["mask"].push_back(secret);
-  for (const std::string& secret : kit_.requests.passed_on().found_in(launch.run.conf)) order["mask"].push_back(secret);
-  if (!options_.rehearsal) {
-    order["log"] = launch.call ? call_log(kit_.settings, *launch.call)
-                               : task_log(kit_.settings, *launch.task, launch.task->try_number);
+Json Executor::spec_for(const Launch& launch, const Secrets& secrets) const {
+  Json spec{{"echo", options_.on_output != nullptr}, {"mask", secrets}};
+  for (const std::string& secret : kit_.loader.inputs().secrets()) spec["mask"].push_back(secret);
+  for (const std::string& secret : kit_.requests.passed_on().found_in(launch.run.conf)) spec["mask"].push_back(secret);
+  if (!options_.task_test) {
+    spec["log"] = launch.callback ? callback_log(kit_.settings, *launch.callback)
+                                  : task_log(kit_.settings, *launch.task, launch.task->try_number);
   }
-  return order;
+  return spec;
 }
 
 Json Executor::python_job(std::string_view kind, const Launch& launch, const std::string& file) const {
@@ -222,10 +222,11 @@ Json Executor::python_job(std::string_view kind, const Launch& launch, const std
   if (launch.dag->timetable->is_opaque()) job["has_custom_timetable"] = true;
   if (job.value("state", "") == "none") job["state"] = nullptr;
   if (launch.run.is_test) job["run"]["external_trigger"] = false;
-  if (const auto& call = launch.call) {
-    job.update({{"scope", call->task_id ? "task" : "dag"}, {"event", call->event}, {"index", call->position}});
-    job.update({{"name", call->name}, {"details", call->details}});
-    if (!call->task_id) job["reason"] = launch.run.reason;
+  if (const auto& callback = launch.callback) {
+    job.update(
+        {{"scope", callback->task_id ? "task" : "dag"}, {"event", callback->event}, {"index", callback->position}});
+    job.update({{"name", callback->name}, {"details", callback->details}});
+    if (!callback->task_id) job["reason"] = launch.run.reason;
   } else if (launch.task) {
     job["longest_field"] = kit_.settings.integer("core", "max_templated_field_length");
     if (!options_.listeners.empty()) {
@@ -233,8 +234,8 @@ Json Executor::python_job(std::string_view kind, const Launch& launch, const std
       job["tells_start"] = tells_own_start(*launch.dag, launch.dag->require(launch.task->task_id));
     }
   }
-  if (const auto& rehearsal = options_.rehearsal) {
-    job.update({{"test_mode", true}, {"task_params", rehearsal->task_params}, {"dry_run", rehearsal->dry_run}});
+  if (const auto& task_test = options_.task_test) {
+    job.update({{"test_mode", true}, {"task_params", task_test->task_params}, {"dry_run", task_test->dry_run}});
   }
   return job;
 }
@@ -284,20 +285,20 @@ void Executor::recover() {
       if (task.attempt_id) open[*task.attempt_id] = handlers_for(*task.attempt_id, {run, task}, task.task_id);
     }
   }
-  for (const Call& call : kit_.store.unfinished_calls()) {
-    if (!call.attempt_id) continue;
-    open[*call.attempt_id] =
-        handlers_for(*call.attempt_id, {kit_.store.run({call.dag_id, call.run_id}).value(), call.subject}, "");
+  for (const Callback& callback : kit_.store.unfinished_callbacks()) {
+    if (!callback.attempt_id) continue;
+    open[*callback.attempt_id] = handlers_for(
+        *callback.attempt_id, {kit_.store.run({callback.dag_id, callback.run_id}).value(), callback.subject}, "");
   }
   remote_.emplace(kit_);
   remote_->recover(open);
   kit_.runners.recover(std::move(open));
 }
 
-void Executor::note(const Note& note) {
+void Executor::note(const TaskLogLine& note) {
   const std::string line = log_line("INFO", masked(note.text));
   if (options_.on_output) options_.on_output(label_of(note.task), line);
-  if (options_.rehearsal || note.task.try_number == 0) return;
+  if (options_.task_test || note.task.try_number == 0) return;
   append_to_log(task_log(kit_.settings, note.task, note.task.try_number), line);
 }
 
@@ -305,9 +306,9 @@ void Executor::render(const Launch& launch, std::function<void(Json result)> don
   JobHandlers handlers = handlers_for(launch.attempt_id, {launch.run, launch.task}, {});
   handlers.on_result = std::move(done);
   const Json job = python_job("render", launch, kit_.loader.file_of(*launch.dag).path);
-  Json order{{"python", job}, {"mask", kit_.loader.inputs().secrets()}};
-  direct_cpp_job(order, launch, kit_.settings);
-  kit_.runners.start(launch.attempt_id, std::move(order), std::move(handlers));
+  Json spec{{"python", job}, {"mask", kit_.loader.inputs().secrets()}};
+  direct_cpp_job(spec, launch, kit_.settings);
+  kit_.runners.start(launch.attempt_id, std::move(spec), std::move(handlers));
 }
 
 void Executor::answer(const Asker& asker, const Json& request, const Respond& respond) {
@@ -319,19 +320,19 @@ void Executor::answer(const Asker& asker, const Json& request, const Respond& re
     if (method == "run.is_latest") {
       return ask_if_latest(kit_, kit_.store.dag(asker.run.dag_id), asker.run, respond);
     }
-    if (method == "approval.ask" && asker.task && !options_.rehearsal) {
+    if (method == "approval.ask" && asker.task && !options_.task_test) {
       const std::string origin = fmt::format("{} {}", asker.task->attempt_id.value_or(""), request.value("number", 0));
       put_question(kit_.store, request.get<Approval>(), *asker.task, origin, clock_now());
       return respond(value_reply(nullptr));
     }
     if (method == "task.obstacle") {
       const auto id = request.at("attempt_id").get<std::string>();
-      if (asker.task && asker.task->attempt_id == id && !options_.rehearsal)
+      if (asker.task && asker.task->attempt_id == id && !options_.task_test)
         put_obstacle(kit_.store, id, masked(request.at("text").get<std::string>()));
       return respond(value_reply(nullptr));
     }
     if (method == "rendered.set" && asker.task) {
-      if (!options_.rehearsal)
+      if (!options_.task_test)
         kit_.store.database().put("rendered", rendered_record(*asker.task, request.at("rendered")));
       return respond(value_reply(nullptr));
     }
@@ -362,8 +363,8 @@ Reply Executor::answer_xcom(const Asker& asker, const Json& request) {
   if (request["method"] == "xcom.get") {
     Reply reply = kit_.requests.answer(request);
     const auto query = request.get<XComQuery>();
-    const auto own = rehearsed_xcoms_.find(query.key.value_or(""));
-    if (own != rehearsed_xcoms_.end() && query.run_id == asker.run.run_id &&
+    const auto own = test_xcoms_.find(query.key.value_or(""));
+    if (own != test_xcoms_.end() && query.run_id == asker.run.run_id &&
         query.task_id.value_or(asker.task->task_id) == asker.task->task_id) {
       Json& rows = reply.message["value"];
       rows.insert(
@@ -378,10 +379,10 @@ Reply Executor::answer_xcom(const Asker& asker, const Json& request) {
                   task.map_index, request.at("key"), member_or<std::string>(request, "text"),
                   clock_now()};
   const bool sets = request["method"] == "xcom.set";
-  if (options_.rehearsal && sets) {
-    rehearsed_xcoms_[xcom.key] = xcom.value;
-  } else if (options_.rehearsal) {
-    rehearsed_xcoms_.erase(xcom.key);
+  if (options_.task_test && sets) {
+    test_xcoms_[xcom.key] = xcom.value;
+  } else if (options_.task_test) {
+    test_xcoms_.erase(xcom.key);
   } else if (sets) {
     kit_.store.put_xcom(xcom);
   } else {
@@ -390,32 +391,32 @@ Reply Executor::answer_xcom(const Asker& asker, const Json& request) {
   return value_reply(nullptr);
 }
 
-void Executor::trigger(const Asker& asker, int request_number, TriggerRun order,
+void Executor::trigger(const Asker& asker, int request_number, TriggerRun command,
                        std::function<void(const Answer&)> then) {
   if (const auto& task = asker.task) {
-    order.origin = fmt::format("{}/{}/{}/{}/{}/{}/{}/{}", task->dag_id, task->run_id, to_iso(asker.run.created_at),
-                               task->task_id, task->map_index, task->try_number, task->reschedules, request_number);
-    if (task->resume) *order.origin += '/' + digest(*task->resume);
+    command.origin = fmt::format("{}/{}/{}/{}/{}/{}/{}/{}", task->dag_id, task->run_id, to_iso(asker.run.created_at),
+                                 task->task_id, task->map_index, task->try_number, task->reschedules, request_number);
+    if (task->resume) *command.origin += '/' + digest(*task->resume);
   }
-  if (!order.run_after) order.run_after = order.logical_date;
-  submit_once_loaded(order, std::move(then));
+  if (!command.run_after) command.run_after = command.logical_date;
+  submit_once_loaded(command, std::move(then));
 }
 
-void Executor::submit_once_loaded(const TriggerRun& order, std::function<void(const Answer&)> then) {
-  const auto answered = [this, order, then = std::move(then)](const Answer& answer) {
+void Executor::submit_once_loaded(const TriggerRun& command, std::function<void(const Answer&)> then) {
+  const auto answered = [this, command, then = std::move(then)](const Answer& answer) {
     if (answer.code != "dag_loading") return then(answer);
     kit_.loader.in_a_second(
-        [this, order, then] { kit_.loader.persist([this, order, then] { submit_once_loaded(order, then); }); });
+        [this, command, then] { kit_.loader.persist([this, command, then] { submit_once_loaded(command, then); }); });
   };
-  const auto submit = [this, order, answered](const std::optional<std::string>& fault) {
+  const auto submit = [this, command, answered](const std::optional<std::string>& fault) {
     if (fault) return answered({.refusal = Diagnostic{.cause = *fault}, .code = "bad_conf"});
-    consult_timetable(kit_, order, [this, answered](const Result<Order>& ready) {
+    consult_timetable(kit_, command, [this, answered](const Result<Command>& ready) {
       ready ? options_.submit(*ready, answered) : answered({.refusal = ready.error(), .code = "refused"});
     });
   };
-  const DagPtr target = kit_.store.dag(order.dag_id);
+  const DagPtr target = kit_.store.dag(command.dag_id);
   if (!target) return submit(std::nullopt);
-  kit_.loader.check_conf(*target, order.conf, submit);
+  kit_.loader.check_conf(*target, command.conf, submit);
 }
 
 }  // namespace etesian

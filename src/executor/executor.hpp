@@ -6,7 +6,7 @@
 namespace etesian {
 
 /// `tasks test`: the task runs for real, but leaves no log file, state or XCom behind.
-struct Rehearsal {
+struct TaskTest {
   std::optional<std::string> task_params;
   bool dry_run = false;
 };
@@ -14,13 +14,13 @@ struct Rehearsal {
 struct ExecutorOptions {
   /// Called once for each attempt, and never from inside `launch`.
   std::function<void(const std::string& attempt_id, Outcome outcome)> on_ended;
-  /// Has an order stored, and then gives its answer.
-  std::function<void(const Order& order, std::function<void(const Answer&)> then)> submit;
+  /// Has a command stored, and then gives its answer.
+  std::function<void(const Command& spec, std::function<void(const Answer&)> then)> submit;
   /// Optional: gets what attempts print, in whole masked lines. `task_id` is "" for a DAG's callback.
   std::function<void(const std::string& task_id, const std::string& lines)> on_output;
   /// Optional: told when a DAG's file turns out to have changed since it was loaded.
   std::function<void()> on_stale_file;
-  std::optional<Rehearsal> rehearsal;
+  std::optional<TaskTest> task_test;
   /// The hooks that plugins' listeners have.
   Names listeners;
 };
@@ -49,31 +49,31 @@ class Executor {
   void recover();
   void collect_from_workers() { remote_->review(); }
   void answer(const Asker& asker, const Json& request, const Respond& respond);
-  void note(const Note& note);
+  void note(const TaskLogLine& note);
 
   /// A task's template fields as [name, text] pairs, or the result's `error`.
   void render(const Launch& launch, std::function<void(Json result)> done);
 
  private:
   void start(const Launch& launch, Inputs::Memo& memo);
-  void run_job(const Launch& launch, Json order, const std::string& label);
+  void run_job(const Launch& launch, Json spec, const std::string& label);
   void end(const std::string& attempt_id, Outcome outcome);
   [[nodiscard]] std::string masked(const std::string& text) const;
   /// Those that the runner found in it.
   void keep_secrets_of(const Json& result);
   void start_native(const Launch& launch, NativePlan plan);
-  [[nodiscard]] Json order_for(const Launch& launch, const Secrets& secrets) const;
+  [[nodiscard]] Json spec_for(const Launch& launch, const Secrets& secrets) const;
   [[nodiscard]] Json python_job(std::string_view kind, const Launch& launch, const std::string& file) const;
   [[nodiscard]] bool is_changing(const std::string& dag_id, Instant since);
   [[nodiscard]] JobHandlers handlers_for(const std::string& attempt_id, Asker asker, const std::string& label);
   [[nodiscard]] Reply answer_xcom(const Asker& asker, const Json& request);
-  void trigger(const Asker& asker, int request_number, TriggerRun order, std::function<void(const Answer&)> then);
+  void trigger(const Asker& asker, int request_number, TriggerRun command, std::function<void(const Answer&)> then);
   /// Starts over while the target's file is loading again, since `conf` must fit the params that it has then.
-  void submit_once_loaded(const TriggerRun& order, std::function<void(const Answer&)> then);
+  void submit_once_loaded(const TriggerRun& command, std::function<void(const Answer&)> then);
 
   Toolkit& kit_;
   ExecutorOptions options_;
-  std::map<std::string, std::string> rehearsed_xcoms_;
+  std::map<std::string, std::string> test_xcoms_;
   std::string last_obstacle_;
   /// By DAG id: the latest time in which one job after another found its file changing.
   std::map<std::string, Interval> spells_of_change_;

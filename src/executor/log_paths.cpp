@@ -34,10 +34,10 @@ Path task_part(std::string_view pattern, const TaskInstance& task, int try_numbe
   return *name;
 }
 
-Path call_part(const Call& call) {
-  Path folder = run_part({call.dag_id, call.run_id});
-  if (call.task_id) folder /= segment("task_id", *call.task_id);
-  return folder / fmt::format("callback={}.log", call.id);
+Path callback_part(const Callback& callback) {
+  Path folder = run_part({callback.dag_id, callback.run_id});
+  if (callback.task_id) folder /= segment("task_id", *callback.task_id);
+  return folder / fmt::format("callback={}.log", callback.id);
 }
 
 Path find_log(const Settings& settings, const Path& part, Instant written_since) {
@@ -56,7 +56,9 @@ Path task_log(const Settings& settings, const TaskInstance& task, int try_number
   return own_log_folder(settings) / task_part(settings.text("logging", "log_filename_template"), task, try_number);
 }
 
-Path call_log(const Settings& settings, const Call& call) { return own_log_folder(settings) / call_part(call); }
+Path callback_log(const Settings& settings, const Callback& callback) {
+  return own_log_folder(settings) / callback_part(callback);
+}
 
 Path find_task_log(const Settings& settings, const TaskInstance& task, int try_number) {
   // A try that has yet to write anything must not be shown what Airflow wrote under the same name.
@@ -74,8 +76,8 @@ Path find_task_log(const Settings& settings, const TaskInstance& task, int try_n
   return exists(usual, missing) ? usual : chosen;
 }
 
-Path find_call_log(const Settings& settings, const Call& call) {
-  return find_log(settings, call_part(call), Instant::min());
+Path find_callback_log(const Settings& settings, const Callback& callback) {
+  return find_log(settings, callback_part(callback), Instant::min());
 }
 
 }  // namespace etesian

@@ -10,11 +10,11 @@ namespace etesian {
 /// Where `[logging] log_filename_template` puts it.
 [[nodiscard]] Path task_log(const Settings& settings, const TaskInstance& task, int try_number);
 /// Every try of a callback appends to one file.
-[[nodiscard]] Path call_log(const Settings& settings, const Call& call);
+[[nodiscard]] Path callback_log(const Settings& settings, const Callback& callback);
 
 // Those above are where a log is written. These are for reading, and also find one that was written before the home
 // was shared with Airflow, or by Airflow for a run that has been imported.
 [[nodiscard]] Path find_task_log(const Settings& settings, const TaskInstance& task, int try_number);
-[[nodiscard]] Path find_call_log(const Settings& settings, const Call& call);
+[[nodiscard]] Path find_callback_log(const Settings& settings, const Callback& callback);
 
 }  // namespace etesian

@@ -4,7 +4,7 @@
 #include "config/secrets_backend.hpp"
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
-#include "executor/courier.hpp"
+#include "executor/dispatcher.hpp"
 #include "executor/plain_lookups.hpp"
 #include "template/render.hpp"
 
@@ -179,19 +179,19 @@ class Planner final : public templates::Lookups {
     Json conf = parse_user_json(member_or<std::string>(form_, "conf", "{}")).value();
     render_strings(conf);
     Trigger trigger{
-        .order = {.dag_id = rendered("dag_id").value(),
-                  .run_id = rendered("run_id"),
-                  .logical_date = form_.contains("logical_date") ? rendered_instant("logical_date") : clock_now(),
-                  .conf = to_python_text(conf),
-                  .reset = member_or(form_, "reset", false),
-                  .fail_if_paused = member_or(form_, "fail_if_paused", false)},
+        .command = {.dag_id = rendered("dag_id").value(),
+                    .run_id = rendered("run_id"),
+                    .logical_date = form_.contains("logical_date") ? rendered_instant("logical_date") : clock_now(),
+                    .conf = to_python_text(conf),
+                    .reset = member_or(form_, "reset", false),
+                    .fail_if_paused = member_or(form_, "fail_if_paused", false)},
         .skip_if_exists = member_or(form_, "skip_if_exists", false),
         .retry_if_exists = dialect_has(dag_.dialect, "failed_triggers_are_retried")};
-    if (trigger.order.run_id == "") trigger.order.run_id.reset();
+    if (trigger.command.run_id == "") trigger.command.run_id.reset();
     if (const auto wait = optional_member<Json>(form_, "wait")) {
       trigger.wait = wait->get<Condition>();
       trigger.wait->kind = Awaited::Run;
-      trigger.wait->dag_id = trigger.order.dag_id;
+      trigger.wait->dag_id = trigger.command.dag_id;
       trigger.wait->sensor.mode = member_or(*wait, "mode", SensorMode::Poke);
     }
     return trigger;

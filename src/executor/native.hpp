@@ -8,7 +8,7 @@ namespace etesian {
 
 /// A TriggerDagRunOperator whose templates have been rendered.
 struct Trigger {
-  TriggerRun order;
+  TriggerRun command;
   bool skip_if_exists = false;
   bool retry_if_exists = false;
   /// Lacks only the run's id.

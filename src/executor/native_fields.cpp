@@ -12,11 +12,11 @@ Json bash_fields(const BashCommand& bash) {
 }
 
 Json trigger_fields(const Trigger& trigger) {
-  const Json conf = Json::parse(trigger.order.conf, nullptr, false);
-  return {{"trigger_dag_id", trigger.order.dag_id},
-          {"trigger_run_id", trigger.order.run_id},
-          {"logical_date", trigger.order.logical_date},
-          {"conf", conf.is_discarded() ? Json(trigger.order.conf) : conf},
+  const Json conf = Json::parse(trigger.command.conf, nullptr, false);
+  return {{"trigger_dag_id", trigger.command.dag_id},
+          {"trigger_run_id", trigger.command.run_id},
+          {"logical_date", trigger.command.logical_date},
+          {"conf", conf.is_discarded() ? Json(trigger.command.conf) : conf},
           {"wait_for_completion", trigger.wait.has_value()},
           {"skip_when_already_exists", trigger.skip_if_exists}};
 }

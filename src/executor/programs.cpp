@@ -61,8 +61,8 @@ Json outline_of(const Dag& dag, const Task* own) {
 }  // namespace
 
 std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, Toolkit& toolkit,
-                                       const std::optional<Rehearsal>& rehearsal) {
-  if (launch.call || launch.task->resume || (rehearsal && (rehearsal->task_params || rehearsal->dry_run)))
+                                       const std::optional<TaskTest>& task_test) {
+  if (launch.callback || launch.task->resume || (task_test && (task_test->task_params || task_test->dry_run)))
     return std::nullopt;
   const Task& task = launch.dag->require(launch.task->task_id);
   if (task.native_kind == NativeKind::Program || !program_for(file, toolkit.settings)) return std::nullopt;
@@ -76,27 +76,27 @@ std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, T
   } catch (const Failure& failure) {
     return failed("an XCom or the conf cannot be read: " + failure.diagnostic().cause);
   }
-  return plan_native(launch, toolkit, rehearsal.has_value());
+  return plan_native(launch, toolkit, task_test.has_value());
 }
 
-void direct_cpp_job(Json& order, const Launch& launch, const Settings& settings) {
-  Json& job = order["python"];
+void direct_cpp_job(Json& spec, const Launch& launch, const Settings& settings) {
+  Json& job = spec["python"];
   const std::optional<Path> program = program_for(job["file"].get<std::string>(), settings);
   if (!program) return;
   const Task* task = launch.task ? launch.dag->find(launch.task->task_id) : nullptr;
-  const bool is_function = launch.call ? launch.call->event <= CallbackEvent::Skipped
-                                       : task != nullptr && task->native_kind == NativeKind::Program;
+  const bool is_function = launch.callback ? launch.callback->event <= CallbackEvent::Skipped
+                                           : task != nullptr && task->native_kind == NativeKind::Program;
   if (is_function) {
     job["settings"] = {{"conf_overrides_params", settings.flag("core", "dag_run_conf_overrides_params")},
                        {"max_map_length", settings.integer("core", "max_map_length")},
                        {"sensor_timeout", settings.seconds("sensors", "default_timeout")},
                        {"timeout", task != nullptr ? task->timeout : std::nullopt}};
-    order["program"] = *program;
+    spec["program"] = *program;
   } else {
     job["outline"] = outline_of(*launch.dag, task);
   }
-  order.erase("warm");
-  order.erase("joins");
+  spec.erase("warm");
+  spec.erase("joins");
 }
 
 }  // namespace etesian

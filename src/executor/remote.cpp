@@ -25,15 +25,15 @@ Remote::Remote(Toolkit& toolkit)
       lease_(std::chrono::seconds(kit_.settings.integer("etesian", "worker_lease"))),
       timer_(kit_.loop.every(std::chrono::seconds(1), [this] { review(); })) {
   // So that the first task doesn't wait for Python, and a missing setting stops the start.
-  if (uses_celery(kit_.settings)) courier();
+  if (uses_celery(kit_.settings)) dispatcher();
 }
 
-Courier& Remote::courier() {
-  if (!courier_) courier_ = celery_courier(kit_.loop, kit_.settings);
-  return *courier_;
+Dispatcher& Remote::dispatcher() {
+  if (!dispatcher_) dispatcher_ = celery_dispatcher(kit_.loop, kit_.settings);
+  return *dispatcher_;
 }
 
-void Remote::start(const Launch& launch, Json order, const std::string& queue, OnResult on_result) {
+void Remote::start(const Launch& launch, Json spec, const std::string& queue, OnResult on_result) {
   const Path dags_folder = kit_.settings.path("core", "dags_folder");
   Json files = Json::object();
   const std::string prefix = Inputs::for_path("");
@@ -47,24 +47,21 @@ void Remote::start(const Launch& launch, Json order, const std::string& queue, O
     if (content) files[relative.string()] = *content;
   }
   Known known{
-      {launch.attempt_id, random_secret(), queue}, member_or<std::string>(order, "line"), lease_, std::move(on_result)};
+      {launch.attempt_id, random_secret(), queue}, member_or<std::string>(spec, "line"), lease_, std::move(on_result)};
   const Path log =
-      Path(order.at("log").get<std::string>()).lexically_relative(kit_.settings.path("logging", "base_log_folder"));
-  order.erase("log");
+      Path(spec.at("log").get<std::string>()).lexically_relative(kit_.settings.path("logging", "base_log_folder"));
+  spec.erase("log");
   Json job{{"dags_folder", dags_folder}, {"files", files}, {"lease", lease_}};
-  if (order.contains("warm") || (order.contains("bash") && order.contains("python")))
+  if (spec.contains("warm") || (spec.contains("bash") && spec.contains("python")))
     job["inputs"] = inputs_for_worker(loaded, kit_.loader.inputs(), digests_);
-  job["order"] = std::move(order);
-  offer_attempt(kit_.store, {launch.attempt_id, queue, digest(known.summons.token)},
-                {{"token", known.summons.token},
-                 {"run", launch.run},
-                 {"task", launch.task},
-                 {"log", log},
-                 {"job", std::move(job)}});
-  Summons first = known.summons;
-  if (const auto stayed = stayed_on_.find(known.line); launch.call && stayed != stayed_on_.end())
+  job["order"] = std::move(spec);
+  offer_attempt(
+      kit_.store, {launch.attempt_id, queue, digest(known.item.token)},
+      {{"token", known.item.token}, {"run", launch.run}, {"task", launch.task}, {"log", log}, {"job", std::move(job)}});
+  WorkItem first = known.item;
+  if (const auto stayed = stayed_on_.find(known.line); launch.callback && stayed != stayed_on_.end())
     first.worker = stayed->second;
-  courier().send(first);
+  dispatcher().send(first);
   known_[launch.attempt_id] = std::move(known);
 }
 
@@ -75,9 +72,9 @@ void Remote::recover(std::map<std::string, JobHandlers>& open) {
       forget_remote_attempt(kit_.store, attempt.id);
       continue;
     }
-    const Json brief = brief_of(kit_.store, attempt.id);
-    known_[attempt.id] = {.summons = {attempt.id, brief.at("token"), attempt.queue},
-                          .lease = brief.at("job").at("lease").get<Duration>(),
+    const Json assignment = assignment_of(kit_.store, attempt.id);
+    known_[attempt.id] = {.item = {attempt.id, assignment.at("token"), attempt.queue},
+                          .lease = assignment.at("job").at("lease").get<Duration>(),
                           .on_result = handlers.mapped().on_result};
   }
   review();
@@ -101,7 +98,7 @@ void Remote::review() {
     obstacles_.clear();
     return stayed_on_.clear();
   }
-  std::vector<Summons> overdue;
+  std::vector<WorkItem> overdue;
   try {
     for (const RemoteAttempt& attempt : remote_attempts(kit_.store)) {
       if (const auto known = known_.find(attempt.id); known != known_.end()) look_at(attempt, known->second, overdue);
@@ -111,8 +108,8 @@ void Remote::review() {
     for (auto& [id, known] : known_) known.since = Clock::now();
   }
   if (overdue.empty()) return;
-  courier().remind(overdue);
-  courier().survey(
+  dispatcher().remind(overdue);
+  dispatcher().survey(
       [this](const Names& queues) { kit_.loader.persist([this, queues] { mark_unserved(kit_.store, queues); }); });
 }
 
@@ -124,12 +121,12 @@ bool Remote::waits_for_file(const RemoteAttempt& attempt, const Json& result) {
   const auto [told, is_new] = obstacles_.try_emplace(member_or<std::string>(result, "error"), Clock::now());
   if (is_new || Clock::now() - told->second > resend_period) {
     told->second = Clock::now();
-    announce("WARNING", "Tasks wait for a worker that has their files: " + told->first);
+    log_event("WARNING", "Tasks wait for a worker that has their files: " + told->first);
   }
   return true;
 }
 
-void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<Summons>& overdue) {
+void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<WorkItem>& overdue) {
   const Clock::time_point now = Clock::now();
   if (known.is_delivered) return;
   if (attempt.has_ended) {
@@ -158,10 +155,10 @@ void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<Sum
                                                    : now - known.since > resend_period && !attempt.is_unserved)) {
     known.since = known.reminded = now;
     known.is_returned = false;
-    courier().send(known.summons);
+    dispatcher().send(known.item);
   } else if (!attempt.worker && now - known.reminded > reminder_period) {
     known.reminded = now;
-    overdue.push_back(known.summons);
+    overdue.push_back(known.item);
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/core.hpp"
-#include "executor/courier.hpp"
+#include "executor/dispatcher.hpp"
 #include "loader/toolkit.hpp"
 #include "process/file_digests.hpp"
 #include "store/remote_attempts.hpp"
@@ -15,21 +15,21 @@ class Remote {
 
   explicit Remote(Toolkit& toolkit);
 
-  /// `order` is a runner's. Throws a StoreFailure if the attempt could not be offered.
-  void start(const Launch& launch, Json order, const std::string& queue, OnResult on_result);
+  /// `spec` is a runner's. Throws a StoreFailure if the attempt could not be offered.
+  void start(const Launch& launch, Json spec, const std::string& queue, OnResult on_result);
   /// Takes up those among `open` that are offered to workers, and leaves the others in it.
   void recover(std::map<std::string, JobHandlers>& open);
   /// Both do nothing for another attempt. Call `forget` in the transaction that stores the result.
   void stop(const std::string& attempt_id);
   void forget(const std::string& attempt_id);
   void acknowledge(const std::string& attempt_id) { known_.erase(attempt_id); }
-  /// Looks for results, for leases that have run out, and for summonses that nobody has answered.
+  /// Looks for results, for leases that have run out, and for work items that nobody has answered.
   void review();
 
  private:
   using Clock = std::chrono::steady_clock;
   struct Known {
-    Summons summons;
+    WorkItem item;
     std::string line;
     /// As its worker was told, which may have been by a scheduler with other settings.
     Duration lease;
@@ -42,14 +42,14 @@ class Remote {
     bool is_returned = false;
   };
 
-  void look_at(const RemoteAttempt& attempt, Known& known, std::vector<Summons>& overdue);
+  void look_at(const RemoteAttempt& attempt, Known& known, std::vector<WorkItem>& overdue);
   /// Offers an attempt again if the worker lacked a file that the scheduler still has.
   [[nodiscard]] bool waits_for_file(const RemoteAttempt& attempt, const Json& result);
-  Courier& courier();
+  Dispatcher& dispatcher();
 
   Toolkit& kit_;
   Duration lease_;
-  std::unique_ptr<Courier> courier_;
+  std::unique_ptr<Dispatcher> dispatcher_;
   std::unordered_map<std::string, Known> known_;
   /// Where each try that has just ended left a process for its callbacks.
   std::unordered_map<std::string, std::string> stayed_on_;

@@ -1,18 +1,19 @@
 #include "executor/timetables.hpp"
 
 #include "core/run_records.hpp"
-#include "executor/errand.hpp"
+#include "executor/helper_job.hpp"
 
 namespace etesian {
 namespace {
 
-void ask_timetable(Toolkit& kit, const Dag& dag, const Json& members, std::function<void(const Foresight&)> then) {
+void ask_timetable(Toolkit& kit, const Dag& dag, const Json& members,
+                   std::function<void(const TimetableResult&)> then) {
   Json job = kit.loader.job("timetable", kit.loader.file_of(dag).path);
   job.update({{"dag_id", dag.dag_id}, {"dialect", dag.dialect}});
   job.update(members);
   const Location place{dag.file, dag.line};
-  run_errand(kit, job, [place, dag_id = dag.dag_id, then = std::move(then)](const Result<Json>& result) {
-    Foresight answer;
+  run_helper_job(kit, job, [place, dag_id = dag.dag_id, then = std::move(then)](const Result<Json>& result) {
+    TimetableResult answer;
     if (result) {
       answer.runs = member_or<std::vector<ScheduledRun>>(*result, "runs");
       // What it raised after giving those.
@@ -41,14 +42,14 @@ Value wait_for_answer(Toolkit& kit, Ask ask) {
   return std::move(answer).value();
 }
 
-std::vector<ScheduledRun> runs_or_failure(Foresight answer) {
+std::vector<ScheduledRun> runs_or_failure(TimetableResult answer) {
   if (answer.error) throw Failure(*answer.error);
   return std::move(answer.runs);
 }
 
-DagPtr dag_to_consult(const Order& order, Store& store) {
-  const auto* trigger = std::get_if<TriggerRun>(&order);
-  const auto* backfill = std::get_if<CreateBackfill>(&order);
+DagPtr dag_to_consult(const Command& command, Store& store) {
+  const auto* trigger = std::get_if<TriggerRun>(&command);
+  const auto* backfill = std::get_if<CreateBackfill>(&command);
   if (!(trigger != nullptr && !trigger->inferred) && !(backfill != nullptr && !backfill->runs)) return nullptr;
   DagPtr dag = store.dag(trigger != nullptr ? trigger->dag_id : backfill->backfill.dag_id);
   return dag && dag->timetable->is_opaque() ? dag : nullptr;
@@ -56,21 +57,21 @@ DagPtr dag_to_consult(const Order& order, Store& store) {
 
 }  // namespace
 
-void foresee(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query,
-             std::function<void(const Foresight&)> then) {
+void ask_timetable(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query,
+                   std::function<void(const TimetableResult&)> then) {
   ask_timetable(toolkit, dag, Json(query), std::move(then));
 }
 
-bool needs_timetable(const Order& order, Store& store) { return dag_to_consult(order, store) != nullptr; }
+bool needs_timetable(const Command& command, Store& store) { return dag_to_consult(command, store) != nullptr; }
 
-void consult_timetable(Toolkit& toolkit, const Order& order, std::function<void(const Result<Order>&)> then) {
-  const DagPtr dag = dag_to_consult(order, toolkit.store);
-  if (!dag) return then(order);
+void consult_timetable(Toolkit& toolkit, const Command& command, std::function<void(const Result<Command>&)> then) {
+  const DagPtr dag = dag_to_consult(command, toolkit.store);
+  if (!dag) return then(command);
   const Instant now = clock_now();
-  Order ready = order;
+  Command ready = command;
   Json question;
   if (auto* trigger = std::get_if<TriggerRun>(&ready)) {
-    // The order must be decided for the very dates that the timetable was asked about.
+    // The command must be decided for the very dates that the timetable was asked about.
     if (!trigger->logical_date && dialect_has(dag->dialect, "manual_runs_get_a_logical_date"))
       trigger->logical_date = now;
     trigger->run_after = trigger->run_after.value_or(now);
@@ -84,7 +85,7 @@ void consult_timetable(Toolkit& toolkit, const Order& order, std::function<void(
                               .until = now,
                               .is_backfill = true};
   }
-  ask_timetable(toolkit, *dag, question, [ready, then = std::move(then)](const Foresight& answer) mutable {
+  ask_timetable(toolkit, *dag, question, [ready, then = std::move(then)](const TimetableResult& answer) mutable {
     if (answer.error) return then(*answer.error);
     if (auto* trigger = std::get_if<TriggerRun>(&ready)) {
       trigger->inferred = answer.runs.at(0);
@@ -99,34 +100,35 @@ void ask_if_latest(Toolkit& toolkit, const DagPtr& dag, const Run& run, const Re
   if (!dag->timetable->is_opaque() || (run.run_type == RunType::Manual && !run.is_test) || !run.interval())
     return respond(value_reply(is_latest(*dag, run, clock_now())));
   const TimetableQuery query{.last = run.interval(), .restriction = {dag->restriction.earliest, std::nullopt, true}};
-  foresee(toolkit, *dag, query, [dag, run, respond](const Foresight& answer) {
+  ask_timetable(toolkit, *dag, query, [dag, run, respond](const TimetableResult& answer) {
     if (answer.error) return respond(error_reply("bad_request", answer.error->cause));
     const auto next = answer.runs.empty() ? std::nullopt : std::optional(answer.runs.front());
     respond(value_reply(is_latest(*dag, run, next, clock_now())));
   });
 }
 
-Foresight foresee(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query) {
-  return wait_for_answer<Foresight>(toolkit, [&](auto then) { foresee(toolkit, dag, query, then); });
+TimetableResult ask_timetable(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query) {
+  return wait_for_answer<TimetableResult>(toolkit, [&](auto then) { ask_timetable(toolkit, dag, query, then); });
 }
 
-std::vector<ScheduledRun> foresee_next(Toolkit& toolkit, const Dag& dag, size_t count) {
+std::vector<ScheduledRun> ask_next_runs(Toolkit& toolkit, const Dag& dag, size_t count) {
   const auto last = toolkit.store.dag_status(dag.dag_id).value_or(DagStatus{}).last_interval();
-  return runs_or_failure(foresee(toolkit, dag, {last, dag.restriction, count}));
+  return runs_or_failure(ask_timetable(toolkit, dag, {last, dag.restriction, count}));
 }
 
-Order consulted(Toolkit& toolkit, const Order& order) {
-  return wait_for_answer<Result<Order>>(toolkit, [&](auto then) { consult_timetable(toolkit, order, then); }).value();
+Command consulted(Toolkit& toolkit, const Command& command) {
+  return wait_for_answer<Result<Command>>(toolkit, [&](auto then) { consult_timetable(toolkit, command, then); })
+      .value();
 }
 
 std::optional<ScheduledRun> infer_for_test(Toolkit& toolkit, const Dag& dag, std::optional<Instant> logical_date) {
   if (!logical_date || !dag.timetable->is_opaque()) return std::nullopt;
   const Json question = manual_question(logical_date, *logical_date, false);
   const auto ask = [&](auto then) { ask_timetable(toolkit, dag, question, then); };
-  return runs_or_failure(wait_for_answer<Foresight>(toolkit, ask)).at(0);
+  return runs_or_failure(wait_for_answer<TimetableResult>(toolkit, ask)).at(0);
 }
 
-void TimetableQueue::ask(const TimetableQuestion& question, std::function<void(const Foresight&)> then) {
+void TimetableQueue::ask(const TimetableQuestion& question, std::function<void(const TimetableResult&)> then) {
   waiting_.emplace_back(question, std::move(then));
   start_next();
 }
@@ -141,10 +143,11 @@ void TimetableQueue::start_next() {
     };
     turns_[asked.first.id] = kit_.loop.after(std::chrono::seconds(1), end_turn);
     kit_.loader.persist([this, asked, end_turn] {
-      foresee(kit_, *asked.first.dag, asked.first.query, [end_turn, then = asked.second](const Foresight& answer) {
-        then(answer);
-        end_turn();
-      });
+      ask_timetable(kit_, *asked.first.dag, asked.first.query,
+                    [end_turn, then = asked.second](const TimetableResult& answer) {
+                      then(answer);
+                      end_turn();
+                    });
     });
   }
 }

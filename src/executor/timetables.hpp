@@ -3,26 +3,27 @@
 #include <deque>
 #include <map>
 
+#include "core/commands.hpp"
 #include "core/core.hpp"
-#include "core/orders.hpp"
 #include "loader/toolkit.hpp"
 
 // Asking custom timetables, each in a Python process that imports the DAG's file.
 namespace etesian {
 
-void foresee(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query, std::function<void(const Foresight&)> then);
+void ask_timetable(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query,
+                   std::function<void(const TimetableResult&)> then);
 
-/// Completes a trigger or a backfill with what its DAG's custom timetable says. Any other order is passed on at once.
-void consult_timetable(Toolkit& toolkit, const Order& order, std::function<void(const Result<Order>&)> then);
-[[nodiscard]] bool needs_timetable(const Order& order, Store& store);
+/// Completes a trigger or a backfill with what its DAG's custom timetable says. Any other command is passed on at once.
+void consult_timetable(Toolkit& toolkit, const Command& command, std::function<void(const Result<Command>&)> then);
+[[nodiscard]] bool needs_timetable(const Command& command, Store& store);
 
 /// Answers `run.is_latest`.
 void ask_if_latest(Toolkit& toolkit, const DagPtr& dag, const Run& run, const Respond& respond);
 
 // For commands, which wait. All but the first throw a Failure if the timetable does.
-[[nodiscard]] Foresight foresee(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query);
-[[nodiscard]] std::vector<ScheduledRun> foresee_next(Toolkit& toolkit, const Dag& dag, size_t count);
-[[nodiscard]] Order consulted(Toolkit& toolkit, const Order& order);
+[[nodiscard]] TimetableResult ask_timetable(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query);
+[[nodiscard]] std::vector<ScheduledRun> ask_next_runs(Toolkit& toolkit, const Dag& dag, size_t count);
+[[nodiscard]] Command consulted(Toolkit& toolkit, const Command& command);
 [[nodiscard]] std::optional<ScheduledRun> infer_for_test(Toolkit& toolkit, const Dag& dag,
                                                          std::optional<Instant> logical_date);
 
@@ -31,13 +32,13 @@ class TimetableQueue {
  public:
   explicit TimetableQueue(Toolkit& toolkit) : kit_(toolkit) {}
 
-  void ask(const TimetableQuestion& question, std::function<void(const Foresight&)> then);
+  void ask(const TimetableQuestion& question, std::function<void(const TimetableResult&)> then);
 
  private:
   void start_next();
 
   Toolkit& kit_;
-  std::deque<std::pair<TimetableQuestion, std::function<void(const Foresight&)>>> waiting_;
+  std::deque<std::pair<TimetableQuestion, std::function<void(const TimetableResult&)>>> waiting_;
   std::map<std::string, Subscription> turns_;
 };
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "executor/courier.hpp"
+#include "executor/dispatcher.hpp"
 
 namespace etesian {
 namespace {

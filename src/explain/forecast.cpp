@@ -12,9 +12,9 @@ constexpr const char* settled_run = "before the plan";
 
 /// As Store::task orders a mapped task's instances.
 int rank_of(TaskState state) {
-  constexpr std::array order{TaskState::Failed,  TaskState::UpstreamFailed, TaskState::None,
-                             TaskState::Success, TaskState::Skipped,        TaskState::Removed};
-  return static_cast<int>(std::ranges::find(order, is_finished(state) ? state : TaskState::None) - order.begin());
+  constexpr std::array command{TaskState::Failed,  TaskState::UpstreamFailed, TaskState::None,
+                               TaskState::Success, TaskState::Skipped,        TaskState::Removed};
+  return static_cast<int>(std::ranges::find(command, is_finished(state) ? state : TaskState::None) - command.begin());
 }
 
 auto instances_in(Forecast::Entry& entry, const std::string& task_id) {

@@ -56,10 +56,10 @@ class Forecast final : public History {
   std::optional<Backfill> backfill(long long) override { return std::nullopt; }
   long long last_backfill_id() override { return 0; }
   std::vector<Backfill> unfinished_backfills(const std::string&) override { return {}; }
-  std::optional<Call> call(const std::string&) override { return std::nullopt; }
-  std::vector<Call> unfinished_calls() override { return {}; }
-  std::optional<Alarm> earliest_alarm() override { return std::nullopt; }
-  std::vector<Alarm> alarms(const RunKey&) override { return {}; }
+  std::optional<Callback> callback(const std::string&) override { return std::nullopt; }
+  std::vector<Callback> unfinished_callbacks() override { return {}; }
+  std::optional<DeadlineTimer> earliest_deadline_timer() override { return std::nullopt; }
+  std::vector<DeadlineTimer> deadline_timers(const RunKey&) override { return {}; }
   Names linked_aliases(const AssetEvent& event) override { return present_.linked_aliases(event); }
   std::optional<AssetRef> defined_asset(const AssetRef& ref) override { return present_.defined_asset(ref); }
   Names asset_consumers(const AssetEvent& event) override;

@@ -1,9 +1,9 @@
 #include "explain/plan.hpp"
 
 #include "base/text.hpp"
-#include "explain/foreseen.hpp"
+#include "explain/custom_schedule.hpp"
 #include "explain/schedule_walk.hpp"
-#include "explain/understudy.hpp"
+#include "explain/simulated_executor.hpp"
 #include "explain/wait_log.hpp"
 #include "explain/wording.hpp"
 #include "store/snapshot.hpp"
@@ -38,12 +38,12 @@ DagStatus opening_status(DagStatus status, const Dag& dag, const PlanRequest& re
   return status;
 }
 
-/// Plays the scheduler's loop, with an understudy for the executor and a clock that jumps.
+/// Plays the scheduler's loop, with an simulated executor for the executor and a clock that jumps.
 class Player {
  public:
-  Player(Forecast& forecast, Understudy& understudy, CoreOptions options, const PlanRequest& request)
+  Player(Forecast& forecast, SimulatedExecutor& executor, CoreOptions options, const PlanRequest& request)
       : forecast_(forecast),
-        understudy_(understudy),
+        executor_(executor),
         request_(request),
         core_(forecast, std::move(options)),
         waits_(forecast, core_),
@@ -104,7 +104,7 @@ class Player {
 
   void end(Finish ending) {
     if (const auto* trigger = std::get_if<Trigger>(&ending.result)) {
-      const Decision decision = decide(trigger->order, forecast_, now_);
+      const Decision decision = decide(trigger->command, forecast_, now_);
       take({decision.changes});
       take(core_.notice(decision.changes, now_));
       ending.result = outcome_of(*trigger, decision.answer);
@@ -129,7 +129,7 @@ class Player {
     }
     forecast_.apply(std::move(step.changes));
     for (const Launch& launch : step.launches) {
-      Understudy::Performance performance = understudy_.perform(launch, now_);
+      SimulatedExecutor::Performance performance = executor_.perform(launch, now_);
       endings_.emplace(now_ + performance.takes, Finish{launch.attempt_id, std::move(performance.result)});
     }
     for (const std::string& attempt_id : step.stops) {
@@ -138,7 +138,7 @@ class Player {
   }
 
   Forecast& forecast_;
-  Understudy& understudy_;
+  SimulatedExecutor& executor_;
   const PlanRequest& request_;
   Core core_;
   WaitLog waits_;
@@ -167,21 +167,21 @@ Plan make_plan(Workspace& workspace, const PlanRequest& request) {
     // Far enough back for a run whose period is a year.
     const Instant first =
         request.catch_up ? dag->start_date.value_or(request.from) : request.from - std::chrono::days(370);
-    dag = with_foreseen_runs(workspace.toolkit(), *dag, {first, request.to + overtime}, plan.notes);
+    dag = with_custom_schedule(workspace.toolkit(), *dag, {first, request.to + overtime}, plan.notes);
   }
-  Understudy understudy(workspace, request, dags);
+  SimulatedExecutor executor(workspace, request, dags);
   Forecast forecast(store);
   for (size_t at = 0; at < dags.size(); ++at) {
-    forecast.add_dag(understudy.adapted(dags[at]), opening_status(statuses[at], *dags[at], request, plan.notes));
+    forecast.add_dag(executor.adapted(dags[at]), opening_status(statuses[at], *dags[at], request, plan.notes));
   }
   const Settings& settings = workspace.settings();
-  Player player(forecast, understudy,
+  Player player(forecast, executor,
                 {.parallelism = static_cast<int>(settings.integer("core", "parallelism")),
                  .max_retry_delay = settings.seconds("core", "max_task_retry_delay")},
                 request);
   player.play();
   plan.runs = player.take_runs();
-  std::ranges::move(understudy.notes(), std::back_inserter(plan.notes));
+  std::ranges::move(executor.notes(), std::back_inserter(plan.notes));
   return plan;
 }
 

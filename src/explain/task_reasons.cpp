@@ -170,7 +170,7 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
 Reason Reasons::of_limit(const Hold& hold, const TaskInstance& task, const Dag& dag) {
   const Task& defined = dag.require(task.task_id);
   const Claim& claim = hold.claim;
-  const auto [holders, is_new] = holders_.try_emplace(claim.gate);
+  const auto [holders, is_new] = holders_.try_emplace(claim.limit_name);
   if (is_new) holders->second = awaitables(holds_.holders(claim));
   Reason reason{std::string(name_of(hold.cause)),
                 fmt::format("waits for room in {}, held by ", name_of_limit(hold, &defined)), Outlook::NeedsOne,

@@ -30,9 +30,9 @@ class Reading {
   virtual void depend_on(const std::string& input) = 0;
   /// Answers a request as if a Python import had made it. Throws a StoreFailure, which `read` lets pass.
   [[nodiscard]] virtual Json ask(const Json& request) = 0;
-  /// Gives the runner an order (see runner.hpp), by default with the import's time limit. Its requests are answered and
+  /// Gives the runner a job (see runner.hpp), by default with the import's time limit. Its requests are answered and
   /// become inputs. If the runner is lost, the load starts over and `then` is not called.
-  virtual void run(Json order, std::function<void(Json result)> then) = 0;
+  virtual void run(Json spec, std::function<void(Json result)> then) = 0;
   /// Ends the load; call it once. `result` is as the `done` of a `load` job, and members may be left out. Without
   /// `dags`, it is the result of a job that was lost.
   virtual void finish(Json result) = 0;

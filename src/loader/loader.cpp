@@ -90,7 +90,7 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
     return reply.message["value"];
   }
 
-  void run(Json order, std::function<void(Json result)> then) override {
+  void run(Json spec, std::function<void(Json result)> then) override {
     const std::string id = "load-" + random_id();
     const auto on_result = [self = shared_from_this(), id, then = std::move(then)](Json result) {
       self->loader.runners_.acknowledge(id);
@@ -104,9 +104,9 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
         respond(reply);
       });
     };
-    if (!order.contains("limit")) order["limit"] = loader.time_limit();
-    order.update({{"transient", true}, {"mask", loader.inputs_.secrets()}});
-    loader.runners_.start(id, std::move(order), {on_result, on_request});
+    if (!spec.contains("limit")) spec["limit"] = loader.time_limit();
+    spec.update({{"transient", true}, {"mask", loader.inputs_.secrets()}});
+    loader.runners_.start(id, std::move(spec), {on_result, on_request});
   }
 
   void finish(Json result) override {

@@ -61,7 +61,7 @@ void Requests::keep_passed_on(const Secrets& secrets) {
     throw;
   } catch (const Failure& failure) {
     // With no key to encrypt them, this process can still mask them.
-    announce("ERROR", "Secrets cannot be kept for masking: " + failure.diagnostic().cause);
+    log_event("ERROR", "Secrets cannot be kept for masking: " + failure.diagnostic().cause);
     passed_on_.masker().add(secrets);
   }
 }

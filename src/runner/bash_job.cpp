@@ -57,7 +57,7 @@ Path temporary_folder(const Environment& environment) {
 }  // namespace
 
 BashJob::~BashJob() {
-  if (scratch_) shop_.janitor.remove(std::move(*scratch_));
+  if (scratch_) context_.cleaner.remove(std::move(*scratch_));
 }
 
 Path BashJob::working_folder() {
@@ -66,7 +66,7 @@ Path BashJob::working_folder() {
     if (std::filesystem::is_directory(*command_.cwd, ignored)) return *command_.cwd;
     throw Failure(fmt::format("cwd '{}' is not a folder", *command_.cwd));
   }
-  const Path parent = temporary_folder(shop_.settings.environment());
+  const Path parent = temporary_folder(context_.settings.environment());
   std::string name = parent / "airflowtmpXXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail_to_make("a folder for the command", parent);
   return scratch_.emplace(name);
@@ -74,7 +74,7 @@ Path BashJob::working_folder() {
 
 std::string BashJob::write_script(const Path& folder) {
   const bool is_in_cwd = command_.script_is_in_cwd && access(folder.c_str(), W_OK) == 0;
-  const Path place = is_in_cwd ? folder : absolute(temporary_folder(shop_.settings.environment()));
+  const Path place = is_in_cwd ? folder : absolute(temporary_folder(context_.settings.environment()));
   std::string name = place / "tmpXXXXXX.sh";
   const Descriptor file(mkostemps(name.data(), 3, O_CLOEXEC));
   if (file) script_ = name;
@@ -90,7 +90,7 @@ void BashJob::finish(Json result) {
 
 void BashJob::start(BashCommand command) {
   command_ = std::move(command);
-  const Environment& own = shop_.settings.environment();
+  const Environment& own = context_.settings.environment();
   Environment environment = command_.inherits_env ? own : Environment{*own.find(runner_mark)};
   for (const auto& [name, value] : command_.env) environment[name] = value;
   environment[attempt_mark] = id_;
@@ -100,18 +100,18 @@ void BashJob::start(BashCommand command) {
   Program bash{
       {"bash", "-c", command_.command}, std::move(environment), working_folder(), {-1, to_write.get(), to_write.get()}};
   if (command_.is_script) bash.words = {"bash", write_script(*bash.folder)};
-  const pid_t pid = shop_.spawn_in(family_, bash);
+  const pid_t pid = context_.spawn_in(family_, bash);
   log_->say("INFO", "Running command: " + command_.command);
   adopt(pid, [this](int status) {
     status_ = status;
     conclude();
   });
-  output_ = Output::follow(shop_.loop, std::move(to_read));
+  output_ = Output::follow(context_.loop, std::move(to_read));
   output_->log = log_;
   output_->on_end = [this] { conclude(); };
   if (command_.pushes_xcom) output_->on_data = [this](std::string_view bytes) { keep_last_line(bytes); };
   if (const std::optional<Duration> limit = command_.timeout) {
-    deadline_ = shop_.loop.after(
+    deadline_ = context_.loop.after(
         *limit, [this, limit] { terminate("AirflowTaskTimeout: timed out after " + describe(*limit)); });
   }
 }

@@ -8,29 +8,30 @@
 
 namespace etesian {
 
-std::shared_ptr<Interpreter> Interpreter::start(Workshop& shop) {
+std::shared_ptr<Interpreter> Interpreter::start(RunnerContext& context) {
   auto [ours, theirs] = socket_pair();
   auto [to_read, to_write] = make_pipe();
   // With -c the working folder comes first on the path, where a user's files could shadow the standard library.
   const std::string program =
       "import sys; sys.path[:] = filter(None, sys.path); from etesian.worker.main import main; main()";
-  const pid_t pid = spawn({{python_program(shop.settings), "-u", "-c", program},
-                           python_environment(shop.settings),
+  const pid_t pid = spawn({{python_program(context.settings), "-u", "-c", program},
+                           python_environment(context.settings),
                            std::nullopt,
                            {-1, to_write.get(), to_write.get(), theirs.get()}});
-  shop.pythons.insert(pid);
+  context.pythons.insert(pid);
   auto interpreter =
-      std::make_shared<Interpreter>(shop, PythonChild{std::make_unique<Channel>(shop.loop, std::move(ours)),
-                                                      Output::follow(shop.loop, std::move(to_read)), pid});
+      std::make_shared<Interpreter>(context, PythonChild{std::make_unique<Channel>(context.loop, std::move(ours)),
+                                                         Output::follow(context.loop, std::move(to_read)), pid});
   interpreter->exit_status_ = std::make_shared<std::optional<int>>();
-  shop.exits[pid] = [known = interpreter->exit_status_](int status) { *known = status; };
+  context.exits[pid] = [known = interpreter->exit_status_](int status) { *known = status; };
   return interpreter;
 }
 
-Interpreter::Interpreter(Workshop& shop, PythonChild process) : shop_(shop), process_(std::move(process)) {
+Interpreter::Interpreter(RunnerContext& context, PythonChild process)
+    : context_(context), process_(std::move(process)) {
   process_.channel->on_close = [] {};
-  process_.channel->on_message = [&shop](Json& message) {
-    shop.report_exit(member_or(message, "pid", 0), member_or(message, "status", 0));
+  process_.channel->on_message = [&context](Json& message) {
+    context.report_exit(member_or(message, "pid", 0), member_or(message, "status", 0));
   };
 }
 
@@ -38,7 +39,7 @@ PythonChild Interpreter::fork() {
   auto [ours, theirs] = socket_pair();
   auto [to_read, to_write] = make_pipe();
   process_.channel->send_descriptors('F', theirs.get(), to_write.get());
-  return {std::make_unique<Channel>(shop_.loop, std::move(ours)), Output::follow(shop_.loop, std::move(to_read))};
+  return {std::make_unique<Channel>(context_.loop, std::move(ours)), Output::follow(context_.loop, std::move(to_read))};
 }
 
 PythonChild Interpreter::take_child() {
@@ -60,7 +61,7 @@ void Interpreter::prepare_spare() {
     // Otherwise it says that the fork failed, and the channel closes.
     if (!ready.contains("pid")) return;
     spare_.pid = member_or(ready, "pid", 0);
-    shop_.pythons.insert(spare_.pid);
+    context_.pythons.insert(spare_.pid);
   };
 }
 

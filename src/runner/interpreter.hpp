@@ -22,9 +22,9 @@ struct PythonChild {
 class Interpreter : public std::enable_shared_from_this<Interpreter> {
  public:
   /// Starts one that has imported no user code, or throws a Failure.
-  [[nodiscard]] static std::shared_ptr<Interpreter> start(Workshop& shop);
+  [[nodiscard]] static std::shared_ptr<Interpreter> start(RunnerContext& context);
   /// Takes over a child that has done a `warm` job.
-  Interpreter(Workshop& shop, PythonChild process);
+  Interpreter(RunnerContext& context, PythonChild process);
 
   [[nodiscard]] PythonChild take_child();
   /// Forks the next child ahead of need.
@@ -40,7 +40,7 @@ class Interpreter : public std::enable_shared_from_this<Interpreter> {
  private:
   PythonChild fork();
 
-  Workshop& shop_;
+  RunnerContext& context_;
   PythonChild process_;
   PythonChild spare_;
   /// Null for a warm one. It is shared with the handler that learns of the exit, which can outlive this.

@@ -24,7 +24,7 @@ bool InterpreterPool::warmed(Job& job) {
     if (warming.get() != &job) continue;
     entry.warming.reset();
     if (member_or(job.result(), "ok", false)) {
-      entry.interpreter = std::make_shared<Interpreter>(shop_, warming->release_child());
+      entry.interpreter = std::make_shared<Interpreter>(context_, warming->release_child());
     }
     for (const auto& waiting : std::exchange(entry.waiting, {})) {
       if (const auto next = waiting.lock()) hand_over(*next, entry.interpreter);
@@ -47,7 +47,7 @@ InterpreterPool::Entry& InterpreterPool::keep(const std::string& key, Duration l
   Entry& entry = entries_[key];
   entry.kept_until = std::max(entry.kept_until, std::chrono::steady_clock::now() + linger);
   if (!entry.expiry) {
-    entry.expiry = shop_.loop.every(std::chrono::milliseconds(500), [this, key] {
+    entry.expiry = context_.loop.every(std::chrono::milliseconds(500), [this, key] {
       const Entry& idle = entries_.at(key);
       if (idle.warming.expired() && idle.kept_until < std::chrono::steady_clock::now()) entries_.erase(key);
     });
@@ -59,7 +59,7 @@ void InterpreterPool::hand_over(PythonJob& job, std::shared_ptr<Interpreter> int
   try {
     if (!interpreter) {
       std::shared_ptr<Interpreter>& bare = keep("", {}).interpreter;
-      if (!bare || !bare->is_alive()) bare = Interpreter::start(shop_);
+      if (!bare || !bare->is_alive()) bare = Interpreter::start(context_);
       interpreter = bare;
     }
     job.start(interpreter->take_child());

@@ -10,7 +10,7 @@ class InterpreterPool {
   using Launcher = std::function<std::weak_ptr<PythonJob>(const Json& warm_job)>;
 
   /// `launch` starts a `warm` job, whose result must be handed to `warmed`.
-  InterpreterPool(Workshop& shop, Launcher launch) : shop_(shop), launch_(std::move(launch)) {}
+  InterpreterPool(RunnerContext& context, Launcher launch) : context_(context), launch_(std::move(launch)) {}
 
   /// Gives the job a child of the bare interpreter, or with `warm` ({key, job}) of one that has imported its file.
   /// `linger` is how long that interpreter is kept for more.
@@ -32,7 +32,7 @@ class InterpreterPool {
   Entry& keep(const std::string& key, Duration linger);
   void hand_over(PythonJob& job, std::shared_ptr<Interpreter> interpreter);
 
-  Workshop& shop_;
+  RunnerContext& context_;
   Launcher launch_;
   /// The bare interpreter has the key "".
   std::map<std::string, Entry> entries_;

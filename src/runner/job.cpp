@@ -41,35 +41,38 @@ std::string describe_wait_for(const Survivors& survivors) {
   return "waits for the processes of its last try to end: " + survivors.beyond_reach;
 }
 
-std::string Workshop::name() const {
+std::string RunnerContext::name() const {
   const auto found = settings.environment().find(runner_mark);
   return found == settings.environment().end() ? "" : found->second;
 }
 
-pid_t Workshop::spawn_in(const Family& family, const Program& program) const {
+pid_t RunnerContext::spawn_in(const Family& family, const Program& program) const {
   // posix_spawn cannot set a limit, so the child inherits it from us.
   family.mark().put_on(0);
   const std::shared_ptr<void> afterwards(nullptr, [this](void*) { ProcessMark::of_runner(name()).put_on(0); });
   return spawn(program);
 }
 
-void Workshop::report_exit(pid_t pid, int status) {
+void RunnerContext::report_exit(pid_t pid, int status) {
   pythons.erase(pid);
   if (const auto waiting = exits.extract(pid)) waiting.mapped()(status);
 }
 
-Job::Job(Workshop& shop, std::string id, std::shared_ptr<Log> log)
-    : shop_(shop), id_(std::move(id)), log_(std::move(log)), family_(ProcessMark::of_attempt(shop.name(), id_)) {}
+Job::Job(RunnerContext& context, std::string id, std::shared_ptr<Log> log)
+    : context_(context),
+      id_(std::move(id)),
+      log_(std::move(log)),
+      family_(ProcessMark::of_attempt(context.name(), id_)) {}
 
 Job::~Job() {
-  if (result_.is_null()) shop_.exits.erase(pid_);
+  if (result_.is_null()) context_.exits.erase(pid_);
 }
 
 void Job::adopt(pid_t pid, std::function<void(int status)> on_exit) {
   pid_ = pid;
   family_.add_session(pid);
-  shop_.exits[pid] = std::move(on_exit);
-  shop_.on_start(*this, pid);
+  context_.exits[pid] = std::move(on_exit);
+  context_.on_start(*this, pid);
 }
 
 void Job::shut_down() {
@@ -89,7 +92,7 @@ void Job::ask(Json request) {
   }
   request_ = std::move(request);
   request_["number"] = ++asked_;
-  shop_.on_request(*this);
+  context_.on_request(*this);
 }
 
 void Job::abandon(const std::string& error) {
@@ -106,7 +109,7 @@ void Job::kill_now(const std::string& error) {
 void Job::decline(Json result) {
   if (is_ending()) return;
   deadline_.reset();
-  sweep_ = shop_.loop.after({}, [this, result = std::move(result)] { finish(result); });
+  sweep_ = context_.loop.after({}, [this, result = std::move(result)] { finish(result); });
 }
 
 void Job::keep_rendered(const Json& members) {
@@ -116,11 +119,11 @@ void Job::keep_rendered(const Json& members) {
 
 Json Job::take_early_rendered() {
   if (is_ending() || rendered_.is_null() || std::exchange(is_rendered_told_, true)) return nullptr;
-  return safe_to_show(rendered_, log_->masker, shop_.settings);
+  return safe_to_show(rendered_, log_->masker, context_.settings);
 }
 
 Duration Job::grace_left() {
-  if (!grace_end_) grace_end_ = Clock::now() + std::min<Duration>(shop_.grace(), std::chrono::years(1));
+  if (!grace_end_) grace_end_ = Clock::now() + std::min<Duration>(context_.grace(), std::chrono::years(1));
   return std::chrono::floor<Duration>(*grace_end_ - Clock::now());
 }
 
@@ -132,14 +135,14 @@ void Job::finish_when_gone(Json result, Duration patience, Spared spared) {
   deadline_.reset();
   const Clock::time_point now = Clock::now();
   ending_ = Sweep{std::move(result), std::move(spared), now, now + std::max(patience, Duration::zero())};
-  sweep_ = shop_.loop.after(std::chrono::milliseconds(2), [this] { sweep(); });
+  sweep_ = context_.loop.after(std::chrono::milliseconds(2), [this] { sweep(); });
 }
 
 void Job::sweep() {
   const Clock::time_point now = Clock::now();
   const bool kills = now >= ending_->kill_at;
   // Reading /proc is dear, and there is nothing to learn while the first process lives.
-  if (kills || !shop_.exits.contains(pid_) || ending_->spared.processes.contains(pid_)) {
+  if (kills || !context_.exits.contains(pid_) || ending_->spared.processes.contains(pid_)) {
     const Survivors left = family_.signal(kills ? SIGKILL : 0, ending_->spared);
     const bool are_stuck = left.beyond_reach.empty() && now > ending_->kill_at + Family::longest_death;
     if (!left.any() || are_stuck) return finish(std::move(ending_->result));
@@ -151,7 +154,7 @@ void Job::sweep() {
   const auto lasted = std::chrono::floor<Duration>(now - (kills ? ending_->kill_at : ending_->began));
   Duration pause = std::clamp<Duration>(lasted / 8, std::chrono::milliseconds(5), std::chrono::milliseconds(500));
   if (!kills) pause = std::min(pause, std::chrono::ceil<Duration>(ending_->kill_at - now));
-  sweep_ = shop_.loop.after(pause, [this] { sweep(); });
+  sweep_ = context_.loop.after(pause, [this] { sweep(); });
 }
 
 /// Tells the engine which secrets the result carries, since only we know all that the job has learnt. Those of a
@@ -164,7 +167,7 @@ void Job::note_secrets(Json& result) {
   if (!passed_on_.empty()) result["secrets"] = std::exchange(passed_on_, {});
   if (deferral.is_null()) return;
   Secrets carried = secrets_within(deferral, log_->masker);
-  std::ranges::move(SecretRules(shop_.settings).in_value(deferral, ""), std::back_inserter(carried));
+  std::ranges::move(SecretRules(context_.settings).in_value(deferral, ""), std::back_inserter(carried));
   if (!carried.empty()) deferral["secrets"] = to_text(carried);
   result[at] = std::move(deferral);
 }
@@ -177,7 +180,7 @@ void Job::finish(Json result) {
   if (is_shut_down_ && result.contains("outcome") && result["outcome"] == "failed") {
     result.update({{"outcome", "interrupted"}, {"error", "the try was interrupted: etesian was told to stop"}});
   }
-  shop_.exits.erase(pid_);
+  context_.exits.erase(pid_);
   request_ = nullptr;
   if (output_) {
     output_->on_data = nullptr;
@@ -206,10 +209,10 @@ void Job::finish(Json result) {
     for (Json& diagnostic : result[kind]) std::ranges::for_each(diagnostic, mask);
   }
   note_secrets(result);
-  if (!rendered_.is_null()) result["rendered"] = safe_to_show(std::move(rendered_), log_->masker, shop_.settings);
+  if (!rendered_.is_null()) result["rendered"] = safe_to_show(std::move(rendered_), log_->masker, context_.settings);
   result["ended_at"] = clock_now();
   result_ = std::move(result);
-  shop_.on_result(*this);
+  context_.on_result(*this);
 }
 
 }  // namespace etesian

@@ -4,15 +4,15 @@
 #include "process/family.hpp"
 #include "process/shortage.hpp"
 #include "process/spawn.hpp"
-#include "runner/janitor.hpp"
 #include "runner/output.hpp"
+#include "runner/temp_dir_cleaner.hpp"
 
 namespace etesian {
 
 class Job;
 
 /// What the jobs of a runner share.
-struct Workshop {
+struct RunnerContext {
   EventLoop& loop;
   const Settings& settings;
   std::function<void(Job&)> on_result, on_request;
@@ -20,7 +20,7 @@ struct Workshop {
   std::map<pid_t, std::function<void(int status)>> exits;
   /// Python processes that may still be alive.
   std::set<pid_t> pythons;
-  Janitor janitor;
+  TempDirCleaner cleaner;
   /// Told when a job has got its process.
   std::function<void(Job&, pid_t)> on_start = [](Job&, pid_t) {};
 
@@ -36,7 +36,7 @@ struct Workshop {
 /// One piece of users' code in a process of its own. It gives one result.
 class Job {
  public:
-  Job(Workshop& shop, std::string id, std::shared_ptr<Log> log);
+  Job(RunnerContext& context, std::string id, std::shared_ptr<Log> log);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   virtual ~Job();
@@ -82,7 +82,7 @@ class Job {
   virtual void finish(Json result);
   [[nodiscard]] bool is_ending() const { return sweep_ != nullptr || !result_.is_null(); }
 
-  Workshop& shop_;
+  RunnerContext& context_;
   std::string id_;
   std::shared_ptr<Log> log_;
   std::shared_ptr<Output> output_;

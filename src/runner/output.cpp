@@ -39,7 +39,7 @@ std::string log_line(std::string_view level, std::string_view text) {
                      cctz::format("%E3f", now, local), level, text);
 }
 
-void announce(std::string_view level, std::string_view text) {
+void log_event(std::string_view level, std::string_view text) {
   std::ignore = write_all(STDOUT_FILENO, log_line(level, Masker().mask(text)));
 }
 

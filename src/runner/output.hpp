@@ -9,7 +9,7 @@ namespace etesian {
 [[nodiscard]] std::string log_line(std::string_view level, std::string_view text);
 
 /// Prints a line of the service's own log.
-void announce(std::string_view level, std::string_view text);
+void log_event(std::string_view level, std::string_view text);
 
 /// Gives the logs that this process makes from now on the permissions that the settings ask for, whatever the umask.
 /// Call it before any thread starts.

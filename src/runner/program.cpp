@@ -34,19 +34,19 @@ bool is_dag_program(const Path& file) {
   return false;
 }
 
-PythonChild start_program(Workshop& shop, const std::string& job_id, const std::string& program) {
+PythonChild start_program(RunnerContext& context, const std::string& job_id, const std::string& program) {
   // The file may have been replaced since it was loaded.
   if (!is_dag_program(program)) throw Failure(fmt::format("{} is gone, or is not a DAG program", program));
   auto [ours, theirs] = socket_pair();
   auto [to_read, to_write] = make_pipe();
-  Environment environment = shop.settings.environment();
+  Environment environment = context.settings.environment();
   environment[attempt_mark] = job_id;
   const pid_t pid = spawn({{program, "--etesian-job"},
                            std::move(environment),
                            std::nullopt,
                            {-1, to_write.get(), to_write.get(), theirs.get()}});
-  return {.channel = std::make_unique<Channel>(shop.loop, std::move(ours)),
-          .output = Output::follow(shop.loop, std::move(to_read)),
+  return {.channel = std::make_unique<Channel>(context.loop, std::move(ours)),
+          .output = Output::follow(context.loop, std::move(to_read)),
           .pid = pid,
           .name = "the program"};
 }

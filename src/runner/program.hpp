@@ -8,6 +8,6 @@ namespace etesian {
 [[nodiscard]] bool is_dag_program(const Path& file);
 
 /// Starts a C++ DAG program, which waits for one job as a Python child does. Throws a Failure for any other file.
-[[nodiscard]] PythonChild start_program(Workshop& shop, const std::string& job_id, const std::string& program);
+[[nodiscard]] PythonChild start_program(RunnerContext& context, const std::string& job_id, const std::string& program);
 
 }  // namespace etesian

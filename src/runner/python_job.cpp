@@ -24,8 +24,9 @@ void send_answer(Channel& channel, Json answer, const Json& ticket) {
 
 }  // namespace
 
-PythonJob::PythonJob(Workshop& shop, std::string id, std::shared_ptr<Log> log, Json job, std::optional<Duration> limit)
-    : Job(shop, std::move(id), std::move(log)), job_(std::move(job)), limit_(limit) {
+PythonJob::PythonJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, Json job,
+                     std::optional<Duration> limit)
+    : Job(context, std::move(id), std::move(log)), job_(std::move(job)), limit_(limit) {
   job_["marker"] = id_;
 }
 
@@ -49,12 +50,12 @@ void PythonJob::start(PythonChild child) {
 
 // Not before the child has given its id, so that whatever runs can be killed.
 void PythonJob::send_job() {
-  shop_.pythons.insert(child_.pid);
+  context_.pythons.insert(child_.pid);
   family_.mark().put_on(child_.pid);
   adopt(child_.pid, [this](int status) { handle_exit(status); });
   child_.channel->send(job_);
   if (!limit_) return;
-  deadline_ = shop_.loop.after(*limit_, [this] {
+  deadline_ = context_.loop.after(*limit_, [this] {
     // On SIGABRT Python prints where it was.
     interrupt(job_["job"] == "load" ? SIGABRT : SIGTERM, "timed out after " + describe(*limit_));
   });
@@ -70,7 +71,7 @@ void PythonJob::handle(Json& message) {
   } else if (op == "not_forked" && pid_ == 0) {
     decline(not_started_for_now(member_or<std::string>(message, "error")));
   } else if (op == "importing") {
-    const Duration limit = shop_.settings.seconds("core", "dagbag_import_timeout");
+    const Duration limit = context_.settings.seconds("core", "dagbag_import_timeout");
     waited_for_answers_ = {};
     if (limit > Duration::zero()) limit_import(limit);
   } else if (op == "imported") {
@@ -88,7 +89,7 @@ void PythonJob::handle(Json& message) {
   } else if (op == "deadline" && interruption_.empty() && !has_grace_) {
     deadline_.reset();
     held_up_ = {};
-    if (const auto limit = optional_member<Duration>(message, "seconds")) limit_task(*limit, *limit + shop_.grace());
+    if (const auto limit = optional_member<Duration>(message, "seconds")) limit_task(*limit, *limit + context_.grace());
   } else if (op == "rendered") {
     keep_rendered(member_or(message, "members", Json::object()));
   } else if (op == "done") {
@@ -98,7 +99,7 @@ void PythonJob::handle(Json& message) {
 
 /// The child raises its own timeout, and allows for the same delays. This is for one that cannot.
 void PythonJob::limit_task(Duration timeout, Duration time_left) {
-  deadline_ = shop_.loop.after(time_left, [this, timeout] {
+  deadline_ = context_.loop.after(time_left, [this, timeout] {
     if (!request_.is_null() && std::chrono::steady_clock::now() - asked_at_ > late_answer)
       return limit_task(timeout, std::chrono::seconds(1));
     if (held_up_ > Duration::zero()) return limit_task(timeout, std::exchange(held_up_, {}));
@@ -107,13 +108,13 @@ void PythonJob::limit_task(Duration timeout, Duration time_left) {
 }
 
 void PythonJob::limit_import(Duration time_left) {
-  import_limit_ = shop_.loop.after(time_left, [this] {
+  import_limit_ = context_.loop.after(time_left, [this] {
     if (is_ending()) return;
     if (!request_.is_null()) return limit_import(std::chrono::seconds(1));
     if (waited_for_answers_ > Duration::zero()) return limit_import(std::exchange(waited_for_answers_, {}));
     interrupt(SIGABRT, fmt::format("the import of the DAG's file timed out after {}; move slow work into a task, or "
                                    "raise [core] dagbag_import_timeout",
-                                   describe(shop_.settings.seconds("core", "dagbag_import_timeout"))));
+                                   describe(context_.settings.seconds("core", "dagbag_import_timeout"))));
   });
 }
 
@@ -121,10 +122,10 @@ void PythonJob::limit_import(Duration time_left) {
 void PythonJob::handle_stopping(const Json& message) {
   has_grace_ = true;
   terminate_family({{pid_}, member_or<std::set<pid_t>>(message, "signalled_groups")});
-  deadline_ = shop_.loop.after(grace_left(), [this] {
+  deadline_ = context_.loop.after(grace_left(), [this] {
     family_.signal(SIGKILL, {{pid_}});
     // That lets the child give its own result, unless it is stuck too.
-    deadline_ = shop_.loop.after(std::chrono::seconds(5), [this] {
+    deadline_ = context_.loop.after(std::chrono::seconds(5), [this] {
       abandon(interruption_.empty() ? "the task did not end in [core] killed_task_cleanup_time" : interruption_);
     });
   });
@@ -155,7 +156,7 @@ void PythonJob::handle_done(Json& message) {
     };
     child_.channel->on_close = [] {};
   } else {
-    shop_.exits.erase(pid_);
+    context_.exits.erase(pid_);
     child_ = {};
   }
   if (!interruption_.empty() && message["outcome"] != "success") message["error"] = interruption_;
@@ -171,12 +172,12 @@ void PythonJob::handle_close() {
   if (is_ending()) return;
   if (pid_ == 0) {
     // Time to learn whether its parent has died, and how.
-    deadline_ = shop_.loop.after(std::chrono::milliseconds(100), [this] { handle_lost_child(); });
+    deadline_ = context_.loop.after(std::chrono::milliseconds(100), [this] { handle_lost_child(); });
     return;
   }
   // Its exit says more, and is almost always on the way.
   if (has_grace_) return;
-  deadline_ = shop_.loop.after(std::chrono::seconds(5), [this] { abandon(child_.name + " closed its channel"); });
+  deadline_ = context_.loop.after(std::chrono::seconds(5), [this] { abandon(child_.name + " closed its channel"); });
 }
 
 /// The child never said that it was ready, so it was given no job.
@@ -218,8 +219,8 @@ void PythonJob::interrupt(int signal, const std::string& why) {
   if (has_grace_) return;
   // An import has nothing to clean up, and needs only the time to say where it was.
   has_grace_ = signal == SIGTERM && (job_["job"] == "attempt" || job_["job"] == "callback");
-  const Duration patience = has_grace_ ? grace_left() : std::min<Duration>(shop_.grace(), std::chrono::seconds(3));
-  deadline_ = shop_.loop.after(patience, [this] { abandon(interruption_); });
+  const Duration patience = has_grace_ ? grace_left() : std::min<Duration>(context_.grace(), std::chrono::seconds(3));
+  deadline_ = context_.loop.after(patience, [this] { abandon(interruption_); });
 }
 
 }  // namespace etesian

@@ -8,7 +8,7 @@ namespace etesian {
 class PythonJob final : public Job {
  public:
   /// `limit` is for the whole job. A task's `execution_timeout` is announced by the child instead.
-  PythonJob(Workshop& shop, std::string id, std::shared_ptr<Log> log, Json job, std::optional<Duration> limit);
+  PythonJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, Json job, std::optional<Duration> limit);
 
   /// Does nothing if the job was stopped meanwhile.
   void start(PythonChild child);

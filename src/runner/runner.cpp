@@ -37,14 +37,14 @@ Duration time_left(const Json& message) {
          std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch());
 }
 
-std::optional<std::string> lack_of_airflow_command(const Settings& settings, const Json& order) {
+std::optional<std::string> lack_of_airflow_command(const Settings& settings, const Json& spec) {
   const Path folder = airflow_command_folder(settings.environment());
   try {
     install_airflow_command(folder);
     return std::nullopt;
   } catch (const std::exception& error) {
     // Files can still be loaded and checked where nothing can be written.
-    const bool is_task = order.contains("log") || order.contains("bash");
+    const bool is_task = spec.contains("log") || spec.contains("bash");
     if (std::error_code absent; !is_task && !exists(symlink_status(folder, absent))) return std::nullopt;
     return fmt::format("{}; set TMPDIR to a folder that this user can write in", error.what());
   }
@@ -65,9 +65,9 @@ Descriptor open_log_or_wait(const Path& file) {
 class Runner {
  public:
   Runner(const Settings& settings, const std::optional<Path>& folder)
-      : shop_{loop_, settings, [this](Job& job) { report(job); }, [this](Job& job) { ask(job); }},
-        interpreters_(shop_, [this](const Json& job) { return warm_up(job); }),
-        triggerers_(shop_),
+      : context_{loop_, settings, [this](Job& job) { report(job); }, [this](Job& job) { ask(job); }},
+        interpreters_(context_, [this](const Json& job) { return warm_up(job); }),
+        triggerers_(context_),
         subprocess_secrets_(loop_, settings,
                             [this](const std::string& id, const Secrets& secrets) { mask_for(id, secrets); }),
         reaping_(loop_.on_signal(SIGCHLD, [this] { reap(); })),
@@ -77,8 +77,8 @@ class Runner {
         showing_(loop_.every(std::chrono::seconds(1), [this] { show_progress(); })) {
     // Orphans become our children, so we learn of their exits and none is left a zombie.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    ProcessMark::of_runner(shop_.name()).put_on(0);
-    shop_.on_start = [this](Job& job, pid_t pid) { note_start(job, pid); };
+    ProcessMark::of_runner(context_.name()).put_on(0);
+    context_.on_start = [this](Job& job, pid_t pid) { note_start(job, pid); };
     if (folder) {
       journal_.emplace(*folder, settings);
       listening_ = loop_.on_readable(listener_descriptor, [this] { accept_engine(); });
@@ -97,7 +97,7 @@ class Runner {
       return !engine_->is_open() && std::ranges::none_of(jobs_, is_needed);
     });
     // The journal has any job that is left as started, so the scheduler takes it as interrupted.
-    if (shutting_down_) Family(ProcessMark::of_runner(shop_.name())).destroy();
+    if (shutting_down_) Family(ProcessMark::of_runner(context_.name())).destroy();
     interpreters_.clear();
     jobs_.clear();
     triggerers_.clear();
@@ -123,7 +123,7 @@ class Runner {
   /// SIGTERM. Jobs get their grace, unless it comes twice.
   void shut_down() {
     is_out_of_time_ = shutting_down_ != nullptr;
-    shutting_down_ = loop_.after(shop_.grace() + Family::longest_death, [this] { is_out_of_time_ = true; });
+    shutting_down_ = loop_.after(context_.grace() + Family::longest_death, [this] { is_out_of_time_ = true; });
     for (const auto& [id, entry] : jobs_) entry.job->shut_down();
   }
 
@@ -131,7 +131,7 @@ class Runner {
     const Entry& entry = jobs_.at(job.id());
     if (entry.is_transient && !entry.confirms_start) return;
     const SessionLeader leader = SessionLeader::of(pid);
-    if (!entry.is_transient) journal_->record_session(job.id(), leader, shop_.name());
+    if (!entry.is_transient) journal_->record_session(job.id(), leader, context_.name());
     if (entry.confirms_start)
       engine_->send({{"op", "started"}, {"id", job.id()}, {"pid", leader.pid}, {"began", leader.began}});
   }
@@ -194,56 +194,56 @@ class Runner {
     }
   }
 
-  void start(const std::string& id, Json& order) {
-    Entry entry{.line = member_or<std::string>(order, "line"),
-                .is_transient = !journal_ || member_or(order, "transient", false),
-                .confirms_start = member_or(order, "confirm", false)};
+  void start(const std::string& id, Json& spec) {
+    Entry entry{.line = member_or<std::string>(spec, "line"),
+                .is_transient = !journal_ || member_or(spec, "transient", false),
+                .confirms_start = member_or(spec, "confirm", false)};
     const auto decline = [&](const char* why) {
       engine_->send({{"op", "ended"}, {"id", id}, {"result", not_started_for_now(why)}});
     };
-    if (order.contains("kill_at") && time_left(order) <= Duration::zero())
+    if (spec.contains("kill_at") && time_left(spec) <= Duration::zero())
       return engine_->send({{"op", "ended"}, {"id", id}, {"result", {{"outcome", "not_started"}}}});
     // A task that is cleaning up may need a secrets backend's answer, which is a transient job.
-    if (shutting_down_ && (order.contains("trigger") || !member_or(order, "transient", false)))
+    if (shutting_down_ && (spec.contains("trigger") || !member_or(spec, "transient", false)))
       return decline("the runner is stopping");
     if (!has_spare_descriptors())
       return decline("too many files are open; raise `ulimit -n`, or lower [core] parallelism");
-    if (const auto fault = lack_of_airflow_command(shop_.settings, order)) return decline(fault->c_str());
+    if (const auto fault = lack_of_airflow_command(context_.settings, spec)) return decline(fault->c_str());
     if (!entry.is_transient && !journal_->record(id, nullptr)) {
       journal_->forget(id);
       return decline("the runner's journal cannot be written; the disk may be full");
     }
     const auto log = std::make_shared<Log>();
-    log->masker.add(member_or<Secrets>(order, "mask"));
-    if (member_or(order, "echo", false)) log->echo = [this, id](const std::string& text) { echo(id, text); };
-    if (order.contains("trigger")) {
-      log->path = optional_member<std::string>(order, "log");
-      const auto trigger = std::make_shared<TriggerJob>(shop_, id, log, std::move(order["trigger"]));
+    log->masker.add(member_or<Secrets>(spec, "mask"));
+    if (member_or(spec, "echo", false)) log->echo = [this, id](const std::string& text) { echo(id, text); };
+    if (spec.contains("trigger")) {
+      log->path = optional_member<std::string>(spec, "log");
+      const auto trigger = std::make_shared<TriggerJob>(context_, id, log, std::move(spec["trigger"]));
       entry.job = trigger;
       jobs_[id] = std::move(entry);
       triggerers_.serve(*trigger);
-      return trigger->learn(member_or<Secrets>(order, "mask"));
+      return trigger->learn(member_or<Secrets>(spec, "mask"));
     }
     std::shared_ptr<BashJob> bash;
     std::shared_ptr<PythonJob> python;
-    if (order.contains("bash")) {
-      entry.job = bash = std::make_shared<BashJob>(shop_, id, log);
+    if (spec.contains("bash")) {
+      entry.job = bash = std::make_shared<BashJob>(context_, id, log);
     } else {
-      entry.job = python = std::make_shared<PythonJob>(shop_, id, log, std::move(order["python"]),
-                                                       optional_member<Duration>(order, "limit"));
+      entry.job = python = std::make_shared<PythonJob>(context_, id, log, std::move(spec["python"]),
+                                                       optional_member<Duration>(spec, "limit"));
     }
     Entry& stored = jobs_[id] = std::move(entry);
-    if (order.contains("kill_at")) lease(stored, order);
+    if (spec.contains("kill_at")) lease(stored, spec);
     try {
-      if (const auto file = optional_member<std::string>(order, "log")) log->file = open_log_or_wait(*file);
-      if (order.contains("rendered")) stored.job->keep_rendered(order["rendered"]);
-      if (bash) return bash->start(order["bash"].get<BashCommand>());
-      if (member_or(order, "joins", false) && reuse_child(*python, stored.line)) return;
-      if (order.contains("program")) return python->start(start_program(shop_, id, order["program"]));
-      const bool is_task = order.contains("line");
+      if (const auto file = optional_member<std::string>(spec, "log")) log->file = open_log_or_wait(*file);
+      if (spec.contains("rendered")) stored.job->keep_rendered(spec["rendered"]);
+      if (bash) return bash->start(spec["bash"].get<BashCommand>());
+      if (member_or(spec, "joins", false) && reuse_child(*python, stored.line)) return;
+      if (spec.contains("program")) return python->start(start_program(context_, id, spec["program"]));
+      const bool is_task = spec.contains("line");
       interpreters_.serve(
-          python, order["warm"],
-          is_task ? shop_.settings.seconds("etesian", "idle_interpreter_timeout") : std::chrono::seconds(2));
+          python, spec["warm"],
+          is_task ? context_.settings.seconds("etesian", "idle_interpreter_timeout") : std::chrono::seconds(2));
     } catch (const Shortage& shortage) {
       stored.job->decline(not_started_for_now(in_one_line(shortage.diagnostic())));
     } catch (const std::exception& error) {
@@ -271,10 +271,10 @@ class Runner {
     return false;
   }
 
-  std::weak_ptr<PythonJob> warm_up(const Json& order) {
-    const std::string id = fmt::format("warm-{}-{}", shop_.name(), ++warm_jobs_);
-    const auto job = std::make_shared<PythonJob>(shop_, id, std::make_shared<Log>(), order,
-                                                 optional_member<Duration>(order, "limit"));
+  std::weak_ptr<PythonJob> warm_up(const Json& spec) {
+    const std::string id = fmt::format("warm-{}-{}", context_.name(), ++warm_jobs_);
+    const auto job = std::make_shared<PythonJob>(context_, id, std::make_shared<Log>(), spec,
+                                                 optional_member<Duration>(spec, "limit"));
     jobs_[id].job = job;
     interpreters_.serve(job, nullptr, {});
     return job;
@@ -313,23 +313,23 @@ class Runner {
 
   void reap() {
     int status = 0;
-    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) shop_.report_exit(pid, status);
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) context_.report_exit(pid, status);
   }
 
   /// They exit when their channels close, after any handlers that users' code left for that.
   void wait_for_pythons() {
     const auto began = std::chrono::steady_clock::now();
-    while (!shop_.pythons.empty()) {
+    while (!context_.pythons.empty()) {
       const auto waited = std::chrono::floor<Duration>(std::chrono::steady_clock::now() - began);
-      if (waited >= shop_.grace()) return;
+      if (waited >= context_.grace()) return;
       std::this_thread::sleep_for(std::clamp<Duration>(waited / 8, Duration(200), std::chrono::milliseconds(100)));
       reap();
-      std::erase_if(shop_.pythons, [](pid_t pid) { return pid <= 0 || kill(pid, 0) != 0; });
+      std::erase_if(context_.pythons, [](pid_t pid) { return pid <= 0 || kill(pid, 0) != 0; });
     }
   }
 
   EventLoop loop_;
-  Workshop shop_;
+  RunnerContext context_;
   InterpreterPool interpreters_;
   Triggerers triggerers_;
   SubprocessSecrets subprocess_secrets_;

@@ -91,32 +91,32 @@ void Runners::listen_to(Link& link) {
   };
 }
 
-void Runners::start(const std::string& id, Json order, JobHandlers handlers) {
-  open_[id] = Open{std::move(handlers), member_or(order, "transient", false)};
-  order["op"] = "start";
-  order["id"] = id;
-  if (!root_) order["confirm"] = true;
-  send_start(id, std::move(order));
+void Runners::start(const std::string& id, Json spec, JobHandlers handlers) {
+  open_[id] = Open{std::move(handlers), member_or(spec, "transient", false)};
+  spec["op"] = "start";
+  spec["id"] = id;
+  if (!root_) spec["confirm"] = true;
+  send_start(id, std::move(spec));
 }
 
-void Runners::send_start(const std::string& id, Json order) {
+void Runners::send_start(const std::string& id, Json spec) {
   Json refusal;
   try {
     Link& link = own_link();
     link.jobs.insert(id);
-    link.channel->send(order);
+    link.channel->send(spec);
   } catch (const Shortage& shortage) {
     refusal = not_started_for_now(in_one_line(shortage.diagnostic()));
   } catch (const std::exception& error) {
     refusal = could_not_start(error.what());
   }
-  if (!order.contains("trigger")) open_.at(id).order = std::move(order);
+  if (!spec.contains("trigger")) open_.at(id).spec = std::move(spec);
   if (!refusal.is_null()) conclude(id, std::move(refusal));
 }
 
 void Runners::conclude(const std::string& id, Json result) {
   const auto found = open_.find(id);
-  if (found == open_.end() || found->second.order.is_null() || !result.contains("shortage"))
+  if (found == open_.end() || found->second.spec.is_null() || !result.contains("shortage"))
     return deliver(id, std::move(result));
   Open& job = found->second;
   acknowledge(id);
@@ -126,8 +126,8 @@ void Runners::conclude(const std::string& id, Json result) {
     last_shortage_at_ = now;
     std::ignore = write_all(STDERR_FILENO, log_line("ERROR", "Tasks cannot start, and will be tried again: " + why));
   }
-  if (result.contains("needs_fresh_import")) job.order["warm"] = nullptr;
-  job.order["confirm"] = true;
+  if (result.contains("needs_fresh_import")) job.spec["warm"] = nullptr;
+  job.spec["confirm"] = true;
   job.session.reset();
   job.pause = std::clamp<Duration>(2 * job.pause, std::chrono::milliseconds(100), std::chrono::seconds(2));
   // Jobs that came back together would again take room from each other.
@@ -135,7 +135,7 @@ void Runners::conclude(const std::string& id, Json result) {
   job.next_start = loop_.after(job.pause - spread, [this, id] {
     Open& due = open_.at(id);
     due.next_start.reset();
-    send_start(id, std::move(due.order));
+    send_start(id, std::move(due.spec));
   });
   tell_obstacle(id, "waits for room to start: " + why);
 }
@@ -149,7 +149,7 @@ void Runners::tell_obstacle(const std::string& id, const std::string& text) {
 void Runners::stop(const std::string& id, bool shuts_down) {
   if (const auto found = open_.find(id); found != open_.end()) {
     if (found->second.next_start) return deliver(id, never_started());
-    found->second.order = nullptr;
+    found->second.spec = nullptr;
   }
   if (Link* link = link_of(id); link != nullptr && link->channel)
     link->channel->send({{"op", "stop"}, {"id", id}, {"shuts_down", shuts_down}});
@@ -165,8 +165,8 @@ std::vector<std::string> Runners::shut_down_attempts() {
 }
 
 void Runners::renew(const std::string& id, Duration kill_at) {
-  if (const auto found = open_.find(id); found != open_.end() && found->second.order.is_object())
-    found->second.order["kill_at"] = kill_at;
+  if (const auto found = open_.find(id); found != open_.end() && found->second.spec.is_object())
+    found->second.spec["kill_at"] = kill_at;
   if (Link* link = link_of(id); link != nullptr && link->channel)
     link->channel->send({{"op", "renew"}, {"id", id}, {"kill_at", kill_at}});
 }

@@ -34,10 +34,10 @@ class Runners {
   ~Runners();
 
   /// Commit an attempt before starting it: after a crash we can look for a recorded attempt, but not for an
-  /// unrecorded process. `order` has the members of runner.hpp's `start`.
+  /// unrecorded process. `spec` has the members of runner.hpp's `start`.
   ///
   /// A job that meets a Shortage waits here for room, and is tried again less and less often.
-  void start(const std::string& id, Json order, JobHandlers handlers);
+  void start(const std::string& id, Json spec, JobHandlers handlers);
   /// Does nothing for a job that has ended.
   void stop(const std::string& id) { stop(id, false); }
   /// Stops every job but the transient ones, as `Job::shut_down` does, and returns their ids.
@@ -74,7 +74,7 @@ class Runners {
     JobHandlers handlers;
     bool is_transient = false;
     /// Kept to start it again. Null for a trigger, since there can be thousands; for a recovered job; and after a stop.
-    Json order;
+    Json spec;
     /// Set while it waits for room.
     Subscription next_start;
     Duration pause{};
@@ -86,7 +86,7 @@ class Runners {
     Subscription next_look;
   };
 
-  void send_start(const std::string& id, Json order);
+  void send_start(const std::string& id, Json spec);
   void stop(const std::string& id, bool shuts_down);
   /// Gives the result, unless it tells of a Shortage that the job can wait out.
   void conclude(const std::string& id, Json result);

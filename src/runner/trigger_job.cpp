@@ -9,8 +9,8 @@ Json cut_off() { return {{"outcome", "interrupted"}, {"error", "the trigger was 
 
 }  // namespace
 
-TriggerJob::TriggerJob(Workshop& shop, std::string id, std::shared_ptr<Log> log, Json job)
-    : Job(shop, std::move(id), std::move(log)), job_(std::move(job)) {}
+TriggerJob::TriggerJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, Json job)
+    : Job(context, std::move(id), std::move(log)), job_(std::move(job)) {}
 
 TriggerJob::~TriggerJob() {
   if (process_) process_->remove(number_);
@@ -74,7 +74,7 @@ void TriggerJob::lose_engine() {
 
 void TriggerJob::end_after_grace() {
   if (deadline_) return;
-  deadline_ = shop_.loop.after(shop_.grace(), [this] {
+  deadline_ = context_.loop.after(context_.grace(), [this] {
     log_->say("WARNING", "The trigger has not ended in the time that [core] killed_task_cleanup_time gives it");
     if (process_->blocker() == this) return process_->kill("a trigger that was stopped would not end");
     end(cut_off());

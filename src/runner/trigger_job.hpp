@@ -11,7 +11,7 @@ class Triggerer;
 /// One run of a trigger. It shares its process with others, and starts afresh in another if that one is lost.
 class TriggerJob final : public Job {
  public:
-  TriggerJob(Workshop& shop, std::string id, std::shared_ptr<Log> log, Json job);
+  TriggerJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, Json job);
   TriggerJob(const TriggerJob&) = delete;
   TriggerJob& operator=(const TriggerJob&) = delete;
   ~TriggerJob() override;

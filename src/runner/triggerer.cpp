@@ -13,29 +13,29 @@
 
 namespace etesian {
 
-Triggerer::Triggerer(Workshop& shop, LossHandler on_loss)
-    : shop_(shop),
+Triggerer::Triggerer(RunnerContext& context, LossHandler on_loss)
+    : context_(context),
       on_loss_(std::move(on_loss)),
       mark_("triggerer-" + random_id()),
-      family_(ProcessMark::of_attempt(shop.name(), mark_)),
+      family_(ProcessMark::of_attempt(context.name(), mark_)),
       memory_(memfd_create("pulse", MFD_CLOEXEC)) {
-  if (!memory_ || ftruncate(memory_.get(), sizeof(Pulse)) != 0) fail_to_start("share memory with the triggerer");
+  if (!memory_ || ftruncate(memory_.get(), sizeof(Progress)) != 0) fail_to_start("share memory with the triggerer");
   auto [ours, theirs] = socket_pair();
   auto [to_read, to_write] = make_pipe();
-  Environment environment = python_environment(shop.settings);
+  Environment environment = python_environment(context.settings);
   environment[attempt_mark] = mark_;
   const std::string program =
       "import sys; sys.path[:] = filter(None, sys.path); from etesian.triggerer.main import main; main()";
-  pid_ = shop.spawn_in(family_, {{python_program(shop.settings), "-u", "-c", program},
-                                 std::move(environment),
-                                 std::nullopt,
-                                 {-1, to_write.get(), to_write.get(), theirs.get(), memory_.get()}});
+  pid_ = context.spawn_in(family_, {{python_program(context.settings), "-u", "-c", program},
+                                    std::move(environment),
+                                    std::nullopt,
+                                    {-1, to_write.get(), to_write.get(), theirs.get(), memory_.get()}});
   family_.add_session(pid_);
-  shop.pythons.insert(pid_);
-  shop.exits[pid_] = [this](int status) { handle_exit(status); };
-  output_ = Output::follow(shop.loop, std::move(to_read));
-  output_->log->path = shop.settings.path("logging", "base_log_folder") / "triggerer.log";
-  channel_ = std::make_unique<Channel>(shop.loop, std::move(ours));
+  context.pythons.insert(pid_);
+  context.exits[pid_] = [this](int status) { handle_exit(status); };
+  output_ = Output::follow(context.loop, std::move(to_read));
+  output_->log->path = context.settings.path("logging", "base_log_folder") / "triggerer.log";
+  channel_ = std::make_unique<Channel>(context.loop, std::move(ours));
   channel_->on_message = [this](Json& message) {
     try {
       handle(message);
@@ -47,7 +47,7 @@ Triggerer::Triggerer(Workshop& shop, LossHandler on_loss)
 
 Triggerer::~Triggerer() {
   if (has_exited_) return;
-  shop_.exits.erase(pid_);
+  context_.exits.erase(pid_);
   ::kill(pid_, SIGKILL);
 }
 
@@ -93,19 +93,19 @@ void Triggerer::handle(Json& message) {
   if (op == "request") refuse(message);
 }
 
-Triggerer::Pulse Triggerer::pulse() const {
-  Pulse now;
-  return pread(memory_.get(), &now, sizeof now, 0) == sizeof now ? now : Pulse{};
+Triggerer::Progress Triggerer::progress() const {
+  Progress now;
+  return pread(memory_.get(), &now, sizeof now, 0) == sizeof now ? now : Progress{};
 }
 
 TriggerJob* Triggerer::blocker() const {
-  const Pulse now = pulse();
+  const Progress now = progress();
   return now.steps % 2 == 1 && now.steps == steps_seen_ ? find(now.number) : nullptr;
 }
 
 void Triggerer::look_for_block() {
   TriggerJob* job = blocker();
-  const Pulse now = pulse();
+  const Progress now = progress();
   steps_seen_ = now.steps;
   if (job == nullptr || jobs_.size() < 2) {
     seconds_blocked_ = 0;
@@ -116,7 +116,7 @@ void Triggerer::look_for_block() {
   if (std::exchange(last_warned_, now.number) != now.number) {
     job->log().say("WARNING", "The trigger has run for a second with no await, and holds up the other triggers");
   }
-  const Duration limit = shop_.settings.seconds("etesian", "trigger_block_timeout");
+  const Duration limit = context_.settings.seconds("etesian", "trigger_block_timeout");
   if (std::chrono::seconds(++seconds_blocked_) >= limit) {
     kill(fmt::format("a trigger held up the others for {}", describe(limit)), true);
   }
@@ -141,7 +141,7 @@ void Triggerer::handle_exit(int status) {
   family_.signal(SIGKILL);
   const bool is_from_outside = WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
   // A crash in a thread is laid on the trigger that ran last. If that is wrong, the next crash tries another.
-  const TriggerJob* culprit = blames_ || !is_from_outside ? find(pulse().number) : nullptr;
+  const TriggerJob* culprit = blames_ || !is_from_outside ? find(progress().number) : nullptr;
   if (culprit == nullptr && !is_from_outside && !jobs_.empty()) culprit = jobs_.begin()->second;
   std::vector<TriggerJob*> lost;
   for (const auto& [number, job] : std::exchange(jobs_, {})) {
@@ -183,9 +183,9 @@ std::shared_ptr<Triggerer> Triggerers::start(bool alone) {
       serve(*job, alone || job == culprit);
     }
   };
-  all_.push_back(std::make_shared<Triggerer>(shop_, on_loss));
+  all_.push_back(std::make_shared<Triggerer>(context_, on_loss));
   if (!alone) shared_ = all_.back();
-  if (!tending_) tending_ = shop_.loop.every(std::chrono::seconds(1), [this] { tend(); });
+  if (!tending_) tending_ = context_.loop.every(std::chrono::seconds(1), [this] { tend(); });
   return all_.back();
 }
 

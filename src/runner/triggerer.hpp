@@ -14,7 +14,7 @@ class Triggerer {
       std::function<void(const std::vector<TriggerJob*>& jobs, const TriggerJob* culprit, const std::string& why)>;
 
   /// Starts the process, or throws a Failure.
-  Triggerer(Workshop& shop, LossHandler on_loss);
+  Triggerer(RunnerContext& context, LossHandler on_loss);
   Triggerer(const Triggerer&) = delete;
   Triggerer& operator=(const Triggerer&) = delete;
   ~Triggerer();
@@ -45,16 +45,16 @@ class Triggerer {
 
  private:
   /// What the process keeps up to date in shared memory. `steps` is odd while it is inside one.
-  struct Pulse {
+  struct Progress {
     long long steps = 0, number = 0;
   };
 
-  [[nodiscard]] Pulse pulse() const;
+  [[nodiscard]] Progress progress() const;
   [[nodiscard]] TriggerJob* find(long long number) const;
   void handle(Json& message);
   void handle_exit(int status);
 
-  Workshop& shop_;
+  RunnerContext& context_;
   LossHandler on_loss_;
   std::string mark_;
   Family family_;
@@ -74,7 +74,7 @@ class Triggerer {
 /// process moves to one of its own, and fails if it crashes there.
 class Triggerers {
  public:
-  explicit Triggerers(Workshop& shop) : shop_(shop) {}
+  explicit Triggerers(RunnerContext& context) : context_(context) {}
 
   void serve(TriggerJob& job, bool alone = false);
   void clear();
@@ -83,7 +83,7 @@ class Triggerers {
   std::shared_ptr<Triggerer> start(bool alone);
   void tend();
 
-  Workshop& shop_;
+  RunnerContext& context_;
   std::list<std::shared_ptr<Triggerer>> all_;
   std::weak_ptr<Triggerer> shared_;
   Subscription tending_;

@@ -134,7 +134,7 @@ void log_new_findings(const check::Findings& before, const check::Findings& afte
     if (one.severity != check::Severity::Error || known.contains(one.file + one.message)) continue;
     using enum check::Code;
     if (one.code == ImportError || one.code == DuplicateDagId || one.code == UnsupportedFeature) continue;
-    announce("WARNING", to_string(Diagnostic{{one.file, one.line}, one.message, one.fix}, name_of(one.code)));
+    log_event("WARNING", to_string(Diagnostic{{one.file, one.line}, one.message, one.fix}, name_of(one.code)));
   }
 }
 
@@ -265,7 +265,7 @@ void BackgroundChecker::work() {
       trouble.clear();
     } catch (const std::exception& error) {
       surroundings.clear();
-      if (trouble != error.what()) announce("WARNING", fmt::format("The checks could not run: {}", error.what()));
+      if (trouble != error.what()) log_event("WARNING", fmt::format("The checks could not run: {}", error.what()));
       trouble = error.what();
     }
     // At most a fifth of one processor, however often files change.

@@ -53,7 +53,7 @@ constexpr const char* restart_mark = "ETESIAN_RESTARTED";
 
 /// No destructor runs, so nothing that we believe about runs or runners can be acted on.
 [[noreturn]] void start_afresh(std::string_view why) {
-  announce("WARNING", fmt::format("{}; this scheduler starts again as a standby", why));
+  log_event("WARNING", fmt::format("{}; this scheduler starts again as a standby", why));
   Names words = split(read_file("/proc/self/cmdline").value(), '\0');
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
@@ -170,7 +170,7 @@ void outlast_the_database(const Settings& settings, const std::function<void()>&
     } catch (const StoreFailure& failure) {
       const std::string& cause = failure.diagnostic().cause;
       if (std::exchange(told, cause) != cause)
-        announce("WARNING", cause + "; this scheduler starts again as a standby");
+        log_event("WARNING", cause + "; this scheduler starts again as a standby");
     }
   }
 }

@@ -5,7 +5,7 @@
 
 namespace etesian {
 
-/// The service's lock, its doorbell and its runners' folders. It is beside SQLite's file, or else in the home.
+/// The service's lock, its wakeup channel and its runners' folders. It is beside SQLite's file, or else in the home.
 [[nodiscard]] Path service_folder(const Settings& settings);
 /// The runners' folders of the scheduler that led last if this machine has them, and else our own.
 [[nodiscard]] Path runner_root(Store& store, const Settings& settings);

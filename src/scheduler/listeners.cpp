@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "core/listeners.hpp"
-#include "executor/errand.hpp"
+#include "executor/helper_job.hpp"
 #include "runner/output.hpp"
 #include "store/assets.hpp"
 #include "store/listeners.hpp"
@@ -13,11 +13,11 @@ namespace {
 /// Gives the hooks that the job found, and logs what the plugins raised.
 std::optional<Names> read_hooks(const Result<Json>& result) {
   if (!result) {
-    announce("ERROR", fmt::format("The plugins' listeners failed: {}", trim(to_string(result.error()))));
+    log_event("ERROR", fmt::format("The plugins' listeners failed: {}", trim(to_string(result.error()))));
     return std::nullopt;
   }
   for (const Diagnostic& fault : member_or<std::vector<Diagnostic>>(*result, "warnings")) {
-    announce("ERROR", trim(to_string(fault)));
+    log_event("ERROR", trim(to_string(fault)));
   }
   return member_or<Names>(*result, "hooks");
 }
@@ -30,7 +30,7 @@ bool has_plugin_files(const Settings& settings) {
 }  // namespace
 
 Listeners::Listeners(Toolkit& toolkit) : kit_(toolkit), hooks_(listened_hooks(toolkit.store)) {
-  const Result<Json> result = run_errand(kit_, job_for(Json::array({Json::array({"on_starting", nullptr})})));
+  const Result<Json> result = run_helper_job(kit_, job_for(Json::array({Json::array({"on_starting", nullptr})})));
   // A home with no plugins may well have no Python either.
   if (!result && hooks_.empty() && !has_plugin_files(kit_.settings)) return;
   const Names found = read_hooks(result).value_or(hooks_);
@@ -95,7 +95,7 @@ void Listeners::look() {
   const Json events = news();
   if (events.empty()) return;
   is_telling_ = true;
-  run_errand(kit_, job_for(events), [this](const Result<Json>& result) {
+  run_helper_job(kit_, job_for(events), [this](const Result<Json>& result) {
     is_telling_ = false;
     read_hooks(result);
   });
@@ -106,12 +106,12 @@ void Listeners::tell_of_stop() {
   kit_.loop.run_until([&] { return !is_telling_; });
   Json events = has_looked ? news() : Json::array();
   if (listens(hooks_, "before_stopping")) events.push_back(Json::array({"before_stopping", nullptr}));
-  if (!events.empty()) read_hooks(run_errand(kit_, job_for(events)));
+  if (!events.empty()) read_hooks(run_helper_job(kit_, job_for(events)));
 }
 
 Names hooks_for_test(Toolkit& toolkit) {
   if (!has_plugin_files(toolkit.settings)) return {};
-  return read_hooks(run_errand(toolkit, toolkit.loader.job("listen", ""))).value_or(Names{});
+  return read_hooks(run_helper_job(toolkit, toolkit.loader.job("listen", ""))).value_or(Names{});
 }
 
 }  // namespace etesian

@@ -26,10 +26,10 @@ void require_database_of_service(const Settings& settings, const std::optional<S
   try {
     if (!server && !exists(file)) throw Failure(fmt::format("there is no {}", file.string()));
     Database database(file, server);
-    const std::optional<std::string> brief = any_claimed_brief(database);
-    if (!brief) throw Failure("the one that its settings name has given no task to a worker");
+    const std::optional<std::string> assignment = any_claimed_assignment(database);
+    if (!assignment) throw Failure("the one that its settings name has given no task to a worker");
     Vault vault(file.parent_path() / "etesian.key", [&] { return settings.find("core", "fernet_key").value_or(""); });
-    std::ignore = vault.open(*brief, "it");
+    std::ignore = vault.open(*assignment, "it");
   } catch (const Failure& failure) {
     throw Failure(
         "this command needs the service's database, which this Celery worker lacks: " + failure.diagnostic().cause,

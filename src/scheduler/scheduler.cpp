@@ -6,7 +6,7 @@
 #include "core/run_records.hpp"
 #include "loader/recording.hpp"
 #include "runner/output.hpp"
-#include "scheduler/mailbox.hpp"
+#include "scheduler/command_queue.hpp"
 #include "scheduler/outcomes.hpp"
 
 namespace etesian {
@@ -42,7 +42,7 @@ ExecutorOptions Scheduler::executor_options() {
     enqueue({[this, id, kept = std::make_shared<Outcome>(std::move(outcome))] { store_outcome(id, *kept); },
              [this, id] { executor_.acknowledge(id); }});
   };
-  if (!options.submit) options.submit = [this](const Order& order, auto then) { submit(order, std::move(then)); };
+  if (!options.submit) options.submit = [this](const Command& command, auto then) { submit(command, std::move(then)); };
   return options;
 }
 
@@ -63,21 +63,21 @@ void Scheduler::commit(std::function<Changes()> write, std::function<void()> the
   enqueue({[this, write = std::move(write)] { take(core_->notice(write(), clock_now())); }, std::move(then)});
 }
 
-void Scheduler::submit(const Order& order, std::function<void(const Answer&)> then) {
-  consult_timetable(kit_, order, [this, then = std::move(then)](const Result<Order>& ready) {
+void Scheduler::submit(const Command& command, std::function<void(const Answer&)> then) {
+  consult_timetable(kit_, command, [this, then = std::move(then)](const Result<Command>& ready) {
     if (!ready) return then({.refusal = ready.error(), .code = "refused"});
     const auto answer = std::make_shared<Answer>();
     enqueue({[this, ready, answer] { *answer = carry(*ready); }, [answer, then] { then(*answer); }});
   });
 }
 
-void Scheduler::read_mail() {
-  if (std::exchange(mail_is_due_, true)) return;
-  const auto once_loaded = [this](const Order& order) {
-    Answer answer = carry(order);
+void Scheduler::read_queue() {
+  if (std::exchange(queue_is_due_, true)) return;
+  const auto once_loaded = [this](const Command& command) {
+    Answer answer = carry(command);
     return answer.code == "dag_loading" ? std::nullopt : std::optional(std::move(answer));
   };
-  enqueue({[this, once_loaded] { answer_mail(kit_.store, once_loaded); }, [this] { mail_is_due_ = false; }});
+  enqueue({[this, once_loaded] { answer_queued(kit_.store, once_loaded); }, [this] { queue_is_due_ = false; }});
 }
 
 void Scheduler::abandon_test_run() {
@@ -101,8 +101,8 @@ void Scheduler::abandon_test_run() {
   commit(fail, [] {});
 }
 
-Answer Scheduler::carry(const Order& order) {
-  Decision decision = carry_out(order, kit_.store, clock_now());
+Answer Scheduler::carry(const Command& command) {
+  Decision decision = carry_out(command, kit_.store, clock_now());
   take(core_->notice(decision.changes, clock_now()));
   if (!decision.changes.deleted_dags.empty()) options_.on_dag_deleted();
   return std::move(decision.answer);
@@ -163,7 +163,7 @@ void Scheduler::stop_dags_behind(const Diagnostic& refusal) {
   for (const std::string& dag_id : std::exchange(refused_dags_, {})) {
     if (!stopped_dags_.insert(dag_id).second) continue;
     has_remedy = true;
-    announce("ERROR", fmt::format("DAG '{}' is stopped: {}", dag_id, in_one_line(refusal)));
+    log_event("ERROR", fmt::format("DAG '{}' is stopped: {}", dag_id, in_one_line(refusal)));
     commit([this, dag_id, refusal] { return record_refusal(dag_id, refusal, kit_.store); }, [] {});
   }
   take_turn_again(has_remedy ? std::nullopt : std::optional(refusal));
@@ -233,7 +233,7 @@ void Scheduler::take(Step step) {
 }
 
 void Scheduler::act(const Step& step, Inputs::Memo& memo) {
-  for (const Note& note : step.notes) executor_.note(note);
+  for (const TaskLogLine& note : step.notes) executor_.note(note);
   for (const Launch& launch : step.launches) {
     if (is_abandoned_) {
       options_.executor.on_ended(launch.attempt_id, {Ending::Failed, "the test was interrupted"});
@@ -245,7 +245,7 @@ void Scheduler::act(const Step& step, Inputs::Memo& memo) {
   }
   for (const std::string& attempt_id : step.stops) executor_.stop(attempt_id);
   for (const TimetableQuestion& question : step.questions) {
-    timetables_.ask(question, [this, question](const Foresight& answer) {
+    timetables_.ask(question, [this, question](const TimetableResult& answer) {
       enqueue({[this, question, answer] { take(core_->timetable_answered(question, answer, clock_now())); }, [] {}});
     });
   }

@@ -33,9 +33,9 @@ class Scheduler {
 
   /// Runs `write`, which applies its changes, in a turn; perhaps more than once. `then` follows the commit.
   void commit(std::function<Changes()> write, std::function<void()> then);
-  void submit(const Order& order, std::function<void(const Answer&)> then);
-  /// Carries out the orders that commands have stored.
-  void read_mail();
+  void submit(const Command& command, std::function<void(const Answer&)> then);
+  /// Carries out the commands that are in the queue.
+  void read_queue();
   void collect_from_workers() { executor_.collect_from_workers(); }
   /// Fails the test run and stops its tasks. Teardowns and callbacks that have not started are not made.
   void abandon_test_run();
@@ -66,7 +66,7 @@ class Scheduler {
   void check_still_writer();
   void take(Step step);
   void act(const Step& step, Inputs::Memo& memo);
-  Answer carry(const Order& order);
+  Answer carry(const Command& command);
   void report(std::optional<Diagnostic> trouble);
 
   Toolkit& kit_;
@@ -83,7 +83,7 @@ class Scheduler {
   std::set<std::string> refused_dags_, stopped_dags_;
   /// What the database has just refused has been replaced.
   bool has_remedy_ = false;
-  bool turn_is_due_ = false, mail_is_due_ = false, is_abandoned_ = false, is_stopping_ = false;
+  bool turn_is_due_ = false, queue_is_due_ = false, is_abandoned_ = false, is_stopping_ = false;
   Subscription wake_;
 };
 

@@ -10,10 +10,10 @@
 #include "core/run_records.hpp"
 #include "runner/output.hpp"
 #include "scheduler/checking.hpp"
-#include "scheduler/doorbell.hpp"
+#include "scheduler/heartbeat.hpp"
 #include "scheduler/listeners.hpp"
 #include "scheduler/opening.hpp"
-#include "scheduler/pulse.hpp"
+#include "scheduler/wakeup.hpp"
 #include "scheduler/watchers.hpp"
 #include "store/upkeep.hpp"
 
@@ -24,37 +24,37 @@ namespace {
 void log_step(const Step& step) {
   for (const TaskInstance& task : step.changes.tasks) {
     if (task.attempt_id || (task.state != TaskState::Failed && task.state != TaskState::UpForRetry)) continue;
-    announce("WARNING", fmt::format("{} {} {}: {}: {}", task.dag_id, task.run_id, label_of(task), name_of(task.state),
-                                    task.error));
+    log_event("WARNING", fmt::format("{} {} {}: {}: {}", task.dag_id, task.run_id, label_of(task), name_of(task.state),
+                                     task.error));
   }
   for (const auto& [task, text, needs_attention] : step.notes) {
     if (needs_attention)
-      announce("WARNING", fmt::format("{} {} {}: {}", task.dag_id, task.run_id, label_of(task), text));
+      log_event("WARNING", fmt::format("{} {} {}: {}", task.dag_id, task.run_id, label_of(task), text));
   }
-  for (const Call& call : step.changes.calls) {
-    if (call.state != CallState::Failed) continue;
-    announce("WARNING", fmt::format("{} {} {}: callback {} ({}) failed: {}", call.dag_id, call.run_id,
-                                    call.task_id.value_or("-"), call.name, call.id, call.error));
+  for (const Callback& callback : step.changes.callbacks) {
+    if (callback.state != CallbackState::Failed) continue;
+    log_event("WARNING", fmt::format("{} {} {}: callback {} ({}) failed: {}", callback.dag_id, callback.run_id,
+                                     callback.task_id.value_or("-"), callback.name, callback.id, callback.error));
   }
   for (const DagStatus& dag : step.changes.dags) {
-    if (dag.timetable_error) announce("ERROR", trim(to_string(*dag.timetable_error)));
+    if (dag.timetable_error) log_event("ERROR", trim(to_string(*dag.timetable_error)));
   }
   for (const Run& run : step.changes.runs) {
     if (run.state != RunState::Queued)
-      announce("INFO", fmt::format("{} {}: {}", run.dag_id, run.run_id, name_of(run.state)));
+      log_event("INFO", fmt::format("{} {}: {}", run.dag_id, run.run_id, name_of(run.state)));
   }
 }
 
 void log_file(const DagFile& file) {
-  for (const Diagnostic& error : file.errors) announce("ERROR", trim(to_string(error)));
-  for (const Diagnostic& warning : file.warnings) announce("WARNING", trim(to_string(warning, "warning")));
+  for (const Diagnostic& error : file.errors) log_event("ERROR", trim(to_string(error)));
+  for (const Diagnostic& warning : file.warnings) log_event("WARNING", trim(to_string(warning, "warning")));
   if (file.errors.empty())
-    announce("INFO", fmt::format("Loaded {} from {}", counted(std::ssize(file.dag_ids), "DAG"), file.path));
+    log_event("INFO", fmt::format("Loaded {} from {}", counted(std::ssize(file.dag_ids), "DAG"), file.path));
 }
 
 void log_trouble(const std::optional<Diagnostic>& trouble) {
-  if (trouble) return announce("ERROR", trim(to_string(*trouble)));
-  announce("INFO", "The trouble is over, and work goes on");
+  if (trouble) return log_event("ERROR", trim(to_string(*trouble)));
+  log_event("INFO", "The trouble is over, and work goes on");
 }
 
 /// A larger file would hold up the start, and is left to `db check`.
@@ -73,7 +73,7 @@ Service::Service(const Settings& settings)
       standby_signals_(stop_signals(standby_loop_)) {
   // Losing the reader of our log, or a limit on file sizes, must not end the service.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
-  write_pulse(settings, true);
+  write_heartbeat(settings, true);
 }
 
 std::array<Subscription, 2> Service::stop_signals(EventLoop& loop) {
@@ -90,13 +90,13 @@ bool Service::pause_unless_stopped(Duration pause) {
 
 void Service::run(bool stops_tasks) {
   for (std::string told; const auto obstacle = leadership_.try_to_take();) {
-    if (std::exchange(told, *obstacle) != *obstacle) announce("INFO", "Standing by: " + *obstacle);
-    if (!pause_unless_stopped(std::chrono::milliseconds(200))) return announce("INFO", "Stopped");
+    if (std::exchange(told, *obstacle) != *obstacle) log_event("INFO", "Standing by: " + *obstacle);
+    if (!pause_unless_stopped(std::chrono::milliseconds(200))) return log_event("INFO", "Stopped");
   }
   Toolkit kit(settings_, store_, runner_root(store_, settings_));
   const auto signals = stop_signals(kit.loop);
   // A signal that came before those has reached only the other loop.
-  if (!pause_unless_stopped({})) return announce("INFO", "Stopped");
+  if (!pause_unless_stopped({})) return log_event("INFO", "Stopped");
   lead(kit, stops_tasks);
 }
 
@@ -105,7 +105,7 @@ void Service::stop_tasks(Toolkit& kit, Scheduler& scheduler) {
   scheduler.start_no_more();
   const Names ids = kit.runners.shut_down_attempts();
   if (ids.empty()) return;
-  announce("INFO", "Stopping the running tasks, which cannot outlive this container");
+  log_event("INFO", "Stopping the running tasks, which cannot outlive this container");
   bool gives_up = false, has_turned = false;
   const auto give_up = [&] { gives_up = true; };
   const std::array subscriptions{
@@ -140,31 +140,31 @@ void Service::lead(Toolkit& kit, bool stops_tasks) {
   };
   watcher.emplace(kit, commit_and_check, log_file);
 
-  Watchers asset_watchers(kit, [&] { scheduler.read_mail(); });
+  Watchers asset_watchers(kit, [&] { scheduler.read_queue(); });
 
-  const Doorbell doorbell(kit.loop, store_.database(), settings_, [&](std::string_view rung) {
-    const auto has = [&](Ring ring) { return rung.find(static_cast<char>(ring)) != std::string_view::npos; };
-    if (has(Ring::Result)) scheduler.collect_from_workers();
-    if (has(Ring::Mail)) scheduler.read_mail();
-    if (has(Ring::Rescan)) watcher->request_scan();
+  const Wakeup wakeup(kit.loop, store_.database(), settings_, [&](std::string_view rung) {
+    const auto has = [&](WakeReason reason) { return rung.find(static_cast<char>(reason)) != std::string_view::npos; };
+    if (has(WakeReason::Result)) scheduler.collect_from_workers();
+    if (has(WakeReason::Command)) scheduler.read_queue();
+    if (has(WakeReason::Rescan)) watcher->request_scan();
   });
   const Subscription beats = kit.loop.every(std::chrono::seconds(1), [&] {
-    write_pulse(kit.settings, scheduler.is_healthy());
-    scheduler.read_mail();
+    write_heartbeat(kit.settings, scheduler.is_healthy());
+    scheduler.read_queue();
     asset_watchers.tend();
     // Gives back what a burst of work left on the heap.
     malloc_trim(0);
   });
-  scheduler.read_mail();
+  scheduler.read_queue();
 
-  announce("INFO", fmt::format("The scheduler is running on {}", kit.settings.path("core", "dags_folder").string()));
+  log_event("INFO", fmt::format("The scheduler is running on {}", kit.settings.path("core", "dags_folder").string()));
   kit.loop.run_until([&] { return is_stopping_; });
   if (stops_tasks) stop_tasks(kit, scheduler);
   listeners.tell_of_stop();
   const auto left = std::ranges::count_if(store_.open_attempts(), [](const auto& id) { return !is_trigger(id); });
-  announce("INFO", left == 0 ? "Stopped"
-                             : fmt::format("Stopped; the next start collects the results of {}",
-                                           counted(static_cast<long long>(left), "running task")));
+  log_event("INFO", left == 0 ? "Stopped"
+                              : fmt::format("Stopped; the next start collects the results of {}",
+                                            counted(static_cast<long long>(left), "running task")));
 }
 
 }  // namespace etesian

@@ -25,8 +25,8 @@ Path watcher_log(const Settings& settings, std::string name) {
 
 }  // namespace
 
-Watchers::Watchers(Toolkit& toolkit, std::function<void()> on_mail)
-    : kit_(toolkit), on_mail_(std::move(on_mail)), spool_(service_folder(toolkit.settings) / "events") {}
+Watchers::Watchers(Toolkit& toolkit, std::function<void()> on_queued)
+    : kit_(toolkit), on_queued_(std::move(on_queued)), spool_(service_folder(toolkit.settings) / "events") {}
 
 void Watchers::tend() {
   try {
@@ -79,8 +79,8 @@ void Watchers::end(const std::string& key, const std::string& name, const Json& 
   }
   state.pause = std::clamp<Duration>(2 * state.pause, std::chrono::seconds(1), std::chrono::minutes(1));
   state.not_before = std::chrono::steady_clock::now() + state.pause;
-  announce("WARNING", fmt::format("The asset watcher '{}' failed, and starts again in {}: {}", name,
-                                  describe(state.pause), member_or<std::string>(result, "error")));
+  log_event("WARNING", fmt::format("The asset watcher '{}' failed, and starts again in {}: {}", name,
+                                   describe(state.pause), member_or<std::string>(result, "error")));
 }
 
 void Watchers::post_events() {
@@ -113,7 +113,8 @@ void Watchers::post_events() {
       }
     });
     if (refusal) {
-      announce("ERROR", fmt::format("A watcher's event is set aside as {}.refused: {}", file.string(), refusal->cause));
+      log_event("ERROR",
+                fmt::format("A watcher's event is set aside as {}.refused: {}", file.string(), refusal->cause));
     }
     (refusal ? refused : posted).push_back(file);
   }
@@ -123,7 +124,7 @@ void Watchers::post_events() {
   // Nobody collects these answers. They are kept until the removal of their files is surely on disk.
   database.execute("DELETE FROM mailbox WHERE id LIKE 'event-%' AND answer IS NOT NULL AND sent_at < ?",
                    sent_at - std::chrono::minutes(5));
-  on_mail_();
+  on_queued_();
 }
 
 }  // namespace etesian

@@ -5,14 +5,14 @@
 
 namespace etesian {
 
-/// Keeps running the triggers that watch assets, and turns their events into orders.
+/// Keeps running the triggers that watch assets, and turns their events into commands.
 ///
 /// A trigger saves each event as a file before it goes on. The file's name becomes the id of a letter in the mailbox,
 /// and only then is it removed, so a crash neither loses an event nor repeats one.
 class Watchers {
  public:
-  /// `on_mail` is called when there are new orders in the mailbox.
-  Watchers(Toolkit& toolkit, std::function<void()> on_mail);
+  /// `on_queued` is called when there are new commands in the queue.
+  Watchers(Toolkit& toolkit, std::function<void()> on_queued);
 
   /// Starts and stops triggers to match the DAGs. Call it every second.
   void tend();
@@ -30,7 +30,7 @@ class Watchers {
   void post_events();
 
   Toolkit& kit_;
-  std::function<void()> on_mail_;
+  std::function<void()> on_queued_;
   Path spool_;
   std::map<std::string, State> states_;
 };

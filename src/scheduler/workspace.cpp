@@ -6,7 +6,7 @@
 #include "config/user_json.hpp"
 #include "loader/recording.hpp"
 #include "loader/yaml_front_end.hpp"
-#include "scheduler/mailbox.hpp"
+#include "scheduler/command_queue.hpp"
 #include "scheduler/opening.hpp"
 #include "store/kept_secrets.hpp"
 
@@ -127,7 +127,7 @@ void Workspace::request_reload(const std::vector<Path>& files) {
     store_.put_dag_file(*file);
   }
   transaction.commit();
-  ring_service(store_.database(), settings_, Ring::Rescan);
+  wake_service(store_.database(), settings_, WakeReason::Rescan);
 }
 
 DagPtr Workspace::require_dag(const std::string& dag_id) {
@@ -255,8 +255,8 @@ void Workspace::keep_secrets_of_conf(const std::string& conf) {
   keep_passed_on_secrets(store_, masker.found_in(conf));
 }
 
-Json Workspace::submit(const Order& order) {
-  Answer answer = post_order(order, store_, settings_);
+Json Workspace::submit(const Command& command) {
+  Answer answer = post_command(command, store_, settings_);
   if (answer.refusal) throw Failure(*answer.refusal);
   return std::move(answer.value);
 }

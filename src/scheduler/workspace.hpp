@@ -42,8 +42,8 @@ class Workspace {
   /// Has the logs of a run with this conf mask the secrets in it, which its tasks may never read from their source.
   void keep_secrets_of_conf(const std::string& conf);
 
-  /// Has the order carried out and stored, by the service or else here, and returns the answer's value.
-  Json submit(const Order& order);
+  /// Has the command carried out and stored, by the service or else here, and returns the answer's value.
+  Json submit(const Command& command);
 
   /// The processes that run users' code for this command. They start on first use.
   Toolkit& toolkit();

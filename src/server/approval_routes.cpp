@@ -1,7 +1,7 @@
 #include "config/user_json.hpp"
 #include "core/approvals.hpp"
 #include "scheduler/answering.hpp"
-#include "scheduler/mailbox.hpp"
+#include "scheduler/command_queue.hpp"
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
@@ -24,7 +24,7 @@ Approval require_approval(const Exchange& in, const TaskInstance& task) {
 
 Json approval_view(const Exchange& in, const TaskInstance& task) {
   const Approval approval = require_approval(in, task);
-  const Masker& masker = in.desk.masker();
+  const Masker& masker = in.context.masker();
   return {{"task_instance", instance_view(in, task)},
           {"options", approval.options},
           {"subject", masker.mask(approval.subject)},
@@ -96,7 +96,7 @@ void throw_if_turned_down(const Answer& answer) {
 
 Response answer_approval(Exchange& in) {
   const TaskInstance task = require_instance(in);
-  AnswerApproval order{
+  AnswerApproval command{
       .dag_id = task.dag_id,
       .run_id = task.run_id,
       .task_id = task.task_id,
@@ -105,17 +105,17 @@ Response answer_approval(Exchange& in) {
       .params_input = unmasked_json(in, "params_input", member_or(in.body, "params_input", Json::object()),
                                     require_approval(in, task).default_input),
       .user = {in.user.username, in.user.username}};
-  throw_if_turned_down(decide_answer(order, in.store(), clock_now()).answer);
+  throw_if_turned_down(decide_answer(command, in.store(), clock_now()).answer);
   // As in Airflow, an answer with no input at all reaches the task with none.
-  if (order.params_input != "{}") {
-    order.params_input = checked_input(in.workspace(), require_approval(in, task), order.params_input);
+  if (command.params_input != "{}") {
+    command.params_input = checked_input(in.workspace(), require_approval(in, task), command.params_input);
   }
-  const Answer answer = post_order(order, in.store(), in.settings());
+  const Answer answer = post_command(command, in.store(), in.settings());
   throw_if_turned_down(answer);
-  return json_response({{"responded_by", order.user},
+  return json_response({{"responded_by", command.user},
                         {"responded_at", answer.value.at("responded_at")},
-                        {"chosen_options", order.chosen_options},
-                        {"params_input", user_value(order.params_input)}});
+                        {"chosen_options", command.chosen_options},
+                        {"params_input", user_value(command.params_input)}});
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include "executor/executor.hpp"
 #include "executor/worker_inputs.hpp"
 #include "runner/output.hpp"
-#include "scheduler/mailbox.hpp"
+#include "scheduler/command_queue.hpp"
 #include "server/route.hpp"
 #include "store/remote_attempts.hpp"
 
@@ -44,8 +44,8 @@ Response claim_for_worker(Exchange& in) {
   const RemoteAttempt attempt = admitted_attempt(in);
   const auto worker = member_or<std::string>(worker_message(in, attempt), "worker");
   // Read first, so that a server that lacks the key refuses without taking the attempt.
-  Json brief = brief_of(in.store(), attempt.id);
-  Json& job = brief["job"];
+  Json assignment = assignment_of(in.store(), attempt.id);
+  Json& job = assignment["job"];
   // The attempt may have waited for hours since the scheduler looked.
   if (job.contains("inputs") &&
       !stored_inputs_hold(job["inputs"].get<WorkerInputs>(), in.workspace().toolkit().loader.inputs())) {
@@ -61,15 +61,15 @@ Response take_report(Exchange& in) {
   const auto log_end = member_or<long long>(report, "log_end");
   // A report that is repeated has the same end.
   if (log_end > attempt.log_bytes) {
-    const Json brief = brief_of(in.store(), attempt.id);
-    if (brief.is_null()) throw attempt_is_over();
-    append_to_log(in.settings().path("logging", "base_log_folder") / brief.at("log").get<std::string>(),
+    const Json assignment = assignment_of(in.store(), attempt.id);
+    if (assignment.is_null()) throw attempt_is_over();
+    append_to_log(in.settings().path("logging", "base_log_folder") / assignment.at("log").get<std::string>(),
                   member_or<std::string>(report, "log"));
   }
   const auto result = report.contains("result") ? std::optional(to_text(report["result"])) : std::nullopt;
   if (!renew_lease(in.store(), attempt.id, in.path("claim"), std::max(log_end, attempt.log_bytes), result))
     throw attempt_is_over();
-  if (result) ring_service(in.database(), in.settings(), Ring::Result);
+  if (result) wake_service(in.database(), in.settings(), WakeReason::Result);
   return to_worker({{"stop", attempt.is_stopped}});
 }
 
@@ -78,16 +78,18 @@ Response answer_worker(Exchange& in) {
   const Json request = worker_message(in, attempt);
   if (!is_about_the_store(member_or<std::string>(request, "method")))
     throw HttpError(403, "a worker has its own settings and files");
-  const Json brief = brief_of(in.store(), attempt.id);
-  if (brief.is_null()) throw attempt_is_over();
+  const Json assignment = assignment_of(in.store(), attempt.id);
+  if (assignment.is_null()) throw attempt_is_over();
 
   Toolkit& kit = in.workspace().toolkit();
-  const auto submit = [&](const Order& order, const auto& then) { then(post_order(order, kit.store, kit.settings)); };
+  const auto submit = [&](const Command& order, const auto& then) {
+    then(post_command(order, kit.store, kit.settings));
+  };
   std::optional<Reply> reply;
   kit.store.see(Sees::RealRuns);
   const std::shared_ptr<void> afterwards(nullptr, [&](void*) { kit.store.see(Sees::AllRuns); });
   Executor executor(kit, {.submit = submit});
-  executor.answer({brief.at("run").get<Run>(), optional_member<TaskInstance>(brief, "task")}, request,
+  executor.answer({assignment.at("run").get<Run>(), optional_member<TaskInstance>(assignment, "task")}, request,
                   [&](const Reply& given) { reply = given; });
   kit.loop.run_until([&] { return reply.has_value(); });
   return to_worker({{"message", reply->message}, {"secrets", reply->secrets}});

@@ -7,10 +7,10 @@
 namespace etesian::api {
 namespace {
 
-Response preview_or_submit(const Exchange& in, const Order& order) {
-  std::vector<TaskInstance> touched = touched_by(in, order);
+Response preview_or_submit(const Exchange& in, const Command& command) {
+  std::vector<TaskInstance> touched = touched_by(in, command);
   if (!in.body.at("dry_run").get<bool>()) {
-    in.submit(order);
+    in.submit(command);
     reread(in, touched);
   }
   return instance_collection(in, touched);
@@ -73,19 +73,19 @@ Response clear_instances(Exchange& in) {
     chosen[run.key()] = named;
   }
   if (reach_of(in.body).downstream) follow_markers(in.workspace(), chosen);
-  ClearTasks order;
+  ClearTasks command;
   for (const auto& [run, instances] : chosen) {
-    for (Selection& part : instances.in_run(run, states)) order.selections.push_back(std::move(part));
+    for (Selection& part : instances.in_run(run, states)) command.selections.push_back(std::move(part));
   }
-  return preview_or_submit(in, order);
+  return preview_or_submit(in, command);
 }
 
 Response clear_run(Exchange& in) {
   Selection selection{require_run(in).key(), {}, states_to_clear(in.body)};
   for (const TaskInstance& task : in.store().tasks(selection.run)) selection.task_ids.push_back(task.task_id);
-  const ClearTasks order{{selection}};
-  if (in.body.at("dry_run").get<bool>()) return instance_collection(in, touched_by(in, order));
-  in.submit(order);
+  const ClearTasks command{{selection}};
+  if (in.body.at("dry_run").get<bool>()) return instance_collection(in, touched_by(in, command));
+  in.submit(command);
   return json_response(run_view(in, require_run(in)));
 }
 

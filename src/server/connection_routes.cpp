@@ -11,12 +11,12 @@ bool has_connection(const Exchange& in, const std::string& id) {
 }
 
 MaskedText masked_extra(const Exchange& in, const std::string& extra) {
-  return {extra, in.desk.masker(), SecretRules(in.settings())};
+  return {extra, in.context.masker(), SecretRules(in.settings())};
 }
 
 /// A host may be a URL with a password in it. A plain name is an id, and is never masked.
 std::optional<std::string> shown_host(const Exchange& in, const std::optional<std::string>& host) {
-  return host && host->find("://") != std::string::npos ? in.desk.masker().mask(*host) : host;
+  return host && host->find("://") != std::string::npos ? in.context.masker().mask(*host) : host;
 }
 
 void put_connection(const Exchange& in, const Json& entity) {

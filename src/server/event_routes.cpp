@@ -19,8 +19,8 @@ struct EventStream {
   std::optional<long long> seen;
   int silent_turns = 0;
 
-  Piece operator()(Desk& desk) {
-    Database& database = desk.store().database();
+  Piece operator()(ThreadContext& context) {
+    Database& database = context.store().database();
     if (!owner_of_token(database, token, clock_now())) return {.is_last = true};
     const auto changes = seen ? changes_after(database, *seen) : std::nullopt;
     const bool resets = !changes || changes->size() > most_changes;

@@ -108,7 +108,7 @@ void audit(const Exchange& in, const Response& response) {
   for (Json& fact : facts) {
     if (reply_text(fact).size() > largest_fact) fact = "(too large to record)";
   }
-  event.extra = in.desk.masker().mask(reply_text(facts));
+  event.extra = in.context.masker().mask(reply_text(facts));
   log_event(in.database(), event);
 }
 

@@ -8,7 +8,7 @@
 // HTTP messages as plain data.
 namespace etesian::api {
 
-class Desk;
+class ThreadContext;
 
 struct Request {
   std::string method;
@@ -33,7 +33,7 @@ struct Piece {
 
 /// Gives a body piece by piece. It is called on any worker, and only once the client has taken the piece before, so a
 /// slow or endless download holds neither a thread nor memory.
-using Stream = std::function<Piece(Desk&)>;
+using Stream = std::function<Piece(ThreadContext&)>;
 
 struct Response {
   int status = 200;

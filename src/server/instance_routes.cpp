@@ -94,18 +94,18 @@ Listing filtered_coarsely(const Exchange& in, const Json& filters, const char* f
 
 /// Changes no result, but keeps the search to the runs that can hold one. `total` is known if the tallies have all of
 /// the list's filters.
-void narrow_search(const Exchange& in, const Json& filters, Listing& list, Listing tally,
+void narrow_search(const Exchange& in, const Json& filters, Listing& list, Listing counts,
                    std::optional<long long> total) {
   constexpr long long few = 5000;
   const auto since =
       optional_member<Instant>(filters, filters.contains("end_date_gt") ? "end_date_gt" : "end_date_gte");
-  if (since) tally.where("last_end >= ?", *since);
+  if (since) counts.where("last_end >= ?", *since);
   // A tally's last_end leaves out nulls, which PostgreSQL puts first.
   if (total && filters.at("order_by") == Json::array({"-end_date"}) && !in.database().server()) {
-    tally.order({{"end_date", "last_end"}}, "dag_id; run_id");
-    list.among("dag_id, run_id", tally, unfinished_runs, list.offset() + list.limit());
-  } else if (since || (tally.filter_count() > 0 && (total ? *total : tally.sum("total")) < few)) {
-    list.among("dag_id, run_id", tally, unfinished_runs);
+    counts.order({{"end_date", "last_end"}}, "dag_id; run_id");
+    list.among("dag_id, run_id", counts, unfinished_runs, list.offset() + list.limit());
+  } else if (since || (counts.filter_count() > 0 && (total ? *total : counts.sum("total")) < few)) {
+    list.among("dag_id, run_id", counts, unfinished_runs);
   }
 }
 
@@ -166,14 +166,14 @@ std::vector<InstanceKey> page_of_keys(const Listing& list, const Json& filters) 
 
 Response instances_matching(const Exchange& in, const Json& filters) {
   Listing list = filtered_coarsely(in, filters, "task_instance t");
-  const Listing tally = filtered_coarsely(in, filters, "tally t");
+  const Listing counts = filtered_coarsely(in, filters, "tally t");
   Listing untallied = list;
   untallied.where(fmt::format("(dag_id, run_id) IN ({})", unfinished_runs));
   filter_finely(in, filters, list);
   std::optional<long long> total;
   if (in.path("dag_run_id") == "~") {
-    if (list.filter_count() == tally.filter_count()) total = tally.sum("total") + untallied.total();
-    narrow_search(in, filters, list, tally, total);
+    if (list.filter_count() == counts.filter_count()) total = counts.sum("total") + untallied.total();
+    narrow_search(in, filters, list, counts, total);
   }
   order_instances(in, list);
   std::vector<TaskInstance> page;
@@ -250,7 +250,7 @@ Response get_links(Exchange& in) {
     if (!xcom.key.starts_with(prefix)) continue;
     const Json url = user_value(xcom.value);
     links[xcom.key.substr(prefix.size())] =
-        url.is_string() ? Json(in.desk.masker().mask(url.get<std::string>())) : Json();
+        url.is_string() ? Json(in.context.masker().mask(url.get<std::string>())) : Json();
   }
   const auto total = static_cast<long long>(links.size());
   return collection("extra_links", std::move(links), total);

@@ -76,7 +76,7 @@ Response slice_of(const Exchange& in, const LogFile& log) {
       offset += static_cast<long long>(line_end);
   }
   long long next = offset;
-  const std::string text = log.take_lines(next, limit, in.desk.masker());
+  const std::string text = log.take_lines(next, limit, in.context.masker());
   return json_response({{"text", text},
                         {"offset", offset},
                         {"next_offset", next},
@@ -88,8 +88,8 @@ Response get_log_slice(Exchange& in) { return slice_of(in, require_log(in)); }
 
 Response plain_log(LogFile log) {
   log.is_finished = true;
-  const auto next = [log, offset = 0LL](Desk& desk) mutable {
-    std::string text = log.take_lines(offset, log_piece_size, desk.masker());
+  const auto next = [log, offset = 0LL](ThreadContext& context) mutable {
+    std::string text = log.take_lines(offset, log_piece_size, context.masker());
     return Piece{std::move(text), offset >= log.size};
   };
   return {.content_type = "text/plain; charset=utf-8", .stream = next};
@@ -126,9 +126,9 @@ struct RecordStream {
   long long offset;
   bool has_begun = false, has_record = false;
 
-  Piece operator()(Desk& desk) {
+  Piece operator()(ThreadContext& context) {
     const long long start = offset;
-    const std::string text = log.take_lines(offset, log_piece_size, desk.masker());
+    const std::string text = log.take_lines(offset, log_piece_size, context.masker());
     Piece piece{is_document && !std::exchange(has_begun, true) ? "{\"content\":[" : "",
                 offset == start || offset >= log.size};
     for (std::string_view rest = text; !rest.empty();) {
@@ -157,37 +157,37 @@ Response get_log(Exchange& in) {
           .stream = RecordStream{log, is_document, in.query.at("full_content").get<bool>() ? 0 : *offset}};
 }
 
-Call require_call(const Exchange& in) {
-  if (std::optional<Call> call = in.store().call(in.path("callback_id"))) return *call;
+Callback require_callback(const Exchange& in) {
+  if (std::optional<Callback> callback = in.store().callback(in.path("callback_id"))) return *callback;
   throw HttpError(404, fmt::format("there is no callback '{}'", in.path("callback_id")));
 }
 
-Json call_view(const Call& call) {
-  Json view = call;
+Json callback_view(const Callback& callback) {
+  Json view = callback;
   for (const char* internal : {"subject", "attempt_id", "position"}) view.erase(internal);
-  view["map_index"] = call.task_id && call.subject ? call.subject->map_index : -1;
+  view["map_index"] = callback.task_id && callback.subject ? callback.subject->map_index : -1;
   return view;
 }
 
-constexpr std::array call_filters{"dag_id", "run_id", "task_id", "state"};
+constexpr std::array callback_filters{"dag_id", "run_id", "task_id", "state"};
 
-Response list_calls(Exchange& in) {
+Response list_callbacks(Exchange& in) {
   Listing list(in, "callback");
-  for (const char* column : call_filters) list.equal(column, column);
+  for (const char* column : callback_filters) list.equal(column, column);
   list.order({{"created_at", "created_at"}}, "position; id");
   Json rows = Json::array();
-  for (const Call& call : list.page<Call>()) rows.push_back(call_view(call));
+  for (const Callback& callback : list.page<Callback>()) rows.push_back(callback_view(callback));
   return collection("callbacks", std::move(rows), list.total());
 }
 
-Response get_call_log(Exchange& in) {
-  const Call call = require_call(in);
-  return slice_of(in, {find_call_log(in.settings(), call), call.state >= CallState::Success});
+Response get_callback_log(Exchange& in) {
+  const Callback callback = require_callback(in);
+  return slice_of(in, {find_callback_log(in.settings(), callback), callback.state >= CallbackState::Success});
 }
 
-Response retry_call(Exchange& in) {
-  in.submit(RetryCall{require_call(in).id}, 409);
-  return json_response(call_view(require_call(in)));
+Response retry_callback(Exchange& in) {
+  in.submit(RetryCallback{require_callback(in).id}, 409);
+  return json_response(callback_view(require_callback(in)));
 }
 
 }  // namespace
@@ -203,12 +203,12 @@ void add_log_routes(Routes& routes) {
   const Fields records =
       shape::of({object("content", shape::of({text("event")}, {instant("timestamp"), text("level")})).list()},
                 {text("continuation_token")});
-  const Fields call =
+  const Fields callback =
       shape::of({text("id"), text("dag_id"), text("run_id"), integer("map_index"), choice<CallbackEvent>("event"),
-                 text("name"), choice<CallState>("state"), integer("tries"), instant("created_at"), text("error")},
+                 text("name"), choice<CallbackState>("state"), integer("tries"), instant("created_at"), text("error")},
                 {text("task_id"), instant("end_date")});
   const std::string log = "/dags/{dag_id}/dagRuns/{dag_run_id}/taskInstances/{task_id}/logs/{try_number}",
-                    calls = "/api/v2/etesian/callbacks";
+                    callbacks = "/api/v2/etesian/callbacks";
   routes.push_back({"GET",
                     "/api/v2" + log,
                     "get_log",
@@ -239,35 +239,35 @@ void add_log_routes(Routes& routes) {
                     download_log});
   routes.push_back(
       {"GET",
-       calls,
+       callbacks,
        "get_callbacks",
        Role::Viewer,
        "List callbacks and their results",
-       paging("-created_at") + Fields{text("dag_id"), text("run_id"), text("task_id"), choice<CallState>("state")},
+       paging("-created_at") + Fields{text("dag_id"), text("run_id"), text("task_id"), choice<CallbackState>("state")},
        {},
-       list_calls,
+       list_callbacks,
        200,
-       shape::list("callbacks", call)});
+       shape::list("callbacks", callback)});
   routes.push_back({"GET",
-                    calls + "/{callback_id}/log",
+                    callbacks + "/{callback_id}/log",
                     "get_callback_log",
                     Role::Viewer,
                     "Get whole lines of a callback's log",
                     window,
                     {},
-                    get_call_log,
+                    get_callback_log,
                     200,
                     slice});
   routes.push_back({"POST",
-                    calls + "/{callback_id}/retry",
+                    callbacks + "/{callback_id}/retry",
                     "retry_callback",
                     Role::User,
                     "Make a failed callback again",
                     {},
                     {},
-                    retry_call,
+                    retry_callback,
                     200,
-                    call});
+                    callback});
 }
 
 }  // namespace etesian::api

@@ -89,7 +89,7 @@ Fields patch_fields() {
          reach_fields();
 }
 
-/// Each entity is read as a PATCH of its own. Their marks make one order, or a task could start between two of them.
+/// Each entity is read as a PATCH of its own. Their marks make one command, or a task could start between two of them.
 Response patch_many_instances(Exchange& in) {
   std::ignore = require_run(in);
   const Fields fields = patch_fields() + Fields{field::text("task_id").required(), field::integer("map_index")};
@@ -99,7 +99,7 @@ Response patch_many_instances(Exchange& in) {
       throw HttpError(400, "task instances can be updated, but not created or deleted");
     for (const Json& entity : action.at("entities")) {
       Exchange& one = patches
-                          .emplace_back(Exchange{in.request, in.route, in.desk, in.parameters},
+                          .emplace_back(Exchange{in.request, in.route, in.context, in.parameters},
                                         action.at("action_on_non_existence") == "skip")
                           .first;
       one.query = one.body = read_object(fields, entity, {"body", "actions", "entities"});

@@ -1,6 +1,6 @@
 #include "server/metrics.hpp"
 
-#include "scheduler/pulse.hpp"
+#include "scheduler/heartbeat.hpp"
 #include "server/views.hpp"
 #include "store/reports.hpp"
 
@@ -124,9 +124,9 @@ Response get_metrics(Exchange& in) {
         fmt::format("(SELECT t.state, count(*) AS total FROM {} GROUP BY t.state) AS counts", rows));
   };
   Exposition out;
-  const Pulse pulse = read_pulse(in.store(), in.settings());
+  const Heartbeat heartbeat = read_heartbeat(in.store(), in.settings());
   out.gauge("scheduler_up", "1 if the scheduler is running and can store its work.");
-  out.sample(pulse.is_alive && pulse.can_store ? 1 : 0);
+  out.sample(heartbeat.is_alive && heartbeat.can_store ? 1 : 0);
   expose_delays(in, out);
   out.gauge("dags", "DAGs that are loaded.");
   out.sample(count("dag WHERE is_active = 1 AND is_paused = 0"), {{"state", "active"}});
@@ -136,7 +136,7 @@ Response get_metrics(Exchange& in) {
   out.gauge("task_instances", "The task instances of running runs.");
   out.states<TaskState>(by_state("run r CROSS JOIN task_instance t USING (dag_id, run_id) WHERE r.state = 'running'"));
   out.gauge("callbacks", "Stored callbacks.");
-  out.states<CallState>(by_state("callback t"));
+  out.states<CallbackState>(by_state("callback t"));
   expose_pools(in, out);
   out.gauge("import_errors", "Files that fail to load.");
   out.sample(count("dag_file WHERE errors <> '[]'"));

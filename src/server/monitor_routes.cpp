@@ -1,6 +1,6 @@
 #include "base/text.hpp"
 #include "config/known_settings.hpp"
-#include "scheduler/pulse.hpp"
+#include "scheduler/heartbeat.hpp"
 #include "server/metrics.hpp"
 #include "server/openapi.hpp"
 #include "server/shapes.hpp"
@@ -12,23 +12,23 @@ namespace {
 /// One process does the work of Airflow's scheduler, triggerer and DAG processor.
 constexpr std::array scheduler_parts{"scheduler", "triggerer", "dag_processor"};
 
-Pulse pulse_or_trouble(const Exchange& in) {
+Heartbeat heartbeat_or_trouble(const Exchange& in) {
   try {
     in.database().execute("SELECT 1 FROM writer");
-    const Pulse pulse = read_pulse(in.store(), in.settings());
-    return pulse.is_alive ? pulse : Pulse{pulse.last_beat};
+    const Heartbeat heartbeat = read_heartbeat(in.store(), in.settings());
+    return heartbeat.is_alive ? heartbeat : Heartbeat{heartbeat.last_beat};
   } catch (const Failure&) {
     return {.can_store = false};
   }
 }
 
 Response get_health(Exchange& in) {
-  const Pulse pulse = pulse_or_trouble(in);
+  const Heartbeat heartbeat = heartbeat_or_trouble(in);
   const auto status = [](bool is_well) { return is_well ? "healthy" : "unhealthy"; };
   Json body = Json::object();
-  body["metadatabase"]["status"] = status(pulse.can_store);
+  body["metadatabase"]["status"] = status(heartbeat.can_store);
   for (const std::string part : scheduler_parts) {
-    body[part] = {{"status", status(pulse.is_alive)}, {"latest_" + part + "_heartbeat", pulse.last_beat}};
+    body[part] = {{"status", status(heartbeat.is_alive)}, {"latest_" + part + "_heartbeat", heartbeat.last_beat}};
   }
   return json_response(std::move(body));
 }

@@ -24,8 +24,8 @@ std::vector<Run> runs_around(const Exchange& in, const Run& run) {
   return runs;
 }
 
-std::vector<TaskInstance> touched_by(const Exchange& in, const Order& order) {
-  const Decision decision = decide(order, in.store(), clock_now());
+std::vector<TaskInstance> touched_by(const Exchange& in, const Command& command) {
+  const Decision decision = decide(command, in.store(), clock_now());
   if (decision.answer.refusal) throw HttpError(400, decision.answer.refusal->cause);
   std::vector<TaskInstance> touched;
   for (const TaskInstance& task : decision.changes.tasks) {

@@ -13,8 +13,8 @@ namespace etesian::api {
 /// The run, and with `include_past` or `include_future` the others on that side of it that are no test runs.
 [[nodiscard]] std::vector<Run> runs_around(const Exchange& in, const Run& run);
 
-/// What the order would change, as it is now. It is the scheduler's own decision, so a preview cannot differ from it.
-[[nodiscard]] std::vector<TaskInstance> touched_by(const Exchange& in, const Order& order);
+/// What the command would change, as it is now. It is the scheduler's own decision, so a preview cannot differ from it.
+[[nodiscard]] std::vector<TaskInstance> touched_by(const Exchange& in, const Command& command);
 void reread(const Exchange& in, std::vector<TaskInstance>& instances);
 
 }  // namespace etesian::api

@@ -1,7 +1,7 @@
 #include "server/route.hpp"
 
 #include "base/text.hpp"
-#include "scheduler/mailbox.hpp"
+#include "scheduler/command_queue.hpp"
 
 namespace etesian::api {
 
@@ -30,10 +30,10 @@ bool Exchange::updates(const std::string& member) const {
 
 std::string Exchange::base_path() const { return base_path_of(settings()); }
 
-Json Exchange::submit(const Order& order, int refused) const {
+Json Exchange::submit(const Command& command, int refused) const {
   Answer answer;
   try {
-    answer = post_order(order, store(), settings());
+    answer = post_command(command, store(), settings());
   } catch (const Failure& failure) {
     throw HttpError(503, failure.diagnostic().cause);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/desk.hpp"
 #include "server/fields.hpp"
+#include "server/thread_context.hpp"
 #include "store/accounts.hpp"
 
 namespace etesian::api {
@@ -12,7 +12,7 @@ struct Route;
 struct Exchange {
   const Request& request;
   const Route& route;
-  Desk& desk;
+  ThreadContext& context;
   std::map<std::string, std::string, std::less<>> parameters;
   /// Objects with the types that the route declares.
   Json query, body;
@@ -27,15 +27,15 @@ struct Exchange {
   /// Whether the body has this member, and the query's `update_mask`, if there is one, names it.
   [[nodiscard]] bool updates(const std::string& member) const;
 
-  [[nodiscard]] Workspace& workspace() const { return desk.workspace(); }
-  [[nodiscard]] Store& store() const { return desk.store(); }
+  [[nodiscard]] Workspace& workspace() const { return context.workspace(); }
+  [[nodiscard]] Store& store() const { return context.store(); }
   [[nodiscard]] Database& database() const { return store().database(); }
-  [[nodiscard]] const Settings& settings() const { return desk.settings(); }
+  [[nodiscard]] const Settings& settings() const { return context.settings(); }
   [[nodiscard]] std::string base_path() const;
 
-  /// Has the order carried out and stored, and returns the answer's value. A refusal is thrown with the status that
+  /// Has the command carried out and stored, and returns the answer's value. A refusal is thrown with the status that
   /// its code calls for, or else with `refused`.
-  Json submit(const Order& order, int refused = 400) const;
+  Json submit(const Command& command, int refused = 400) const;
 };
 
 struct Route {

@@ -59,26 +59,26 @@ Response get_run(Exchange& in) { return json_response(run_view(in, require_run(i
 
 Response trigger_run(Exchange& in) {
   const DagPtr dag = require_dag(in);
-  const TriggerRun order{.dag_id = dag->dag_id,
-                         .run_id = member_or<std::string>(in.body, "dag_run_id").empty()
-                                       ? std::nullopt
-                                       : optional_member<std::string>(in.body, "dag_run_id"),
-                         .logical_date = optional_member<Instant>(in.body, "logical_date"),
-                         .run_after = optional_member<Instant>(in.body, "run_after"),
-                         .conf = conf_text(in, dag->dag_id, in.body.at("conf")),
-                         .data_interval_start = optional_member<Instant>(in.body, "data_interval_start"),
-                         .data_interval_end = optional_member<Instant>(in.body, "data_interval_end")};
-  if (order.data_interval_start.has_value() != order.data_interval_end.has_value() ||
-      order.data_interval_start > order.data_interval_end) {
+  const TriggerRun command{.dag_id = dag->dag_id,
+                           .run_id = member_or<std::string>(in.body, "dag_run_id").empty()
+                                         ? std::nullopt
+                                         : optional_member<std::string>(in.body, "dag_run_id"),
+                           .logical_date = optional_member<Instant>(in.body, "logical_date"),
+                           .run_after = optional_member<Instant>(in.body, "run_after"),
+                           .conf = conf_text(in, dag->dag_id, in.body.at("conf")),
+                           .data_interval_start = optional_member<Instant>(in.body, "data_interval_start"),
+                           .data_interval_end = optional_member<Instant>(in.body, "data_interval_end")};
+  if (command.data_interval_start.has_value() != command.data_interval_end.has_value() ||
+      command.data_interval_start > command.data_interval_end) {
     throw invalid({"body"}, "Give both data_interval_start and data_interval_end, in order, or neither");
   }
   const DagStatus status = in.store().dag_status(dag->dag_id).value_or(DagStatus{});
   if (!status.is_active && !in.store().dag_file(status.file).value_or(DagFile{}).errors.empty()) {
     throw HttpError(400, fmt::format("DAG '{}' has import errors, so it cannot be triggered", dag->dag_id));
   }
-  if (status.is_active) in.workspace().check_conf(*dag, order.conf);
+  if (status.is_active) in.workspace().check_conf(*dag, command.conf);
   const auto note = unmasked_if_given(in, "note", optional_member<std::string>(in.body, "note"));
-  const auto run = in.submit(order).get<Run>();
+  const auto run = in.submit(command).get<Run>();
   in.database().execute(
       "INSERT INTO remark VALUES (?1, ?2, '', -1, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET triggered_by = ?4, username = "
       "?5",
@@ -122,12 +122,12 @@ Response wait_for_run(Exchange& in) {
   const auto interval = in.query.at("interval").get<Duration>();
   if (interval <= Duration::zero()) throw invalid({"query", "interval"}, "It must be more than 0");
   const auto next = [key = require_run(in).key(), task_ids = member_or<Names>(in.query, "result"), token = in.token,
-                     interval](Desk& desk) {
-    const std::optional<Run> run = desk.store().run(key);
-    if (!run || !owner_of_token(desk.store().database(), token, clock_now())) return Piece{.is_last = true};
+                     interval](ThreadContext& context) {
+    const std::optional<Run> run = context.store().run(key);
+    if (!run || !owner_of_token(context.store().database(), token, clock_now())) return Piece{.is_last = true};
     Json line{{"state", run->state}};
-    if (is_finished(run->state) && !task_ids.empty()) line["results"] = results_of(desk.store(), key, task_ids);
-    desk.mask_reply(line);
+    if (is_finished(run->state) && !task_ids.empty()) line["results"] = results_of(context.store(), key, task_ids);
+    context.mask_reply(line);
     return Piece{reply_text(line) + '\n', is_finished(run->state),
                  std::max<Duration>(interval, std::chrono::milliseconds(50))};
   };

@@ -112,7 +112,7 @@ Response run_handler(Exchange& in, std::string_view query) {
   }
 }
 
-Response dispatch(const Request& request, Desk& desk, const std::string& base_path) {
+Response dispatch(const Request& request, ThreadContext& context, const std::string& base_path) {
   const std::string_view target = request.target;
   std::string_view path = target.substr(0, target.find('?'));
   const std::string_view query = target.substr(std::min(path.size() + 1, target.size()));
@@ -128,7 +128,7 @@ Response dispatch(const Request& request, Desk& desk, const std::string& base_pa
     return response;
   }
 
-  Exchange in{request, *match->route, desk, std::move(match->parameters)};
+  Exchange in{request, *match->route, context, std::move(match->parameters)};
   admit(in);
   if (in.route.role == Role::Anyone) return run_handler(in, query);
   std::optional<Snapshot> snapshot;
@@ -137,27 +137,27 @@ Response dispatch(const Request& request, Desk& desk, const std::string& base_pa
   try {
     audit(in, response);
   } catch (const StoreFailure& failure) {
-    announce("ERROR", fmt::format("{} by {} is done, but is not in the event log: {}", in.route.name, in.user.username,
-                                  failure.what()));
+    log_event("ERROR", fmt::format("{} by {} is done, but is not in the event log: {}", in.route.name, in.user.username,
+                                   failure.what()));
   }
-  if (response.json) desk.mask_reply(*response.json);
+  if (response.json) context.mask_reply(*response.json);
   return response;
 }
 
-Response answer_request(const Request& request, Desk& desk, const std::string& base_path) {
+Response answer_request(const Request& request, ThreadContext& context, const std::string& base_path) {
   std::optional<ReadingPlace> place;
   if (request.method == "GET") place.emplace();
   Response response;
   try {
-    response = dispatch(request, desk, base_path);
+    response = dispatch(request, context, base_path);
   } catch (const HttpError& error) {
     response = error_response(error.status, error.detail);
   } catch (const StoreFailure& failure) {
     response = error_response(503, failure.diagnostic().cause);
   } catch (const std::exception& error) {
     const std::string id = random_id();
-    announce("ERROR", fmt::format("Request {} failed: {}: {}", id, to_text(request.method + ' ' + request.target),
-                                  error.what()));
+    log_event("ERROR", fmt::format("Request {} failed: {}: {}", id, to_text(request.method + ' ' + request.target),
+                                   error.what()));
     response = error_response(500, fmt::format("a fault in etesian; its log has more, under {}", id));
   }
   if (response.json) response.body = reply_text(*std::exchange(response.json, std::nullopt));
@@ -183,11 +183,12 @@ Server::Server(const Settings& settings) {
   Store store = open_store(settings, Sees::AllRuns);
   create_directories(settings.home());
   make_first_admin(store.database(), password_file);
-  listener_.emplace(
-      settings, [base_path](const Request& request, Desk& desk) { return answer_request(request, desk, base_path); });
-  announce("INFO", fmt::format("The web UI and the REST API are at {}{}/", listener_->origin(), base_path));
+  listener_.emplace(settings, [base_path](const Request& request, ThreadContext& context) {
+    return answer_request(request, context, base_path);
+  });
+  log_event("INFO", fmt::format("The web UI and the REST API are at {}{}/", listener_->origin(), base_path));
   if (exists(password_file) && find_account(store.database(), "admin")) {
-    announce("INFO", fmt::format("Sign in as admin; the first password is in {}", password_file.string()));
+    log_event("INFO", fmt::format("Sign in as admin; the first password is in {}", password_file.string()));
   }
 }
 

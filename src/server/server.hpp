@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/listener.hpp"
+#include "server/http_server.hpp"
 
 namespace etesian::api {
 
@@ -12,7 +12,7 @@ class Server {
   explicit Server(const Settings& settings);
 
  private:
-  std::optional<Listener> listener_;
+  std::optional<HttpServer> listener_;
 };
 
 }  // namespace etesian::api

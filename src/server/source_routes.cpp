@@ -30,7 +30,7 @@ Response get_source(Exchange& in) {
       "SELECT text FROM dag_version JOIN dag_source ON digest = source WHERE dag_id = ? AND version = ?", key.dag_id,
       key.version);
   if (in.request.header("accept").starts_with("text/plain")) {
-    return {.content_type = "text/plain; charset=utf-8", .body = in.desk.masker().mask(text.value_or(""))};
+    return {.content_type = "text/plain; charset=utf-8", .body = in.context.masker().mask(text.value_or(""))};
   }
   return json_response({{"content", text},
                         {"dag_id", key.dag_id},

@@ -12,7 +12,7 @@ bool has_variable(const Exchange& in, const std::string& key) {
 }
 
 MaskedText masked_value(const Exchange& in, const std::string& key, const std::string& value) {
-  return {value, in.desk.masker(), SecretRules(in.settings()), key};
+  return {value, in.context.masker(), SecretRules(in.settings()), key};
 }
 
 void put_variable(const Exchange& in, const Json& entity) {

@@ -26,16 +26,16 @@ struct FileRow {
 BOOST_DESCRIBE_STRUCT(FileRow, (), (loaded_at, load_micros, errors))
 
 /// What people have added to a run or a task. The scheduler never reads it.
-struct Remark {
+struct Note {
   std::optional<std::string> note, triggered_by, username;
 };
-BOOST_DESCRIBE_STRUCT(Remark, (), (note, triggered_by, username))
+BOOST_DESCRIBE_STRUCT(Note, (), (note, triggered_by, username))
 
-Remark remark_on(const Exchange& in, const RunKey& run, const std::string& task_id = {}, int map_index = -1) {
+Note note_on(const Exchange& in, const RunKey& run, const std::string& task_id = {}, int map_index = -1) {
   return in.database()
-      .first<Remark>("remark WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", run.dag_id, run.run_id,
-                     task_id, map_index)
-      .value_or(Remark{});
+      .first<Note>("remark WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", run.dag_id, run.run_id,
+                   task_id, map_index)
+      .value_or(Note{});
 }
 
 /// Airflow's ids are UUIDs. Ours are made from the key, so they are stable.
@@ -193,7 +193,7 @@ Json run_view(const Exchange& in, const Run& run) {
            run.dag_id, run.run_id)) {
     versions.push_back(version_view(in, run.dag_id, version));
   }
-  const Remark remark = remark_on(in, run.key());
+  const Note note = note_on(in, run.key());
   return with_nulls({{"dag_run_id", run.run_id},
                      {"dag_id", run.dag_id},
                      {"dag_display_name", display_name(in, run.dag_id)},
@@ -208,10 +208,10 @@ Json run_view(const Exchange& in, const Run& run) {
                      {"run_type", run.run_type == RunType::DatasetTriggered ? RunType::AssetTriggered : run.run_type},
                      {"state", run.state},
                      {"reason", run.reason},
-                     {"triggered_by", remark.triggered_by.value_or(trigger_of(run))},
-                     {"triggering_user_name", remark.username},
+                     {"triggered_by", note.triggered_by.value_or(trigger_of(run))},
+                     {"triggering_user_name", note.username},
                      {"conf", user_value(run.conf)},
-                     {"note", remark.note},
+                     {"note", note.note},
                      {"dag_versions", std::move(versions)}},
                     {"last_scheduling_decision", "bundle_version"});
 }
@@ -249,7 +249,7 @@ Json instance_view(const Exchange& in, const TaskInstance& instance) {
        {"operator_name", operator_name},
        {"queued_when", instance.start_date},
        {"executor_config", "{}"},
-       {"note", remark_on(in, key, instance.task_id, instance.map_index).note},
+       {"note", note_on(in, key, instance.task_id, instance.map_index).note},
        {"rendered_map_index",
         instance.map_index < 0 ? Json() : Json(rendered.map_label.value_or(std::to_string(instance.map_index)))},
        {"rendered_fields", user_value(rendered.fields)},
@@ -266,7 +266,7 @@ Response instance_collection(const Exchange& in, const std::vector<TaskInstance>
 
 void set_note(const Exchange& in, const RunKey& run, const std::optional<std::string>& note, const std::string& task_id,
               int map_index) {
-  const auto text = unmasked_if_given(in, "note", note, remark_on(in, run, task_id, map_index).note);
+  const auto text = unmasked_if_given(in, "note", note, note_on(in, run, task_id, map_index).note);
   in.database().execute(
       "INSERT INTO remark VALUES (?1, ?2, ?3, ?4, ?5, NULL, NULL) ON CONFLICT DO UPDATE SET note = ?5", run.dag_id,
       run.run_id, task_id, map_index, text);

@@ -20,8 +20,8 @@ std::string unmasked(std::string_view field, const std::string& given, const Mas
 }
 
 std::string unmasked(const Exchange& in, std::string_view field, const std::string& given, const std::string& old) {
-  in.desk.keep_secrets_of(given);
-  return has_mask(given) ? unmasked(field, given, MaskedText(old, in.desk.masker())) : given;
+  in.context.keep_secrets_of(given);
+  return has_mask(given) ? unmasked(field, given, MaskedText(old, in.context.masker())) : given;
 }
 
 std::optional<std::string> unmasked_if_given(const Exchange& in, std::string_view field,
@@ -33,9 +33,9 @@ std::optional<std::string> unmasked_if_given(const Exchange& in, std::string_vie
 std::string unmasked_json(const Exchange& in, std::string_view field, const Json& given, const std::string& old) {
   const std::string text = to_python_text(given);
   // Tasks are handed it, and may print a secret that they never read from its source.
-  keep_passed_on_secrets(in.store(), in.desk.masker().found_in(text));
+  keep_passed_on_secrets(in.store(), in.context.masker().found_in(text));
   // A reply has null for NaN, which sending it back untouched must not store either.
-  if (has_mask(text) && given == user_value(MaskedText(old, in.desk.masker()).shown()) && given.is_structured())
+  if (has_mask(text) && given == user_value(MaskedText(old, in.context.masker()).shown()) && given.is_structured())
     return old;
   return unmasked(in, field, text, old);
 }
@@ -47,7 +47,7 @@ std::string conf_text(const Exchange& in, const std::string& dag_id, const Json&
   Names sources;
   if (const DagPtr dag = in.store().dag(dag_id)) sources.push_back(dag->params.value_or("{}"));
   for (Run& run : in.store().latest_runs(dag_id, runs_compared)) sources.push_back(std::move(run.conf));
-  const Masker& masker = in.desk.masker();
+  const Masker& masker = in.context.masker();
   for (const std::string& source : sources) {
     const Json earlier = user_value(source);
     for (auto member = conf.begin(); member != conf.end(); ++member) {

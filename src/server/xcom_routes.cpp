@@ -39,7 +39,7 @@ Response xcom_response(const Exchange& in, XCom xcom, int status = 200) {
   if (member_or(in.query, "stringify", false)) {
     view["value"] = python_str(parse_user_json(text).value());
   } else if (text.size() > large && text.find("NaN") == std::string::npos &&
-             text.find("Infinity") == std::string::npos && in.desk.masker().mask(text) == text) {
+             text.find("Infinity") == std::string::npos && in.context.masker().mask(text) == text) {
     // Nothing in it needs changing, so it is passed on unparsed.
     view["value"] = Json::binary({text.begin(), text.end()});
   } else {

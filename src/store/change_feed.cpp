@@ -23,7 +23,7 @@ void note_changes(Database& database, const Changes& changes) {
   for (const Run& run : changes.runs) runs.emplace(run.dag_id, run.run_id);
   for (const TaskInstance& task : changes.tasks) runs.emplace(task.dag_id, task.run_id);
   for (const Approval& approval : changes.approvals) runs.emplace(approval.dag_id, approval.run_id);
-  for (const Call& call : changes.calls) runs.emplace(call.dag_id, call.run_id);
+  for (const Callback& callback : changes.callbacks) runs.emplace(callback.dag_id, callback.run_id);
   for (const auto& [dag_id, run_id] : runs) note_change(database, "run", dag_id, run_id);
   for (const std::string& dag_id : changes.deleted_dags) note_change(database, "dag", dag_id);
   for (const DagStatus& status : changes.dags) note_change(database, "dag", status.dag_id);

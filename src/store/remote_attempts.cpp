@@ -2,9 +2,9 @@
 
 namespace etesian {
 
-void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& brief) {
+void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& assignment) {
   store.database().execute("INSERT INTO remote_attempt (id, queue, token_digest, brief) VALUES (?, ?, ?, ?)",
-                           attempt.id, attempt.queue, attempt.token_digest, store.vault().seal(to_text(brief)));
+                           attempt.id, attempt.queue, attempt.token_digest, store.vault().seal(to_text(assignment)));
 }
 
 std::optional<RemoteAttempt> remote_attempt(Store& store, const std::string& id) {
@@ -15,7 +15,7 @@ std::vector<RemoteAttempt> remote_attempts(Store& store) {
   return store.database().all<RemoteAttempt>("remote_attempt");
 }
 
-Json brief_of(Store& store, const std::string& id) {
+Json assignment_of(Store& store, const std::string& id) {
   const auto sealed = store.database().first<std::string>("SELECT brief FROM remote_attempt WHERE id = ?", id);
   return sealed ? Json::parse(store.vault().open(*sealed, "an attempt for a worker")) : Json();
 }
@@ -71,7 +71,7 @@ std::optional<std::string> obstacle_on_worker(Store& store, const std::string& i
   return parsed.contains("awaited_file") ? optional_member<std::string>(parsed, "error") : std::nullopt;
 }
 
-std::optional<std::string> any_claimed_brief(Database& database) {
+std::optional<std::string> any_claimed_assignment(Database& database) {
   return database.first<std::string>("SELECT brief FROM remote_attempt WHERE claim IS NOT NULL LIMIT 1");
 }
 

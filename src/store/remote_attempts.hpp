@@ -21,11 +21,11 @@ struct RemoteAttempt {
 BOOST_DESCRIBE_STRUCT(RemoteAttempt, (),
                       (id, queue, token_digest, worker, claim, beats, log_bytes, is_stopped, has_ended, is_unserved))
 
-/// `brief` holds secrets, so it is stored encrypted.
-void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& brief);
+/// `assignment` holds secrets, so it is stored encrypted.
+void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& assignment);
 [[nodiscard]] std::optional<RemoteAttempt> remote_attempt(Store& store, const std::string& id);
 [[nodiscard]] std::vector<RemoteAttempt> remote_attempts(Store& store);
-[[nodiscard]] Json brief_of(Store& store, const std::string& id);
+[[nodiscard]] Json assignment_of(Store& store, const std::string& id);
 [[nodiscard]] Json remote_result(Store& store, const std::string& id);
 void forget_remote_attempt(Store& store, const std::string& id);
 
@@ -44,7 +44,7 @@ void offer_attempt_again(Store& store, const std::string& id);
 /// Why the last worker gave back an attempt that is on offer again.
 [[nodiscard]] std::optional<std::string> obstacle_on_worker(Store& store, const std::string& id);
 /// The encrypted brief of any attempt that a worker has. Throws a Failure for a database with no such table.
-[[nodiscard]] std::optional<std::string> any_claimed_brief(Database& database);
+[[nodiscard]] std::optional<std::string> any_claimed_assignment(Database& database);
 void mark_unserved(Store& store, const Names& served_queues);
 
 /// A message that is too large for one request comes in parts. Each renews the lease.

@@ -31,7 +31,7 @@ std::vector<Connection> all_connections(Store& store) {
 void reseal_remote_attempts(Store& store) {
   for (const RemoteAttempt& attempt : remote_attempts(store)) {
     store.database().execute("UPDATE remote_attempt SET brief = ? WHERE id = ?",
-                             store.vault().seal(to_text(brief_of(store, attempt.id))), attempt.id);
+                             store.vault().seal(to_text(assignment_of(store, attempt.id))), attempt.id);
     if (!attempt.has_ended) continue;
     store.database().execute("UPDATE remote_attempt SET result = ? WHERE id = ?",
                              store.vault().seal(to_text(remote_result(store, attempt.id))), attempt.id);
@@ -55,8 +55,8 @@ std::map<std::string, PoolUse> use_of_pools(Store& store) {
   return uses;
 }
 
-std::vector<Call> find_calls(Store& store, const CallQuery& query) {
-  return store.database().all<Call>(
+std::vector<Callback> find_callbacks(Store& store, const CallbackQuery& query) {
+  return store.database().all<Callback>(
       "callback WHERE (?1 IS NULL OR dag_id = ?1) AND (?2 IS NULL OR run_id = ?2) AND (?3 IS NULL OR state = ?3)"
       " ORDER BY created_at DESC, position DESC LIMIT ?4",
       query.dag_id, query.run_id, query.state, query.limit);

@@ -23,14 +23,14 @@ struct PoolUse {
 
 [[nodiscard]] std::map<std::string, PoolUse> use_of_pools(Store& store);
 
-struct CallQuery {
+struct CallbackQuery {
   std::optional<std::string> dag_id, run_id;
-  std::optional<CallState> state;
+  std::optional<CallbackState> state;
   int limit = -1;
 };
 
 /// The latest first.
-[[nodiscard]] std::vector<Call> find_calls(Store& store, const CallQuery& query);
+[[nodiscard]] std::vector<Callback> find_callbacks(Store& store, const CallbackQuery& query);
 
 struct BackfillProgress {
   Backfill backfill;

@@ -26,13 +26,14 @@ void notify(Database& database, std::string_view message) {
   database.execute("SELECT pg_notify(?, ?)", database.server().value().schema, message);
 }
 
-Listener::Listener(const ServerAddress& address) : session_(std::make_shared<PostgresSession>(address)) {
+NotificationReceiver::NotificationReceiver(const ServerAddress& address)
+    : session_(std::make_shared<PostgresSession>(address)) {
   session_->run(fmt::format(R"(LISTEN "{}")", address.schema));
 }
 
-int Listener::descriptor() const { return LIBPQ(PQsocket)(session_->handle()); }
+int NotificationReceiver::descriptor() const { return LIBPQ(PQsocket)(session_->handle()); }
 
-std::optional<std::string> Listener::take() {
+std::optional<std::string> NotificationReceiver::take() {
   if (!session_->is_alive()) return std::nullopt;
   std::string messages;
   while (PGnotify* message = LIBPQ(PQnotifies)(session_->handle())) {

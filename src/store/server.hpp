@@ -17,9 +17,9 @@ void cease_to_lead(Database& database);
 void notify(Database& database, std::string_view message);
 
 /// Hears what is sent with `notify`, on a connection of its own.
-class Listener {
+class NotificationReceiver {
  public:
-  explicit Listener(const ServerAddress& address);
+  explicit NotificationReceiver(const ServerAddress& address);
 
   /// Readable when there is something to take.
   [[nodiscard]] int descriptor() const;

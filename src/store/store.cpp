@@ -2,7 +2,7 @@
 
 #include "store/change_feed.hpp"
 #include "store/dialects.hpp"
-#include "store/tally.hpp"
+#include "store/state_counts.hpp"
 
 // Runs and what belongs to them.
 namespace etesian {
@@ -50,13 +50,13 @@ void Store::apply(const Changes& changes) {
                       task.run_id, task.task_id, task.map_index);
   }
   for (const XCom& xcom : changes.xcoms) put_xcom(xcom);
-  for (const Call& call : changes.calls) database_.put("callback", call);
+  for (const Callback& callback : changes.callbacks) database_.put("callback", callback);
   for (const Approval& approval : changes.approvals) database_.put("approval", approval);
   for (const Rendered& rendered : changes.rendered) database_.put("rendered", rendered);
   apply_asset_changes(changes);
-  apply_alarm_changes(changes);
+  apply_deadline_changes(changes);
   pin_dialects_of_runs(*this, changes.runs);
-  keep_tallies(database_, changes);
+  keep_state_counts(database_, changes);
   note_changes(database_, changes);
 }
 
@@ -204,18 +204,21 @@ std::vector<Backfill> Store::unfinished_backfills(const std::string& dag_id) {
       dag_id);
 }
 
-std::optional<Call> Store::call(const std::string& id) { return database_.first<Call>("callback WHERE id = ?", id); }
+std::optional<Callback> Store::callback(const std::string& id) {
+  return database_.first<Callback>("callback WHERE id = ?", id);
+}
 
-std::vector<Call> Store::unfinished_calls() {
-  return database_.all<Call>(
+std::vector<Callback> Store::unfinished_callbacks() {
+  return database_.all<Callback>(
       "callback WHERE state IN ('pending', 'running') AND EXISTS (SELECT 1 FROM run"
       " WHERE dag_id = callback.dag_id AND run_id = callback.run_id AND is_test = 0)"
       " ORDER BY task_id IS NULL, created_at, position");
 }
 
-std::vector<Call> Store::calls(const RunKey& key) {
-  return database_.all<Call>("callback WHERE dag_id = ? AND run_id = ? ORDER BY created_at, task_id IS NULL, position",
-                             key.dag_id, key.run_id);
+std::vector<Callback> Store::callbacks(const RunKey& key) {
+  return database_.all<Callback>(
+      "callback WHERE dag_id = ? AND run_id = ? ORDER BY created_at, task_id IS NULL, position", key.dag_id,
+      key.run_id);
 }
 
 std::vector<XCom> Store::find_xcoms(const XComQuery& query) {

@@ -3,7 +3,7 @@
 #include "config/connection.hpp"
 #include "config/secrets.hpp"
 #include "config/vault.hpp"
-#include "core/orders.hpp"
+#include "core/commands.hpp"
 #include "store/database.hpp"
 
 namespace etesian {
@@ -107,10 +107,10 @@ class Store final : public History {
   std::optional<Backfill> backfill(long long id) override;
   long long last_backfill_id() override;
   std::vector<Backfill> unfinished_backfills(const std::string& dag_id) override;
-  std::optional<Call> call(const std::string& id) override;
-  std::vector<Call> unfinished_calls() override;
-  std::optional<Alarm> earliest_alarm() override;
-  std::vector<Alarm> alarms(const RunKey& key) override;
+  std::optional<Callback> callback(const std::string& id) override;
+  std::vector<Callback> unfinished_callbacks() override;
+  std::optional<DeadlineTimer> earliest_deadline_timer() override;
+  std::vector<DeadlineTimer> deadline_timers(const RunKey& key) override;
   Names linked_aliases(const AssetEvent& event) override;
   std::optional<AssetRef> defined_asset(const AssetRef& ref) override;
   Names asset_consumers(const AssetEvent& event) override;
@@ -125,7 +125,7 @@ class Store final : public History {
   std::optional<TaskInstance> instance(const RunKey& key, const std::string& task_id, int map_index) override;
   std::optional<Approval> approval(const TaskInstance& task) override;
   /// The oldest first.
-  std::vector<Call> calls(const RunKey& key);
+  std::vector<Callback> callbacks(const RunKey& key);
   /// The attempts of tasks and callbacks that are not known to have ended.
   Names open_attempts();
   /// Removes a run with its tasks, XComs and callbacks.
@@ -161,7 +161,7 @@ class Store final : public History {
  private:
   void put_asset_uses(const Dag& dag);
   void apply_asset_changes(const Changes& changes);
-  void apply_alarm_changes(const Changes& changes);
+  void apply_deadline_changes(const Changes& changes);
 
   Database database_;
   Vault vault_;

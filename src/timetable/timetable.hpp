@@ -42,11 +42,11 @@ struct TimetableQuery {
 BOOST_DESCRIBE_STRUCT(TimetableQuery, (), (last, restriction, count, until, is_backfill))
 
 /// Its answer: the runs that it gave, and why it gave no more if that was a fault.
-struct Foresight {
+struct TimetableResult {
   std::vector<ScheduledRun> runs;
   std::optional<Diagnostic> error;
 };
-BOOST_DESCRIBE_STRUCT(Foresight, (), (runs, error))
+BOOST_DESCRIBE_STRUCT(TimetableResult, (), (runs, error))
 
 /// A schedule. It is immutable, and is given the time.
 class Timetable {

@@ -12,7 +12,7 @@
 #include "process/spawn.hpp"
 #include "runner/output.hpp"
 #include "runner/task_settings.hpp"
-#include "worker/errand.hpp"
+#include "worker/claimed_attempt.hpp"
 
 namespace etesian {
 namespace {
@@ -40,18 +40,18 @@ class CeleryWorker {
         api_(loop_, api_url_of(settings), settings),
         runners_(loop_, settings, std::nullopt,
                  [this](const Json& request, const Respond& respond) { ask_for_any(request, respond); }),
-        depot_{loop_, settings, options.name, settings.environment().at(worker_mark), api_, runners_, kit_},
-        door_(listen_in(depot_.spool)),
+        context_{loop_, settings, options.name, settings.environment().at(worker_mark), api_, runners_, kit_},
+        door_(listen_in(context_.spool)),
         subscriptions_{loop_.on_readable(door_.get(), [this] { receive(); }),
                        loop_.on_signal(SIGTERM, [this] { shut_down(); }),
                        loop_.on_signal(SIGINT, [this] { shut_down(); })} {
-    if (depot_.worker_name.empty()) depot_.worker_name = fmt::format("etesian-{}@{}", getpid(), host_name());
-    if (depot_.worker_name.find('@') == std::string::npos) depot_.worker_name.insert(0, "celery@");
+    if (context_.worker_name.empty()) context_.worker_name = fmt::format("etesian-{}@{}", getpid(), host_name());
+    if (context_.worker_name.find('@') == std::string::npos) context_.worker_name.insert(0, "celery@");
     Json celery = celery_options(settings);
     celery.update({{"queues", options.queues},
                    {"concurrency", options.concurrency},
-                   {"name", depot_.worker_name},
-                   {"folder", depot_.spool}});
+                   {"name", context_.worker_name},
+                   {"folder", context_.spool}});
     auto [ours, theirs] = socket_pair();
     celery_pid_ = spawn({{python_program(settings), "-m", "etesian.celery_link.worker"},
                          python_environment(settings),
@@ -59,20 +59,20 @@ class CeleryWorker {
                          {-1, STDOUT_FILENO, STDERR_FILENO, theirs.get()}});
     celery_ = std::make_unique<Channel>(loop_, std::move(ours));
     celery_->on_message = [this, queues = options.queues](Json&) {
-      announce("INFO", fmt::format("Worker {} is ready for {}", depot_.worker_name, fmt::join(queues, ", ")));
+      log_event("INFO", fmt::format("Worker {} is ready for {}", context_.worker_name, fmt::join(queues, ", ")));
     };
     celery_->send(celery);
   }
 
   int run() {
-    const auto is_busy = [](const Caller& caller) { return caller.errand != nullptr; };
+    const auto is_busy = [](const Caller& caller) { return caller.attempt != nullptr; };
     loop_.run_until([&] { return signals_ > 2 || (!celery_->is_open() && std::ranges::none_of(callers_, is_busy)); });
     runners_.destroy_own();
     kill(-celery_pid_, SIGKILL);
     int status = 0;
     waitpid(celery_pid_, &status, 0);
     if (signals_ == 0) throw Failure("Celery's worker " + describe_exit(status), "see its output above");
-    announce("INFO", "Stopped");
+    log_event("INFO", "Stopped");
     return 0;
   }
 
@@ -81,7 +81,7 @@ class CeleryWorker {
   /// subprocess, which has no errand.
   struct Caller {
     std::shared_ptr<Channel> channel;
-    std::shared_ptr<Errand> errand;
+    std::shared_ptr<ClaimedAttempt> attempt;
   };
 
   void receive() {
@@ -89,17 +89,18 @@ class CeleryWorker {
     if (!socket) return;
     const auto caller = callers_.insert(callers_.end(), {std::make_shared<Channel>(loop_, std::move(socket))});
     caller->channel->on_close = [this, caller] {
-      if (!caller->errand) callers_.erase(caller);
+      if (!caller->attempt) callers_.erase(caller);
     };
     caller->channel->on_message = [this, caller](Json& message) {
-      if (caller->errand) return;
+      if (caller->attempt) return;
       if (message.contains("method")) return ask_for_subprocess(message, caller->channel);
-      const auto summons = message.get<Summons>();
-      caller->errand = std::make_shared<Errand>(depot_, summons, [this, caller, id = summons.attempt_id](bool stays) {
-        if (caller->errand->has_started()) release(id, stays);
-        callers_.erase(caller);
-      });
-      caller->errand->claim();
+      const auto item = message.get<WorkItem>();
+      caller->attempt =
+          std::make_shared<ClaimedAttempt>(context_, item, [this, caller, id = item.attempt_id](bool stays) {
+            if (caller->attempt->has_started()) release(id, stays);
+            callers_.erase(caller);
+          });
+      caller->attempt->claim();
     };
   }
 
@@ -115,10 +116,10 @@ class CeleryWorker {
   /// Asks with the token of the attempt that `request` names, or else with that of the newest. An interpreter imports a
   /// file only for an attempt that is waiting, and a subprocess may have lost its attempt's mark.
   void ask_for_any(const Json& request, const Respond& respond) {
-    std::shared_ptr<Errand> chosen;
+    std::shared_ptr<ClaimedAttempt> chosen;
     for (const Caller& caller : callers_) {
-      if (!caller.errand || !caller.errand->is_running()) continue;
-      chosen = caller.errand;
+      if (!caller.attempt || !caller.attempt->is_running()) continue;
+      chosen = caller.attempt;
       if (chosen->attempt_id() == member_or<std::string>(request, "attempt_id")) break;
     }
     if (!chosen) return respond(error_reply("bad_request", "no task is running on this worker"));
@@ -141,10 +142,10 @@ class CeleryWorker {
 
   void shut_down() {
     if (++signals_ == 1) {
-      announce("INFO", "Stopping once the running tasks have ended; signal again to stop them now");
+      log_event("INFO", "Stopping once the running tasks have ended; signal again to stop them now");
       kill(celery_pid_, SIGTERM);
     } else if (signals_ == 2) {
-      announce("INFO", "Stopping the running tasks; signal again to kill them");
+      log_event("INFO", "Stopping the running tasks; signal again to kill them");
       runners_.shut_down_attempts();
     }
   }
@@ -154,7 +155,7 @@ class CeleryWorker {
   EventLoop& loop_ = kit_.loop;
   ApiClient api_;
   Runners runners_;
-  Depot depot_;
+  WorkerContext context_;
   Descriptor door_;
   std::array<Subscription, 3> subscriptions_;
   std::unique_ptr<Channel> celery_;

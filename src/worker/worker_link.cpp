@@ -1,7 +1,7 @@
 #include "worker/worker_link.hpp"
 
 #include "executor/backend_lookup.hpp"
-#include "executor/courier.hpp"
+#include "executor/dispatcher.hpp"
 #include "runner/job.hpp"
 #include "runner/task_settings.hpp"
 

@@ -128,8 +128,8 @@ void take_result(const Job& job) {
 /// What a task sends goes through the runner's job, and on to the engine. The loop never runs, so nothing is killed.
 void fuzz_protocol(std::string_view text) {
   EventLoop loop;
-  Workshop shop{loop, default_settings(), [](Job&) {}, [](Job&) {}};
-  PythonJob job(shop, "id", std::make_shared<Log>(), {{"job", "attempt"}}, std::nullopt);
+  RunnerContext context{loop, default_settings(), [](Job&) {}, [](Job&) {}};
+  PythonJob job(context, "id", std::make_shared<Log>(), {{"job", "attempt"}}, std::nullopt);
   auto [ours, theirs] = socket_pair();
   auto channel = std::make_unique<Channel>(loop, std::move(ours));
   Channel& reader = *channel;
@@ -143,7 +143,7 @@ void fuzz_protocol(std::string_view text) {
     reader.drain();
     if (!job.result().is_null()) return take_result(job);
     // A `done` that waits for a sweep has dropped the channel.
-    if (!shop.exits.contains(nobody)) return;
+    if (!context.exits.contains(nobody)) return;
     if (!job.request().is_null()) take_request(job);
   }
 }

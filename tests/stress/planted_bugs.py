@@ -11,11 +11,11 @@ COPY = ROOT / "build/planted"
 # The file in src/core, some text of it, and what replaces that.
 BUGS = {
     "a limit admits one task too many": (
-        "gates.cpp",
+        "ready_queue.cpp",
         "claim.units <= claim.limit -",
         "claim.units <= 1L + claim.limit -",
     ),
-    "a freed slot wakes nobody": ("gates.cpp", "    let_one_through(claim.gate);", ""),
+    "a freed slot wakes nobody": ("ready_queue.cpp", "    let_one_through(claim.limit_name);", ""),
     "all_done doesn't wait": (
         "rules.cpp",
         "AllDone:\n      return once_all_end(up);",
@@ -39,14 +39,14 @@ BUGS = {
     "a teardown waits only for its parents": ("core_dependencies.cpp", "if (in_scope > 0)", "if (in_scope < 0)"),
     "the end of its scope doesn't wake a teardown": (
         "core_tasks.cpp",
-        ": slot.task->teardowns)",
+        ": node.task->teardowns)",
         ": std::vector<int>())",
     ),
     "one_failed looks at the first item's parent": (
         "core_dependencies.cpp",
         "upstream.add(parent.shown);",
         """const bool is_misled = task.trigger_rule == TriggerRule::OneFailed && !first.instances.empty();
-        upstream.add(run.slots[peer(run, is_misled ? run.slots[first.instances[0]] : slot, task.upstream[at])].shown);
+        upstream.add(run.nodes[peer(run, is_misled ? run.nodes[first.instances[0]] : node, task.upstream[at])].shown);
         """,
     ),
     "clearing one item clears them all": (
@@ -73,8 +73,8 @@ BUGS = {
     ),
     "a new leader forgets callbacks that are owed": (
         "core.cpp",
-        "history_.unfinished_calls()) calls_.add(call);",
-        "std::vector<Call>()) calls_.add(call);",
+        "history_.unfinished_callbacks()) callbacks_.add(callback);",
+        "std::vector<Callback>()) callbacks_.add(callback);",
     ),
 }
 

@@ -16,7 +16,7 @@ TEST(TriggerRule, AgreesWithEveryRecordedRow) {
   int rows = 0;
   for (std::string line; std::getline(table, line); ++rows) {
     const Json row = Json::parse(line);
-    Tally upstream;
+    StateCounts upstream;
     for (const Json& state : row["upstream"]) upstream.add(state.get<TaskState>());
     const Verdict verdict = judge_trigger_rule(row["rule"].get<TriggerRule>(), upstream);
     EXPECT_EQ(outcomes.at(static_cast<size_t>(verdict.next)), row["outcome"].get<std::string>()) << line;
@@ -29,7 +29,7 @@ TEST(TriggerRule, GivesItsReason) {
   const struct {
     const char* story;
     TriggerRule rule;
-    Tally up, setups;
+    StateCounts up, setups;
     Next next;
     const char* why;
   } cases[] = {

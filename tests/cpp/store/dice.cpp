@@ -90,7 +90,7 @@ Json Dice::document(const std::string& dag_id, bool depends_on_past, bool catchu
 }
 
 Outcome Dice::outcome(const Launch& launch, Instant now) {
-  if (launch.call) return {one_in(4) ? Ending::Failed : Ending::Success};
+  if (launch.callback) return {one_in(4) ? Ending::Failed : Ending::Success};
   if (is_trigger(launch.attempt_id)) {
     if (one_in(6)) return {Ending::Fatal, failed_by_trigger};
     return {pick(std::array{Ending::Fired, Ending::Fired, Ending::Failed, Ending::Interrupted, Ending::Skipped})};
@@ -130,7 +130,7 @@ Outcome Dice::outcome(const Launch& launch, Instant now) {
   }
 }
 
-std::optional<std::pair<TaskInstance, Order>> Dice::order_for_one_item(Store& store, const std::string& dag_id) {
+std::optional<std::pair<TaskInstance, Command>> Dice::order_for_one_item(Store& store, const std::string& dag_id) {
   const auto instances = store.database().all<TaskInstance>(
       "task_instance WHERE dag_id = ? AND map_index >= 0 ORDER BY run_id, task_id, map_index", dag_id);
   if (instances.empty()) return std::nullopt;
@@ -139,17 +139,17 @@ std::optional<std::pair<TaskInstance, Order>> Dice::order_for_one_item(Store& st
   const InstanceSet named(Names{item.task_id}, {item.map_index});
   const DagPtr dag = store.dag(dag_id);
   if (one_in(2)) {
-    return std::pair(item, Order(ClearTasks{instances_to_clear(*dag, named, {.downstream = true}).in_run(run)}));
+    return std::pair(item, Command(ClearTasks{instances_to_clear(*dag, named, {.downstream = true}).in_run(run)}));
   }
-  MarkTasks order;
+  MarkTasks command;
   const TaskState state = one_in(3) ? TaskState::Failed : TaskState::Success;
   for (const Selection& part : instances_to_mark(*dag, named, {.downstream = one_in(2)}).in_run(run)) {
-    order.marks.push_back({part, state});
+    command.marks.push_back({part, state});
   }
-  return std::pair(item, Order(order));
+  return std::pair(item, Command(command));
 }
 
-Order Dice::order(Store& store, const std::string& dag_id) {
+Command Dice::command(Store& store, const std::string& dag_id) {
   const std::vector<Run> runs = store.latest_runs(dag_id, -1);
   const RunKey run = runs.empty() ? RunKey{dag_id, "absent"} : pick(runs).key();
   const Selection selection{run, {fmt::format("t{}", below(3)), fmt::format("t{}", below(3))}};
@@ -192,8 +192,8 @@ Order Dice::order(Store& store, const std::string& dag_id) {
       if (one_in(6)) return DeletePool{"narrow"};
       return SetPools{{{.name = "narrow", .slots = below(4), .include_deferred = one_in(2)}}};
     case 14: {
-      const std::vector<Call> calls = store.calls(run);
-      return RetryCall{calls.empty() ? "absent" : pick(calls).id};
+      const std::vector<Callback> callbacks = store.callbacks(run);
+      return RetryCallback{callbacks.empty() ? "absent" : pick(callbacks).id};
     }
     default:
       if (one_in(3)) return DeleteDag{dag_id};

@@ -29,9 +29,9 @@ class Dice {
   /// How a task's process ends when things may go wrong.
   Outcome outcome(const Launch& launch, Instant now);
   /// Something that a user might ask for; it may well be refused.
-  Order order(Store& store, const std::string& dag_id);
+  Command command(Store& store, const std::string& dag_id);
   /// A clear or a mark of one mapped instance and what is below it, if the DAG has such an instance.
-  std::optional<std::pair<TaskInstance, Order>> order_for_one_item(Store& store, const std::string& dag_id);
+  std::optional<std::pair<TaskInstance, Command>> order_for_one_item(Store& store, const std::string& dag_id);
 
  private:
   Json task(int position, bool depends_on_past);

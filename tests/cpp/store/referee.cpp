@@ -69,8 +69,8 @@ void Referee::committed(const std::vector<World::Event>& events, const World::Tu
   follow_reschedules(events, turn);
   check_new_consumer();
   for (const World::Event& event : events) {
-    const auto* order = std::get_if<Order>(&event);
-    if (order != nullptr && std::holds_alternative<DeleteDag>(*order))
+    const auto* command = std::get_if<Command>(&event);
+    if (command != nullptr && std::holds_alternative<DeleteDag>(*command))
       last_orphaned_event_ = world_.store.last_asset_event_id();
   }
   promise(!world_.store.database().first<int>(
@@ -86,8 +86,8 @@ void Referee::committed(const std::vector<World::Event>& events, const World::Tu
       const TaskKey key{ended.mapped().run.key(), label_of(ended.mapped().task.value())};
       const auto stored = stored_now(world_.store, *ended.mapped().task);
       if (stored && stored->state == TaskState::Success) succeeded_.insert(key);
-    } else if (const auto* order = std::get_if<Order>(&event)) {
-      const auto* deletion = std::get_if<DeleteDag>(order);
+    } else if (const auto* command = std::get_if<Command>(&event)) {
+      const auto* deletion = std::get_if<DeleteDag>(command);
       if (!(answer++)->refusal && deletion != nullptr) forget_dag(deletion->dag_id);
     }
   }
@@ -105,7 +105,7 @@ void Referee::committed(const std::vector<World::Event>& events, const World::Tu
   }
   for (const Launch& launch : turn.launches) {
     promise(attempt_ids_.insert(launch.attempt_id).second, "an attempt id is used once", launch.run.key());
-    if (launch.call) continue;
+    if (launch.callback) continue;
     check_trigger(launch);
     if (is_trigger(launch.attempt_id)) continue;
     check_may_start(launch);
@@ -156,13 +156,14 @@ void Referee::check_new_consumer() {
   }
 }
 
-void Referee::check_order_for_one_item(const TaskInstance& item, const Order& order) {
+void Referee::check_command_for_one_item(const TaskInstance& item, const Command& command) {
   const RunKey run{item.dag_id, item.run_id};
   const DagPtr dag = world_.store.dag(item.dag_id);
   const Task* named = dag->find(item.task_id);
   if (named == nullptr) return;
   std::map<std::string, TaskInstance> touched;
-  for (const TaskInstance& task : decide(order, world_.store, world_.now).changes.tasks) touched[label_of(task)] = task;
+  for (const TaskInstance& task : decide(command, world_.store, world_.now).changes.tasks)
+    touched[label_of(task)] = task;
 
   for (const TaskInstance& before : world_.store.tasks(run)) {
     const Task* task = dag->find(before.task_id);
@@ -171,7 +172,7 @@ void Referee::check_order_for_one_item(const TaskInstance& item, const Order& or
     const bool is_of_group = task->mapped_group && task->mapped_group == named->mapped_group;
     const bool is_of_another_item = is_of_group && before.map_index >= 0 && before.map_index != item.map_index;
     if (after == touched.end()) {
-      promise(!std::holds_alternative<ClearTasks>(order) || is_of_another_item || !is_above(*dag, *named, *task),
+      promise(!std::holds_alternative<ClearTasks>(command) || is_of_another_item || !is_above(*dag, *named, *task),
               "a clear reaches all that is below it", run, label_of(before));
       continue;
     }
@@ -190,7 +191,7 @@ void Referee::check_order_for_one_item(const TaskInstance& item, const Order& or
 }
 
 void Referee::starting(const Launch& launch) {
-  if (launch.call || is_trigger(launch.attempt_id)) return;
+  if (launch.callback || is_trigger(launch.attempt_id)) return;
   const TaskInstance& task = launch.task.value();
   promise(tries_.insert({{launch.run.key(), label_of(task)}, task.try_number, task.reschedules, task.resume}).second,
           "a try starts once", launch.run.key(), task.task_id);
@@ -331,7 +332,7 @@ void Referee::check_active_runs(const Run& started) {
 
 void Referee::check_nothing_overlooked() {
   // The pause that dependents make for a task's callbacks is not stored.
-  if (!world_.store.unfinished_calls().empty()) return;
+  if (!world_.store.unfinished_callbacks().empty()) return;
   const World::Turn fresh = world_.second_opinion();
   for (const Launch& launch : fresh.launches) {
     promise(false, "a task that can start does", launch.run.key(), launch.task.value_or(TaskInstance{}).task_id);
@@ -384,7 +385,7 @@ void Referee::check_every_wait_has_a_reason() {
 void Referee::check_all_finished() {
   check_assets();
   promise(world_.core().is_idle() && world_.store.open_attempts().empty(), "nothing is left going");
-  promise(world_.store.unfinished_calls().empty(), "every callback is made");
+  promise(world_.store.unfinished_callbacks().empty(), "every callback is made");
   for (const DagStatus& status : world_.store.dag_statuses()) {
     std::set<Instant> dates;
     for (const Run& run : world_.store.latest_runs(status.dag_id, -1)) {

@@ -14,7 +14,7 @@ class Referee {
   /// As a process starts.
   void starting(const Launch& launch);
   /// Works out what a clear or a mark of `item` and what is below it would do now. Nothing is changed.
-  void check_order_for_one_item(const TaskInstance& item, const Order& order);
+  void check_command_for_one_item(const TaskInstance& item, const Command& command);
   /// A scheduler that started afresh must find nothing that the running one has overlooked.
   void check_nothing_overlooked();
   /// With the core at rest, something must be holding each unfinished task and each queued run.

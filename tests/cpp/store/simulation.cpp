@@ -17,7 +17,7 @@ class Simulation {
       : dice_(seed), tells_(tells), world_(1 + dice_.below(4), std::move(empty)) {}
 
   Store run() {
-    std::vector<World::Event> events{Order(SetPools{{{.name = "narrow", .slots = 2}}})};
+    std::vector<World::Event> events{Command(SetPools{{{.name = "narrow", .slots = 2}}})};
     for (const char* dag_id : {"d0", "d1"}) {
       files_[dag_id] = {.depends_on_past = dice_.one_in(3), .catchup = !dice_.one_in(4)};
       events.emplace_back(edit(dag_id));
@@ -57,12 +57,12 @@ class Simulation {
     if (!reported_.empty() && dice_.one_in(4)) events.emplace_back(World::Report{dice_.pick(reported_), {}});
     while (dice_.one_in(3)) {
       const auto [dag_id, file] = dice_.pick(files_);
-      World::Event event = dice_.order(world_.store, dag_id);
+      World::Event event = dice_.command(world_.store, dag_id);
       if (dice_.one_in(5)) event = dice_.one_in(5) ? World::Load{file.document, false} : edit(dag_id);
       events.insert(events.begin() + dice_.below(events.size() + 1), std::move(event));
     }
     if (const auto one = dice_.order_for_one_item(world_.store, dice_.pick(files_).first)) {
-      referee_.check_order_for_one_item(one->first, one->second);
+      referee_.check_command_for_one_item(one->first, one->second);
       if (dice_.one_in(4)) events.emplace_back(one->second);
     }
 
@@ -153,10 +153,10 @@ class Simulation {
   void calm_down() {
     tell("calm");
     std::vector<World::Event> events = recovery();
-    events.emplace_back(Order(SetPools{{{.name = "narrow", .slots = 2}}}));
+    events.emplace_back(Command(SetPools{{{.name = "narrow", .slots = 2}}}));
     for (const auto& [dag_id, file] : files_) events.emplace_back(World::Load{file.document});
     for (long long id = world_.store.last_backfill_id(); id > 0; --id)
-      events.emplace_back(Order(PauseBackfill{id, false}));
+      events.emplace_back(Command(PauseBackfill{id, false}));
     commit(events);
     for (int turn = 0; turn < 1000; ++turn) {
       events.clear();
@@ -178,17 +178,17 @@ class Simulation {
   std::vector<World::Event> repairs() {
     std::vector<World::Event> events;
     for (const DagStatus& status : world_.store.dag_statuses()) {
-      if (status.is_paused) events.emplace_back(Order(SetPaused{status.dag_id, false}));
+      if (status.is_paused) events.emplace_back(Command(SetPaused{status.dag_id, false}));
     }
     // No rerun gives a result to a task that was skipped, or marked by hand.
     for (const auto& task :
          world_.store.database().all<TaskInstance>("task_instance WHERE error LIKE '%has no result'")) {
-      events.emplace_back(Order(MarkTasks{{Mark{{{task.dag_id, task.run_id}, {task.task_id}}}}}));
+      events.emplace_back(Command(MarkTasks{{Mark{{{task.dag_id, task.run_id}, {task.task_id}}}}}));
     }
     for (const RunKey& run : world_.store.database().all<RunKey>(
              "run WHERE state = 'failed' OR (dag_id, run_id) IN"
              " (SELECT dag_id, run_id FROM task_instance WHERE state IN ('failed', 'upstream_failed'))")) {
-      events.emplace_back(Order(ResumeRun{run}));
+      events.emplace_back(Command(ResumeRun{run}));
     }
     return events;
   }
@@ -204,7 +204,7 @@ class Simulation {
       } else if (const auto* load = std::get_if<World::Load>(&event)) {
         tell((load->is_active ? "loaded " : "broke ") + to_text(load->document));
       } else {
-        tell("order " + encode(std::get<Order>(event)));
+        tell("order " + encode(std::get<Command>(event)));
       }
     }
     for (const Run& run : turn.runs) tell(fmt::format("  {} {} {}", run.dag_id, run.run_id, name_of(run.state)));

@@ -166,10 +166,10 @@ TEST_F(Stored, CleaningKeepsWhatAnUnfinishedRunLooksBackAt) {
 }
 
 TEST(StoredOrder, KeepsItsMeaningAcrossReleases) {
-  const Order order = decode_order(
+  const Command command = decode_command(
       R"([5,{"marks":[{"selection":{"run":{"dag_id":"d","run_id":"r"},"task_ids":["a"]},"state":"failed"}]}])");
-  EXPECT_EQ(std::get<MarkTasks>(decode_order(encode(order))).marks.at(0).state, TaskState::Failed);
-  EXPECT_THAT([] { (void)decode_order("[999,{}]"); }, ThrowsMessage<Failure>(HasSubstr("newer etesian")));
+  EXPECT_EQ(std::get<MarkTasks>(decode_command(encode(command))).marks.at(0).state, TaskState::Failed);
+  EXPECT_THAT([] { (void)decode_command("[999,{}]"); }, ThrowsMessage<Failure>(HasSubstr("newer etesian")));
 }
 
 }  // namespace

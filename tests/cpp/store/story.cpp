@@ -16,8 +16,8 @@ void Story::load(std::string_view members, bool is_active) {
   happen({World::Load{document, is_active}});
 }
 
-Answer Story::ask(const Order& order) {
-  happen({order});
+Answer Story::ask(const Command& command) {
+  happen({command});
   return last_turn.answers.at(0);
 }
 
@@ -44,8 +44,9 @@ void Story::restart() {
 void Story::happen(const std::vector<World::Event>& events) {
   last_turn = world.turn(events);
   for (const Launch& launch : last_turn.launches) {
-    const std::string name = fmt::format("{}@{}", launch.call ? launch.call->name : label_of(launch.task.value()),
-                                         (launch.run.position() - new_year) / std::chrono::days(1) + 1);
+    const std::string name =
+        fmt::format("{}@{}", launch.callback ? launch.callback->name : label_of(launch.task.value()),
+                    (launch.run.position() - new_year) / std::chrono::days(1) + 1);
     EXPECT_TRUE(processes.emplace(name, launch).second) << name << " is running twice";
   }
 }

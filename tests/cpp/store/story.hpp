@@ -14,7 +14,7 @@ class Story : public ::testing::Test {
   /// day `days`, so that many runs are due.
   void given(int days, std::string_view members);
   void load(std::string_view members, bool is_active = true);
-  Answer ask(const Order& order);
+  Answer ask(const Command& command);
   void end(const std::string& name, const Outcome& outcome = {Ending::Success});
   void fail(const std::string& name) { end(name, {Ending::Failed}); }
   /// Moves the clock, stopping whenever the core has asked to be woken, and at no other time.

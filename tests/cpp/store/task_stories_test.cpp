@@ -48,7 +48,7 @@ TEST_F(Tasks, ADeathReportedTwiceCountsOnce) {
   happen({death});
   EXPECT_EQ(running(), "a@1 warn@1");
   EXPECT_EQ(processes.at("a@1").task.value().try_number, 2);
-  EXPECT_EQ(world.store.calls(run_on(1)).size(), 1);
+  EXPECT_EQ(world.store.callbacks(run_on(1)).size(), 1);
 }
 
 TEST_F(Tasks, ACallbackIsMadeAgainAfterACrashAndCanBeRetried) {
@@ -61,7 +61,7 @@ TEST_F(Tasks, ACallbackIsMadeAgainAfterACrashAndCanBeRetried) {
   EXPECT_EQ(running(), "y@1");
   end("y@1");
   end("page@1");
-  ask(RetryCall{world.store.calls(run_on(1)).front().id});
+  ask(RetryCallback{world.store.callbacks(run_on(1)).front().id});
   EXPECT_EQ(running(), "x@1");
 }
 
@@ -154,8 +154,8 @@ TEST_F(Tasks, MarkingKeepsTheTimesOfWhatHasFinished) {
   const Instant began = world.now;
   pass(1min);
   end("a@1");
-  for (const Order& mark : {Order(MarkTasks{{Mark{{run_on(1), {"a"}}, TaskState::Failed}}}),
-                            Order(MarkRun{run_on(1), RunState::Success})}) {
+  for (const Command& mark : {Command(MarkTasks{{Mark{{run_on(1), {"a"}}, TaskState::Failed}}}),
+                              Command(MarkRun{run_on(1), RunState::Success})}) {
     pass(1h);
     ask(mark);
     EXPECT_EQ(last_turn.overruled.at(0).start_date, began);

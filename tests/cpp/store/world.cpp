@@ -54,8 +54,8 @@ World::Turn World::work(std::unique_ptr<Core>& core, const std::vector<Event>& e
       continue;
     }
     Changes changes;
-    if (const auto* order = std::get_if<Order>(&event)) {
-      Decision decision = decide(*order, store, now);
+    if (const auto* command = std::get_if<Command>(&event)) {
+      Decision decision = decide(*command, store, now);
       changes = std::move(decision.changes);
       done.answers.push_back(std::move(decision.answer));
       append(done.overruled, changes.tasks);

@@ -23,14 +23,14 @@ class World {
     Json document;
     bool is_active = true;
   };
-  using Event = std::variant<Report, Load, Order>;
+  using Event = std::variant<Report, Load, Command>;
 
   /// What one commit decided.
   struct Turn {
     std::vector<Launch> launches;
     Names stops;
     std::vector<Answer> answers;
-    /// Tasks that an order changed.
+    /// Tasks that a command changed.
     std::vector<TaskInstance> overruled;
     /// Changes that `advance` made to runs and tasks.
     std::vector<Run> runs;

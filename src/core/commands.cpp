@@ -1,0 +1,539 @@
+#include "core/commands.hpp"
+
+#include <boost/mp11/algorithm.hpp>
+#include <set>
+
+#include "base/text.hpp"
+#include "core/approvals.hpp"
+#include "core/asset_rules.hpp"
+#include "core/deadlines.hpp"
+#include "core/relatives.hpp"
+#include "core/run_order.hpp"
+#include "core/run_records.hpp"
+
+namespace etesian {
+namespace {
+
+struct Refusal {
+  Diagnostic diagnostic;
+  std::string code = "refused";
+};
+
+[[noreturn]] void refuse_command(std::string cause, std::string fix = {}, std::string code = "refused") {
+  throw Refusal{{.cause = std::move(cause), .fix = std::move(fix)}, std::move(code)};
+}
+
+void check_run_id(const std::string& run_id) {
+  const auto allowed = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("_.~:+-").find(static_cast<char>(letter)) != std::string::npos;
+  };
+  const auto is_reserved = [&](std::string_view type) {
+    return type != name_of(RunType::Manual) && run_id.starts_with(fmt::format("{}__", type));
+  };
+  if (run_id.empty() || run_id.size() > 250 || !std::ranges::all_of(run_id, allowed)) {
+    refuse_command(fmt::format("'{}' cannot be a run id", run_id), "use 1 to 250 ASCII letters, digits and _.~:+-");
+  }
+  if (std::ranges::any_of(names_of(RunType{}), is_reserved)) {
+    refuse_command(fmt::format("the run id '{}' is reserved for runs that the scheduler makes", run_id),
+                   "choose another");
+  }
+}
+
+void require_consulted(const Dag& dag, bool is_consulted) {
+  if (!dag.timetable->is_opaque() || is_consulted) return;
+  refuse_command(fmt::format("the custom timetable of DAG '{}' was not asked about this", dag.dag_id), "try again");
+}
+
+/// Airflow 2 marks every task a success. Airflow 3 keeps what has finished, and skips what has not begun.
+TaskState state_in_run_marked_success(const TaskInstance& task, const Dag& dag) {
+  if (task.state == TaskState::Removed || (dag.dialect == 3 && is_finished(task.state))) return task.state;
+  return dag.dialect == 2 || is_under_way(task.state) ? TaskState::Success : TaskState::Skipped;
+}
+
+/// One method for each order. It returns the answer's value, or throws a Refusal.
+struct CommandHandler {
+  History& history;
+  Instant now;
+  Changes changes;
+
+  DagStatus status_of(const std::string& dag_id) {
+    if (auto status = history.dag_status(dag_id)) return *status;
+    Names known;
+    for (const DagStatus& status : history.dag_statuses()) known.push_back(status.dag_id);
+    refuse_command(fmt::format("there is no DAG '{}'", dag_id), suggest(dag_id, known), "dag_not_found");
+  }
+
+  DagPtr active_dag(const std::string& dag_id) {
+    const DagStatus status = status_of(dag_id);
+    if (status.is_suspended) {
+      refuse_command(fmt::format("DAG '{}' has yet to be loaded again from {}", dag_id, status.file),
+                     "start the scheduler", "dag_loading");
+    }
+    if (!status.is_active) {
+      refuse_command(fmt::format("DAG '{}' is no longer loaded from {}", dag_id, status.file),
+                     "see `etesian dags list-import-errors`", "dag_not_found");
+    }
+    return history.dag(dag_id);
+  }
+
+  Run run_of(const RunKey& key) {
+    if (auto run = history.run(key)) return *run;
+    refuse_command(fmt::format("DAG '{}' has no run '{}' that the scheduler can take up", key.dag_id, key.run_id));
+  }
+
+  Backfill backfill_of(long long id) {
+    if (auto backfill = history.backfill(id)) return *backfill;
+    refuse_command(fmt::format("there is no backfill {}", id), "see `etesian backfill list`");
+  }
+
+  void clear(TaskInstance task) {
+    const bool was_tried = task.try_number > 0 && task.state != TaskState::None && task.state != TaskState::Restarting;
+    if (was_tried) {
+      changes.past_tries.push_back(task);
+      if (!is_finished(task.state)) conclude(changes.past_tries.back(), TaskState::Failed, "it was cleared", now);
+    }
+    changes.tasks.push_back({.dag_id = task.dag_id,
+                             .run_id = task.run_id,
+                             .task_id = task.task_id,
+                             .map_index = task.map_index,
+                             .state = task.attempt_id ? TaskState::Restarting : TaskState::None,
+                             .try_number = task.try_number,
+                             .max_tries = task.max_tries,
+                             .attempt_id = task.attempt_id,
+                             // These go with its XComs, which stay until its next try. A mark may come instead.
+                             .skips = task.skips,
+                             .dag_version = task.dag_version,
+                             .pool = task.pool,
+                             .pool_slots = task.pool_slots,
+                             .length = task.length});
+  }
+
+  /// A backfill overrides a pause only until it has finished. Pausing and then clearing must be safe for any date.
+  void end_override(const Run& run) {
+    if (!run.backfill_id || std::ranges::count(changes.backfills, *run.backfill_id, &Backfill::id) > 0) return;
+    std::optional<Backfill> backfill = history.backfill(*run.backfill_id);
+    if (!backfill || !backfill->ignores_pause) return;
+    if (std::ranges::count(history.unfinished_backfills(run.dag_id), backfill->id, &Backfill::id) > 0) return;
+    backfill->ignores_pause = false;
+    changes.backfills.push_back(std::move(*backfill));
+  }
+
+  void reopen(Run run) {
+    end_override(run);
+    restart_deadlines(run, *history.dag(run.dag_id), history, now, changes);
+    if (is_finished(run.state)) {
+      run.state = RunState::Queued;
+      run.start_date = run.end_date = std::nullopt;
+      ++run.clear_number;
+    }
+    run.reason.clear();
+    changes.runs.push_back(std::move(run));
+  }
+
+  template <class Test>
+  Names clear_where(const Run& run, Test wanted) {
+    Names cleared;
+    for (const TaskInstance& task : history.tasks(run.key())) {
+      if (!wanted(task)) continue;
+      clear(task);
+      cleared.push_back(label_of(task));
+    }
+    return cleared;
+  }
+
+  void restart(const Run& run) {
+    clear_where(run, [](const TaskInstance&) { return true; });
+    reopen(run);
+  }
+
+  Json operator()(const TriggerRun& command) {
+    if (const auto earlier = command.origin ? history.run_from(*command.origin) : std::nullopt) return *earlier;
+    const DagPtr dag = active_dag(command.dag_id);
+    if (command.fail_if_paused && status_of(command.dag_id).is_paused) {
+      refuse_command(fmt::format("DAG '{}' is paused", command.dag_id), "unpause it", "dag_paused");
+    }
+    std::optional<Instant> date = command.logical_date;
+    if (!date && dialect_has(dag->dialect, "manual_runs_get_a_logical_date")) date = now;
+    if (date && dag->start_date && *date < *dag->start_date) {
+      refuse_command(fmt::format("the logical date {} is before the DAG's start_date, {}, so no task would run",
+                                 to_iso(*date), to_iso(*dag->start_date)),
+                     "give a later date, or use a backfill");
+    }
+    require_consulted(*dag, command.inferred.has_value());
+    Run run = manual_run(*dag, date, command.run_after.value_or(now), now, command.inferred);
+    if (command.run_id) run.run_id = *command.run_id;
+    run.conf = command.conf;
+    run.origin = command.origin;
+    if (command.data_interval_start) {
+      run.data_interval_start = command.data_interval_start;
+      run.data_interval_end = command.data_interval_end;
+    }
+
+    std::optional<Run> existing = history.run(run.key());
+    if (!existing && date) existing = history.run_at(command.dag_id, *date);
+    if (!existing) {
+      check_run_id(run.run_id);
+      add_run(run, *dag, changes);
+    } else if (command.reset) {
+      existing->origin = command.origin;
+      restart(*existing);
+    } else {
+      const std::string when = existing->logical_date ? " for " + to_iso(*existing->logical_date) : "";
+      refuse_command(fmt::format("DAG '{}' already has the run '{}'{}", command.dag_id, existing->run_id, when),
+                     "give another run id and logical date, or clear that run", "run_exists");
+    }
+    return changes.runs.back();
+  }
+
+  Json operator()(const SetPaused& command) {
+    changes.dags.push_back(status_of(command.dag_id));
+    changes.dags.back().is_paused = command.paused;
+    return nullptr;
+  }
+
+  Json operator()(const DeleteDag& command) {
+    status_of(command.dag_id);
+    for (const RunKey& key : history.live_runs()) {
+      if (key.dag_id != command.dag_id) continue;
+      for (const TaskInstance& task : history.tasks(key)) {
+        if (!task.attempt_id) continue;
+        refuse_command(fmt::format("task '{}' of run '{}' is still running", task.task_id, key.run_id),
+                       "wait for it, or mark the run as failed");
+      }
+    }
+    changes.deleted_dags.push_back(command.dag_id);
+    return nullptr;
+  }
+
+  /// As in Airflow, a schedule goes on from the latest of its runs that is left.
+  void rewind_schedule(const Run& deleted) {
+    DagStatus status = status_of(deleted.dag_id);
+    if (!deleted.logical_date || deleted.logical_date != status.last_interval_start) return;
+    std::optional<Run> last = history.run_before(deleted, Predecessors::NotManual);
+    while (last && last->run_type != RunType::Scheduled && last->run_type != RunType::Backfill) {
+      last = history.run_before(*last, Predecessors::NotManual);
+    }
+    status.last_interval_start = last ? last->data_interval_start : std::nullopt;
+    status.last_interval_end = last ? last->data_interval_end : std::nullopt;
+    changes.dags.push_back(std::move(status));
+  }
+
+  Json operator()(const DeleteRun& command) {
+    const Run run = run_of(command.run);
+    // A callback that waits for its DAG to load may wait for ever.
+    const bool is_loaded = status_of(run.dag_id).is_current();
+    const auto is_of_run = [&](const Callback& callback) {
+      return RunKey{callback.dag_id, callback.run_id} == command.run && (is_loaded || callback.attempt_id);
+    };
+    if (std::ranges::count(history.live_runs(), command.run) > 0 ||
+        std::ranges::any_of(history.unfinished_callbacks(), is_of_run)) {
+      refuse_command(fmt::format("run '{}' is still going on", command.run.run_id),
+                     "wait for it, or mark it as failed");
+    }
+    changes.deleted_runs.push_back(command.run);
+    rewind_schedule(run);
+    return nullptr;
+  }
+
+  Json operator()(const ClearTasks& command) {
+    std::map<RunKey, std::map<std::string, const Selection*>> chosen;
+    for (const Selection& part : command.selections) {
+      for (const std::string& task_id : part.task_ids) chosen[part.run][task_id] = &part;
+    }
+    for (const auto& entry : chosen) {
+      const Run run = run_of(entry.first);
+      const auto wanted = [&](const TaskInstance& task) {
+        const auto part = entry.second.find(task.task_id);
+        if (part == entry.second.end() || !part->second->has_index(task.map_index)) return false;
+        return part->second->states.empty() || std::ranges::count(part->second->states, task.state) > 0;
+      };
+      if (!clear_where(run, wanted).empty()) reopen(run);
+    }
+    return changes.tasks.size();
+  }
+
+  Json operator()(const ResumeRun& command) {
+    const Run run = run_of(command.run);
+    Names cleared = clear_where(run, [](const TaskInstance& task) { return is_failure(task.state) || task.cut_short; });
+    if (!cleared.empty() || run.state == RunState::Failed) reopen(run);
+    return cleared;
+  }
+
+  /// Of two marks for one instance, the later counts. One that changes no state clears nothing, so it can be repeated.
+  void mark_in(const Run& run, const std::vector<const Mark*>& marks) {
+    const DagPtr dag = history.dag(run.dag_id);
+    std::map<std::string, std::vector<const Mark*>> chosen;
+    for (const Mark* mark : marks) {
+      for (const std::string& task_id : mark->selection.task_ids) {
+        if (!history.task(run.key(), task_id)) {
+          refuse_command(fmt::format("run '{}' has no task '{}'", run.run_id, task_id),
+                         suggest(task_id, dag->task_ids()));
+        }
+        chosen[task_id].push_back(mark);
+      }
+    }
+    const auto mark_of = [&](const TaskInstance& task) {
+      const Mark* last = nullptr;
+      for (const Mark* mark : chosen[task.task_id]) last = mark->selection.has_index(task.map_index) ? mark : last;
+      return task.map_index >= 0 && task.state == TaskState::Removed ? nullptr : last;
+    };
+    std::vector<TaskInstance> tasks = history.tasks(run.key());
+    std::set<const Mark*> effective;
+    for (TaskInstance& task : tasks) {
+      const Mark* mark = mark_of(task);
+      if (mark == nullptr || mark->state == task.state) continue;
+      effective.insert(mark);
+      mark_by_hand(task, mark->state, now);
+      changes.tasks.push_back(task);
+    }
+    if (effective.empty()) return;
+    InstanceSet marked;
+    for (const Mark* mark : effective) {
+      const std::vector<int>& indexes = mark->selection.map_indexes;
+      marked.add_all(InstanceSet(mark->selection.task_ids, MapIndexes(indexes.begin(), indexes.end())));
+    }
+    const InstanceSet freed = instances_freed_by(*dag, marked);
+    const Names cleared = clear_where(run, [&](const TaskInstance& task) {
+      return is_failure(task.state) && freed.contains(task) && mark_of(task) == nullptr;
+    });
+    is_finished(run.state) && cleared.empty() ? restate(run, *dag, tasks) : reopen(run);
+  }
+
+  /// Works a finished run's state out again. Reopening it would start any task that its DAG has gained since.
+  void restate(Run run, const Dag& dag, const std::vector<TaskInstance>& tasks) {
+    if (std::ranges::any_of(tasks, [](const TaskInstance& task) { return !is_finished(task.state) || task.cut_short; }))
+      return;
+    const bool failed = std::ranges::any_of(tasks, [&](const TaskInstance& task) {
+      const Task* defined = dag.find(task.task_id);
+      return defined != nullptr && defined->is_leaf && is_failure(task.state);
+    });
+    if (failed == (run.state == RunState::Failed)) return;
+    run.state = failed ? RunState::Failed : RunState::Success;
+    run.reason = failed ? "task_failure" : "success";
+    changes.runs.push_back(std::move(run));
+  }
+
+  Json operator()(const MarkTasks& command) {
+    std::map<RunKey, std::vector<const Mark*>> by_run;
+    for (const Mark& mark : command.marks) {
+      if (mark.state != TaskState::Success && mark.state != TaskState::Failed && mark.state != TaskState::Skipped) {
+        refuse_command(fmt::format("a task cannot be marked {}", name_of(mark.state)),
+                       "use success, failed or skipped");
+      }
+      by_run[mark.selection.run].push_back(&mark);
+    }
+    for (const auto& [key, marks] : by_run) mark_in(run_of(key), marks);
+    return nullptr;
+  }
+
+  Json operator()(const MarkRun& command) {
+    if (command.state == RunState::Running) refuse_command("a run can only be marked success, failed or queued");
+    Run run = run_of(command.run);
+    if (command.state == RunState::Queued) {
+      reopen(run);
+      return changes.runs.back();
+    }
+    const DagPtr dag = history.dag(run.dag_id);
+    bool teardown_remains = false;
+    for (TaskInstance& task : history.tasks(run.key())) {
+      const Task* defined = dag->find(task.task_id);
+      if (defined != nullptr && defined->is_teardown && !is_finished(task.state) && run.state == RunState::Running) {
+        teardown_remains = true;
+        continue;
+      }
+      if (command.state == RunState::Success) {
+        const TaskState state = state_in_run_marked_success(task, *dag);
+        if (state == task.state) continue;
+        mark_by_hand(task, state, now);
+      } else if (!is_finished(task.state)) {
+        cut_short(task, "the run was marked as failed", now);
+      } else {
+        continue;
+      }
+      changes.tasks.push_back(task);
+    }
+    run.reason = fmt::format("marked_{}", name_of(command.state));
+    if (!teardown_remains) {
+      if (!is_finished(run.state)) run.end_date = now;
+      run.state = command.state;
+    }
+    changes.runs.push_back(run);
+    return run;
+  }
+
+  void check_backfill(const Backfill& backfill, const Dag& dag) {
+    if (dag.schedule_hold) refuse_command(dag.schedule_hold->cause, dag.schedule_hold->fix);
+    if (!dag.timetable->is_periodic()) {
+      refuse_command(fmt::format("DAG '{}' has no repeating schedule to backfill", dag.dag_id), "use `dags trigger`");
+    }
+    if (backfill.from_date > backfill.to_date)
+      refuse_command("the backfill's first date is after its last", "swap them");
+    if (backfill.from_date > now) refuse_command("the backfill's dates are all in the future");
+    if (backfill.max_active_runs < 1) refuse_command("a backfill's max_active_runs must be 1 or more");
+    if (backfill.run_backwards && must_run_in_order(dag)) {
+      refuse_command(fmt::format("DAG '{}' depends on its past, so it cannot run backwards", dag.dag_id));
+    }
+  }
+
+  bool lacks_a_task(const Run& run, const Dag& dag) {
+    std::set<std::string> present;
+    for (TaskInstance& task : history.tasks(run.key())) present.insert(std::move(task.task_id));
+    return std::ranges::any_of(
+        dag.tasks, [&](const Task& task) { return !present.contains(task.task_id) && belongs_in(run, dag, task); });
+  }
+
+  Json operator()(const CreateBackfill& command) {
+    Backfill backfill = command.backfill;
+    const DagPtr dag = active_dag(backfill.dag_id);
+    check_backfill(backfill, *dag);
+    if (const auto others = history.unfinished_backfills(dag->dag_id); !others.empty() && !command.dry_run) {
+      refuse_command(fmt::format("backfill {} of DAG '{}' is not finished", others.front().id, dag->dag_id),
+                     "wait for it, or cancel it");
+    }
+    backfill.id = history.last_backfill_id() + 1;
+    backfill.created_at = now;
+    require_consulted(*dag, command.runs.has_value());
+    const auto due = command.runs
+                         ? *command.runs
+                         : runs_between(*dag->timetable, backfill.from_date, backfill.to_date, most_backfill_runs + 1);
+    if (due.size() > most_backfill_runs) {
+      refuse_command(fmt::format("the backfill has more than {} runs", most_backfill_runs), "split its dates");
+    }
+    constexpr size_t most_backfill_tasks = 2'000'000;
+    if (due.size() * dag->tasks.size() > most_backfill_tasks) {
+      refuse_command(fmt::format("the backfill has more than {} task instances", most_backfill_tasks),
+                     "split its dates");
+    }
+    // A custom timetable can give a date or an id twice.
+    std::set<Instant> dates;
+    std::set<std::string> ids;
+    for (const ScheduledRun& one : due) {
+      if (one.run_after > now) break;
+      if (!dates.insert(one.interval.start).second) continue;
+      const std::optional<Run> existing = history.run_at(dag->dag_id, one.interval.start);
+      Run run = existing ? *existing : scheduled_run(*dag, one, RunType::Backfill, history, now);
+      run.backfill_id = backfill.id;
+      if (!existing) {
+        if (!ids.insert(run.run_id).second) run.run_id += "_" + to_iso(one.interval.start);
+        run.conf = backfill.conf;
+        command.dry_run ? changes.runs.push_back(run) : add_run(run, *dag, changes);
+      } else if ((run.state == RunState::Failed && backfill.reprocess != Reprocess::None) ||
+                 (run.state == RunState::Success && backfill.reprocess == Reprocess::Completed)) {
+        run.run_type = RunType::Backfill;
+        if (backfill.conf != "{}") run.conf = backfill.conf;
+        restart(run);
+      } else if (run.state == RunState::Success && backfill.ignores_pause && lacks_a_task(run, *dag)) {
+        // Airflow 2's command is how a new task is filled in.
+        reopen(run);
+      } else if (run.state == RunState::Queued && backfill.ignores_pause && status_of(dag->dag_id).is_paused) {
+        // Nothing else would start it.
+        changes.runs.push_back(run);
+      }
+    }
+    changes.backfills.push_back(backfill);
+    Json answer{{"id", backfill.id}, {"runs", changes.runs}};
+    if (command.dry_run) changes = {};
+    return answer;
+  }
+
+  Json operator()(const PauseBackfill& command) {
+    changes.backfills.push_back(backfill_of(command.id));
+    changes.backfills.back().is_paused = command.paused;
+    return nullptr;
+  }
+
+  Json operator()(const CancelBackfill& command) {
+    Backfill backfill = backfill_of(command.id);
+    for (Run& run : history.queued_runs(backfill.dag_id, &backfill, -1)) {
+      run.state = RunState::Failed;
+      run.end_date = now;
+      run.reason = "backfill_cancelled";
+      changes.runs.push_back(run);
+    }
+    backfill.is_cancelled = true;
+    backfill.is_paused = false;
+    changes.backfills.push_back(backfill);
+    return changes.runs.size();
+  }
+
+  Json operator()(const SetPools& command) {
+    for (const Pool& pool : command.pools) {
+      if (trim(pool.name).empty()) refuse_command("a pool needs a name");
+      if (pool.slots < -1)
+        refuse_command(fmt::format("pool '{}' cannot have {} slots", pool.name, pool.slots), "-1 is unlimited");
+    }
+    changes.pools = command.pools;
+    return nullptr;
+  }
+
+  Json operator()(const DeletePool& command) {
+    if (command.name == "default_pool") refuse_command("default_pool cannot be deleted");
+    Names known;
+    for (const Pool& pool : history.pools()) known.push_back(pool.name);
+    if (std::ranges::find(known, command.name) == known.end()) {
+      refuse_command(fmt::format("there is no pool '{}'", command.name), suggest(command.name, known));
+    }
+    changes.deleted_pools.push_back(command.name);
+    return nullptr;
+  }
+
+  Json operator()(const AnswerApproval& command) {
+    Decision decision = decide_answer(command, history, now);
+    if (const auto& refusal = decision.answer.refusal) throw Refusal{*refusal, decision.answer.code};
+    changes = std::move(decision.changes);
+    return decision.answer.value;
+  }
+
+  Json operator()(const RecordAssetEvent& command) {
+    const std::optional<AssetRef> asset = history.defined_asset({.name = command.name, .uri = command.uri});
+    if (!asset) refuse_command(fmt::format("no DAG defines the asset '{}'", command.name), "see `etesian assets list`");
+    record_event({0, command.name, command.uri, asset->group, asset->extra, command.extra}, history, now, changes);
+    return changes.asset_events.back();
+  }
+
+  Json operator()(const DropQueuedAssets& command) {
+    changes.dropped_assets = command.queued;
+    return nullptr;
+  }
+
+  Json operator()(const RetryCallback& command) {
+    std::optional<Callback> callback = history.callback(command.id);
+    if (!callback) refuse_command(fmt::format("there is no callback '{}'", command.id), "see `etesian callbacks list`");
+    if (callback->state != CallbackState::Failed) {
+      refuse_command(fmt::format("callback '{}' has not failed: it is {}", command.id, name_of(callback->state)));
+    }
+    run_of({callback->dag_id, callback->run_id});
+    callback->state = CallbackState::Pending;
+    callback->end_date.reset();
+    callback->error.clear();
+    changes.callbacks.push_back(*callback);
+    return nullptr;
+  }
+};
+
+}  // namespace
+
+std::string encode(const Command& command) {
+  return to_text(Json::array({command.index(), std::visit([](const auto& one) { return Json(one); }, command)}));
+}
+
+Command decode_command(std::string_view text) {
+  const Json json = Json::parse(text);
+  const size_t kind = json.at(0);
+  if (kind >= std::variant_size_v<Command>)
+    throw Failure("the order comes from a newer etesian", "restart the service");
+  return boost::mp11::mp_with_index<std::variant_size_v<Command>>(
+      kind, [&](auto index) -> Command { return json.at(1).get<std::variant_alternative_t<index, Command>>(); });
+}
+
+Decision decide(const Command& command, History& history, Instant now) {
+  CommandHandler handler{history, now};
+  try {
+    Json value = std::visit(handler, command);
+    return {std::move(handler.changes), {.value = std::move(value)}};
+  } catch (const Refusal& refusal) {
+    return {.answer = {.refusal = refusal.diagnostic, .code = refusal.code}};
+  }
+}
+
+}  // namespace etesian

@@ -1,0 +1,93 @@
+#include "core/deadlines.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace etesian {
+namespace {
+
+Instant reference_of(const Deadline& deadline, const Run& run) {
+  if (deadline.reference == DeadlineReference::LogicalDate) return run.position();
+  return deadline.at.value_or(run.created_at);
+}
+
+/// A catchup would otherwise send a notice for every date. Of the runs that were overdue together only the first
+/// counts, and as in Airflow none does before the DAG has run at all.
+bool is_part_of_a_backlog(const DeadlineTimer& timer, const Run& run, History& history) {
+  if (run.created_at <= timer.due_at) return false;
+  const std::optional<Run> previous = history.run_before(run, Predecessors::NotManual);
+  return !previous || previous->created_at > timer.due_at;
+}
+
+Lateness judge_sla(const DeadlineTimer& timer, const Run& run, const Dag& dag, History& history) {
+  if (history.dag_status(dag.dag_id).value().is_paused || is_part_of_a_backlog(timer, run, history)) return {};
+  Lateness late;
+  bool has_address = false;
+  for (TaskInstance& instance : history.tasks(run.key())) {
+    const Task* task = dag.find(instance.task_id);
+    if (task == nullptr || task->sla != Duration(timer.subject)) continue;
+    if (is_finished(instance.state) && !is_failure(instance.state) && instance.end_date <= timer.due_at) continue;
+    // One instance speaks for a mapped task.
+    if (!late.tasks.empty() && late.tasks.back().task_id == instance.task_id) continue;
+    has_address = has_address || !task->email.empty();
+    late.tasks.push_back(std::move(instance));
+  }
+  if (!late.tasks.empty()) late.callbacks = dag.callbacks.sla_miss;
+  if (has_address) late.callbacks.emplace_back("email_on_sla_miss");
+  return late;
+}
+
+}  // namespace
+
+void set_deadlines(const Run& run, const Dag& dag, Changes& changes) {
+  if (run.is_test) return;
+  for (long long at = 0; at < std::ssize(dag.deadlines); ++at) {
+    const Deadline& deadline = dag.deadlines[at];
+    changes.deadline_timers.push_back(
+        {run.dag_id, run.run_id, CallbackEvent::Deadline, at, reference_of(deadline, run) + deadline.interval});
+  }
+  if (run.run_type != RunType::Scheduled) return;
+  std::set<Duration> slas;
+  for (const Task& task : dag.tasks) {
+    if (!task.sla || !slas.insert(*task.sla).second) continue;
+    changes.deadline_timers.push_back(
+        {run.dag_id, run.run_id, CallbackEvent::SlaMiss, task.sla->count(), run.run_after + *task.sla});
+  }
+}
+
+void restart_deadlines(const Run& run, const Dag& dag, History& history, Instant now, Changes& changes) {
+  if (dag.deadlines.empty()) return;
+  for (DeadlineTimer& timer : history.deadline_timers(run.key())) {
+    if (timer.event != CallbackEvent::Deadline || timer.subject >= std::ssize(dag.deadlines)) continue;
+    const Deadline& deadline = dag.deadlines[timer.subject];
+    if (deadline.reference != DeadlineReference::QueuedAt || timer.due_at <= now) continue;
+    timer.due_at = now + deadline.interval;
+    changes.deadline_timers.push_back(std::move(timer));
+  }
+}
+
+void cancel_deadlines(const Run& run, const Dag& dag, History& history, Changes& changes) {
+  const auto has_sla = [](const Task& task) { return task.sla.has_value(); };
+  if (run.state != RunState::Success || (dag.deadlines.empty() && std::ranges::none_of(dag.tasks, has_sla))) return;
+  const bool hides_failure = std::ranges::any_of(history.tasks(run.key()), is_failure, &TaskInstance::state);
+  for (DeadlineTimer& timer : history.deadline_timers(run.key())) {
+    const bool is_met = timer.event == CallbackEvent::Deadline || !hides_failure;
+    if (is_met && run.end_date <= timer.due_at) changes.spent_deadline_timers.push_back(std::move(timer));
+  }
+}
+
+Lateness judge_deadline(const DeadlineTimer& timer, History& history) {
+  const Run run = history.run({timer.dag_id, timer.run_id}).value();
+  const DagPtr dag = history.dag(timer.dag_id);
+  if (timer.event == CallbackEvent::SlaMiss) return judge_sla(timer, run, *dag, history);
+  if (timer.subject >= std::ssize(dag->deadlines)) return {};
+  if (run.state == RunState::Success) {
+    // With the service down, a run's tasks can all end long before the run does.
+    const auto ended_in_time = [&](const TaskInstance& task) { return task.end_date <= timer.due_at; };
+    const std::vector<TaskInstance> tasks = history.tasks(run.key());
+    if (run.end_date <= timer.due_at || (!tasks.empty() && std::ranges::all_of(tasks, ended_in_time))) return {};
+  }
+  return {.callbacks = {dag->deadlines[timer.subject].callback}};
+}
+
+}  // namespace etesian

@@ -1,0 +1,194 @@
+#include "explain/simulated_executor.hpp"
+
+#include "base/text.hpp"
+#include "core/run_records.hpp"
+#include "explain/wording.hpp"
+
+namespace etesian {
+namespace {
+
+struct Recorded {
+  std::string task_id;
+  long long micros = 0;
+  std::optional<int> length;
+};
+BOOST_DESCRIBE_STRUCT(Recorded, (), (task_id, micros, length))
+
+/// Each task's successes in the DAG's last ten finished runs, the shortest first.
+std::vector<Recorded> recorded_successes(Store& store, const std::string& dag_id) {
+  return store.database().all<Recorded>(
+      "(SELECT task_id, end_date - start_date AS micros, length FROM task_instance WHERE dag_id = ?1"
+      " AND state = 'success' AND pool <> '' AND run_id IN (SELECT run_id FROM run WHERE dag_id = ?1"
+      " AND end_date IS NOT NULL ORDER BY position DESC LIMIT 10)) AS recent ORDER BY task_id, micros",
+      dag_id);
+}
+
+Names ids_at(const Dag& dag, const std::vector<int>& positions) {
+  Names ids;
+  for (const int position : positions) ids.push_back(dag.tasks[position].task_id);
+  return ids;
+}
+
+Names left_out_by(const Dag& dag, int position, check::Skips kind, const Names& choice) {
+  const Task& task = dag.tasks[position];
+  if (kind == check::Skips::Nothing) {
+    throw Failure(fmt::format("task '{}' of '{}' is no branch or short circuit", task.task_id, dag.dag_id),
+                  "use --skip or --fail");
+  }
+  if (kind != check::Skips::Branch) {
+    const std::string answer = choice.size() == 1 ? lower(choice.front()) : "";
+    if (answer == "true") return {};
+    if (answer != "false") throw Failure(fmt::format("'{}' is a short circuit", task.task_id), "give it true or false");
+    auto skipped = kind == check::Skips::ShortCircuit ? dag.reach({position}, &Task::downstream) : task.downstream;
+    // Unlike a branch, a short circuit spares teardowns.
+    std::erase_if(skipped, [&](int other) { return dag.tasks[other].is_teardown; });
+    return ids_at(dag, skipped);
+  }
+  std::vector<int> followed;
+  for (const std::string& id : choice) {
+    const Names members = dag.find(id) == nullptr ? dag.tasks_in_group(id) : Names{};
+    for (const std::string& member : members.empty() ? Names{id} : members) {
+      followed.push_back(dag.positions.at(dag.require(member).task_id));
+    }
+  }
+  const std::vector<int> below = dag.reach(followed, &Task::downstream);
+  std::vector<int> others = task.downstream;
+  std::erase_if(others,
+                [&](int child) { return std::ranges::count(followed, child) + std::ranges::count(below, child) > 0; });
+  return ids_at(dag, others);
+}
+
+void collect_sources(const Length& length, Names& task_ids) {
+  if (length.kind == LengthKind::Task) task_ids.push_back(length.task_id);
+  for (const Length& part : length.parts) collect_sources(part, task_ids);
+}
+
+}  // namespace
+
+SimulatedExecutor::SimulatedExecutor(Workspace& workspace, const PlanRequest& request, const std::vector<DagPtr>& dags)
+    : workspace_(workspace), request_(request), dags_(dags) {
+  for (const auto& [names, ending] : {std::pair(&request.fail, Ending::Failed), {&request.skip, Ending::Skipped}}) {
+    for (const std::string& name : *names) {
+      for (const auto& [dag, position] : named(name)) parts_of(*dag)[position].ending = ending;
+    }
+  }
+  for (const auto& [name, choice] : request.branch) {
+    for (const auto& [dag, position] : named(name)) {
+      Part& part = parts_of(*dag)[position];
+      part.skips = left_out_by(*dag, position, part.can_skip, choice);
+    }
+  }
+}
+
+std::vector<std::pair<DagPtr, int>> SimulatedExecutor::named(const std::string& name) const {
+  std::vector<std::pair<DagPtr, int>> found;
+  Names known;
+  for (const DagPtr& dag : dags_) {
+    if (!request_.shows(dag->dag_id)) continue;
+    if (dag->find(name) != nullptr) found.emplace_back(dag, dag->positions.at(name));
+    std::ranges::move(dag->task_ids(), std::back_inserter(known));
+  }
+  for (const DagPtr& dag : dags_) {
+    if (!name.starts_with(dag->dag_id + ".")) continue;
+    const auto at = dag->positions.find(name.substr(dag->dag_id.size() + 1));
+    if (at != dag->positions.end()) found.emplace_back(dag, at->second);
+  }
+  if (!found.empty()) return found;
+  const std::string nearest = suggest(name, known);
+  throw Failure(fmt::format("no DAG in the plan has a task '{}'", name),
+                nearest.empty() ? "write it as DAG.TASK" : nearest);
+}
+
+std::vector<SimulatedExecutor::Part>& SimulatedExecutor::parts_of(const Dag& dag) {
+  const auto [entry, is_new] = parts_.try_emplace(dag.dag_id, dag.tasks.size());
+  std::vector<Part>& parts = entry->second;
+  if (!is_new) return parts;
+  Store& store = workspace_.store();
+  const std::vector<Recorded> successes = recorded_successes(store, dag.dag_id);
+  Names sources;
+  for (size_t at = 0; at < parts.size(); ++at) {
+    const auto [first, last] = std::ranges::equal_range(successes, dag.tasks[at].task_id, {}, &Recorded::task_id);
+    if (first != last) {
+      const Recorded& median = first[(last - first) / 2];
+      parts[at] = {.takes = Duration(median.micros), .length = median.length};
+    }
+    if (const auto& length = dag.tasks[at].length) collect_sources(*length, sources);
+  }
+  for (const std::string& source : sources) parts[dag.positions.at(source)].is_mapped_over = true;
+  const Json document = stored_document(store.database(), store.dag_status(dag.dag_id).value());
+  for (const Json& task : document.at("tasks")) {
+    Part& part = parts[dag.positions.at(task.at("task_id"))];
+    part.can_skip = check::skips_of(task);
+    const auto external = check::external_of(task);
+    part.waits_outside = external && external->kind != check::ExternalKind::Marker;
+  }
+  return parts;
+}
+
+DagPtr SimulatedExecutor::adapted(const DagPtr& dag) const {
+  auto copy = std::make_shared<Dag>(*dag);
+  // A plan shows no version, and every copy of every record would allocate it.
+  copy->version.clear();
+  const auto parts = parts_.find(dag->dag_id);
+  if (parts == parts_.end()) return copy;
+  for (size_t at = 0; at < copy->tasks.size(); ++at) {
+    if (parts->second[at].ending) copy->tasks[at].native_kind = NativeKind::None;
+  }
+  return copy;
+}
+
+SimulatedExecutor::Performance SimulatedExecutor::perform(const Launch& launch, Instant now) {
+  if (launch.callback) return {};
+  const int position = launch.dag->positions.at(launch.task.value().task_id);
+  const Task& task = launch.dag->tasks[position];
+  Part& part = parts_of(*launch.dag)[position];
+  if (auto native = perform_natively(launch, task, now)) return std::move(*native);
+
+  if (!std::exchange(part.has_performed, true) && request_.shows(launch.dag->dag_id)) {
+    const auto assume = [&](bool holds, const std::string& what) {
+      if (holds) assumed_[what].push_back(fmt::format("'{}.{}'", launch.dag->dag_id, task.task_id));
+    };
+    assume(!part.takes,
+           fmt::format("With no recorded duration, taken to last {}", describe(request_.default_duration)));
+    if (!part.ending) {
+      assume(part.can_skip != check::Skips::Nothing && !part.skips, "With no --branch, taken to skip nothing");
+      assume(part.waits_outside, "Bound to another DAG by Python code, which is not run, so taken as plain tasks");
+      assume(part.is_mapped_over && !part.length, "With no recorded length, taken to give one item to map over");
+    }
+  }
+  const Duration takes = part.takes.value_or(request_.default_duration);
+  if (part.ending) return {takes, Outcome{*part.ending, *part.ending == Ending::Failed ? "by --fail" : "by --skip"}};
+  if (part.takes && task.timeout && takes > *task.timeout)
+    return {*task.timeout, Outcome{Ending::Failed, "it passes its execution_timeout"}};
+  return {takes,
+          Outcome{.outcome = Ending::Success, .skip = part.skips.value_or(Names{}), .length = part.length.value_or(1)}};
+}
+
+std::optional<SimulatedExecutor::Performance> SimulatedExecutor::perform_natively(const Launch& launch,
+                                                                                  const Task& task, Instant now) {
+  const NativeKind kind = task.native_kind;
+  if (kind == NativeKind::LatestOnly) {
+    const bool passes = is_latest(*launch.dag, launch.run, now + Duration(1));
+    return Performance{
+        {}, Outcome{.outcome = Ending::Success, .skip = passes ? Names{} : ids_at(*launch.dag, task.downstream)}};
+  }
+  if (kind != NativeKind::ExternalSensor && kind != NativeKind::TimeSensor && kind != NativeKind::TriggerRun)
+    return std::nullopt;
+  std::optional<NativePlan> plan = plan_native(launch, workspace_.toolkit(), false);
+  if (!plan) return std::nullopt;
+  auto* trigger = std::get_if<Trigger>(&plan->work);
+  if (trigger == nullptr) return Performance{{}, std::get<Outcome>(plan->work)};
+  // It takes time, or a DAG that triggers itself would stop the clock.
+  constexpr Duration takes = std::chrono::seconds(1);
+  // Without a date of its own it has taken the real clock's.
+  if (!Json::parse(task.native).contains("logical_date")) trigger->command.logical_date = now + takes;
+  return Performance{takes, *trigger};
+}
+
+Names SimulatedExecutor::notes() const {
+  Names notes;
+  for (const auto& [what, tasks] : assumed_) notes.push_back(fmt::format("{}: {}", what, in_a_row(tasks)));
+  return notes;
+}
+
+}  // namespace etesian

@@ -1,0 +1,130 @@
+#include "scheduler/command_queue.hpp"
+
+#include <thread>
+
+#include "base/text.hpp"
+#include "core/listeners.hpp"
+#include "executor/executor.hpp"
+#include "executor/timetables.hpp"
+#include "runner/journal.hpp"
+#include "scheduler/outcomes.hpp"
+#include "store/kept_secrets.hpp"
+#include "store/listeners.hpp"
+#include "store/sealed_deferrals.hpp"
+
+namespace etesian {
+namespace {
+
+struct QueuedCommand {
+  std::string id, request;
+};
+BOOST_DESCRIBE_STRUCT(QueuedCommand, (), (id, request))
+
+std::vector<RunKey> runs_named_by(const Command& command, Store& store) {
+  std::vector<RunKey> runs;
+  if (const auto* clear = std::get_if<ClearTasks>(&command)) {
+    for (const Selection& selection : clear->selections) runs.push_back(selection.run);
+  }
+  if (const auto* resume = std::get_if<ResumeRun>(&command)) runs.push_back(resume->run);
+  if (const auto* marking = std::get_if<MarkTasks>(&command)) {
+    for (const Mark& mark : marking->marks) runs.push_back(mark.selection.run);
+  }
+  if (const auto* mark = std::get_if<MarkRun>(&command)) runs.push_back(mark->run);
+  if (const auto* retry = std::get_if<RetryCallback>(&command)) {
+    if (const auto callback = store.callback(retry->id)) runs.push_back({callback->dag_id, callback->run_id});
+  }
+  return runs;
+}
+
+/// Stores the results that runners hold, so that a command does not take a task that has finished for one that runs.
+void collect_results(Store& store, const Settings& settings) {
+  if (store.open_attempts().empty()) return;
+  Outcomes outcomes;
+  std::error_code ignored;
+  for (const auto& runner : std::filesystem::directory_iterator(runner_root(store, settings), ignored)) {
+    for (const auto& [id, result] : Journal::read(runner.path(), settings).attempts) {
+      // A sensor that has only begun to wait is left to the service.
+      if (result.is_null() || result.contains("wait")) continue;
+      KeptSecrets(KeptBecause::PassedOn).keep_passed_on(store, member_or<Secrets>(result, "secrets"));
+      seal_deferral(store.vault(), outcomes[id] = read_outcome(result));
+    }
+  }
+  store_outcomes(outcomes, store, settings);
+}
+
+/// With no service, the write lock makes us the writer: one that starts now reads nothing until we have committed.
+void answer_queued_if_unattended(Store& store, const Settings& settings) {
+  if (service_holds_lock(store, settings)) return;
+  store.see(Sees::RealRuns);
+  collect_results(store, settings);
+  answer_queued(store, [&](const Command& command) { return carry_out(command, store, clock_now()).answer; });
+  store.see(Sees::AllRuns);
+}
+
+}  // namespace
+
+Decision carry_out(const Command& command, Store& store, Instant now) {
+  Decision decision;
+  const std::optional<Diagnostic> refusal = undo_if_refused(store.database(), [&] {
+    // Someone who clears or resumes a test run wants the scheduler to go on with it.
+    for (const RunKey& run : runs_named_by(command, store)) store.adopt_test_run(run);
+    decision = decide(command, store, now);
+    tell_of_marks(command, listened_hooks(store), random_id(), now, decision.changes);
+    store.apply(decision.changes);
+  });
+  if (refusal) return {.answer = {.refusal = refusal, .code = "refused"}};
+  return decision;
+}
+
+void answer_queued(Store& store, const std::function<std::optional<Answer>(const Command&)>& carry) {
+  Database& database = store.database();
+  for (const QueuedCommand& queued : database.all<QueuedCommand>("mailbox WHERE answer IS NULL ORDER BY sent_at")) {
+    std::optional<Command> command;
+    std::optional<Answer> answer;
+    try {
+      command = decode_command(queued.request);
+    } catch (const Failure& failure) {
+      answer = Answer{.refusal = failure.diagnostic(), .code = "refused"};
+    }
+    if (command) answer = carry(*command);
+    if (answer) database.execute("UPDATE mailbox SET answer = ? WHERE id = ?", to_text(*answer), queued.id);
+  }
+}
+
+Answer post_command(const Command& command, Store& store, const Settings& settings) {
+  if (needs_timetable(command, store)) {
+    Toolkit toolkit(settings, store, std::nullopt);
+    return post_command(consulted(toolkit, command), store, settings);
+  }
+  Database& database = store.database();
+  const std::string id = random_id();
+  const auto collect = [&] {
+    return database.first<std::string>("SELECT answer FROM mailbox WHERE id = ? AND answer IS NOT NULL", id);
+  };
+  for (bool is_posted = false;; is_posted = true) {
+    Transaction transaction(database);
+    if (!is_posted) {
+      // Answers whose senders died are nobody's.
+      database.execute("DELETE FROM mailbox WHERE answer IS NOT NULL AND sent_at < ?",
+                       clock_now() - std::chrono::days(1));
+      database.execute("INSERT INTO mailbox VALUES (?, ?, ?, NULL)", id, clock_now(), encode(command));
+    }
+    answer_queued_if_unattended(store, settings);
+    const std::optional<std::string> answer = collect();
+    if (answer) database.execute("DELETE FROM mailbox WHERE id = ?", id);
+    transaction.commit();
+    if (answer) return Json::parse(*answer).get<Answer>();
+
+    wake_service(database, settings, WakeReason::Command);
+    const auto give_up = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+    while (!collect() && service_holds_lock(store, settings)) {
+      if (std::chrono::steady_clock::now() > give_up) {
+        throw Failure("the scheduler has not answered for a minute; the order is stored, and it will carry it out",
+                      "look at the scheduler's output");
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+}
+
+}  // namespace etesian

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "scheduler/leadership.hpp"
+#include "scheduler/wakeup.hpp"
+
+// How commands reach the one writer of run state: the service if it is up, and else whoever gave them.
+namespace etesian {
+
+/// Decides a command and applies it. Call it inside a transaction, as the writer.
+Decision carry_out(const Command& command, Store& store, Instant now);
+
+/// Carries out the stored commands, oldest first, and stores their answers. One that gets none is left for the next
+/// call.
+void answer_queued(Store& store, const std::function<std::optional<Answer>(const Command&)>& carry);
+
+/// Returns when the command has been carried out and committed. It is stored first, so it outlives a service that dies.
+[[nodiscard]] Answer post_command(const Command& command, Store& store, const Settings& settings);
+
+}  // namespace etesian

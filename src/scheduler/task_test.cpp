@@ -1,0 +1,119 @@
+#include "scheduler/task_test.hpp"
+
+#include "base/text.hpp"
+#include "core/deferral.hpp"
+#include "core/run_records.hpp"
+#include "executor/file_probe.hpp"
+
+namespace etesian {
+namespace {
+
+class TaskTestDriver {
+ public:
+  TaskTestDriver(Toolkit& toolkit, ExecutorOptions options, const bool& is_interrupted)
+      : kit_(toolkit), is_interrupted_(is_interrupted), executor_(toolkit, listening(std::move(options))) {}
+
+  Outcome perform(Launch& launch, std::string_view id_suffix = {}, std::optional<Instant> until = {}) {
+    launch.attempt_id = random_id().append(id_suffix);
+    Inputs::Memo memo;
+    executor_.launch(launch, memo);
+    bool is_late = false;
+    const Subscription timer = until ? kit_.loop.after(*until - clock_now(), [&] { is_late = true; }) : nullptr;
+    kit_.loop.run_until([&] { return outcome_ || is_interrupted_ || is_late; });
+    if (!outcome_) kit_.runners.stop(launch.attempt_id);
+    kit_.loop.run_until([&] { return outcome_.has_value(); });
+    return std::exchange(outcome_, std::nullopt).value();
+  }
+
+  /// No scheduler will come back to a sensor, so it is seen through here.
+  Outcome perform_to_the_end(Launch& launch) {
+    TaskInstance& task = launch.task.value();
+    for (;;) {
+      Outcome outcome = perform(launch);
+      task.resume.reset();
+      if (outcome.outcome == Ending::Reschedule && pause_until(outcome.reschedule_at.value_or(clock_now()))) {
+        ++task.reschedules;
+        continue;
+      }
+      if (!outcome.wait) return outcome;
+      Condition condition = *outcome.wait;
+      executor_.note({task, "Waiting for " + describe(condition)});
+      outcome = condition.kind == Awaited::Trigger ? run_trigger(launch, condition) : wait_for(launch, condition);
+      if (is_interrupted_) return {Ending::Failed, "the task was stopped"};
+      if (!task.resume) return outcome;
+    }
+  }
+
+ private:
+  /// These two set the task's `resume` if it is to go on.
+  Outcome run_trigger(Launch& launch, Condition& condition) {
+    TaskInstance& task = launch.task.value();
+    set_deadline(condition, *launch.dag, task, clock_now());
+    task.wait = to_text(condition);
+    Outcome outcome = perform(launch, trigger_suffix, condition.at);
+    task.wait.reset();
+    std::optional<Json> next = resumption_after(condition, outcome);
+    if (outcome.outcome == Ending::Interrupted && condition.at && *condition.at <= clock_now())
+      next = resumption_at_timeout(condition, *launch.dag);
+    if (next) task.resume = to_text(*next);
+    return ending_by_trigger(std::move(outcome));
+  }
+
+  Outcome wait_for(Launch& launch, const Condition& condition) {
+    TaskInstance& task = launch.task.value();
+    for (;;) {
+      const bool has_file = condition.kind == Awaited::File && file_exists(condition.pattern, condition.recursive);
+      const Poke poke = examine(condition, task.start_date.value(), launch.dag->require(task.task_id).timeout,
+                                kit_.store, has_file, clock_now());
+      if (poke.outcome && poke.outcome->outcome == Ending::Success && condition.deferral)
+        task.resume = to_text(resumption(condition, {{"event", condition.deferral->event}}));
+      if (poke.outcome) return *poke.outcome;
+      const Instant soon = poke.watch.empty() ? Instant::max() : clock_now() + std::chrono::milliseconds(250);
+      if (!pause_until(std::min(soon, poke.look_again.value_or(soon)))) return {Ending::Failed, "the task was stopped"};
+    }
+  }
+
+  ExecutorOptions listening(ExecutorOptions options) {
+    options.on_ended = [this](const std::string&, Outcome outcome) { outcome_ = std::move(outcome); };
+    return options;
+  }
+
+  bool pause_until(Instant when) {
+    bool is_time = false;
+    const Subscription timer = kit_.loop.after(when - clock_now(), [&] { is_time = true; });
+    kit_.loop.run_until([&] { return is_time || is_interrupted_; });
+    return !is_interrupted_;
+  }
+
+  Toolkit& kit_;
+  const bool& is_interrupted_;
+  std::optional<Outcome> outcome_;
+  Executor executor_;
+};
+
+}  // namespace
+
+TaskInstance run_task_test(Toolkit& toolkit, Launch launch, ExecutorOptions options, const bool& is_interrupted) {
+  const bool is_dry = options.task_test.value().dry_run;
+  TaskTestDriver driver(toolkit, std::move(options), is_interrupted);
+  TaskInstance& task = launch.task.value();
+  const Outcome outcome = driver.perform_to_the_end(launch);
+
+  auto [state, event] = std::pair(TaskState::Failed, CallbackEvent::Failure);
+  if (outcome.outcome == Ending::Success) {
+    std::tie(state, event) = std::pair(TaskState::Success, CallbackEvent::Success);
+  } else if (outcome.outcome == Ending::Skipped) {
+    std::tie(state, event) = std::pair(TaskState::Skipped, CallbackEvent::Skipped);
+  } else if (outcome.outcome == Ending::Failed && task.try_number <= task.max_tries) {
+    std::tie(state, event) = std::pair(TaskState::UpForRetry, CallbackEvent::Retry);
+  }
+  conclude(task, state, outcome.error, clock_now());
+  const Names& callbacks = launch.dag->require(task.task_id).callbacks.on(event);
+  for (int position = 0; position < std::ssize(callbacks) && !is_dry && !is_interrupted; ++position) {
+    launch.callback = Callback{.task_id = task.task_id, .event = event, .position = position};
+    driver.perform(launch);
+  }
+  return task;
+}
+
+}  // namespace etesian

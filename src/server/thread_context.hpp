@@ -1,0 +1,35 @@
+#pragma once
+
+#include "scheduler/workspace.hpp"
+#include "store/kept_secrets.hpp"
+
+namespace etesian::api {
+
+/// What one worker thread has to itself. All of it can be made again from the store.
+class ThreadContext {
+ public:
+  explicit ThreadContext(const Settings& settings) : settings_(settings) {}
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  /// Opens the database on first use.
+  [[nodiscard]] Workspace& workspace();
+  [[nodiscard]] Store& store() { return workspace().store(); }
+
+  /// Knows the secrets of the settings, the environment, every Connection and Variable, and those that are kept.
+  [[nodiscard]] const Masker& masker();
+  /// Masks the members of a reply that hold free text. Ids are left alone, so that they still name things.
+  void mask_reply(Json& reply);
+  /// For text that is about to be stored, and so may outlast the setting or the environment that has its secrets.
+  void keep_secrets_of(std::string_view text);
+
+ private:
+  void learn_secrets();
+
+  const Settings& settings_;
+  std::optional<Workspace> workspace_;
+  KeptSecrets secrets_;
+  /// The change up to which `secrets_` is right.
+  std::optional<long long> masker_change_;
+};
+
+}  // namespace etesian::api

@@ -1,0 +1,280 @@
+#include "worker/claimed_attempt.hpp"
+
+#include <fstream>
+
+#include "base/text.hpp"
+#include "executor/backend_lookup.hpp"
+#include "executor/worker_inputs.hpp"
+#include "loader/cpp_front_end.hpp"
+#include "runner/output.hpp"
+#include "worker/worker_link.hpp"
+
+namespace etesian {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The largest body that is sent. Unless told otherwise, nginx refuses one of over 1 MiB.
+constexpr size_t part_size = 768 << 10;
+constexpr size_t log_piece_size = 512 << 10;
+
+/// Turns the scheduler's paths into this machine's.
+void relocate(Json& job, const Path& theirs, const Settings& settings) {
+  if (!job.is_object()) return;
+  const Path ours = settings.path("core", "dags_folder");
+  job["file"] = ours / Path(job.at("file").get<std::string>()).lexically_relative(theirs);
+  job["dags_folder"] = ours;
+  job["plugins_folder"] = settings.path("core", "plugins_folder");
+}
+
+/// Whole lines where it can, so that no character is cut in two.
+std::string log_piece(const Path& log, long long offset, bool is_complete) {
+  std::ifstream file(log, std::ios::binary | std::ios::ate);
+  const long long waiting = file ? static_cast<long long>(file.tellg()) - offset : 0;
+  std::string piece(std::min<size_t>(waiting, log_piece_size), '\0');
+  file.seekg(offset).read(piece.data(), std::ssize(piece));
+  const size_t last_line = piece.rfind('\n') + 1;
+  if (piece.size() == log_piece_size ? last_line > 0 : !is_complete) piece.resize(last_line);
+  return piece;
+}
+
+}  // namespace
+
+ClaimedAttempt::ClaimedAttempt(WorkerContext& context, WorkItem item, std::function<void(bool)> on_over)
+    : context_(context),
+      item_(std::move(item)),
+      on_over_(std::move(on_over)),
+      claim_(random_id()),
+      log_(context.spool / claim_) {}
+
+ClaimedAttempt::~ClaimedAttempt() {
+  std::error_code ignored;
+  remove(log_, ignored);
+}
+
+void ClaimedAttempt::later(Duration pause, const std::function<void()>& work) {
+  const auto timer = timers_.emplace(timers_.end());
+  *timer = context_.loop.after(pause, [this, timer, work] {
+    const auto self = shared_from_this();
+    const auto due = work;
+    timers_.erase(timer);
+    due();
+  });
+}
+
+void ClaimedAttempt::send(const std::string& tail, const std::shared_ptr<const std::string>& body, Duration patience,
+                          const Then& then) {
+  const std::string path = fmt::format("/api/v2/etesian/attempts/{}/claims/{}{}", item_.attempt_id, claim_, tail);
+  const Clock::time_point sent = Clock::now();
+  context_.api.post(
+      path, item_.token, *body, patience, [=, this, alive = weak_from_this()](const ApiClient::Answer& answer) {
+        const auto self = alive.lock();
+        if (!self || is_disowned_) return;
+        if (answer.status == 410) return give_up();
+        const Json reply = Json::parse(answer.body, nullptr, false);
+        if (answer.status == 200 && reply.is_object()) {
+          if (tail.empty() || tail == "/reports") renewed_ = sent;
+          if (tail == "/reports" && is_running_) context_.runners.renew(item_.attempt_id, kill_at());
+          return then(reply);
+        }
+        const std::string trouble =
+            answer.status == 0 ? answer.body : fmt::format("{} {:.300}", answer.status, answer.body);
+        // No second try would fare better, and the task would wait for ever under a lease that is kept alive.
+        if (tail == "/requests" && (answer.status == 400 || answer.status == 413)) {
+          const Reply refusal = error_reply("bad_request", "the API server refused the request: " + trouble);
+          return then({{"message", refusal.message}, {"secrets", refusal.secrets}});
+        }
+        if (std::exchange(last_trouble_, trouble) != trouble) {
+          log_event("WARNING", fmt::format("The API server has not taken attempt {}, and will be asked again: {}",
+                                           item_.attempt_id, trouble));
+        }
+        later(250ms, [=, this] { send(tail, body, patience, then); });
+      });
+}
+
+void ClaimedAttempt::send_message(const std::string& tail, const Json& message, Duration patience, const Then& then) {
+  const auto text = std::make_shared<const std::string>(to_text(message));
+  if (text->size() <= part_size) return send(tail, text, patience, then);
+  const std::string name = random_id();
+  send_parts(name, text, 0, 0, [=, this] {
+    send(tail, std::make_shared<const std::string>(to_text({{"parts", name}})), 1min, then);
+  });
+}
+
+void ClaimedAttempt::send_parts(const std::string& name, const std::shared_ptr<const std::string>& text, size_t number,
+                                size_t from, const std::function<void()>& then) {
+  if (from == text->size()) return then();
+  size_t to = std::min(from + part_size, text->size());
+  // Each part is stored as text, so no character may be cut in two.
+  while ((static_cast<unsigned char>((*text)[to]) & 0xC0) == 0x80) --to;
+  send(fmt::format("/parts/{}/{}", name, number), std::make_shared<const std::string>(text->substr(from, to - from)),
+       1min, [=, this](const Json&) { send_parts(name, text, number + 1, to, then); });
+}
+
+void ClaimedAttempt::claim() {
+  send_message("", {{"worker", context_.worker_name}}, 5s, [this](const Json& job) {
+    lease_ = job.at("lease").get<Duration>();
+    last_sent_ = Clock::now();
+    ticks_ = context_.loop.every(std::min<Duration>(200ms, lease_ / 20), [this] {
+      const auto self = shared_from_this();
+      watch_lease();
+      report();
+    });
+    try {
+      start(job);
+    } catch (const std::exception& error) {
+      // The worker has other tasks, which would end with it.
+      end({{"outcome", "failed"}, {"error", fmt::format("the worker cannot start the task: {}", error.what())}});
+    }
+  });
+}
+
+std::optional<Json> ClaimedAttempt::file_fault() {
+  for (const auto& [name, theirs] : files_.items()) {
+    const Path file = context_.settings.path("core", "dags_folder") / name;
+    const std::optional<std::string> ours = context_.digests.of(file);
+    if (ours == theirs.get<std::string>()) continue;
+    const std::string error =
+        fmt::format("on worker {}, {} {}; give every machine the same dags folder", context_.worker_name, file.string(),
+                    ours ? "differs from the scheduler's" : "is missing");
+    return Json{{"outcome", "not_started"}, {"error", error}, {"awaited_file", {{"name", name}, {"digest", theirs}}}};
+  }
+  return std::nullopt;
+}
+
+/// A native command and a warm interpreter each stand in for an import here and now, which may give something else.
+void ClaimedAttempt::drop_unfit_shortcuts(Json& job) {
+  const auto theirs = job["inputs"].get<WorkerInputs>();
+  const WorkerInputs ours = restamp_local_inputs(theirs, context_.kit.loader.inputs(), context_.digests);
+  const bool is_stale = member_or(job, "is_stale", false);
+  const bool is_elsewhere = context_.settings.path("core", "dags_folder") != job["dags_folder"].get<std::string>();
+  Json& spec = job["order"];
+  if (is_stale || is_elsewhere || ours != theirs) {
+    spec.erase("bash");
+    spec.erase("rendered");
+  }
+  if (is_stale) spec.erase("warm");
+  if (spec.contains("warm")) spec["warm"]["key"] = digest(to_text(Json::array({spec["warm"]["key"], ours})));
+}
+
+void ClaimedAttempt::start(Json job) {
+  files_ = job["files"];
+  if (auto fault = file_fault()) return end(std::move(*fault));
+  append_to_log(log_, log_line("INFO", "Running on worker " + context_.worker_name));
+  if (job.contains("inputs")) drop_unfit_shortcuts(job);
+  Json& spec = job["order"];
+  const Path theirs = job.at("dags_folder").get<std::string>();
+  if (spec.contains("python")) relocate(spec["python"], theirs, context_.settings);
+  if (spec.contains("warm")) relocate(spec["warm"]["job"], theirs, context_.settings);
+  if (!spec.contains("program")) return run(spec);
+  // A C++ DAG is compiled on each machine. Loading it does that, if need be.
+  const Path file = spec["python"]["file"].get<std::string>();
+  spec["program"] = program_for(file, context_.settings);
+  context_.kit.loader.inputs().airflow_history().leave_unread();
+  Inputs::Memo memo;
+  const auto known = context_.programs.find(file);
+  if (known != context_.programs.end() && !context_.kit.loader.is_due(known->second, memo)) return run(spec);
+  context_.kit.loader.load(file, [this, self = shared_from_this(), file, spec](const LoadedFile& loaded) {
+    if (!loaded.record.errors.empty())
+      return end({{"outcome", "failed"}, {"error", to_string(loaded.record.errors.front())}});
+    context_.programs[file] = loaded.record;
+    run(spec);
+  });
+}
+
+void ClaimedAttempt::run(Json spec) {
+  if (is_stopped_ || is_disowned_) return end({{"outcome", "failed"}, {"error", "it was stopped before it started"}});
+  // The attempt may have been given to another worker by now.
+  if (Clock::now() - renewed_ > lease_ / 2) return end({{"outcome", "not_started"}});
+  spec["log"] = log_;
+  spec["kill_at"] = kill_at();
+  started_at_ = clock_now();
+  if (const Json job = member_or(spec, "python", Json::object()); member_or<std::string>(job, "job") == "attempt" &&
+                                                                  member_or(job, "reschedules", 0) == 0 &&
+                                                                  member_or(job, "resume", Json()).is_null()) {
+    spec["python"]["start_date"] = started_at_;
+  }
+  has_started_ = is_running_ = true;
+  context_.runners.start(item_.attempt_id, std::move(spec),
+                         {[self = shared_from_this()](Json result) { self->end(std::move(result)); },
+                          [this](const Json& request, const Respond& respond) { ask(request, respond); }});
+}
+
+void ClaimedAttempt::ask(const Json& request, const Respond& respond) {
+  Toolkit& kit = context_.kit;
+  if (!is_about_the_store(member_or<std::string>(request, "method"))) return respond(kit.requests.answer(request));
+  const auto ask_server = [self = shared_from_this(), request, respond] {
+    self->send_message("/requests", request, 2min, [respond](const Json& reply) {
+      respond({reply.at("message"), reply.at("secrets").get<Secrets>()});
+    });
+  };
+  if (!is_lookup(request)) return ask_server();
+  const Respond or_server = [ask_server, respond](const Reply& reply) {
+    settles_lookup(reply) ? respond(reply) : ask_server();
+  };
+  needs_backend(request, kit.settings) ? ask_backend(kit, request, or_server) : or_server(kit.requests.answer(request));
+}
+
+void ClaimedAttempt::end(Json result) {
+  is_running_ = false;
+  if (is_disowned_) return give_up();
+  if (has_started_ && (is_cut_off_ || Clock::now().time_since_epoch() >= kill_at()) && result["outcome"] != "success") {
+    result = {{"outcome", "interrupted"},
+              {"error",
+               fmt::format("the try was interrupted: worker {} lost touch with the API server", context_.worker_name)}};
+  }
+  // A deploy can also come between the look at the files and the import.
+  if (member_or(result, "not_in_file", false) && file_fault()) result = {{"outcome", "not_started"}};
+  // The scheduler's clock is the one that orders events.
+  result.erase("ended_at");
+  if (started_at_) result["started_at"] = started_at_;
+  result_ = std::move(result);
+  report();
+}
+
+void ClaimedAttempt::report() {
+  if (is_reporting_ || is_disowned_) return;
+  const std::string piece = log_piece(log_, log_sent_, !result_.is_null());
+  const long long log_end = log_sent_ + std::ssize(piece);
+  std::error_code no_log;
+  const auto log_size = static_cast<long long>(file_size(log_, no_log));
+  const bool is_last = !result_.is_null() && (log_end >= log_size || piece.empty());
+  if (!is_last && piece.empty() && Clock::now() - last_sent_ < std::min<Duration>(1s, lease_ / 10)) return;
+  Json message{{"log", piece}, {"log_end", log_end}};
+  if (is_last) message["result"] = result_;
+  is_reporting_ = true;
+  last_sent_ = Clock::now();
+  send_message("/reports", message, std::min<Duration>(lease_ / 4, 30s), [this, log_end, is_last](const Json& reply) {
+    is_reporting_ = false;
+    log_sent_ = log_end;
+    if (is_last) return give_up();
+    if (member_or(reply, "stop", false) && !std::exchange(is_stopped_, true)) context_.runners.stop(item_.attempt_id);
+    report();
+  });
+}
+
+Duration ClaimedAttempt::kill_at() const {
+  return std::chrono::floor<Duration>(renewed_.time_since_epoch()) + lease_ * 8 / 10;
+}
+
+/// The task is asked to stop, and then killed, in time for it to be dead before the scheduler can start another try.
+void ClaimedAttempt::watch_lease() {
+  const auto silence = Clock::now() - renewed_;
+  if (!is_running_ || silence < lease_ * 6 / 10) return;
+  if (!std::exchange(is_cut_off_, true)) {
+    log_event("WARNING", fmt::format("Stopping attempt {}, whose lease cannot be renewed", item_.attempt_id));
+    context_.runners.stop(item_.attempt_id);
+  }
+  // The runner should have killed it by now, so it must be frozen itself.
+  if (silence > lease_ * 9 / 10) context_.runners.destroy_own();
+}
+
+void ClaimedAttempt::give_up() {
+  is_disowned_ = true;
+  if (is_running_) return context_.runners.stop(item_.attempt_id);
+  ticks_.reset();
+  if (const auto tell = std::exchange(on_over_, nullptr))
+    tell(result_.is_object() && member_or(result_, "stay", false));
+}
+
+}  // namespace etesian
