@@ -22,6 +22,10 @@ foreach(layer cli server worker)
   target_compile_options(etesian_${layer} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()
 
+# Each is the only reader of a very large library header, which the rest of its layer need not wait for.
+set_source_files_properties(cli/arguments.cpp process/event_loop.cpp server/http_server.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Only their headers: see base/shared_library.hpp.
 target_include_directories(etesian_store SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIR})
 target_include_directories(etesian_worker SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
