@@ -11,26 +11,30 @@ bool needs_backend(const Json& request, const Settings& settings) {
          has_secrets_backend(settings);
 }
 
-Json backend_job(Toolkit& toolkit, std::string_view kind, const std::string& key, bool for_task) {
-  Json job = toolkit.loader.job("secret", "");
+Json backend_job(const Loader& loader, std::string_view kind, const std::string& key, bool for_task) {
+  Json job = loader.job("secret", "");
   job.update({{"kind", kind}, {"key", key}, {"for_task", for_task}});
   return job;
 }
 
-void ask_backend(Toolkit& toolkit, const Json& request, const Respond& respond) {
+void ask_backend(const Settings& settings, Loader& loader, Runners& runners, const Json& request,
+                 const Respond& respond) {
   const bool is_variable = request.at("method") == "variable.get";
   const auto key = request.at(is_variable ? "key" : "conn_id").get<std::string>();
-  const Json job = backend_job(toolkit, is_variable ? "variable" : "connection", key, true);
-  run_helper_job(toolkit, job, [&toolkit, request, respond, is_variable, key](const Result<Json>& result) {
-    if (!result) return respond(error_reply("bad_request", "the secrets backend failed: " + result.error().cause));
-    const auto value = member_or<Json>(*result, "value");
-    if (value.is_null()) return toolkit.loader.answer(request, respond);
-    const SecretRules rules(toolkit.settings);
-    if (is_variable) return respond({value_reply(value).message, rules.in_variable(key, value.get<std::string>())});
-    const Result<Connection> connection = connection_from_json(key, value);
-    if (!connection) return respond(error_reply("bad_request", connection.error().cause));
-    respond({value_reply(*connection).message, rules.in_connection(*connection)});
-  });
+  const Json job = backend_job(loader, is_variable ? "variable" : "connection", key, true);
+  run_helper_job(loader, runners, job,
+                 [&settings, &loader, request, respond, is_variable, key](const Result<Json>& result) {
+                   if (!result)
+                     return respond(error_reply("bad_request", "the secrets backend failed: " + result.error().cause));
+                   const auto value = member_or<Json>(*result, "value");
+                   if (value.is_null()) return loader.answer(request, respond);
+                   const SecretRules rules(settings);
+                   if (is_variable)
+                     return respond({value_reply(value).message, rules.in_variable(key, value.get<std::string>())});
+                   const Result<Connection> connection = connection_from_json(key, value);
+                   if (!connection) return respond(error_reply("bad_request", connection.error().cause));
+                   respond({value_reply(*connection).message, rules.in_connection(*connection)});
+                 });
 }
 
 }  // namespace etesian

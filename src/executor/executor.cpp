@@ -7,15 +7,10 @@
 #include "core/deferral.hpp"
 #include "core/listeners.hpp"
 #include "core/run_records.hpp"
-#include "executor/backend_lookup.hpp"
 #include "executor/log_paths.hpp"
 #include "executor/native_fields.hpp"
 #include "executor/programs.hpp"
-#include "executor/timetables.hpp"
 #include "process/python.hpp"
-#include "store/approvals.hpp"
-#include "store/obstacles.hpp"
-#include "store/run_notes.hpp"
 #include "store/sealed_deferrals.hpp"
 
 namespace etesian {
@@ -189,7 +184,7 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
     return end_soon(*known);
   }
   const Trigger& wanted = std::get<Trigger>(plan.work);
-  trigger(asker, 0, wanted.command, [this, wanted, end_soon, task = *launch.task](const Answer& answer) {
+  api_.trigger(asker, 0, wanted.command, [this, wanted, end_soon, task = *launch.task](const Answer& answer) {
     note({task, answer.refusal ? in_one_line(*answer.refusal)
                                : fmt::format("Triggered run {} of DAG {}", answer.value.value("run_id", ""),
                                              wanted.command.dag_id)});
@@ -271,7 +266,7 @@ JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, c
   };
   return {on_result,
           [this, asker = std::move(asker)](const Json& request, const Respond& respond) {
-            kit_.loader.persist([this, asker, request, respond] { answer(asker, request, respond); });
+            kit_.loader.persist([this, asker, request, respond] { api_.answer(asker, request, respond); });
           },
           [this, label](const std::string& lines) { options_.on_output(label, lines); }};
 }
@@ -309,114 +304,6 @@ void Executor::render(const Launch& launch, std::function<void(Json result)> don
   Json spec{{"python", job}, {"mask", kit_.loader.inputs().secrets()}};
   direct_cpp_job(spec, launch, kit_.settings);
   kit_.runners.start(launch.attempt_id, std::move(spec), std::move(handlers));
-}
-
-void Executor::answer(const Asker& asker, const Json& request, const Respond& respond) {
-  const auto method = member_or<std::string>(request, "method");
-  try {
-    kit_.requests.keep_passed_on(member_or<Secrets>(request, "secrets"));
-    if (method == "xcom.get" || method == "xcom.set" || method == "xcom.delete")
-      return respond(answer_xcom(asker, request));
-    if (method == "run.is_latest") {
-      return ask_if_latest(kit_, kit_.store.dag(asker.run.dag_id), asker.run, respond);
-    }
-    if (method == "approval.ask" && asker.task && !options_.task_test) {
-      const std::string origin = fmt::format("{} {}", asker.task->attempt_id.value_or(""), request.value("number", 0));
-      put_question(kit_.store, request.get<Approval>(), *asker.task, origin, clock_now());
-      return respond(value_reply(nullptr));
-    }
-    if (method == "task.obstacle") {
-      const auto id = request.at("attempt_id").get<std::string>();
-      if (asker.task && asker.task->attempt_id == id && !options_.task_test)
-        put_obstacle(kit_.store, id, masked(request.at("text").get<std::string>()));
-      return respond(value_reply(nullptr));
-    }
-    if (method == "rendered.set" && asker.task) {
-      if (!options_.task_test)
-        kit_.store.database().put("rendered", rendered_record(*asker.task, request.at("rendered")));
-      return respond(value_reply(nullptr));
-    }
-    if (needs_backend(request, kit_.settings)) return ask_backend(kit_, request, respond);
-    if (method != "run.trigger") return respond(kit_.requests.answer(request));
-    const auto note = optional_member<std::string>(request, "note");
-    trigger(asker, request.at("number"), request.get<TriggerRun>(), [this, note, respond](const Answer& answer) {
-      if (answer.refusal) return respond(error_reply(answer.code, in_one_line(*answer.refusal)));
-      if (!note) return respond(value_reply(answer.value));
-      kit_.loader.persist([this, note, respond, run = answer.value] {
-        try {
-          put_run_note(kit_.store, run.get<Run>().key(), *note);
-        } catch (const ValueRefused& refusal) {
-          return respond(
-              error_reply("bad_request", "the run is made, but without its note: " + refusal.diagnostic().cause));
-        }
-        respond(value_reply(run));
-      });
-    });
-  } catch (const StoreFailure&) {
-    throw;
-  } catch (const std::exception& error) {
-    respond(error_reply("bad_request", error.what()));
-  }
-}
-
-Reply Executor::answer_xcom(const Asker& asker, const Json& request) {
-  if (request["method"] == "xcom.get") {
-    Reply reply = kit_.requests.answer(request);
-    const auto query = request.get<XComQuery>();
-    const auto own = test_xcoms_.find(query.key.value_or(""));
-    if (own != test_xcoms_.end() && query.run_id == asker.run.run_id &&
-        query.task_id.value_or(asker.task->task_id) == asker.task->task_id) {
-      Json& rows = reply.message["value"];
-      rows.insert(
-          rows.begin(),
-          Json{{"run_id", query.run_id}, {"task_id", asker.task->task_id}, {"map_index", -1}, {"text", own->second}});
-    }
-    return reply;
-  }
-  if (!asker.task) throw Failure("only a task can have XComs");
-  const TaskInstance& task = *asker.task;
-  const XCom xcom{task.dag_id,    task.run_id,       task.task_id,
-                  task.map_index, request.at("key"), member_or<std::string>(request, "text"),
-                  clock_now()};
-  const bool sets = request["method"] == "xcom.set";
-  if (options_.task_test && sets) {
-    test_xcoms_[xcom.key] = xcom.value;
-  } else if (options_.task_test) {
-    test_xcoms_.erase(xcom.key);
-  } else if (sets) {
-    kit_.store.put_xcom(xcom);
-  } else {
-    kit_.store.delete_xcom(xcom);
-  }
-  return value_reply(nullptr);
-}
-
-void Executor::trigger(const Asker& asker, int request_number, TriggerRun command,
-                       std::function<void(const Answer&)> then) {
-  if (const auto& task = asker.task) {
-    command.origin = fmt::format("{}/{}/{}/{}/{}/{}/{}/{}", task->dag_id, task->run_id, to_iso(asker.run.created_at),
-                                 task->task_id, task->map_index, task->try_number, task->reschedules, request_number);
-    if (task->resume) *command.origin += '/' + digest(*task->resume);
-  }
-  if (!command.run_after) command.run_after = command.logical_date;
-  submit_once_loaded(command, std::move(then));
-}
-
-void Executor::submit_once_loaded(const TriggerRun& command, std::function<void(const Answer&)> then) {
-  const auto answered = [this, command, then = std::move(then)](const Answer& answer) {
-    if (answer.code != "dag_loading") return then(answer);
-    kit_.loader.in_a_second(
-        [this, command, then] { kit_.loader.persist([this, command, then] { submit_once_loaded(command, then); }); });
-  };
-  const auto submit = [this, command, answered](const std::optional<std::string>& fault) {
-    if (fault) return answered({.refusal = Diagnostic{.cause = *fault}, .code = "bad_conf"});
-    consult_timetable(kit_, command, [this, answered](const Result<Command>& ready) {
-      ready ? options_.submit(*ready, answered) : answered({.refusal = ready.error(), .code = "refused"});
-    });
-  };
-  const DagPtr target = kit_.store.dag(command.dag_id);
-  if (!target) return submit(std::nullopt);
-  kit_.loader.check_conf(*target, command.conf, submit);
 }
 
 }  // namespace etesian

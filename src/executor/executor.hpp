@@ -2,6 +2,7 @@
 
 #include "executor/native.hpp"
 #include "executor/remote.hpp"
+#include "executor/task_api.hpp"
 
 namespace etesian {
 
@@ -14,8 +15,7 @@ struct TaskTest {
 struct ExecutorOptions {
   /// Called once for each attempt, and never from inside `launch`.
   std::function<void(const std::string& attempt_id, Outcome outcome)> on_ended;
-  /// Has a command stored, and then gives its answer.
-  std::function<void(const Command& spec, std::function<void(const Answer&)> then)> submit;
+  SubmitCommand submit;
   /// Optional: gets what attempts print, in whole masked lines. `task_id` is "" for a DAG's callback.
   std::function<void(const std::string& task_id, const std::string& lines)> on_output;
   /// Optional: told when a DAG's file turns out to have changed since it was loaded.
@@ -31,13 +31,11 @@ struct ExecutorOptions {
 /// Runs attempts, on this machine or on workers: natively where it can, and otherwise in Python.
 class Executor {
  public:
-  /// Whom a job's requests are for.
-  struct Asker {
-    Run run;
-    std::optional<TaskInstance> task;
-  };
-
-  Executor(Toolkit& toolkit, ExecutorOptions options) : kit_(toolkit), options_(std::move(options)) {}
+  Executor(Toolkit& toolkit, ExecutorOptions options)
+      : kit_(toolkit),
+        options_(std::move(options)),
+        api_(kit_.settings, kit_.store, kit_.requests, kit_.loader, kit_.runners, options_.submit,
+             options_.task_test.has_value()) {}
 
   /// Launches that are made together share `memo`, and so one look at their files' inputs.
   void launch(const Launch& launch, Inputs::Memo& memo);
@@ -48,7 +46,6 @@ class Executor {
   /// Takes up the attempts that the store has as open. Only after this are workers used, so a test command uses none.
   void recover();
   void collect_from_workers() { remote_->review(); }
-  void answer(const Asker& asker, const Json& request, const Respond& respond);
   void note(const TaskLogLine& note);
 
   /// A task's template fields as [name, text] pairs, or the result's `error`.
@@ -66,14 +63,10 @@ class Executor {
   [[nodiscard]] Json python_job(std::string_view kind, const Launch& launch, const std::string& file) const;
   [[nodiscard]] bool is_changing(const std::string& dag_id, Instant since);
   [[nodiscard]] JobHandlers handlers_for(const std::string& attempt_id, Asker asker, const std::string& label);
-  [[nodiscard]] Reply answer_xcom(const Asker& asker, const Json& request);
-  void trigger(const Asker& asker, int request_number, TriggerRun command, std::function<void(const Answer&)> then);
-  /// Starts over while the target's file is loading again, since `conf` must fit the params that it has then.
-  void submit_once_loaded(const TriggerRun& command, std::function<void(const Answer&)> then);
 
   Toolkit& kit_;
   ExecutorOptions options_;
-  std::map<std::string, std::string> test_xcoms_;
+  TaskApi api_;
   std::string last_obstacle_;
   /// By DAG id: the latest time in which one job after another found its file changing.
   std::map<std::string, Interval> spells_of_change_;

@@ -6,28 +6,29 @@
 namespace etesian {
 namespace {
 
-void ask_timetable(Toolkit& kit, const Dag& dag, const Json& members,
+void ask_timetable(Loader& loader, Runners& runners, const Dag& dag, const Json& members,
                    std::function<void(const TimetableResult&)> then) {
-  Json job = kit.loader.job("timetable", kit.loader.file_of(dag).path);
+  Json job = loader.job("timetable", loader.file_of(dag).path);
   job.update({{"dag_id", dag.dag_id}, {"dialect", dag.dialect}});
   job.update(members);
   const Location place{dag.file, dag.line};
-  run_helper_job(kit, job, [place, dag_id = dag.dag_id, then = std::move(then)](const Result<Json>& result) {
-    TimetableResult answer;
-    if (result) {
-      answer.runs = member_or<std::vector<ScheduledRun>>(*result, "runs");
-      // What it raised after giving those.
-      const auto faults = member_or<std::vector<Diagnostic>>(*result, "warnings");
-      if (!faults.empty()) answer.error = faults.front();
-    } else {
-      answer.error = result.error();
-    }
-    if (answer.error) {
-      if (answer.error->where.file.empty()) answer.error->where = place;
-      answer.error->cause = fmt::format("the timetable of DAG '{}' failed: {}", dag_id, answer.error->cause);
-    }
-    then(answer);
-  });
+  run_helper_job(
+      loader, runners, job, [place, dag_id = dag.dag_id, then = std::move(then)](const Result<Json>& result) {
+        TimetableResult answer;
+        if (result) {
+          answer.runs = member_or<std::vector<ScheduledRun>>(*result, "runs");
+          // What it raised after giving those.
+          const auto faults = member_or<std::vector<Diagnostic>>(*result, "warnings");
+          if (!faults.empty()) answer.error = faults.front();
+        } else {
+          answer.error = result.error();
+        }
+        if (answer.error) {
+          if (answer.error->where.file.empty()) answer.error->where = place;
+          answer.error->cause = fmt::format("the timetable of DAG '{}' failed: {}", dag_id, answer.error->cause);
+        }
+        then(answer);
+      });
 }
 
 Json manual_question(std::optional<Instant> logical_date, Instant run_after, bool wants_id) {
@@ -59,13 +60,14 @@ DagPtr dag_to_consult(const Command& command, Store& store) {
 
 void ask_timetable(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query,
                    std::function<void(const TimetableResult&)> then) {
-  ask_timetable(toolkit, dag, Json(query), std::move(then));
+  ask_timetable(toolkit.loader, toolkit.runners, dag, Json(query), std::move(then));
 }
 
 bool needs_timetable(const Command& command, Store& store) { return dag_to_consult(command, store) != nullptr; }
 
-void consult_timetable(Toolkit& toolkit, const Command& command, std::function<void(const Result<Command>&)> then) {
-  const DagPtr dag = dag_to_consult(command, toolkit.store);
+void consult_timetable(Store& store, Loader& loader, Runners& runners, const Command& command,
+                       std::function<void(const Result<Command>&)> then) {
+  const DagPtr dag = dag_to_consult(command, store);
   if (!dag) return then(command);
   const Instant now = clock_now();
   Command ready = command;
@@ -85,22 +87,23 @@ void consult_timetable(Toolkit& toolkit, const Command& command, std::function<v
                               .until = now,
                               .is_backfill = true};
   }
-  ask_timetable(toolkit, *dag, question, [ready, then = std::move(then)](const TimetableResult& answer) mutable {
-    if (answer.error) return then(*answer.error);
-    if (auto* trigger = std::get_if<TriggerRun>(&ready)) {
-      trigger->inferred = answer.runs.at(0);
-    } else {
-      std::get<CreateBackfill>(ready).runs = answer.runs;
-    }
-    then(ready);
-  });
+  ask_timetable(loader, runners, *dag, question,
+                [ready, then = std::move(then)](const TimetableResult& answer) mutable {
+                  if (answer.error) return then(*answer.error);
+                  if (auto* trigger = std::get_if<TriggerRun>(&ready)) {
+                    trigger->inferred = answer.runs.at(0);
+                  } else {
+                    std::get<CreateBackfill>(ready).runs = answer.runs;
+                  }
+                  then(ready);
+                });
 }
 
-void ask_if_latest(Toolkit& toolkit, const DagPtr& dag, const Run& run, const Respond& respond) {
+void ask_if_latest(Loader& loader, Runners& runners, const DagPtr& dag, const Run& run, const Respond& respond) {
   if (!dag->timetable->is_opaque() || (run.run_type == RunType::Manual && !run.is_test) || !run.interval())
     return respond(value_reply(is_latest(*dag, run, clock_now())));
   const TimetableQuery query{.last = run.interval(), .restriction = {dag->restriction.earliest, std::nullopt, true}};
-  ask_timetable(toolkit, *dag, query, [dag, run, respond](const TimetableResult& answer) {
+  ask_timetable(loader, runners, *dag, Json(query), [dag, run, respond](const TimetableResult& answer) {
     if (answer.error) return respond(error_reply("bad_request", answer.error->cause));
     const auto next = answer.runs.empty() ? std::nullopt : std::optional(answer.runs.front());
     respond(value_reply(is_latest(*dag, run, next, clock_now())));
@@ -117,14 +120,16 @@ std::vector<ScheduledRun> ask_next_runs(Toolkit& toolkit, const Dag& dag, size_t
 }
 
 Command consulted(Toolkit& toolkit, const Command& command) {
-  return wait_for_answer<Result<Command>>(toolkit, [&](auto then) { consult_timetable(toolkit, command, then); })
+  return wait_for_answer<Result<Command>>(
+             toolkit,
+             [&](auto then) { consult_timetable(toolkit.store, toolkit.loader, toolkit.runners, command, then); })
       .value();
 }
 
 std::optional<ScheduledRun> infer_for_test(Toolkit& toolkit, const Dag& dag, std::optional<Instant> logical_date) {
   if (!logical_date || !dag.timetable->is_opaque()) return std::nullopt;
   const Json question = manual_question(logical_date, *logical_date, false);
-  const auto ask = [&](auto then) { ask_timetable(toolkit, dag, question, then); };
+  const auto ask = [&](auto then) { ask_timetable(toolkit.loader, toolkit.runners, dag, question, then); };
   return runs_or_failure(wait_for_answer<TimetableResult>(toolkit, ask)).at(0);
 }
 

@@ -14,11 +14,12 @@ void ask_timetable(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query
                    std::function<void(const TimetableResult&)> then);
 
 /// Completes a trigger or a backfill with what its DAG's custom timetable says. Any other command is passed on at once.
-void consult_timetable(Toolkit& toolkit, const Command& command, std::function<void(const Result<Command>&)> then);
+void consult_timetable(Store& store, Loader& loader, Runners& runners, const Command& command,
+                       std::function<void(const Result<Command>&)> then);
 [[nodiscard]] bool needs_timetable(const Command& command, Store& store);
 
 /// Answers `run.is_latest`.
-void ask_if_latest(Toolkit& toolkit, const DagPtr& dag, const Run& run, const Respond& respond);
+void ask_if_latest(Loader& loader, Runners& runners, const DagPtr& dag, const Run& run, const Respond& respond);
 
 // For commands, which wait. All but the first throw a Failure if the timetable does.
 [[nodiscard]] TimetableResult ask_timetable(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query);

@@ -10,7 +10,7 @@ namespace etesian {
 Json look_in_backend(Workspace& workspace, std::string_view kind, const std::string& key) {
   if (workspace.settings().text("secrets", "backend").empty()) return nullptr;
   Toolkit& kit = workspace.toolkit();
-  const Json answer = run_helper_job(kit, backend_job(kit, kind, key, false)).value();
+  const Json answer = run_helper_job(kit, backend_job(kit.loader, kind, key, false)).value();
   for (const Diagnostic& fault : member_or<std::vector<Diagnostic>>(answer, "warnings")) {
     fmt::print(stderr, "warning: {}\n", fault.cause);
   }

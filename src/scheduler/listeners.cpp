@@ -95,7 +95,7 @@ void Listeners::look() {
   const Json events = news();
   if (events.empty()) return;
   is_telling_ = true;
-  run_helper_job(kit_, job_for(events), [this](const Result<Json>& result) {
+  run_helper_job(kit_.loader, kit_.runners, job_for(events), [this](const Result<Json>& result) {
     is_telling_ = false;
     read_hooks(result);
   });

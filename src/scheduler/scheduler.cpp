@@ -64,11 +64,12 @@ void Scheduler::commit(std::function<Changes()> write, std::function<void()> the
 }
 
 void Scheduler::submit(const Command& command, std::function<void(const Answer&)> then) {
-  consult_timetable(kit_, command, [this, then = std::move(then)](const Result<Command>& ready) {
-    if (!ready) return then({.refusal = ready.error(), .code = "refused"});
-    const auto answer = std::make_shared<Answer>();
-    enqueue({[this, ready, answer] { *answer = carry(*ready); }, [answer, then] { then(*answer); }});
-  });
+  consult_timetable(kit_.store, kit_.loader, kit_.runners, command,
+                    [this, then = std::move(then)](const Result<Command>& ready) {
+                      if (!ready) return then({.refusal = ready.error(), .code = "refused"});
+                      const auto answer = std::make_shared<Answer>();
+                      enqueue({[this, ready, answer] { *answer = carry(*ready); }, [answer, then] { then(*answer); }});
+                    });
 }
 
 void Scheduler::read_queue() {

@@ -1,7 +1,9 @@
 // What workers ask of the server. Each request carries the token of one attempt, which is good for nothing else.
 #include "base/text.hpp"
-#include "executor/executor.hpp"
+#include "executor/dispatcher.hpp"
+#include "executor/task_api.hpp"
 #include "executor/worker_inputs.hpp"
+#include "loader/toolkit.hpp"
 #include "runner/output.hpp"
 #include "scheduler/command_queue.hpp"
 #include "server/route.hpp"
@@ -82,15 +84,15 @@ Response answer_worker(Exchange& in) {
   if (assignment.is_null()) throw attempt_is_over();
 
   Toolkit& kit = in.workspace().toolkit();
-  const auto submit = [&](const Command& order, const auto& then) {
-    then(post_command(order, kit.store, kit.settings));
+  const auto submit = [&](const Command& command, const auto& then) {
+    then(post_command(command, kit.store, kit.settings));
   };
   std::optional<Reply> reply;
   kit.store.see(Sees::RealRuns);
   const std::shared_ptr<void> afterwards(nullptr, [&](void*) { kit.store.see(Sees::AllRuns); });
-  Executor executor(kit, {.submit = submit});
-  executor.answer({assignment.at("run").get<Run>(), optional_member<TaskInstance>(assignment, "task")}, request,
-                  [&](const Reply& given) { reply = given; });
+  TaskApi api(kit.settings, kit.store, kit.requests, kit.loader, kit.runners, submit);
+  api.answer({assignment.at("run").get<Run>(), optional_member<TaskInstance>(assignment, "task")}, request,
+             [&](const Reply& given) { reply = given; });
   kit.loop.run_until([&] { return reply.has_value(); });
   return to_worker({{"message", reply->message}, {"secrets", reply->secrets}});
 }

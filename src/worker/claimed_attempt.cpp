@@ -212,7 +212,8 @@ void ClaimedAttempt::ask(const Json& request, const Respond& respond) {
   const Respond or_server = [ask_server, respond](const Reply& reply) {
     settles_lookup(reply) ? respond(reply) : ask_server();
   };
-  needs_backend(request, kit.settings) ? ask_backend(kit, request, or_server) : or_server(kit.requests.answer(request));
+  needs_backend(request, kit.settings) ? ask_backend(kit.settings, kit.loader, kit.runners, request, or_server)
+                                       : or_server(kit.requests.answer(request));
 }
 
 void ClaimedAttempt::end(Json result) {

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/commands.hpp"
+#include "loader/loader.hpp"
+
+namespace etesian {
+
+/// The attempt that makes a request. A DAG's callback may have no task.
+struct Asker {
+  Run run;
+  std::optional<TaskInstance> task;
+};
+
+/// Has a command stored, and then gives its answer.
+using SubmitCommand = std::function<void(const Command& command, std::function<void(const Answer&)> then)>;
+
+/// The API that tasks call: it answers an attempt's requests (docs/protocol.md), from this machine or from a worker.
+class TaskApi {
+ public:
+  /// With `is_task_test`, XComs are kept in memory, and nothing else about the attempt is stored.
+  TaskApi(const Settings& settings, Store& store, Requests& requests, Loader& loader, Runners& runners,
+          SubmitCommand submit, bool is_task_test = false)
+      : settings_(settings),
+        store_(store),
+        requests_(requests),
+        loader_(loader),
+        runners_(runners),
+        submit_(std::move(submit)),
+        is_task_test_(is_task_test) {}
+
+  /// A bad request gets an error reply. A StoreFailure is thrown, since asking again may work.
+  void answer(const Asker& asker, const Json& request, const Respond& respond);
+  /// Makes one run, however often an attempt repeats the request with this number.
+  void trigger(const Asker& asker, int request_number, TriggerRun command, std::function<void(const Answer&)> then);
+
+ private:
+  [[nodiscard]] Reply answer_xcom(const Asker& asker, const Json& request);
+  /// Starts over while the target's file is loading again, since `conf` must fit the params that it has then.
+  void submit_once_loaded(const TriggerRun& command, std::function<void(const Answer&)> then);
+
+  const Settings& settings_;
+  Store& store_;
+  Requests& requests_;
+  Loader& loader_;
+  Runners& runners_;
+  SubmitCommand submit_;
+  bool is_task_test_;
+  std::map<std::string, std::string> test_xcoms_;
+};
+
+}  // namespace etesian
