@@ -15,27 +15,10 @@ constexpr std::pair<const char*, const char*> comparisons[] = {
 
 }  // namespace
 
-Fields paging(const std::string& order_by) {
-  Fields fields{field::integer("limit").at_least(0), field::integer("offset").at_least(0).otherwise(0)};
-  if (!order_by.empty()) fields.push_back(field::text("order_by").list().otherwise(Json::array({order_by})));
-  return fields;
-}
-
-Fields batch_paging() {
-  return {field::integer("page_limit").at_least(0).otherwise(100),
-          field::integer("page_offset").at_least(0).otherwise(0), field::text("order_by")};
-}
-
 Json batch_filters(Json body) {
   const auto order_by = member_or<std::string>(body, "order_by", "id");
   body.update({{"limit", body["page_limit"]}, {"offset", body["page_offset"]}, {"order_by", Json::array({order_by})}});
   return body;
-}
-
-Fields range(const std::string& name, Field::Kind kind) {
-  Fields fields;
-  for (const auto& [suffix, sign] : comparisons) fields.push_back({name + suffix, kind});
-  return fields;
 }
 
 bool Listing::orders_by(std::string_view name) const {

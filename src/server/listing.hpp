@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "server/route.hpp"
+#include "server/paging.hpp"
 
 namespace etesian::api {
 
@@ -18,13 +18,8 @@ void etesian::Statement::bind(const api::SqlValues& value);
 
 namespace etesian::api {
 
-/// `limit` and `offset`; and `order_by`, if it is given a default.
-[[nodiscard]] Fields paging(const std::string& order_by = {});
-/// Paging as the routes that take their filters in a body spell it, and such a body in the spelling of a query.
-[[nodiscard]] Fields batch_paging();
+/// A batch's body in the spelling of a query.
 [[nodiscard]] Json batch_filters(Json body);
-/// NAME_gte, NAME_gt, NAME_lte and NAME_lt, of instants or else of seconds.
-[[nodiscard]] Fields range(const std::string& name, Field::Kind kind = Field::Kind::Time);
 
 /// Airflow's filters, ordering and paging, as SQL. A filter whose parameter is absent does nothing. SQL is only ever
 /// given by the caller: what the client sent is bound.

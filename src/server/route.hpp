@@ -3,6 +3,7 @@
 #include "server/fields.hpp"
 #include "server/thread_context.hpp"
 #include "store/accounts.hpp"
+#include "store/dag_scope.hpp"
 
 namespace etesian::api {
 
@@ -20,6 +21,8 @@ struct Exchange {
   Account user;
   std::string token;
   bool has_cookie = false;
+  /// The DAGs that the user may see. No role is limited to some DAGs, so it has them all.
+  DagScope scope;
 
   [[nodiscard]] const std::string& path(std::string_view name) const;
   /// Throws a 422 if it is no integer.

@@ -1,58 +1,22 @@
-#include "server/listing.hpp"
+#include "server/paging.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
 #include "server/write_back.hpp"
+#include "store/runs.hpp"
 
 namespace etesian::api {
 namespace {
 
-constexpr std::array run_date_columns{"run_after", "logical_date", "start_date", "end_date"};
-
-Response runs_matching(const Exchange& in, const Json& filters) {
-  constexpr const char* updated_at = "coalesce(end_date, start_date, created_at)";
-  Listing list(in, "run", filters);
-  list.in_path("dag_id", "dag_id");
-  list.one_of("dag_ids", "dag_id");
-  list.one_of("state", "state");
-  list.one_of("run_type", "replace(run_type, 'dataset', 'asset')");
-  list.like("run_id_pattern", "run_id");
-  list.like("triggering_user_name_pattern",
-            "(SELECT username FROM remark WHERE dag_id = run.dag_id AND run_id = run.run_id AND task_id = '')");
-  list.given(
-      "dag_version",
-      "EXISTS (SELECT 1 FROM task_instance t JOIN dag_version v ON v.dag_id = t.dag_id AND v.version = t.dag_version"
-      " WHERE t.dag_id = run.dag_id AND t.run_id = run.run_id AND number IN (SELECT CAST(value AS BIGINT) FROM "
-      "json_each(?)))");
-  list.range("updated_at", updated_at);
-  std::map<std::string, std::string> orders{{"id", "created_at; position"},
-                                            {"state", "state"},
-                                            {"dag_id", "dag_id"},
-                                            {"run_id", "run_id"},
-                                            {"dag_run_id", "run_id"},
-                                            {"updated_at", updated_at},
-                                            {"conf", "conf"},
-                                            {"duration", "end_date - start_date"}};
-  for (const char* column : run_date_columns) {
-    list.range(column, column);
-    orders[column] = column;
-  }
-  list.order(orders, "created_at; position; dag_id; run_id");
-  Json rows = Json::array();
-  for (const RunKey& key : list.page<RunKey>()) {
-    if (const std::optional<Run> run = in.store().run(key)) rows.push_back(run_view(in, *run));
-  }
-  return collection("dag_runs", std::move(rows), list.total());
-}
-
 Response list_runs(Exchange& in) {
   if (in.path("dag_id") != "~") std::ignore = require_dag(in);
-  return runs_matching(in, in.query);
+  const auto filter = filters_of(in).get<RunFilter>();
+  return collection(in, "dag_runs", page_of_runs(in.store(), in.scope, filter, paging_of(in)), run_view);
 }
 
 Response list_runs_by_body(Exchange& in) {
-  Json filters = batch_filters(in.body);
-  filters["state"] = member_or<Json>(in.body, "states");
-  return runs_matching(in, filters);
+  auto filter = filters_of(in).get<RunFilter>();
+  filter.state = member_or<std::vector<RunState>>(in.body, "states");
+  return collection(in, "dag_runs", page_of_runs(in.store(), in.scope, filter, paging_of(in)), run_view);
 }
 
 Response get_run(Exchange& in) { return json_response(run_view(in, require_run(in))); }
@@ -138,8 +102,7 @@ Response wait_for_run(Exchange& in) {
 
 void add_run_routes(Routes& routes) {
   using namespace field;
-  Fields dates;
-  for (const char* column : run_date_columns) dates = dates + range(column);
+  const Fields dates = range("run_after") + range("logical_date") + range("start_date") + range("end_date");
   const Fields filters =
       dates + range("updated_at") +
       Fields{choice<RunType>("run_type").list(), choice<RunState>("state").list(), integer("dag_version").list(),
