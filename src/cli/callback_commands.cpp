@@ -1,6 +1,6 @@
 #include "cli/common.hpp"
 #include "cli/output.hpp"
-#include "executor/log_paths.hpp"
+#include "jobs/log_store.hpp"
 #include "store/reports.hpp"
 
 namespace etesian::cli {
@@ -50,10 +50,10 @@ int retry_callback(const Invocation& in) {
 int print_callback_log(const Invocation& in) {
   Workspace workspace(in.settings());
   const Callback callback = require_callback(workspace.store(), in.text("id"));
-  const Path log = find_callback_log(in.settings(), callback);
-  if (LogReader(log).print_more()) return 0;
+  const auto log = LogStore(in.settings()).open(callback);
+  if (long long offset = 0; print_log(*log, offset)) return 0;
   throw Failure(callback.tries == 0 ? fmt::format("{} has not been called yet", callback.name)
-                                    : fmt::format("the log {} is not there", log.string()));
+                                    : fmt::format("the log {} is not there", log->location()));
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "cli/common.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "cli/output.hpp"
@@ -94,15 +93,13 @@ void add_failed_callbacks(std::vector<Json>& rows, const std::vector<Names>& fai
   tell("warning: a callback failed; see 'etesian callbacks logs ID' and 'etesian callbacks retry ID'");
 }
 
-bool LogReader::print_more() {
-  if (!file_) file_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file_ && errno == ENOENT) return false;
-  std::array<char, 1 << 16> block{};
-  for (ssize_t count = 0; file_ && (count = TEMP_FAILURE_RETRY(read(file_.get(), block.data(), block.size()))) >= 0;) {
-    if (count == 0) return true;
-    if (!write_all(STDOUT_FILENO, {block.data(), static_cast<size_t>(count)})) fail_with_errno("write the output");
+bool print_log(const LogReader& log, long long& offset) {
+  while (const std::optional<std::string> block = log.read(offset, 1 << 16)) {
+    if (block->empty()) return true;
+    if (!write_all(STDOUT_FILENO, *block)) fail_with_errno("write the output");
+    offset += std::ssize(*block);
   }
-  fail_with_errno("read " + path_.string());
+  return false;
 }
 
 }  // namespace etesian::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/subcommand.hpp"
+#include "jobs/log_store.hpp"
 #include "scheduler/workspace.hpp"
 
 // What several groups of commands share.
@@ -42,17 +43,7 @@ void explain_run(Workspace& workspace, const Run& run);
 /// Adds a `failed_callbacks` column, unless it would be empty. `failures` has an entry for each row.
 void add_failed_callbacks(std::vector<Json>& rows, const std::vector<Names>& failures);
 
-/// A log file that is copied to standard output in bounded memory. It may not exist yet, and may grow.
-class LogReader {
- public:
-  explicit LogReader(Path path) : path_(std::move(path)) {}
-
-  /// Prints what has been added since the last call. False if there is no such file.
-  bool print_more();
-
- private:
-  Path path_;
-  Descriptor file_;
-};
+/// Prints a log from `offset` on, and moves `offset` to its end. False if the log is not there.
+bool print_log(const LogReader& log, long long& offset);
 
 }  // namespace etesian::cli

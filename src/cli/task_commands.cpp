@@ -5,7 +5,7 @@
 #include "cli/output.hpp"
 #include "cli/selection.hpp"
 #include "core/run_records.hpp"
-#include "executor/log_paths.hpp"
+#include "jobs/log_store.hpp"
 #include "store/reports.hpp"
 
 namespace etesian::cli {
@@ -197,12 +197,12 @@ int mark_tasks(const Invocation& in) {
 /// Prints a try's log as it grows. Returns the task as it is once that try is over, or can no longer come.
 TaskInstance follow_try(Workspace& workspace, const TaskInstance& followed, int number) {
   const RunKey key{followed.dag_id, followed.run_id};
-  LogReader log(find_task_log(workspace.settings(), followed, number));
-  while (true) {
+  const auto log = LogStore(workspace.settings()).open(followed, number);
+  for (long long offset = 0;;) {
     // The state is read first, so that nothing written before the end is missed.
     const std::optional<Run> run = workspace.store().run(key);
     TaskInstance task = workspace.store().instance(key, followed.task_id, followed.map_index).value_or(followed);
-    log.print_more();
+    print_log(*log, offset);
     const bool is_over = !run || is_finished(run->state) || is_finished(task.state);
     if (task.try_number > number || (is_over && !task.attempt_id)) return task;
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -219,9 +219,9 @@ int print_task_log(const Invocation& in) {
       tell(fmt::format("--- try {} ---", ++number));
     }
   }
-  const Path log = find_task_log(in.settings(), task, number);
-  if (in.has("--follow") ? std::filesystem::exists(log) : LogReader(log).print_more()) return 0;
-  if (number <= task.try_number) throw Failure(fmt::format("the log {} is not there", log.string()));
+  const auto log = LogStore(in.settings()).open(task, number);
+  if (long long offset = 0; in.has("--follow") ? log->read(0, 0).has_value() : print_log(*log, offset)) return 0;
+  if (number <= task.try_number) throw Failure(fmt::format("the log {} is not there", log->location()));
   throw Failure(fmt::format("task '{}' of {} has not made try {}; its state is {}", task.task_id, task.run_id, number,
                             name_of(task.state)),
                 is_finished(task.state) ? "" : "pass --follow to wait for it");

@@ -10,7 +10,7 @@
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
 #include "executor/dispatcher.hpp"
-#include "executor/log_paths.hpp"
+#include "jobs/log_store.hpp"
 #include "scheduler/command_queue.hpp"
 #include "scheduler/listeners.hpp"
 #include "scheduler/scheduler.hpp"
@@ -97,11 +97,8 @@ void store_test_run(Workspace& workspace, const Dag& dag, Run& run) {
   Transaction transaction(store.database());
   for (const Run& earlier : store.find_runs({.dag_id = dag.dag_id, .logical_dates = {{run.position()}}})) {
     if (!earlier.is_test) continue;
-    for (const TaskInstance& task : store.tasks(earlier.key())) {
-      for (int number = 0; number <= task.try_number; ++number) remove(task_log(workspace.settings(), task, number));
-    }
+    LogStore(workspace.settings()).remove_run(earlier.key(), store.tasks(earlier.key()));
     store.delete_run(earlier.key());
-    remove_all(run_log_folder(workspace.settings(), earlier.key()));
   }
   while (store.run(run.key())) run.run_id += "_test";
   Changes changes;

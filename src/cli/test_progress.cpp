@@ -3,25 +3,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <fstream>
-
 #include "base/text.hpp"
 #include "cli/output.hpp"
 #include "core/run_records.hpp"
-#include "executor/log_paths.hpp"
 
 namespace etesian::cli {
 namespace {
-
-Names last_lines(const Path& file, size_t count) {
-  std::ifstream stream(file, std::ios::ate);
-  constexpr std::streamoff window = 8192;
-  stream.seekg(std::max<std::streamoff>(0, stream.tellg() - window));
-  Names lines;
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  if (lines.size() > count) lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(count));
-  return lines;
-}
 
 size_t terminal_width() {
   winsize size{};
@@ -31,7 +18,7 @@ size_t terminal_width() {
 }  // namespace
 
 TestProgress::TestProgress(const Settings& settings, const Run& run, const std::vector<TaskInstance>& tasks)
-    : settings_(settings),
+    : logs_(settings),
       is_terminal_(isatty(STDOUT_FILENO) != 0 &&
                    !(settings.environment().contains("TERM") && settings.environment().at("TERM") == "dumb")),
       has_colour_(is_terminal_ && !settings.environment().contains("NO_COLOR")) {
@@ -101,16 +88,16 @@ void TestProgress::refresh() {
 void TestProgress::show_summary(const Run& run) {
   for (const auto& [task_id, task] : tasks_) {
     if (task.state != TaskState::Failed) continue;
-    const Path log = task_log(settings_, task, task.try_number);
+    const auto log = logs_.open(task, task.try_number);
     show_line(fmt::format("\n{}: {}", paint(task.state, task_id + " failed"), task.error));
     // Piped, the lines are just above, and a second copy would mislead whatever counts them.
-    for (const std::string& line : is_terminal_ ? last_lines(log, 12) : Names{}) show_line("    " + line);
-    show_line("  log: " + log.string());
+    for (const std::string& line : is_terminal_ ? last_lines(*log, 12, 8192) : Names{}) show_line("    " + line);
+    show_line("  log: " + log->location());
   }
   for (const Callback& callback : failed_callbacks_) {
-    show_line(
-        fmt::format("\n{} of {}: {}\n  log: {}", paint(TaskState::Failed, "callback " + callback.name + " failed"),
-                    callback.task_id.value_or("the run"), callback.error, callback_log(settings_, callback).string()));
+    show_line(fmt::format("\n{} of {}: {}\n  log: {}",
+                          paint(TaskState::Failed, "callback " + callback.name + " failed"),
+                          callback.task_id.value_or("the run"), callback.error, logs_.open(callback)->location()));
   }
   const TaskState mood = run.state == RunState::Success ? TaskState::Success : TaskState::Failed;
   const bool is_plain = run.reason == "success" || run.reason == "task_failure";

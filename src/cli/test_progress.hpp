@@ -1,7 +1,7 @@
 #pragma once
 
-#include "config/settings.hpp"
 #include "core/core.hpp"
+#include "jobs/log_store.hpp"
 
 namespace etesian::cli {
 
@@ -23,7 +23,7 @@ class TestProgress {
   [[nodiscard]] std::string paint(TaskState state, std::string_view text) const;
   [[nodiscard]] std::string counts() const;
 
-  const Settings& settings_;
+  LogStore logs_;
   bool is_terminal_, has_colour_;
   bool status_is_shown_ = false;
   Instant started_ = clock_now();

@@ -7,9 +7,9 @@
 #include "core/deferral.hpp"
 #include "core/listeners.hpp"
 #include "core/run_records.hpp"
-#include "executor/log_paths.hpp"
 #include "executor/native_fields.hpp"
 #include "executor/programs.hpp"
+#include "jobs/persist.hpp"
 #include "process/python.hpp"
 #include "store/sealed_deferrals.hpp"
 
@@ -47,7 +47,8 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
           write_all(STDERR_FILENO, log_line("ERROR", "Tasks cannot start, and will be tried again: " + outcome.error));
     }
     // Whatever was in the way is unlikely to have gone already.
-    return kit_.loader.in_a_second([this, attempt_id] { options_.on_ended(attempt_id, {Ending::NotStarted}); });
+    return kit_.loop.post_after(std::chrono::seconds(1),
+                                [this, attempt_id] { options_.on_ended(attempt_id, {Ending::NotStarted}); });
   }
   try {
     seal_deferral(kit_.store.vault(), outcome);
@@ -66,7 +67,7 @@ std::string Executor::masked(const std::string& text) const { return kit_.reques
 
 void Executor::keep_secrets_of(const Json& result) {
   if (!result.contains("secrets")) return;
-  kit_.loader.persist([this, secrets = result["secrets"].get<Secrets>()] { kit_.requests.keep_passed_on(secrets); });
+  persist(kit_.loop, [this, secrets = result["secrets"].get<Secrets>()] { kit_.requests.keep_passed_on(secrets); });
 }
 
 void Executor::start(const Launch& launch, Inputs::Memo& memo) {
@@ -197,8 +198,8 @@ Json Executor::spec_for(const Launch& launch, const Secrets& secrets) const {
   for (const std::string& secret : kit_.loader.inputs().secrets()) spec["mask"].push_back(secret);
   for (const std::string& secret : kit_.requests.passed_on().found_in(launch.run.conf)) spec["mask"].push_back(secret);
   if (!options_.task_test) {
-    spec["log"] = launch.callback ? callback_log(kit_.settings, *launch.callback)
-                                  : task_log(kit_.settings, *launch.task, launch.task->try_number);
+    spec["log"] =
+        launch.callback ? logs_.file_for(*launch.callback) : logs_.file_for(*launch.task, launch.task->try_number);
   }
   return spec;
 }
@@ -259,14 +260,14 @@ JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, c
     keep_secrets_of(result);
     Outcome outcome = read_outcome(result);
     if (!member_or(result, "not_in_file", false) || !options_.on_stale_file) return end(attempt_id, std::move(outcome));
-    kit_.loader.persist([this, attempt_id, dag_id, began, outcome] {
+    persist(kit_.loop, [this, attempt_id, dag_id, began, outcome] {
       // Nothing ran, and a deploy is under way: what the file turns out to hold decides.
       end(attempt_id, is_changing(dag_id, began) ? Outcome{Ending::NotStarted, masked(outcome.error)} : outcome);
     });
   };
   return {on_result,
           [this, asker = std::move(asker)](const Json& request, const Respond& respond) {
-            kit_.loader.persist([this, asker, request, respond] { api_.answer(asker, request, respond); });
+            persist(kit_.loop, [this, asker, request, respond] { api_.answer(asker, request, respond); });
           },
           [this, label](const std::string& lines) { options_.on_output(label, lines); }};
 }
@@ -294,7 +295,7 @@ void Executor::note(const TaskLogLine& note) {
   const std::string line = log_line("INFO", masked(note.text));
   if (options_.on_output) options_.on_output(label_of(note.task), line);
   if (options_.task_test || note.task.try_number == 0) return;
-  append_to_log(task_log(kit_.settings, note.task, note.task.try_number), line);
+  logs_.append(logs_.file_for(note.task, note.task.try_number), line);
 }
 
 void Executor::render(const Launch& launch, std::function<void(Json result)> done) {

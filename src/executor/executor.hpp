@@ -3,6 +3,7 @@
 #include "executor/native.hpp"
 #include "executor/remote.hpp"
 #include "executor/task_api.hpp"
+#include "jobs/log_store.hpp"
 
 namespace etesian {
 
@@ -34,7 +35,7 @@ class Executor {
   Executor(Toolkit& toolkit, ExecutorOptions options)
       : kit_(toolkit),
         options_(std::move(options)),
-        api_(kit_.settings, kit_.store, kit_.requests, kit_.loader, kit_.runners, options_.submit,
+        api_(kit_.loop, kit_.settings, kit_.store, kit_.requests, kit_.loader, kit_.runners, options_.submit,
              options_.task_test.has_value()) {}
 
   /// Launches that are made together share `memo`, and so one look at their files' inputs.
@@ -65,6 +66,7 @@ class Executor {
   [[nodiscard]] JobHandlers handlers_for(const std::string& attempt_id, Asker asker, const std::string& label);
 
   Toolkit& kit_;
+  LogStore logs_{kit_.settings};
   ExecutorOptions options_;
   TaskApi api_;
   std::string last_obstacle_;

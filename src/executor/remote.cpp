@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 #include "executor/worker_inputs.hpp"
+#include "jobs/log_store.hpp"
+#include "jobs/persist.hpp"
 #include "runner/output.hpp"
 
 namespace etesian {
@@ -48,8 +50,7 @@ void Remote::start(const Launch& launch, Json spec, const std::string& queue, On
   }
   Known known{
       {launch.attempt_id, random_secret(), queue}, member_or<std::string>(spec, "line"), lease_, std::move(on_result)};
-  const Path log =
-      Path(spec.at("log").get<std::string>()).lexically_relative(kit_.settings.path("logging", "base_log_folder"));
+  const Path log = LogStore(kit_.settings).name_of(spec.at("log").get<std::string>());
   spec.erase("log");
   Json job{{"dags_folder", dags_folder}, {"files", files}, {"lease", lease_}};
   if (spec.contains("warm") || (spec.contains("bash") && spec.contains("python")))
@@ -82,7 +83,7 @@ void Remote::recover(std::map<std::string, JobHandlers>& open) {
 
 void Remote::stop(const std::string& attempt_id) {
   if (!known_.contains(attempt_id)) return;
-  kit_.loader.persist([this, attempt_id] {
+  persist(kit_.loop, [this, attempt_id] {
     stop_remote_attempt(kit_.store, attempt_id,
                         {{"outcome", "failed"}, {"error", "it was stopped before a worker took it"}});
     review();
@@ -110,7 +111,7 @@ void Remote::review() {
   if (overdue.empty()) return;
   dispatcher().remind(overdue);
   dispatcher().survey(
-      [this](const Names& queues) { kit_.loader.persist([this, queues] { mark_unserved(kit_.store, queues); }); });
+      [this](const Names& queues) { persist(kit_.loop, [this, queues] { mark_unserved(kit_.store, queues); }); });
 }
 
 bool Remote::waits_for_file(const RemoteAttempt& attempt, const Json& result) {

@@ -4,6 +4,7 @@
 #include "core/run_records.hpp"
 #include "executor/backend_lookup.hpp"
 #include "executor/timetables.hpp"
+#include "jobs/persist.hpp"
 #include "store/approvals.hpp"
 #include "store/obstacles.hpp"
 #include "store/run_notes.hpp"
@@ -40,7 +41,7 @@ void TaskApi::answer(const Asker& asker, const Json& request, const Respond& res
     trigger(asker, request.at("number"), request.get<TriggerRun>(), [this, note, respond](const Answer& answer) {
       if (answer.refusal) return respond(error_reply(answer.code, in_one_line(*answer.refusal)));
       if (!note) return respond(value_reply(answer.value));
-      loader_.persist([this, note, respond, run = answer.value] {
+      persist(loop_, [this, note, respond, run = answer.value] {
         try {
           put_run_note(store_, run.get<Run>().key(), *note);
         } catch (const ValueRefused& refusal) {
@@ -103,8 +104,9 @@ void TaskApi::trigger(const Asker& asker, int request_number, TriggerRun command
 void TaskApi::submit_once_loaded(const TriggerRun& command, std::function<void(const Answer&)> then) {
   const auto answered = [this, command, then = std::move(then)](const Answer& answer) {
     if (answer.code != "dag_loading") return then(answer);
-    loader_.in_a_second(
-        [this, command, then] { loader_.persist([this, command, then] { submit_once_loaded(command, then); }); });
+    loop_.post_after(std::chrono::seconds(1), [this, command, then] {
+      persist(loop_, [this, command, then] { submit_once_loaded(command, then); });
+    });
   };
   const auto submit = [this, command, answered](const std::optional<std::string>& fault) {
     if (fault) return answered({.refusal = Diagnostic{.cause = *fault}, .code = "bad_conf"});

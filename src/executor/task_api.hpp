@@ -18,9 +18,10 @@ using SubmitCommand = std::function<void(const Command& command, std::function<v
 class TaskApi {
  public:
   /// With `is_task_test`, XComs are kept in memory, and nothing else about the attempt is stored.
-  TaskApi(const Settings& settings, Store& store, Requests& requests, Loader& loader, Runners& runners,
+  TaskApi(EventLoop& loop, const Settings& settings, Store& store, Requests& requests, Loader& loader, Runners& runners,
           SubmitCommand submit, bool is_task_test = false)
-      : settings_(settings),
+      : loop_(loop),
+        settings_(settings),
         store_(store),
         requests_(requests),
         loader_(loader),
@@ -38,6 +39,7 @@ class TaskApi {
   /// Starts over while the target's file is loading again, since `conf` must fit the params that it has then.
   void submit_once_loaded(const TriggerRun& command, std::function<void(const Answer&)> then);
 
+  EventLoop& loop_;
   const Settings& settings_;
   Store& store_;
   Requests& requests_;

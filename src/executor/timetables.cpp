@@ -2,6 +2,7 @@
 
 #include "core/run_records.hpp"
 #include "executor/helper_job.hpp"
+#include "jobs/persist.hpp"
 
 namespace etesian {
 namespace {
@@ -147,7 +148,7 @@ void TimetableQueue::start_next() {
       start_next();
     };
     turns_[asked.first.id] = kit_.loop.after(std::chrono::seconds(1), end_turn);
-    kit_.loader.persist([this, asked, end_turn] {
+    persist(kit_.loop, [this, asked, end_turn] {
       ask_timetable(kit_, *asked.first.dag, asked.first.query,
                     [end_turn, then = asked.second](const TimetableResult& answer) {
                       then(answer);

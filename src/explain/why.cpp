@@ -1,11 +1,9 @@
 #include "explain/why.hpp"
 
-#include <fstream>
-
 #include "base/text.hpp"
-#include "executor/log_paths.hpp"
 #include "explain/wait_graph.hpp"
 #include "explain/wording.hpp"
+#include "jobs/log_store.hpp"
 #include "scheduler/scheduler.hpp"
 #include "store/snapshot.hpp"
 
@@ -21,19 +19,6 @@ std::optional<Run> run_in_question(Store& store, const WhyQuestion& question) {
   const std::vector<Run> latest = store.latest_runs(question.dag_id, 1);
   if (latest.empty() || (!question.task_id && latest.front().state == RunState::Success)) return std::nullopt;
   return latest.front();
-}
-
-Names last_lines(const Path& log) {
-  constexpr std::streamoff most_bytes = 4096;
-  constexpr std::ptrdiff_t most_lines = 10;
-  std::ifstream file(log, std::ios::ate | std::ios::binary);
-  if (!file) return {};
-  const std::streamoff skipped = std::max<std::streamoff>(0, file.tellg() - most_bytes);
-  file.seekg(skipped);
-  Names lines;
-  for (std::string line; std::getline(file, line);) lines.push_back(std::move(line));
-  if (skipped > 0 && lines.size() > 1) lines.erase(lines.begin());
-  return {lines.end() - std::min(std::ssize(lines), most_lines), lines.end()};
 }
 
 /// Leaves out the middle of a long stretch of links that say the same. Each link comes with the size of the gap after
@@ -132,7 +117,7 @@ Explanation why(Workspace& workspace, const WhyQuestion& question) {
   Explanation answer{.deadlock = trail.closes_on != nullptr, .commands = way_out(trail)};
   tell_trail(trail, reasons, answer);
   if (const auto& failure = trail.nodes.back()->reason.failure) {
-    answer.log = last_lines(find_task_log(workspace.settings(), *failure, failure->try_number));
+    answer.log = last_lines(*LogStore(workspace.settings()).open(*failure, failure->try_number), 10, 4096);
   }
   // With no run in question, the chain itself has said so.
   if (const DagPtr dag = store.dag(question.dag_id); run && dag && dag->schedule_hold)

@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "jobs/persist.hpp"
 #include "loader/recording.hpp"
 
 namespace etesian {
@@ -37,7 +38,7 @@ void FolderWatcher::request_scan() {
   // Long enough for an editor to finish saving.
   pending_scan_ = kit_.loop.after(50ms, [this] {
     pending_scan_.reset();
-    kit_.loader.persist([this] { scan(); });
+    persist(kit_.loop, [this] { scan(); });
   });
 }
 
@@ -89,7 +90,7 @@ void FolderWatcher::load(const std::string& path, bool urgent) {
     };
     commit_(write, [this, path, before] {
       loading_.erase(path);
-      kit_.loader.persist([this, path, before] { review(path, *before); });
+      persist(kit_.loop, [this, path, before] { review(path, *before); });
     });
   };
   kit_.loader.load(path, store_it, urgent);

@@ -1,6 +1,7 @@
 #include "loader/loader.hpp"
 
 #include "base/text.hpp"
+#include "jobs/persist.hpp"
 #include "loader/cpp_front_end.hpp"
 #include "loader/document_secrets.hpp"
 #include "loader/front_end.hpp"
@@ -115,7 +116,7 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
       self->leave();
       LoadedFile loaded = self->loader.read_result(*self, result);
       if (result.contains("dags")) return self->done(std::move(loaded));
-      self->loader.persist([self, loaded] { self->report_loss(loaded); });
+      persist(self->loop(), [self, loaded] { self->report_loss(loaded); });
     });
   }
 
@@ -141,7 +142,7 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
   void start_over() {
     leave();
     settings_read.clear();
-    loader.in_a_second([self = shared_from_this()] { self->loader.start(self); });
+    loop().post_after(std::chrono::seconds(1), [self = shared_from_this()] { self->loader.start(self); });
   }
 
   void leave() {
@@ -236,7 +237,8 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
     record.inputs[name] = inputs_.stamp(name);
   }
   Inputs::set_surroundings_apart(record);
-  persist([this, secrets = withhold_secrets(result, record.path, settings_)] { requests_.keep_passed_on(secrets); });
+  persist(loop_,
+          [this, secrets = withhold_secrets(result, record.path, settings_)] { requests_.keep_passed_on(secrets); });
   const bool is_volatile = !record.volatility.empty();
   for (Json& document : result["dags"]) {
     if (is_volatile) drop_native_forms(document);
@@ -302,23 +304,7 @@ std::optional<Duration> Loader::time_limit() const {
 }
 
 void Loader::answer(const Json& request, const Respond& respond) {
-  persist([this, request, respond] { respond(requests_.answer(request)); });
-}
-
-void Loader::persist(const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const StoreFailure&) {
-    in_a_second([this, work] { persist(work); });
-  }
-}
-
-void Loader::in_a_second(const std::function<void()>& work) {
-  const auto retry = retries_.emplace(retries_.end());
-  *retry = loop_.after(std::chrono::seconds(1), [this, work, retry] {
-    retries_.erase(retry);
-    work();
-  });
+  persist(loop_, [this, request, respond] { respond(requests_.answer(request)); });
 }
 
 }  // namespace etesian

@@ -53,9 +53,6 @@ class Loader {
   [[nodiscard]] std::optional<Duration> time_limit() const;
   /// Answers a request that needs no attempt, however long the store takes to come back.
   void answer(const Json& request, const Respond& respond);
-  /// Runs `work`, and again every second for as long as it throws a StoreFailure.
-  void persist(const std::function<void()>& work);
-  void in_a_second(const std::function<void()>& work);
 
  private:
   struct Load;
@@ -82,7 +79,6 @@ class Loader {
   std::map<std::string, DagFile> pinned_;
   /// Those that the first imports asked for, by their inputs' names. Later ones are told them, to spare the requests.
   std::map<std::string, KnownSetting> usual_settings_;
-  std::list<Subscription> retries_;
 };
 
 }  // namespace etesian

@@ -89,6 +89,12 @@ Subscription EventLoop::after(Duration delay, Handler handler) {
 
 void EventLoop::post(Handler handler) { asio::post(context_->io, std::move(handler)); }
 
+void EventLoop::post_after(Duration delay, Handler handler) {
+  const auto wait = wait_for_time(context_->io, delay);
+  // The completion holds `wait`, and so the timer.
+  wait([wait, handler = std::move(handler)](const boost::system::error_code&) { handler(); });
+}
+
 void EventLoop::run_until(const std::function<bool()>& done) {
   while (!done()) {
     context_->io.restart();

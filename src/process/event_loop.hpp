@@ -29,6 +29,8 @@ class EventLoop {
   [[nodiscard]] Subscription after(Duration delay, Handler handler);
   /// Runs it once the handlers that are ready now have run.
   void post(Handler handler);
+  /// As `after`, for work that nothing cancels.
+  void post_after(Duration delay, Handler handler);
 
   void run_until(const std::function<bool()>& done);
 

@@ -7,6 +7,8 @@
 #include "store/assets.hpp"
 #include "store/listeners.hpp"
 
+#include "jobs/persist.hpp"
+
 namespace etesian {
 namespace {
 
@@ -46,7 +48,7 @@ Listeners::Listeners(Toolkit& toolkit) : kit_(toolkit), hooks_(listened_hooks(to
   if (std::ranges::none_of(hooks_, needs_looks)) return;
   last_event_ = kit_.store.last_asset_event_id();
   news();
-  looks_ = kit_.loop.every(std::chrono::milliseconds(500), [this] { kit_.loader.persist([this] { look(); }); });
+  looks_ = kit_.loop.every(std::chrono::milliseconds(500), [this] { persist(kit_.loop, [this] { look(); }); });
 }
 
 Json Listeners::job_for(const Json& events) const {

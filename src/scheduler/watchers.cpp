@@ -1,6 +1,7 @@
 #include "scheduler/watchers.hpp"
 
 #include "base/text.hpp"
+#include "jobs/persist.hpp"
 #include "runner/output.hpp"
 #include "scheduler/leadership.hpp"
 
@@ -56,7 +57,7 @@ void Watchers::start(const std::string& key, const Watch& watch) {
   const std::string& id = states_[key].job_id = "watcher-" + random_id();
   const auto on_request = [this](const Json& request, const Respond& respond) {
     if (member_or<std::string>(request, "method") != "watcher.event") return kit_.loader.answer(request, respond);
-    kit_.loader.persist([this, respond] {
+    persist(kit_.loop, [this, respond] {
       post_events();
       respond(value_reply(nullptr));
     });

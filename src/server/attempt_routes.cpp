@@ -3,8 +3,8 @@
 #include "executor/dispatcher.hpp"
 #include "executor/task_api.hpp"
 #include "executor/worker_inputs.hpp"
+#include "jobs/log_store.hpp"
 #include "loader/toolkit.hpp"
-#include "runner/output.hpp"
 #include "scheduler/command_queue.hpp"
 #include "server/route.hpp"
 #include "store/remote_attempts.hpp"
@@ -65,8 +65,7 @@ Response take_report(Exchange& in) {
   if (log_end > attempt.log_bytes) {
     const Json assignment = assignment_of(in.store(), attempt.id);
     if (assignment.is_null()) throw attempt_is_over();
-    append_to_log(in.settings().path("logging", "base_log_folder") / assignment.at("log").get<std::string>(),
-                  member_or<std::string>(report, "log"));
+    LogStore(in.settings()).append(assignment.at("log").get<std::string>(), member_or<std::string>(report, "log"));
   }
   const auto result = report.contains("result") ? std::optional(to_text(report["result"])) : std::nullopt;
   if (!renew_lease(in.store(), attempt.id, in.path("claim"), std::max(log_end, attempt.log_bytes), result))
@@ -90,7 +89,7 @@ Response answer_worker(Exchange& in) {
   std::optional<Reply> reply;
   kit.store.see(Sees::RealRuns);
   const std::shared_ptr<void> afterwards(nullptr, [&](void*) { kit.store.see(Sees::AllRuns); });
-  TaskApi api(kit.settings, kit.store, kit.requests, kit.loader, kit.runners, submit);
+  TaskApi api(kit.loop, kit.settings, kit.store, kit.requests, kit.loader, kit.runners, submit);
   api.answer({assignment.at("run").get<Run>(), optional_member<TaskInstance>(assignment, "task")}, request,
              [&](const Reply& given) { reply = given; });
   kit.loop.run_until([&] { return reply.has_value(); });

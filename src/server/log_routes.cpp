@@ -1,8 +1,5 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/text.hpp"
-#include "executor/log_paths.hpp"
+#include "jobs/log_store.hpp"
 #include "server/listing.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
@@ -22,19 +19,16 @@ size_t length_of_lines(std::string_view text, bool is_full) {
   return last == 0 || (text[last] & 0x80) == 0 ? text.size() : last;
 }
 
-/// A log as it was when it was asked for. It is opened for each read, so a download holds no descriptor.
-struct LogFile {
-  LogFile(Path its_path, bool has_finished) : path(std::move(its_path)), is_finished(has_finished) {
-    std::error_code absent;
-    const auto found = file_size(path, absent);
-    size = absent ? 0 : static_cast<long long>(found);
-  }
+/// A log as it was when it was asked for.
+struct LogSnapshot {
+  std::shared_ptr<const LogReader> reader;
+  bool is_finished;
+  long long size = reader->size();
 
   [[nodiscard]] std::string bytes_at(long long offset, long long limit) const {
-    std::string text(static_cast<size_t>(std::clamp(size - offset, 0LL, limit)), '\0');
-    if (!text.empty() && pread(open_file(path, O_RDONLY).get(), text.data(), text.size(), offset) != std::ssize(text)) {
-      throw Failure("the log was cut short while it was being read");
-    }
+    const long long wanted = std::clamp(size - offset, 0LL, limit);
+    std::string text = wanted == 0 ? "" : reader->read(offset, wanted).value_or("");
+    if (std::ssize(text) != wanted) throw Failure("the log was cut short while it was being read");
     return text;
   }
 
@@ -51,23 +45,19 @@ struct LogFile {
     offset += static_cast<long long>(length);
     return masker.mask_part(text, begin, begin + length);
   }
-
-  Path path;
-  bool is_finished;
-  long long size;
 };
 
-LogFile require_log(const Exchange& in) {
+LogSnapshot require_log(const Exchange& in) {
   const int number = in.path_integer("try_number");
   const TaskInstance task = require_instance(in);
   if (number < 0 || number > std::max(task.try_number, 1))
     throw HttpError(404, fmt::format("task '{}' has no try {}", task.task_id, number));
   const bool is_between_tries = task.state == TaskState::None || task.state == TaskState::UpForRetry;
   const bool has_ended = !task.attempt_id && (is_finished(task.state) || (is_between_tries && task.try_number > 0));
-  return {find_task_log(in.settings(), task, number), number < task.try_number || has_ended};
+  return {LogStore(in.settings()).open(task, number), number < task.try_number || has_ended};
 }
 
-Response slice_of(const Exchange& in, const LogFile& log) {
+Response slice_of(const Exchange& in, const LogSnapshot& log) {
   const long long wanted = in.query.at("offset"), limit = in.query.at("limit");
   long long offset = std::clamp(wanted < 0 ? log.size + wanted : wanted, 0LL, log.size);
   if (wanted < 0 && offset > 0) {
@@ -86,7 +76,7 @@ Response slice_of(const Exchange& in, const LogFile& log) {
 
 Response get_log_slice(Exchange& in) { return slice_of(in, require_log(in)); }
 
-Response plain_log(LogFile log) {
+Response plain_log(LogSnapshot log) {
   log.is_finished = true;
   const auto next = [log, offset = 0LL](ThreadContext& context) mutable {
     std::string text = log.take_lines(offset, log_piece_size, context.masker());
@@ -121,7 +111,7 @@ std::string log_record(std::string_view line) {
 
 /// Airflow's two forms of a log: one JSON document, or a record a line.
 struct RecordStream {
-  LogFile log;
+  LogSnapshot log;
   bool is_document;
   long long offset;
   bool has_begun = false, has_record = false;
@@ -147,7 +137,7 @@ struct RecordStream {
 };
 
 Response get_log(Exchange& in) {
-  const LogFile log = require_log(in);
+  const LogSnapshot log = require_log(in);
   const std::optional<long long> offset = parse_integer(member_or<std::string>(in.query, "token", "0"));
   if (offset.value_or(-1) < 0) throw HttpError(400, "the token is not one that this route gave");
   const std::string_view accepted = in.request.header("accept");
@@ -182,7 +172,7 @@ Response list_callbacks(Exchange& in) {
 
 Response get_callback_log(Exchange& in) {
   const Callback callback = require_callback(in);
-  return slice_of(in, {find_callback_log(in.settings(), callback), callback.state >= CallbackState::Success});
+  return slice_of(in, {LogStore(in.settings()).open(callback), callback.state >= CallbackState::Success});
 }
 
 Response retry_callback(Exchange& in) {
