@@ -26,7 +26,7 @@ from etesian.authoring.setup_teardown import SetupTeardownContext
 from etesian.authoring.user_code import compile_module
 from etesian.dialect import Sign
 from etesian.exceptions import AirflowClusterPolicySkipDag
-from etesian.runtime import plugins
+from etesian.runtime import engine, plugins
 from etesian.runtime.configuration import airflow_home
 
 
@@ -38,7 +38,7 @@ class ImportedFile:
         self.warnings: list[Diagnostic] = []
         self._path = path
         self._dialect = dialect
-        self._folders = [dags_folder, os.path.join(airflow_home(), "config"), _plugins_folder()]
+        self._folders = [dags_folder, os.path.join(airflow_home(), "config"), plugins.folder()]
         self._places: dict[str, Place] = {}
 
     def documents(self) -> list[dict[str, Any]]:
@@ -70,12 +70,15 @@ class ImportedFile:
         etesian.activate()
         sys.path.extend(folder for folder in dict.fromkeys(self._folders) if folder not in sys.path)
         with self._reporting(Place(self._path, 1)):
+            variables = dict(posix.environ)
             policies = load_policies()
-            plugins.load_those_that_set_variables(_plugins_folder())
+            # As in Airflow, a test's own DagBag imports none.
+            if engine.in_job():
+                plugins.import_own()
             if self._path.endswith((".yml", ".yaml")):
                 from etesian.yaml_dags.loading import load_file
 
-                load_file(self, self._path, policies)
+                load_file(self, self._path, policies, sets_variables=posix.environ != variables)
                 return
             for file, loader in _modules_in(self._path):
                 with self._reporting(Place(file, 1)):
@@ -116,10 +119,6 @@ def import_dag_file(
     imported = ImportedFile(os.path.abspath(path), os.path.abspath(dags_folder), dialect)
     imported._load()
     return imported
-
-
-def _plugins_folder() -> str:
-    return os.path.expanduser(settings.text("core", "plugins_folder") or os.path.join(airflow_home(), "plugins"))
 
 
 def _is_archive(path: str) -> bool:

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import importlib.util
-import os
-import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +12,14 @@ from etesian.authoring.errors import DagError, Diagnostic, Unsupported
 from etesian.authoring.mutation import mutate
 from etesian.exceptions import AirflowClusterPolicyViolation
 from etesian.runtime.context import variable_policies
+from etesian.utils.entry_points import entry_points_of
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
     from etesian.authoring.operator import BaseOperator
 
 _MODULE = "airflow_local_settings"
+_PACKAGED = entry_points_of("airflow.policy")
 
 
 def hookimpl(function: Any = None, **options: Any) -> Any:
@@ -28,27 +27,6 @@ def hookimpl(function: Any = None, **options: Any) -> Any:
     if options.keys() - {"tryfirst", "trylast"}:
         raise Unsupported(f"hookimpl({', '.join(options)}) is not supported for a cluster policy")
     return function or hookimpl
-
-
-def _declares_a_policy(package_info: str) -> bool:
-    with contextlib.suppress(OSError), open(f"{package_info}/entry_points.txt", "rb") as declared:
-        return b"[airflow.policy]" in declared.read()
-    return False
-
-
-def _entry_points() -> list[Any]:
-    """importlib.metadata is slow to import, so it is asked only if there is something to find."""
-    folders = (entry for entry in sys.path if entry.endswith("-packages") and os.path.isdir(entry))
-    infos = (f"{folder}/{name}" for folder in folders for name in os.listdir(folder) if name.endswith("-info"))
-    if not any(map(_declares_a_policy, infos)):
-        return []
-    from importlib.metadata import entry_points
-
-    return list(entry_points(group="airflow.policy"))
-
-
-# Found before any load starts, or every package's metadata would count among that load's inputs.
-_PACKAGED = _entry_points()
 
 
 def load_policies() -> list[Any]:

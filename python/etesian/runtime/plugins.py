@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
-import importlib
 import importlib.util
 import logging
 import os
-import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Sequence
 from functools import partial
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from etesian.runtime import engine
 from etesian.runtime.configuration import airflow_home, conf
+from etesian.utils.entry_points import entry_points_of, packages_with
 
 
 class AirflowPlugin:
@@ -31,64 +30,80 @@ class AirflowPlugin:
         """Called once in each process that loads the plugins."""
 
 
-_SETS_VARIABLES = rb"\benviron\s*(\[.*\]\s*\+?=(?!=)|\.(update|setdefault|pop)\b|\|=)|\b(putenv|load_dotenv)\s*\("
+_GROUP = "airflow.plugins"
+# A provider's plugin changes nothing by being imported, and can take a second, so it waits until a member is needed.
+_ONLY_PROVIDERS_DECLARE = all(name.startswith("apache_airflow_providers") for name in packages_with(_GROUP))
+_PACKAGED = [] if _ONLY_PROVIDERS_DECLARE else entry_points_of(_GROUP)
 
-_found: list[Any] | None = None
+_found: list[Any] = []
 _started: set[type] = set()
+_has_own = _has_providers = False
 # Each file or entry point that could not be loaded, and why.
 failures: list[tuple[str, BaseException]] = []
 
 
+def import_own() -> None:
+    """Imports every plugin but the providers', once.
+
+    Airflow does so before a DAG file and its tasks, and teams count on it to set `JAVA_HOME` or to patch a library.
+    """
+    global _has_own
+    if _has_own:
+        return
+    _has_own = True
+    for path in _files_in(folder()):
+        _add(path, partial(_members_of, path))
+    for entry in _PACKAGED:
+        if not entry.value.startswith("airflow.providers."):
+            _add(entry.value, partial(_target_of, entry))
+
+
 def plugins() -> list[Any]:
     """Imported on first use. A plugin that asks while it is being imported gets those found so far."""
-    global _found
-    if _found is None:
-        from importlib.metadata import entry_points
-
-        _found = []
-        for path in _files_in(conf.get("core", "plugins_folder", fallback=os.path.join(airflow_home(), "plugins"))):
-            _add(_found, path, partial(_members_of, path))
-        for entry in entry_points(group="airflow.plugins"):
-            _add(_found, entry.value, partial(_target_of, entry))
+    global _has_providers
+    import_own()
+    if not _has_providers:
+        _has_providers = True
+        for entry in _PACKAGED or entry_points_of(_GROUP):
+            if entry.value.startswith("airflow.providers."):
+                _add(entry.value, partial(_target_of, entry))
     return _found
 
 
-def load_those_that_set_variables(folder: str) -> None:
-    """Airflow imports every plugin before a task, and teams count on that to set `PATH` or `JAVA_HOME` for all tasks.
-
-    The other files wait until they are needed, since the folder often holds all of a team's operators.
-    """
-    # The engine knows which files are ignored, but would then walk the folder again before every launch.
-    if any(map(_sets_variables, _all_modules_in(folder))):
-        for path in filter(_sets_variables, _files_in(folder)):
-            _add([], path, partial(_members_of, path))
+def forget() -> None:
+    """For a process that has dropped users' modules from `sys.modules`."""
+    global _has_own, _has_providers
+    _has_own = _has_providers = False
+    _found.clear()
+    failures.clear()
 
 
-def _sets_variables(path: str) -> bool:
-    with contextlib.suppress(OSError), open(path, "rb") as file:
-        return bool(re.search(_SETS_VARIABLES, file.read()))
-    return False
+def folder() -> str:
+    return os.path.expanduser(
+        conf.get("core", "plugins_folder", fallback="") or os.path.join(airflow_home(), "plugins")
+    )
 
 
-def _all_modules_in(folder: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder):
+def _files_in(root: str) -> list[str]:
+    # The engine knows which files are ignored. It checks that answer before every launch, so spare it an empty folder.
+    for _, folders, names in os.walk(root, followlinks=True):
         folders[:] = [name for name in folders if name not in ("__pycache__", ".git")]
-        yield from (os.path.join(parent, name) for name in names if name.endswith(".py"))
-
-
-def _files_in(folder: str) -> list[str]:
-    names = engine.request("dag_files", folder=folder, safe_mode=False) if os.path.isdir(folder) else ()
-    return [os.path.join(folder, name) for name in names if name.endswith(".py")]
+        if any(name.endswith(".py") for name in names):
+            found = engine.request("dag_files", folder=root, safe_mode=False)
+            return [os.path.join(root, name) for name in found if name.endswith(".py")]
+    return []
 
 
 def plugin_macros(name: str) -> SimpleNamespace | None:
     for plugin in plugins():
         if plugin.name == name:
             return SimpleNamespace(**{macro.__name__: macro for macro in plugin.macros})
+    for source, error in failures:
+        logging.getLogger(__name__).warning("The plugin %s cannot be imported: %r", source, error)
     return None
 
 
-def _add(found: list[Any], source: str, load: Callable[[], list[Any]]) -> None:
+def _add(source: str, load: Callable[[], list[Any]]) -> None:
     try:
         for value in load():
             is_plugin = (
@@ -96,16 +111,15 @@ def _add(found: list[Any], source: str, load: Callable[[], list[Any]]) -> None:
             )
             if (
                 is_plugin
-                and value not in found
-                and (not value.name or all(value.name != other.name for other in found))
+                and value not in _found
+                and (not value.name or all(value.name != other.name for other in _found))
             ):
                 if value not in _started:
                     value().on_load()
                     _started.add(value)
-                found.append(value)
+                _found.append(value)
     except (Exception, SystemExit) as error:
         failures.append((source, error))
-        logging.getLogger(__name__).warning("The plugin %s cannot be imported: %r", source, error)
 
 
 def _target_of(entry: Any) -> list[Any]:
@@ -117,19 +131,33 @@ def _members_of(path: str) -> list[Any]:
 
 
 def _module_at(path: str) -> ModuleType:
-    """The module that a DAG file gets for that file too, so that its code runs once."""
+    """As in Airflow, the module goes by its file's name, even in a subfolder: `import slack` finds `hooks/slack.py`."""
+    stem = os.path.splitext(os.path.basename(path))[0]
+    name = stem if _may_take(stem, path) else f"etesian_plugin_{zlib.crc32(os.fsencode(path)):08x}"
+    # Another plugin may have imported it, and its code should run once.
     for module in list(sys.modules.values()):
         if isinstance(module, ModuleType) and vars(module).get("__file__") == path:
+            sys.modules[name] = module
             return module
-    stem = os.path.splitext(os.path.basename(path))[0]
-    if (
-        stem.isidentifier()
-        and stem not in sys.modules
-        and getattr(importlib.util.find_spec(stem), "origin", "") == path
-    ):
-        return importlib.import_module(stem)
-    spec = importlib.util.spec_from_file_location(f"etesian_plugin_{abs(hash(path))}", path)
+    spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        # A DAG file that imports it then gets the real error, and not half a module.
+        sys.modules.pop(name, None)
+        raise
     return module
+
+
+def _may_take(name: str, path: str) -> bool:
+    """Unlike in Airflow, a plugin's file hides no package and nothing that is installed."""
+    if not name.isidentifier() or name.startswith("__") or name in sys.stdlib_module_names:
+        return False
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__file__", None) == path
+    rival = importlib.util.find_spec(name)
+    if rival is None or rival.origin == path:
+        return True
+    return rival.submodule_search_locations is None and "-packages/" not in str(rival.origin)

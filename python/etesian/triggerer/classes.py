@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from etesian.runtime import plugins
 from etesian.runtime.channel import Message
 from etesian.runtime.triggers import BaseTrigger
 from etesian.utils.module_loading import import_string
@@ -31,6 +32,7 @@ class Classes:
             extend_path(job)
             importlib.invalidate_caches()
             try:
+                plugins.import_own()
                 self._found[key] = _load(classpath, job)
             finally:
                 self._note_modules()
@@ -49,6 +51,7 @@ class Classes:
             sys.modules.pop(name, None)
         self._stamps.clear()
         self._found.clear()
+        plugins.forget()
 
 
 def _changed_at(file: str) -> int | None:

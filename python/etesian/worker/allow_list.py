@@ -42,7 +42,7 @@ _WHOLE = _names(
     etesian.runtime.masking etesian.runtime.plugins etesian.runtime.task_instance etesian.runtime.triggers
     etesian.runtime.variable etesian.runtime.xcom etesian.utils.dates etesian.utils.helpers etesian.utils.links
     etesian.utils.logging_mixin etesian.utils.module_loading etesian.utils.operator_helpers etesian.utils.types
-    etesian.utils.weekday"""
+    etesian.utils.weekday etesian.runtime.secrets_backends etesian.utils.web_plugins"""
 )
 
 _FILE_METHODS = "close flush read readline readlines seek tell write __enter__ __exit__ __iter__ __next__"
@@ -80,6 +80,7 @@ _SOME = {
         "pendulum": "Date.* DateTime.* Duration.* FixedTimezone.* FormattableMixin.* Interval.* Time.* Timezone.* date "
         "datetime duration from_format from_timestamp instance interval local naive now parse time timezone today "
         "tomorrow yesterday",
+        "pluggy": "HookimplMarker.*",
         "random": "Random.*",
         "sys": "exc_info exit intern version_info",
         "time": "mktime sleep strptime struct_time",

@@ -43,6 +43,7 @@ def _timetable(file: DagFile, job: Message) -> Message:
 
 
 def _secret(job: Message) -> Message:
+    plugins.import_own()
     backend = secrets.backend(job["for_task"])
     try:
         if job["kind"] == "variable":

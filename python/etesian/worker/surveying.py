@@ -15,6 +15,7 @@ import time
 from typing import NoReturn
 
 from etesian.authoring.importing import import_dag_file
+from etesian.runtime import plugins
 from etesian.runtime.channel import Message
 from etesian.worker.dag_file import extend_path
 from etesian.worker.sources import is_installed
@@ -45,6 +46,7 @@ def survey(job: Message) -> Message:
         results.append(None if result is None or (result["errors"] and results) else result)
         size += sum(map(len, result["dags"])) if result else 0
         _forget_users_modules(sys.modules.keys() - modules, tracker.code.modules)
+        plugins.forget()
         sys.path[:] = path
         if result is None or size > _LARGEST_ANSWER or time.monotonic() > end or tracker.volatile - _LEAVE_NO_STATE:
             break

@@ -73,20 +73,23 @@ def load_for_script(file: str | None, document: Any, defaults_root: str | None, 
         return None
     caller = (DagContext.importing and calling_place_in(DagContext.importing)) or calling_place()
     objects: list[Any] = []
-    # The script may have set variables. os.environ would count as a use of every one, and the engine notes those used.
-    variables = {name.decode(errors="replace"): text.decode(errors="replace") for name, text in posix.environ.items()}
     answer = engine.request(
         "yaml.read",
         file=file or "",
         document=encode(document, objects),
         defaults=encode(defaults or None, objects),
         defaults_root=defaults_root,
-        environment=variables,
+        environment=_variables(),
         script=caller.file,
         line=caller.line,
     )
     _script.sources.append(_build(file or "", answer, objects))
     return _script.sources[-1]
+
+
+def _variables() -> dict[str, str]:
+    """With those that a script or a plugin has set. Reading os.environ would count as a use of every one."""
+    return {name.decode(errors="replace"): text.decode(errors="replace") for name, text in posix.environ.items()}
 
 
 def admit_from_script(
@@ -100,8 +103,9 @@ def admit_from_script(
     return [dag for dag in dags if id(dag) not in ours]
 
 
-def load_file(imported: importing.ImportedFile, file: str, policies: list[Any]) -> None:
-    answer = engine.request("yaml.read", file=file)
+def load_file(imported: importing.ImportedFile, file: str, policies: list[Any], sets_variables: bool) -> None:
+    """`sets_variables` says that a plugin or a policy's module has changed what `$NAME` stands for."""
+    answer = engine.request("yaml.read", file=file, **({"environment": _variables()} if sets_variables else {}))
     named: list[str | dict[str, Any]] = []
     for script in answer["scripts"]:
         ran = _Script(wanted=file)

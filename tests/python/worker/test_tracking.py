@@ -166,13 +166,29 @@ assert abs(datetime.datetime.now().timestamp() - time.time()) < 60
     assert load(worker, code)["volatile"] == ["clock"]
 
 
-def test_only_a_plugin_that_sets_a_variable_makes_files_volatile(worker):
-    plugin = worker.write("import os; STAGE = os.environ['HOME'] == 'a'; os.umask(0)", "../plugins/team.py")
+def test_only_a_plugin_with_an_effect_makes_files_volatile(worker):
+    harmless = """
+        from airflow.listeners import hookimpl
+        from airflow.plugins_manager import AirflowPlugin
+        from airflow.secrets import BaseSecretsBackend
+
+        class Vault(BaseSecretsBackend): pass
+
+        class Audit:
+            @hookimpl
+            def on_starting(self, component): pass
+
+        class Team(AirflowPlugin):
+            name, listeners, macros = "team", [Audit()], [len]
+    """
+    plugin = worker.write(harmless, "../plugins/team.py")
     worker.write("", "../plugins/hooks/mine.py")
     try:
         done = load(worker, "")
         assert (done["volatile"], str(plugin.resolve()) in done["inputs"]["paths"]) == ([], True)
-        plugin.write_text("import os; os.environ.setdefault('STAGE', 'live')")
+        plugin.write_text("import os; variables = os.environ; variables['STAGE'] = 'live'")
         assert "environment" in load(worker, "")["volatile"]
+        plugin.write_text("import os; os.umask(0)")
+        assert load(worker, "")["volatile"] == ["unknown: os.umask"]
     finally:
         plugin.unlink()

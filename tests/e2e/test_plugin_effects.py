@@ -1,0 +1,146 @@
+"""What importing a plugin does reaches DAG files and tasks of every kind, as in Airflow 2.11 and 3.3."""
+
+import pytest
+from service_kit import expect_all_succeed, start, write_dag
+
+EFFECTS = """
+    import json
+    import os
+    import sys
+
+    from airflow.plugins_manager import AirflowPlugin
+
+    variables = os.environ
+    variables["STAGE"] = "live"
+    json.patched = "patched"
+    sys.path.append(os.path.join(os.environ["AIRFLOW_HOME"], "lib"))
+
+    def shout(text):
+        return text.upper()
+
+    class Team(AirflowPlugin):
+        name = "team"
+        macros = [shout]
+
+        def on_load(*args):
+            variables["LOADS"] = os.getenv("LOADS", "") + "x"
+"""
+
+SEES_EFFECTS = """
+    import json
+
+    def look(*_):
+        import effects, in_lib
+
+        note("python", f"{os.getenv('STAGE')} {json.patched} {in_lib.NAME} {effects.shout('a')}")
+
+    step(f"parsed_{os.getenv('STAGE')}", label="{{ macros.team.shout('b') }}-$STAGE-$LOADS")
+    PythonOperator(task_id="python", python_callable=look, on_success_callback=look)
+"""
+
+
+def install_package(home, name, module, text):
+    home.write(f"../site/{module.replace('.', '/')}.py", text)
+    home.write(f"../site/{name}-1.dist-info/METADATA", f"Name: {name}\nVersion: 1")
+    home.write(f"../site/{name}-1.dist-info/entry_points.txt", f"[airflow.plugins]\n{name} = {module}:Team")
+    home.env["PYTHONPATH"] = str(home.path / "site")
+
+
+@pytest.mark.parametrize("place", ["folder", "package"])
+def test_effects_reach_the_file_its_tasks_and_their_callbacks(home, place):
+    home.write("../lib/in_lib.py", "NAME = 'lib'")
+    home.write("../plugins/broken.py", "1 / 0")
+    if place == "folder":
+        home.write("../plugins/deep/effects.py", EFFECTS)
+    else:
+        install_package(home, "team", "effects", EFFECTS)
+    write_dag(home, "job", body=SEES_EFFECTS)
+    home.run("dags", "test", "job")
+    assert home.states("job") == {"parsed_live": "success", "python": "success"}
+    assert home.lines("started") == ["B-live-x"]
+    assert home.lines("python") == ["live patched lib A"] * 2
+
+
+def test_a_new_plugin_reaches_a_task_that_was_native(home):
+    home.write("../plugins/harmless.py", "NAME = 1")
+    write_dag(home, "job", body='step("bash", label="stage-$STAGE-$(cut -d \'\' -f 2 /proc/$PPID/cmdline)")')
+    start(home, "job")
+    home.run("dags", "trigger", "job")
+    expect_all_succeed(home, "job")
+    home.write("../plugins/deep/effects.py", EFFECTS)
+    home.run("dags", "trigger", "job")
+    expect_all_succeed(home, "job", 2)
+    # The second word of the parent's command line: the runner's, and then Python's.
+    assert home.lines("started") == ["stage--runner", "stage-live--u"]
+
+
+def test_an_ignored_plugin_is_not_imported_and_a_providers_only_when_needed(home):
+    home.write("../plugins/ui.py", EFFECTS)
+    home.write("../plugins/.airflowignore", "ui.py")
+    install_package(home, "apache_airflow_providers_shop", "airflow.providers.shop", EFFECTS)
+    body = """
+        step("before", label="plain$STAGE") >> step("asks", label="{{ macros.team.shout('a') }}")
+    """
+    write_dag(home, "job", body=body)
+    home.run("dags", "test", "job")
+    assert home.lines("started") == ["plain", "A"]
+
+
+def test_a_plugins_file_hides_a_module_of_the_dags_folder_but_no_package(home):
+    for name in ("common", "tools", "json"):
+        home.write(f"../plugins/deep/{name}.py", "NAME = 'plugin'")
+    home.write("common.py", "NAME = 'dags'")
+    home.write("tools/__init__.py", "NAME = 'dags'")
+    body = """
+        import common, json, tools
+        step(f"{common.NAME}-{tools.NAME}-{json.dumps(1)}")
+    """
+    write_dag(home, "job", body=body)
+    home.run("dags", "test", "job")
+    assert home.lines("started") == ["plugin-dags-1"]
+
+
+def test_check_gives_each_file_the_plugins(home):
+    home.write("../plugins/deep/names.py", "TASK = 'work'")
+    for dag_id in ("a", "b", "c"):
+        write_dag(home, dag_id, body="import names; step(names.TASK)")
+    assert "names" not in home.run("check").stdout
+
+
+def test_effects_reach_a_trigger_and_a_secrets_backend(home):
+    home.write("../plugins/deep/effects.py", EFFECTS)
+    helpers = """
+        import os
+        from airflow.secrets import BaseSecretsBackend
+        from airflow.triggers.base import BaseTrigger, TriggerEvent
+
+        class Stage(BaseTrigger):
+            def serialize(self):
+                return "helpers.Stage", {}
+
+            async def run(self):
+                yield TriggerEvent(os.getenv("STAGE"))
+
+        class Vault(BaseSecretsBackend):
+            def get_variable(self, key):
+                return os.getenv("STAGE")
+    """
+    home.write("helpers.py", helpers)
+    body = """
+        from airflow.sdk import BaseOperator
+        from helpers import Stage
+
+        class Defers(BaseOperator):
+            def execute(self, context):
+                self.defer(trigger=Stage(), method_name="resume")
+
+            def resume(self, context, event):
+                note("event", event)
+
+        Defers(task_id="defers")
+    """
+    write_dag(home, "job", body=body)
+    home.run("dags", "test", "job")
+    assert home.lines("event") == ["live"]
+    backend = {"AIRFLOW__SECRETS__BACKEND": "helpers.Vault"}
+    assert home.run("variables", "get", "stage", env=backend).stdout == "live\n"
