@@ -12,10 +12,11 @@ etesian_layer(runner USES process)
 etesian_layer(jobs USES runner store)
 etesian_layer(loader USES jobs yaml)
 etesian_layer(executor USES loader template)
-etesian_layer(scheduler USES executor)
+etesian_layer(ops USES executor)
+etesian_layer(scheduler USES ops)
 etesian_layer(explain USES scheduler)
 etesian_layer(server USES explain LIBRARIES OpenSSL::SSL)
-etesian_layer(worker USES scheduler)
+etesian_layer(worker USES ops)
 etesian_layer(cli USES server worker LIBRARIES CLI11::CLI11)
 
 # These spend their time waiting on others, and compile much faster with less inlining.

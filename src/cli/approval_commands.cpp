@@ -5,7 +5,7 @@
 #include "cli/output.hpp"
 #include "core/approvals.hpp"
 #include "core/run_records.hpp"
-#include "scheduler/answering.hpp"
+#include "ops/answering.hpp"
 #include "store/approvals.hpp"
 
 namespace etesian::cli {

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "cli/output.hpp"
-#include "scheduler/opening.hpp"
+#include "ops/opening.hpp"
 #include "store/event_log.hpp"
 
 namespace etesian::cli {

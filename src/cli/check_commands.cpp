@@ -4,7 +4,7 @@
 #include "check/formats.hpp"
 #include "check/sources.hpp"
 #include "cli/subcommand.hpp"
-#include "scheduler/checking.hpp"
+#include "ops/checking.hpp"
 
 namespace etesian::cli {
 namespace {

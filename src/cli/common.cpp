@@ -54,12 +54,10 @@ void warn_if_paused(Workspace& workspace, const std::string& dag_id) {
 }
 
 void explain_run(Workspace& workspace, const Run& run) {
-  Store& store = workspace.store();
+  Store store = workspace.store().without_tests();
   if (run.is_test) return;
   const DagPtr dag = store.dag(run.dag_id);
-  store.see(Sees::RealRuns);
   const auto before = dag && run.state == RunState::Queued ? blocking_run(*dag, run, store) : std::nullopt;
-  store.see(Sees::AllRuns);
   if (before)
     tell(fmt::format("note: {} waits until all of {} has succeeded (wait_for_previous_run)", run.run_id,
                      before->run_id));

@@ -2,7 +2,7 @@
 
 #include "cli/subcommand.hpp"
 #include "jobs/log_store.hpp"
-#include "scheduler/workspace.hpp"
+#include "ops/workspace.hpp"
 
 // What several groups of commands share.
 namespace etesian::cli {

@@ -4,8 +4,8 @@
 #include "cli/output.hpp"
 #include "cli/yaml.hpp"
 #include "config/user_json.hpp"
+#include "ops/backend_values.hpp"
 #include "runner/subprocess_secrets.hpp"
-#include "scheduler/backend_values.hpp"
 #include "store/reports.hpp"
 #include "worker/worker_link.hpp"
 

@@ -12,7 +12,7 @@ int migrate_database(const Invocation& in) {
   Environment environment = in.settings().environment();
   environment.erase(runner_mark);
   Workspace workspace{Settings(std::move(environment))};
-  const bool is_server = workspace.store().database().server().has_value();
+  const bool is_server = workspace.store().server().has_value();
   fmt::print("The database {} is up to date\n", is_server ? "on the server" : in.settings().database_file().string());
   return 0;
 }
@@ -65,7 +65,7 @@ int clean_database(const Invocation& in) {
   }
   if (!confirm(in, fmt::format("Delete {} from before {}?", total, to_iso(before)))) return 0;
 
-  const bool is_server = store.database().server().has_value();
+  const bool is_server = store.server().has_value();
   std::optional<std::string> archive;
   if (!in.has("--skip-archive")) {
     const auto stamped = [](const char* form) {
@@ -86,7 +86,7 @@ int clean_database(const Invocation& in) {
 int back_up_database(const Invocation& in) {
   const Path target = in.text("file");
   Workspace workspace(in.settings());
-  if (workspace.store().database().server()) {
+  if (workspace.store().server()) {
     throw Failure("db backup copies a SQLite file, and this database is on a server",
                   "use pg_dump --schema with etesian's schema");
   }

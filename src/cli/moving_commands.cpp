@@ -8,12 +8,12 @@
 #include "config/database_url.hpp"
 #include "config/shared_home.hpp"
 #include "loader/toolkit.hpp"
+#include "ops/airflow_import.hpp"
+#include "ops/opening.hpp"
+#include "ops/service_location.hpp"
 #include "process/channel.hpp"
 #include "process/python.hpp"
 #include "process/spawn.hpp"
-#include "scheduler/airflow_import.hpp"
-#include "scheduler/leadership.hpp"
-#include "scheduler/opening.hpp"
 #include "store/airflow_runs.hpp"
 #include "store/copying.hpp"
 
@@ -73,7 +73,7 @@ Json airflow_database_for(const Invocation& in) {
 
 /// Stores what the reader gives for this order, in one transaction.
 void read_airflow(const Invocation& in, Workspace& workspace, const Json& request, AirflowImport& records) {
-  Transaction transaction(workspace.store().database());
+  Transaction transaction(workspace.store());
   require_no_service(workspace.store(), in.settings());
 
   auto [ours, theirs] = socket_pair();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scheduler/selection.hpp"
+#include "ops/selection.hpp"
 
 // Which DAGs and tasks a command's selectors stand for.
 namespace etesian::cli {

@@ -11,7 +11,7 @@
 #include "core/run_records.hpp"
 #include "executor/dispatcher.hpp"
 #include "jobs/log_store.hpp"
-#include "scheduler/command_queue.hpp"
+#include "ops/command_queue.hpp"
 #include "scheduler/listeners.hpp"
 #include "scheduler/scheduler.hpp"
 #include "scheduler/task_test.hpp"
@@ -94,7 +94,7 @@ Run new_test_run(Workspace& workspace, const Dag& dag, std::optional<Instant> lo
 /// Stores the run in place of an earlier test of the same date. A real run is never touched.
 void store_test_run(Workspace& workspace, const Dag& dag, Run& run) {
   Store& store = workspace.store();
-  Transaction transaction(store.database());
+  Transaction transaction(store);
   for (const Run& earlier : store.find_runs({.dag_id = dag.dag_id, .logical_dates = {{run.position()}}})) {
     if (!earlier.is_test) continue;
     LogStore(workspace.settings()).remove_run(earlier.key(), store.tasks(earlier.key()));

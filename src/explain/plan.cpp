@@ -6,7 +6,6 @@
 #include "explain/simulated_executor.hpp"
 #include "explain/wait_log.hpp"
 #include "explain/wording.hpp"
-#include "store/snapshot.hpp"
 
 namespace etesian {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scheduler/workspace.hpp"
+#include "ops/workspace.hpp"
 
 namespace etesian {
 

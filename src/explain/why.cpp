@@ -5,7 +5,6 @@
 #include "explain/wording.hpp"
 #include "jobs/log_store.hpp"
 #include "scheduler/scheduler.hpp"
-#include "store/snapshot.hpp"
 
 namespace etesian {
 namespace {
@@ -86,7 +85,7 @@ Names way_out(const WaitGraph::Trail& trail) {
 }  // namespace
 
 Explanation why(Workspace& workspace, const WhyQuestion& question) {
-  Store& store = workspace.store();
+  Store store = workspace.store();
   const Snapshot snapshot(store);
   const std::optional<Run> run = run_in_question(store, question);
   if (question.task_id && !(run && store.task(run->key(), *question.task_id))) {
@@ -99,7 +98,7 @@ Explanation why(Workspace& workspace, const WhyQuestion& question) {
   }
   const bool is_test = run && run->is_test;
   const bool is_served = is_test || workspace.service_is_up();
-  if (!is_test) store.see(Sees::RealRuns);
+  if (!is_test) store = store.without_tests();
 
   // A service may have been given another parallelism than we have, but it leaves a task in line only when that is
   // full.

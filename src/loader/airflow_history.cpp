@@ -13,7 +13,7 @@ namespace etesian {
 
 void AirflowHistory::refresh() {
   if (file_.empty()) {
-    const auto url = store_.database().server() ? std::nullopt : postgres_url(settings_);
+    const auto url = store_.server() ? std::nullopt : postgres_url(settings_);
     if (url) own_connection_ = std::make_unique<Database>(Path(), ServerAddress{*url, "public"});
     file_ = airflow_database_file(settings_);
     in_file_ = {.name = file_.string(), .argument = " " + shell_word("sqlite:///" + file_.string())};

@@ -78,7 +78,7 @@ Diagnostic import_error(const std::string& path, Diagnostic refusal) {
 
 Changes record_file(const LoadedFile& loaded, Store& store, const Settings& settings) {
   Changes changes;
-  const auto refusal = undo_if_refused(store.database(), [&] { changes = record_as_it_is(loaded, store, settings); });
+  const auto refusal = undo_if_refused(store, [&] { changes = record_as_it_is(loaded, store, settings); });
   if (!refusal) return changes;
   // Any of the record's text may be what was refused, so only the file's own stamp is kept.
   const std::string& path = loaded.record.path;
@@ -101,7 +101,7 @@ Changes record_refusal(const std::string& dag_id, const Diagnostic& refusal, Sto
 }
 
 void refuse_unstorable_names(Discovery& discovery, const Path& folder, Store& store) {
-  if (!store.database().server()) return;
+  if (!store.server()) return;
   std::erase_if(discovery.files, [&](const Path& file) {
     if (std::ranges::all_of(file.native(), [](unsigned char byte) { return byte < 0x80; })) return false;
     try {

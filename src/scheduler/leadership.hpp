@@ -1,19 +1,8 @@
 #pragma once
 
-#include "config/settings.hpp"
-#include "store/store.hpp"
+#include "ops/service_location.hpp"
 
 namespace etesian {
-
-/// The service's lock, its wakeup channel and its runners' folders. It is beside SQLite's file, or else in the home.
-[[nodiscard]] Path service_folder(const Settings& settings);
-/// The runners' folders of the scheduler that led last if this machine has them, and else our own.
-[[nodiscard]] Path runner_root(Store& store, const Settings& settings);
-
-[[nodiscard]] bool service_holds_lock(Store& store, const Settings& settings);
-/// The dags folder of the scheduler that led last, which a command's own settings need not name. It is empty if that
-/// was on another machine.
-[[nodiscard]] Path folder_in_service(Store& store, const Settings& settings);
 
 /// Being the one scheduler that writes. On SQLite a second is refused, and on PostgreSQL it stands by.
 class Leadership {

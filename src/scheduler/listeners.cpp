@@ -37,7 +37,7 @@ Listeners::Listeners(Toolkit& toolkit) : kit_(toolkit), hooks_(listened_hooks(to
   if (!result && hooks_.empty() && !has_plugin_files(kit_.settings)) return;
   const Names found = read_hooks(result).value_or(hooks_);
   if (std::exchange(hooks_, found) != found) {
-    Transaction transaction(kit_.store.database());
+    Transaction transaction(kit_.store);
     put_listened_hooks(kit_.store, hooks_);
     transaction.commit();
   }

@@ -5,9 +5,10 @@
 #include "base/text.hpp"
 #include "core/run_records.hpp"
 #include "loader/recording.hpp"
+#include "ops/command_queue.hpp"
+#include "ops/outcomes.hpp"
 #include "runner/output.hpp"
-#include "scheduler/command_queue.hpp"
-#include "scheduler/outcomes.hpp"
+#include "store/writer.hpp"
 
 namespace etesian {
 
@@ -30,7 +31,7 @@ Scheduler::Scheduler(Toolkit& toolkit, SchedulerOptions options)
     : kit_(toolkit), options_(std::move(options)), executor_(toolkit, executor_options()) {
   if (!options_.test_run) {
     // Taking the write lock waits out any command that saw no service and is acting as the writer itself.
-    Transaction(kit_.store.database()).commit();
+    Transaction(kit_.store).commit();
     executor_.recover();
   }
   request_turn();
@@ -174,7 +175,7 @@ bool Scheduler::decide_and_commit() {
   // Nothing inside the transaction may touch a file: every other writer would wait on a slow disk too.
   const std::optional<Diagnostic> no_room = lack_of_room(kit_.settings);
   refused_dags_.clear();
-  Transaction transaction(kit_.store.database());
+  Transaction transaction(kit_.store);
   check_still_writer();
   if (options_.others_may_have_written()) core_.reset();
   if (!core_) {
@@ -201,8 +202,7 @@ bool Scheduler::decide_and_commit() {
     if (step) take(std::move(*step));
   }
   std::optional<long long> token = token_;
-  if (!token && !options_.test_run)
-    token = kit_.store.database().first<long long>("UPDATE writer SET token = token + 1 RETURNING token");
+  if (!token && !options_.test_run) token = take_writer_token(kit_.store);
   transaction.commit();
   token_ = token;
   report(no_room);
@@ -215,7 +215,7 @@ void Scheduler::check_still_writer() {
     const std::optional<Run> stored = kit_.store.run(run->key());
     if (!stored || stored->created_at != run->created_at)
       throw Failure("another command has replaced or deleted this test run");
-  } else if (token_ && kit_.store.database().first<long long>("SELECT token FROM writer") != token_) {
+  } else if (token_ && writer_token(kit_.store) != token_) {
     throw Failure("another scheduler has taken over this database");
   }
 }

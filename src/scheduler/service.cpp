@@ -8,12 +8,12 @@
 #include "base/text.hpp"
 #include "core/deferral.hpp"
 #include "core/run_records.hpp"
+#include "ops/checking.hpp"
+#include "ops/heartbeat.hpp"
+#include "ops/opening.hpp"
+#include "ops/wakeup.hpp"
 #include "runner/output.hpp"
-#include "scheduler/checking.hpp"
-#include "scheduler/heartbeat.hpp"
 #include "scheduler/listeners.hpp"
-#include "scheduler/opening.hpp"
-#include "scheduler/wakeup.hpp"
 #include "scheduler/watchers.hpp"
 #include "store/upkeep.hpp"
 
@@ -142,7 +142,7 @@ void Service::lead(Toolkit& kit, bool stops_tasks) {
 
   Watchers asset_watchers(kit, [&] { scheduler.read_queue(); });
 
-  const Wakeup wakeup(kit.loop, store_.database(), settings_, [&](std::string_view rung) {
+  const Wakeup wakeup(kit.loop, store_, settings_, [&](std::string_view rung) {
     const auto has = [&](WakeReason reason) { return rung.find(static_cast<char>(reason)) != std::string_view::npos; };
     if (has(WakeReason::Result)) scheduler.collect_from_workers();
     if (has(WakeReason::Command)) scheduler.read_queue();

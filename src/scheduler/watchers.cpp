@@ -2,8 +2,9 @@
 
 #include "base/text.hpp"
 #include "jobs/persist.hpp"
+#include "ops/service_location.hpp"
 #include "runner/output.hpp"
-#include "scheduler/leadership.hpp"
+#include "store/queued_commands.hpp"
 
 namespace etesian {
 namespace {
@@ -97,20 +98,18 @@ void Watchers::post_events() {
     if (Json event = Json::parse(text ? *text : "", nullptr, false); event.is_object()) events[file] = std::move(event);
   }
   if (events.empty()) return;
-  Database& database = kit_.store.database();
-  Transaction transaction(database);
+  Transaction transaction(kit_.store);
   Instant sent_at = clock_now();
   std::vector<Path> posted, refused;
   for (const auto& entry : events) {
     const Path& file = entry.first;
     const Json& event = entry.second;
-    const std::optional<Diagnostic> refusal = undo_if_refused(database, [&] {
+    const std::optional<Diagnostic> refusal = undo_if_refused(kit_.store, [&] {
       int position = 0;
       for (const AssetRef& asset : event.at("assets").get<std::vector<AssetRef>>()) {
-        database.execute(
-            "INSERT INTO mailbox VALUES (?, ?, ?, NULL) ON CONFLICT DO NOTHING",
-            fmt::format("event-{}-{}", file.stem().string(), ++position), sent_at += Duration(1),
-            encode(RecordAssetEvent{.name = asset.name.value(), .uri = asset.uri.value(), .extra = event.at("extra")}));
+        queue_command(
+            kit_.store, fmt::format("event-{}-{}", file.stem().string(), ++position), sent_at += Duration(1),
+            RecordAssetEvent{.name = asset.name.value(), .uri = asset.uri.value(), .extra = event.at("extra")});
       }
     });
     if (refusal) {
@@ -123,8 +122,7 @@ void Watchers::post_events() {
   for (const Path& file : posted) remove(file, ignored);
   for (const Path& file : refused) rename(file, file.string() + ".refused", ignored);
   // Nobody collects these answers. They are kept until the removal of their files is surely on disk.
-  database.execute("DELETE FROM mailbox WHERE id LIKE 'event-%' AND answer IS NOT NULL AND sent_at < ?",
-                   sent_at - std::chrono::minutes(5));
+  delete_answered_commands(kit_.store, sent_at - std::chrono::minutes(5), "event-");
   on_queued_();
 }
 

@@ -5,7 +5,7 @@
 #include "executor/worker_inputs.hpp"
 #include "jobs/log_store.hpp"
 #include "loader/toolkit.hpp"
-#include "scheduler/command_queue.hpp"
+#include "ops/command_queue.hpp"
 #include "server/route.hpp"
 #include "store/remote_attempts.hpp"
 
@@ -70,7 +70,7 @@ Response take_report(Exchange& in) {
   const auto result = report.contains("result") ? std::optional(to_text(report["result"])) : std::nullopt;
   if (!renew_lease(in.store(), attempt.id, in.path("claim"), std::max(log_end, attempt.log_bytes), result))
     throw attempt_is_over();
-  if (result) wake_service(in.database(), in.settings(), WakeReason::Result);
+  if (result) wake_service(in.store(), in.settings(), WakeReason::Result);
   return to_worker({{"stop", attempt.is_stopped}});
 }
 

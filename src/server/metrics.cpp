@@ -1,6 +1,6 @@
 #include "server/metrics.hpp"
 
-#include "scheduler/heartbeat.hpp"
+#include "ops/heartbeat.hpp"
 #include "server/views.hpp"
 #include "store/reports.hpp"
 

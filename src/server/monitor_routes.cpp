@@ -1,6 +1,6 @@
 #include "base/text.hpp"
 #include "config/known_settings.hpp"
-#include "scheduler/heartbeat.hpp"
+#include "ops/heartbeat.hpp"
 #include "server/metrics.hpp"
 #include "server/openapi.hpp"
 #include "server/shapes.hpp"

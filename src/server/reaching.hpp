@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scheduler/selection.hpp"
+#include "ops/selection.hpp"
 #include "server/route.hpp"
 
 // Which runs and tasks a request to clear or mark reaches.

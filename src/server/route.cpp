@@ -1,7 +1,7 @@
 #include "server/route.hpp"
 
 #include "base/text.hpp"
-#include "scheduler/command_queue.hpp"
+#include "ops/command_queue.hpp"
 
 namespace etesian::api {
 

@@ -6,11 +6,10 @@
 #include "config/percent_encoding.hpp"
 #include "config/shared_home.hpp"
 #include "config/user_json.hpp"
+#include "ops/opening.hpp"
 #include "runner/output.hpp"
-#include "scheduler/opening.hpp"
 #include "server/guard.hpp"
 #include "server/reading_place.hpp"
-#include "store/snapshot.hpp"
 
 namespace etesian::api {
 namespace {

@@ -64,7 +64,7 @@ void give_id(Database& database, const std::string& alias) {
 void Store::put_asset_uses(const Dag& dag) {
   // The DAG's row still names the version that this one replaces.
   const std::vector<AssetSubscription> earlier =
-      dag.triggered_by ? database_.all<AssetSubscription>(
+      dag.triggered_by ? database().all<AssetSubscription>(
                              fmt::format("{} WHERE dag_id = ? AND role = 'trigger'", newest_asset_uses), dag.dag_id)
                        : std::vector<AssetSubscription>{};
   const auto subscribed_after = [&](const AssetRef& ref) {
@@ -73,20 +73,20 @@ void Store::put_asset_uses(const Dag& dag) {
     });
     if (kept != earlier.end()) return kept->after_event;
     // An update that is in its queue is owed to it, even if edits have dropped that asset and now bring it back.
-    const auto first_queued = database_.first<long long>(
+    const auto first_queued = database().first<long long>(
         "SELECT id FROM asset_queue JOIN asset_event USING (name, uri) WHERE dag_id = ? AND timestamp >= created_at"
         " ORDER BY id LIMIT 1",
         dag.dag_id);
     return first_queued ? *first_queued - 1 : last_asset_event_id();
   };
-  database_.execute("DELETE FROM asset_use WHERE dag_id = ? AND version = ?", dag.dag_id, dag.version);
+  database().execute("DELETE FROM asset_use WHERE dag_id = ? AND version = ?", dag.dag_id, dag.version);
   const auto put = [&](const char* role, const std::vector<AssetRef>& refs, const std::optional<std::string>& task_id) {
     for (const AssetRef& ref : refs) {
-      database_.execute("INSERT INTO asset_use VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", dag.dag_id, dag.version, role,
-                        ref.name, ref.uri, ref.alias, ref.group, ref.extra, task_id,
-                        !task_id && follows_alias_links(dag), task_id ? 0 : subscribed_after(ref));
-      if (ref.is_definition()) give_id(database_, *ref.name, *ref.uri, clock_now());
-      if (ref.alias) give_id(database_, *ref.alias);
+      database().execute("INSERT INTO asset_use VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", dag.dag_id, dag.version,
+                         role, ref.name, ref.uri, ref.alias, ref.group, ref.extra, task_id,
+                         !task_id && follows_alias_links(dag), task_id ? 0 : subscribed_after(ref));
+      if (ref.is_definition()) give_id(database(), *ref.name, *ref.uri, clock_now());
+      if (ref.alias) give_id(database(), *ref.alias);
     }
   };
   if (dag.triggered_by) put("trigger", dag.triggered_by->refs(), std::nullopt);
@@ -98,24 +98,24 @@ void Store::put_asset_uses(const Dag& dag) {
 
 void Store::apply_asset_changes(const Changes& changes) {
   for (const AssetEvent& event : changes.asset_events) {
-    database_.put("asset_event", event);
-    give_id(database_, event.name, event.uri, event.timestamp);
+    database().put("asset_event", event);
+    give_id(database(), event.name, event.uri, event.timestamp);
     for (const std::string& alias : event.aliases) {
-      database_.execute("INSERT INTO asset_link VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", event.name,
-                        event.uri, alias, event.is_test, event.group, event.asset_extra);
+      database().execute("INSERT INTO asset_link VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", event.name,
+                         event.uri, alias, event.is_test, event.group, event.asset_extra);
     }
   }
   for (const QueuedAsset& queued : changes.queued_assets) {
-    database_.execute("INSERT INTO asset_queue VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", queued.dag_id,
-                      queued.name, queued.uri, queued.aliases, queued.created_at);
+    database().execute("INSERT INTO asset_queue VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", queued.dag_id,
+                       queued.name, queued.uri, queued.aliases, queued.created_at);
   }
   for (const QueuedAsset& dropped : changes.dropped_assets) {
-    database_.execute("DELETE FROM asset_queue WHERE dag_id = ? AND name = ? AND uri = ?", dropped.dag_id, dropped.name,
-                      dropped.uri);
+    database().execute("DELETE FROM asset_queue WHERE dag_id = ? AND name = ? AND uri = ?", dropped.dag_id,
+                       dropped.name, dropped.uri);
   }
   for (const AssetDelivery& delivery : changes.asset_deliveries) {
-    database_.put("asset_delivery", delivery);
-    database_.execute("DELETE FROM asset_queue WHERE dag_id = ?", delivery.dag_id);
+    database().put("asset_delivery", delivery);
+    database().execute("DELETE FROM asset_queue WHERE dag_id = ?", delivery.dag_id);
   }
 }
 
@@ -125,34 +125,34 @@ std::optional<AssetRef> Store::defined_asset(const AssetRef& ref) {
 }
 
 Names Store::asset_consumers(const AssetEvent& event) {
-  return dags_using(database_, "trigger", event.name, event.uri, event.aliases, "is_paused = 0");
+  return dags_using(database(), "trigger", event.name, event.uri, event.aliases, "is_paused = 0");
 }
 
 Names Store::linked_aliases(const AssetEvent& event) {
-  return database_.all<std::string>(
+  return database().all<std::string>(
       "SELECT alias FROM asset_link WHERE name = ? AND uri = ? AND is_test = 0 UNION SELECT value FROM json_each(?) "
       "ORDER BY 1",
       event.name, event.uri, event.aliases);
 }
 
 long long Store::last_asset_event_id() {
-  return database_.first<long long>("SELECT coalesce(max(id), 0) FROM asset_event").value_or(0);
+  return database().first<long long>("SELECT coalesce(max(id), 0) FROM asset_event").value_or(0);
 }
 
 std::vector<QueuedAsset> Store::queued_assets(const std::string& dag_id) {
-  return database_.all<QueuedAsset>("asset_queue WHERE dag_id = ?", dag_id);
+  return database().all<QueuedAsset>("asset_queue WHERE dag_id = ?", dag_id);
 }
 
 std::vector<AssetEvent> Store::undelivered_asset_events(const std::string& dag_id) {
-  auto after = database_.first<long long>(
+  auto after = database().first<long long>(
       "SELECT event_id FROM asset_delivery WHERE dag_id = ? ORDER BY event_id DESC LIMIT 1", dag_id);
   if (const DagPtr consumer = dag(dag_id); !after && consumer && !consumer->catchup) {
-    after = database_.first<long long>(
+    after = database().first<long long>(
         fmt::format("SELECT after_event FROM {} WHERE dag_id = ? AND role = 'trigger' ORDER BY after_event LIMIT 1",
                     newest_asset_uses),
         dag_id);
   }
-  return database_.all<AssetEvent>(
+  return database().all<AssetEvent>(
       fmt::format("asset_event AS event WHERE is_test = 0 AND id > ?2"
                   " AND EXISTS (SELECT 1 FROM {} WHERE dag_id = ?1 AND role = 'trigger' AND {}) ORDER BY id",
                   newest_asset_uses, use_names("event.name", "event.uri", "event.aliases")),

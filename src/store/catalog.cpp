@@ -42,10 +42,10 @@ class SharedDags {
 
 }  // namespace
 
-std::vector<DagStatus> Store::dag_statuses() { return database_.all<DagStatus>("dag ORDER BY dag_id"); }
+std::vector<DagStatus> Store::dag_statuses() { return database().all<DagStatus>("dag ORDER BY dag_id"); }
 
 std::optional<DagStatus> Store::dag_status(const std::string& dag_id) {
-  return database_.first<DagStatus>("dag WHERE dag_id = ?", dag_id);
+  return database().first<DagStatus>("dag WHERE dag_id = ?", dag_id);
 }
 
 std::string document_text(Database& database, const std::string& dag_id, const std::string& version) {
@@ -55,12 +55,12 @@ std::string document_text(Database& database, const std::string& dag_id, const s
 }
 
 DagPtr Store::dag(const std::string& dag_id) {
-  if (const auto pinned = pinned_.find(dag_id); pinned != pinned_.end()) return pinned->second;
-  const auto version = database_.first<std::string>("SELECT version FROM dag WHERE dag_id = ?", dag_id);
+  if (const auto pinned = shared_->pinned.find(dag_id); pinned != shared_->pinned.end()) return pinned->second;
+  const auto version = database().first<std::string>("SELECT version FROM dag WHERE dag_id = ?", dag_id);
   if (!version) return nullptr;
-  DagPtr& cached = parsed_[dag_id];
+  DagPtr& cached = shared_->parsed[dag_id];
   if (!cached || cached->version != *version) {
-    const std::string document = document_text(database_, dag_id, *version);
+    const std::string document = document_text(database(), dag_id, *version);
     cached = SharedDags::find(dag_id, *version, document);
     if (cached) return cached;
     cached = parse_dag(Json::parse(document), *version).value();
@@ -73,10 +73,10 @@ void Store::put_dag(const DagPtr& dag, const std::string& document, const std::s
   std::set<std::string> owners;
   for (const Task& task : dag->tasks) owners.insert(task.owner);
   // An edit inside a function changes the source and not the version.
-  const auto old_source = database_.first<std::string>(
+  const auto old_source = database().first<std::string>(
       "SELECT source FROM dag_version WHERE dag_id = ? AND version = ?", dag->dag_id, dag->version);
-  const std::optional<std::string> source = keep_source(database_, source_text);
-  database_.execute(
+  const std::optional<std::string> source = keep_source(database(), source_text);
+  database().execute(
       "INSERT INTO dag_version VALUES (?1, ?2, (SELECT count(*) + 1 FROM dag_version WHERE dag_id = ?1), ?3, ?4, ?5, "
       "?6,"
       " ?7, ?8) ON CONFLICT DO UPDATE SET display_name = ?4, tags = ?5, owners = ?6, source = ?7, document = ?8"
@@ -84,88 +84,89 @@ void Store::put_dag(const DagPtr& dag, const std::string& document, const std::s
       dag->dag_id, dag->version, clock_now(), dag->display_name.value_or(dag->dag_id), dag->tags, owners, source,
       document);
   if (old_source != source) {
-    database_.execute(
+    database().execute(
         "DELETE FROM dag_source WHERE digest = ?1 AND NOT EXISTS (SELECT 1 FROM dag_version WHERE source = ?1)",
         old_source);
   }
   put_asset_uses(*dag);
-  parsed_[dag->dag_id] = dag;
+  shared_->parsed[dag->dag_id] = dag;
   SharedDags::offer(dag, document);
 }
 
 void Store::pin_dag(DagPtr dag) {
   const std::string dag_id = dag->dag_id;
-  pinned_[dag_id] = std::move(dag);
+  shared_->pinned[dag_id] = std::move(dag);
 }
 
-std::vector<DagFile> Store::dag_files() { return database_.all<DagFile>("dag_file ORDER BY path"); }
+std::vector<DagFile> Store::dag_files() { return database().all<DagFile>("dag_file ORDER BY path"); }
 
 std::optional<DagFile> Store::dag_file(const std::string& path) {
-  return database_.first<DagFile>("dag_file WHERE path = ?", path);
+  return database().first<DagFile>("dag_file WHERE path = ?", path);
 }
 
 void Store::put_dag_file(const DagFile& file) {
-  database_.put("dag_file", file);
-  note_change(database_, "file");
+  database().put("dag_file", file);
+  note_change(database(), "file");
 }
 
 void Store::delete_dag_file(const std::string& path) {
-  database_.execute("DELETE FROM dag_file WHERE path = ?", path);
-  note_change(database_, "file");
+  database().execute("DELETE FROM dag_file WHERE path = ?", path);
+  note_change(database(), "file");
 }
 
 std::optional<Variable> Store::variable(const std::string& key) {
-  std::optional<Variable> found = database_.first<Variable>("variable WHERE \"key\" = ?", key);
-  if (found) found->value = vault_.open(found->value, fmt::format("Variable '{}'", key));
+  std::optional<Variable> found = database().first<Variable>("variable WHERE \"key\" = ?", key);
+  if (found) found->value = vault().open(found->value, fmt::format("Variable '{}'", key));
   return found;
 }
 
 Secrets Store::secrets_of_variable(const std::string& key) {
-  return rules_.in_variable(key, variable(key).value_or(Variable{}).value);
+  return shared_->rules.in_variable(key, variable(key).value_or(Variable{}).value);
 }
 
 void Store::put_variable(const Variable& variable) {
   keep_replaced_secrets(
-      *this, [&] { return secrets_of_variable(variable.key); }, rules_.in_variable(variable.key, variable.value));
-  database_.put("variable", Variable{variable.key, vault_.seal(variable.value), variable.description});
-  note_change(database_, "variable");
+      *this, [&] { return secrets_of_variable(variable.key); },
+      shared_->rules.in_variable(variable.key, variable.value));
+  database().put("variable", Variable{variable.key, vault().seal(variable.value), variable.description});
+  note_change(database(), "variable");
 }
 
 bool Store::delete_variable(const std::string& key) {
   keep_replaced_secrets(*this, [&] { return secrets_of_variable(key); });
-  if (database_.execute("DELETE FROM variable WHERE \"key\" = ?", key) == 0) return false;
-  note_change(database_, "variable");
+  if (database().execute("DELETE FROM variable WHERE \"key\" = ?", key) == 0) return false;
+  note_change(database(), "variable");
   return true;
 }
 
 std::optional<Connection> Store::connection(const std::string& conn_id) {
-  std::optional<Connection> found = database_.first<Connection>("connection WHERE conn_id = ?", conn_id);
+  std::optional<Connection> found = database().first<Connection>("connection WHERE conn_id = ?", conn_id);
   if (!found) return found;
   for (std::optional<std::string>* secret : {&found->password, &found->extra}) {
-    if (*secret) *secret = vault_.open(**secret, fmt::format("connection '{}'", conn_id));
+    if (*secret) *secret = vault().open(**secret, fmt::format("connection '{}'", conn_id));
   }
   return found;
 }
 
 Secrets Store::secrets_of_connection(const std::string& conn_id) {
-  return rules_.in_parts_of(connection(conn_id).value_or(Connection{}));
+  return shared_->rules.in_parts_of(connection(conn_id).value_or(Connection{}));
 }
 
 void Store::put_connection(const Connection& connection) {
   keep_replaced_secrets(
-      *this, [&] { return secrets_of_connection(connection.conn_id); }, rules_.in_parts_of(connection));
+      *this, [&] { return secrets_of_connection(connection.conn_id); }, shared_->rules.in_parts_of(connection));
   Connection sealed = connection;
   for (std::optional<std::string>* secret : {&sealed.password, &sealed.extra}) {
-    if (*secret) *secret = vault_.seal(**secret);
+    if (*secret) *secret = vault().seal(**secret);
   }
-  database_.put("connection", sealed);
-  note_change(database_, "connection");
+  database().put("connection", sealed);
+  note_change(database(), "connection");
 }
 
 bool Store::delete_connection(const std::string& conn_id) {
   keep_replaced_secrets(*this, [&] { return secrets_of_connection(conn_id); });
-  if (database_.execute("DELETE FROM connection WHERE conn_id = ?", conn_id) == 0) return false;
-  note_change(database_, "connection");
+  if (database().execute("DELETE FROM connection WHERE conn_id = ?", conn_id) == 0) return false;
+  note_change(database(), "connection");
   return true;
 }
 

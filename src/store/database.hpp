@@ -3,6 +3,7 @@
 #include "base/described.hpp"
 #include "base/names.hpp"
 #include "store/driver.hpp"
+#include "store/transaction.hpp"
 
 namespace etesian {
 
@@ -164,39 +165,7 @@ class Database {
   std::unique_ptr<Driver> driver_;
 };
 
-/// Holds the write lock from the start, and rolls back unless committed.
-class Transaction {
- public:
-  explicit Transaction(Database& database) : database_(database) { database_.execute("BEGIN IMMEDIATE"); }
-  Transaction(const Transaction&) = delete;
-  Transaction& operator=(const Transaction&) = delete;
-  ~Transaction() {
-    if (!committed_) database_.roll_back();
-  }
-
-  void commit() {
-    database_.execute("COMMIT");
-    committed_ = true;
-  }
-
- private:
-  Database& database_;
-  bool committed_ = false;
-};
-
-/// Runs `write` inside the open transaction. If the database refuses a value, only `write` is undone, and this says
-/// why.
-template <class Write>
-[[nodiscard]] std::optional<Diagnostic> undo_if_refused(Database& database, const Write& write) {
-  database.script("SAVEPOINT attempt");
-  try {
-    write();
-  } catch (const ValueRefused& refusal) {
-    database.script("ROLLBACK TO attempt; RELEASE attempt");
-    return refusal.diagnostic();
-  }
-  database.script("RELEASE attempt");
-  return std::nullopt;
-}
+/// Brings an empty or older database up to date. One from a newer release is refused, untouched.
+void migrate(Database& database, int default_pool_slots);
 
 }  // namespace etesian

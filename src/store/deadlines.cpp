@@ -3,18 +3,18 @@
 namespace etesian {
 
 std::optional<DeadlineTimer> Store::earliest_deadline_timer() {
-  return database_.first<DeadlineTimer>("alarm ORDER BY due_at LIMIT 1");
+  return database().first<DeadlineTimer>("alarm ORDER BY due_at LIMIT 1");
 }
 
 std::vector<DeadlineTimer> Store::deadline_timers(const RunKey& key) {
-  return database_.all<DeadlineTimer>("alarm WHERE dag_id = ? AND run_id = ? ORDER BY due_at", key.dag_id, key.run_id);
+  return database().all<DeadlineTimer>("alarm WHERE dag_id = ? AND run_id = ? ORDER BY due_at", key.dag_id, key.run_id);
 }
 
 void Store::apply_deadline_changes(const Changes& changes) {
-  for (const DeadlineTimer& timer : changes.deadline_timers) database_.put("alarm", timer);
+  for (const DeadlineTimer& timer : changes.deadline_timers) database().put("alarm", timer);
   for (const DeadlineTimer& timer : changes.spent_deadline_timers) {
-    database_.execute("DELETE FROM alarm WHERE dag_id = ? AND run_id = ? AND event = ? AND subject = ?", timer.dag_id,
-                      timer.run_id, timer.event, timer.subject);
+    database().execute("DELETE FROM alarm WHERE dag_id = ? AND run_id = ? AND event = ? AND subject = ?", timer.dag_id,
+                       timer.run_id, timer.event, timer.subject);
   }
 }
 

@@ -6,21 +6,11 @@
 #include <string_view>
 
 #include "base/files.hpp"
+#include "store/failures.hpp"
+#include "store/server.hpp"
 
 // What Database needs of SQLite and of PostgreSQL.
 namespace etesian {
-
-/// The database could not be read or written. Trying again may work, as after a full disk or a restart of the server.
-class StoreFailure : public Failure {
- public:
-  using Failure::Failure;
-};
-
-/// The database will never take this value: a key too long for its index, say, or text outside its encoding.
-class ValueRefused : public Failure {
- public:
-  using Failure::Failure;
-};
 
 /// A prepared statement, which serves one use at a time.
 class Cursor {
@@ -53,11 +43,6 @@ class Driver {
 
   /// Runs after a lost connection has been made again, before anything else uses it. If it throws, that one goes too.
   std::function<void()> on_reconnect;
-};
-
-/// A PostgreSQL database, and the schema in it that holds our tables.
-struct ServerAddress {
-  std::string url, schema;
 };
 
 [[nodiscard]] std::unique_ptr<Driver> open_sqlite(const Path& file);

@@ -1,20 +1,28 @@
 #include "store/server.hpp"
 
+#include "store/database.hpp"
 #include "store/postgres_session.hpp"
 #include "store/postgres_sql.hpp"
+#include "store/store.hpp"
 
 namespace etesian {
 
-bool try_to_lead(Database& database, Duration silence) {
-  database.script(fmt::format("SET idle_session_timeout = {0}; SET idle_in_transaction_session_timeout = {0}",
-                              silence / std::chrono::milliseconds(1)));
-  return database.first<int>(fmt::format("SELECT pg_try_advisory_lock({}, 2)", schema_key)) == 1;
+void check_server(const ServerAddress& address) { std::ignore = open_postgres(address); }
+
+void ping_server(Store& store) { store.database().execute("SELECT 1"); }
+
+void on_reconnect(Store& store, std::function<void()> check) { store.database().on_reconnect(std::move(check)); }
+
+bool try_to_lead(Store& store, Duration silence) {
+  store.database().script(fmt::format("SET idle_session_timeout = {0}; SET idle_in_transaction_session_timeout = {0}",
+                                      silence / std::chrono::milliseconds(1)));
+  return store.database().first<int>(fmt::format("SELECT pg_try_advisory_lock({}, 2)", schema_key)) == 1;
 }
 
-void cease_to_lead(Database& database) { database.script("SELECT pg_advisory_unlock_all()"); }
+void cease_to_lead(Store& store) { store.database().script("SELECT pg_advisory_unlock_all()"); }
 
-bool is_led(Database& database) {
-  return database
+bool is_led(Store& store) {
+  return store.database()
       .first<int>(fmt::format("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND granted AND objid = 2"
                               " AND classid = CAST({} AS oid)"
                               " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
@@ -22,8 +30,8 @@ bool is_led(Database& database) {
       .has_value();
 }
 
-void notify(Database& database, std::string_view message) {
-  database.execute("SELECT pg_notify(?, ?)", database.server().value().schema, message);
+void notify(Store& store, std::string_view message) {
+  store.database().execute("SELECT pg_notify(?, ?)", store.server().value().schema, message);
 }
 
 NotificationReceiver::NotificationReceiver(const ServerAddress& address)

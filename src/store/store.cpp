@@ -9,81 +9,90 @@ namespace etesian {
 
 Store::Store(const Path& file, Sees sees, int default_pool_slots, Vault::Passphrases passphrases,
              std::optional<ServerAddress> server)
-    : database_(file, std::move(server)), vault_(file.parent_path() / "etesian.key", std::move(passphrases)) {
-  see(sees);
-  migrate(database_, default_pool_slots);
+    : shared_(new Shared{std::make_shared<Database>(file, std::move(server)),
+                         Vault(file.parent_path() / "etesian.key", std::move(passphrases))}),
+      sees_tests_(sees == Sees::AllRuns) {
+  migrate(database(), default_pool_slots);
+}
+
+const std::optional<ServerAddress>& Store::server() const { return shared_->database->server(); }
+
+Store Store::without_tests() const {
+  Store view = *this;
+  view.sees_tests_ = false;
+  return view;
 }
 
 void Store::apply(const Changes& changes) {
   for (const std::string& dag_id : changes.deleted_dags) {
     // Without its record the file is read again, so a DAG that is still in the folder comes back, as in Airflow.
-    database_.execute("DELETE FROM dag_file WHERE path IN (SELECT file FROM dag WHERE dag_id = ?)", dag_id);
+    database().execute("DELETE FROM dag_file WHERE path IN (SELECT file FROM dag WHERE dag_id = ?)", dag_id);
     for (const char* table : {"run", "backfill", "asset_use", "asset_queue", "asset_delivery", "dag_version",
                               "dag_dialect", "airflow_import", "dag"}) {
-      database_.execute(fmt::format("DELETE FROM {} WHERE dag_id = ?", table), dag_id);
+      database().execute(fmt::format("DELETE FROM {} WHERE dag_id = ?", table), dag_id);
     }
-    database_.execute("DELETE FROM dag_source WHERE NOT EXISTS (SELECT 1 FROM dag_version WHERE source = digest)");
-    parsed_.erase(dag_id);
+    database().execute("DELETE FROM dag_source WHERE NOT EXISTS (SELECT 1 FROM dag_version WHERE source = digest)");
+    shared_->parsed.erase(dag_id);
   }
   for (const RunKey& key : changes.deleted_runs) delete_run(key);
-  for (const std::string& name : changes.deleted_pools) database_.execute("DELETE FROM pool WHERE name = ?", name);
+  for (const std::string& name : changes.deleted_pools) database().execute("DELETE FROM pool WHERE name = ?", name);
   for (const DagStatus& status : changes.dags) {
-    database_.put("dag", status);
-    if (!status.is_active) parsed_.erase(status.dag_id);
+    database().put("dag", status);
+    if (!status.is_active) shared_->parsed.erase(status.dag_id);
   }
-  for (const Pool& pool : changes.pools) database_.put("pool", pool);
-  for (const Backfill& backfill : changes.backfills) database_.put("backfill", backfill);
+  for (const Pool& pool : changes.pools) database().put("pool", pool);
+  for (const Backfill& backfill : changes.backfills) database().put("backfill", backfill);
   for (const Run& run : changes.runs) {
     if (!run.is_test && run.state == RunState::Queued) {
-      database_.execute("DELETE FROM run WHERE dag_id = ? AND run_id = ? AND is_test = 1", run.dag_id, run.run_id);
+      database().execute("DELETE FROM run WHERE dag_id = ? AND run_id = ? AND is_test = 1", run.dag_id, run.run_id);
     }
-    database_.put("run", run);
+    database().put("run", run);
   }
-  for (const TaskInstance& task : changes.past_tries) database_.put("past_try", task);
-  for (const TaskInstance& task : changes.tasks) database_.put("task_instance", task);
+  for (const TaskInstance& task : changes.past_tries) database().put("past_try", task);
+  for (const TaskInstance& task : changes.tasks) database().put("task_instance", task);
   for (const TaskInstance& task : changes.dropped) {
-    database_.execute("DELETE FROM task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?",
-                      task.dag_id, task.run_id, task.task_id, task.map_index);
+    database().execute("DELETE FROM task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?",
+                       task.dag_id, task.run_id, task.task_id, task.map_index);
   }
   for (const TaskInstance& task : changes.restarted) {
-    database_.execute("DELETE FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", task.dag_id,
-                      task.run_id, task.task_id, task.map_index);
+    database().execute("DELETE FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?",
+                       task.dag_id, task.run_id, task.task_id, task.map_index);
   }
   for (const XCom& xcom : changes.xcoms) put_xcom(xcom);
-  for (const Callback& callback : changes.callbacks) database_.put("callback", callback);
-  for (const Approval& approval : changes.approvals) database_.put("approval", approval);
-  for (const Rendered& rendered : changes.rendered) database_.put("rendered", rendered);
+  for (const Callback& callback : changes.callbacks) database().put("callback", callback);
+  for (const Approval& approval : changes.approvals) database().put("approval", approval);
+  for (const Rendered& rendered : changes.rendered) database().put("rendered", rendered);
   apply_asset_changes(changes);
   apply_deadline_changes(changes);
   pin_dialects_of_runs(*this, changes.runs);
-  keep_state_counts(database_, changes);
-  note_changes(database_, changes);
+  keep_state_counts(database(), changes);
+  note_changes(database(), changes);
 }
 
 std::optional<Run> Store::run(const RunKey& key) {
-  return database_.first<Run>("run WHERE dag_id = ? AND run_id = ? AND is_test <= ?", key.dag_id, key.run_id,
-                              test_runs_);
+  return database().first<Run>("run WHERE dag_id = ? AND run_id = ? AND is_test <= ?", key.dag_id, key.run_id,
+                               sees_tests_);
 }
 
 std::optional<Run> Store::run_at(const std::string& dag_id, Instant logical_date) {
-  return database_.first<Run>(
+  return database().first<Run>(
       "run WHERE dag_id = ? AND position = ? AND logical_date IS NOT NULL AND is_test <= ? ORDER BY created_at DESC",
-      dag_id, logical_date, test_runs_);
+      dag_id, logical_date, sees_tests_);
 }
 
 std::optional<Run> Store::run_from(const std::string& origin) {
-  return database_.first<Run>("run WHERE origin = ?", origin);
+  return database().first<Run>("run WHERE origin = ?", origin);
 }
 
 std::optional<Run> Store::run_before(const Run& run, Predecessors which) {
   // Two runs with logical dates share a position only if one is a test, and then neither comes before the other.
-  return database_.first<Run>(
+  return database().first<Run>(
       "run WHERE dag_id = ?1 AND position <= ?2 AND is_test <= ?4"
       " AND (position < ?2 OR (run_id < ?3 AND (logical_date IS NULL OR ?7 = 1)))"
       " AND (?5 = 1 OR logical_date IS NOT NULL) AND (?6 = 1 OR run_type <> 'manual') ORDER BY position DESC, run_id "
       "DESC "
       "LIMIT 1",
-      run.dag_id, run.position(), run.run_id, test_runs_, which == Predecessors::Any, which != Predecessors::NotManual,
+      run.dag_id, run.position(), run.run_id, sees_tests_, which == Predecessors::Any, which != Predecessors::NotManual,
       !run.logical_date);
 }
 
@@ -92,13 +101,13 @@ std::vector<Run> Store::latest_runs(const std::string& dag_id, int limit) {
 }
 
 std::vector<Run> Store::last_due_runs(const std::string& dag_id, int limit) {
-  return database_.all<Run>(
+  return database().all<Run>(
       "run WHERE dag_id = ? AND is_test <= ? ORDER BY run_after DESC, created_at DESC, position DESC LIMIT ?", dag_id,
-      test_runs_, limit);
+      sees_tests_, limit);
 }
 
 std::vector<Run> Store::queued_runs(const std::string& dag_id, const Backfill* backfill, int limit) {
-  return database_.all<Run>(
+  return database().all<Run>(
       fmt::format("run INDEXED BY run_by_state WHERE state = 'queued' AND dag_id = ? AND backfill_id {} AND is_test = 0"
                   " ORDER BY position {} LIMIT ?3",
                   backfill != nullptr ? "= ?2" : "IS NULL",
@@ -107,7 +116,7 @@ std::vector<Run> Store::queued_runs(const std::string& dag_id, const Backfill* b
 }
 
 std::vector<RunKey> Store::live_runs() {
-  return database_.all<RunKey>(
+  return database().all<RunKey>(
       "(SELECT dag_id, run_id FROM run WHERE state = 'running' AND is_test = 0 UNION"
       " SELECT dag_id, run_id FROM task_instance INDEXED BY task_instance_by_attempt CROSS JOIN run USING (dag_id, "
       "run_id)"
@@ -126,16 +135,16 @@ std::vector<Run> Store::find_runs(const RunQuery& query) {
   if (dates) sql += " AND logical_date IS NOT NULL AND position IN (SELECT CAST(value AS BIGINT) FROM json_each(?4))";
   if (query.states) sql += " AND +state IN (SELECT value FROM json_each(?5))";
   if (query.before) sql += " AND logical_date IS NOT NULL AND position < ?6";
-  return database_.all<Run>(sql + " ORDER BY position DESC, run_id DESC LIMIT ?7", query.dag_id, test_runs_,
-                            query.run_ids, dates, query.states, query.before, query.limit);
+  return database().all<Run>(sql + " ORDER BY position DESC, run_id DESC LIMIT ?7", query.dag_id, sees_tests_,
+                             query.run_ids, dates, query.states, query.before, query.limit);
 }
 
 void Store::delete_run(const RunKey& key) {
-  database_.execute("DELETE FROM run WHERE dag_id = ? AND run_id = ?", key.dag_id, key.run_id);
+  database().execute("DELETE FROM run WHERE dag_id = ? AND run_id = ?", key.dag_id, key.run_id);
 }
 
 void Store::adopt_test_run(const RunKey& key) {
-  database_.execute(
+  database().execute(
       "UPDATE run SET is_test = 0 WHERE dag_id = ?1 AND run_id = ?2 AND is_test = 1 AND state IN ('success', 'failed')"
       " AND EXISTS (SELECT 1 FROM dag WHERE dag_id = ?1)"
       " AND NOT EXISTS (SELECT 1 FROM callback WHERE dag_id = ?1 AND run_id = ?2 AND state IN ('pending', 'running'))"
@@ -144,12 +153,12 @@ void Store::adopt_test_run(const RunKey& key) {
 }
 
 std::vector<TaskInstance> Store::tasks(const RunKey& key) {
-  return database_.all<TaskInstance>("task_instance WHERE dag_id = ? AND run_id = ? ORDER BY task_id, map_index",
-                                     key.dag_id, key.run_id);
+  return database().all<TaskInstance>("task_instance WHERE dag_id = ? AND run_id = ? ORDER BY task_id, map_index",
+                                      key.dag_id, key.run_id);
 }
 
 std::optional<TaskInstance> Store::task(const RunKey& key, const std::string& task_id) {
-  return database_.first<TaskInstance>(
+  return database().first<TaskInstance>(
       "task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? ORDER BY CASE state WHEN 'failed' THEN 0"
       " WHEN 'upstream_failed' THEN 1 WHEN 'success' THEN 3 WHEN 'skipped' THEN 4 WHEN 'removed' THEN 5 ELSE 2 END "
       "LIMIT 1",
@@ -157,66 +166,69 @@ std::optional<TaskInstance> Store::task(const RunKey& key, const std::string& ta
 }
 
 std::vector<TaskInstance> Store::instances(const RunKey& key, const std::string& task_id) {
-  return database_.all<TaskInstance>("task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? ORDER BY map_index",
-                                     key.dag_id, key.run_id, task_id);
+  return database().all<TaskInstance>(
+      "task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? ORDER BY map_index", key.dag_id, key.run_id,
+      task_id);
 }
 
 std::optional<TaskInstance> Store::instance(const RunKey& key, const std::string& task_id, int map_index) {
-  return database_.first<TaskInstance>(
+  return database().first<TaskInstance>(
       "task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", key.dag_id, key.run_id,
       task_id, map_index);
 }
 
 std::optional<Approval> Store::approval(const TaskInstance& task) {
-  return database_.first<Approval>("approval WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?",
-                                   task.dag_id, task.run_id, task.task_id, task.map_index);
+  return database().first<Approval>("approval WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?",
+                                    task.dag_id, task.run_id, task.task_id, task.map_index);
 }
 
 bool Store::has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) {
-  return database_
+  return database()
       .first<int>(
           "SELECT 1 FROM run CROSS JOIN task_instance USING (dag_id, run_id)"
           " WHERE dag_id = ? AND task_id = ? AND logical_date < ? AND is_test <= ? LIMIT 1",
-          dag_id, task_id, logical_date, test_runs_)
+          dag_id, task_id, logical_date, sees_tests_)
       .has_value();
 }
 
 Names Store::open_attempts() {
-  return database_.all<std::string>(
+  return database().all<std::string>(
       "SELECT attempt_id FROM task_instance INDEXED BY task_instance_by_attempt CROSS JOIN run USING (dag_id, run_id)"
       " WHERE attempt_id IS NOT NULL AND is_test = 0 UNION"
       " SELECT attempt_id FROM callback CROSS JOIN run USING (dag_id, run_id)"
       " WHERE callback.state = 'running' AND is_test = 0");
 }
 
-std::vector<Pool> Store::pools() { return database_.all<Pool>("pool ORDER BY name"); }
+std::vector<Pool> Store::pools() { return database().all<Pool>("pool ORDER BY name"); }
 
-std::optional<Backfill> Store::backfill(long long id) { return database_.first<Backfill>("backfill WHERE id = ?", id); }
+std::optional<Backfill> Store::backfill(long long id) {
+  return database().first<Backfill>("backfill WHERE id = ?", id);
+}
 
 long long Store::last_backfill_id() {
-  return database_.first<long long>("SELECT coalesce(max(id), 0) FROM backfill").value_or(0);
+  return database().first<long long>("SELECT coalesce(max(id), 0) FROM backfill").value_or(0);
 }
 
 std::vector<Backfill> Store::unfinished_backfills(const std::string& dag_id) {
-  return database_.all<Backfill>(
+  return database().all<Backfill>(
       "backfill WHERE dag_id = ?1 AND EXISTS (SELECT 1 FROM run INDEXED BY run_by_state"
       " WHERE state IN ('queued', 'running') AND dag_id = ?1 AND backfill_id = backfill.id) ORDER BY id",
       dag_id);
 }
 
 std::optional<Callback> Store::callback(const std::string& id) {
-  return database_.first<Callback>("callback WHERE id = ?", id);
+  return database().first<Callback>("callback WHERE id = ?", id);
 }
 
 std::vector<Callback> Store::unfinished_callbacks() {
-  return database_.all<Callback>(
+  return database().all<Callback>(
       "callback WHERE state IN ('pending', 'running') AND EXISTS (SELECT 1 FROM run"
       " WHERE dag_id = callback.dag_id AND run_id = callback.run_id AND is_test = 0)"
       " ORDER BY task_id IS NULL, created_at, position");
 }
 
 std::vector<Callback> Store::callbacks(const RunKey& key) {
-  return database_.all<Callback>(
+  return database().all<Callback>(
       "callback WHERE dag_id = ? AND run_id = ? ORDER BY created_at, task_id IS NULL, position", key.dag_id,
       key.run_id);
 }
@@ -240,13 +252,13 @@ std::vector<XCom> Store::find_xcoms(const XComQuery& query) {
   const auto keep = [&](XCom& xcom) {
     return (bytes += found.emplace_back(std::move(xcom)).value.size()) <= query.enough;
   };
-  database_.each<XCom>(sql, keep, query.dag_id, query.run_id, query.task_id, query.map_index, query.key, test_runs_,
-                       query.limit);
+  database().each<XCom>(sql, keep, query.dag_id, query.run_id, query.task_id, query.map_index, query.key, sees_tests_,
+                        query.limit);
   return found;
 }
 
 std::vector<TaskState> Store::states_of(const RunKey& key, const std::string& task_id) {
-  return database_.all<TaskState>(
+  return database().all<TaskState>(
       "SELECT DISTINCT state FROM task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? ORDER BY state",
       key.dag_id, key.run_id, task_id);
 }
@@ -262,7 +274,7 @@ std::optional<Names> Store::followed_by(const TaskInstance& task) {
 }
 
 long long Store::count_results(const RunKey& run, const std::string& task_id, const std::string& key) {
-  return database_
+  return database()
       .first<long long>(
           "SELECT count(*) FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index >= 0 AND \"key\" = "
           "?",
@@ -276,17 +288,17 @@ Names Store::results(const XComQuery& query, int offset) {
   const auto keep = [&](std::string& text) {
     return (bytes += found.emplace_back(std::move(text)).size()) <= query.enough;
   };
-  database_.each<std::string>(
+  database().each<std::string>(
       "SELECT value FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index >= 0 AND \"key\" = ?"
       " ORDER BY map_index LIMIT ? OFFSET ?",
       keep, query.dag_id, query.run_id, query.task_id, query.key, query.limit, offset);
   return found;
 }
 
-void Store::put_xcom(const XCom& xcom) { database_.put("xcom", xcom); }
+void Store::put_xcom(const XCom& xcom) { database().put("xcom", xcom); }
 
 void Store::delete_xcom(const XCom& xcom) {
-  database_.execute(
+  database().execute(
       "DELETE FROM xcom WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ? AND \"key\" = ?", xcom.dag_id,
       xcom.run_id, xcom.task_id, xcom.map_index, xcom.key);
 }

@@ -69,7 +69,8 @@ BOOST_DESCRIBE_STRUCT(RunQuery, (), (dag_id, run_ids, logical_dates, states, bef
 /// The service sees only real runs. Commands see those of `dags test` too.
 enum class Sees { RealRuns, AllRuns };
 
-/// Everything that etesian remembers. Run state is changed only by `apply`; nothing here opens a transaction.
+/// Everything that etesian remembers. Run state is changed only by `apply`; nothing here opens a transaction. Copies
+/// share one connection, so they belong to one thread.
 class Store final : public History {
  public:
   /// Creates or migrates the file, or the schema on `server` if there is one. `default_pool_slots` is used only when it
@@ -77,14 +78,19 @@ class Store final : public History {
   Store(const Path& file, Sees sees, int default_pool_slots = 128, Vault::Passphrases passphrases = {},
         std::optional<ServerAddress> server = std::nullopt);
 
-  [[nodiscard]] Database& database() { return database_; }
+  /// For the files of this folder. No other can include database.hpp, so no other can do anything with it.
+  [[nodiscard]] Database& database() { return *shared_->database; }
+  /// Nothing for SQLite.
+  [[nodiscard]] const std::optional<ServerAddress>& server() const;
   /// Encrypts Variables and Connections. Its key file is etesian.key, beside the database.
-  [[nodiscard]] Vault& vault() { return vault_; }
+  [[nodiscard]] Vault& vault() { return shared_->vault; }
   /// They say which secrets to keep when a Variable or a Connection is changed or deleted.
-  void set_secret_rules(SecretRules rules) { rules_ = std::move(rules); }
+  void set_secret_rules(SecretRules rules) { shared_->rules = std::move(rules); }
   void apply(const Changes& changes);
-  [[nodiscard]] bool sees_tests() const { return test_runs_ == 1; }
-  void see(Sees sees) { test_runs_ = sees == Sees::AllRuns ? 1 : 0; }
+  [[nodiscard]] bool sees_tests() const { return sees_tests_; }
+  void see(Sees sees) { sees_tests_ = sees == Sees::AllRuns; }
+  /// The same connection, as the service sees it.
+  [[nodiscard]] Store without_tests() const;
 
   std::vector<DagStatus> dag_statuses() override;
   std::optional<DagStatus> dag_status(const std::string& dag_id) override;
@@ -163,15 +169,16 @@ class Store final : public History {
   void apply_asset_changes(const Changes& changes);
   void apply_deadline_changes(const Changes& changes);
 
-  Database database_;
-  Vault vault_;
-  SecretRules rules_;
-  /// Compared with `is_test`: 0 hides test runs and 1 shows them.
-  int test_runs_ = 0;
-  std::unordered_map<std::string, DagPtr> parsed_, pinned_;
-};
+  struct Shared {
+    std::shared_ptr<Database> database;
+    Vault vault;
+    SecretRules rules;
+    std::unordered_map<std::string, DagPtr> parsed, pinned;
+  };
 
-/// Brings an empty or older database up to date. One from a newer release is refused, untouched.
-void migrate(Database& database, int default_pool_slots);
+  std::shared_ptr<Shared> shared_;
+  /// Queries compare it with `is_test`.
+  bool sees_tests_;
+};
 
 }  // namespace etesian

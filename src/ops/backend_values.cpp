@@ -1,4 +1,4 @@
-#include "scheduler/backend_values.hpp"
+#include "ops/backend_values.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "scheduler/command_queue.hpp"
+#include "ops/command_queue.hpp"
 
 #include <thread>
 
@@ -6,19 +6,15 @@
 #include "core/listeners.hpp"
 #include "executor/executor.hpp"
 #include "executor/timetables.hpp"
+#include "ops/outcomes.hpp"
 #include "runner/journal.hpp"
-#include "scheduler/outcomes.hpp"
 #include "store/kept_secrets.hpp"
 #include "store/listeners.hpp"
+#include "store/queued_commands.hpp"
 #include "store/sealed_deferrals.hpp"
 
 namespace etesian {
 namespace {
-
-struct QueuedCommand {
-  std::string id, request;
-};
-BOOST_DESCRIBE_STRUCT(QueuedCommand, (), (id, request))
 
 std::vector<RunKey> runs_named_by(const Command& command, Store& store) {
   std::vector<RunKey> runs;
@@ -55,17 +51,16 @@ void collect_results(Store& store, const Settings& settings) {
 /// With no service, the write lock makes us the writer: one that starts now reads nothing until we have committed.
 void answer_queued_if_unattended(Store& store, const Settings& settings) {
   if (service_holds_lock(store, settings)) return;
-  store.see(Sees::RealRuns);
-  collect_results(store, settings);
-  answer_queued(store, [&](const Command& command) { return carry_out(command, store, clock_now()).answer; });
-  store.see(Sees::AllRuns);
+  Store real = store.without_tests();
+  collect_results(real, settings);
+  answer_queued(real, [&](const Command& command) { return carry_out(command, real, clock_now()).answer; });
 }
 
 }  // namespace
 
 Decision carry_out(const Command& command, Store& store, Instant now) {
   Decision decision;
-  const std::optional<Diagnostic> refusal = undo_if_refused(store.database(), [&] {
+  const std::optional<Diagnostic> refusal = undo_if_refused(store, [&] {
     // Someone who clears or resumes a test run wants the scheduler to go on with it.
     for (const RunKey& run : runs_named_by(command, store)) store.adopt_test_run(run);
     decision = decide(command, store, now);
@@ -77,8 +72,7 @@ Decision carry_out(const Command& command, Store& store, Instant now) {
 }
 
 void answer_queued(Store& store, const std::function<std::optional<Answer>(const Command&)>& carry) {
-  Database& database = store.database();
-  for (const QueuedCommand& queued : database.all<QueuedCommand>("mailbox WHERE answer IS NULL ORDER BY sent_at")) {
+  for (const QueuedCommand& queued : unanswered_commands(store)) {
     std::optional<Command> command;
     std::optional<Answer> answer;
     try {
@@ -87,7 +81,7 @@ void answer_queued(Store& store, const std::function<std::optional<Answer>(const
       answer = Answer{.refusal = failure.diagnostic(), .code = "refused"};
     }
     if (command) answer = carry(*command);
-    if (answer) database.execute("UPDATE mailbox SET answer = ? WHERE id = ?", to_text(*answer), queued.id);
+    if (answer) put_answer(store, queued.id, *answer);
   }
 }
 
@@ -96,30 +90,25 @@ Answer post_command(const Command& command, Store& store, const Settings& settin
     Toolkit toolkit(settings, store, std::nullopt);
     return post_command(consulted(toolkit, command), store, settings);
   }
-  Database& database = store.database();
   const std::string id = random_id();
-  const auto collect = [&] {
-    return database.first<std::string>("SELECT answer FROM mailbox WHERE id = ? AND answer IS NOT NULL", id);
-  };
   for (bool is_posted = false;; is_posted = true) {
-    Transaction transaction(database);
+    Transaction transaction(store);
     if (!is_posted) {
       // Answers whose senders died are nobody's.
-      database.execute("DELETE FROM mailbox WHERE answer IS NOT NULL AND sent_at < ?",
-                       clock_now() - std::chrono::days(1));
-      database.execute("INSERT INTO mailbox VALUES (?, ?, ?, NULL)", id, clock_now(), encode(command));
+      delete_answered_commands(store, clock_now() - std::chrono::days(1));
+      queue_command(store, id, clock_now(), command);
     }
     answer_queued_if_unattended(store, settings);
-    const std::optional<std::string> answer = collect();
-    if (answer) database.execute("DELETE FROM mailbox WHERE id = ?", id);
+    std::optional<Answer> answer = find_answer(store, id);
+    if (answer) delete_command(store, id);
     transaction.commit();
-    if (answer) return Json::parse(*answer).get<Answer>();
+    if (answer) return std::move(*answer);
 
-    wake_service(database, settings, WakeReason::Command);
+    wake_service(store, settings, WakeReason::Command);
     const auto give_up = std::chrono::steady_clock::now() + std::chrono::minutes(1);
-    while (!collect() && service_holds_lock(store, settings)) {
+    while (!find_answer(store, id) && service_holds_lock(store, settings)) {
       if (std::chrono::steady_clock::now() > give_up) {
-        throw Failure("the scheduler has not answered for a minute; the order is stored, and it will carry it out",
+        throw Failure("the scheduler has not answered for a minute; the command is stored, and it will carry it out",
                       "look at the scheduler's output");
       }
       std::this_thread::sleep_for(std::chrono::milliseconds(1));

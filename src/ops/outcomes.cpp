@@ -1,4 +1,4 @@
-#include "scheduler/outcomes.hpp"
+#include "ops/outcomes.hpp"
 
 #include "base/text.hpp"
 #include "core/core.hpp"
@@ -28,8 +28,8 @@ void store_outcomes(const Outcomes& outcomes, Store& store, const Settings& sett
                                         .listeners = listened_hooks(store)});
         store.apply(core->start(clock_now()).changes);
       }
-      const std::optional<Diagnostic> refusal = undo_if_refused(
-          store.database(), [&] { store.apply(core->attempt_ended(entry.first, *outcome, clock_now()).changes); });
+      const std::optional<Diagnostic> refusal =
+          undo_if_refused(store, [&] { store.apply(core->attempt_ended(entry.first, *outcome, clock_now()).changes); });
       if (!refusal) break;
       core.reset();
       outcome = in_place_of(*outcome, *refusal);

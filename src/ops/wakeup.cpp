@@ -1,24 +1,24 @@
-#include "scheduler/wakeup.hpp"
+#include "ops/wakeup.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "scheduler/leadership.hpp"
+#include "ops/service_location.hpp"
 
 namespace etesian {
 
-void wake_service(Database& database, const Settings& settings, WakeReason reason) {
+void wake_service(Store& store, const Settings& settings, WakeReason reason) {
   const std::string message(1, static_cast<char>(reason));
-  if (database.server()) return notify(database, message);
+  if (store.server()) return notify(store, message);
   // Opened for reading too, so that a service that has just died cannot cause a SIGPIPE.
   const Descriptor fifo(open((service_folder(settings) / "doorbell").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
   if (fifo) std::ignore = write_all(fifo.get(), message);
 }
 
-Wakeup::Wakeup(EventLoop& loop, const Database& database, const Settings& settings,
+Wakeup::Wakeup(EventLoop& loop, const Store& store, const Settings& settings,
                std::function<void(std::string_view)> on_wake)
-    : loop_(loop), server_(database.server()), on_wake_(std::move(on_wake)) {
+    : loop_(loop), server_(store.server()), on_wake_(std::move(on_wake)) {
   if (server_) {
     listen();
     return;
@@ -27,9 +27,9 @@ Wakeup::Wakeup(EventLoop& loop, const Database& database, const Settings& settin
   mkfifo(fifo.c_str(), 0666);
   descriptor_ = open_file(fifo, O_RDWR | O_NONBLOCK);
   arrivals_ = loop.on_readable(descriptor_.get(), [this] {
-    std::array<char, 4096> rung{};
-    const ssize_t count = read(descriptor_.get(), rung.data(), rung.size());
-    if (count > 0) on_wake_({rung.data(), static_cast<size_t>(count)});
+    std::array<char, 4096> reasons{};
+    const ssize_t count = read(descriptor_.get(), reasons.data(), reasons.size());
+    if (count > 0) on_wake_({reasons.data(), static_cast<size_t>(count)});
   });
 }
 
@@ -43,8 +43,8 @@ void Wakeup::listen() {
   // A copy, since libpq closes its own when the connection is lost.
   descriptor_ = Descriptor(fcntl(receiver_->descriptor(), F_DUPFD_CLOEXEC, 0));
   arrivals_ = loop_.on_readable(descriptor_.get(), [this, listen_soon] {
-    const std::optional<std::string> rung = receiver_->take();
-    if (rung) return on_wake_(*rung);
+    const std::optional<std::string> reasons = receiver_->take();
+    if (reasons) return on_wake_(*reasons);
     listen_soon();
     arrivals_.reset();
   });

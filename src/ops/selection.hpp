@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/relatives.hpp"
-#include "scheduler/workspace.hpp"
+#include "ops/workspace.hpp"
 
 // The tasks of other runs that go with those that someone clears.
 namespace etesian {

@@ -1,10 +1,10 @@
-#include "scheduler/heartbeat.hpp"
+#include "ops/heartbeat.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "scheduler/leadership.hpp"
+#include "ops/service_location.hpp"
 
 namespace etesian {
 
@@ -16,8 +16,7 @@ void write_heartbeat(const Settings& settings, bool can_store) {
 
 Heartbeat read_heartbeat(Store& store, const Settings& settings) {
   // A server takes the lock from a scheduler that falls silent, on whatever machine it is.
-  if (store.database().server())
-    return service_holds_lock(store, settings) ? Heartbeat{clock_now(), true} : Heartbeat{};
+  if (store.server()) return service_holds_lock(store, settings) ? Heartbeat{clock_now(), true} : Heartbeat{};
   struct stat status {};
   if (stat((service_folder(settings) / "pulse").c_str(), &status) != 0) return {};
   const Instant beat(std::chrono::seconds(status.st_mtim.tv_sec) + Duration(status.st_mtim.tv_nsec / 1000));

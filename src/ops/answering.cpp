@@ -1,4 +1,4 @@
-#include "scheduler/answering.hpp"
+#include "ops/answering.hpp"
 
 #include "base/text.hpp"
 #include "loader/toolkit.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "scheduler/leadership.hpp"
-#include "scheduler/wakeup.hpp"
+#include "ops/service_location.hpp"
+#include "ops/wakeup.hpp"
 
 // How commands reach the one writer of run state: the service if it is up, and else whoever gave them.
 namespace etesian {

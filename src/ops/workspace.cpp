@@ -1,4 +1,4 @@
-#include "scheduler/workspace.hpp"
+#include "ops/workspace.hpp"
 
 #include <thread>
 
@@ -6,8 +6,8 @@
 #include "config/user_json.hpp"
 #include "loader/recording.hpp"
 #include "loader/yaml_front_end.hpp"
-#include "scheduler/command_queue.hpp"
-#include "scheduler/opening.hpp"
+#include "ops/command_queue.hpp"
+#include "ops/opening.hpp"
 #include "store/kept_secrets.hpp"
 
 namespace etesian {
@@ -29,7 +29,7 @@ std::vector<LoadedFile> load_all(Toolkit& kit, const std::vector<Path>& files) {
 
 /// While a service is up, what is stored about DAGs is its alone to write: its settings may differ from ours.
 bool record_unless_served(Toolkit& kit, const Discovery* discovery, const std::vector<LoadedFile>& files) {
-  Transaction transaction(kit.store.database());
+  Transaction transaction(kit.store);
   if (service_holds_lock(kit.store, kit.settings)) return false;
   if (discovery != nullptr) record_discovery(*discovery, kit.store);
   for (const LoadedFile& file : files) record_file(file, kit.store, kit.settings);
@@ -119,7 +119,7 @@ void Workspace::load_dags(bool force) {
 }
 
 void Workspace::request_reload(const std::vector<Path>& files) {
-  Transaction transaction(store_.database());
+  Transaction transaction(store_);
   for (const Path& path : files) {
     std::optional<DagFile> file = store_.dag_file(path);
     if (!file) continue;
@@ -127,7 +127,7 @@ void Workspace::request_reload(const std::vector<Path>& files) {
     store_.put_dag_file(*file);
   }
   transaction.commit();
-  wake_service(store_.database(), settings_, WakeReason::Rescan);
+  wake_service(store_, settings_, WakeReason::Rescan);
 }
 
 DagPtr Workspace::require_dag(const std::string& dag_id) {

@@ -1,4 +1,4 @@
-#include "scheduler/airflow_import.hpp"
+#include "ops/airflow_import.hpp"
 
 #include "base/text.hpp"
 #include "loader/discovery.hpp"
@@ -170,7 +170,7 @@ Names AirflowImport::with_other_intervals() const {
 }
 
 void AirflowImport::pause_those_with_other_intervals() {
-  Transaction transaction(store_.database());
+  Transaction transaction(store_);
   for (const std::string& dag_id : with_other_intervals()) {
     DagStatus status = store_.dag_status(dag_id).value();
     status.is_paused = true;

@@ -2,21 +2,20 @@
 
 #include "config/settings.hpp"
 #include "process/event_loop.hpp"
-#include "store/server.hpp"
+#include "store/store.hpp"
 
-// How the scheduler is woken: through a FIFO beside SQLite's file, or by PostgreSQL's NOTIFY. A ring can be lost, so it
-// also looks on a timer.
+// How the scheduler is woken: through a FIFO beside SQLite's file, or by PostgreSQL's NOTIFY. A wakeup can be lost, so
+// it also looks on a timer.
 namespace etesian {
 
 /// The bytes that the wakeup channel carries.
 enum class WakeReason : char { Command = 'm', Rescan = 'r', Result = 'e' };
-void wake_service(Database& database, const Settings& settings, WakeReason reason);
+void wake_service(Store& store, const Settings& settings, WakeReason reason);
 
 class Wakeup {
  public:
   /// `on_wake` gets a byte for each WakeReason.
-  Wakeup(EventLoop& loop, const Database& database, const Settings& settings,
-         std::function<void(std::string_view)> on_wake);
+  Wakeup(EventLoop& loop, const Store& store, const Settings& settings, std::function<void(std::string_view)> on_wake);
 
  private:
   void listen();

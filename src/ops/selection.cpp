@@ -1,4 +1,4 @@
-#include "scheduler/selection.hpp"
+#include "ops/selection.hpp"
 
 #include <deque>
 

@@ -1,10 +1,10 @@
-#include "scheduler/opening.hpp"
+#include "ops/opening.hpp"
 
 #include <fmt/format.h>
 
 #include "config/database_url.hpp"
+#include "ops/service_location.hpp"
 #include "runner/task_settings.hpp"
-#include "scheduler/leadership.hpp"
 #include "store/remote_attempts.hpp"
 
 namespace etesian {

@@ -1,4 +1,4 @@
-#include "scheduler/checking.hpp"
+#include "ops/checking.hpp"
 
 #include <set>
 
@@ -6,8 +6,8 @@
 #include "config/database_url.hpp"
 #include "loader/recording.hpp"
 #include "loader/survey.hpp"
+#include "ops/opening.hpp"
 #include "runner/output.hpp"
-#include "scheduler/opening.hpp"
 #include "store/findings.hpp"
 
 namespace etesian {
@@ -143,10 +143,10 @@ void refresh_findings(const Settings& settings) {
   const Discovery discovery = discover(folder, settings);
   // A store of its own each time, so that the DAGs that it parses are not kept.
   Store store = open_store(settings, Sees::RealRuns);
-  store.database().execute("BEGIN");
+  std::optional<Snapshot> snapshot(std::in_place, store);
   check::Project project = stored_project(store);
   const check::Findings before = stored_findings(store);
-  store.database().roll_back();
+  snapshot.reset();
 
   std::set<std::string> pending(discovery.files.begin(), discovery.files.end());
   for (const check::SourceFile& file : project.files) pending.erase(file.path);
@@ -156,7 +156,7 @@ void refresh_findings(const Settings& settings) {
   project.now = clock_now();
   const check::Findings after = check::check_project(project).findings;
   if (after == before) return;
-  Transaction transaction(store.database());
+  Transaction transaction(store);
   replace_findings(store, after);
   transaction.commit();
   log_new_findings(before, after);
