@@ -1,6 +1,6 @@
 """Reads an Airflow 2.11 or 3 database for `etesian db import-airflow`, in one read-only transaction.
 
-It is Python because Airflow's formats are: pickles and Fernet tokens. The engine's order comes on descriptor 3, and
+It is Python because Airflow's formats are: pickles and Fernet tokens. The engine's request comes on descriptor 3, and
 records go back there as JSON lines.
 """
 
@@ -183,11 +183,11 @@ def main() -> None:
     line = socket.socket(fileno=3)
     line.setblocking(True)
     with line, line.makefile("rw", encoding="utf-8") as engine:
-        order = json.loads(engine.readline())
+        request = json.loads(engine.readline())
         try:
-            source = Source(order["database"], order["fernet_key"])
-            first = () if order["only_dags"] else definitions(source)
-            then = histories(source, set(order["dag_ids"]), order["chosen"])
+            source = Source(request["database"], request["fernet_key"])
+            first = () if request["only_dags"] else definitions(source)
+            then = histories(source, set(request["dag_ids"]), request["chosen"])
             for record in itertools.chain(first, then, [{"end": True}]):
                 print(json.dumps(record), file=engine)
         except Refusal as refusal:

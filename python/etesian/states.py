@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import Enum
+from typing import Any
 
 
 class _Word(str, Enum):
@@ -172,3 +174,8 @@ class WeightRule(_Word):
     @classmethod
     def is_valid(cls, weight_rule: object) -> bool:
         return weight_rule in tuple(cls)
+
+
+def state_names(states: Iterable[Any]) -> list[Any]:
+    """States as the engine spells them, whether given as strings or as members of an enum."""
+    return [state.value if isinstance(state, Enum) else state for state in states]

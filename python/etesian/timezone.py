@@ -10,7 +10,7 @@ from pendulum import DateTime
 from pendulum.tz.local_timezone import get_local_timezone
 from pendulum.tz.timezone import FixedTimezone, Timezone
 
-from etesian.runtime.configuration import conf
+from etesian.config.configuration import conf
 
 utc = pendulum.UTC
 

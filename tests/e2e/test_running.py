@@ -300,7 +300,7 @@ def test_a_task_that_breaks_the_protocol_fails_alone(home):
     write(
         home,
         """
-        from etesian.runtime import engine
+        from etesian.client import engine
 
         def send(message):
             engine.notify(message)

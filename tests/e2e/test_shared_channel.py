@@ -7,7 +7,7 @@ import pytest
 HELPERS = """
 import fcntl, multiprocessing, os, select, signal, threading, time
 from airflow.sdk import DAG, Variable, task
-from etesian.runtime import channel, engine
+from etesian.client import channel, engine
 
 def right():
     return [Variable.get(key) for key in ("a", "b", "a")] == ["A", "B", "A"]

@@ -21,7 +21,7 @@ class Folder:
 
     def load(self, text, name="subject.py"):
         """Saves and imports a file. The result has `dags`, `errors`, `warnings` and `documents()`."""
-        from etesian.authoring.importing import import_dag_file
+        from etesian.loading.importing import import_dag_file
 
         return import_dag_file(self.write(name, text), self.path)
 

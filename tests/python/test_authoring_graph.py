@@ -8,12 +8,12 @@ import pendulum
 import pytest
 
 from etesian.authoring.dag import DAG
-from etesian.authoring.document import to_document
 from etesian.authoring.edges import Label, chain, chain_linear, cross_downstream
 from etesian.authoring.operator import BaseOperator
-from etesian.authoring.params import Param, process_params
 from etesian.authoring.task_group import TaskGroup
 from etesian.exceptions import AirflowDagCycleException, AirflowException, DuplicateTaskIdFound, ParamValidationError
+from etesian.loading.document import to_document
+from etesian.values.params import Param, process_params
 
 
 class Say(BaseOperator):

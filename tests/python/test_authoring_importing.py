@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from etesian.authoring.dag_bag import DagBag
-from etesian.authoring.importing import import_dag_file
+from etesian.loading.dag_bag import DagBag
+from etesian.loading.importing import import_dag_file
 
 HEADER = "from airflow.sdk import DAG, dag\nfrom airflow.operators.empty import EmptyOperator\n"
 GOOD = HEADER + "with DAG('good'):\n    EmptyOperator(task_id='t')\n"

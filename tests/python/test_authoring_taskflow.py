@@ -4,7 +4,7 @@ from typing import TypedDict
 
 import pytest
 
-from etesian.authoring.decorators import dag, setup, task, task_group, teardown
+from etesian.taskflow.decorators import dag, setup, task, task_group, teardown
 
 pytestmark = pytest.mark.usefixtures("folder")
 

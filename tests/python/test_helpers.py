@@ -16,10 +16,10 @@ from mail_kit import mail_server
 
 from etesian.exceptions import AirflowConfigException, AirflowTaskTimeout
 from etesian.hooks.notifier import BaseNotifier
+from etesian.runtime.email import build_mime_message, send_email
+from etesian.shims.dates import date_range
+from etesian.shims.json_coders import WebEncoder, XComDecoder, XComEncoder
 from etesian.utils import helpers
-from etesian.utils.dates import date_range
-from etesian.utils.email import build_mime_message, send_email
-from etesian.utils.json_coders import WebEncoder, XComDecoder, XComEncoder
 from etesian.utils.process import patch_environ, timeout
 
 

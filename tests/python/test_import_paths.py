@@ -100,7 +100,7 @@ def test_a_missing_name_is_missing(python):
 
 def test_the_common_imports_load_no_heavy_library_and_ask_the_engine_nothing(python):
     code = """
-        from etesian.runtime import engine
+        from etesian.client import engine
         engine.observers.append(print)
         import airflow.decorators, airflow.models, airflow.sdk
         import airflow.operators.bash, airflow.operators.trigger_dagrun, airflow.sensors.external_task

@@ -14,7 +14,8 @@ import pytest
 
 from etesian.authoring.dag import DAG
 from etesian.authoring.operator import BaseOperator
-from etesian.runtime import engine, templating
+from etesian.client import engine
+from etesian.runtime import templating
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.task_instance import TaskInstance
 

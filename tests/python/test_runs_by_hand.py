@@ -6,19 +6,19 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from etesian.authoring.dag import DAG
-from etesian.authoring.decorators import task
 from etesian.authoring.errors import Unsupported
+from etesian.client import engine
 from etesian.exceptions import AirflowSkipException
 from etesian.operators.bash import BashOperator
 from etesian.operators.empty import EmptyOperator
 from etesian.operators.python import BranchPythonOperator, PythonOperator
-from etesian.runtime import engine
 from etesian.runtime.connection import Connection
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.task_instance import TaskInstance
 from etesian.runtime.xcom import XCom
 from etesian.sensors.time import DateTimeSensor
-from etesian.worker.in_process import initdb, merge_conn, resetdb
+from etesian.shims.db import initdb, merge_conn, resetdb
+from etesian.taskflow.decorators import task
 
 DAY = datetime(2024, 3, 5, tzinfo=timezone.utc)
 ONE_DAY = timedelta(days=1)

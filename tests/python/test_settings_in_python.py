@@ -107,7 +107,7 @@ def mail(folder, monkeypatch):
 
 
 def send():
-    from etesian.utils.email import send_email
+    from etesian.runtime.email import send_email
 
     return send_email("a@x.test", "subject", "body")
 

@@ -1,1 +1,1 @@
-"""What a DAG file uses to record its graph, and the document made from it."""
+"""What a DAG file uses to record its graph."""

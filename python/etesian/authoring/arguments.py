@@ -9,8 +9,8 @@ from typing import Any
 import pendulum
 
 from etesian import dialect, timezone
-from etesian.authoring.values import as_list
 from etesian.states import TriggerRule
+from etesian.values.fields import as_list
 
 _RENAMED_RULES = {"dummy": "always", "none_failed_or_skipped": "none_failed_min_one_success"}
 

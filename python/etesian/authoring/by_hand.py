@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 from etesian import timezone
 from etesian.authoring.errors import DagError, Unsupported
 from etesian.authoring.scope import DagContext
-from etesian.runtime import engine
+from etesian.client import engine
 from etesian.states import DagRunState, DagRunType
 
 if TYPE_CHECKING:
@@ -146,11 +146,23 @@ class TaskByHand:
     clear = refused("task.clear()", "run `etesian tasks clear`, or use the REST API")
 
     def run(self, start_date: datetime | None = None, end_date: datetime | None = None, **options: Any) -> Any:
-        from etesian.worker.in_process import run_task
+        """Once for each date of the schedule from `start_date` to `end_date`, or else once at `start_date`."""
+        from etesian.runtime.scratch import scratch
+        from etesian.runtime.task_instance import TaskInstance
 
         if engine.in_job():
             raise Unsupported("task.run() is for tests: inside a task, call the operator's execute(context)")
-        return run_task(cast("BaseOperator", self), start_date, end_date, **options)
+        task = cast("BaseOperator", self)
+        dag = task.dag
+        first = timezone.convert_to_utc(start_date or task.start_date or timezone.utcnow())
+        infos = dag.iter_dagrun_infos_between(first, end_date or task.end_date or timezone.utcnow(), align=False)
+        intervals: dict[datetime, Any] = {info.logical_date: info.data_interval for info in infos}
+        for date, interval in (intervals or {first: None}).items():
+            run = scratch.has(dag.dag_id) and dag.get_dagrun(execution_date=date)
+            run = run or dag.create_dagrun(state=DagRunState.RUNNING, logical_date=date, data_interval=interval)
+            ti = TaskInstance(task, dag_run=run)
+            ti.refresh_from_db()
+            ti.run(**options)
 
     def dry_run(self) -> Any:
         task = cast("BaseOperator", self)

@@ -13,20 +13,21 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from etesian import dialect as dialects
 from etesian import timezone
-from etesian.authoring import arguments, graph, settings, signs
+from etesian.authoring import arguments, graph, signs
 from etesian.authoring.by_hand import DagByHand
 from etesian.authoring.errors import DagError, calling_place, calling_place_in, unknown_arguments
 from etesian.authoring.node import as_nodes, validate_key
-from etesian.authoring.params import DagParam, ParamsDict
 from etesian.authoring.queries import RunQueries
 from etesian.authoring.scope import DagContext, TaskGroupContext
 from etesian.authoring.tags import Tags
 from etesian.authoring.task_group import TaskGroup
 from etesian.authoring.timetables import Timetable, timetable_for
-from etesian.authoring.values import as_list, can_change, snapshot
+from etesian.config import settings
 from etesian.exceptions import DuplicateTaskIdFound, TaskNotFound
 from etesian.utils.logging_mixin import LoggingMixin
 from etesian.utils.types import NOTSET
+from etesian.values.fields import as_list, can_change, snapshot
+from etesian.values.params import DagParam, ParamsDict
 
 if TYPE_CHECKING:
     import jinja2
@@ -353,7 +354,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     @property
     def task(self) -> Any:
         """`@dag.task`."""
-        from etesian.authoring.decorators import task
+        from etesian.taskflow.decorators import task
 
         return functools.partial(task, dag=self)
 
@@ -428,8 +429,8 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         validate(self)
 
     def test(self, *args: Any, **kwargs: Any) -> DagRun:
-        """Runs the DAG once, as `etesian dags test` does. See `trial.run_dag` for the arguments."""
-        from etesian.authoring.trial import run_dag
+        """Runs the DAG once, as `etesian dags test` does. See `dag_test.run_dag` for the arguments."""
+        from etesian.authoring.dag_test import run_dag
 
         return run_dag(self, *args, **kwargs)
 

@@ -8,11 +8,11 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar
 
-from etesian.authoring import settings
 from etesian.authoring.errors import calling_place
-from etesian.authoring.params import ParamsDict
 from etesian.authoring.scope import DagContext, TaskGroupContext
+from etesian.config import settings
 from etesian.exceptions import AirflowException
+from etesian.values.params import ParamsDict
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

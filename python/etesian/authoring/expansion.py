@@ -6,11 +6,11 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring import settings
 from etesian.authoring.errors import DagError, Unsupported
-from etesian.authoring.sequences import LazySequence, is_mappable
-from etesian.authoring.values import ResolveMixin
+from etesian.authoring.sequences import is_mappable
 from etesian.authoring.xcom_arg import XCOM_RETURN_KEY, XComArg
+from etesian.config import settings
+from etesian.values.fields import LazySequence, ResolveMixin
 
 if TYPE_CHECKING:
     from etesian.authoring.operator import BaseOperator

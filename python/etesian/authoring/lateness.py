@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from etesian.authoring import settings
 from etesian.authoring.errors import DagError, Diagnostic, diagnostic
 from etesian.authoring.timetable_bases import iso
-from etesian.authoring.values import as_list
+from etesian.config import settings
+from etesian.values.fields import as_list
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG

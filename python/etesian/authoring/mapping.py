@@ -10,12 +10,12 @@ from etesian.authoring.defaults import argument_names, foreign_argument_names
 from etesian.authoring.errors import Unsupported, unknown_arguments
 from etesian.authoring.expansion import ExpandDicts, ExpandEach, Expansion, longest_map, refuse_nesting
 from etesian.authoring.operator import BaseOperator
-from etesian.authoring.params import ParamsDict
 from etesian.authoring.sequences import is_mappable
 from etesian.authoring.task_group import TaskGroup
-from etesian.authoring.values import literal
 from etesian.authoring.xcom_arg import XComArg
 from etesian.exceptions import UnmappableXComLengthPushed, UnmappableXComTypePushed, XComForMappingNotPushed
+from etesian.values.fields import literal
+from etesian.values.params import ParamsDict
 
 _BASE_ARGUMENTS = argument_names(BaseOperator)
 # The engine reads the rest of BaseOperator's arguments, once for all instances.
@@ -105,9 +105,7 @@ class MappedOperator(BaseOperator):
         return vars(self).get("_operator_class", type(self))  # type: ignore[no-any-return]
 
     def native_form(self) -> dict[str, Any] | None:
-        from etesian.operators.empty import EmptyOperator
-
-        return {"kind": "empty"} if self.operator_class is EmptyOperator else None
+        return self.operator_class._native_form_when_mapped()
 
     def check_expanded(self, names: Iterable[str]) -> None:
         _check_names(self.operator_class, "expand", names)

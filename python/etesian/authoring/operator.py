@@ -10,21 +10,22 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import refusals, settings, skip_tests
+from etesian.authoring import refusals, skip_tests
 from etesian.authoring.arguments import TASK_CONVERSIONS, converted
 from etesian.authoring.by_hand import TaskByHand
 from etesian.authoring.defaults import BaseOperatorMeta, argument_names, refuse_nested_execute
 from etesian.authoring.errors import Place, unknown_arguments
 from etesian.authoring.node import DAGNode, validate_key
-from etesian.authoring.params import ParamsDict
 from etesian.authoring.running import RunningTask
 from etesian.authoring.setup_teardown import SetupTeardownBlocks, SetupTeardownContext
-from etesian.authoring.values import template_values
 from etesian.authoring.xcom_arg import XComArg
+from etesian.config import settings
 from etesian.states import TriggerRule
 from etesian.utils.links import url_of
 from etesian.utils.logging_mixin import LoggingMixin
 from etesian.utils.types import NOTSET, ArgNotSet
+from etesian.values.fields import template_values
+from etesian.values.params import ParamsDict
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -58,6 +59,8 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     _defined_at = Place("", 0)
     # True from the end of construction until the task is about to run: the time in which a field can add an edge.
     _links_results = False
+    # True for `@task`, where default_args also fill the parameters of the user's function.
+    _passes_defaults_to_function = False
     _expansion: Expansion | None = None
     _is_mapped_over = False
     # For the operator of one instance of a mapped task: that task.
@@ -274,6 +277,16 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     def native_form(self) -> dict[str, Any] | None:
         """The document's `native` member, if the engine can run this task without Python."""
         return None
+
+    @classmethod
+    def _native_form_when_mapped(cls) -> dict[str, Any] | None:
+        """The same for a mapped task of this class, whose arguments are not known yet."""
+        return None
+
+    @classmethod
+    def _reaches_an_executor(cls) -> bool:
+        """False if Airflow's scheduler would mark the task done by itself."""
+        return True
 
     # Its place in the graph.
 

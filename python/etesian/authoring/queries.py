@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from etesian import timezone
 from etesian.authoring.timetables import DagRunInfo, DataInterval, TimeRestriction, Timetable, iso
-from etesian.runtime import engine
+from etesian.client import engine
 
 if TYPE_CHECKING:
     from etesian.authoring.operator import BaseOperator

@@ -7,9 +7,9 @@ import pwd
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring import settings
 from etesian.authoring.defaults import foreign_argument_names
 from etesian.authoring.errors import Unsupported
+from etesian.config import settings
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
@@ -51,7 +51,7 @@ def of_task(task: BaseOperator) -> Iterator[Unsupported]:
 
 def of_running(task: BaseOperator) -> Unsupported | None:
     """What fails this task alone, before it does anything. The test commands use no executor, and so do run it."""
-    if not _says_something(task.executor_config) or _reaches_no_executor(task):
+    if not _says_something(task.executor_config) or not task.operator_class._reaches_an_executor():
         return None
     return Unsupported(
         "executor_config is not supported, so the task fails instead of running without it",
@@ -61,12 +61,6 @@ def of_running(task: BaseOperator) -> Unsupported | None:
 
 def executor_in_use() -> str:
     return (settings.text("core", "executor") or "LocalExecutor").rpartition(".")[2]
-
-
-def _reaches_no_executor(task: BaseOperator) -> bool:
-    from etesian.operators.empty import EmptyOperator
-
-    return issubclass(task.operator_class, EmptyOperator) and task.operator_class.execute is EmptyOperator.execute
 
 
 def _says_something(value: Any) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from etesian.authoring.values import template_values
 from etesian.exceptions import TaskDeferred
-from etesian.utils.nested_templates import NestedTemplates
+from etesian.runtime.nested_templates import NestedTemplates
+from etesian.values.fields import template_values
 
 if TYPE_CHECKING:
     import jinja2
@@ -70,7 +70,7 @@ class RunningTask(NestedTemplates):
         raise TaskDeferred(trigger=trigger, method_name=method_name, kwargs=kwargs, timeout=timeout)
 
     def resume_execution(self, next_method: str, next_kwargs: dict[str, Any] | None, context: Any) -> Any:
-        from etesian.runtime import triggers
+        from etesian.values import triggers
 
         if next_method == triggers.FAIL_METHOD:
             triggers.raise_failure(next_kwargs or {})

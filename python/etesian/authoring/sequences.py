@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
-from etesian.runtime import engine
+from etesian.client import engine
 from etesian.utils.types import NOTSET
+from etesian.values.fields import LazySequence
 
 _PAGE = 100
 _PAGE_KEY = "__page__"
@@ -15,42 +15,6 @@ _PAGE_KEY = "__page__"
 
 def is_mappable(value: Any) -> bool:
     return isinstance(value, (dict, Sequence)) and not isinstance(value, (str, bytes, bytearray))
-
-
-class LazySequence(Sequence[Any]):
-    """Compares, prints, pickles and is stored as the list of its items."""
-
-    #: Its items are a dict's (key, value) pairs.
-    is_dict = False
-    #: It has `item_of`, which is quicker than counting the items.
-    reads_results = False
-
-    def item(self, index: int) -> Any:
-        raise NotImplementedError
-
-    def item_of(self, ti: Any) -> Any:
-        """The item of an instance whose task is mapped over this alone."""
-        raise NotImplementedError
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self.item(each) for each in range(len(self))[index]]
-        position = operator.index(index)
-        if not -len(self) <= position < len(self):
-            raise IndexError(f"index {position} is out of range for {len(self)} items")
-        return self.item(position % len(self))
-
-    def __iter__(self) -> Iterator[Any]:
-        return map(self.item, range(len(self)))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and list(self) == list(other)
-
-    def __repr__(self) -> str:
-        return repr(list(self))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (list(self),)
 
 
 class Results(LazySequence):

@@ -12,9 +12,9 @@ from etesian.authoring import source_signs
 from etesian.authoring.dialect_difference import dialect_difference
 from etesian.authoring.errors import Diagnostic, Place, diagnostic
 from etesian.authoring.source_signs import REMOVED_CONTEXT_KEYS
-from etesian.authoring.values import as_list, template_values
+from etesian.client import engine
 from etesian.dialect import Sign
-from etesian.runtime import engine
+from etesian.values.fields import as_list, template_values
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG

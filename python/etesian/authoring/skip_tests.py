@@ -47,7 +47,5 @@ def _is_taken_in(dag: DAG) -> bool:
 def _takes_the_name(task: BaseOperator) -> bool:
     if "skip_if" in foreign_argument_names(task.operator_class):
         return True
-    from etesian.authoring.decorated import DecoratedOperator
-
-    function = issubclass(task.operator_class, DecoratedOperator) and getattr(task, "python_callable", None)
+    function = task.operator_class._passes_defaults_to_function and getattr(task, "python_callable", None)
     return callable(function) and "skip_if" in inspect.signature(function).parameters

@@ -13,7 +13,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from etesian.authoring.facts.sources import tree_of
 from etesian.dialect import Sign, is_own_module, noted_signs
 
 REMOVED_CONTEXT_KEYS = frozenset(
@@ -142,3 +141,8 @@ def _context_lookups(tree: ast.AST) -> Iterator[tuple[str, int]]:
             holder, key = getattr(node.value, "id", None), node.slice.value
             if holder in ("context", "ctx", "kwargs") and key in REMOVED_CONTEXT_KEYS and key != "conf":
                 yield str(key), node.lineno
+
+
+@functools.lru_cache(maxsize=8)
+def tree_of(source: bytes) -> ast.Module:
+    return ast.parse(source)

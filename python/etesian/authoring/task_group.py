@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from etesian.authoring.errors import DagError, calling_place
 from etesian.authoring.node import DAGNode, DependencyMixin, validate_key
 from etesian.authoring.scope import DagContext, TaskGroupContext
-from etesian.authoring.values import snapshot
 from etesian.exceptions import DuplicateTaskIdFound
+from etesian.values.fields import snapshot
 
 if TYPE_CHECKING:
     from typing_extensions import Self

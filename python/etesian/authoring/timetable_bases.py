@@ -7,10 +7,18 @@ from datetime import datetime, timedelta, tzinfo
 from typing import Any, NamedTuple, cast
 
 from etesian import timezone
-from etesian.authoring.assets import BaseAsset
 from etesian.authoring.errors import Unsupported
-from etesian.runtime import engine
-from etesian.utils.dates import cron_presets
+from etesian.client import engine
+from etesian.values.assets import BaseAsset
+
+cron_presets = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@quarterly": "0 0 1 */3 *",
+    "@yearly": "0 0 1 1 *",
+}
 
 # A timedelta, or dateutil's relativedelta.
 Delta = Any

@@ -7,8 +7,6 @@ from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
 from etesian import dialect
-from etesian.authoring import settings
-from etesian.authoring.assets import BaseAsset, as_condition
 from etesian.authoring.errors import Unsupported
 from etesian.authoring.timetable_bases import (
     BuiltInTimetable,
@@ -17,6 +15,7 @@ from etesian.authoring.timetable_bases import (
     Delta,
     DeltaMixin,
     TriggerTimetable,
+    cron_presets,
 )
 from etesian.authoring.timetable_bases import DagRunInfo as DagRunInfo
 from etesian.authoring.timetable_bases import DataInterval as DataInterval
@@ -24,8 +23,9 @@ from etesian.authoring.timetable_bases import TimeRestriction as TimeRestriction
 from etesian.authoring.timetable_bases import Timetable as Timetable
 from etesian.authoring.timetable_bases import iso as iso
 from etesian.authoring.timetable_bases import zone_name as zone_name
+from etesian.config import settings
 from etesian.timezone import convert_to_utc, from_timestamp, utcnow
-from etesian.utils.dates import cron_presets
+from etesian.values.assets import BaseAsset, as_condition
 
 _CALENDAR_ANCHORS = ("year", "month", "day", "weekday", "hour", "minute", "second", "microsecond")
 

@@ -7,10 +7,10 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from etesian.authoring.node import DependencyMixin
-from etesian.authoring.sequences import Joined, LazySequence, Mapped, Paged, Results, Zipped, is_mappable
-from etesian.authoring.values import ResolveMixin, members
+from etesian.authoring.sequences import Joined, Mapped, Paged, Results, Zipped, is_mappable
 from etesian.exceptions import AirflowException, XComNotFound
 from etesian.utils.types import NOTSET
+from etesian.values.fields import LazySequence, ResolveMixin, members
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -1,1 +1,1 @@
-"""The two processes that use Celery's own client and worker. All that they carry is an attempt's summons."""
+"""The two processes that use Celery's own client and worker. They carry only work items, which name an attempt."""

@@ -1,4 +1,4 @@
-"""Celery's worker. Its one task passes a summons to the engine, and lasts as long as the engine works on it."""
+"""Celery's worker. Its one task passes a work item to the engine, and lasts as long as the engine works on it."""
 
 import json
 import os
@@ -10,10 +10,10 @@ import threading
 from etesian.celery_link.app import TASK_NAME, Engine, make_app
 
 
-def hand_over(summons: dict[str, str]) -> None:
+def hand_over(item: dict[str, str]) -> None:
     with socket.socket(socket.AF_UNIX) as line:
         line.connect("socket")
-        line.sendall(json.dumps(summons).encode() + b"\n")
+        line.sendall(json.dumps(item).encode() + b"\n")
         line.recv(1)
 
 

@@ -6,8 +6,8 @@ import copy
 from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from etesian.runtime.nested_templates import NestedTemplates
 from etesian.utils.logging_mixin import LoggingMixin
-from etesian.utils.nested_templates import NestedTemplates
 
 if TYPE_CHECKING:
     import jinja2

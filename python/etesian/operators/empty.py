@@ -24,6 +24,14 @@ class EmptyOperator(BaseOperator):
             return None
         return {"kind": "empty"}
 
+    @classmethod
+    def _native_form_when_mapped(cls) -> dict[str, Any] | None:
+        return {"kind": "empty"} if cls is EmptyOperator else None
+
+    @classmethod
+    def _reaches_an_executor(cls) -> bool:
+        return cls.execute is not EmptyOperator.execute
+
 
 DummyOperator = EmptyOperator
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 
 from etesian import timezone
 from etesian.authoring.operator import BaseOperator
-from etesian.authoring.params import ParamsDict
+from etesian.config.configuration import conf
 from etesian.exceptions import (
     AirflowException,
     AirflowOptionalProviderFeatureException,
@@ -20,7 +20,7 @@ from etesian.exceptions import (
 )
 from etesian.operators.branch import BranchMixIn, SkipMixin
 from etesian.runtime.approvals import HITLTrigger, HITLUser, upsert_hitl_detail
-from etesian.runtime.configuration import conf
+from etesian.values.params import ParamsDict
 
 if TYPE_CHECKING:
     from etesian.runtime.context import Context

@@ -1,12 +1,12 @@
-"""A gate that lets only the newest scheduled run through."""
+"""A task that lets only the newest scheduled run through."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from etesian.client import engine
 from etesian.operators.branch import BaseBranchOperator, Choice
 from etesian.operators.native import known_to_engine, runs_as_shipped
-from etesian.runtime import engine
 
 if TYPE_CHECKING:
     from etesian.runtime.context import Context

@@ -22,6 +22,17 @@ _OF_ANY_SUBCLASS = frozenset(
 _shipped: dict[type, dict[str, Any]] = {}
 
 
+class WaitInEngine(BaseException):
+    """Hands a wait to the engine, which needs no process for it, by ending the attempt with the `wait` outcome.
+
+    `condition` is as in docs/protocol.md; it may hold datetimes.
+    """
+
+    def __init__(self, condition: dict[str, Any]) -> None:
+        super().__init__(condition)
+        self.condition = condition
+
+
 def known_to_engine(cls: Class) -> Class:
     """Remembers the class as shipped."""
     _shipped[cls] = {name: copy.copy(getattr(cls, name, None)) for name in _FINISHING + _PREPARING}

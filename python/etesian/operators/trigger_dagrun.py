@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from etesian import dialect, timezone
 from etesian.authoring.operator import BaseOperator
+from etesian.client import engine
+from etesian.config.settings import deferrable_or_default
 from etesian.exceptions import AirflowException, AirflowFailException, AirflowSkipException, DagNotFound
 from etesian.operators.native import (
+    WaitInEngine,
     engine_may_finish,
     is_json,
     is_optional_text,
@@ -20,10 +23,8 @@ from etesian.operators.native import (
     known_to_engine,
     runs_as_shipped,
 )
-from etesian.runtime import engine, trigger_values
-from etesian.runtime.waiting import WaitInEngine
-from etesian.sensors.base import deferrable_or_default, state_names
-from etesian.states import DagRunState
+from etesian.runtime import trigger_values
+from etesian.states import DagRunState, state_names
 from etesian.utils.instants import as_instant, instant_template
 from etesian.utils.types import NOTSET, ArgNotSet
 

@@ -18,13 +18,13 @@ from pathlib import Path
 from typing import Any
 
 from etesian import dialect
+from etesian.config.configuration import conf
 from etesian.exceptions import AirflowException, AirflowSkipException
 from etesian.hooks.package_index import PackageIndexHook
 from etesian.hooks.subprocess import SubprocessHook, SubprocessResult, command_files
 from etesian.operators.bash import exit_codes
 from etesian.operators.branch import BaseBranchOperator, Choice
 from etesian.operators.python import PythonOperator
-from etesian.runtime.configuration import conf
 from etesian.utils.python_script import source_of
 
 _SERIALIZERS = ("pickle", "cloudpickle", "dill")

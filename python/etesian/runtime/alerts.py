@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from etesian.authoring.values import as_list
-from etesian.runtime.configuration import conf
+from etesian.config.configuration import conf
+from etesian.values.fields import as_list
 
 _SUBJECT = "Airflow alert: {{ ti }}"
 _BODY = """\
@@ -38,7 +38,7 @@ def _send(context: Any) -> None:
     import html
 
     from etesian.runtime import templating
-    from etesian.utils.email import send_email
+    from etesian.runtime.email import send_email
 
     ti = context["ti"]
     names = context.copy()

@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 from typing import Any, TypedDict
 
 from etesian import timezone
-from etesian.authoring.params import Param, ParamsDict
+from etesian.client import engine
 from etesian.exceptions import ParamValidationError
-from etesian.runtime import engine, trigger_values
+from etesian.runtime import trigger_values
 from etesian.runtime.records import read_instant
+from etesian.values.params import Param, ParamsDict
 
 
 class HITLUser(TypedDict):

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from etesian.authoring.assets import Asset, AssetAlias, AssetRef, BaseAsset, Dataset, Metadata, extra_text
+from etesian.client import engine
 from etesian.exceptions import AirflowRuntimeError, ErrorResponse, ErrorType
-from etesian.runtime import engine
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.records import read_instant
+from etesian.values.assets import Asset, AssetAlias, AssetRef, BaseAsset, Dataset, Metadata, extra_text
 
 if TYPE_CHECKING:
     from etesian.runtime.task_instance import TaskInstance

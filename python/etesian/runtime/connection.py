@@ -10,10 +10,11 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from etesian import dialect as dialects
+from etesian.client import engine
+from etesian.client.masking import mask_secret
 from etesian.exceptions import AirflowException, AirflowNotFoundException
-from etesian.runtime import engine, secrets
+from etesian.runtime import secrets
 from etesian.runtime.context import running_dialect
-from etesian.runtime.masking import mask_secret
 
 _PLAIN_FIELDS = ("conn_id", "conn_type", "description", "host", "login", "password", "schema", "port")
 

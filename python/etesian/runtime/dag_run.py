@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from etesian.client import engine
 from etesian.exceptions import AirflowException
-from etesian.runtime import engine
 from etesian.runtime.records import filters, read_instant, refuse_change, write_instant
 from etesian.states import DagRunState, DagRunType
 

@@ -41,7 +41,7 @@ def __getattr__(name: str) -> Any:
             importlib.import_module(f"dateutil.{part}")
         return importlib.import_module(name)
     if not name.startswith("_"):
-        from etesian.runtime.plugins import plugin_macros
+        from etesian.config.plugins import plugin_macros
 
         if found := plugin_macros(name):
             return found

@@ -7,8 +7,8 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from etesian import timezone
+from etesian.client import engine
 from etesian.exceptions import AirflowException, DagNotFound, DagRunAlreadyExists
-from etesian.runtime import engine
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.records import refuse_change, write_instant
 

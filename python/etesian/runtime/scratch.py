@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from etesian.runtime import engine
+from etesian.client import engine
 from etesian.runtime.records import write_instant
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ import logging
 import threading
 from typing import TYPE_CHECKING, Any
 
+from etesian.config.configuration import conf
 from etesian.exceptions import AirflowConfigException
-from etesian.runtime.configuration import conf
 
 if TYPE_CHECKING:
     from etesian.runtime.connection import Connection

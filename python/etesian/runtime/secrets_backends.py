@@ -6,8 +6,8 @@ import json
 import os
 from typing import Any
 
+from etesian.client import engine
 from etesian.exceptions import AirflowException
-from etesian.runtime import engine
 from etesian.runtime.connection import Connection
 from etesian.utils.logging_mixin import LoggingMixin
 

@@ -14,8 +14,8 @@ from fnmatch import fnmatch
 from typing import Any, NamedTuple
 
 from etesian import timezone
-from etesian.authoring.sequences import LazySequence
-from etesian.runtime.configuration import conf
+from etesian.config.configuration import conf
+from etesian.values.fields import LazySequence
 
 _CLASS, _VERSION, _DATA = "__classname__", "__version__", "__data__"
 

@@ -11,15 +11,15 @@ from pendulum import DateTime
 
 from etesian import dialect as dialects
 from etesian import timezone
-from etesian.authoring.params import process_params
+from etesian.config.configuration import conf
 from etesian.exceptions import AirflowNotFoundException, VariableNotFound
 from etesian.runtime import asset_events, macros
-from etesian.runtime.configuration import conf
 from etesian.runtime.connection import Connection
 from etesian.runtime.context import Context, Later
 from etesian.runtime.records import read_instant
 from etesian.runtime.variable import Variable
 from etesian.utils.types import NOTSET
+from etesian.values.params import process_params
 
 if TYPE_CHECKING:
     from etesian.runtime.dag_run import DagRun

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
 from etesian import dialect as dialects
+from etesian.client import engine
+from etesian.config.configuration import conf
 from etesian.exceptions import AirflowException, DagRunNotFound
-from etesian.runtime import engine, xcom
+from etesian.runtime import xcom
 from etesian.runtime.asset_events import OutletEventAccessors
-from etesian.runtime.configuration import conf
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.records import as_in_context, filters, read_instant, refuse_change
-from etesian.runtime.scratch import Scratch, scratch
-from etesian.states import TaskInstanceState
+from etesian.runtime.scratch import scratch
+from etesian.states import DagRunState, TaskInstanceState
 from etesian.utils.types import NOTSET
 
 if TYPE_CHECKING:
@@ -153,7 +154,8 @@ class TaskInstance:
 
     def xcom_push(self, key: str, value: Any, session: Any = None) -> None:
         if not engine.in_job() and self.task:
-            self._by_hand().set_xcom(self, key, xcom.to_text(key, value))
+            self._keep_run_in_scratch()
+            scratch.set_xcom(self, key, xcom.to_text(key, value))
         elif self.job:
             engine.request("xcom.set", key=key, text=xcom.to_text(key, value))
         else:
@@ -258,11 +260,14 @@ class TaskInstance:
             refuse_change("TaskInstance.run inside a task", "call the operator's execute(context)")
         run_instance(self, *args, **kwargs)
 
-    def _by_hand(self) -> Scratch:
-        from etesian.worker.in_process import keep_run_of
-
-        keep_run_of(self)
-        return scratch
+    def _keep_run_in_scratch(self) -> None:
+        """An instance that a test made with only a date or a run id gets its run now."""
+        if not scratch.has(self.dag_id, self.run_id):
+            known = self.dag_run
+            self.dag_run = self.task.dag.create_dagrun(
+                DagRunState.RUNNING, known.logical_date, known.run_id or None, conf=known.conf, run_type=known.run_type
+            )
+            self.run_id = self.dag_run.run_id
 
     def dry_run(self) -> None:
         self.task = self.task.prepare_for_execution()

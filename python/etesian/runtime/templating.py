@@ -6,8 +6,8 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring.values import ResolveMixin
 from etesian.storage.path import ObjectStoragePath
+from etesian.values.fields import ResolveMixin
 
 if TYPE_CHECKING:
     import jinja2
@@ -17,7 +17,7 @@ _log = logging.getLogger(__name__)
 
 def jinja_environment(dag: Any, force_sandboxed: bool = False) -> jinja2.Environment:
     """A new environment with the DAG's search path, macros, filters and options. `dag` may be None."""
-    from etesian.runtime import jinja
+    from etesian.utils import jinja
 
     return jinja.new_environment(dag, force_sandboxed)
 
@@ -30,7 +30,7 @@ def render_value(
     seen: set[int] | None = None,
 ) -> Any:
     """Containers are copied. An object with `template_fields` of its own is rendered in place, once."""
-    from etesian.runtime import jinja
+    from etesian.utils import jinja
 
     extensions = tuple(template_ext)
     visited = set() if seen is None else seen

@@ -8,10 +8,11 @@ import os
 from typing import Any, cast
 
 from etesian import dialect as dialects
+from etesian.client import engine
+from etesian.client.masking import mask_secret
 from etesian.exceptions import ErrorResponse, ErrorType, VariableNotFound
-from etesian.runtime import engine, secrets
+from etesian.runtime import secrets
 from etesian.runtime.context import running_dialect
-from etesian.runtime.masking import mask_secret
 from etesian.utils.types import NOTSET
 
 _log = logging.getLogger(__name__)

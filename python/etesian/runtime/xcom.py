@@ -7,8 +7,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from etesian import dialect as dialects
+from etesian.client import engine
 from etesian.exceptions import AirflowException
-from etesian.runtime import engine, serialization
+from etesian.runtime import serialization
 from etesian.utils.helpers import as_tuple
 from etesian.utils.types import NOTSET
 

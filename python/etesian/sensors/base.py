@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 import time
 from collections.abc import Iterable
 from datetime import timedelta
@@ -10,6 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from etesian import timezone
 from etesian.authoring.operator import BaseOperator
+from etesian.config.configuration import conf
+from etesian.config.settings import deferrable_or_default
 from etesian.exceptions import (
     AirflowException,
     AirflowFailException,
@@ -21,10 +22,8 @@ from etesian.exceptions import (
     TaskDeferralTimeout,
 )
 from etesian.operators.branch import SkipMixin
-from etesian.operators.native import engine_may_finish, runs_as_shipped
+from etesian.operators.native import WaitInEngine, engine_may_finish, runs_as_shipped
 from etesian.runtime import trigger_values
-from etesian.runtime.configuration import conf
-from etesian.runtime.waiting import WaitInEngine
 
 if TYPE_CHECKING:
     from etesian.runtime.context import Context
@@ -226,15 +225,6 @@ class EngineSensor(BaseSensorOperator):
             "soft_fail": bool(self.soft_fail),
             "never_fail": bool(self.never_fail),
         }
-
-
-def deferrable_or_default(given: bool | None) -> bool:
-    return bool(conf.getboolean("operators", "default_deferrable", fallback=False) if given is None else given)
-
-
-def state_names(states: Iterable[Any]) -> list[Any]:
-    """States as the engine spells them, whether given as strings or as members of an enum."""
-    return [state.value if isinstance(state, enum.Enum) else state for state in states]
 
 
 def poke_mode_only(cls: Sensor) -> Sensor:

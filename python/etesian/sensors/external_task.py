@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
+from etesian.client import engine
 from etesian.exceptions import (
     AirflowException,
     AirflowSkipException,
@@ -21,10 +22,9 @@ from etesian.exceptions import (
 from etesian.operators.calendar import run_moment
 from etesian.operators.empty import EmptyOperator
 from etesian.operators.native import is_optional_text, is_text, known_to_engine
-from etesian.runtime import engine
-from etesian.sensors.base import EngineSensor, state_names
+from etesian.sensors.base import EngineSensor
 from etesian.sensors.date_functions import is_date_arithmetic
-from etesian.states import State
+from etesian.states import State, state_names
 from etesian.utils.instants import as_instant
 from etesian.utils.operator_helpers import make_kwargs_callable
 

@@ -11,8 +11,8 @@ from etesian import timezone
 from etesian.runtime.dag_run import find_runs
 from etesian.runtime.records import filters
 from etesian.runtime.task_instance import TaskInstance
-from etesian.runtime.triggers import BaseTrigger, TriggerEvent
-from etesian.sensors.base import state_names
+from etesian.states import state_names
+from etesian.values.triggers import BaseTrigger, TriggerEvent
 
 _MODULE = "airflow.providers.standard.triggers.external_task"
 

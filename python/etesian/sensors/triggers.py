@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from etesian import timezone
-from etesian.runtime.triggers import BaseEventTrigger, BaseTrigger, TaskSuccessEvent, TriggerEvent
 from etesian.sensors.filesystem import any_file_matches
+from etesian.values.triggers import BaseEventTrigger, BaseTrigger, TaskSuccessEvent, TriggerEvent
 
 # A trigger's path is stored, so it is Airflow's, which every later release will have.
 _STANDARD = "airflow.providers.standard.triggers"

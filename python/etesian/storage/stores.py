@@ -11,10 +11,10 @@ LOCAL_PROTOCOLS = ("", "file", "local")
 
 
 def _factory(scheme: str) -> Callable[..., Any] | None:
-    from etesian.hooks.discovery import ProvidersManager
+    from etesian.config import providers
 
     # Importing a provider's module takes seconds, so one that is named after the scheme is tried first.
-    names = sorted(ProvidersManager().filesystem_module_names, key=lambda name: not name.endswith(f".{scheme}"))
+    names = sorted(providers.listed("filesystems"), key=lambda name: not name.endswith(f".{scheme}"))
     modules = map(importlib.import_module, names)
     return next((module.get_fs for module in modules if scheme in module.schemes), None)
 

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from etesian.runtime import plugins
-from etesian.runtime.channel import Message
-from etesian.runtime.triggers import BaseTrigger
+from etesian.client.channel import Message
+from etesian.config import plugins
 from etesian.utils.module_loading import import_string
+from etesian.values.triggers import BaseTrigger
 from etesian.worker import sources
 from etesian.worker.dag_file import DagFile, extend_path
 

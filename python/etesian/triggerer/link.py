@@ -12,14 +12,14 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
-from etesian.runtime.channel import Channel, ChannelClosed, Message
+from etesian.client.channel import Channel, ChannelClosed, Message
 
 # The number of the trigger whose code is running, or 0.
 current: contextvars.ContextVar[int] = contextvars.ContextVar("trigger", default=0)
 
 
 class Link(Channel):
-    """One thread reads everything, so a request that waits holds up no other and no order."""
+    """One thread reads everything, so a request that waits holds up no other message."""
 
     def __init__(self, descriptor: int) -> None:
         super().__init__(descriptor, descriptor)
@@ -49,17 +49,17 @@ class Link(Channel):
             self.refused.add(current.get())
         return answer
 
-    def listen(self, on_order: Callable[[Message], object]) -> None:
-        threading.Thread(target=self._listen, args=(on_order,), name="etesian link", daemon=True).start()
+    def listen(self, on_message: Callable[[Message], object]) -> None:
+        threading.Thread(target=self._listen, args=(on_message,), name="etesian link", daemon=True).start()
 
-    def _listen(self, on_order: Callable[[Message], object]) -> NoReturn:
+    def _listen(self, on_message: Callable[[Message], object]) -> NoReturn:
         with contextlib.suppress(ChannelClosed):
             while True:
                 for message in self._read():
                     if message["op"] == "answer":
                         self._waiting.pop(message["ticket"]).put(message)
                     else:
-                        on_order(message)
+                        on_message(message)
         os._exit(0)
 
 

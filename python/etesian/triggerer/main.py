@@ -15,15 +15,15 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NoReturn
 
 import etesian
-from etesian.runtime import engine
-from etesian.runtime.channel import Message
-from etesian.runtime.configuration import conf
+from etesian.client import engine
+from etesian.client.channel import Message
+from etesian.config.configuration import conf
 from etesian.triggerer.classes import Classes
 from etesian.triggerer.link import Link, RoutedOutput, current
 from etesian.triggerer.running import TriggerRun
 from etesian.worker import output, sources
 
-_CHANNEL, _PULSE = 3, 4
+_CHANNEL, _HEARTBEAT = 3, 4
 
 
 class _Loop(asyncio.SelectorEventLoop):
@@ -34,21 +34,21 @@ class _Loop(asyncio.SelectorEventLoop):
         return super().run_in_executor(executor, func, *args)
 
 
-def _show_pulse(loop: _Loop) -> None:
+def _show_heartbeat(loop: _Loop) -> None:
     """Keeps in shared memory which trigger has the loop, so that the runner can tell whose a crash or a block is."""
-    pulse = memoryview(mmap.mmap(_PULSE, 0)).cast("q")
-    os.close(_PULSE)
+    heartbeat = memoryview(mmap.mmap(_HEARTBEAT, 0)).cast("q")
+    os.close(_HEARTBEAT)
     run = asyncio.Handle._run
 
     def run_and_show(handle: Any) -> None:
         if handle._loop is not loop or not (number := handle._context.get(current, 0)):
             return run(handle)
-        pulse[1] = number
-        pulse[0] += 1
+        heartbeat[1] = number
+        heartbeat[0] += 1
         try:
             return run(handle)
         finally:
-            pulse[0] += 1
+            heartbeat[0] += 1
 
     asyncio.Handle._run = run_and_show  # type: ignore[method-assign,assignment]
 
@@ -71,10 +71,10 @@ class _Triggerer:
         self._importer = _start_importer()
         self._importing = asyncio.Lock()
 
-    def obey(self, order: Message) -> None:
-        number = order["trigger"]
-        if order["op"] == "start":
-            run = TriggerRun(order, self._link)
+    def handle(self, message: Message) -> None:
+        number = message["trigger"]
+        if message["op"] == "start":
+            run = TriggerRun(message, self._link)
             context = contextvars.Context()
             context.run(current.set, number)
             self._runs[number] = run, context.run(self._loop.create_task, self._see_through(run))
@@ -119,10 +119,10 @@ def main() -> NoReturn:
 
     loop = _Loop()
     asyncio.set_event_loop(loop)
-    _show_pulse(loop)
+    _show_heartbeat(loop)
     try:
         triggerer = _Triggerer(loop, link, printed)
-        link.listen(lambda order: loop.call_soon_threadsafe(triggerer.obey, order))
+        link.listen(lambda message: loop.call_soon_threadsafe(triggerer.handle, message))
     except RuntimeError:
         # There is no room for a thread. By this status the runner knows to try again.
         os._exit(os.EX_TEMPFAIL)

@@ -11,14 +11,15 @@ import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
-from etesian.runtime import engine, trigger_values, xcom
-from etesian.runtime.channel import Message
+from etesian.client import engine
+from etesian.client.channel import Message
+from etesian.runtime import trigger_values, xcom
 from etesian.runtime.context import dialect_of_trigger
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.records import read_instant
 from etesian.runtime.task_instance import TaskInstance
-from etesian.runtime.triggers import BaseTaskEndEvent, TriggerEvent
 from etesian.triggerer.link import Link
+from etesian.values.triggers import BaseTaskEndEvent, TriggerEvent
 from etesian.worker.output import log, log_failure, summary
 
 # How long the code after a task's first event may take. Many triggers never return, and count on being cancelled.

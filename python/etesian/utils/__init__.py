@@ -1,1 +1,1 @@
-"""Small helpers that DAG files and providers import from `airflow.utils`."""
+"""Small helpers, most of which DAG files and providers import from `airflow.utils`."""

@@ -92,7 +92,7 @@ def parse_template_string(template_string: str) -> tuple[str | None, Any]:
 
 
 def render_template_to_string(template: Any, context: Any) -> str:
-    from etesian.runtime import jinja
+    from etesian.utils import jinja
 
     return str(jinja.render_template(template, context))
 
@@ -101,7 +101,7 @@ def render_template_as_native(template: Any, context: Any) -> Any:
     """Gives a Python value, whichever environment made the template."""
     from jinja2.nativetypes import NativeEnvironment, native_concat
 
-    from etesian.runtime import jinja
+    from etesian.utils import jinja
 
     rendered = jinja.render_template(template, context)
     return rendered if isinstance(template.environment, NativeEnvironment) else native_concat([rendered])

@@ -44,7 +44,7 @@ class _RunLink(BaseOperatorLink):
     """Subclasses of the built-in operators list these. etesian's own UI finds related DAGs without them."""
 
     def get_link(self, operator: Any, *, ti_key: Any) -> str:
-        from etesian.runtime.configuration import conf
+        from etesian.config.configuration import conf
 
         base = conf.get("api", "base_url", fallback="http://localhost:8080").rstrip("/")
         return f"{base}/dags/{getattr(operator, 'trigger_dag_id', None) or operator.external_dag_id}"

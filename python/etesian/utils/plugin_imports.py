@@ -16,7 +16,7 @@ _KINDS = {f"airflow.{kind}": kind for kind in ("operators", "hooks", "sensors")}
 
 def _offered(package: str) -> dict[str, dict[str, Any]]:
     """By plugin's name, and then by class's name."""
-    from etesian.runtime.plugins import plugins
+    from etesian.config.plugins import plugins
 
     kinds = ("operators", "sensors") if package == "airflow.operators" else (_KINDS[package],)
     offered = {

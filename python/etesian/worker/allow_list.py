@@ -36,13 +36,14 @@ _WHOLE = _names(
     attr attrs croniter dateutil markupsafe packaging.version pydantic pydantic_core pytz tenacity typing_extensions
     docker.types kubernetes.client.models
 
-    etesian.authoring etesian.exceptions etesian.hooks.base etesian.hooks.notifier etesian.operators etesian.sensors
-    etesian.states etesian.storage.path etesian.timezone etesian.yaml_dags airflow.operators.sensors
-    etesian.runtime.connection etesian.runtime.context etesian.runtime.dag_run etesian.runtime.macros
-    etesian.runtime.masking etesian.runtime.plugins etesian.runtime.task_instance etesian.runtime.triggers
-    etesian.runtime.variable etesian.runtime.xcom etesian.utils.dates etesian.utils.helpers etesian.utils.links
-    etesian.utils.logging_mixin etesian.utils.module_loading etesian.utils.operator_helpers etesian.utils.types
-    etesian.utils.weekday etesian.runtime.secrets_backends etesian.utils.web_plugins"""
+    airflow.operators.sensors etesian.authoring etesian.client.masking etesian.config.plugins
+    etesian.config.settings etesian.exceptions etesian.hooks.base etesian.hooks.notifier etesian.loading
+    etesian.operators etesian.runtime.connection etesian.runtime.context etesian.runtime.dag_run
+    etesian.runtime.macros etesian.runtime.task_instance etesian.runtime.variable etesian.runtime.xcom
+    etesian.sensors etesian.shims.dates etesian.states etesian.storage.path etesian.taskflow etesian.timezone
+    etesian.utils.helpers etesian.utils.links etesian.utils.logging_mixin etesian.utils.module_loading
+    etesian.utils.operator_helpers etesian.utils.types etesian.utils.weekday etesian.values etesian.yaml_dags
+    etesian.runtime.secrets_backends etesian.shims.web_plugins"""
 )
 
 _FILE_METHODS = "close flush read readline readlines seek tell write __enter__ __exit__ __iter__ __next__"
@@ -97,7 +98,8 @@ _SAME_AS = {"posix": "os", "frozen_importlib": "importlib", "frozen_importlib_ex
 # An instance of one of their classes is the file's own, and so it may be assigned to. A Logger, say, is shared.
 _MAKE_RECORDS = (
     *("etesian.authoring.", "etesian.operators.", "etesian.sensors.", "etesian.runtime.connection", "airflow."),
-    *("kubernetes.client.models.", "jinja2.environment", "types"),
+    *("etesian.loading.", "etesian.taskflow.", "etesian.values.assets", "etesian.values.fields"),
+    *("etesian.values.params", "kubernetes.client.models.", "jinja2.environment", "types"),
 )
 
 # Audit events that tell of nothing that can vary. Opening, listing and importing are looked at one by one.

@@ -15,17 +15,18 @@ from typing import Any
 from etesian import dialect as dialects
 from etesian import exceptions
 from etesian.authoring import mapping, refusals
-from etesian.authoring.assets import references
 from etesian.authoring.operator import BaseOperator
-from etesian.authoring.params import ParamsDict, process_params
 from etesian.authoring.sequences import pages_of
-from etesian.runtime import engine, templating, xcom
+from etesian.client import engine
+from etesian.client.channel import Message
+from etesian.operators.native import WaitInEngine, runs_as_shipped
+from etesian.runtime import templating, xcom
 from etesian.runtime.alerts import callbacks_of
-from etesian.runtime.channel import Message
 from etesian.runtime.context import Context, Later, context_to_airflow_vars, set_current_context
 from etesian.runtime.records import write_instant
 from etesian.runtime.task_instance import TaskInstance
-from etesian.runtime.waiting import WaitInEngine
+from etesian.values.assets import references
+from etesian.values.params import ParamsDict, process_params
 from etesian.worker import deferring, interruptions, rendered, skip_if
 from etesian.worker.output import log, log_failure, summary
 
@@ -231,7 +232,6 @@ class Attempt:
         """Whether the error is a lack of room for a plain Bash task's command, before which no user's code has run."""
         from etesian.hooks.subprocess import NoRoomToStart
         from etesian.operators.bash import BashOperator
-        from etesian.operators.native import runs_as_shipped
 
         task = self.ti.task
         is_plain = type(task) is BashOperator and runs_as_shipped(task)

@@ -6,6 +6,7 @@ import contextlib
 import inspect
 from typing import Any
 
+from etesian.client.channel import Message
 from etesian.exceptions import (
     AirflowException,
     AirflowFailException,
@@ -14,7 +15,6 @@ from etesian.exceptions import (
     DagNotFound,
 )
 from etesian.runtime.alerts import callbacks_of
-from etesian.runtime.channel import Message
 from etesian.runtime.context import Context, set_current_context
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.task_context import build_run_context
@@ -41,9 +41,9 @@ class Callbacks:
             if event == "listener":
                 self._tell_listeners(job)
             elif event in ("sla_miss", "deadline"):
-                from etesian.worker import late_calls
+                from etesian.worker import late_callbacks
 
-                _finish(late_calls.call(self._file.run(job), job))
+                _finish(late_callbacks.call(self._file.run(job), job))
             else:
                 self._call_back(job)
         except BaseException as error:

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring.importing import import_dag_file
+from etesian.client import engine
+from etesian.client.channel import Message
+from etesian.config.configuration import airflow_home
 from etesian.exceptions import DagNotFound
-from etesian.runtime import context, engine
-from etesian.runtime.channel import Message
-from etesian.runtime.configuration import airflow_home
+from etesian.loading.importing import import_dag_file
+from etesian.runtime import context
 from etesian.worker import sources
 
 if TYPE_CHECKING:
-    from etesian.authoring.importing import ImportedFile
+    from etesian.loading.importing import ImportedFile
     from etesian.runtime.dag_run import DagRun
     from etesian.worker.attempt import Attempt
 

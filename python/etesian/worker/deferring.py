@@ -6,11 +6,11 @@ import json
 from datetime import timedelta
 from typing import Any
 
+from etesian.client.channel import Message
 from etesian.exceptions import TaskDeferralError, TaskDeferred
 from etesian.runtime import trigger_values
 from etesian.runtime.approvals import HITLTrigger, event_of
-from etesian.runtime.channel import Message
-from etesian.runtime.triggers import FAIL_METHOD
+from etesian.values.triggers import FAIL_METHOD
 
 
 def wait_after(deferred: TaskDeferred, task: Any) -> Message:

@@ -4,43 +4,20 @@ from __future__ import annotations
 
 import os
 import signal
-import subprocess
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from etesian import timezone
 from etesian.authoring.errors import Unsupported
-from etesian.exceptions import AirflowException
-from etesian.runtime import engine
 from etesian.runtime.alerts import callbacks_of
 from etesian.runtime.context import set_current_context
-from etesian.runtime.dag_run import DagRun
 from etesian.runtime.scratch import scratch
 from etesian.runtime.task_instance import TaskInstance
 from etesian.states import State, TaskInstanceState, TriggerRule
 from etesian.worker.attempt import Attempt
 from etesian.worker.output import log_failure
 
-if TYPE_CHECKING:
-    from etesian.authoring.operator import BaseOperator
-    from etesian.runtime.connection import Connection
-
 _STATES = {"success": State.SUCCESS, "skipped": State.SKIPPED, "reschedule": State.UP_FOR_RESCHEDULE}
 _EVENTS = {State.SUCCESS: "success", State.SKIPPED: "skipped", State.UP_FOR_RETRY: "retry", State.FAILED: "failure"}
-
-
-def run_task(task: BaseOperator, first: datetime | None, last: datetime | None, **options: Any) -> None:
-    """Once for each date of the schedule from `first` to `last`, or else once at `first`."""
-    dag = task.dag
-    first = timezone.convert_to_utc(first or task.start_date or timezone.utcnow())
-    infos = list(dag.iter_dagrun_infos_between(first, last or task.end_date or timezone.utcnow(), align=False))
-    intervals: dict[datetime, Any] = {info.logical_date: info.data_interval for info in infos}
-    for date, interval in (intervals or {first: None}).items():
-        run = scratch.has(dag.dag_id) and dag.get_dagrun(execution_date=date)
-        run = run or dag.create_dagrun(state=State.RUNNING, logical_date=date, data_interval=interval)
-        ti = TaskInstance(task, dag_run=run)
-        ti.refresh_from_db()
-        run_instance(ti, **options)
 
 
 def run_instance(
@@ -56,7 +33,7 @@ def run_instance(
     """Raises what the task raised. Neither earlier runs nor pools hold it back."""
     if ti.task.expansion:
         raise Unsupported(f"{ti.task_id!r} is mapped, so run() cannot run it: call dag.test()")
-    keep_run_of(ti)
+    ti._keep_run_in_scratch()
     if ti.state == State.SUCCESS and not (ignore_ti_state or ignore_all_deps):
         return
     if not (ignore_all_deps or ignore_task_deps):
@@ -82,16 +59,6 @@ def run_instance(
             signal.signal(number, handler)
     if attempt.error:
         raise attempt.error
-
-
-def keep_run_of(ti: TaskInstance) -> None:
-    """An instance that was made with only a date or a run id gets its run now."""
-    if not scratch.has(ti.dag_id, ti.run_id):
-        known: DagRun = ti.dag_run
-        ti.dag_run = ti.task.dag.create_dagrun(
-            State.RUNNING, known.logical_date, known.run_id or None, conf=known.conf, run_type=known.run_type
-        )
-        ti.run_id = ti.dag_run.run_id
 
 
 def _require_upstreams(ti: TaskInstance) -> None:
@@ -129,31 +96,3 @@ def _call_back(ti: TaskInstance, error: BaseException | None) -> None:
                 callback(context)
         except Exception as failure:
             log_failure("A callback failed", failure)
-
-
-def _command(*words: str) -> None:
-    ended = subprocess.run([engine.executable(), *words], capture_output=True, text=True, errors="replace")
-    if ended.returncode:
-        raise AirflowException(ended.stderr.strip())
-
-
-def initdb(session: Any = None, load_connections: bool = False) -> None:
-    _command("db", "migrate")
-
-
-def resetdb(session: Any = None, skip_init: bool = False) -> None:
-    """Forgets the runs made by hand. It deletes nothing that is stored, in case AIRFLOW_HOME is a real one."""
-    scratch.forget()
-    initdb()
-
-
-def merge_conn(conn: Connection, session: Any = None) -> None:
-    """Stores a Connection unless its id is taken."""
-    import json
-    import tempfile
-
-    if not engine.request("connection.get", conn_id=conn.conn_id):
-        with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
-            json.dump({conn.conn_id: json.loads(conn.as_json())}, file)
-            file.flush()
-            _command("connections", "import", file.name)

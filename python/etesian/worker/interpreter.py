@@ -12,8 +12,8 @@ import struct
 import sys
 from collections.abc import Callable
 
-from etesian.runtime import engine
-from etesian.runtime.channel import Channel, ChannelClosed
+from etesian.client import engine
+from etesian.client.channel import Channel, ChannelClosed
 
 PROTOCOL = 1
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+from etesian.client import engine
 from etesian.exceptions import AirflowTaskTerminated, AirflowTaskTimeout
-from etesian.runtime import engine
 
 
 class Deadline:

@@ -10,8 +10,8 @@ import threading
 import time
 from typing import TYPE_CHECKING, NoReturn
 
-from etesian.runtime.channel import Channel, ChannelClosed, Message
-from etesian.runtime.configuration import conf
+from etesian.client.channel import Channel, ChannelClosed, Message
+from etesian.config.configuration import conf
 from etesian.worker import interpreter, output, preload
 from etesian.worker.dag_file import DagFile, NotInFile, extend_path
 
@@ -86,9 +86,9 @@ class _Child:
 
                 self._done(check_answer(job))
             elif kind in ("timetable", "secret", "listen"):
-                from etesian.worker import errands
+                from etesian.worker import helper_jobs
 
-                self._done(errands.run(self._file, job))
+                self._done(helper_jobs.run(self._file, job))
             else:
                 self._done({"render": self._render, "check_conf": self._check_conf}[kind](job))
         except ChannelClosed:
@@ -169,7 +169,7 @@ class _Child:
             return {"error": output.summary(error)}
 
     def _check_conf(self, job: Message) -> Message:
-        from etesian.authoring.params import process_params
+        from etesian.values.params import process_params
 
         try:
             process_params(self._file.dag(job), None, json.loads(job.get("conf") or "{}"))

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from etesian.authoring.assets import Asset, AssetAlias
 from etesian.authoring.errors import Place, Unsupported
-from etesian.runtime.channel import Message
-from etesian.runtime.plugins import plugins
+from etesian.client.channel import Message
+from etesian.config.plugins import plugins
 from etesian.runtime.records import read_instant
+from etesian.shims.refused import Session
 from etesian.states import DagRunState, TaskInstanceState
-from etesian.utils.refused import Session
+from etesian.values.assets import Asset, AssetAlias
 from etesian.worker.output import log_failure
 
 if TYPE_CHECKING:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from etesian import timezone
 from etesian.authoring.dag import DAG
+from etesian.client import engine
+from etesian.client.channel import Message
 from etesian.operators.bash import BashOperator
 from etesian.operators.empty import EmptyOperator
 from etesian.operators.latest_only import LatestOnlyOperator
 from etesian.operators.trigger_dagrun import TriggerDagRunOperator
-from etesian.runtime import engine, xcom
-from etesian.runtime.channel import Message
+from etesian.runtime import xcom
 from etesian.sensors.external_task import ExternalTaskSensor
 from etesian.sensors.filesystem import FileSensor
 from etesian.sensors.time import DateTimeSensor, TimeDeltaSensor

@@ -7,7 +7,7 @@ import logging
 import sys
 import traceback
 
-from etesian.runtime.configuration import conf
+from etesian.config.configuration import conf
 from etesian.worker.sources import OWN_FOLDER
 
 # The runner cuts an error after masking it, to far less than this, so that a cut made here cannot halve a secret.

@@ -10,9 +10,9 @@ import os
 from datetime import datetime, timezone
 from typing import Any
 
-from etesian.runtime import engine
-from etesian.runtime.channel import Channel, Message
-from etesian.runtime.configuration import conf
+from etesian.client import engine
+from etesian.client.channel import Channel, Message
+from etesian.config.configuration import conf
 from etesian.worker.dag_file import DagFile
 
 # A one-off command needs only a few children, and would lose more by preloading than they gain.
@@ -20,7 +20,7 @@ _FORKS_OF_A_SHORT_COMMAND = 3
 # Each costs about half a millisecond, whether or not its task ever runs in Python.
 _MAX_TEMPLATES_COMPILED_AHEAD = 300
 # Python rewrites a function's bytecode during its first calls, and a child that did so would copy those pages.
-_REHEARSALS = 12
+_WARM_UP_RUNS = 12
 
 
 def _import(*names: str) -> None:
@@ -30,7 +30,7 @@ def _import(*names: str) -> None:
 
 def essentials() -> None:
     """What nearly every DAG file needs."""
-    _import("airflow", "etesian.authoring.document", "etesian.operators.bash", "etesian.operators.python")
+    _import("airflow", "etesian.loading.document", "etesian.operators.bash", "etesian.operators.python")
 
 
 def when_busy(forks: int) -> None:
@@ -42,15 +42,15 @@ def when_busy(forks: int) -> None:
 
 @functools.cache
 def everything() -> None:
-    """What attempts need. It must come before any user's code, which could patch what the rehearsal calls."""
+    """What attempts need. It must come before any user's code, which could patch what the warm-up calls."""
     _import("airflow.models", "airflow.sdk", "airflow.decorators", "airflow.operators.bash", "airflow.operators.python")
     _import("etesian.operators.empty", "etesian.hooks.subprocess")
-    _import("etesian.runtime.jinja", "etesian.worker.callbacks", "_strptime")
+    _import("etesian.utils.jinja", "etesian.worker.callbacks", "_strptime")
     environment = dict(os.environ)
     logging.disable()
     with engine.answered_by(_NoEngine()):
-        job, file = _rehearsal()
-        for _ in range(_REHEARSALS):
+        job, file = _warm_up_job()
+        for _ in range(_WARM_UP_RUNS):
             result = file.attempt(job).run()
             assert result["outcome"] == "success", result
     conf.forget()
@@ -61,7 +61,8 @@ def everything() -> None:
 
 
 def for_dags(file: DagFile, dags: list[Any]) -> None:
-    from etesian.runtime import jinja, templating
+    from etesian.runtime import templating
+    from etesian.utils import jinja
 
     conf.get("core", "dag_run_conf_overrides_params", fallback=None)
     for setting in (("workers", "secrets_backend"), ("secrets", "backend")):
@@ -88,11 +89,11 @@ class _NoEngine(Channel):
         return {"value": None}
 
 
-def _rehearsal() -> tuple[Message, DagFile]:
+def _warm_up_job() -> tuple[Message, DagFile]:
     from etesian.authoring.dag import DAG
     from etesian.operators.python import PythonOperator
 
-    dag = DAG("rehearsal", schedule=None)
+    dag = DAG("warm_up", schedule=None)
     PythonOperator(task_id="task", python_callable=lambda text, ds: ds, op_args=["{{ ti.task_id }} {{ ds }}"], dag=dag)
 
     class OneDag(DagFile):

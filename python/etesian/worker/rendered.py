@@ -7,8 +7,9 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring.sequences import LazySequence
-from etesian.runtime import engine, templating
+from etesian.client import engine
+from etesian.runtime import templating
+from etesian.values.fields import LazySequence
 from etesian.worker.output import log, log_failure
 
 if TYPE_CHECKING:

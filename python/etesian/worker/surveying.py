@@ -14,9 +14,9 @@ import sys
 import time
 from typing import NoReturn
 
-from etesian.authoring.importing import import_dag_file
-from etesian.runtime import plugins
-from etesian.runtime.channel import Message
+from etesian.client.channel import Message
+from etesian.config import plugins
+from etesian.loading.importing import import_dag_file
 from etesian.worker.dag_file import extend_path
 from etesian.worker.sources import is_installed
 from etesian.worker.tracking import Tracker

@@ -16,7 +16,7 @@ from etesian.authoring.timetables import (
     Timetable,
     iso,
 )
-from etesian.runtime.channel import Message
+from etesian.client.channel import Message
 from etesian.states import DagRunType
 from etesian.worker.output import log_failure
 

@@ -32,7 +32,7 @@ from types import BuiltinFunctionType, CodeType, FrameType
 from typing import Any
 
 from etesian.authoring import user_code
-from etesian.runtime import engine
+from etesian.client import engine
 from etesian.runtime.context import PARSING_DAG_ID, PARSING_TASK_ID
 from etesian.worker import allow_list
 from etesian.worker.code_watcher import CodeWatcher, SelfWatching

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from etesian.authoring.assets import Asset, BaseAsset
 from etesian.authoring.errors import DagError
 from etesian.authoring.timetables import AssetOrTimeSchedule
+from etesian.values.assets import Asset, BaseAsset
 from etesian.yaml_dags.callables import nearest
 from etesian.yaml_dags.values import Expression
 

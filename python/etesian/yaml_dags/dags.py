@@ -12,8 +12,8 @@ from etesian.authoring.dag import DAG
 from etesian.authoring.errors import DagError, Diagnostic, diagnostic
 from etesian.authoring.node import DAGNode
 from etesian.authoring.task_group import TaskGroup
-from etesian.authoring.values import as_list
 from etesian.dialect import Sign
+from etesian.values.fields import as_list
 from etesian.yaml_dags.arguments import Arguments, Part, Scope, place_of
 from etesian.yaml_dags.assets import lineage_from, schedule_from
 from etesian.yaml_dags.tasks import Tasks

@@ -16,17 +16,19 @@ from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring import importing, source_signs
+from etesian.authoring import source_signs
 from etesian.authoring.errors import Diagnostic, Place, calling_place, calling_place_in, diagnostic
 from etesian.authoring.scope import DagContext
+from etesian.authoring.user_code import execute_module, module_name
+from etesian.client import engine
 from etesian.dialect import Sign
-from etesian.runtime import engine
 from etesian.yaml_dags.arguments import place_of
 from etesian.yaml_dags.dags import Built, build_dag
 from etesian.yaml_dags.values import encode
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
+    from etesian.loading.importing import ImportedFile
 
 SUFFIXES = (".yml", ".yaml")
 # With one of these, a script may change what any YAML file means.
@@ -92,9 +94,7 @@ def _variables() -> dict[str, str]:
     return {name.decode(errors="replace"): text.decode(errors="replace") for name, text in posix.environ.items()}
 
 
-def admit_from_script(
-    imported: importing.ImportedFile, module: ModuleType, dags: list[DAG], policies: list[Any]
-) -> list[DAG]:
+def admit_from_script(imported: ImportedFile, module: ModuleType, dags: list[DAG], policies: list[Any]) -> list[DAG]:
     """Takes the DAGs that a module has just made from YAML, and returns its others."""
     sources, _script.sources = _script.sources, []
     for source in (each for each in sources if not each.loads_itself):
@@ -103,7 +103,7 @@ def admit_from_script(
     return [dag for dag in dags if id(dag) not in ours]
 
 
-def load_file(imported: importing.ImportedFile, file: str, policies: list[Any], sets_variables: bool) -> None:
+def load_file(imported: ImportedFile, file: str, policies: list[Any], sets_variables: bool) -> None:
     """`sets_variables` says that a plugin or a policy's module has changed what `$NAME` stands for."""
     answer = engine.request("yaml.read", file=file, **({"environment": _variables()} if sets_variables else {}))
     named: list[str | dict[str, Any]] = []
@@ -141,7 +141,7 @@ def _ids_in(named: str | dict[str, Any]) -> list[str]:
 def _run(script: str, ran: _Script) -> tuple[ModuleType, list[DAG]]:
     def run() -> tuple[ModuleType, list[DAG]]:
         with _running(ran):
-            return importing._execute(script, SourceFileLoader(importing._module_name(script), script))
+            return execute_module(script, SourceFileLoader(module_name(script), script))
 
     try:
         return run()
@@ -177,7 +177,7 @@ def _build(file: str, answer: dict[str, Any], objects: list[Any]) -> Source:
 
 
 def _admit(
-    imported: importing.ImportedFile,
+    imported: ImportedFile,
     source: Source,
     policies: list[Any],
     script: ModuleType | None,
@@ -187,7 +187,7 @@ def _admit(
     imported.errors += source.errors
     imported.warnings += source.warnings
     for place, error in source.failures:
-        with imported._reporting(place):
+        with imported.reporting(place):
             raise error
     script_signs: list[Sign] = source_signs.signs_of(vars(script)) if script and source.built else []
     for dag, part, signs, warnings in source.built:
@@ -196,7 +196,7 @@ def _admit(
         dag._defined_at = place_of(part)
         dag._is_written_for_etesian = part["has_short_names"]
         imported.warnings += warnings
-        with imported._reporting(dag._defined_at):
-            imported._admit(dag, signs + script_signs, policies)
+        with imported.reporting(dag._defined_at):
+            imported.admit(dag, signs + script_signs, policies)
     # A fault in the defaults is met once for each DAG.
     imported.errors = list({(each["file"], each["line"], each["cause"]): each for each in imported.errors}.values())

@@ -7,11 +7,11 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from etesian.authoring import settings
 from etesian.authoring.dag import DAG
 from etesian.authoring.errors import DagError
 from etesian.authoring.scope import DagContext
-from etesian.runtime import engine
+from etesian.client import engine
+from etesian.config import settings
 from etesian.yaml_dags import loading
 
 PathArgument = str | os.PathLike[str]

@@ -12,11 +12,11 @@ from etesian.authoring.defaults import argument_names, foreign_argument_names
 from etesian.authoring.errors import DagError, Place
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.task_group import TaskGroup
-from etesian.authoring.values import literal
 from etesian.exceptions import AirflowException
 from etesian.operators.python import PythonOperator
 from etesian.runtime.variable import Variable
 from etesian.sensors.python import PythonSensor
+from etesian.values.fields import literal
 from etesian.yaml_dags.arguments import Arguments, Part, Scope, place_of
 from etesian.yaml_dags.assets import lineage_from
 from etesian.yaml_dags.callables import nearest

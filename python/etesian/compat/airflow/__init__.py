@@ -3,13 +3,13 @@
 import sys
 
 from airflow.version import version as __version__
-from etesian.authoring.assets import Asset, Dataset
 from etesian.authoring.dag import DAG
 from etesian.authoring.xcom_arg import XComArg
 from etesian.exceptions import AirflowException
 from etesian.utils.module_loading import reach_submodules
 from etesian.utils.old_paths import OldPathFinder
 from etesian.utils.plugin_imports import PluginFinder
+from etesian.values.assets import Asset, Dataset
 
 __all__ = ["DAG", "AirflowException", "Asset", "Dataset", "XComArg", "__version__"]
 

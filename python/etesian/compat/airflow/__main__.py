@@ -3,7 +3,7 @@
 import os
 import sys
 
-from etesian.runtime import engine
+from etesian.client import engine
 
 
 def main() -> None:

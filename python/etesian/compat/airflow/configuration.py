@@ -1,5 +1,5 @@
+from etesian.config.configuration import AirflowConfigParser, airflow_home, conf
 from etesian.exceptions import AirflowConfigException
-from etesian.runtime.configuration import AirflowConfigParser, airflow_home, conf
 
 __all__ = [
     "AIRFLOW_HOME",

@@ -1,3 +1,3 @@
-from etesian.runtime.plugins import AirflowPlugin
+from etesian.config.plugins import AirflowPlugin
 
 __all__ = ["AirflowPlugin"]

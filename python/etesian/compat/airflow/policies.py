@@ -1,3 +1,3 @@
-from etesian.authoring.policies import hookimpl
+from etesian.loading.policies import hookimpl
 
 __all__ = ["hookimpl"]

@@ -1,7 +1,7 @@
 from etesian import timezone
-from etesian.runtime.configuration import airflow_home, conf
-from etesian.utils.pod_policy import pod_mutation_hook
-from etesian.utils.refused import Session
+from etesian.config.configuration import airflow_home, conf
+from etesian.loading.policies import pod_mutation_hook
+from etesian.shims.refused import Session
 
 __all__ = ["AIRFLOW_HOME", "DAGS_FOLDER", "PLUGINS_FOLDER", "TIMEZONE", "Session", "conf", "pod_mutation_hook"]
 

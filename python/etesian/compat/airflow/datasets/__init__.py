@@ -1,4 +1,4 @@
-from etesian.authoring.assets import BaseAsset as BaseDataset
-from etesian.authoring.assets import Dataset, DatasetAlias, DatasetAll, DatasetAny
+from etesian.values.assets import BaseAsset as BaseDataset
+from etesian.values.assets import Dataset, DatasetAlias, DatasetAll, DatasetAny
 
 __all__ = ["BaseDataset", "Dataset", "DatasetAlias", "DatasetAll", "DatasetAny"]

@@ -1,6 +1,6 @@
 # Importing the submodule first keeps it from replacing the function of the same name later.
 from airflow.decorators.task_group import task_group
-from etesian.authoring.decorators import (
+from etesian.taskflow.decorators import (
     TaskDecorator,
     TaskDecoratorCollection,
     bash_task,

@@ -1,3 +1,3 @@
-from etesian.authoring.decorators import external_python_task
+from etesian.taskflow.decorators import external_python_task
 
 __all__ = ["external_python_task"]

@@ -1,4 +1,4 @@
-from etesian.authoring.decorated import _PythonDecoratedOperator
-from etesian.authoring.decorators import python_task
+from etesian.taskflow.decorated import _PythonDecoratedOperator
+from etesian.taskflow.decorators import python_task
 
 __all__ = ["_PythonDecoratedOperator", "python_task"]

@@ -1,3 +1,3 @@
-from etesian.authoring.decorators import virtualenv_task
+from etesian.taskflow.decorators import virtualenv_task
 
 __all__ = ["virtualenv_task"]

@@ -1,4 +1,4 @@
-from etesian.authoring.decorated import DecoratedSensorOperator
-from etesian.authoring.decorators import sensor_task
+from etesian.taskflow.decorated import DecoratedSensorOperator
+from etesian.taskflow.decorators import sensor_task
 
 __all__ = ["DecoratedSensorOperator", "sensor_task"]

@@ -1,4 +1,4 @@
-from etesian.authoring.decorated import _ShortCircuitDecoratedOperator
-from etesian.authoring.decorators import short_circuit_task
+from etesian.taskflow.decorated import _ShortCircuitDecoratedOperator
+from etesian.taskflow.decorators import short_circuit_task
 
 __all__ = ["_ShortCircuitDecoratedOperator", "short_circuit_task"]

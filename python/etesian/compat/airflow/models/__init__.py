@@ -1,21 +1,18 @@
 from etesian.authoring.dag import DAG
-from etesian.authoring.dag_bag import DagBag
 from etesian.authoring.lateness import SlaMiss
 from etesian.authoring.mapping import MappedOperator
 from etesian.authoring.node import ID_LEN
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.operator import BaseOperator as Operator
-from etesian.authoring.params import Param
 from etesian.authoring.xcom_arg import XCOM_RETURN_KEY
+from etesian.loading.dag_bag import DagBag
 from etesian.operators.branch import SkipMixin
 from etesian.runtime.connection import Connection
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.task_instance import TaskInstance
 from etesian.runtime.variable import Variable
 from etesian.runtime.xcom import BaseXCom, XCom
-from etesian.utils.links import BaseOperatorLink
-from etesian.utils.module_loading import reach_submodules
-from etesian.utils.refused import (
+from etesian.shims.refused import (
     Base,
     DagModel,
     DagTag,
@@ -28,6 +25,9 @@ from etesian.utils.refused import (
     Trigger,
     clear_task_instances,
 )
+from etesian.utils.links import BaseOperatorLink
+from etesian.utils.module_loading import reach_submodules
+from etesian.values.params import Param
 
 __all__ = [
     "DAG",

@@ -1,4 +1,4 @@
 from etesian.authoring.node import ID_LEN
-from etesian.utils.refused import Base
+from etesian.shims.refused import Base
 
 __all__ = ["ID_LEN", "Base"]

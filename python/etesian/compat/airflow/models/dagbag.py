@@ -1,3 +1,3 @@
-from etesian.authoring.dag_bag import DagBag
+from etesian.loading.dag_bag import DagBag
 
 __all__ = ["DagBag"]

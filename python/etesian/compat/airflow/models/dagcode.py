@@ -1,3 +1,3 @@
-from etesian.utils.refused import DagCode
+from etesian.shims.refused import DagCode
 
 __all__ = ["DagCode"]

@@ -1,3 +1,3 @@
-from etesian.authoring.params import DagParam
+from etesian.values.params import DagParam
 
 __all__ = ["DagParam"]

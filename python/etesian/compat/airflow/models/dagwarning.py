@@ -1,3 +1,3 @@
-from etesian.utils.refused import DagWarning
+from etesian.shims.refused import DagWarning
 
 __all__ = ["DagWarning"]

@@ -1,3 +1,3 @@
-from etesian.utils.refused import DatasetEvent, DatasetModel
+from etesian.shims.refused import DatasetEvent, DatasetModel
 
 __all__ = ["DatasetEvent", "DatasetModel"]

@@ -1,3 +1,3 @@
-from etesian.utils.refused import ParseImportError
+from etesian.shims.refused import ParseImportError
 
 __all__ = ["ParseImportError"]

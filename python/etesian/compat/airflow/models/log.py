@@ -1,3 +1,3 @@
-from etesian.utils.refused import Log
+from etesian.shims.refused import Log
 
 __all__ = ["Log"]

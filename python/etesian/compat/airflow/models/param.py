@@ -1,3 +1,3 @@
-from etesian.authoring.params import DagParam, Param, ParamsDict, process_params
+from etesian.values.params import DagParam, Param, ParamsDict, process_params
 
 __all__ = ["DagParam", "Param", "ParamsDict", "process_params"]

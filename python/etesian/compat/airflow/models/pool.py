@@ -1,3 +1,3 @@
-from etesian.utils.refused import Pool
+from etesian.shims.refused import Pool
 
 __all__ = ["Pool"]

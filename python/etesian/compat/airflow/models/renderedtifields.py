@@ -1,3 +1,3 @@
-from etesian.utils.refused import RenderedTaskInstanceFields
+from etesian.shims.refused import RenderedTaskInstanceFields
 
 __all__ = ["RenderedTaskInstanceFields"]

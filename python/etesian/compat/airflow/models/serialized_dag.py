@@ -1,3 +1,3 @@
-from etesian.utils.refused import SerializedDagModel
+from etesian.shims.refused import SerializedDagModel
 
 __all__ = ["SerializedDagModel"]

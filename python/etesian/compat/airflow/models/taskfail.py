@@ -1,3 +1,3 @@
-from etesian.utils.refused import TaskFail
+from etesian.shims.refused import TaskFail
 
 __all__ = ["TaskFail"]

@@ -1,3 +1,3 @@
-from etesian.utils.refused import TaskInstanceHistory
+from etesian.shims.refused import TaskInstanceHistory
 
 __all__ = ["TaskInstanceHistory"]

@@ -1,3 +1,3 @@
-from etesian.utils.refused import TaskReschedule
+from etesian.shims.refused import TaskReschedule
 
 __all__ = ["TaskReschedule"]

@@ -1,3 +1,3 @@
-from etesian.utils.refused import Trigger
+from etesian.shims.refused import Trigger
 
 __all__ = ["Trigger"]

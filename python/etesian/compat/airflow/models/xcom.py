@@ -1,6 +1,6 @@
-from etesian.authoring.sequences import LazySequence as LazyXComSelectSequence
 from etesian.authoring.xcom_arg import XCOM_RETURN_KEY
 from etesian.runtime.xcom import MAX_XCOM_SIZE, BaseXCom, XCom
-from etesian.utils.refused import XComModel
+from etesian.shims.refused import XComModel
+from etesian.values.fields import LazySequence as LazyXComSelectSequence
 
 __all__ = ["MAX_XCOM_SIZE", "XCOM_RETURN_KEY", "BaseXCom", "LazyXComSelectSequence", "XCom", "XComModel"]

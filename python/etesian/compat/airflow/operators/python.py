@@ -1,4 +1,3 @@
-from etesian.authoring.decorators import task
 from etesian.operators.python import BranchPythonOperator, PythonOperator, ShortCircuitOperator
 from etesian.operators.virtualenv import (
     BranchExternalPythonOperator,
@@ -8,6 +7,7 @@ from etesian.operators.virtualenv import (
     is_venv_installed,
 )
 from etesian.runtime.context import get_current_context
+from etesian.taskflow.decorators import task
 
 __all__ = [
     "BranchExternalPythonOperator",

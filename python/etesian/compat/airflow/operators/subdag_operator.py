@@ -1,3 +1,3 @@
-from etesian.operators.unrunnable import SkippedStatePropagationOptions, SubDagOperator
+from etesian.sensors.subdag import SkippedStatePropagationOptions, SubDagOperator
 
 __all__ = ["SkippedStatePropagationOptions", "SubDagOperator"]

@@ -1,12 +1,7 @@
-from etesian.authoring.asset_decorator import asset
-from etesian.authoring.assets import Asset, AssetAlias, AssetAll, AssetAny, AssetWatcher, Metadata
 from etesian.authoring.dag import DAG
-from etesian.authoring.decorators import dag, setup, task, task_group, teardown
 from etesian.authoring.edges import EdgeModifier, Label, chain, chain_linear, cross_downstream
 from etesian.authoring.operator import BaseOperator
-from etesian.authoring.params import Param, ParamsDict
 from etesian.authoring.task_group import TaskGroup
-from etesian.authoring.values import literal
 from etesian.authoring.xcom_arg import XComArg
 from etesian.hooks.base import BaseHook
 from etesian.hooks.notifier import BaseNotifier
@@ -16,8 +11,13 @@ from etesian.runtime.variable import Variable
 from etesian.sensors.base import BaseSensorOperator, PokeReturnValue
 from etesian.states import DagRunState, TaskInstanceState, TriggerRule, WeightRule
 from etesian.storage.path import ObjectStoragePath
+from etesian.taskflow.asset_decorator import asset
+from etesian.taskflow.decorators import dag, setup, task, task_group, teardown
 from etesian.utils.links import BaseOperatorLink
 from etesian.utils.module_loading import reach_submodules
+from etesian.values.assets import Asset, AssetAlias, AssetAll, AssetAny, AssetWatcher, Metadata
+from etesian.values.fields import literal
+from etesian.values.params import Param, ParamsDict
 
 __all__ = [
     "DAG",

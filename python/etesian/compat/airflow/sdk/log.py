@@ -1,3 +1,3 @@
-from etesian.runtime.masking import mask_secret
+from etesian.client.masking import mask_secret
 
 __all__ = ["mask_secret"]

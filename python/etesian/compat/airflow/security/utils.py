@@ -1,3 +1,3 @@
-from etesian.utils.system import get_components, get_fqdn, replace_hostname_pattern
+from etesian.shims.system import get_components, get_fqdn, replace_hostname_pattern
 
 __all__ = ["get_components", "get_fqdn", "replace_hostname_pattern"]

@@ -1,3 +1,3 @@
-from etesian.authoring.priorities import PriorityWeightStrategy
+from etesian.loading.priorities import PriorityWeightStrategy
 
 __all__ = ["PriorityWeightStrategy"]

@@ -1,4 +1,4 @@
-from etesian.runtime.triggers import (
+from etesian.values.triggers import (
     BaseEventTrigger,
     BaseTaskEndEvent,
     BaseTrigger,

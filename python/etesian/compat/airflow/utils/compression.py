@@ -1,3 +1,3 @@
-from etesian.utils.system import uncompress_file
+from etesian.shims.system import uncompress_file
 
 __all__ = ["uncompress_file"]

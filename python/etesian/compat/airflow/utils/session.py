@@ -1,3 +1,3 @@
-from etesian.utils.refused import NEW_SESSION, create_session, provide_session
+from etesian.shims.refused import NEW_SESSION, create_session, provide_session
 
 __all__ = ["NEW_SESSION", "create_session", "provide_session"]

@@ -1,3 +1,3 @@
-from etesian.authoring.values import LiteralValue, literal
+from etesian.values.fields import LiteralValue, literal
 
 __all__ = ["LiteralValue", "literal"]

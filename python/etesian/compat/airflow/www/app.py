@@ -1,3 +1,3 @@
-from etesian.utils.web_plugins import cached_app, create_app, csrf
+from etesian.shims.web_plugins import cached_app, create_app, csrf
 
 __all__ = ["cached_app", "create_app", "csrf"]

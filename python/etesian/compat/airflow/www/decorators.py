@@ -1,3 +1,3 @@
-from etesian.utils.web_plugins import action_logging
+from etesian.shims.web_plugins import action_logging
 
 __all__ = ["action_logging"]

@@ -1,3 +1,3 @@
-from etesian.utils.web_plugins import get_attr_renderer
+from etesian.shims.web_plugins import get_attr_renderer
 
 __all__ = ["get_attr_renderer"]

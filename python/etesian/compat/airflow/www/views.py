@@ -1,3 +1,3 @@
-from etesian.utils.web_plugins import AirflowBaseView
+from etesian.shims.web_plugins import AirflowBaseView
 
 __all__ = ["AirflowBaseView"]

@@ -1,7 +1,7 @@
-from etesian.authoring.decorated import DecoratedOperator, get_unique_task_id
-from etesian.authoring.decorators import Task, TaskDecorator, task_decorator_factory
-from etesian.authoring.decorators import Task as _TaskDecorator
 from etesian.authoring.mapping import DecoratedMappedOperator
+from etesian.taskflow.decorated import DecoratedOperator, get_unique_task_id
+from etesian.taskflow.decorators import Task, TaskDecorator, task_decorator_factory
+from etesian.taskflow.decorators import Task as _TaskDecorator
 from etesian.utils.operator_helpers import KeywordParameters, determine_kwargs
 
 __all__ = [

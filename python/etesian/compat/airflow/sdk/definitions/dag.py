@@ -1,4 +1,4 @@
 from etesian.authoring.dag import DAG, DagStateChangeCallback
-from etesian.authoring.decorators import dag
+from etesian.taskflow.decorators import dag
 
 __all__ = ["DAG", "DagStateChangeCallback", "dag"]

@@ -1,3 +1,3 @@
-from etesian.authoring.values import literal
+from etesian.values.fields import literal
 
 __all__ = ["literal"]

@@ -1,3 +1,3 @@
-from etesian.authoring.sequences import LazySequence as LazyXComSequence
+from etesian.values.fields import LazySequence as LazyXComSequence
 
 __all__ = ["LazyXComSequence"]

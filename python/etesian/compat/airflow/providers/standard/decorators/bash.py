@@ -1,4 +1,4 @@
-from etesian.authoring.decorated import _BashDecoratedOperator
-from etesian.authoring.decorators import bash_task
+from etesian.taskflow.decorated import _BashDecoratedOperator
+from etesian.taskflow.decorators import bash_task
 
 __all__ = ["_BashDecoratedOperator", "bash_task"]

@@ -1,3 +1,3 @@
-from etesian.authoring.decorators import branch_external_python_task
+from etesian.taskflow.decorators import branch_external_python_task
 
 __all__ = ["branch_external_python_task"]

@@ -1,4 +1,4 @@
-from etesian.authoring.decorated import _BranchPythonDecoratedOperator
-from etesian.authoring.decorators import branch_task
+from etesian.taskflow.decorated import _BranchPythonDecoratedOperator
+from etesian.taskflow.decorators import branch_task
 
 __all__ = ["_BranchPythonDecoratedOperator", "branch_task"]

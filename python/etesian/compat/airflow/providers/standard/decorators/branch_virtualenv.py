@@ -1,3 +1,3 @@
-from etesian.authoring.decorators import branch_virtualenv_task
+from etesian.taskflow.decorators import branch_virtualenv_task
 
 __all__ = ["branch_virtualenv_task"]

@@ -1,3 +1,3 @@
-from etesian.authoring.decorators import task
+from etesian.taskflow.decorators import task
 
 stub = task.stub

@@ -1,6 +1,6 @@
-from etesian.authoring import settings
 from etesian.authoring.operator import BaseOperator as AbstractOperator
 from etesian.authoring.operator import TaskStateChangeCallback
+from etesian.config import settings
 
 __all__ = [
     "DEFAULT_OWNER",

@@ -1,4 +1,4 @@
 from etesian.authoring.node import DependencyMixin
-from etesian.authoring.values import ResolveMixin
+from etesian.values.fields import ResolveMixin
 
 __all__ = ["DependencyMixin", "ResolveMixin"]

@@ -1,4 +1,4 @@
-from etesian.authoring.assets import (
+from etesian.values.assets import (
     Asset,
     AssetAlias,
     AssetAll,

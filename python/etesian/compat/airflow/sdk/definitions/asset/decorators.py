@@ -1,3 +1,3 @@
-from etesian.authoring.asset_decorator import asset
+from etesian.taskflow.asset_decorator import asset
 
 __all__ = ["asset"]

@@ -1,3 +1,3 @@
-from etesian.authoring.assets import Metadata
+from etesian.values.assets import Metadata
 
 __all__ = ["Metadata"]

@@ -1,3 +1,3 @@
-from etesian.authoring.decorators import task_group
+from etesian.taskflow.decorators import task_group
 
 __all__ = ["task_group"]

@@ -1,3 +1,3 @@
-from etesian.utils.refused import AssetAliasDetails, AssetDetails
+from etesian.shims.refused import AssetAliasDetails, AssetDetails
 
 __all__ = ["AssetAliasDetails", "AssetDetails"]

@@ -1,0 +1,1 @@
+"""Talking to the engine: the channel, and the requests that go over it."""

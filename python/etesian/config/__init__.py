@@ -1,0 +1,1 @@
+"""What is set and installed: settings, providers and plugins."""

@@ -1,0 +1,1 @@
+"""Values that both a DAG file and a running task handle."""
