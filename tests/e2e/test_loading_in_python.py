@@ -99,6 +99,7 @@ def test_a_file_that_tests_itself(team):
     assert team.lines("checked") == ["east 2024-03-01 yen"]
 
 
-def test_a_dag_that_no_import_defines_cannot_be_run(home):
-    home.write("../script.py", "from airflow import DAG\nif __name__ == '__main__':\n    DAG('local').test()")
+def test_an_executor_cannot_run_a_dag_that_no_import_defines(home):
+    script = "from airflow import DAG\nif __name__ == '__main__':\n    DAG('local').test(use_executor=True)"
+    home.write("../script.py", script)
     assert "dag.test() made no run of 'local'" in home.run("python", "script.py", status=1).stderr

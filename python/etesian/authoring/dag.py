@@ -429,8 +429,8 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         validate(self)
 
     def test(self, *args: Any, **kwargs: Any) -> DagRun:
-        """Runs the DAG once, as `etesian dags test` does. See `dag_test.run_dag` for the arguments."""
-        from etesian.authoring.dag_test import run_dag
+        """Runs the DAG once, with its tasks in this process. See `dag_test.run.run_dag` for the arguments."""
+        from etesian.dag_test.run import run_dag
 
         return run_dag(self, *args, **kwargs)
 

@@ -81,11 +81,15 @@ def dialect_so_far(dag: DAG) -> int:
     """For a DAG that is still being written, or that was imported as an ordinary module."""
     if fixed := fixed_dialect(dag):
         return fixed
-    modules = (getattr(module, "__dict__", {}) for module in reversed(list(sys.modules.values())))
-    home = next((module for module in modules if module.get("__file__") == dag.fileloc), None)
-    file_signs = source_signs.signs_of(home) if home else []
+    file_signs = signs_of_its_module(dag)
     sign = deciding_sign(dag, file_signs)
     return _first_choice(dag, sign, _contrary_sign(sign, file_signs))[0]
+
+
+def signs_of_its_module(dag: DAG) -> list[Sign]:
+    modules = (getattr(module, "__dict__", {}) for module in reversed(list(sys.modules.values())))
+    home = next((module for module in modules if module.get("__file__") == dag.fileloc), None)
+    return source_signs.signs_of(home) if home else []
 
 
 def _task_signs(dag: DAG) -> Iterator[Sign]:

@@ -38,6 +38,9 @@ class Channel:
     They take turns. Each request has a ticket that its answer repeats, so what was left unread is passed over.
     """
 
+    # Called now and then while an answer is late.
+    while_waiting: Callable[[], None] | None = None
+
     def __init__(self, reading: int, writing: int) -> None:
         self._reading = reading
         self._writing = writing
@@ -118,6 +121,8 @@ class Channel:
         while not is_done():
             if readable.poll(_RECHECK_MILLISECONDS if self._answers else None):
                 _without_signals(take_what_came)
+            elif self.while_waiting:
+                self.while_waiting()
 
     def _sort(self, message: Message) -> None:
         if "job" in message:

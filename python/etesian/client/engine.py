@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import atexit
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from time import monotonic
 from typing import Any
@@ -116,21 +117,43 @@ def executable() -> str:
     return os.environ.get("ETESIAN_EXECUTABLE") or (beside if os.path.exists(beside) else "etesian")
 
 
+def spawn(words: list[str], descriptors: dict[int, int], environment: Mapping[str, str]) -> int:
+    """Starts the `etesian` program, with each of our descriptors under the number that is its key.
+
+    A test may have mocked `subprocess`. The session is its own, so that Ctrl-C at a breakpoint does not end it.
+    """
+    moves = [(os.POSIX_SPAWN_DUP2, ours, theirs) for theirs, ours in descriptors.items()]
+    command = [executable(), *words]
+    return os.posix_spawnp(
+        command[0], command, environment, file_actions=moves, setsid=True, setsigdef=[_signal.SIGPIPE]
+    )
+
+
+def has_ended(pid: int, wait: bool) -> bool:
+    try:
+        return os.waitpid(pid, 0 if wait else os.WNOHANG)[0] != 0
+    except ChildProcessError:  # users' code has waited for it
+        return True
+
+
 class _TaskApi:
     def __init__(self, settings: dict[str, str]) -> None:
-        import subprocess
-
         self.settings = settings
-        self._process = subprocess.Popen([executable(), "task-api"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert self._process.stdin and self._process.stdout
-        self.channel = Channel(self._process.stdout.fileno(), self._process.stdin.fileno())
+        (reads, self._requests), (self._answers, writes) = os.pipe(), os.pipe()
+        self._pid = spawn(["task-api"], {0: reads, 1: writes}, os.environ)
+        os.close(reads)
+        os.close(writes)
+        self.channel = Channel(self._answers, self._requests)
         atexit.register(self.close)
 
     def close(self) -> None:
         atexit.unregister(self.close)
+        os.close(self._requests)
+        os.close(self._answers)
         # A forked child may hold the pipe open, and every acknowledged request is already stored.
-        with self._process:
-            self._process.terminate()
+        if not has_ended(self._pid, wait=False):
+            os.kill(self._pid, _signal.SIGTERM)
+            has_ended(self._pid, wait=True)
 
 
 def _outside_channel() -> Channel:

@@ -97,9 +97,9 @@ def working_directory(cwd: str | None = None) -> Iterator[str]:
         yield cwd
 
 
-def with_airflow_command(env: Mapping[str, str] | None) -> Mapping[str, str] | None:
+def with_airflow_command(env: Mapping[str, str] | None, folder: str | None = None) -> Mapping[str, str] | None:
     """Keeps `airflow` etesian's in a command's own environment, as src/process/airflow_command.cpp does."""
-    if env is None or not (folder := os.environ.get("ETESIAN_BIN")):
+    if env is None or not (folder := folder or os.environ.get("ETESIAN_BIN")):
         return env
     result = {"PATH": _PATH_OF_BASH, "PYTHONPATH": "", **env, "ETESIAN_BIN": folder}
     for name in ("PATH", "PYTHONPATH"):

@@ -77,6 +77,16 @@ def _load(classpath: str, job: Message) -> Any:
         raise ImportError(f"serialize() names {classpath!r}, which cannot be imported: {'; '.join(causes)}") from error
 
 
+def class_in_this_process(classpath: str) -> Any:
+    """For `dag.test()`, whose trigger may be a class that a test's function has made."""
+    try:
+        return import_string(classpath)
+    except ImportError:
+        if named := [cls for cls in _subclasses(BaseTrigger) if cls.__name__ == classpath.rpartition(".")[2]]:
+            return named[-1]
+        raise
+
+
 def _subclasses(cls: Any) -> Iterator[type]:
     for each in cls.__subclasses__():
         yield each

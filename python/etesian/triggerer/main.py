@@ -20,8 +20,8 @@ from etesian.client.channel import Message
 from etesian.config.configuration import conf
 from etesian.triggerer.classes import Classes
 from etesian.triggerer.link import Link, RoutedOutput, current
-from etesian.triggerer.running import TriggerRun
-from etesian.worker import output, sources
+from etesian.triggerer.running import RelayedTriggerRun, TriggerRun
+from etesian.worker import output, relay, sources
 
 _CHANNEL, _HEARTBEAT = 3, 4
 
@@ -65,7 +65,7 @@ class _Triggerer:
         self._loop = loop
         self._link = link
         self._printed = printed
-        self._runs: dict[int, tuple[TriggerRun, asyncio.Task[None]]] = {}
+        self._runs: dict[int, tuple[TriggerRun | RelayedTriggerRun, asyncio.Task[None]]] = {}
         self._classes = Classes()
         # A provider can take many seconds to import, which on the loop would hold up every trigger.
         self._importer = _start_importer()
@@ -74,14 +74,14 @@ class _Triggerer:
     def handle(self, message: Message) -> None:
         number = message["trigger"]
         if message["op"] == "start":
-            run = TriggerRun(message, self._link)
+            run = RelayedTriggerRun(message) if relay.is_for_caller(message) else TriggerRun(message, self._link)
             context = contextvars.Context()
             context.run(current.set, number)
             self._runs[number] = run, context.run(self._loop.create_task, self._see_through(run))
         elif number in self._runs:
             self._runs[number][0].cancel()
 
-    async def _see_through(self, run: TriggerRun) -> None:
+    async def _see_through(self, run: TriggerRun | RelayedTriggerRun) -> None:
         result = await run.run(self._find_class)
         self._printed.end_line()
         self._link.send({"op": "done", "result": result})

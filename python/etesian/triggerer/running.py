@@ -9,7 +9,8 @@ import os
 import time
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol
 
 from etesian.client import engine
 from etesian.client.channel import Message
@@ -18,9 +19,9 @@ from etesian.runtime.context import dialect_of_trigger
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.records import read_instant
 from etesian.runtime.task_instance import TaskInstance
-from etesian.triggerer.link import Link
 from etesian.values.triggers import BaseTaskEndEvent, TriggerEvent
 from etesian.worker.output import log, log_failure, summary
+from etesian.worker.relay import Relay
 
 # How long the code after a task's first event may take. Many triggers never return, and count on being cancelled.
 _AFTER_EVENT_SECONDS = 0.25
@@ -28,8 +29,38 @@ _ENDINGS = {"success": "success", "skipped": "skipped", "failed": "fatal"}
 CUT_OFF: Message = {"outcome": "interrupted"}
 
 
+class _Link(Protocol):
+    refused: set[int]
+
+    def send(self, message: Message) -> None: ...
+
+
+class RelayedTriggerRun:
+    """A trigger of `dag.test()`, which runs in the process that called that."""
+
+    def __init__(self, job: Message) -> None:
+        self._job = job
+        self._relay: Relay | None = None
+        self._is_cancelled = False
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        if self._relay:
+            self._relay.hang_up()
+
+    async def run(self, find_class: object) -> Message:
+        if self._is_cancelled:
+            return CUT_OFF
+        try:
+            self._relay = Relay()
+            with contextlib.closing(self._relay), ThreadPoolExecutor(1) as thread:
+                return await asyncio.get_running_loop().run_in_executor(thread, self._relay.do, self._job)
+        except OSError as error:
+            return {"outcome": "failed", "error": summary(error)}
+
+
 class TriggerRun:
-    def __init__(self, job: Message, link: Link) -> None:
+    def __init__(self, job: Message, link: _Link) -> None:
         self._job = job
         self._link = link
         self._wait = json.loads(job["wait"]) if job["job"] == "trigger" else None

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import signal
+import time
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from etesian import timezone
@@ -44,21 +47,39 @@ def run_instance(
     ti.job, ti._context, ti.skipped_task_ids = {"test_mode": test_mode, "in_process": True}, None, []
     scratch.save(ti)
     attempt = Attempt(ti, ti.task.get_template_env())
-    environment = {name: value for name, value in os.environ.items() if name.startswith("AIRFLOW_CTX_")}
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGALRM)}
     scratch.running = ti
     try:
-        _settle(ti, {"outcome": "success"} if mark_success else attempt.run())
-        _call_back(ti, attempt.error)
+        with leaving_no_trace(os.environ):
+            _settle(ti, {"outcome": "success"} if mark_success else attempt.run())
+            _call_back(ti, attempt.error)
     finally:
         scratch.running = None
-        for name in [name for name in os.environ if name.startswith("AIRFLOW_CTX_")]:
-            del os.environ[name]
-        os.environ.update(environment)
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
     if attempt.error:
         raise attempt.error
+
+
+@contextlib.contextmanager
+def leaving_no_trace(environment: Mapping[str, str]) -> Iterator[None]:
+    """Sets these variables for a while. Then it undoes that, and what etesian changes in a process to run a task."""
+    before = dict(os.environ)
+    changed = {name: value for name, value in environment.items() if before.get(name) != value}
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGALRM)}
+    # pytest-timeout has set it, perhaps.
+    alarm_at = time.monotonic() + signal.getitimer(signal.ITIMER_REAL)[0]
+    os.environ.update(changed)
+    try:
+        yield
+    finally:
+        for name in {*changed, *(name for name in os.environ if name.startswith("AIRFLOW_CTX_"))}:
+            if name in before:
+                os.environ[name] = before[name]
+            else:
+                os.environ.pop(name, None)
+        for number, handler in handlers.items():
+            if signal.getsignal(number) != handler:
+                signal.signal(number, handler)
+        if (left := alarm_at - time.monotonic()) > 0:
+            signal.setitimer(signal.ITIMER_REAL, left)
 
 
 def _require_upstreams(ti: TaskInstance) -> None:

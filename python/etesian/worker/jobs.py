@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from etesian.client.channel import Channel, ChannelClosed, Message
 from etesian.config.configuration import conf
-from etesian.worker import interpreter, output, preload
+from etesian.worker import interpreter, output, preload, relay
 from etesian.worker.dag_file import DagFile, NotInFile, extend_path
 
 if TYPE_CHECKING:
@@ -36,7 +36,10 @@ def serve(channel: Channel) -> NoReturn:
             from etesian.worker.outline import OutlinedFile
 
             file = OutlinedFile()
-        _Child(channel, file).do(job)
+        if relay.is_for_caller(job):
+            relay.relay_jobs(channel, job)
+        else:
+            _Child(channel, file).do(job)
     except ChannelClosed:
         pass
     except BaseException as error:
@@ -89,8 +92,10 @@ class _Child:
                 from etesian.worker import helper_jobs
 
                 self._done(helper_jobs.run(self._file, job))
+            elif kind == "check_conf":
+                self._done(check_conf(self._file, job))
             else:
-                self._done({"render": self._render, "check_conf": self._check_conf}[kind](job))
+                self._done(self._render(job))
         except ChannelClosed:
             _wind_down()
 
@@ -132,11 +137,7 @@ class _Child:
                 {"outcome": "failed", "error": output.summary(error), "not_in_file": isinstance(error, NotInFile)}
             )
             return
-        result = attempt.run()
-        if result["outcome"] in ("success", "failed", "fatal") and attempt.ti.task.operator_extra_links:
-            from etesian.utils.links import publish_links
-
-            publish_links(attempt.ti)
+        result = run_attempt(attempt)
         if result.get("stay"):
             _join_threads()
             self._done(result)
@@ -168,14 +169,24 @@ class _Child:
         except Exception as error:
             return {"error": output.summary(error)}
 
-    def _check_conf(self, job: Message) -> Message:
-        from etesian.values.params import process_params
 
-        try:
-            process_params(self._file.dag(job), None, json.loads(job.get("conf") or "{}"))
-        except Exception as error:
-            return {"error": str(error)}
-        return {"error": None}
+def run_attempt(attempt: Attempt) -> Message:
+    result = attempt.run()
+    if result["outcome"] in ("success", "failed", "fatal") and attempt.ti.task.operator_extra_links:
+        from etesian.utils.links import publish_links
+
+        publish_links(attempt.ti)
+    return result
+
+
+def check_conf(file: DagFile, job: Message) -> Message:
+    from etesian.values.params import process_params
+
+    try:
+        process_params(file.dag(job), None, json.loads(job.get("conf") or "{}"))
+    except Exception as error:
+        return {"error": str(error)}
+    return {"error": None}
 
 
 def _join_threads() -> None:

@@ -13,13 +13,15 @@ from etesian.worker.sources import OWN_FOLDER
 # The runner cuts an error after masking it, to far less than this, so that a cut made here cannot halve a secret.
 _MAX_ERROR_LENGTH = 20_000
 
+LOG_FORMAT = logging.Formatter("[%(asctime)s] %(levelname)s - %(message)s")
+
 log = logging.getLogger("airflow.task")
 
 
 def set_up_logging() -> None:
     """One unbuffered stream keeps print, logging and subprocesses in order."""
     handler = logging.StreamHandler(sys.stdout)
-    handler.setFormatter(logging.Formatter("[%(asctime)s] %(levelname)s - %(message)s"))
+    handler.setFormatter(LOG_FORMAT)
     logging.root.addHandler(handler)
     logging.root.setLevel(logging.INFO)
 

@@ -1,0 +1,1 @@
+"""`DAG.test()`: the engine schedules the run, and the process that called it runs the tasks."""
