@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "check/finding.hpp"
+#include "dag/finding.hpp"
 
 // Findings as people and other tools read them. Paths under `root` are written relative to it.
 namespace etesian::check {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "check/facts.hpp"
-#include "check/finding.hpp"
+#include "dag/finding.hpp"
 
 namespace etesian::check {
 

@@ -13,8 +13,8 @@ Json asset_row(Store& store, const AssetRef& asset) {
           {"uri", asset.uri},
           {"group", asset.group},
           {"extra", parse_user_json(asset.extra).value()},
-          {"producing_dags", asset_producers(store, asset)},
-          {"scheduled_dags", asset_dependents(store, asset)}};
+          {"producing_dags", asset_producers(store, all_dags, asset)},
+          {"scheduled_dags", asset_dependents(store, all_dags, asset)}};
 }
 
 Names names_of_assets(const std::vector<AssetRef>& assets, std::optional<std::string> AssetRef::*member) {
@@ -105,7 +105,7 @@ int list_asset_events(const Invocation& in) {
 int materialize_asset(const Invocation& in) {
   Workspace workspace(in.settings());
   const AssetRef asset = require_asset(workspace, in);
-  const Names producers = asset_producers(workspace.store(), asset);
+  const Names producers = asset_producers(workspace.store(), all_dags, asset);
   if (producers.empty()) throw Failure(fmt::format("no task has the asset '{}' as an outlet", *asset.name));
   if (producers.size() > 1) {
     throw Failure(fmt::format("more than one DAG updates the asset '{}': {}", *asset.name, fmt::join(producers, ", ")),

@@ -57,13 +57,13 @@ void audit_command(const Subcommand& subcommand, const Invocation& in) {
   const passwd* user = getpwuid(getuid());
   try {
     Store store = open_store(in.settings(), Sees::AllRuns);
-    log_event(store.database(),
-              {.event = event,
-               .owner = user != nullptr ? user->pw_name : std::to_string(getuid()),
-               .dag_id = optional_member<std::string>(facts, facts.contains("dag_id") ? "dag_id" : "--dag-id"),
-               .run_id = optional_member<std::string>(facts, facts.contains("run") ? "run" : "--run-id"),
-               .task_id = optional_member<std::string>(facts, "task_id"),
-               .extra = to_text(facts)});
+    put_logged_event(store,
+                     {.event = event,
+                      .owner = user != nullptr ? user->pw_name : std::to_string(getuid()),
+                      .dag_id = optional_member<std::string>(facts, facts.contains("dag_id") ? "dag_id" : "--dag-id"),
+                      .run_id = optional_member<std::string>(facts, facts.contains("run") ? "run" : "--run-id"),
+                      .task_id = optional_member<std::string>(facts, "task_id"),
+                      .extra = to_text(facts)});
   } catch (const Failure& failure) {
     tell(fmt::format("warning: it is done, but is not in the event log: {}", failure.what()));
   }

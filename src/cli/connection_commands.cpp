@@ -6,7 +6,7 @@
 #include "config/user_json.hpp"
 #include "ops/backend_values.hpp"
 #include "runner/subprocess_secrets.hpp"
-#include "store/reports.hpp"
+#include "store/definitions.hpp"
 #include "worker/worker_link.hpp"
 
 namespace etesian::cli {
@@ -95,7 +95,7 @@ int add_connection(const Invocation& in) {
   const Connection connection = typed_connection(in);
   check_for_storing(connection);
   Workspace workspace(in.settings());
-  Transaction transaction(workspace.store().database());
+  Transaction transaction(workspace.store());
   if (workspace.store().connection(connection.conn_id)) {
     throw Failure(fmt::format("A connection with `conn_id`={} already exists.", connection.conn_id),
                   fmt::format("run 'etesian connections delete {}' first", connection.conn_id));
@@ -135,7 +135,7 @@ std::vector<Connection> connections_in_file(const std::string& file) {
 int import_connections(const Invocation& in) {
   const std::vector<Connection> connections = connections_in_file(in.text("file"));
   Workspace workspace(in.settings());
-  Transaction transaction(workspace.store().database());
+  Transaction transaction(workspace.store());
   std::string report;
   for (const Connection& connection : connections) {
     if (!in.has("--overwrite") && workspace.store().connection(connection.conn_id)) {

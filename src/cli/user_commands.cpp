@@ -4,7 +4,7 @@
 
 #include "cli/common.hpp"
 #include "cli/output.hpp"
-#include "store/accounts.hpp"
+#include "ops/users.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -27,9 +27,9 @@ std::string chosen_password(const Invocation& in) {
   return password;
 }
 
-Account named_account(Database& database, const Invocation& in) {
+Account named_account(Store& store, const Invocation& in) {
   Names known;
-  for (const Account& account : all_accounts(database)) {
+  for (const Account& account : page_of_accounts(store, {}).rows) {
     if (account.username == in.text("--username")) return account;
     known.push_back(account.username);
   }
@@ -42,7 +42,7 @@ int add_account(const Invocation& in) {
                         in.find("--firstname").value_or(""), in.find("--lastname").value_or(""),
                         in.find("--email").value_or("")};
   const std::string password = chosen_password(in);
-  if (!create_account(workspace.store().database(), account, hash_password(password))) {
+  if (!create_user(workspace.store(), account, password)) {
     throw Failure(fmt::format("there is already a user '{}'", account.username), "see 'etesian users reset-password'");
   }
   fmt::print("User \"{}\" created with role \"{}\"\n", account.username, name_of(account.role));
@@ -53,7 +53,7 @@ int add_account(const Invocation& in) {
 int list_accounts(const Invocation& in) {
   Workspace workspace(in.settings());
   std::vector<Json> rows;
-  for (const Account& account : all_accounts(workspace.store().database())) {
+  for (const Account& account : page_of_accounts(workspace.store(), {}).rows) {
     rows.push_back({{"username", account.username},
                     {"email", account.email},
                     {"first_name", account.first_name},
@@ -66,21 +66,16 @@ int list_accounts(const Invocation& in) {
 
 int remove_account(const Invocation& in) {
   Workspace workspace(in.settings());
-  Database& database = workspace.store().database();
-  delete_account(database, named_account(database, in).username);
+  delete_user(workspace.store(), named_account(workspace.store(), in).username, LastAdmin::MayGo);
   fmt::print("User \"{}\" deleted\n", in.text("--username"));
   return 0;
 }
 
 int reset_password(const Invocation& in) {
   Workspace workspace(in.settings());
-  Database& database = workspace.store().database();
-  const Account account = named_account(database, in);
+  const Account account = named_account(workspace.store(), in);
   const std::string password = chosen_password(in);
-  const std::string hash = hash_password(password);
-  Transaction transaction(database);
-  set_password(database, account.username, hash);
-  transaction.commit();
+  change_user(workspace.store(), account.username, {.password = password});
   fmt::print("User \"{}\" has a new password\n", account.username);
   if (in.has("--use-random-password")) fmt::print("Password: {}\n", password);
   return 0;

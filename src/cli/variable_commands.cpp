@@ -6,6 +6,7 @@
 #include "ops/backend_values.hpp"
 #include "ops/heartbeat.hpp"
 #include "runner/subprocess_secrets.hpp"
+#include "store/definitions.hpp"
 #include "store/kept_secrets.hpp"
 #include "store/reports.hpp"
 #include "store/sealed_deferrals.hpp"
@@ -123,7 +124,7 @@ int import_variables(const Invocation& in) {
   const Json entries = read_exchange_file(in.text("file"));
   const std::string action = in.text("--action-on-existing-key");
   Workspace workspace(in.settings());
-  Transaction transaction(workspace.store().database());
+  Transaction transaction(workspace.store());
   Names existing;
   for (const auto& [key, entry] : entries.items()) {
     if (action != "overwrite" && workspace.store().variable(key)) {
@@ -171,7 +172,7 @@ int export_variables(const Invocation& in) {
 int rotate_key(const Invocation& in) {
   Workspace workspace(in.settings());
   Store& store = workspace.store();
-  Transaction transaction(store.database());
+  Transaction transaction(store);
   const std::vector<Variable> variables = all_variables(store);
   const std::vector<Connection> connections = all_connections(store);
   for (const Variable& variable : variables) store.put_variable(variable);
@@ -192,7 +193,7 @@ int rotate_key(const Invocation& in) {
 
 int forget_secrets(const Invocation& in) {
   Workspace workspace(in.settings());
-  Transaction transaction(workspace.store().database());
+  Transaction transaction(workspace.store());
   forget_kept_secrets(workspace.store());
   transaction.commit();
   fmt::print("Only the secrets that exist now are masked in replies\n");

@@ -115,7 +115,7 @@ std::vector<SimulatedExecutor::Part>& SimulatedExecutor::parts_of(const Dag& dag
     if (const auto& length = dag.tasks[at].length) collect_sources(*length, sources);
   }
   for (const std::string& source : sources) parts[dag.positions.at(source)].is_mapped_over = true;
-  const Json document = stored_document(store.database(), store.dag_status(dag.dag_id).value());
+  const Json document = stored_document(store, store.dag_status(dag.dag_id).value());
   for (const Json& task : document.at("tasks")) {
     Part& part = parts[dag.positions.at(task.at("task_id"))];
     part.can_skip = check::skips_of(task);

@@ -4,7 +4,7 @@
 
 #include "base/shell_word.hpp"
 #include "base/text.hpp"
-#include "check/finding.hpp"
+#include "dag/finding.hpp"
 #include "loader/discovery.hpp"
 #include "loader/inputs.hpp"
 

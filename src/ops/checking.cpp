@@ -122,7 +122,7 @@ bool is_as_stored(const LoadedFile& loaded, Store& store) {
   const DagFile stored = store.dag_file(loaded.record.path).value();
   return stored.news() == loaded.record.news() && std::ranges::all_of(loaded.dags, [&](const auto& one) {
            const auto& [dag, document] = one;
-           return stored_document(store.database(), store.dag_status(dag->dag_id).value()) == Json::parse(document);
+           return stored_document(store, store.dag_status(dag->dag_id).value()) == Json::parse(document);
          });
 }
 
@@ -138,6 +138,20 @@ void log_new_findings(const check::Findings& before, const check::Findings& afte
   }
 }
 
+/// The active DAGs, the files and the pools. The other members keep their defaults.
+check::Project stored_project(Store& store) {
+  check::Project project;
+  for (const DagStatus& status : store.dag_statuses()) {
+    if (!status.is_active) continue;
+    project.dags[status.dag_id] = {store.dag(status.dag_id), check::read_facts(stored_document(store, status))};
+  }
+  for (DagFile& file : store.dag_files()) {
+    project.files.push_back({file.path, std::move(file.dag_ids), std::move(file.errors), std::move(file.warnings)});
+  }
+  for (const Pool& pool : store.pools()) project.pools[pool.name] = pool.slots;
+  return project;
+}
+
 void refresh_findings(const Settings& settings) {
   const Path folder = settings.path("core", "dags_folder");
   const Discovery discovery = discover(folder, settings);
@@ -145,7 +159,7 @@ void refresh_findings(const Settings& settings) {
   Store store = open_store(settings, Sees::RealRuns);
   std::optional<Snapshot> snapshot(std::in_place, store);
   check::Project project = stored_project(store);
-  const check::Findings before = stored_findings(store);
+  const check::Findings before = stored_findings(store, all_dags);
   snapshot.reset();
 
   std::set<std::string> pending(discovery.files.begin(), discovery.files.end());

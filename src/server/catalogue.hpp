@@ -7,26 +7,28 @@ namespace etesian::api {
 
 /// One kind of thing that people define by name.
 struct Catalogue {
-  /// "Variable".
-  const char* noun;
-  /// The member of a body that has the name.
-  const char* key;
-  Fields fields;
-  bool (*has)(const Exchange& in, const std::string& name);
+  /// Such as "Variable". The routes' names and messages are made from it.
+  std::string noun;
+  /// The member of a body that has the name, and the path's parameter that has it, such as "variable_key*".
+  const char *key, *parameter;
+  /// The least role that may read one. Changing one takes an Op.
+  Role reader = Role::Op;
+  /// The body of a POST, the body of a PATCH, and the reply.
+  Fields fields, patch_fields, reply;
+  /// Whether `put` and `remove` submit commands. Those commit by themselves, so no transaction may be open.
+  bool submits_commands = false;
+
+  bool (*has)(const Exchange& in, const std::string& name) = nullptr;
+  /// Null if there is none of that name.
+  Json (*view)(const Exchange& in, const std::string& name) = nullptr;
   /// Creates it, or changes the members that `entity` has.
-  void (*put)(const Exchange& in, const Json& entity);
-  void (*remove)(const Exchange& in, const std::string& name);
-
-  /// Throws a 404 or a 409 unless its existence is as `expected`.
-  void expect(const Exchange& in, const std::string& name, bool expected) const;
-  /// The members of a PATCH that are to be changed, with the name, which must be that of one that exists.
-  [[nodiscard]] Json patch_of(const Exchange& in, const std::string& name) const;
-
-  /// Airflow's bulk request: creations, updates and deletions, with each one's result.
-  [[nodiscard]] Response apply_actions(const Exchange& in) const;
+  void (*put)(const Exchange& in, const Json& entity) = nullptr;
+  void (*remove)(const Exchange& in, const std::string& name) = nullptr;
+  /// If there is one, it may refuse a PATCH of `name` before anything is looked up.
+  void (*check_patch)(const Exchange& in, const std::string& name) = nullptr;
 };
 
-[[nodiscard]] Fields bulk_body();
-[[nodiscard]] Fields bulk_reply();
+/// Adds the routes that get, create, change and delete one under `path`, and Airflow's bulk request.
+void add_catalogue_routes(Routes& routes, const std::string& path, const Catalogue& catalogue);
 
 }  // namespace etesian::api

@@ -1,91 +1,46 @@
-#include "server/listing.hpp"
+#include "server/paging.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
+#include "store/dags.hpp"
+#include "store/statistics.hpp"
 
 namespace etesian::api {
 namespace {
 
-std::string of_latest_run(std::string_view column) {
-  return fmt::format("(SELECT {} FROM run WHERE run.dag_id = dag.dag_id ORDER BY position DESC, run_id DESC LIMIT 1)",
-                     column);
+Page<DagStatus> chosen_dags(const Exchange& in, const Paging& wanted) {
+  auto filter = filters_of(in).get<DagFilter>();
+  filter.username = in.user.username;
+  return page_of_dags(in.store(), in.scope, filter, wanted);
 }
 
-void filter_by_runs(const Exchange& in, Listing& list) {
-  list.equal("last_dag_run_state", of_latest_run("state"));
-  Listing runs(in, "run");
-  runs.one_of("dag_run_state", "state");
-  runs.range("dag_run_start_date", "start_date");
-  runs.range("dag_run_end_date", "end_date");
-  if (runs.filter_count() > 0) list.among("dag_id", runs);
-}
-
-Listing chosen_dags(const Exchange& in) {
-  Listing list(in, "dag JOIN dag_version USING (dag_id, version)");
-  constexpr const char* triggers =
-      "SELECT 1 FROM asset_use u WHERE u.dag_id = dag.dag_id AND u.version = dag.version AND role = 'trigger'";
-  if (member_or(in.query, "exclude_stale", true)) list.where("is_active = 1");
-  list.equal("paused", "is_paused");
-  list.like("dag_id_pattern", "dag_id");
-  list.like("dag_display_name_pattern", "display_name");
-  list.given("tags",
-             in.query.value("tags_match_mode", "") == "all"
-                 ? "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT value FROM json_each(tags)))"
-                 : "EXISTS (SELECT 1 FROM json_each(?) WHERE value IN (SELECT value FROM json_each(tags)))");
-  list.given("owners", "EXISTS (SELECT 1 FROM json_each(?) WHERE lower(owners) LIKE '%' || lower(value) || '%')");
-  list.equal("has_import_errors", "SELECT count(*) FROM dag_file WHERE path = file AND errors <> '[]'");
-  list.equal("bundle_name", fmt::format("'{}'", only_bundle));
-  list.equal("bundle_version", "NULL");
-  list.equal("has_asset_schedule", fmt::format("CAST(EXISTS ({}) AS INTEGER)", triggers));
-  list.given(
-      "asset_dependency",
-      fmt::format("EXISTS ({} AND lower(coalesce(name, '') || ' ' || coalesce(uri, '')) LIKE '%' || lower(?) || '%')",
-                  triggers));
-  if (const auto wanted = optional_member<bool>(in.query, "is_favorite")) {
-    list.where(fmt::format("dag_id {} (SELECT dag_id FROM favorite WHERE username = ?)", *wanted ? "IN" : "NOT IN"),
-               in.user.username);
-  }
-  filter_by_runs(in, list);
-  list.order({{"dag_id", "dag_id"},
-              {"dag_display_name", "display_name"},
-              {"next_dagrun", "NULL"},
-              {"state", of_latest_run("state")},
-              {"last_run_state", of_latest_run("state")},
-              {"start_date", of_latest_run("start_date")},
-              {"last_run_start_date", of_latest_run("start_date")}},
-             "dag_id");
-  return list;
-}
-
-/// The next run is worked out, not stored, so SQL cannot order by it.
-std::vector<DagStatus> page_by_next_run(const Exchange& in, const Listing& list) {
-  const std::string first = in.query.at("order_by").at(0);
+/// The next run is worked out, not stored, so the store cannot order by it.
+Page<DagStatus> page_by_next_run(const Exchange& in, const Paging& wanted) {
+  Page<DagStatus> page = chosen_dags(in, {.order_by = wanted.order_by});
+  const std::string& first = wanted.order_by.front();
   if (!first.ends_with("next_dagrun")) throw HttpError(400, "next_dagrun must come first in order_by");
   std::multimap<long long, DagStatus> ordered;
-  for (DagStatus& status : list.all<DagStatus>()) {
+  for (DagStatus& status : std::exchange(page.rows, {})) {
     const std::optional<ScheduledRun> next = next_run(*in.store().dag(status.dag_id), status);
     const long long date = (next ? next->interval.start : Instant::max()).time_since_epoch().count();
     ordered.emplace(first.starts_with('-') ? -date : date, std::move(status));
   }
-  std::vector<DagStatus> page;
   long long place = 0;
   for (const auto& [date, status] : ordered) {
-    if (place++ >= list.offset() && std::ssize(page) < list.limit()) page.push_back(status);
+    if (place++ >= wanted.offset && std::ssize(page.rows) < wanted.limit) page.rows.push_back(status);
   }
   return page;
 }
 
 Response list_dags(Exchange& in) {
-  const Listing list = chosen_dags(in);
-  Json rows = Json::array();
-  for (const DagStatus& status : list.orders_by("next_dagrun") ? page_by_next_run(in, list) : list.page<DagStatus>()) {
-    rows.push_back(dag_view(in, status));
-  }
-  return collection("dags", std::move(rows), list.total());
+  const Paging wanted = paging_of(in);
+  const auto page = wanted.orders_by("next_dagrun") ? page_by_next_run(in, wanted) : chosen_dags(in, wanted);
+  return collection(in, "dags", page, dag_view);
 }
 
 DagStatus require_status(const Exchange& in) {
-  if (auto status = in.store().dag_status(in.path("dag_id"))) return *status;
-  throw HttpError(404, fmt::format("there is no DAG '{}'", in.path("dag_id")));
+  const std::string& dag_id = in.path("dag_id");
+  if (auto status = in.store().dag_status(dag_id); status && in.scope.contains(dag_id)) return *status;
+  throw HttpError(404, fmt::format("there is no DAG '{}'", dag_id));
 }
 
 Json apply_pause(const Exchange& in, DagStatus status) {
@@ -97,13 +52,9 @@ Json apply_pause(const Exchange& in, DagStatus status) {
 }
 
 Response patch_dags(Exchange& in) {
-  const Listing list = chosen_dags(in);
-  const long long total = list.total();
-  Json rows = Json::array();
   // As in Airflow, leaving the pattern out must not change every DAG.
-  if (!in.query.contains("dag_id_pattern")) return collection("dags", rows, 0);
-  for (const DagStatus& status : list.page<DagStatus>()) rows.push_back(apply_pause(in, status));
-  return collection("dags", std::move(rows), total);
+  if (!in.query.contains("dag_id_pattern")) return collection("dags", Json::array(), 0);
+  return collection(in, "dags", chosen_dags(in, paging_of(in)), apply_pause);
 }
 
 Response get_dag(Exchange& in) { return json_response(dag_view(in, require_status(in))); }
@@ -111,27 +62,20 @@ Response get_dag(Exchange& in) { return json_response(dag_view(in, require_statu
 Response patch_dag(Exchange& in) { return json_response(apply_pause(in, require_status(in))); }
 
 Response delete_dag(Exchange& in) {
+  // The command refuses an unknown DAG by itself, but knows no scope.
+  if (!in.scope.contains(in.path("dag_id"))) std::ignore = require_status(in);
   in.submit(DeleteDag{in.path("dag_id")}, 409);
   return no_content();
 }
 
-Response add_favorite(Exchange& in) {
-  in.database().execute("INSERT INTO favorite VALUES (?, ?) ON CONFLICT DO NOTHING", in.user.username,
-                        require_status(in).dag_id);
+Response favorite_dag(Exchange& in) {
+  add_favorite(in.store(), in.user.username, require_status(in));
   return no_content();
 }
 
-Response remove_favorite(Exchange& in) {
-  const std::string dag_id = require_status(in).dag_id;
-  if (in.database().execute("DELETE FROM favorite WHERE username = ? AND dag_id = ?", in.user.username, dag_id) == 0)
-    throw HttpError(409, fmt::format("DAG '{}' is not one of your favourites", dag_id));
-  return no_content();
-}
-
-bool is_favorite(const Exchange& in, const std::string& dag_id) {
-  return in.database()
-      .first<int>("SELECT 1 FROM favorite WHERE username = ? AND dag_id = ?", in.user.username, dag_id)
-      .has_value();
+Response unfavorite_dag(Exchange& in) {
+  if (remove_favorite(in.store(), in.user.username, require_status(in))) return no_content();
+  throw HttpError(409, fmt::format("DAG '{}' is not one of your favourites", in.path("dag_id")));
 }
 
 /// Airflow's shape, from the params' defaults and what the document says of their forms.
@@ -154,7 +98,7 @@ Json params_view(const std::optional<std::string>& defaults, const Json& forms =
 Response get_dag_details(Exchange& in) {
   const DagStatus status = require_status(in);
   const DagPtr dag = require_dag(in);
-  const Json document = stored_document(in.database(), *dag);
+  const Json document = stored_document(in.store(), *dag);
   Json view = dag_view(in, status);
   view.update(
       {{"catchup", dag->catchup},
@@ -171,7 +115,7 @@ Response get_dag_details(Exchange& in) {
        {"default_args", nullptr},
        {"timezone", dag->timezone},
        {"dialect", dag->dialect},
-       {"is_favorite", is_favorite(in, dag->dag_id)},
+       {"is_favorite", is_favorite(in.store(), in.user.username, status)},
        {"last_parsed", view["last_parsed_time"]},
        {"latest_dag_version", version_view(in, dag->dag_id, dag->version)}});
   return json_response(std::move(view));
@@ -235,7 +179,7 @@ Response list_tasks(Exchange& in) {
     throw HttpError(400, fmt::format("tasks cannot be ordered by '{}'", order));
   }
   std::multimap<Json, Json> ordered;
-  const Json document = stored_document(in.database(), *dag);
+  const Json document = stored_document(in.store(), *dag);
   for (const Json& member : member_or(document, "tasks", Json::array())) {
     Json view = task_view(*dag, dag->require(member.at("task_id")), member);
     Json place = view[key];
@@ -250,46 +194,28 @@ Response list_tasks(Exchange& in) {
 Response get_task(Exchange& in) {
   const DagPtr dag = require_dag(in);
   const std::string& task_id = in.path("task_id");
-  for (const Json& member : member_or(stored_document(in.database(), *dag), "tasks", Json::array())) {
+  for (const Json& member : member_or(stored_document(in.store(), *dag), "tasks", Json::array())) {
     if (member.at("task_id") == task_id) return json_response(task_view(*dag, dag->require(task_id), member));
   }
   throw HttpError(404, fmt::format("DAG '{}' has no task '{}'", dag->dag_id, task_id));
 }
 
-struct TagRow {
-  std::string name;
-};
-BOOST_DESCRIBE_STRUCT(TagRow, (), (name))
-
 Response list_tags(Exchange& in) {
-  Listing list(
-      in, "(SELECT DISTINCT value AS name FROM dag JOIN dag_version USING (dag_id, version), json_each(tags)) AS tag");
-  list.like("tag_name_pattern", "name");
-  list.order({{"name", "name"}}, "name");
-  Json rows = Json::array();
-  for (const TagRow& tag : list.page<TagRow>()) rows.push_back(tag.name);
-  return collection("tags", std::move(rows), list.total());
+  const auto pattern = optional_member<std::string>(in.query, "tag_name_pattern");
+  return collection(in, "tags", page_of_tags(in.store(), in.scope, pattern, paging_of(in)),
+                    [](const Exchange&, const Tag& tag) { return tag.name; });
 }
 
 Response get_dag_stats(Exchange& in) {
-  Listing list(in, "dag");
-  list.one_of("dag_ids", "dag_id");
-  list.where("EXISTS (SELECT 1 FROM run WHERE run.dag_id = dag.dag_id)");
-  list.order({}, "dag_id");
+  const auto counted_dags = count_runs_by_dag(in.store(), in.scope, member_or<Names>(in.query, "dag_ids"));
   Json rows = Json::array();
-  for (const DagStatus& status : list.all<DagStatus>()) {
+  for (const auto& [dag_id, counts] : counted_dags) {
     Json stats = Json::array();
-    for (const std::string_view state : names_of(RunState{})) {
-      const auto count = in.database().first<long long>("SELECT count(*) FROM run WHERE state = ? AND dag_id = ?",
-                                                        state, status.dag_id);
-      stats.push_back({{"state", state}, {"count", count}});
-    }
-    rows.push_back({{"dag_id", status.dag_id},
-                    {"dag_display_name", display_name(in, status.dag_id)},
-                    {"stats", std::move(stats)}});
+    for (const std::string_view state : names_of(RunState{}))
+      stats.push_back({{"state", state}, {"count", counts.at(std::string(state))}});
+    rows.push_back({{"dag_id", dag_id}, {"dag_display_name", display_name(in, dag_id)}, {"stats", std::move(stats)}});
   }
-  const long long total = std::ssize(rows);
-  return collection("dags", std::move(rows), total);
+  return collection("dags", std::move(rows), std::ssize(counted_dags));
 }
 
 }  // namespace
@@ -320,92 +246,42 @@ void add_dag_routes(Routes& routes) {
   const Fields stats =
       shape::of({text("dag_id"), object("stats", shape::of({choice<RunState>("state"), integer("count")})).list()});
   const std::string all = "/api/v2/dags", one = all + "/{dag_id}";
-  routes.push_back({"GET",
-                    all,
-                    "get_dags",
-                    Role::Viewer,
-                    "List DAGs",
-                    paging("dag_id") + selectors + filters,
-                    {},
-                    list_dags,
-                    200,
-                    dags});
-  routes.push_back({"PATCH", all, "patch_dags", Role::User,
-                    "Pause or unpause a page of the DAGs that match dag_id_pattern",
-                    paging() + selectors + update_mask(), pause, patch_dags, 200, dags});
-  routes.push_back({"GET", one, "get_dag", Role::Viewer, "Get a DAG", {}, {}, get_dag, 200, shape::dag()});
-  routes.push_back({"PATCH", one, "patch_dag", Role::User, "Pause or unpause a DAG", update_mask(), pause, patch_dag,
-                    200, shape::dag()});
-  routes.push_back(
-      {"DELETE", one, "delete_dag", Role::User, "Forget a DAG and all its history", {}, {}, delete_dag, 204});
-  routes.push_back({"POST",
-                    one + "/favorite",
-                    "favorite_dag",
-                    Role::Viewer,
-                    "Add a DAG to one's favourites",
-                    {},
-                    {},
-                    add_favorite,
-                    204});
-  routes.push_back({"POST",
-                    one + "/unfavorite",
-                    "unfavorite_dag",
-                    Role::Viewer,
-                    "Take a DAG out of one's favourites",
-                    {},
-                    {},
-                    remove_favorite,
-                    204});
-  routes.push_back({"GET",
-                    one + "/details",
-                    "get_dag_details",
-                    Role::Viewer,
-                    "Get a DAG with its params and documentation",
-                    {},
-                    {},
-                    get_dag_details,
-                    200,
-                    details});
-  routes.push_back({"GET",
-                    one + "/tasks",
-                    "get_tasks",
-                    Role::Viewer,
-                    "List a DAG's tasks",
-                    {text("order_by").otherwise("task_id")},
-                    {},
-                    list_tasks,
-                    200,
-                    shape::list("tasks", task)});
-  routes.push_back({"GET",
-                    one + "/tasks/{task_id}",
-                    "get_task",
-                    Role::Viewer,
-                    "Get a task's definition",
-                    {},
-                    {},
-                    get_task,
-                    200,
-                    task});
-  routes.push_back({"GET",
-                    "/api/v2/dagTags",
-                    "get_dag_tags",
-                    Role::Viewer,
-                    "List the tags in use",
-                    paging("name") + Fields{text("tag_name_pattern")},
-                    {},
-                    list_tags,
-                    200,
-                    shape::of({text("tags").list(), integer("total_entries")})});
-  routes.push_back({"GET",
-                    "/api/v2/dagStats",
-                    "get_dag_stats",
-                    Role::Viewer,
-                    "Count each DAG's runs by state",
-                    {text("dag_ids").list()},
-                    {},
-                    get_dag_stats,
-                    200,
-                    shape::list("dags", stats)});
+  add_route(routes, "GET", all, "get_dags", Role::Viewer, "List DAGs", list_dags)
+      .with_query(paging("dag_id") + selectors + filters)
+      .with_reply(dags);
+  add_route(routes, "PATCH", all, "patch_dags", Role::User,
+            "Pause or unpause a page of the DAGs that match dag_id_pattern", patch_dags)
+      .with_query(paging() + selectors + update_mask())
+      .with_body(pause)
+      .with_reply(dags);
+  add_route(routes, "GET", one, "get_dag", Role::Viewer, "Get a DAG", get_dag).with_reply(shape::dag());
+  add_route(routes, "PATCH", one, "patch_dag", Role::User, "Pause or unpause a DAG", patch_dag)
+      .with_query(update_mask())
+      .with_body(pause)
+      .with_reply(shape::dag());
+  add_route(routes, "DELETE", one, "delete_dag", Role::User, "Forget a DAG and all its history", delete_dag)
+      .with_status(204);
+  add_route(routes, "POST", one + "/favorite", "favorite_dag", Role::Viewer, "Add a DAG to one's favourites",
+            favorite_dag)
+      .with_status(204);
+  add_route(routes, "POST", one + "/unfavorite", "unfavorite_dag", Role::Viewer, "Take a DAG out of one's favourites",
+            unfavorite_dag)
+      .with_status(204);
+  add_route(routes, "GET", one + "/details", "get_dag_details", Role::Viewer,
+            "Get a DAG with its params and documentation", get_dag_details)
+      .with_reply(details);
+  add_route(routes, "GET", one + "/tasks", "get_tasks", Role::Viewer, "List a DAG's tasks", list_tasks)
+      .with_query({text("order_by").otherwise("task_id")})
+      .with_reply(shape::list("tasks", task));
+  add_route(routes, "GET", one + "/tasks/{task_id}", "get_task", Role::Viewer, "Get a task's definition", get_task)
+      .with_reply(task);
+  add_route(routes, "GET", "/api/v2/dagTags", "get_dag_tags", Role::Viewer, "List the tags in use", list_tags)
+      .with_query(paging("name") + Fields{text("tag_name_pattern")})
+      .with_reply(shape::of({text("tags").list(), integer("total_entries")}));
+  add_route(routes, "GET", "/api/v2/dagStats", "get_dag_stats", Role::Viewer, "Count each DAG's runs by state",
+            get_dag_stats)
+      .with_query({text("dag_ids").list()})
+      .with_reply(shape::list("dags", stats));
 }
 
 }  // namespace etesian::api

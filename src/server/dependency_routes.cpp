@@ -14,7 +14,7 @@ namespace {
 using DagLinks = std::set<std::pair<check::ExternalKind, std::string>>;
 
 /// The DAGs that this one's tasks wait for, trigger or clear. A document is read once for each load of its file.
-DagLinks links_of_dag(Database& database, const DagLine& dag) {
+DagLinks links_of_dag(Store& store, const DagLine& dag) {
   struct Known {
     std::string version;
     std::optional<Instant> loaded_at;
@@ -27,7 +27,7 @@ DagLinks links_of_dag(Database& database, const DagLine& dag) {
   if (known.version == dag.version && known.loaded_at == dag.loaded_at) return known.links;
 
   DagLinks links;
-  Json document = stored_document(database, dag);
+  Json document = stored_document(store, dag);
   for (const Json& task : document["tasks"]) {
     const std::optional<check::ExternalRef> external = check::external_of(task);
     if (!external || external->dag_id.empty() || external->dag_id == dag.dag_id) continue;
@@ -96,7 +96,7 @@ Response show_dependencies(Exchange& in) {
   const std::vector<DagLine> dags = dag_lines(in.database());
   DependencyGraph graph(dags);
   for (const DagLine& line : dags) {
-    for (const auto& [kind, dag_id] : links_of_dag(in.database(), line)) {
+    for (const auto& [kind, dag_id] : links_of_dag(in.store(), line)) {
       const std::string own = graph.dag(line.dag_id), other = graph.dag(dag_id);
       const bool waits = kind == check::ExternalKind::Sensor;
       graph.join(waits ? other : own, waits ? own : other, name_of(kind));
@@ -109,13 +109,9 @@ Response show_dependencies(Exchange& in) {
 }  // namespace
 
 void add_dependency_routes(Routes& routes) {
-  routes.push_back({.method = "GET",
-                    .path = "/api/v2/etesian/dependencies",
-                    .name = "get_dependencies",
-                    .role = Role::Viewer,
-                    .summary = "Get the sensors, triggers, markers and assets between DAGs; work flows along each edge",
-                    .handler = show_dependencies,
-                    .reply = {field::object("nodes").list().required(), field::object("edges").list().required()}});
+  add_route(routes, "GET", "/api/v2/etesian/dependencies", "get_dependencies", Role::Viewer,
+            "Get the sensors, triggers, markers and assets between DAGs; work flows along each edge", show_dependencies)
+      .with_reply({field::object("nodes").list().required(), field::object("edges").list().required()});
 }
 
 }  // namespace etesian::api

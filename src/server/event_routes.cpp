@@ -1,4 +1,4 @@
-#include "server/listing.hpp"
+#include "server/paging.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
 #include "store/change_feed.hpp"
@@ -15,18 +15,19 @@ struct EventStream {
   static constexpr int most_silent_turns = 25;
 
   std::string token;
+  DagScope scope;
   std::optional<std::string> dag_id;
   std::optional<long long> seen;
   int silent_turns = 0;
 
   Piece operator()(ThreadContext& context) {
-    Database& database = context.store().database();
-    if (!owner_of_token(database, token, clock_now())) return {.is_last = true};
-    const auto changes = seen ? changes_after(database, *seen) : std::nullopt;
+    Store& store = context.store();
+    if (!owner_of_token(store, token, clock_now())) return {.is_last = true};
+    const auto changes = seen ? changes_after(store, scope, *seen) : std::nullopt;
     const bool resets = !changes || changes->size() > most_changes;
     Json rows = Json::array();
     if (resets) {
-      seen = last_change_id(database);
+      seen = last_change_id(store);
     } else {
       for (const Change& change : *changes) {
         seen = change.id;
@@ -42,7 +43,7 @@ struct EventStream {
 Response stream_events(Exchange& in) {
   return {.content_type = "text/event-stream",
           .headers = {{"X-Accel-Buffering", "no"}},
-          .stream = EventStream{in.token, optional_member<std::string>(in.query, "dag_id")}};
+          .stream = EventStream{in.token, in.scope, optional_member<std::string>(in.query, "dag_id")}};
 }
 
 Json event_view(const Exchange& in, const LoggedEvent& event) {
@@ -62,36 +63,13 @@ Json event_view(const Exchange& in, const LoggedEvent& event) {
           {"task_display_name", event.task_id}};
 }
 
-constexpr std::array event_text_columns{"dag_id", "run_id", "task_id", "owner", "event"};
-
 Response list_events(Exchange& in) {
-  Listing list(in, "event_log");
-  std::map<std::string, std::string> orders{
-      {"id", "id"},
-      {"event_log_id", "id"},
-      {"when", "id"},
-      {"dttm", "id"},
-      {"extra", "extra"},
-      {"logical_date", "(SELECT logical_date FROM run WHERE dag_id = event_log.dag_id AND run_id = event_log.run_id)"}};
-  for (const std::string column : event_text_columns) {
-    list.equal(column.c_str(), column);
-    list.like((column + "_pattern").c_str(), column);
-    orders[column] = column;
-  }
-  list.equal("map_index", "map_index");
-  list.equal("try_number", "NULL");
-  list.one_of("included_events", "event");
-  list.given("excluded_events", "event NOT IN (SELECT value FROM json_each(?))");
-  if (const auto before = optional_member<Instant>(in.query, "before")) list.where("logged_at < ?", *before);
-  if (const auto after = optional_member<Instant>(in.query, "after")) list.where("logged_at > ?", *after);
-  list.order(orders, "id");
-  Json rows = Json::array();
-  for (const LoggedEvent& event : list.page<LoggedEvent>()) rows.push_back(event_view(in, event));
-  return collection("event_logs", std::move(rows), list.total());
+  const auto page = page_of_logged_events(in.store(), in.scope, in.query.get<EventLogFilter>(), paging_of(in));
+  return collection(in, "event_logs", page, event_view);
 }
 
 Response get_event(Exchange& in) {
-  const auto event = in.database().first<LoggedEvent>("event_log WHERE id = ?", in.path_integer("event_log_id"));
+  const auto event = find_logged_event(in.store(), in.scope, in.path_integer("event_log_id"));
   if (!event) throw HttpError(404, fmt::format("there is no event {}", in.path("event_log_id")));
   return json_response(event_view(in, *event));
 }
@@ -102,39 +80,20 @@ void add_event_routes(Routes& routes) {
   using namespace field;
   Fields filters{integer("map_index"),           integer("try_number"), text("included_events").list(),
                  text("excluded_events").list(), instant("before"),     instant("after")};
-  for (const std::string column : event_text_columns)
-    filters = filters + Fields{text(column), text(column + "_pattern")};
+  for (const std::string name : {"dag_id", "run_id", "task_id", "owner", "event"})
+    filters = filters + Fields{text(name), text(name + "_pattern")};
   const Fields event =
       shape::of({integer("event_log_id"), instant("when"), text("event"), text("owner"), text("extra")},
                 {text("dag_id"), text("run_id"), text("task_id"), integer("map_index")});
-  routes.push_back({"GET",
-                    "/api/v2/etesian/events",
-                    "stream_events",
-                    Role::Viewer,
-                    "Follow what changes, as server-sent events",
-                    {text("dag_id")},
-                    {},
-                    stream_events});
-  routes.push_back({"GET",
-                    "/api/v2/eventLogs",
-                    "get_event_logs",
-                    Role::Admin,
-                    "List who changed what",
-                    paging("id") + filters,
-                    {},
-                    list_events,
-                    200,
-                    shape::list("event_logs", event)});
-  routes.push_back({"GET",
-                    "/api/v2/eventLogs/{event_log_id}",
-                    "get_event_log",
-                    Role::Admin,
-                    "Get one entry of the event log",
-                    {},
-                    {},
-                    get_event,
-                    200,
-                    event});
+  add_route(routes, "GET", "/api/v2/etesian/events", "stream_events", Role::Viewer,
+            "Follow what changes, as server-sent events", stream_events)
+      .with_query({text("dag_id")});
+  add_route(routes, "GET", "/api/v2/eventLogs", "get_event_logs", Role::Admin, "List who changed what", list_events)
+      .with_query(paging("id") + filters)
+      .with_reply(shape::list("event_logs", event));
+  add_route(routes, "GET", "/api/v2/eventLogs/{event_log_id}", "get_event_log", Role::Admin,
+            "Get one entry of the event log", get_event)
+      .with_reply(event);
 }
 
 }  // namespace etesian::api

@@ -42,14 +42,14 @@ void withhold_secrets(Json& value, const SecretRules& rules) {
 std::string csrf_token_for(const std::string& token) { return digest("csrf " + token); }
 
 void log_sign_in(const Exchange& in, const std::string& event, const std::string& username) {
-  log_event(in.database(),
-            {.event = event, .owner = username, .extra = to_text(Json{{"address", in.request.address}})});
+  put_logged_event(in.store(),
+                   {.event = event, .owner = username, .extra = to_text(Json{{"address", in.request.address}})});
 }
 
 Account require_password(const Exchange& in, const std::string& username, const std::string& password, int status) {
-  const SignIn result = check_password(in.database(), username, password, in.request.address, clock_now());
+  const SignIn result = check_password(in.store(), username, password, in.request.address, clock_now());
   if (result == SignIn::TooOften) throw HttpError(429, "too many wrong passwords; wait a minute");
-  std::optional<Account> user = find_account(in.database(), username);
+  std::optional<Account> user = find_account(in.store(), username);
   if (result == SignIn::Accepted && user) return std::move(*user);
   // An unknown name is often a password, typed in the wrong box.
   log_sign_in(in, "login_failed", user ? username : "");
@@ -68,7 +68,7 @@ void admit(Exchange& in) {
   in.token = in.has_cookie ? cookie_token(in.request) : std::string(trim(authorization.substr(7)));
   if (in.token.empty())
     throw HttpError(401, "Not authenticated: send a token from POST /auth/token as 'Authorization: Bearer'");
-  std::optional<Account> user = owner_of_token(in.database(), in.token, clock_now());
+  std::optional<Account> user = owner_of_token(in.store(), in.token, clock_now());
   if (!user) throw HttpError(401, "the token is wrong or has expired; sign in again");
   in.user = std::move(*user);
   // Digests are compared, so the time that it takes says nothing about the token.
@@ -109,7 +109,7 @@ void audit(const Exchange& in, const Response& response) {
     if (reply_text(fact).size() > largest_fact) fact = "(too large to record)";
   }
   event.extra = in.context.masker().mask(reply_text(facts));
-  log_event(in.database(), event);
+  put_logged_event(in.store(), event);
 }
 
 }  // namespace etesian::api

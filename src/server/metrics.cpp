@@ -2,16 +2,12 @@
 
 #include "ops/heartbeat.hpp"
 #include "server/views.hpp"
-#include "store/reports.hpp"
+#include "store/definitions.hpp"
+#include "store/sources.hpp"
+#include "store/statistics.hpp"
 
 namespace etesian::api {
 namespace {
-
-struct StateCount {
-  std::string state;
-  long long total = 0;
-};
-BOOST_DESCRIBE_STRUCT(StateCount, (), (state, total))
 
 /// A file's name need not be UTF-8, and a label must.
 std::string as_utf8(const std::string& bytes) { return Json::parse(to_text(bytes)).get<std::string>(); }
@@ -42,10 +38,10 @@ class Exposition {
 
   /// Every state has a sample, so that none vanishes from a graph.
   template <Named State>
-  void states(const std::vector<StateCount>& counts) {
+  void states(const CountByState& counts) {
     for (const std::string_view state : names_of(State{})) {
-      const auto found = std::ranges::find(counts, state, &StateCount::state);
-      sample(found == counts.end() ? 0 : found->total, {{"state", std::string(state)}});
+      const auto found = counts.find(std::string(state));
+      sample(found == counts.end() ? 0 : found->second, {{"state", std::string(state)}});
     }
   }
 
@@ -82,9 +78,7 @@ void add_task_delays(Store& store, const Run& run, std::vector<Duration>& delays
 void expose_delays(const Exchange& in, Exposition& out) {
   constexpr size_t enough_tasks = 2000;
   std::vector<Duration> run_delays, task_delays;
-  for (const Run& run : in.database().all<Run>("run WHERE start_date > ? AND clear_number = 0 AND is_test = 0 AND "
-                                               "run_type <> 'backfill' ORDER BY start_date DESC LIMIT 200",
-                                               clock_now() - std::chrono::hours(1))) {
+  for (const Run& run : runs_started_after(in.store(), in.scope, clock_now() - std::chrono::hours(1))) {
     run_delays.push_back(std::max(run.start_date.value() - run.run_after, Duration::zero()));
     if (task_delays.size() < enough_tasks) add_task_delays(in.store(), run, task_delays);
   }
@@ -97,7 +91,7 @@ void expose_delays(const Exchange& in, Exposition& out) {
 
 void expose_pools(const Exchange& in, Exposition& out) {
   const std::vector<Pool> all = in.store().pools();
-  std::map<std::string, PoolUse> uses = use_of_pools(in.store());
+  std::map<std::string, PoolUse> uses = use_of_pools(in.store(), in.scope);
   out.gauge("pool_slots", "A pool's size; -1 is unlimited.");
   for (const Pool& pool : all) out.sample(pool.slots, {{"pool", pool.name}});
   out.gauge("pool_occupied_slots", "The slots that tasks hold.");
@@ -106,42 +100,29 @@ void expose_pools(const Exchange& in, Exposition& out) {
   for (const Pool& pool : all) out.sample(uses[pool.name].scheduled, {{"pool", pool.name}});
 }
 
-struct FileLoad {
-  std::string path;
-  long long load_micros = 0;
-};
-BOOST_DESCRIBE_STRUCT(FileLoad, (), (path, load_micros))
-
 }  // namespace
 
 Response get_metrics(Exchange& in) {
-  Database& database = in.database();
-  const auto count = [&](const std::string& rows) {
-    return database.first<long long>("SELECT count(*) FROM " + rows).value();
-  };
-  const auto by_state = [&](const std::string& rows) {
-    return database.all<StateCount>(
-        fmt::format("(SELECT t.state, count(*) AS total FROM {} GROUP BY t.state) AS counts", rows));
-  };
+  const WorkTotals totals = count_work(in.store(), in.scope);
   Exposition out;
   const Heartbeat heartbeat = read_heartbeat(in.store(), in.settings());
   out.gauge("scheduler_up", "1 if the scheduler is running and can store its work.");
   out.sample(heartbeat.is_alive && heartbeat.can_store ? 1 : 0);
   expose_delays(in, out);
   out.gauge("dags", "DAGs that are loaded.");
-  out.sample(count("dag WHERE is_active = 1 AND is_paused = 0"), {{"state", "active"}});
-  out.sample(count("dag WHERE is_active = 1 AND is_paused = 1"), {{"state", "paused"}});
+  out.sample(totals.unpaused_dags, {{"state", "active"}});
+  out.sample(totals.paused_dags, {{"state", "paused"}});
   out.gauge("dag_runs", "Stored runs.");
-  out.states<RunState>(by_state("run t"));
+  out.states<RunState>(totals.runs);
   out.gauge("task_instances", "The task instances of running runs.");
-  out.states<TaskState>(by_state("run r CROSS JOIN task_instance t USING (dag_id, run_id) WHERE r.state = 'running'"));
+  out.states<TaskState>(totals.instances_of_running_runs);
   out.gauge("callbacks", "Stored callbacks.");
-  out.states<CallbackState>(by_state("callback t"));
+  out.states<CallbackState>(totals.callbacks);
   expose_pools(in, out);
   out.gauge("import_errors", "Files that fail to load.");
-  out.sample(count("dag_file WHERE errors <> '[]'"));
+  out.sample(page_of_broken_files(in.store(), in.scope, {}, {.limit = 0}).total);
   out.gauge("dag_file_load_seconds", "How long a file's last load took.");
-  for (const FileLoad& file : database.all<FileLoad>("dag_file ORDER BY path")) {
+  for (const FileLoadTime& file : file_load_times(in.store(), in.scope)) {
     out.sample(to_seconds(Duration(file.load_micros)), {{"file", relative_file(in, file.path)}});
   }
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(out.text)};

@@ -4,6 +4,7 @@
 #include "server/metrics.hpp"
 #include "server/openapi.hpp"
 #include "server/shapes.hpp"
+#include "store/writer.hpp"
 
 // What the server says about itself.
 namespace etesian::api {
@@ -14,7 +15,8 @@ constexpr std::array scheduler_parts{"scheduler", "triggerer", "dag_processor"};
 
 Heartbeat heartbeat_or_trouble(const Exchange& in) {
   try {
-    in.database().execute("SELECT 1 FROM writer");
+    // Any query shows whether the database answers.
+    std::ignore = writer_token(in.store());
     const Heartbeat heartbeat = read_heartbeat(in.store(), in.settings());
     return heartbeat.is_alive ? heartbeat : Heartbeat{heartbeat.last_beat};
   } catch (const Failure&) {
@@ -78,55 +80,21 @@ void add_monitor_routes(Routes& routes) {
   const Fields config = shape::of(
       {object("sections", shape::of({text("name"), object("options", shape::of({text("key"), text("value")})).list()}))
            .list()});
-  routes.push_back({"GET",
-                    "/api/v2/monitor/health",
-                    "get_health",
-                    Role::Anyone,
-                    "Say whether the database and the scheduler are well",
-                    {},
-                    {},
-                    get_health,
-                    200,
-                    shape::of(health)});
-  routes.push_back({"GET",
-                    "/api/v2/version",
-                    "get_version",
-                    Role::Anyone,
-                    "Give the versions of the API and of etesian",
-                    {},
-                    {},
-                    get_version,
-                    200,
-                    shape::of({text("version"), text("etesian_version")})});
-  routes.push_back({"GET", "/openapi.json", "get_openapi", Role::Anyone, "Describe these routes", {}, {}, get_openapi});
-  routes.push_back({"GET",
-                    "/metrics",
-                    "get_metrics",
-                    Role::Viewer,
-                    "Give figures for Prometheus, which may use Basic authentication",
-                    {},
-                    {},
-                    get_metrics});
-  routes.push_back({"GET",
-                    "/api/v2/config",
-                    "get_config",
-                    Role::Op,
-                    "List the settings",
-                    {text("section")},
-                    {},
-                    get_config,
-                    200,
-                    config});
-  routes.push_back({"GET",
-                    "/api/v2/config/section/{section}/option/{option}",
-                    "get_config_value",
-                    Role::Op,
-                    "Get one setting",
-                    {},
-                    {},
-                    get_config_value,
-                    200,
-                    config});
+  add_route(routes, "GET", "/api/v2/monitor/health", "get_health", Role::Anyone,
+            "Say whether the database and the scheduler are well", get_health)
+      .with_reply(shape::of(health));
+  add_route(routes, "GET", "/api/v2/version", "get_version", Role::Anyone,
+            "Give the versions of the API and of etesian", get_version)
+      .with_reply(shape::of({text("version"), text("etesian_version")}));
+  add_route(routes, "GET", "/openapi.json", "get_openapi", Role::Anyone, "Describe these routes", get_openapi);
+  add_route(routes, "GET", "/metrics", "get_metrics", Role::Viewer,
+            "Give figures for Prometheus, which may use Basic authentication", get_metrics);
+  add_route(routes, "GET", "/api/v2/config", "get_config", Role::Op, "List the settings", get_config)
+      .with_query({text("section")})
+      .with_reply(config);
+  add_route(routes, "GET", "/api/v2/config/section/{section}/option/{option}", "get_config_value", Role::Op,
+            "Get one setting", get_config_value)
+      .with_reply(config);
 }
 
 }  // namespace etesian::api

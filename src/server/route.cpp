@@ -38,9 +38,39 @@ Json Exchange::submit(const Command& command, int refused) const {
     throw HttpError(503, failure.diagnostic().cause);
   }
   if (!answer.refusal) return std::move(answer.value);
-  if (answer.code == "dag_loading") throw HttpError(503, in_one_line(*answer.refusal));
-  const int status = answer.code == "dag_not_found" ? 404 : answer.code == "run_exists" ? 409 : refused;
-  throw HttpError(status, in_one_line(*answer.refusal));
+  throw HttpError(status_of_refusal(answer.code, refused), in_one_line(*answer.refusal));
+}
+
+int status_of_refusal(const std::string& code, int otherwise) {
+  static const std::map<std::string, int> statuses{
+      {"dag_not_found", 404}, {"not_found", 404}, {"run_exists", 409}, {"conflict", 409}, {"dag_loading", 503}};
+  return statuses.contains(code) ? statuses.at(code) : otherwise;
+}
+
+Route& Route::with_query(Fields fields) {
+  query = std::move(fields);
+  return *this;
+}
+
+Route& Route::with_body(Fields fields) {
+  body = std::move(fields);
+  return *this;
+}
+
+Route& Route::with_status(int code) {
+  status = code;
+  return *this;
+}
+
+Route& Route::with_reply(Fields fields) {
+  reply = std::move(fields);
+  return *this;
+}
+
+Route& add_route(Routes& routes, std::string method, std::string path, std::string name, Role role, std::string summary,
+                 std::function<Response(Exchange&)> handler) {
+  return routes.emplace_back(
+      Route{std::move(method), std::move(path), std::move(name), role, std::move(summary), {}, {}, std::move(handler)});
 }
 
 std::string base_path_of(const Settings& settings) {

@@ -51,19 +51,32 @@ struct Route {
   Role role = Role::Admin;
   std::string summary;
   Fields query, body;
-  /// It may throw an HttpError; a StoreFailure, for a 503; or another Failure, for a 400.
-  Response (*handler)(Exchange&) = nullptr;
+  /// It may throw an HttpError; a StoreFailure, for a 503; a Refused; or another Failure, for a 400.
+  std::function<Response(Exchange&)> handler;
   /// These two describe a success. A reply may have more members than those listed.
   int status = 200;
   Fields reply;
   /// For a method other than GET that only reads, and so is not audited.
   bool changes_nothing = false;
+
+  Route& with_query(Fields fields);
+  Route& with_body(Fields fields);
+  Route& with_status(int code);
+  Route& with_reply(Fields fields);
 };
 
 using Routes = std::vector<Route>;
 
+/// As in `add_route(routes, "GET", "/api/v2/things", "get_things", Role::Viewer, "List things", list_things)
+/// .with_query(paging("id"))`.
+Route& add_route(Routes& routes, std::string method, std::string path, std::string name, Role role, std::string summary,
+                 std::function<Response(Exchange&)> handler);
+
 /// The one table of what the server answers, and who may ask.
 [[nodiscard]] const Routes& all_routes();
+
+/// For the code of a Refused, or of a command's answer.
+[[nodiscard]] int status_of_refusal(const std::string& code, int otherwise = 400);
 
 /// The path of `[api] base_url`: "" or "/prefix".
 [[nodiscard]] std::string base_path_of(const Settings& settings);

@@ -88,7 +88,7 @@ Response wait_for_run(Exchange& in) {
   const auto next = [key = require_run(in).key(), task_ids = member_or<Names>(in.query, "result"), token = in.token,
                      interval](ThreadContext& context) {
     const std::optional<Run> run = context.store().run(key);
-    if (!run || !owner_of_token(context.store().database(), token, clock_now())) return Piece{.is_last = true};
+    if (!run || !owner_of_token(context.store(), token, clock_now())) return Piece{.is_last = true};
     Json line{{"state", run->state}};
     if (is_finished(run->state) && !task_ids.empty()) line["results"] = results_of(context.store(), key, task_ids);
     context.mask_reply(line);

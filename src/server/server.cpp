@@ -7,6 +7,8 @@
 #include "config/shared_home.hpp"
 #include "config/user_json.hpp"
 #include "ops/opening.hpp"
+#include "ops/submit.hpp"
+#include "ops/users.hpp"
 #include "runner/output.hpp"
 #include "server/guard.hpp"
 #include "server/reading_place.hpp"
@@ -21,7 +23,7 @@ constexpr long most_body_members = 50'000;
 struct Match {
   const Route* route = nullptr;
   std::map<std::string, std::string, std::less<>> parameters;
-  /// A letter for each segment. The least is the most literal.
+  /// A letter for each segment: a for a literal, b for `{name}`, c for `{name*}`. Of two matches, the lesser wins.
   std::string looseness;
 };
 
@@ -106,6 +108,8 @@ Response run_handler(Exchange& in, std::string_view query) {
     return error_response(error.status, error.detail);
   } catch (const StoreFailure&) {
     throw;
+  } catch (const Refused& refusal) {
+    return error_response(status_of_refusal(refusal.code), in_one_line(refusal.diagnostic()));
   } catch (const Failure& failure) {
     return error_response(400, in_one_line(failure.diagnostic()));
   }
@@ -163,16 +167,6 @@ Response answer_request(const Request& request, ThreadContext& context, const st
   return response;
 }
 
-void make_first_admin(Database& database, const Path& password_file) {
-  Transaction transaction(database);
-  if (count_admins(database) > 0 || find_account(database, "admin")) return;
-  const std::string password = random_secret().substr(0, 22);
-  remove(password_file);
-  create_secret_file(password_file, password);
-  create_account(database, {.username = "admin", .role = Role::Admin}, hash_password(password));
-  transaction.commit();
-}
-
 }  // namespace
 
 Server::Server(const Settings& settings) {
@@ -181,12 +175,12 @@ Server::Server(const Settings& settings) {
                                                                                  : "standalone_admin_password.txt");
   Store store = open_store(settings, Sees::AllRuns);
   create_directories(settings.home());
-  make_first_admin(store.database(), password_file);
-  listener_.emplace(settings, [base_path](const Request& request, ThreadContext& context) {
+  create_first_admin(store, password_file);
+  http_.emplace(settings, [base_path](const Request& request, ThreadContext& context) {
     return answer_request(request, context, base_path);
   });
-  log_event("INFO", fmt::format("The web UI and the REST API are at {}{}/", listener_->origin(), base_path));
-  if (exists(password_file) && find_account(store.database(), "admin")) {
+  log_event("INFO", fmt::format("The web UI and the REST API are at {}{}/", http_->origin(), base_path));
+  if (exists(password_file) && find_account(store, "admin")) {
     log_event("INFO", fmt::format("Sign in as admin; the first password is in {}", password_file.string()));
   }
 }

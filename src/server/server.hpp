@@ -12,7 +12,7 @@ class Server {
   explicit Server(const Settings& settings);
 
  private:
-  std::optional<HttpServer> listener_;
+  std::optional<HttpServer> http_;
 };
 
 }  // namespace etesian::api

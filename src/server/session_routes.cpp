@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ops/users.hpp"
 #include "server/guard.hpp"
 #include "server/shapes.hpp"
 
@@ -20,8 +21,8 @@ long long session_seconds(const Settings& settings) {
 void sign_in(Exchange& in, long long seconds) {
   in.user = require_password(in, in.body.at("username"), in.body.at("password"));
   const std::chrono::seconds lifetime(seconds);
-  Transaction transaction(in.database());
-  in.token = issue_token(in.database(), in.user.username, clock_now() + lifetime);
+  Transaction transaction(in.store());
+  in.token = issue_token(in.store(), in.user.username, clock_now() + lifetime);
   log_sign_in(in, "login", in.user.username);
   transaction.commit();
 }
@@ -47,7 +48,7 @@ Response get_session(Exchange& in) {
   return json_response({{"username", in.user.username},
                         {"role", in.user.role},
                         {"csrf_token", csrf_token_for(in.token)},
-                        {"expires_at", expiry_of_token(in.database(), in.token)},
+                        {"expires_at", expiry_of_token(in.store(), in.token)},
                         {"timezone", in.settings().default_time_zone().name()},
                         {"version", ETESIAN_VERSION}});
 }
@@ -63,17 +64,15 @@ Response create_session(Exchange& in) {
 }
 
 Response delete_session(Exchange& in) {
-  revoke_token(in.database(), in.token);
+  revoke_token(in.store(), in.token);
   return with_cookie(in, no_content(), "", 0);
 }
 
 Response change_own_password(Exchange& in) {
   // Not a 401, which a client would take for the end of its session.
   std::ignore = require_password(in, in.user.username, in.body.at("old_password"), 403);
-  const std::string hash = hash_password(in.body.at("new_password"));
-  Transaction transaction(in.database());
-  set_password(in.database(), in.user.username, hash, in.token);
-  transaction.commit();
+  change_user(in.store(), in.user.username,
+              {.password = in.body.at("new_password").get<std::string>(), .kept_token = in.token});
   return no_content();
 }
 
@@ -85,39 +84,21 @@ void add_session_routes(Routes& routes) {
   const Fields session = shape::of({text("username"), choice("role", account_roles()), text("csrf_token"),
                                     instant("expires_at"), text("timezone"), text("version")});
   const std::string path = "/api/v2/etesian/session";
-  routes.push_back({"POST",
-                    "/auth/token",
-                    "create_token",
-                    Role::Anyone,
-                    "Exchange a password for a bearer token",
-                    {},
-                    credentials,
-                    create_token,
-                    201,
-                    shape::of({text("access_token")})});
-  routes.push_back({"POST",
-                    path,
-                    "create_session",
-                    Role::Anyone,
-                    "Sign a browser in, with a cookie",
-                    {},
-                    credentials,
-                    create_session,
-                    200,
-                    session});
-  routes.push_back(
-      {"GET", path, "get_session", Role::Viewer, "Say who is signed in", {}, {}, get_session, 200, session});
-  routes.push_back(
-      {"DELETE", path, "logout", Role::Viewer, "End the token or session in use", {}, {}, delete_session, 204});
-  routes.push_back({"POST",
-                    path + "/password",
-                    "change_password",
-                    Role::Viewer,
-                    "Change one's own password, and end one's other sessions",
-                    {},
-                    {text("old_password").required(), text("new_password").required().at_least(1)},
-                    change_own_password,
-                    204});
+  add_route(routes, "POST", "/auth/token", "create_token", Role::Anyone, "Exchange a password for a bearer token",
+            create_token)
+      .with_body(credentials)
+      .with_status(201)
+      .with_reply(shape::of({text("access_token")}));
+  add_route(routes, "POST", path, "create_session", Role::Anyone, "Sign a browser in, with a cookie", create_session)
+      .with_body(credentials)
+      .with_reply(session);
+  add_route(routes, "GET", path, "get_session", Role::Viewer, "Say who is signed in", get_session).with_reply(session);
+  add_route(routes, "DELETE", path, "logout", Role::Viewer, "End the token or session in use", delete_session)
+      .with_status(204);
+  add_route(routes, "POST", path + "/password", "change_password", Role::Viewer,
+            "Change one's own password, and end one's other sessions", change_own_password)
+      .with_body({text("old_password").required(), text("new_password").required().at_least(1)})
+      .with_status(204);
 }
 
 }  // namespace etesian::api

@@ -1,34 +1,25 @@
 #include "base/text.hpp"
-#include "server/listing.hpp"
+#include "server/paging.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
+#include "store/dags.hpp"
+#include "store/sources.hpp"
 
 // The files behind DAGs: their text, versions and import errors.
 namespace etesian::api {
 namespace {
 
-struct VersionKey {
-  std::string dag_id, version;
-  int number = 0;
-};
-BOOST_DESCRIBE_STRUCT(VersionKey, (), (dag_id, version, number))
-
 /// The one in use, if no number is given.
 VersionKey require_version(const Exchange& in, std::optional<int> number) {
   const DagPtr dag = require_dag(in);
-  const auto found =
-      number
-          ? in.database().first<VersionKey>("dag_version WHERE dag_id = ? AND number = ?", dag->dag_id, *number)
-          : in.database().first<VersionKey>("dag_version WHERE dag_id = ? AND version = ?", dag->dag_id, dag->version);
+  const auto found = find_version(in.store(), *dag, number);
   if (!found) throw HttpError(404, fmt::format("DAG '{}' has no version {}", dag->dag_id, number.value_or(0)));
   return *found;
 }
 
 Response get_source(Exchange& in) {
   const VersionKey key = require_version(in, optional_member<int>(in.query, "version_number"));
-  const auto text = in.database().first<std::string>(
-      "SELECT text FROM dag_version JOIN dag_source ON digest = source WHERE dag_id = ? AND version = ?", key.dag_id,
-      key.version);
+  const std::optional<std::string> text = source_of_version(in.store(), key);
   if (in.request.header("accept").starts_with("text/plain")) {
     return {.content_type = "text/plain; charset=utf-8", .body = in.context.masker().mask(text.value_or(""))};
   }
@@ -38,26 +29,19 @@ Response get_source(Exchange& in) {
                         {"dag_display_name", display_name(in, key.dag_id)}});
 }
 
+Json version_key_view(const Exchange& in, const VersionKey& key) { return version_view(in, key.dag_id, key.version); }
+
 Response get_dag_version(Exchange& in) {
-  const VersionKey key = require_version(in, in.path_integer("version_number"));
-  return json_response(version_view(in, key.dag_id, key.version));
+  return json_response(version_key_view(in, require_version(in, in.path_integer("version_number"))));
 }
 
 Response list_dag_versions(Exchange& in) {
   if (in.path("dag_id") != "~") std::ignore = require_dag(in);
-  Listing list(in, "dag_version");
-  list.in_path("dag_id", "dag_id");
-  list.equal("version_number", "number");
-  list.equal("bundle_name", fmt::format("'{}'", only_bundle));
-  list.equal("bundle_version", "NULL");
-  list.order({{"id", "created_at"}, {"version_number", "number"}, {"bundle_name", "NULL"}, {"bundle_version", "NULL"}},
-             "dag_id; number");
-  Json rows = Json::array();
-  for (const VersionKey& key : list.page<VersionKey>()) rows.push_back(version_view(in, key.dag_id, key.version));
-  return collection("dag_versions", std::move(rows), list.total());
+  const auto page = page_of_versions(in.store(), in.scope, filters_of(in).get<VersionFilter>(), paging_of(in));
+  return collection(in, "dag_versions", page, version_key_view);
 }
 
-/// From the path, so that it lasts while the file stays broken.
+/// It is made from the path, so it stays the same for as long as the file is broken.
 int import_error_id(const DagFile& file) { return std::stoi(digest(file.path).substr(0, 7), nullptr, 16); }
 
 Json import_error_view(const Exchange& in, const DagFile& file) {
@@ -72,33 +56,23 @@ Json import_error_view(const Exchange& in, const DagFile& file) {
 }
 
 Response list_import_errors(Exchange& in) {
-  Listing list(in, "dag_file");
-  list.where("errors <> '[]'");
-  list.like("filename_pattern", "path");
-  list.order({{"id", "path"},
-              {"import_error_id", "path"},
-              {"filename", "path"},
-              {"timestamp", "loaded_at"},
-              {"bundle_name", "NULL"},
-              {"stacktrace", "errors"}},
-             "path");
-  Json rows = Json::array();
-  for (const DagFile& file : list.page<DagFile>()) rows.push_back(import_error_view(in, file));
-  return collection("import_errors", std::move(rows), list.total());
+  const auto pattern = optional_member<std::string>(in.query, "filename_pattern");
+  return collection(in, "import_errors", page_of_broken_files(in.store(), in.scope, pattern, paging_of(in)),
+                    import_error_view);
 }
 
 Response get_import_error(Exchange& in) {
   const int id = in.path_integer("import_error_id");
-  for (const DagFile& file : in.database().all<DagFile>("dag_file WHERE errors <> '[]'")) {
+  for (const DagFile& file : page_of_broken_files(in.store(), in.scope, {}, {}).rows) {
     if (import_error_id(file) == id) return json_response(import_error_view(in, file));
   }
   throw HttpError(404, fmt::format("there is no import error {}", id));
 }
 
 Response reload_file(Exchange& in) {
-  for (const std::string& path : in.database().all<std::string>("SELECT path FROM dag_file")) {
-    if (digest(path) != in.path("file_token")) continue;
-    in.workspace().request_reload({path});
+  for (const FileLoadTime& file : file_load_times(in.store(), in.scope)) {
+    if (digest(file.path) != in.path("file_token")) continue;
+    in.workspace().request_reload({file.path});
     return json_response(nullptr, 201);
   }
   throw HttpError(404, "no DAG file has that token");
@@ -111,65 +85,27 @@ void add_source_routes(Routes& routes) {
   const Fields error = shape::of({integer("import_error_id"), instant("timestamp"), text("filename"),
                                   text("stack_trace"), object("errors").list()});
   const std::string versions = "/api/v2/dags/{dag_id}/dagVersions";
-  routes.push_back({"GET",
-                    "/api/v2/dagSources/{dag_id}",
-                    "get_dag_source",
-                    Role::Viewer,
-                    "Get the text of a DAG's file",
-                    {integer("version_number")},
-                    {},
-                    get_source,
-                    200,
-                    shape::of({text("dag_id"), integer("version_number")}, {text("content")})});
-  routes.push_back({"GET",
-                    versions,
-                    "get_dag_versions",
-                    Role::Viewer,
-                    "List a DAG's versions; ~ is every DAG",
-                    paging("id") + Fields{integer("version_number"), text("bundle_name"), text("bundle_version")},
-                    {},
-                    list_dag_versions,
-                    200,
-                    shape::list("dag_versions", shape::version())});
-  routes.push_back({"GET",
-                    versions + "/{version_number}",
-                    "get_dag_version",
-                    Role::Viewer,
-                    "Get a version of a DAG",
-                    {},
-                    {},
-                    get_dag_version,
-                    200,
-                    shape::version()});
-  routes.push_back({"GET",
-                    "/api/v2/importErrors",
-                    "get_import_errors",
-                    Role::Viewer,
-                    "List the files that fail to load",
-                    paging("id") + Fields{text("filename_pattern")},
-                    {},
-                    list_import_errors,
-                    200,
-                    shape::list("import_errors", error)});
-  routes.push_back({"GET",
-                    "/api/v2/importErrors/{import_error_id}",
-                    "get_import_error",
-                    Role::Viewer,
-                    "Get one file's errors",
-                    {},
-                    {},
-                    get_import_error,
-                    200,
-                    error});
-  routes.push_back({"PUT",
-                    "/api/v2/parseDagFile/{file_token}",
-                    "reparse_dag_file",
-                    Role::User,
-                    "Have a DAG's file loaded again",
-                    {},
-                    {},
-                    reload_file,
-                    201});
+  add_route(routes, "GET", "/api/v2/dagSources/{dag_id}", "get_dag_source", Role::Viewer,
+            "Get the text of a DAG's file", get_source)
+      .with_query({integer("version_number")})
+      .with_reply(shape::of({text("dag_id"), integer("version_number")}, {text("content")}));
+  add_route(routes, "GET", versions, "get_dag_versions", Role::Viewer, "List a DAG's versions; ~ is every DAG",
+            list_dag_versions)
+      .with_query(paging("id") + Fields{integer("version_number"), text("bundle_name"), text("bundle_version")})
+      .with_reply(shape::list("dag_versions", shape::version()));
+  add_route(routes, "GET", versions + "/{version_number}", "get_dag_version", Role::Viewer, "Get a version of a DAG",
+            get_dag_version)
+      .with_reply(shape::version());
+  add_route(routes, "GET", "/api/v2/importErrors", "get_import_errors", Role::Viewer,
+            "List the files that fail to load", list_import_errors)
+      .with_query(paging("id") + Fields{text("filename_pattern")})
+      .with_reply(shape::list("import_errors", error));
+  add_route(routes, "GET", "/api/v2/importErrors/{import_error_id}", "get_import_error", Role::Viewer,
+            "Get one file's errors", get_import_error)
+      .with_reply(error);
+  add_route(routes, "PUT", "/api/v2/parseDagFile/{file_token}", "reparse_dag_file", Role::User,
+            "Have a DAG's file loaded again", reload_file)
+      .with_status(201);
 }
 
 }  // namespace etesian::api

@@ -95,10 +95,9 @@ void ThreadContext::learn_secrets() {
 }
 
 const Masker& ThreadContext::masker() {
-  Database& database = store().database();
-  const long long latest = last_change_id(database);
+  const long long latest = last_change_id(store());
   if (masker_change_ == latest) return secrets_.masker();
-  const auto changes = masker_change_ ? changes_after(database, *masker_change_) : std::nullopt;
+  const auto changes = masker_change_ ? changes_after(store(), all_dags, *masker_change_) : std::nullopt;
   const auto is_of_secret = [](const Change& change) {
     return change.kind == "variable" || change.kind == "connection" || change.kind == "secret";
   };

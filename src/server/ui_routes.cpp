@@ -52,15 +52,9 @@ Response show_static_file(Exchange& in) {
 }  // namespace
 
 void add_ui_routes(Routes& routes) {
-  routes.push_back({"GET",
-                    "/static/{name*}",
-                    "get_static_file",
-                    Role::Anyone,
-                    "Get a file of the web UI",
-                    {},
-                    {},
-                    show_static_file});
-  routes.push_back({"GET", "/{page*}", "get_page", Role::Anyone, "Get the web UI", {}, {}, show_page});
+  add_route(routes, "GET", "/static/{name*}", "get_static_file", Role::Anyone, "Get a file of the web UI",
+            show_static_file);
+  add_route(routes, "GET", "/{page*}", "get_page", Role::Anyone, "Get the web UI", show_page);
 }
 
 }  // namespace etesian::api

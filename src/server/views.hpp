@@ -1,11 +1,10 @@
 #pragma once
 
 #include "server/route.hpp"
+#include "store/dags.hpp"
 
 // Records in the shapes of Airflow's replies.
 namespace etesian::api {
-
-constexpr const char* only_bundle = "dags-folder";
 
 // These find what the path's `dag_id`, `dag_run_id` and `task_id` name, or throw a 404.
 [[nodiscard]] DagPtr require_dag(const Exchange& in);

@@ -46,27 +46,18 @@ Response post_plan(Exchange& in) {
 
 void add_why_routes(Routes& routes) {
   using namespace field;
-  routes.push_back(
-      {.method = "GET",
-       .path = "/api/v2/etesian/dags/{dag_id}/why",
-       .name = "why",
-       .role = Role::Viewer,
-       .summary = "Say why a DAG, a run or a task hasn't run, is waiting, was skipped or failed",
-       .query = {text("run_id"), text("task_id"), integer("map_index").otherwise(-1)},
-       .handler = get_why,
-       .reply = {text("summary").required(), flag("deadlock").required(), object("chain").list().required(),
-                 text("log").list().required(), text("notes").list().required(), text("commands").list().required()}});
-  routes.push_back({.method = "POST",
-                    .path = "/api/v2/etesian/plan",
-                    .name = "plan",
-                    .role = Role::Viewer,
-                    .summary = "Show what would run when, on simulated time",
-                    .body = {text("dag_ids").list(), instant("from").required(), instant("to").required(),
-                             text("fail").list(), text("skip").list(), object("branch"),
-                             flag("catch_up").otherwise(false), integer("duration").at_least(1).otherwise(60)},
-                    .handler = post_plan,
-                    .reply = {object("runs").list().required(), text("notes").list().required()},
-                    .changes_nothing = true});
+  add_route(routes, "GET", "/api/v2/etesian/dags/{dag_id}/why", "why", Role::Viewer,
+            "Say why a DAG, a run or a task hasn't run, is waiting, was skipped or failed", get_why)
+      .with_query({text("run_id"), text("task_id"), integer("map_index").otherwise(-1)})
+      .with_reply({text("summary").required(), flag("deadlock").required(), object("chain").list().required(),
+                   text("log").list().required(), text("notes").list().required(), text("commands").list().required()});
+  add_route(routes, "POST", "/api/v2/etesian/plan", "plan", Role::Viewer, "Show what would run when, on simulated time",
+            post_plan)
+      .with_body({text("dag_ids").list(), instant("from").required(), instant("to").required(), text("fail").list(),
+                  text("skip").list(), object("branch"), flag("catch_up").otherwise(false),
+                  integer("duration").at_least(1).otherwise(60)})
+      .with_reply({object("runs").list().required(), text("notes").list().required()})
+      .changes_nothing = true;
 }
 
 }  // namespace etesian::api

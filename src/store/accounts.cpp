@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "config/vault.hpp"
 #include "store/change_feed.hpp"
+#include "store/listing.hpp"
 
 namespace etesian {
 namespace {
@@ -42,48 +43,48 @@ std::string hash_password(const std::string& password) {
   return hash.data();
 }
 
-std::optional<Account> find_account(Database& database, const std::string& username) {
-  return database.first<Account>("account WHERE username = ?", username);
+std::optional<Account> find_account(Store& store, const std::string& username) {
+  return store.database().first<Account>("account WHERE username = ?", username);
 }
 
-std::vector<Account> all_accounts(Database& database) { return database.all<Account>("account ORDER BY username"); }
-
-int count_admins(Database& database) {
-  return database.first<int>("SELECT count(*) FROM account WHERE role = 'Admin'").value();
+Page<Account> page_of_accounts(Store& store, const Paging& paging) {
+  Listing list(store.database(), "account");
+  list.order(paging, {{"username", "username"}, {"role", "role"}, {"created_at", "created_at"}}, "username");
+  return list.page<Account>(paging);
 }
 
-bool create_account(Database& database, const Account& account, const std::string& password_hash) {
-  const std::string& name = account.username;
-  const auto is_control = [](unsigned char letter) { return letter < ' ' || letter == 0x7F; };
-  if (name.empty() || name.size() > 250 || trim(name) != name || std::ranges::any_of(name, is_control)) {
-    throw Failure(fmt::format("{} cannot be a username", to_text(name)),
-                  "use 1 to 250 bytes, with no control character and no space at either end");
-  }
+int count_admins(Store& store) {
+  return store.database().first<int>("SELECT count(*) FROM account WHERE role = 'Admin'").value();
+}
+
+bool create_account(Store& store, const Account& account, const std::string& password_hash) {
   const bool is_new =
-      database.execute("INSERT INTO account VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", name, account.role,
-                       account.first_name, account.last_name, account.email, clock_now(), password_hash) > 0;
-  if (is_new) note_change(database, "user");
+      store.database().execute("INSERT INTO account VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                               account.username, account.role, account.first_name, account.last_name, account.email,
+                               clock_now(), password_hash) > 0;
+  if (is_new) note_change(store.database(), "user");
   return is_new;
 }
 
-void set_role(Database& database, const std::string& username, Role role) {
-  database.execute("UPDATE account SET role = ? WHERE username = ?", role, username);
-  note_change(database, "user");
+void set_role(Store& store, const std::string& username, Role role) {
+  store.database().execute("UPDATE account SET role = ? WHERE username = ?", role, username);
+  note_change(store.database(), "user");
 }
 
-void set_password(Database& database, const std::string& username, const std::string& password_hash,
+void set_password(Store& store, const std::string& username, const std::string& password_hash,
                   const std::string& kept_token) {
-  database.execute("UPDATE account SET password_hash = ? WHERE username = ?", password_hash, username);
-  database.execute("DELETE FROM token WHERE username = ? AND digest <> ?", username, digest(kept_token));
+  store.database().execute("UPDATE account SET password_hash = ? WHERE username = ?", password_hash, username);
+  store.database().execute("DELETE FROM token WHERE username = ? AND digest <> ?", username, digest(kept_token));
 }
 
-void delete_account(Database& database, const std::string& username) {
-  database.execute("DELETE FROM account WHERE username = ?", username);
-  note_change(database, "user");
+void delete_account(Store& store, const std::string& username) {
+  store.database().execute("DELETE FROM account WHERE username = ?", username);
+  note_change(store.database(), "user");
 }
 
-SignIn check_password(Database& database, const std::string& username, const std::string& password,
+SignIn check_password(Store& store, const std::string& username, const std::string& password,
                       const std::string& address, Instant now) {
+  Database& database = store.database();
   const Instant since = now - std::chrono::minutes(1);
   // Asked before the lock too, so that a flood of guesses doesn't queue behind it.
   if (has_failed_too_often(database, username, address, since)) return SignIn::TooOften;
@@ -96,31 +97,31 @@ SignIn check_password(Database& database, const std::string& username, const std
     // An unknown name takes as long as a wrong password.
     std::ignore = hash_password("nobody's");
   }
-  Transaction transaction(database);
+  Transaction transaction(store);
   database.execute("DELETE FROM sign_in_attempt WHERE made_at <= ?", since);
   database.execute("INSERT INTO sign_in_attempt VALUES (?, ?, ?)", username, address, now);
   transaction.commit();
   return SignIn::Refused;
 }
 
-std::string issue_token(Database& database, const std::string& username, Instant expires_at) {
+std::string issue_token(Store& store, const std::string& username, Instant expires_at) {
   std::string token = random_secret();
-  database.execute("DELETE FROM token WHERE expires_at < ?", clock_now());
-  database.execute("INSERT INTO token VALUES (?, ?, ?)", digest(token), username, expires_at);
+  store.database().execute("DELETE FROM token WHERE expires_at < ?", clock_now());
+  store.database().execute("INSERT INTO token VALUES (?, ?, ?)", digest(token), username, expires_at);
   return token;
 }
 
-std::optional<Account> owner_of_token(Database& database, const std::string& token, Instant now) {
-  return database.first<Account>("token JOIN account USING (username) WHERE digest = ? AND expires_at > ?",
-                                 digest(token), now);
+std::optional<Account> owner_of_token(Store& store, const std::string& token, Instant now) {
+  return store.database().first<Account>("token JOIN account USING (username) WHERE digest = ? AND expires_at > ?",
+                                         digest(token), now);
 }
 
-std::optional<Instant> expiry_of_token(Database& database, const std::string& token) {
-  return database.first<Instant>("SELECT expires_at FROM token WHERE digest = ?", digest(token));
+std::optional<Instant> expiry_of_token(Store& store, const std::string& token) {
+  return store.database().first<Instant>("SELECT expires_at FROM token WHERE digest = ?", digest(token));
 }
 
-void revoke_token(Database& database, const std::string& token) {
-  database.execute("DELETE FROM token WHERE digest = ?", digest(token));
+void revoke_token(Store& store, const std::string& token) {
+  store.database().execute("DELETE FROM token WHERE digest = ?", digest(token));
 }
 
 }  // namespace etesian

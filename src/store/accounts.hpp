@@ -1,6 +1,7 @@
 #pragma once
 
-#include "store/database.hpp"
+#include "store/paging.hpp"
+#include "store/store.hpp"
 
 // The users of the REST API and the web UI, their passwords and their tokens.
 namespace etesian {
@@ -23,29 +24,29 @@ BOOST_DESCRIBE_STRUCT(Account, (), (username, role, first_name, last_name, email
 /// Argon2id, which takes some 30 ms. Throws a Failure for an empty password.
 [[nodiscard]] std::string hash_password(const std::string& password);
 
-[[nodiscard]] std::optional<Account> find_account(Database& database, const std::string& username);
-[[nodiscard]] std::vector<Account> all_accounts(Database& database);
-[[nodiscard]] int count_admins(Database& database);
+[[nodiscard]] std::optional<Account> find_account(Store& store, const std::string& username);
+[[nodiscard]] Page<Account> page_of_accounts(Store& store, const Paging& paging);
+[[nodiscard]] int count_admins(Store& store);
 
-/// False if the name is taken. Throws a Failure if it cannot be a name.
-bool create_account(Database& database, const Account& account, const std::string& password_hash);
-void set_role(Database& database, const std::string& username, Role role);
+/// False if the name is taken.
+bool create_account(Store& store, const Account& account, const std::string& password_hash);
+void set_role(Store& store, const std::string& username, Role role);
 /// Also ends the user's tokens, but for `kept_token`.
-void set_password(Database& database, const std::string& username, const std::string& password_hash,
+void set_password(Store& store, const std::string& username, const std::string& password_hash,
                   const std::string& kept_token = {});
 /// Its tokens go with it.
-void delete_account(Database& database, const std::string& username);
+void delete_account(Store& store, const std::string& username);
 
 enum class SignIn { Accepted, Refused, TooOften };
 
 /// Checks a password, unless there have been too many failures in the last minute, and notes a failure.
-[[nodiscard]] SignIn check_password(Database& database, const std::string& username, const std::string& password,
+[[nodiscard]] SignIn check_password(Store& store, const std::string& username, const std::string& password,
                                     const std::string& address, Instant now);
 
 /// Only a token's digest is stored.
-[[nodiscard]] std::string issue_token(Database& database, const std::string& username, Instant expires_at);
-[[nodiscard]] std::optional<Account> owner_of_token(Database& database, const std::string& token, Instant now);
-[[nodiscard]] std::optional<Instant> expiry_of_token(Database& database, const std::string& token);
-void revoke_token(Database& database, const std::string& token);
+[[nodiscard]] std::string issue_token(Store& store, const std::string& username, Instant expires_at);
+[[nodiscard]] std::optional<Account> owner_of_token(Store& store, const std::string& token, Instant now);
+[[nodiscard]] std::optional<Instant> expiry_of_token(Store& store, const std::string& token);
+void revoke_token(Store& store, const std::string& token);
 
 }  // namespace etesian

@@ -3,12 +3,16 @@
 #include <algorithm>
 
 #include "core/asset_rules.hpp"
+#include "store/listing.hpp"
 
 namespace etesian {
 namespace {
 
 /// The references of each DAG's newest version.
 constexpr const char* newest_asset_uses = "asset_use AS used JOIN dag USING (dag_id, version)";
+/// Of those, the ones of active DAGs that name an asset itself, and not an alias.
+constexpr const char* direct_asset_uses =
+    "asset_use used JOIN dag USING (dag_id, version) WHERE dag.is_active = 1 AND used.alias IS NULL";
 
 /// A reference in a DAG's schedule, with the last event from before the DAG was scheduled on it.
 struct AssetSubscription {
@@ -45,6 +49,22 @@ std::string asset_definitions(std::string_view sees_tests, std::string_view cond
           UNION ALL SELECT name, uri, "group", extra, 4 FROM asset_link WHERE is_test <= {}
         ) AS mentions WHERE {}) AS ranked WHERE place = 1) AS definitions)sql",
                      newest_asset_uses, sees_tests, condition);
+}
+
+/// A subquery whose rows are KnownAssets.
+const std::string& known_asset_rows() {
+  static const std::string rows = fmt::format(R"sql((
+      SELECT id, name, uri, created_at, coalesce("group", 'asset') AS "group", coalesce(extra, '{{}}') AS extra,
+             CASE WHEN extra IS NULL THEN 0 ELSE 1 END AS is_active
+      FROM asset LEFT JOIN {} USING (name, uri)) AS known)sql",
+                                              asset_definitions("0", "1 = 1"));
+  return rows;
+}
+
+Names active_dags_using(Store& store, const DagScope& scope, const char* role, const AssetRef& asset) {
+  Names dag_ids = dags_using(store.database(), role, asset.name.value(), asset.uri.value(), {}, "is_active = 1");
+  std::erase_if(dag_ids, [&](const std::string& dag_id) { return !scope.contains(dag_id); });
+  return dag_ids;
 }
 
 void give_id(Database& database, const std::string& name, const std::string& uri, Instant now) {
@@ -193,15 +213,6 @@ std::vector<AssetRef> find_asset_aliases(Store& store) {
   return aliases;
 }
 
-const std::string& known_asset_rows() {
-  static const std::string rows = fmt::format(R"sql((
-      SELECT id, name, uri, created_at, coalesce("group", 'asset') AS "group", coalesce(extra, '{{}}') AS extra,
-             CASE WHEN extra IS NULL THEN 0 ELSE 1 END AS is_active
-      FROM asset LEFT JOIN {} USING (name, uri)) AS known)sql",
-                                              asset_definitions("0", "1 = 1"));
-  return rows;
-}
-
 std::vector<KnownAsset> known_assets(Store& store, long long after) {
   if (!store.database().first<int>("SELECT 1 FROM asset WHERE id > ? LIMIT 1", after)) return {};
   return store.database().all<KnownAsset>(known_asset_rows() + " WHERE id > ? ORDER BY id", after);
@@ -211,12 +222,63 @@ std::vector<KnownAlias> known_aliases(Store& store, long long after) {
   return store.database().all<KnownAlias>("asset_alias WHERE id > ? ORDER BY id", after);
 }
 
-Names asset_producers(Store& store, const AssetRef& asset) {
-  return dags_using(store.database(), "outlet", asset.name.value(), asset.uri.value(), {}, "is_active = 1");
+Page<KnownAsset> page_of_assets(Store& store, const DagScope& scope, AssetFilter filter, const Paging& paging) {
+  Listing list(store.database(), known_asset_rows());
+  list.like("name", filter.name_pattern);
+  list.like("uri", filter.uri_pattern);
+  if (filter.only_active) list.where("is_active = 1");
+  if (!filter.dag_ids.empty()) {
+    std::erase_if(filter.dag_ids, [&](const std::string& dag_id) { return !scope.contains(dag_id); });
+    list.where(
+        fmt::format("EXISTS (SELECT 1 FROM {} AND dag_id IN (SELECT value FROM json_each(?))"
+                    " AND coalesce(used.name, known.name) = known.name AND coalesce(used.uri, known.uri) = known.uri)",
+                    direct_asset_uses),
+        filter.dag_ids);
+  }
+  list.order(
+      paging,
+      {{"id", "id"}, {"name", "name"}, {"uri", "uri"}, {"created_at", "created_at"}, {"updated_at", "created_at"}},
+      "id");
+  return list.page<KnownAsset>(paging);
 }
 
-Names asset_dependents(Store& store, const AssetRef& asset) {
-  return dags_using(store.database(), "trigger", asset.name.value(), asset.uri.value(), {}, "is_active = 1");
+std::optional<KnownAsset> find_known_asset(Store& store, long long id) {
+  return store.database().first<KnownAsset>(known_asset_rows() + " WHERE id = ?", id);
+}
+
+Page<KnownAlias> page_of_aliases(Store& store, const std::optional<std::string>& name_pattern, const Paging& paging) {
+  Listing list(store.database(), "asset_alias");
+  list.like("name", name_pattern);
+  list.order(paging, {{"id", "id"}, {"name", "name"}}, "id");
+  return list.page<KnownAlias>(paging);
+}
+
+std::optional<KnownAlias> find_known_alias(Store& store, long long id) {
+  return store.database().first<KnownAlias>("asset_alias WHERE id = ?", id);
+}
+
+std::vector<KnownAlias> aliases_of(Store& store, const KnownAsset& asset) {
+  return store.database().all<KnownAlias>(
+      "asset_alias WHERE name IN (SELECT alias FROM asset_link WHERE name = ? AND uri = ? AND is_test = 0) ORDER BY id",
+      asset.name, asset.uri);
+}
+
+std::vector<AssetUse> uses_of(Store& store, const DagScope& scope, const KnownAsset& asset) {
+  const std::string sql = fmt::format(
+      "(SELECT DISTINCT role, dag_id, task_id FROM {} AND coalesce(name, ?1) = ?1 AND coalesce(uri, ?2) = ?2) AS users"
+      " ORDER BY dag_id, task_id",
+      direct_asset_uses);
+  auto uses = store.database().all<AssetUse>(sql, asset.name, asset.uri);
+  std::erase_if(uses, [&](const AssetUse& use) { return !scope.contains(use.dag_id); });
+  return uses;
+}
+
+Names asset_producers(Store& store, const DagScope& scope, const AssetRef& asset) {
+  return active_dags_using(store, scope, "outlet", asset);
+}
+
+Names asset_dependents(Store& store, const DagScope& scope, const AssetRef& asset) {
+  return active_dags_using(store, scope, "trigger", asset);
 }
 
 }  // namespace etesian

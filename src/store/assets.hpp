@@ -1,5 +1,7 @@
 #pragma once
 
+#include "store/dag_scope.hpp"
+#include "store/paging.hpp"
 #include "store/store.hpp"
 
 // What commands and tasks ask about assets.
@@ -39,14 +41,40 @@ struct KnownAlias {
 };
 BOOST_DESCRIBE_STRUCT(KnownAlias, (), (id, name))
 
-/// A subquery whose rows are KnownAssets.
-[[nodiscard]] const std::string& known_asset_rows();
 /// Those with ids above `after`, by id.
 [[nodiscard]] std::vector<KnownAsset> known_assets(Store& store, long long after);
 [[nodiscard]] std::vector<KnownAlias> known_aliases(Store& store, long long after);
 
+struct AssetFilter {
+  std::optional<std::string> name_pattern, uri_pattern;
+  /// One of these DAGs must name the asset.
+  Names dag_ids;
+  bool only_active = true;
+};
+BOOST_DESCRIBE_STRUCT(AssetFilter, (), (name_pattern, uri_pattern, dag_ids, only_active))
+
+/// An asset belongs to no DAG, so the scope limits only what `dag_ids` can find.
+[[nodiscard]] Page<KnownAsset> page_of_assets(Store& store, const DagScope& scope, AssetFilter filter,
+                                              const Paging& paging);
+[[nodiscard]] std::optional<KnownAsset> find_known_asset(Store& store, long long id);
+
+[[nodiscard]] Page<KnownAlias> page_of_aliases(Store& store, const std::optional<std::string>& name_pattern,
+                                               const Paging& paging);
+[[nodiscard]] std::optional<KnownAlias> find_known_alias(Store& store, long long id);
+/// Those through which real runs have updated it.
+[[nodiscard]] std::vector<KnownAlias> aliases_of(Store& store, const KnownAsset& asset);
+
+/// A place where a DAG names an asset. `role` is "trigger" for its schedule, or a task's "outlet" or "inlet".
+struct AssetUse {
+  std::string role, dag_id;
+  std::optional<std::string> task_id;
+};
+BOOST_DESCRIBE_STRUCT(AssetUse, (), (role, dag_id, task_id))
+
+[[nodiscard]] std::vector<AssetUse> uses_of(Store& store, const DagScope& scope, const KnownAsset& asset);
+
 /// The DAGs that have the asset as a task's outlet, and those that it triggers.
-[[nodiscard]] Names asset_producers(Store& store, const AssetRef& asset);
-[[nodiscard]] Names asset_dependents(Store& store, const AssetRef& asset);
+[[nodiscard]] Names asset_producers(Store& store, const DagScope& scope, const AssetRef& asset);
+[[nodiscard]] Names asset_dependents(Store& store, const DagScope& scope, const AssetRef& asset);
 
 }  // namespace etesian

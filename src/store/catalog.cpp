@@ -48,8 +48,8 @@ std::optional<DagStatus> Store::dag_status(const std::string& dag_id) {
   return database().first<DagStatus>("dag WHERE dag_id = ?", dag_id);
 }
 
-std::string document_text(Database& database, const std::string& dag_id, const std::string& version) {
-  return database
+std::string document_text(Store& store, const std::string& dag_id, const std::string& version) {
+  return store.database()
       .first<std::string>("SELECT document FROM dag_version WHERE dag_id = ? AND version = ?", dag_id, version)
       .value();
 }
@@ -60,7 +60,7 @@ DagPtr Store::dag(const std::string& dag_id) {
   if (!version) return nullptr;
   DagPtr& cached = shared_->parsed[dag_id];
   if (!cached || cached->version != *version) {
-    const std::string document = document_text(database(), dag_id, *version);
+    const std::string document = document_text(*this, dag_id, *version);
     cached = SharedDags::find(dag_id, *version, document);
     if (cached) return cached;
     cached = parse_dag(Json::parse(document), *version).value();

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "store/database.hpp"
+
 namespace etesian {
 namespace {
 
@@ -32,16 +34,19 @@ void note_changes(Database& database, const Changes& changes) {
   if (!changes.asset_events.empty()) note_change(database, "asset");
 }
 
-long long last_change_id(Database& database) {
-  return database.first<long long>("SELECT coalesce(max(id), 0) FROM change").value();
+long long last_change_id(Store& store) {
+  return store.database().first<long long>("SELECT coalesce(max(id), 0) FROM change").value();
 }
 
-std::optional<std::vector<Change>> changes_after(Database& database, long long id) {
-  if (id < last_change_id(database) - changes_kept) return std::nullopt;
-  return database.all<Change>(
+std::optional<std::vector<Change>> changes_after(Store& store, const DagScope& scope, long long id) {
+  if (id < last_change_id(store) - changes_kept) return std::nullopt;
+  auto changes = store.database().all<Change>(
       "(SELECT max(id) AS id, kind, dag_id, run_id FROM change WHERE id > ? GROUP BY kind, dag_id, run_id) AS latest"
       " ORDER BY id",
       id);
+  std::erase_if(changes,
+                [&](const Change& change) { return !change.dag_id.empty() && !scope.contains(change.dag_id); });
+  return changes;
 }
 
 }  // namespace etesian

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "store/database.hpp"
+#include "store/dag_scope.hpp"
+#include "store/paging.hpp"
+#include "store/store.hpp"
 
 namespace etesian {
 
@@ -17,11 +19,23 @@ struct LoggedEvent {
 BOOST_DESCRIBE_STRUCT(LoggedEvent, (), (id, logged_at, event, owner, dag_id, run_id, task_id, map_index, extra))
 
 /// Gives it the next id and the present time.
-inline void log_event(Database& database, const LoggedEvent& event) {
-  database.execute(
-      "INSERT INTO event_log (logged_at, event, owner, dag_id, run_id, task_id, map_index, extra)"
-      " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      clock_now(), event.event, event.owner, event.dag_id, event.run_id, event.task_id, event.map_index, event.extra);
-}
+void put_logged_event(Store& store, const LoggedEvent& event);
+
+struct EventLogFilter {
+  std::optional<std::string> dag_id, run_id, task_id, owner, event;
+  std::optional<std::string> dag_id_pattern, run_id_pattern, task_id_pattern, owner_pattern, event_pattern;
+  std::optional<int> map_index, try_number;
+  Names included_events, excluded_events;
+  std::optional<Instant> before, after;
+};
+BOOST_DESCRIBE_STRUCT(EventLogFilter, (),
+                      (dag_id, run_id, task_id, owner, event, dag_id_pattern, run_id_pattern, task_id_pattern,
+                       owner_pattern, event_pattern, map_index, try_number, included_events, excluded_events, before,
+                       after))
+
+/// An event that names no DAG is in every scope.
+[[nodiscard]] Page<LoggedEvent> page_of_logged_events(Store& store, const DagScope& scope, const EventLogFilter& filter,
+                                                      const Paging& paging);
+[[nodiscard]] std::optional<LoggedEvent> find_logged_event(Store& store, const DagScope& scope, long long id);
 
 }  // namespace etesian

@@ -5,6 +5,7 @@
 #include "store/airflow_runs.hpp"
 #include "store/change_feed.hpp"
 #include "store/dialects.hpp"
+#include "store/listing.hpp"
 
 namespace etesian {
 namespace {
@@ -17,20 +18,6 @@ void require_format_of(Database& scratch, int format, const Location& where) {
 
 }  // namespace
 
-check::Project stored_project(Store& store) {
-  check::Project project;
-  for (const DagStatus& status : store.dag_statuses()) {
-    if (!status.is_active) continue;
-    project.dags[status.dag_id] = {store.dag(status.dag_id),
-                                   check::read_facts(stored_document(store.database(), status))};
-  }
-  for (DagFile& file : store.dag_files()) {
-    project.files.push_back({file.path, std::move(file.dag_ids), std::move(file.errors), std::move(file.warnings)});
-  }
-  for (const Pool& pool : store.pools()) project.pools[pool.name] = pool.slots;
-  return project;
-}
-
 std::string project_stamp(Store& store) {
   const Names rows = store.database().all<std::string>(
       "SELECT path || dag_ids || errors || warnings || inputs FROM dag_file"
@@ -39,7 +26,15 @@ std::string project_stamp(Store& store) {
   return digest(fmt::format("{}", fmt::join(rows, "\n")));
 }
 
-check::Findings stored_findings(Store& store) { return store.database().all<check::Finding>("finding ORDER BY id"); }
+check::Findings stored_findings(Store& store, const DagScope& scope, const FindingFilter& filter) {
+  Listing list(store.database(), "finding");
+  list.within(scope);
+  list.equal("dag_id", filter.dag_id);
+  list.equal("severity", filter.severity);
+  list.equal("code", filter.code);
+  list.order({}, {}, "id");
+  return list.all<check::Finding>();
+}
 
 void replace_findings(Store& store, const check::Findings& findings) {
   Database& database = store.database();
@@ -50,6 +45,23 @@ void replace_findings(Store& store, const check::Findings& findings) {
     database.execute("INSERT INTO finding VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", ++id, one.code, one.severity, one.file,
                      one.line, one.dag_id, one.task_id, one.message, one.fix);
   }
+}
+
+Page<DagWarning> page_of_dag_warnings(Store& store, const DagScope& scope, const DagWarningFilter& filter,
+                                      const Paging& paging) {
+  Listing list(store.database(),
+               "(SELECT finding.id, dag_id, 'non-existent pool' AS warning_type, message, loaded_at AS \"timestamp\","
+               " display_name AS dag_display_name FROM finding JOIN dag USING (dag_id)"
+               " JOIN dag_version USING (dag_id, version) JOIN dag_file ON path = dag.file"
+               " WHERE code = 'pool-too-small' AND message LIKE '%there is no pool%') AS warning");
+  list.within(scope);
+  list.equal("dag_id", filter.dag_id);
+  list.equal("warning_type", filter.warning_type);
+  list.order(
+      paging,
+      {{"dag_id", "dag_id"}, {"warning_type", "warning_type"}, {"message", "message"}, {"timestamp", "\"timestamp\""}},
+      "id");
+  return list.page<DagWarning>(paging);
 }
 
 void borrow_definitions(Store& scratch, const Path& database_file) {

@@ -1,20 +1,42 @@
 #pragma once
 
-#include "check/project.hpp"
+#include "dag/finding.hpp"
+#include "store/dag_scope.hpp"
+#include "store/paging.hpp"
 #include "store/store.hpp"
 
-// What the checks read from the store, and what the service keeps of their result.
+// The checks' last result, which the service keeps, and what the checks need of the store.
 namespace etesian {
 
-/// The active DAGs, the files and the pools. The other members keep their defaults.
-[[nodiscard]] check::Project stored_project(Store& store);
-
-/// Differs whenever `stored_project` may, and is far cheaper.
+/// A digest of the active DAGs, the files and the pools. While it stays the same, the checks would read the same.
 [[nodiscard]] std::string project_stamp(Store& store);
 
-/// By file and line.
-[[nodiscard]] check::Findings stored_findings(Store& store);
+struct FindingFilter {
+  std::optional<std::string> dag_id;
+  std::optional<check::Severity> severity;
+  std::optional<check::Code> code;
+};
+BOOST_DESCRIBE_STRUCT(FindingFilter, (), (dag_id, severity, code))
+
+/// By file and line. One that names no DAG is found only in the scope of all DAGs.
+[[nodiscard]] check::Findings stored_findings(Store& store, const DagScope& scope, const FindingFilter& filter = {});
 void replace_findings(Store& store, const check::Findings& findings);
+
+/// A finding as Airflow's API has it. Of Airflow's two types, the checks find only "non-existent pool".
+struct DagWarning {
+  std::string dag_id, warning_type, message;
+  Instant timestamp;
+  std::string dag_display_name;
+};
+BOOST_DESCRIBE_STRUCT(DagWarning, (), (dag_id, warning_type, message, timestamp, dag_display_name))
+
+struct DagWarningFilter {
+  std::optional<std::string> dag_id, warning_type;
+};
+BOOST_DESCRIBE_STRUCT(DagWarningFilter, (), (dag_id, warning_type))
+
+[[nodiscard]] Page<DagWarning> page_of_dag_warnings(Store& store, const DagScope& scope, const DagWarningFilter& filter,
+                                                    const Paging& paging);
 
 /// Copies into a new store in memory what an import can ask of a home's database: pools, Variables, Connections, the
 /// dialects that DAGs have run with, and what is imported from Airflow. The file is only read, and none is made beside

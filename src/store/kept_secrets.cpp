@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "store/change_feed.hpp"
-#include "store/reports.hpp"
+#include "store/definitions.hpp"
 
 namespace etesian {
 namespace {

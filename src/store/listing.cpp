@@ -3,6 +3,15 @@
 #include "base/text.hpp"
 
 namespace etesian {
+namespace {
+
+struct GroupCount {
+  std::string name;
+  long long total = 0;
+};
+BOOST_DESCRIBE_STRUCT(GroupCount, (), (name, total))
+
+}  // namespace
 
 template <>
 void Statement::bind(const SqlValues& value) {
@@ -69,6 +78,14 @@ long long Listing::total(const Paging& paging, long long found) const {
 long long Listing::sum(std::string_view column) const {
   const std::string sql = fmt::format("SELECT coalesce(sum({}), 0) FROM {}", column, filtered(from_));
   return database_.first<long long>(sql, values_).value();
+}
+
+std::map<std::string, long long> Listing::count_by(std::string_view column) const {
+  const std::string sql =
+      fmt::format("(SELECT {0} AS name, count(*) AS total FROM {1} GROUP BY {0}) AS counts", column, filtered(from_));
+  std::map<std::string, long long> counts;
+  for (const GroupCount& group : database_.all<GroupCount>(sql, values_)) counts[group.name] = group.total;
+  return counts;
 }
 
 }  // namespace etesian

@@ -89,6 +89,8 @@ class Listing {
   /// The same, once a page is known to have `found` rows. One that isn't full is the last, so nothing need be counted.
   [[nodiscard]] long long total(const Paging& paging, long long found) const;
   [[nodiscard]] long long sum(std::string_view column) const;
+  /// How many rows have each value of a text column.
+  [[nodiscard]] std::map<std::string, long long> count_by(std::string_view column) const;
 
  private:
   template <class T>

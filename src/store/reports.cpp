@@ -4,30 +4,6 @@
 
 namespace etesian {
 
-Names variable_keys(Store& store) {
-  return store.database().all<std::string>(R"(SELECT "key" FROM variable ORDER BY "key")");
-}
-
-Names connection_ids(Store& store) {
-  return store.database().all<std::string>("SELECT conn_id FROM connection ORDER BY conn_id");
-}
-
-std::vector<Variable> all_variables(Store& store) {
-  std::vector<Variable> variables;
-  for (const std::string& key : variable_keys(store)) {
-    if (std::optional<Variable> found = store.variable(key)) variables.push_back(std::move(*found));
-  }
-  return variables;
-}
-
-std::vector<Connection> all_connections(Store& store) {
-  std::vector<Connection> connections;
-  for (const std::string& conn_id : connection_ids(store)) {
-    if (std::optional<Connection> found = store.connection(conn_id)) connections.push_back(std::move(*found));
-  }
-  return connections;
-}
-
 void reseal_remote_attempts(Store& store) {
   for (const RemoteAttempt& attempt : remote_attempts(store)) {
     store.database().execute("UPDATE remote_attempt SET brief = ? WHERE id = ?",
@@ -36,23 +12,6 @@ void reseal_remote_attempts(Store& store) {
     store.database().execute("UPDATE remote_attempt SET result = ? WHERE id = ?",
                              store.vault().seal(to_text(remote_result(store, attempt.id))), attempt.id);
   }
-}
-
-std::map<std::string, PoolUse> use_of_pools(Store& store) {
-  std::map<std::string, PoolUse> uses;
-  for (const TaskInstance& task :
-       store.database().all<TaskInstance>("task_instance WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM run "
-                                          "WHERE state = 'running' AND is_test = 0)"
-                                          " AND state IN ('scheduled', 'running', 'restarting', 'deferred')")) {
-    if (task.state != TaskState::Scheduled) {
-      (task.state == TaskState::Deferred ? uses[task.pool].deferred : uses[task.pool].running) += task.pool_slots;
-      continue;
-    }
-    const DagPtr dag = store.dag(task.dag_id);
-    if (const Task* defined = dag ? dag->find(task.task_id) : nullptr)
-      uses[defined->pool].scheduled += defined->pool_slots;
-  }
-  return uses;
 }
 
 std::vector<Callback> find_callbacks(Store& store, const CallbackQuery& query) {

@@ -5,23 +5,8 @@
 // Listings for people. The scheduler needs none of them.
 namespace etesian {
 
-/// These two need no key.
-[[nodiscard]] Names variable_keys(Store& store);
-[[nodiscard]] Names connection_ids(Store& store);
-[[nodiscard]] std::vector<Variable> all_variables(Store& store);
-[[nodiscard]] std::vector<Connection> all_connections(Store& store);
-
 /// Encrypts the jobs that are with workers, and their results, again, with the first key.
 void reseal_remote_attempts(Store& store);
-
-/// The slots of a pool, by the state of the tasks that hold or want them.
-struct PoolUse {
-  long long running = 0, deferred = 0, scheduled = 0;
-
-  [[nodiscard]] long long occupied(const Pool& pool) const { return running + (pool.include_deferred ? deferred : 0); }
-};
-
-[[nodiscard]] std::map<std::string, PoolUse> use_of_pools(Store& store);
 
 struct CallbackQuery {
   std::optional<std::string> dag_id, run_id;

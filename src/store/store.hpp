@@ -37,10 +37,10 @@ BOOST_DESCRIBE_STRUCT(DagFile, (),
                       (path, dag_ids, errors, warnings, inputs, volatility, loaded_at, load_micros, surroundings))
 
 /// A stored version's document, which has more than a Dag keeps: facts, and what is only shown to people.
-[[nodiscard]] std::string document_text(Database& database, const std::string& dag_id, const std::string& version);
+[[nodiscard]] std::string document_text(Store& store, const std::string& dag_id, const std::string& version);
 template <class Version>
-[[nodiscard]] Json stored_document(Database& database, const Version& dag) {
-  return Json::parse(document_text(database, dag.dag_id, dag.version));
+[[nodiscard]] Json stored_document(Store& store, const Version& dag) {
+  return Json::parse(document_text(store, dag.dag_id, dag.version));
 }
 
 struct XComQuery {

@@ -77,7 +77,7 @@ def test_the_wording(home, case):
 
 
 def test_every_code_is_pinned_and_documented():
-    header = (REPOSITORY / "src/check/finding.hpp").read_text()
+    header = (REPOSITORY / "src/dag/finding.hpp").read_text()
     known = set(re.findall(r'"(\w+-[\w-]+)"', header))
     pinned = {code for path in CASES.glob("*/expected.txt") for code in re.findall(r"\[([\w-]+)\]\n", path.read_text())}
     assert len(known) == 20

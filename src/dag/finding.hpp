@@ -7,6 +7,7 @@
 #include "base/described.hpp"
 #include "base/names.hpp"
 
+// What the checks report. The loader and the store also use these types, and neither depends on `check/`.
 namespace etesian::check {
 
 /// An error means that the DAG is certainly wrong.
