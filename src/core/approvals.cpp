@@ -70,8 +70,4 @@ Decision decide_answer(const AnswerApproval& command, History& history, Instant 
   return {{.approvals = {*approval}}, {.value = *approval}};
 }
 
-std::string topic_of(const Approval& approval) {
-  return fmt::format("answer {} {} {}", approval.run_id, approval.task_id, approval.map_index);
-}
-
 }  // namespace etesian

@@ -11,7 +11,4 @@ namespace etesian {
 /// It reads no run, so a task of `dags test` can be answered too.
 [[nodiscard]] Decision decide_answer(const AnswerApproval& command, History& history, Instant now);
 
-/// What is announced when a question is answered, in place of a task's id.
-[[nodiscard]] std::string topic_of(const Approval& approval);
-
 }  // namespace etesian

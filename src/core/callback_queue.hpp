@@ -13,23 +13,24 @@ class CallbackQueue {
  public:
   void add(const Callback& callback);
 
-  [[nodiscard]] bool has_ready() const { return !ready_.empty(); }
+  [[nodiscard]] bool can_start(int most_at_once) const {
+    return !ready_.empty() && std::ssize(running_) < most_at_once;
+  }
   [[nodiscard]] bool empty() const { return lines_.empty(); }
-  [[nodiscard]] size_t running() const { return running_.size(); }
   [[nodiscard]] bool owes(const TaskInstance& task) const;
 
-  /// Marks the next call as running, and returns it. There must be one ready.
+  /// Marks the next callback as running, and returns it. There must be one ready.
   [[nodiscard]] Callback start(std::string attempt_id);
-  /// The call as it now stands, or nothing if the attempt is not a call's.
+  /// The callback as it now stands, or nothing if the attempt is not a callback's.
   [[nodiscard]] std::optional<Callback> end(const std::string& attempt_id, const Outcome& outcome, Instant now);
 
-  /// Leaves a call that is ready, and those behind it, until its DAG's are taken up.
+  /// Holds back a callback whose DAG doesn't load, and those behind it, until `take_up` is called for that DAG.
   void set_aside(const Callback& callback) { ready_.erase(owner_of(callback)); }
   void take_up(const std::string& dag_id);
   void forget(const std::string& dag_id, const std::optional<std::string>& only_run_id = std::nullopt);
 
  private:
-  /// With a task's label, or "" for the run's own calls.
+  /// With a task's label, or "" for the run's own callbacks.
   using Owner = std::pair<RunKey, std::string>;
 
   static Owner owner_of(const Callback& callback);

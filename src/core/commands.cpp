@@ -8,7 +8,7 @@
 #include "core/asset_rules.hpp"
 #include "core/deadlines.hpp"
 #include "core/relatives.hpp"
-#include "core/run_order.hpp"
+#include "core/rules.hpp"
 #include "core/run_records.hpp"
 
 namespace etesian {

@@ -17,7 +17,7 @@ std::string_view hook_for(TaskState state) {
 bool listens(const Names& hooks, std::string_view hook) { return std::ranges::find(hooks, hook) != hooks.end(); }
 
 Callback listener_callback(const Run& run) {
-  // The run may have moved on by the time that the call is made.
+  // The run may have moved on by the time that the callback is made.
   return {.dag_id = run.dag_id,
           .run_id = run.run_id,
           .event = CallbackEvent::Listener,

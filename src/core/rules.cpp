@@ -37,8 +37,6 @@ bool opens_its_backfill(const Run& run, const Run& previous, History& history) {
 std::string describe(const Verdict& verdict) {
   const std::string parents = counted(verdict.count, "upstream task");
   switch (verdict.why) {
-    case Why::NothingInTheWay:
-      return "nothing is in the way";
     case Why::UpstreamUnfinished:
       return parents + " unfinished";
     case Why::UpstreamSucceeded:
@@ -65,8 +63,9 @@ std::string describe(const Verdict& verdict) {
       return "it has not succeeded in the previous run (depends_on_past)";
     case Why::PastDownstreamUnfinished:
       return counted(verdict.count, "task") + " after it not done in the previous run (wait_for_downstream)";
+    default:
+      return "nothing is in the way";
   }
-  return {};
 }
 
 void StateCounts::add(TaskState state, int count) {
@@ -142,28 +141,37 @@ Verdict judge_map_sources(const StateCounts& sources) {
   return sources.skipped > 0 ? skip_for(Why::UpstreamSkipped, sources.skipped) : go_ahead;
 }
 
-std::optional<Run> past_run(const Dag& dag, const Run& run, History& history) {
-  return history.run_before(run, dag.catchup ? Predecessors::NotManual : Predecessors::WithLogicalDate);
-}
-
-Verdict judge_past(const Dag& dag, const Task& task, const Run& run, History& history) {
-  if (!task.depends_on_past || !run.logical_date) return go_ahead;
-  const auto previous = past_run(dag, run, history);
-  if (!previous || opens_its_backfill(run, *previous, history)) return go_ahead;
+std::vector<Subject> awaited_in_past(const Dag& dag, const Task& task, const Run& run, History& history) {
+  if (!task.depends_on_past || !run.logical_date) return {};
+  const auto previous = history.run_before(run, dag.catchup ? Predecessors::NotManual : Predecessors::WithLogicalDate);
+  if (!previous || opens_its_backfill(run, *previous, history)) return {};
   // Without catchup a start date is often a moving one, such as `days_ago(1)`.
-  if (dag.catchup && previous->position() < (task.start_date ? task.start_date : dag.start_date)) return go_ahead;
+  if (dag.catchup && previous->position() < (task.start_date ? task.start_date : dag.start_date)) return {};
   const auto before = history.task(previous->key(), task.task_id);
   if (!before && task.ignore_first_depends_on_past &&
       !history.has_task_before(dag.dag_id, task.task_id, *run.logical_date)) {
-    return go_ahead;
+    return {};
   }
-  if (!is_behind_us(before)) return {Next::Wait, Why::PastUnfinished};
-  if (!task.wait_for_downstream) return go_ahead;
-  const auto behind = std::ranges::count_if(task.downstream, [&](int child) {
-    const auto instance = history.task(previous->key(), dag.tasks[child].task_id);
-    return instance && !is_behind_us(instance);
-  });
-  return behind > 0 ? Verdict{Next::Wait, Why::PastDownstreamUnfinished, static_cast<int>(behind)} : go_ahead;
+  if (!is_behind_us(before)) return {{previous->key(), task.task_id, before ? before->map_index : -1}};
+  std::vector<Subject> awaited;
+  for (size_t at = 0; task.wait_for_downstream && at < task.downstream.size(); ++at) {
+    const auto child = history.task(previous->key(), dag.tasks[task.downstream[at]].task_id);
+    if (child && !is_behind_us(child)) awaited.push_back(subject_of(*child));
+  }
+  return awaited;
+}
+
+Verdict judge_past(const Dag& dag, const Task& task, const Run& run, History& history) {
+  const std::vector<Subject> awaited = awaited_in_past(dag, task, run, history);
+  if (awaited.empty()) return go_ahead;
+  if (awaited.front().task_id == task.task_id) return {Next::Wait, Why::PastUnfinished};
+  return {Next::Wait, Why::PastDownstreamUnfinished, static_cast<int>(awaited.size())};
+}
+
+Verdict judge_pause(const DagStatus& status, const Backfill* backfill) {
+  if (!status.is_current()) return {Next::Wait, Why::NotLoaded};
+  const bool is_overridden = backfill != nullptr && backfill->ignores_pause;
+  return status.is_paused && !is_overridden ? Verdict{Next::Wait, Why::Paused} : go_ahead;
 }
 
 std::optional<Run> blocking_run(const Dag& dag, const Run& run, History& history) {
@@ -182,6 +190,15 @@ std::optional<Run> blocking_run(const Dag& dag, const Run& run, History& history
   // A last task that always runs, such as a clean-up, lets a run succeed over a failure.
   const auto has_failed = [](const TaskInstance& task) { return is_failure(task.state); };
   return std::ranges::any_of(history.tasks(previous->key()), has_failed) ? previous : std::nullopt;
+}
+
+std::pair<TaskState, CallbackEvent> judge_try(const TaskInstance& instance, Ending ending, bool may_retry) {
+  if (ending == Ending::Success) return {TaskState::Success, CallbackEvent::Success};
+  if (ending == Ending::Skipped) return {TaskState::Skipped, CallbackEvent::Skipped};
+  if (may_retry && ending != Ending::Fatal && instance.try_number < last_try(instance)) {
+    return {TaskState::UpForRetry, CallbackEvent::Retry};
+  }
+  return {TaskState::Failed, CallbackEvent::Failure};
 }
 
 Duration retry_pause(const Task& task, const TaskInstance& instance, Duration ceiling) {

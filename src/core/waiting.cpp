@@ -46,7 +46,8 @@ bool satisfies(const Condition& condition, const std::vector<std::string_view>& 
   return std::ranges::any_of(states, is_allowed) && std::ranges::all_of(states, is_no_obstacle);
 }
 
-Poke weigh(const Condition& condition, const std::vector<std::optional<Run>>& runs, Names targets, History& history) {
+Poke weigh(const Condition& condition, const std::vector<std::optional<Run>>& runs, const Names& targets,
+           History& history) {
   std::optional<Poke> skipped;
   bool all_allowed = !targets.empty();
   for (const auto& run : runs) {
@@ -72,9 +73,13 @@ Poke weigh(const Condition& condition, const std::vector<std::optional<Run>>& ru
   }
   if (skipped) return *skipped;
   if (all_allowed) return found(Ending::Success);
-  // A group's members can change with the DAG, which is announced like a change to its runs.
-  if (condition.group_id) targets.emplace_back();
-  return {.watch = std::move(targets)};
+  Poke poke;
+  for (const std::string& target : targets) {
+    poke.topics.push_back(target.empty() ? Topic::runs(condition.dag_id) : Topic::task(condition.dag_id, target));
+  }
+  // A group's members can change with the DAG, and an edit counts as a change to its runs.
+  if (condition.group_id) poke.topics.push_back(Topic::runs(condition.dag_id));
+  return poke;
 }
 
 Poke examine_external(const Condition& condition, History& history) {
@@ -90,7 +95,7 @@ Poke examine_external(const Condition& condition, History& history) {
   }
   std::vector<std::optional<Run>> runs;
   for (const Instant date : condition.logical_dates) runs.push_back(history.run_at(condition.dag_id, date));
-  return weigh(condition, runs, std::move(targets), history);
+  return weigh(condition, runs, targets, history);
 }
 
 Poke look(const Condition& condition, History& history, std::optional<bool> has_file, Instant now) {
@@ -133,7 +138,7 @@ Poke examine(const Condition& condition, Instant since, std::optional<Duration> 
   const std::optional<Duration> limit = sensor_first ? sensor.timeout : task_timeout;
   if (!limit) return poke;
   if (now < since + *limit) {
-    poke.look_again = std::min(since + *limit, poke.look_again.value_or(Instant::max()));
+    poke.look_again = earlier_of(poke.look_again, since + *limit);
     return poke;
   }
   // Callbacks get the exception that the error names.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/agenda.hpp"
 #include "core/history.hpp"
 #include "core/outcome.hpp"
 
@@ -10,8 +11,8 @@ struct Poke {
   std::optional<Outcome> outcome;
   /// When time alone could change the answer.
   std::optional<Instant> look_again;
-  /// The tasks of the condition's DAG whose changes could; "" stands for its runs.
-  Names watch;
+  /// The changes that could.
+  std::vector<Topic> topics;
 };
 
 /// A rescheduled sensor's timeout spans its tries. Any other wait's starts with its try.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/holds.hpp"
+#include "core/core.hpp"
 #include "store/store.hpp"
 
 namespace etesian {
@@ -43,7 +43,7 @@ struct Reason {
 /// Puts the core's verdicts, and what the store says of finished work, into words.
 class Reasons {
  public:
-  Reasons(Store& store, Core& core, Instant now) : store_(store), holds_(core), now_(now) {}
+  Reasons(Store& store, const Core& core, Instant now) : store_(store), core_(core), now_(now) {}
 
   [[nodiscard]] Reason of(const Awaitable& thing);
   /// As short as it can be for a reader who was last told of `beside`.
@@ -54,7 +54,7 @@ class Reasons {
   Reason of_task(const Subject& subject, const Run& run, const Dag& dag);
   Reason of_finished(const TaskInstance& task, const Dag& dag);
   Reason of_unfinished(const TaskInstance& task, const Dag& dag);
-  Reason of_limit(const Hold& hold, const TaskInstance& task, const Dag& dag);
+  Reason of_limit(const Demand& demand);
   Reason of_condition(const TaskInstance& task, const Dag& dag);
   std::vector<Awaitable> unmet(const Condition& condition);
 
@@ -63,15 +63,15 @@ class Reasons {
   Reason of_finished(const Run& run, const Dag& dag);
   Reason of_missing_run(const Dag& dag, Instant date);
   Reason of_schedule(const Dag& dag);
-  /// The holds that tasks, runs and schedules have in common.
-  Reason of_hold(const Hold& hold, const Dag& dag);
+  /// The reasons to wait that tasks, runs and schedules have in common.
+  Reason of_wait(const Assessment& assessment, const Dag& dag);
 
   static std::vector<Awaitable> awaitables(const std::vector<Subject>& subjects);
 
   Store& store_;
-  Holds holds_;
+  const Core& core_;
   Instant now_;
-  std::map<std::string, std::vector<Awaitable>> holders_;
+  std::map<Limit, std::vector<Awaitable>> holders_;
 };
 
 }  // namespace etesian

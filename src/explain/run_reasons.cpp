@@ -4,24 +4,17 @@
 #include "explain/wording.hpp"
 
 namespace etesian {
-namespace {
 
-Reason held_schedule(const Diagnostic& hold) {
-  return {"schedule_held", "is held, because " + in_one_line(hold), Outlook::Stuck};
-}
-
-}  // namespace
-
-Reason Reasons::of_hold(const Hold& hold, const Dag& dag) {
-  Reason reason{.code = std::string(name_of(hold.cause)), .on = awaitables(hold.on)};
-  switch (hold.cause) {
-    case Holdup::Paused:
+Reason Reasons::of_wait(const Assessment& assessment, const Dag& dag) {
+  Reason reason{.code = std::string(name_of(assessment.why)), .on = awaitables(assessment.on)};
+  switch (assessment.why) {
+    case Why::Paused:
       return {reason.code,
               fmt::format("is held because '{}' is paused", dag.dag_id),
               Outlook::Stuck,
               {},
               {command_line({"dags", "unpause", dag.dag_id})}};
-    case Holdup::NotLoaded: {
+    case Why::NotLoaded: {
       const DagStatus status = store_.dag_status(dag.dag_id).value();
       const std::string& path = status.file;
       if (status.is_suspended) return {reason.code, fmt::format("waits for {} to be loaded again", path)};
@@ -36,19 +29,22 @@ Reason Reasons::of_hold(const Hold& hold, const Dag& dag) {
               {},
               {command_line({"check", path})}};
     }
-    case Holdup::NotDue:
-      reason.text =
-          fmt::format("is due at {}, in {}", clock_time(hold.until.value(), dag.zone), describe(*hold.until - now_));
+    case Why::ScheduleHeld:
+      return {reason.code, "is held, because " + in_one_line(dag.schedule_hold.value()), Outlook::Stuck};
+    case Why::NotDue:
+      reason.text = fmt::format("is due at {}, in {}", clock_time(assessment.until.value(), dag.zone),
+                                describe(*assessment.until - now_));
       return reason;
-    case Holdup::PreviousRun:
+    case Why::PreviousRun:
       reason.text = "waits (wait_for_previous_run) for all of ";
       reason.outlook = Outlook::NeedsAll;
       return reason;
-    case Holdup::MaxActiveRuns:
-      reason.text = hold.on.empty() ? "can never start under " + name_of_limit(hold, nullptr)
-                                    : fmt::format("waits for room in {}, held by ", name_of_limit(hold, nullptr));
+    case Why::MaxActiveRuns:
+      reason.text = assessment.on.empty()
+                        ? "can never start under " + name_of_limit(assessment.demand)
+                        : fmt::format("waits for room in {}, held by ", name_of_limit(assessment.demand));
       reason.names_all = true;
-      reason.outlook = hold.on.empty() ? Outlook::Stuck : Outlook::NeedsOne;
+      reason.outlook = assessment.on.empty() ? Outlook::Stuck : Outlook::NeedsOne;
       return reason;
     default:
       reason.text = "has nothing in its way, and is next for the scheduler";
@@ -67,9 +63,9 @@ Reason Reasons::of_run(const Run& run, const Dag& dag) {
       if (!is_finished(task.state)) by_depth.emplace_back(defined != nullptr ? defined->depth : 0, subject_of(task));
     }
     std::ranges::sort(by_depth);
-    reason = by_depth.empty() ? of_hold({}, dag) : Reason{"unfinished", "waits for ", Outlook::NeedsAll};
+    reason = by_depth.empty() ? of_wait({}, dag) : Reason{"unfinished", "waits for ", Outlook::NeedsAll};
     for (const auto& [depth, task] : by_depth) reason.on.push_back({task});
-  } else if (const Hold hold = holds_.of_run(run); hold.cause == Holdup::BackfillPaused) {
+  } else if (const Assessment assessment = core_.assess(run); assessment.why == Why::BackfillPaused) {
     const std::string id = std::to_string(run.backfill_id.value());
     reason = {"backfill_paused",
               fmt::format("is held because backfill {} is paused", id),
@@ -77,7 +73,7 @@ Reason Reasons::of_run(const Run& run, const Dag& dag) {
               {},
               {command_line({"backfill", "unpause", id})}};
   } else {
-    reason = of_hold(hold, dag);
+    reason = of_wait(assessment, dag);
   }
   reason.state = name_of(run.state);
   return reason;
@@ -107,7 +103,7 @@ Reason Reasons::of_finished(const Run& run, const Dag& dag) {
 }
 
 Reason Reasons::of_missing_run(const Dag& dag, Instant date) {
-  if (dag.schedule_hold) return held_schedule(*dag.schedule_hold);
+  if (dag.schedule_hold) return of_wait({Why::ScheduleHeld}, dag);
   const auto never = [&](const std::string& code, const std::string& cause) {
     return Reason{code,
                   "will never come: " + cause,
@@ -150,15 +146,14 @@ Reason Reasons::of_missing_run(const Dag& dag, Instant date) {
   if (next && next->interval.start > date) {
     return never("passed_over", fmt::format("'{}' has catchup off, and will pass over that date", dag.dag_id));
   }
-  const Hold hold = holds_.of_schedule(dag);
-  const bool is_early = after->run_after > now_ && hold.cause != Holdup::Paused && hold.cause != Holdup::NotLoaded;
-  return of_hold(is_early ? Hold{.cause = Holdup::NotDue, .until = after->run_after} : hold, dag);
+  const Assessment assessment = core_.assess(dag);
+  const bool is_early = after->run_after > now_ && assessment.why != Why::Paused && assessment.why != Why::NotLoaded;
+  return of_wait(is_early ? Assessment{.why = Why::NotDue, .until = after->run_after} : assessment, dag);
 }
 
 Reason Reasons::of_schedule(const Dag& dag) {
-  const Hold hold = holds_.of_schedule(dag);
-  if (dag.schedule_hold && hold.cause != Holdup::NotLoaded) return held_schedule(*dag.schedule_hold);
-  if (hold.cause == Holdup::Paused || hold.cause == Holdup::NotLoaded) return of_hold(hold, dag);
+  const Assessment assessment = core_.assess(dag);
+  if (assessment.why != Why::NothingInTheWay && assessment.why != Why::MaxActiveRuns) return of_wait(assessment, dag);
   const DagStatus status = store_.dag_status(dag.dag_id).value();
   if (const auto& error = status.timetable_error) {
     return {"timetable_error",
@@ -169,7 +164,7 @@ Reason Reasons::of_schedule(const Dag& dag) {
   }
   const auto next =
       dag.timetable->is_opaque() ? status.foreseen : dag.timetable->next(status.last_interval(), dag.restriction, now_);
-  if (next && next->run_after <= now_) return of_hold(hold, dag);
+  if (next && next->run_after <= now_) return of_wait(assessment, dag);
 
   Names missing;
   const std::vector<QueuedAsset> queue = store_.queued_assets(dag.dag_id);
@@ -180,7 +175,7 @@ Reason Reasons::of_schedule(const Dag& dag) {
     }
   }
   if (next) {
-    Reason reason = of_hold({.cause = Holdup::NotDue, .until = next->run_after}, dag);
+    Reason reason = of_wait({.why = Why::NotDue, .until = next->run_after}, dag);
     if (const auto& [start, end] = next->interval; start != end) {
       reason.text += fmt::format(", once its period from {} to {} is over", short_date(start, dag.zone),
                                  short_date(end, dag.zone));
@@ -188,7 +183,7 @@ Reason Reasons::of_schedule(const Dag& dag) {
     if (!missing.empty()) reason.text += "; or sooner, on updates of " + in_a_row(missing);
     return reason;
   }
-  if (dag.triggered_by && (missing.empty() || hold.cause != Holdup::Nothing)) return of_hold(hold, dag);
+  if (dag.triggered_by && (missing.empty() || assessment.why != Why::NothingInTheWay)) return of_wait(assessment, dag);
   if (dag.triggered_by) {
     return {"assets", fmt::format("waits for its assets: {} {} not been updated since its last run", in_a_row(missing),
                                   missing.size() == 1 ? "has" : "have")};

@@ -1,5 +1,7 @@
 #include "base/text.hpp"
 #include "core/deferral.hpp"
+#include "core/rules.hpp"
+#include "core/waiting.hpp"
 #include "explain/reasons.hpp"
 #include "explain/wording.hpp"
 #include "store/obstacles.hpp"
@@ -91,13 +93,13 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
   if (auto obstacle = task.attempt_id ? obstacle_of(store_, *task.attempt_id) : std::nullopt) {
     return {"machine", std::move(*obstacle)};
   }
-  const Hold hold = holds_.of_task(task);
-  Reason reason{.code = std::string(name_of(hold.cause))};
+  const Assessment assessment = core_.assess(task);
+  Reason reason{.code = std::string(name_of(assessment.why))};
   const auto waiting = [&](std::string text, Outlook outlook = Outlook::NeedsAll) {
-    return Reason{reason.code, std::move(text), outlook, awaitables(hold.on)};
+    return Reason{reason.code, std::move(text), outlook, awaitables(assessment.on)};
   };
-  switch (hold.cause) {
-    case Holdup::Running:
+  switch (assessment.why) {
+    case Why::Running:
       if (const auto remote = remote_attempt(store_, task.attempt_id.value()); remote && remote->is_unserved) {
         return {"no_worker",
                 fmt::format("is in queue '{}', which no worker serves", remote->queue),
@@ -111,84 +113,82 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
         return {"queued", fmt::format("is in queue '{}', until a worker has room", remote->queue)};
       }
       reason.text = fmt::format("has been running for {}", describe(now_ - task.start_date.value_or(now_)));
-      if (task.try_number > 1) reason.text += fmt::format(", in try {} of {}", task.try_number, task.max_tries + 1);
+      if (task.try_number > 1) reason.text += fmt::format(", in try {} of {}", task.try_number, last_try(task));
       return reason;
-    case Holdup::Stopping:
+    case Why::Stopping:
       reason.text = "was cleared while it ran, and starts again once that process has ended";
       return reason;
-    case Holdup::Retry:
+    case Why::Retry:
       reason.text =
-          fmt::format("will be retried at {}; try {} of {} failed{}", clock_time(hold.until.value(), dag.zone),
-                      task.try_number, task.max_tries + 1, because(task.error));
+          fmt::format("will be retried at {}; try {} of {} failed{}", clock_time(assessment.until.value(), dag.zone),
+                      task.try_number, last_try(task), because(task.error));
       reason.failure = task;
       return reason;
-    case Holdup::Reschedule:
+    case Why::Reschedule:
       reason.text = fmt::format("has looked {} for what it waits for, and looks again at {}",
                                 task.reschedules == 1 ? "once" : counted(task.reschedules, "time"),
-                                clock_time(hold.until.value(), dag.zone));
+                                clock_time(assessment.until.value(), dag.zone));
       return reason;
-    case Holdup::Callbacks:
+    case Why::Callbacks:
       reason.text = "waits a moment for a callback to end";
       return reason;
-    case Holdup::Waiting:
+    case Why::Waiting:
       return of_condition(task, dag);
-    case Holdup::Upstream: {
+    case Why::UpstreamUnfinished: {
       const TriggerRule rule = dag.require(task.task_id).trigger_rule;
       const bool one_will_do = rule >= TriggerRule::OneSuccess && rule <= TriggerRule::OneDone;
       return waiting(rule == TriggerRule::AllSuccess ? "waits for " : fmt::format("waits ({}) for ", name_of(rule)),
                      one_will_do ? Outlook::NeedsOne : Outlook::NeedsAll);
     }
-    case Holdup::Setup:
+    case Why::SetupUnfinished:
       return waiting("waits for its setup ");
-    case Holdup::TeardownScope:
+    case Why::ScopeUnfinished:
       return waiting("is a teardown, and waits for the end of ");
-    case Holdup::MapLength:
+    case Why::MapLength:
       return waiting("is mapped over the result of ");
-    case Holdup::UnmappedTry:
+    case Why::UnmappedTry:
       return waiting("became a mapped task during a try, and waits for the end of ");
-    case Holdup::Past:
-    case Holdup::PastDownstream:
+    case Why::PastUnfinished:
+    case Why::PastDownstreamUnfinished:
       return waiting(fmt::format("waits ({}) for ", reason.code));
-    case Holdup::RunQueued:
+    case Why::RunQueued:
       return waiting("waits for the start of ");
-    case Holdup::RunOver:
+    case Why::RunOver:
       reason = waiting("will not start, as it is part of ");
       reason.commands = {
           command_line({"tasks", "clear", task.dag_id, "--run-id", task.run_id, "-t", "^" + task.task_id + "$"}) +
           index_option(task.map_index)};
       return reason;
-    case Holdup::Pool:
-    case Holdup::MaxActiveTasks:
-    case Holdup::MaxActiveInstances:
-    case Holdup::Parallelism:
-      return of_limit(hold, task, dag);
+    case Why::Pool:
+    case Why::MaxActiveTasks:
+    case Why::MaxActiveInstances:
+    case Why::Parallelism:
+      return of_limit(assessment.demand);
     default:
-      return of_hold(hold, dag);
+      return of_wait(assessment, dag);
   }
 }
 
-Reason Reasons::of_limit(const Hold& hold, const TaskInstance& task, const Dag& dag) {
-  const Task& defined = dag.require(task.task_id);
-  const Claim& claim = hold.claim;
-  const auto [holders, is_new] = holders_.try_emplace(claim.limit_name);
-  if (is_new) holders->second = awaitables(holds_.holders(claim));
-  Reason reason{std::string(name_of(hold.cause)),
-                fmt::format("waits for room in {}, held by ", name_of_limit(hold, &defined)), Outlook::NeedsOne,
-                holders->second};
+Reason Reasons::of_limit(const Demand& demand) {
+  const Limit& limit = demand.limit;
+  const auto [holders, is_new] = holders_.try_emplace(limit);
+  if (is_new) holders->second = awaitables(core_.holders(limit));
+  Reason reason{std::string(name_of(limit.kind)), fmt::format("waits for room in {}, held by ", name_of_limit(demand)),
+                Outlook::NeedsOne, holders->second};
   reason.names_all = true;
-  if (hold.cause == Holdup::Pool) {
+  if (limit.kind == Why::Pool) {
     const std::vector<Pool> pools = store_.pools();
-    const auto pool = std::ranges::find(pools, defined.pool, &Pool::name);
-    const int enough = claim.units + (claim.units > claim.limit ? 0 : claim.limit);
-    Names grow{"pools", "set", defined.pool, std::to_string(enough)};
+    const auto pool = std::ranges::find(pools, limit.name, &Pool::name);
+    const int enough = demand.units + (demand.units > demand.capacity ? 0 : demand.capacity);
+    Names grow{"pools", "set", limit.name, std::to_string(enough)};
     if (pool != pools.end() && !pool->description.empty()) grow.push_back(pool->description);
     if (pool != pools.end() && pool->include_deferred) grow.emplace_back("--include-deferred");
     reason.commands = {command_line(grow)};
-    if (claim.units <= claim.limit) return reason;
-    reason.text = fmt::format("needs {} of pool '{}', which {}", counted(claim.units, "slot"), defined.pool,
-                              pool == pools.end() ? "does not exist" : fmt::format("has {}", claim.limit));
-  } else if (claim.units > claim.limit) {
-    reason.text = "can never start under " + name_of_limit(hold, &defined);
+    if (demand.units <= demand.capacity) return reason;
+    reason.text = fmt::format("needs {} of pool '{}', which {}", counted(demand.units, "slot"), limit.name,
+                              pool == pools.end() ? "does not exist" : fmt::format("has {}", demand.capacity));
+  } else if (demand.units > demand.capacity) {
+    reason.text = "can never start under " + name_of_limit(demand);
   } else {
     return reason;
   }

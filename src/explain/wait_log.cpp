@@ -1,5 +1,6 @@
 #include "explain/wait_log.hpp"
 
+#include "core/waiting.hpp"
 #include "explain/wording.hpp"
 
 namespace etesian {
@@ -8,14 +9,14 @@ void WaitLog::review(Instant now) {
   std::set<Forecast::Entry*> entries;
   const auto look_at = [&](const Dag& dag, const TaskInstance& task) {
     const bool is_still = !is_finished(task.state) && !task.attempt_id;
-    note(&task, is_still ? awaited(holds_.of_task(task), dag, &task) : "", now);
+    note(&task, is_still ? awaited(core_.assess(task), dag, &task) : "", now);
   };
   for (const auto& [entry, touched] : forecast_.take_touches()) {
     const Dag* dag = entry->dag;
     if (touched != nullptr) look_at(*dag, *touched);
     if (!entries.insert(entry).second) continue;
     const Run& run = entry->run;
-    note(&run, run.state == RunState::Queued ? awaited(holds_.of_run(run), *dag, nullptr) : "", now);
+    note(&run, run.state == RunState::Queued ? awaited(core_.assess(run), *dag, nullptr) : "", now);
     // A task that begins to wait on the past does so with no change to its record.
     for (const Task& task : dag->tasks) {
       const auto instance = task.depends_on_past ? entry->tasks.lower_bound({task.task_id, -1}) : entry->tasks.end();
@@ -24,26 +25,26 @@ void WaitLog::review(Instant now) {
   }
 }
 
-std::string WaitLog::awaited(const Hold& hold, const Dag& dag, const TaskInstance* task) {
-  switch (hold.cause) {
-    case Holdup::Waiting:
+std::string WaitLog::awaited(const Assessment& assessment, const Dag& dag, const TaskInstance* task) {
+  switch (assessment.why) {
+    case Why::Waiting:
       return describe(Json::parse(task->wait.value()).get<Condition>());
-    case Holdup::Retry:
+    case Why::Retry:
       return "its retry";
-    case Holdup::Past:
-    case Holdup::PastDownstream:
-    case Holdup::PreviousRun: {
-      const Subject& before = hold.on.front();
+    case Why::PastUnfinished:
+    case Why::PastDownstreamUnfinished:
+    case Why::PreviousRun: {
+      const Subject& before = assessment.on.front();
       return fmt::format("{} of {} ({})", before.task_id.empty() ? "the run" : "'" + before.task_id + "'",
-                         short_date(forecast_.run(before.run).value().position(), dag.zone), name_of(hold.cause));
+                         short_date(forecast_.run(before.run).value().position(), dag.zone), name_of(assessment.why));
     }
-    case Holdup::Pool:
-    case Holdup::MaxActiveTasks:
-    case Holdup::MaxActiveInstances:
-    case Holdup::Parallelism:
-    case Holdup::MaxActiveRuns:
-      return "room in " + name_of_limit(hold, task != nullptr ? dag.find(task->task_id) : nullptr);
-    case Holdup::Paused:
+    case Why::Pool:
+    case Why::MaxActiveTasks:
+    case Why::MaxActiveInstances:
+    case Why::Parallelism:
+    case Why::MaxActiveRuns:
+      return "room in " + name_of_limit(assessment.demand);
+    case Why::Paused:
       return "the DAG to be unpaused";
     default:
       return {};

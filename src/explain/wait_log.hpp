@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/holds.hpp"
+#include "core/core.hpp"
 #include "explain/forecast.hpp"
 #include "explain/plan.hpp"
 
@@ -9,7 +9,7 @@ namespace etesian {
 /// Notes when the runs and tasks of a plan begin and cease to wait.
 class WaitLog {
  public:
-  WaitLog(Forecast& forecast, Core& core) : forecast_(forecast), holds_(core) {}
+  WaitLog(Forecast& forecast, const Core& core) : forecast_(forecast), core_(core) {}
 
   /// Call it once the core has come to rest.
   void review(Instant now);
@@ -17,10 +17,10 @@ class WaitLog {
 
  private:
   void note(const void* record, std::string text, Instant now);
-  std::string awaited(const Hold& hold, const Dag& dag, const TaskInstance* task);
+  std::string awaited(const Assessment& assessment, const Dag& dag, const TaskInstance* task);
 
   Forecast& forecast_;
-  Holds holds_;
+  const Core& core_;
   /// By the address of the record in the forecast, which never moves.
   std::unordered_map<const void*, std::vector<PlannedWait>> waits_;
 };

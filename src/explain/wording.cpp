@@ -32,18 +32,14 @@ std::string in_a_row(const Names& items, Shown end) {
   return fmt::format("{} and {}", fmt::join(shown.begin(), shown.end() - 1, ", "), shown.back());
 }
 
-std::string name_of_limit(const Hold& hold, const Task* task) {
-  const int limit = hold.claim.limit;
-  switch (hold.cause) {
-    case Holdup::Pool:
-      return fmt::format("pool '{}' ({})", task->pool, counted(limit, "slot"));
-    case Holdup::MaxActiveInstances:
-      return fmt::format("max_active_tis_per_{} ({})", task->max_active_tis_per_dag == limit ? "dag" : "dagrun", limit);
-    case Holdup::Parallelism:
-      return fmt::format("[core] parallelism ({})", limit);
-    default:
-      return fmt::format("{} ({})", name_of(hold.cause), limit);
+std::string name_of_limit(const Demand& demand) {
+  const Limit& limit = demand.limit;
+  if (limit.kind == Why::Pool) return fmt::format("pool '{}' ({})", limit.name, counted(demand.capacity, "slot"));
+  std::string_view setting = limit.kind == Why::Parallelism ? "[core] parallelism" : name_of(limit.kind);
+  if (limit.kind == Why::MaxActiveInstances) {
+    setting = limit.run_id.empty() ? "max_active_tis_per_dag" : "max_active_tis_per_dagrun";
   }
+  return fmt::format("{} ({})", setting, demand.capacity);
 }
 
 }  // namespace etesian

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/holds.hpp"
+#include "core/verdict.hpp"
 
 // The phrases that `why` and `plan` share.
 namespace etesian {
@@ -19,6 +19,6 @@ enum class Shown { First, Last };
 [[nodiscard]] std::string in_a_row(const Names& items, Shown end = Shown::First);
 
 /// The setting behind a limit that has no room: "pool 'warehouse' (4 slots)", "max_active_tasks (16)".
-[[nodiscard]] std::string name_of_limit(const Hold& hold, const Task* task);
+[[nodiscard]] std::string name_of_limit(const Demand& demand);
 
 }  // namespace etesian

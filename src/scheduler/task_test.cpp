@@ -2,7 +2,9 @@
 
 #include "base/text.hpp"
 #include "core/deferral.hpp"
+#include "core/rules.hpp"
 #include "core/run_records.hpp"
+#include "core/waiting.hpp"
 #include "executor/file_probe.hpp"
 
 namespace etesian {
@@ -68,7 +70,7 @@ class TaskTestDriver {
       if (poke.outcome && poke.outcome->outcome == Ending::Success && condition.deferral)
         task.resume = to_text(resumption(condition, {{"event", condition.deferral->event}}));
       if (poke.outcome) return *poke.outcome;
-      const Instant soon = poke.watch.empty() ? Instant::max() : clock_now() + std::chrono::milliseconds(250);
+      const Instant soon = poke.topics.empty() ? Instant::max() : clock_now() + std::chrono::milliseconds(250);
       if (!pause_until(std::min(soon, poke.look_again.value_or(soon)))) return {Ending::Failed, "the task was stopped"};
     }
   }
@@ -99,14 +101,8 @@ TaskInstance run_task_test(Toolkit& toolkit, Launch launch, ExecutorOptions opti
   TaskInstance& task = launch.task.value();
   const Outcome outcome = driver.perform_to_the_end(launch);
 
-  auto [state, event] = std::pair(TaskState::Failed, CallbackEvent::Failure);
-  if (outcome.outcome == Ending::Success) {
-    std::tie(state, event) = std::pair(TaskState::Success, CallbackEvent::Success);
-  } else if (outcome.outcome == Ending::Skipped) {
-    std::tie(state, event) = std::pair(TaskState::Skipped, CallbackEvent::Skipped);
-  } else if (outcome.outcome == Ending::Failed && task.try_number <= task.max_tries) {
-    std::tie(state, event) = std::pair(TaskState::UpForRetry, CallbackEvent::Retry);
-  }
+  // A test that was interrupted is over, and is not tried again.
+  const auto [state, event] = judge_try(task, outcome.outcome, outcome.outcome == Ending::Failed);
   conclude(task, state, outcome.error, clock_now());
   const Names& callbacks = launch.dag->require(task.task_id).callbacks.on(event);
   for (int position = 0; position < std::ssize(callbacks) && !is_dry && !is_interrupted; ++position) {

@@ -12,10 +12,10 @@ COPY = ROOT / "build/planted"
 BUGS = {
     "a limit admits one task too many": (
         "ready_queue.cpp",
-        "claim.units <= claim.limit -",
-        "claim.units <= 1L + claim.limit -",
+        "demand.units > demand.capacity -",
+        "demand.units > 1L + demand.capacity -",
     ),
-    "a freed slot wakes nobody": ("ready_queue.cpp", "    let_one_through(claim.limit_name);", ""),
+    "a freed slot wakes nobody": ("ready_queue.cpp", "    let_one_through(demand.limit);", ""),
     "all_done doesn't wait": (
         "rules.cpp",
         "AllDone:\n      return once_all_end(up);",
@@ -27,26 +27,27 @@ BUGS = {
         "is_finished(instance->state))",
     ),
     "a retry too many": (
-        "core_tasks.cpp",
-        "record.try_number <= record.max_tries;",
-        "record.try_number <= record.max_tries + 1;",
+        "rules.cpp",
+        "instance.try_number < last_try(instance)",
+        "instance.try_number <= last_try(instance)",
     ),
     "a mapped parent doesn't wake its instances": (
-        "core_tasks.cpp",
-        "setups_differ) wake_all(below.instances);",
-        "setups_differ) continue;",
+        "run_graph.cpp",
+        "return recount(below.upstream) || setups_differ;",
+        "return (recount(below.upstream) || setups_differ) && false;",
     ),
-    "a teardown waits only for its parents": ("core_dependencies.cpp", "if (in_scope > 0)", "if (in_scope < 0)"),
+    "a teardown waits only for its parents": ("dependencies.cpp", "if (in_scope > 0)", "if (in_scope < 0)"),
     "the end of its scope doesn't wake a teardown": (
-        "core_tasks.cpp",
+        "run_graph.cpp",
         ": node.task->teardowns)",
         ": std::vector<int>())",
     ),
     "one_failed looks at the first item's parent": (
-        "core_dependencies.cpp",
-        "upstream.add(parent.shown);",
-        """const bool is_misled = task.trigger_rule == TriggerRule::OneFailed && !first.instances.empty();
-        upstream.add(run.nodes[peer(run, is_misled ? run.nodes[first.instances[0]] : node, task.upstream[at])].shown);
+        "dependencies.cpp",
+        "upstream.add(parent.visible_state);",
+        """const bool is_misled = task.trigger_rule == TriggerRule::OneFailed && !summary.instances.empty();
+        const TaskNode& item = is_misled ? graph[summary.instances[0]] : node;
+        upstream.add(graph[graph.counterpart(item, task.upstream[at])].visible_state);
         """,
     ),
     "clearing one item clears them all": (
@@ -56,25 +57,25 @@ BUGS = {
     ),
     "a mark moves a task's end": ("run_records.cpp", "instance.end_date.value_or(now)", "now"),
     "a retry restarts a sensor's timeout": (
-        "core_tasks.cpp",
+        "active_run_tries.cpp",
         "  record.reschedules = 0;",
         "  record.reschedules = 0;\n  record.first_reschedule_date.reset();",
     ),
-    "a deferred task gets a second trigger": ("core_deferral.cpp", "  if (record.attempt_id) return;", ""),
+    "a deferred task gets a second trigger": ("active_run_waits.cpp", "  if (record.attempt_id) return;", ""),
     "an asset's update wakes no DAG": (
-        "core_tasks.cpp",
-        "dags_to_review_.insert(done.consumers.begin(), done.consumers.end());",
+        "active_run_tries.cpp",
+        "for (const std::string& consumer : done.consumers) context_.agenda.wake(consumer);",
         "",
     ),
     "an edit doesn't reach runs that are going on": (
-        "core.cpp",
+        "dag_schedule.cpp",
         "std::tuple(of.version, of.is_current()",
         "std::tuple(of.is_current()",
     ),
     "a new leader forgets callbacks that are owed": (
         "core.cpp",
-        "history_.unfinished_callbacks()) callbacks_.add(callback);",
-        "std::vector<Callback>()) callbacks_.add(callback);",
+        "history.unfinished_callbacks()) context_->callbacks.add(callback);",
+        "std::vector<Callback>()) context_->callbacks.add(callback);",
     ),
 }
 

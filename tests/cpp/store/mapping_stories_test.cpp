@@ -1,4 +1,4 @@
-#include "core/holds.hpp"
+#include "core/core.hpp"
 #include "story.hpp"
 
 namespace etesian {
@@ -70,9 +70,9 @@ TEST_F(Mapping, AnEditThatMapsATaskAgainEndsTheRunOnceItsUnmappedTryIsOver) {
   ask(ClearTasks{{{.run = run_on(1), .task_ids = {"a"}, .map_indexes = {0}}}});
   EXPECT_EQ(running(), "a@1");
   const std::vector<TaskInstance> tasks = world.store.tasks(run_on(1));
-  const Hold hold = Holds(world.core()).of_task(*std::ranges::find(tasks, 0, &TaskInstance::map_index));
-  EXPECT_EQ(hold.cause, Holdup::UnmappedTry);
-  EXPECT_EQ(hold.on, (std::vector<Subject>{{run_on(1), "a"}}));
+  const Assessment assessment = world.core().assess(*std::ranges::find(tasks, 0, &TaskInstance::map_index));
+  EXPECT_EQ(assessment.why, Why::UnmappedTry);
+  EXPECT_EQ(assessment.on, (std::vector<Subject>{{run_on(1), "a"}}));
   end("a@1", {.outcome = Ending::Wait, .wait = Condition{.at = day(2)}});
   end("a[0]@1");
   EXPECT_EQ(runs(), "success");

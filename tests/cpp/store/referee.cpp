@@ -1,7 +1,7 @@
 #include "referee.hpp"
 
+#include "core/core.hpp"
 #include "core/deferral.hpp"
-#include "core/holds.hpp"
 #include "core/run_records.hpp"
 #include "dice.hpp"
 #include "store/assets.hpp"
@@ -364,21 +364,23 @@ void Referee::check_assets() {
 }
 
 void Referee::check_every_wait_has_a_reason() {
-  Holds holds(world_.core());
-  const auto check = [&](const Hold& hold, const std::string& what) {
-    const bool is_limit = hold.cause >= Holdup::Pool && hold.cause <= Holdup::Parallelism;
-    const bool needs_others = hold.cause >= Holdup::Upstream && hold.cause <= Holdup::PastDownstream;
-    const bool is_empty = is_limit ? holds.holders(hold.claim).empty() && hold.claim.units <= hold.claim.limit
-                                   : needs_others && hold.cause != Holdup::Callbacks && hold.on.empty();
-    if (hold.cause == Holdup::Nothing || is_empty) {
-      throw Failure(fmt::format("{} waits for no reason ({})", what, name_of(hold.cause)));
+  const Core& core = world_.core();
+  const auto check = [&](const Assessment& assessment, const std::string& what) {
+    const bool is_limit = assessment.why >= Why::Pool && assessment.why <= Why::Parallelism;
+    const bool needs_others =
+        assessment.why >= Why::UpstreamUnfinished && assessment.why <= Why::PastDownstreamUnfinished;
+    const bool is_empty = is_limit ? core.holders(assessment.demand.limit).empty() &&
+                                         assessment.demand.units <= assessment.demand.capacity
+                                   : needs_others && assessment.on.empty();
+    if (assessment.why == Why::NothingInTheWay || is_empty) {
+      throw Failure(fmt::format("{} waits for no reason ({})", what, name_of(assessment.why)));
     }
   };
   Database& database = world_.store.database();
-  for (const Run& run : database.all<Run>("run WHERE state = 'queued'")) check(holds.of_run(run), run.run_id);
+  for (const Run& run : database.all<Run>("run WHERE state = 'queued'")) check(core.assess(run), run.run_id);
   for (const auto& task : database.all<TaskInstance>(
            "task_instance WHERE state NOT IN ('success', 'failed', 'skipped', 'upstream_failed', 'removed')")) {
-    check(holds.of_task(task), fmt::format("{} of {} {}", label_of(task), task.dag_id, task.run_id));
+    check(core.assess(task), fmt::format("{} of {} {}", label_of(task), task.dag_id, task.run_id));
   }
 }
 

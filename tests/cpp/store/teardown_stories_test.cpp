@@ -1,4 +1,4 @@
-#include "core/holds.hpp"
+#include "core/core.hpp"
 #include "core/relatives.hpp"
 #include "story.hpp"
 
@@ -25,9 +25,9 @@ TEST_F(TeardownStory, ATeardownWaitsForEveryTaskSinceItsSetup) {
   restart();
   EXPECT_EQ(tasks_on(1), "create=success destroy=none join=upstream_failed quick=failed slow=running");
 
-  const Hold hold = Holds(world.core()).of_task(world.store.task(run_on(1), "destroy").value());
-  EXPECT_EQ(hold.cause, Holdup::TeardownScope);
-  EXPECT_EQ(hold.on, (std::vector<Subject>{{run_on(1), "slow"}}));
+  const Assessment assessment = world.core().assess(world.store.task(run_on(1), "destroy").value());
+  EXPECT_EQ(assessment.why, Why::ScopeUnfinished);
+  EXPECT_EQ(assessment.on, (std::vector<Subject>{{run_on(1), "slow"}}));
 
   end("slow@1");
   EXPECT_EQ(running(), "destroy@1");
