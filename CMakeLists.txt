@@ -9,6 +9,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(ETESIAN_TESTS "Build the C++ tests" OFF)
 option(ETESIAN_FUZZ "Build the libFuzzer program, which takes clang" OFF)
+option(ETESIAN_PRECOMPILE "Precompile the libraries' headers" OFF)
 option(ETESIAN_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Dependencies.cmake)

@@ -10,14 +10,13 @@ endif()
 add_compile_definitions(FMT_SHARED ETESIAN_VERSION="${PROJECT_VERSION}")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
-# Unity builds read each header once per layer anyway; the others share one precompiled header.
+# All targets share one precompiled header. It is optional, since clang-tidy cannot read another compiler's.
 function(etesian_precompile target)
-  if(CMAKE_UNITY_BUILD)
+  if(NOT ETESIAN_PRECOMPILE)
     return()
   elseif(target STREQUAL etesian_base)
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <optional> <set>
-                              <unordered_map> <variant> <boost/describe/class.hpp> <boost/mp11/algorithm.hpp>
-                              <fmt/format.h> <nlohmann/json.hpp>)
+    target_precompile_headers(${target} PRIVATE <algorithm> <deque> <filesystem> <functional> <ranges> <set> <thread>
+                              <variant> <fmt/format.h> ${PROJECT_SOURCE_DIR}/src/base/described.hpp)
   else()
     target_precompile_headers(${target} REUSE_FROM etesian_base)
   endif()
