@@ -213,15 +213,16 @@ int render_task(const Invocation& in) {
   Workspace workspace(in.settings());
   const Launch launch = launch_for(workspace, in);
   Executor executor(workspace.toolkit(), {.submit = submit_to_service(workspace), .task_test = TaskTest{}});
-  Json result;
-  executor.render(launch, [&](Json given) { result = std::move(given); });
-  workspace.toolkit().loop.run_until([&] { return !result.is_null(); });
-  if (!result.contains("fields")) {
+  std::optional<JobResult> result;
+  executor.render(launch, [&](JobResult given) { result = std::move(given); });
+  workspace.toolkit().loop.run_until([&] { return result.has_value(); });
+  if (!result->fields) {
     const Task& task = launch.dag->require(launch.task->task_id);
-    throw Failure(Diagnostic{{task.file, task.line},
-                             fmt::format("task '{}' cannot be rendered: {}", task.task_id, result.value("error", ""))});
+    throw Failure(
+        Diagnostic{{task.file, task.line},
+                   fmt::format("task '{}' cannot be rendered: {}", task.task_id, result->error.value_or(""))});
   }
-  for (const auto& [name, text] : result["fields"].get<std::vector<std::pair<std::string, std::string>>>()) {
+  for (const auto& [name, text] : *result->fields) {
     fmt::print("# {0:-<58}\n# property: {1}\n# {0:-<58}\n{2}\n", "", name, text);
   }
   return 0;

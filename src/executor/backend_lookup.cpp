@@ -11,22 +11,17 @@ bool needs_backend(const Json& request, const Settings& settings) {
          has_secrets_backend(settings);
 }
 
-Json backend_job(const Loader& loader, std::string_view kind, const std::string& key, bool for_task) {
-  Json job = loader.job("secret", "");
-  job.update({{"kind", kind}, {"key", key}, {"for_task", for_task}});
-  return job;
-}
-
 void ask_backend(const Settings& settings, Loader& loader, Runners& runners, const Json& request,
                  const Respond& respond) {
   const bool is_variable = request.at("method") == "variable.get";
   const auto key = request.at(is_variable ? "key" : "conn_id").get<std::string>();
-  const Json job = backend_job(loader, is_variable ? "variable" : "connection", key, true);
+  const JobPayload job =
+      make_payload(JobKind::Secret, "", settings, SecretDetails{is_variable ? "variable" : "connection", key, true});
   run_helper_job(loader, runners, job,
-                 [&settings, &loader, request, respond, is_variable, key](const Result<Json>& result) {
+                 [&settings, &loader, request, respond, is_variable, key](const Result<JobResult>& result) {
                    if (!result)
                      return respond(error_reply("bad_request", "the secrets backend failed: " + result.error().cause));
-                   const auto value = member_or<Json>(*result, "value");
+                   const Json& value = result->value;
                    if (value.is_null()) return loader.answer(request, respond);
                    const SecretRules rules(settings);
                    if (is_variable)

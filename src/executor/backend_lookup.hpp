@@ -12,7 +12,4 @@ namespace etesian {
 void ask_backend(const Settings& settings, Loader& loader, Runners& runners, const Json& request,
                  const Respond& respond);
 
-/// `kind` is "variable" or "connection". The job's `value` is null if the backend has no such thing.
-[[nodiscard]] Json backend_job(const Loader& loader, std::string_view kind, const std::string& key, bool for_task);
-
 }  // namespace etesian

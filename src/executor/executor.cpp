@@ -5,26 +5,23 @@
 #include "base/text.hpp"
 #include "config/redaction.hpp"
 #include "core/deferral.hpp"
-#include "core/listeners.hpp"
 #include "core/run_records.hpp"
 #include "executor/native_fields.hpp"
 #include "executor/programs.hpp"
 #include "jobs/persist.hpp"
+#include "loader/cpp_front_end.hpp"
 #include "process/python.hpp"
 #include "store/sealed_deferrals.hpp"
 
 namespace etesian {
+namespace {
 
-Outcome read_outcome(const Json& result) {
-  try {
-    auto outcome = result.get<Outcome>();
-    if (outcome.wait && is_deferral(*outcome.wait) && !outcome.wait->deferral) throw Failure("it has no deferral");
-    if (outcome.outlets) std::ranges::for_each(*outcome.outlets, check_asset_ref);
-    return outcome;
-  } catch (const std::exception& error) {
-    return {Ending::Failed, fmt::format("the task's result cannot be read: {}", error.what())};
-  }
+void add_command(JobSpec& spec, const NativePlan& plan) {
+  spec.bash = std::get<BashCommand>(plan.work);
+  spec.rendered = RenderedTemplates{fields_of(plan)};
 }
+
+}  // namespace
 
 void Executor::launch(const Launch& launch, Inputs::Memo& memo) {
   try {
@@ -65,25 +62,26 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
 
 std::string Executor::masked(const std::string& text) const { return kit_.requests.passed_on().mask(text); }
 
-void Executor::keep_secrets_of(const Json& result) {
-  if (!result.contains("secrets")) return;
-  persist(kit_.loop, [this, secrets = result["secrets"].get<Secrets>()] { kit_.requests.keep_passed_on(secrets); });
+JobContext Executor::context_for(const DagFile& file) {
+  return {.settings = kit_.settings,
+          .vault = kit_.store.vault(),
+          .imported = kit_.loader.inputs().secrets(),
+          .passed_on = kit_.requests.passed_on(),
+          .file = file,
+          .program = program_for(file.path, kit_.settings),
+          .import_limit = kit_.loader.time_limit(),
+          .task_test = options_.task_test,
+          .listeners = options_.listeners,
+          .echo = options_.on_output != nullptr};
 }
 
 void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   // A command or an API server may have put a secret into what this task is handed.
   kit_.requests.refresh_passed_on();
-  // What was loaded can stand in for an import only while a new import would give the same.
   const DagFile file = kit_.loader.file_of(*launch.dag);
-  if (is_trigger(launch.attempt_id)) {
-    const Deferral deferral = Json::parse(launch.task->wait.value()).get<Condition>().deferral.value();
-    const Unsealed arguments = trigger_arguments(kit_.store.vault(), deferral, SecretRules(kit_.settings));
-    Json spec = spec_for(launch, arguments.secrets);
-    spec["trigger"] = python_job("trigger", launch, file.path);
-    spec["trigger"].update({{"classpath", deferral.classpath}, {"arguments", arguments.text}});
-    return kit_.runners.start(launch.attempt_id, std::move(spec),
-                              handlers_for(launch.attempt_id, {launch.run, launch.task}, label_of(*launch.task)));
-  }
+  const JobContext context = context_for(file);
+  if (is_trigger(launch.attempt_id)) return run_job(launch, trigger_job(launch, context));
+  // What was loaded can stand in for an import only while a new import would give the same.
   const bool is_steady = file.volatility.empty() && kit_.loader.inputs().still_hold(file, memo);
   if (!is_steady && file.volatility.empty() && options_.on_stale_file) options_.on_stale_file();
   const bool has_workers = remote_ && uses_celery(kit_.settings);
@@ -91,7 +89,7 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
     return plan && !(has_workers && plan->has_read_variables);
   };
   if (auto plan = plan_for_cpp(launch, file.path, kit_, options_.task_test); is_usable(plan))
-    return start_native(launch, std::move(*plan));
+    return start_native(launch, context, std::move(*plan));
 
   const bool needs_python = launch.callback || launch.task->resume ||
                             (options_.task_test && (options_.task_test->task_params || options_.task_test->dry_run));
@@ -105,43 +103,24 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
       const Secrets pulled = secrets_within(fields_of(*plan), kit_.requests.passed_on());
       plan->secrets.insert(plan->secrets.end(), pulled.begin(), pulled.end());
       if (!has_workers || !std::holds_alternative<BashCommand>(plan->work))
-        return start_native(launch, std::move(*plan));
+        return start_native(launch, context, std::move(*plan));
       for_worker = std::move(plan);
     }
   }
 
-  Json spec = spec_for(launch, for_worker ? for_worker->secrets : Secrets{});
+  JobSpec spec = code_job(launch, context, for_worker ? for_worker->secrets : Secrets{}, is_steady);
   // A worker gets both forms, since only it can tell whether its own import would give this command.
-  if (for_worker)
-    spec.update(
-        {{"bash", std::get<BashCommand>(for_worker->work)}, {"rendered", {{"fields", fields_of(*for_worker)}}}});
-  spec["python"] = python_job(launch.callback ? "callback" : "attempt", launch, file.path);
-  if (!launch.callback && launch.task->resume) {
-    const Unsealed resume = open_resume(kit_.store.vault(), *launch.task->resume, SecretRules(kit_.settings));
-    spec["python"]["resume"] = resume.text;
-    for (const Secrets& secrets : {resume.secrets, kit_.requests.passed_on().found_in(resume.text)}) {
-      for (const std::string& secret : secrets) spec["mask"].push_back(secret);
-    }
-  }
-  const std::string label = launch.callback && !launch.callback->task_id ? "" : label_of(launch.task.value());
-  spec["line"] = fmt::format("{} {} {}", launch.run.dag_id, launch.run.run_id, label);
-  if (launch.callback) spec.update({{"joins", true}, {"limit", kit_.settings.seconds("etesian", "callback_timeout")}});
-  if (is_steady && !options_.task_test) {
-    Json warm = kit_.loader.job("warm", file.path);
-    warm.update({{"dialect", launch.dag->dialect}, {"limit", kit_.loader.time_limit()}});
-    spec["warm"] = {{"key", fmt::format("{} {} {}", file.path, to_iso(file.loaded_at), launch.dag->dialect)},
-                    {"job", warm}};
-  }
-  direct_cpp_job(spec, launch, kit_.settings);
-  run_job(launch, std::move(spec), label);
+  if (for_worker) add_command(spec, *for_worker);
+  run_job(launch, std::move(spec));
 }
 
-/// As in Airflow, a task and its callbacks go to the task's queue, and a DAG's callbacks stay with the scheduler.
-void Executor::run_job(const Launch& launch, Json spec, const std::string& label) {
-  const bool is_of_a_task = !launch.callback || launch.callback->task_id;
+/// As in Airflow, a task and its callbacks go to the task's queue. A DAG's callbacks and triggers stay with the
+/// scheduler.
+void Executor::run_job(const Launch& launch, JobSpec spec) {
+  const bool is_of_a_task = !spec.trigger && (!launch.callback || launch.callback->task_id);
   const Task* task =
       remote_ && is_of_a_task && uses_celery(kit_.settings) ? launch.dag->find(launch.task.value().task_id) : nullptr;
-  JobHandlers handlers = handlers_for(launch.attempt_id, {launch.run, launch.task}, label);
+  JobHandlers handlers = handlers_for(launch.attempt_id, {launch.run, launch.task}, line_label(launch));
   if (task != nullptr) return remote_->start(launch, std::move(spec), task->queue, std::move(handlers.on_result));
   kit_.runners.start(launch.attempt_id, std::move(spec), std::move(handlers));
 }
@@ -160,17 +139,15 @@ void Executor::acknowledge(const std::string& attempt_id) {
   kit_.runners.acknowledge(attempt_id);
 }
 
-void Executor::start_native(const Launch& launch, NativePlan plan) {
-  const Asker asker{launch.run, launch.task};
-  const Json rendered{{"fields", fields_of(plan)}};
-  if (const auto* bash = std::get_if<BashCommand>(&plan.work)) {
-    Json spec = spec_for(launch, plan.secrets);
-    spec["bash"] = *bash;
-    spec["rendered"] = rendered;
-    return run_job(launch, std::move(spec), launch.task->task_id);
+void Executor::start_native(const Launch& launch, const JobContext& context, NativePlan plan) {
+  JobSpec spec = blank_job(launch, context, plan.secrets);
+  if (std::holds_alternative<BashCommand>(plan.work)) {
+    add_command(spec, plan);
+    return run_job(launch, std::move(spec));
   }
+  const Json rendered = RenderedTemplates{fields_of(plan)};
   Masker masker;
-  masker.add(spec_for(launch, plan.secrets)["mask"].get<Secrets>());
+  masker.add(*spec.mask);
   // A sensor's pattern and a triggered run's conf are stored, and no process is there to mask what is said of them.
   kit_.requests.keep_passed_on(secrets_within(rendered, masker));
   const auto end_soon = [this, id = launch.attempt_id,
@@ -185,55 +162,13 @@ void Executor::start_native(const Launch& launch, NativePlan plan) {
     return end_soon(*known);
   }
   const Trigger& wanted = std::get<Trigger>(plan.work);
-  api_.trigger(asker, 0, wanted.command, [this, wanted, end_soon, task = *launch.task](const Answer& answer) {
-    note({task, answer.refusal ? in_one_line(*answer.refusal)
-                               : fmt::format("Triggered run {} of DAG {}", answer.value.value("run_id", ""),
-                                             wanted.command.dag_id)});
-    end_soon(outcome_of(wanted, answer));
-  });
-}
-
-Json Executor::spec_for(const Launch& launch, const Secrets& secrets) const {
-  Json spec{{"echo", options_.on_output != nullptr}, {"mask", secrets}};
-  for (const std::string& secret : kit_.loader.inputs().secrets()) spec["mask"].push_back(secret);
-  for (const std::string& secret : kit_.requests.passed_on().found_in(launch.run.conf)) spec["mask"].push_back(secret);
-  if (!options_.task_test) {
-    spec["log"] =
-        launch.callback ? logs_.file_for(*launch.callback) : logs_.file_for(*launch.task, launch.task->try_number);
-  }
-  return spec;
-}
-
-Json Executor::python_job(std::string_view kind, const Launch& launch, const std::string& file) const {
-  Json job = kit_.loader.job(kind, file);
-  if (launch.task) job.update(Json(*launch.task));
-  const auto [previous, next] = neighbours(*launch.dag, launch.run);
-  job.update({{"dag_id", launch.run.dag_id},
-              {"attempt_id", launch.attempt_id},
-              {"dialect", launch.dag->dialect},
-              {"removed_names", launch.dag->removed_names},
-              {"run", launch.run},
-              {"previous_logical_date", previous},
-              {"next_logical_date", next}});
-  if (launch.dag->timetable->is_opaque()) job["has_custom_timetable"] = true;
-  if (job.value("state", "") == "none") job["state"] = nullptr;
-  if (launch.run.is_test) job["run"]["external_trigger"] = false;
-  if (const auto& callback = launch.callback) {
-    job.update(
-        {{"scope", callback->task_id ? "task" : "dag"}, {"event", callback->event}, {"index", callback->position}});
-    job.update({{"name", callback->name}, {"details", callback->details}});
-    if (!callback->task_id) job["reason"] = launch.run.reason;
-  } else if (launch.task) {
-    job["longest_field"] = kit_.settings.integer("core", "max_templated_field_length");
-    if (!options_.listeners.empty()) {
-      job["listeners"] = options_.listeners;
-      job["tells_start"] = tells_own_start(*launch.dag, launch.dag->require(launch.task->task_id));
-    }
-  }
-  if (const auto& task_test = options_.task_test) {
-    job.update({{"test_mode", true}, {"task_params", task_test->task_params}, {"dry_run", task_test->dry_run}});
-  }
-  return job;
+  api_.trigger({launch.run, launch.task}, 0, wanted.command,
+               [this, wanted, end_soon, task = *launch.task](const Answer& answer) {
+                 note({task, answer.refusal ? in_one_line(*answer.refusal)
+                                            : fmt::format("Triggered run {} of DAG {}",
+                                                          answer.value.value("run_id", ""), wanted.command.dag_id)});
+                 end_soon(outcome_of(wanted, answer));
+               });
 }
 
 /// Whether the DAG's file has yet to be loaded as it is, or has been since then.
@@ -256,10 +191,11 @@ bool Executor::is_changing(const std::string& dag_id, Instant since) {
 }
 
 JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, const std::string& label) {
-  const auto on_result = [this, attempt_id, dag_id = asker.run.dag_id, began = clock_now()](const Json& result) {
-    keep_secrets_of(result);
+  const auto on_result = [this, attempt_id, dag_id = asker.run.dag_id, began = clock_now()](const JobResult& result) {
+    if (!result.secrets.empty())
+      persist(kit_.loop, [this, secrets = result.secrets] { kit_.requests.keep_passed_on(secrets); });
     Outcome outcome = read_outcome(result);
-    if (!member_or(result, "not_in_file", false) || !options_.on_stale_file) return end(attempt_id, std::move(outcome));
+    if (!result.not_in_file || !options_.on_stale_file) return end(attempt_id, std::move(outcome));
     persist(kit_.loop, [this, attempt_id, dag_id, began, outcome] {
       // Nothing ran, and a deploy is under way: what the file turns out to hold decides.
       end(attempt_id, is_changing(dag_id, began) ? Outcome{Ending::NotStarted, masked(outcome.error)} : outcome);
@@ -298,13 +234,11 @@ void Executor::note(const TaskLogLine& note) {
   logs_.append(logs_.file_for(note.task, note.task.try_number), line);
 }
 
-void Executor::render(const Launch& launch, std::function<void(Json result)> done) {
+void Executor::render(const Launch& launch, std::function<void(JobResult result)> done) {
   JobHandlers handlers = handlers_for(launch.attempt_id, {launch.run, launch.task}, {});
   handlers.on_result = std::move(done);
-  const Json job = python_job("render", launch, kit_.loader.file_of(*launch.dag).path);
-  Json spec{{"python", job}, {"mask", kit_.loader.inputs().secrets()}};
-  direct_cpp_job(spec, launch, kit_.settings);
-  kit_.runners.start(launch.attempt_id, std::move(spec), std::move(handlers));
+  const DagFile file = kit_.loader.file_of(*launch.dag);
+  kit_.runners.start(launch.attempt_id, render_job(launch, context_for(file)), std::move(handlers));
 }
 
 }  // namespace etesian

@@ -3,15 +3,10 @@
 #include "executor/native.hpp"
 #include "executor/remote.hpp"
 #include "executor/task_api.hpp"
+#include "jobs/attempt_jobs.hpp"
 #include "jobs/log_store.hpp"
 
 namespace etesian {
-
-/// `tasks test`: the task runs for real, but leaves no log file, state or XCom behind.
-struct TaskTest {
-  std::optional<std::string> task_params;
-  bool dry_run = false;
-};
 
 struct ExecutorOptions {
   /// Called once for each attempt, and never from inside `launch`.
@@ -25,9 +20,6 @@ struct ExecutorOptions {
   /// The hooks that plugins' listeners have.
   Names listeners;
 };
-
-/// A runner's result, or a failure if it cannot be read.
-[[nodiscard]] Outcome read_outcome(const Json& result);
 
 /// Runs attempts, on this machine or on workers: natively where it can, and otherwise in Python.
 class Executor {
@@ -49,19 +41,16 @@ class Executor {
   void collect_from_workers() { remote_->review(); }
   void note(const TaskLogLine& note);
 
-  /// A task's template fields as [name, text] pairs, or the result's `error`.
-  void render(const Launch& launch, std::function<void(Json result)> done);
+  /// The result has the task's template `fields`, or an `error`.
+  void render(const Launch& launch, std::function<void(JobResult result)> done);
 
  private:
   void start(const Launch& launch, Inputs::Memo& memo);
-  void run_job(const Launch& launch, Json spec, const std::string& label);
+  void run_job(const Launch& launch, JobSpec spec);
   void end(const std::string& attempt_id, Outcome outcome);
   [[nodiscard]] std::string masked(const std::string& text) const;
-  /// Those that the runner found in it.
-  void keep_secrets_of(const Json& result);
-  void start_native(const Launch& launch, NativePlan plan);
-  [[nodiscard]] Json spec_for(const Launch& launch, const Secrets& secrets) const;
-  [[nodiscard]] Json python_job(std::string_view kind, const Launch& launch, const std::string& file) const;
+  void start_native(const Launch& launch, const JobContext& context, NativePlan plan);
+  [[nodiscard]] JobContext context_for(const DagFile& file);
   [[nodiscard]] bool is_changing(const std::string& dag_id, Instant since);
   [[nodiscard]] JobHandlers handlers_for(const std::string& attempt_id, Asker asker, const std::string& label);
 

@@ -6,6 +6,7 @@
 #include "core/run_records.hpp"
 #include "executor/dispatcher.hpp"
 #include "executor/plain_lookups.hpp"
+#include "jobs/attempt_jobs.hpp"
 #include "template/render.hpp"
 
 namespace etesian {
@@ -285,13 +286,6 @@ Outcome outcome_of(const Trigger& trigger, const Answer& answer) {
   outcome.xcoms.emplace_back("trigger_run_id", to_text(run.run_id));
   if (run.logical_date) outcome.xcoms.emplace_back("trigger_logical_date_iso", to_text(*run.logical_date));
   return outcome;
-}
-
-std::pair<std::optional<Instant>, std::optional<Instant>> neighbours(const Dag& dag, const Run& run) {
-  if (!run.logical_date || !run.interval() || !dag.timetable->is_periodic()) return {};
-  const auto next = dag.timetable->next(run.interval(), {.catchup = true}, run.run_after);
-  return {dag.timetable->previous_logical_date(*run.logical_date),
-          next ? std::optional(next->interval.start) : std::nullopt};
 }
 
 }  // namespace etesian

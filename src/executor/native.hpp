@@ -2,7 +2,7 @@
 
 #include "core/core.hpp"
 #include "loader/toolkit.hpp"
-#include "runner/bash_job.hpp"
+#include "protocol/job_spec.hpp"
 
 namespace etesian {
 
@@ -27,8 +27,5 @@ struct NativePlan {
 [[nodiscard]] std::optional<NativePlan> plan_native(const Launch& launch, Toolkit& toolkit, bool test_mode);
 
 [[nodiscard]] Outcome outcome_of(const Trigger& trigger, const Answer& answer);
-
-/// The logical dates on either side of a run's in the schedule, for `prev_ds` and `next_ds`.
-[[nodiscard]] std::pair<std::optional<Instant>, std::optional<Instant>> neighbours(const Dag& dag, const Run& run);
 
 }  // namespace etesian

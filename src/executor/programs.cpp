@@ -44,20 +44,6 @@ std::optional<std::string> unmet_need(const Json& need, const Launch& launch, To
                      path.empty() ? "it" : fmt::format("its {}", fmt::join(path, ".")), found);
 }
 
-Json outline_of(const Dag& dag, const Task* own) {
-  Json outline{{"timezone", dag.timezone}, {"tags", dag.tags}, {"params", dag.params}};
-  outline["mapped"] = Json::array();
-  for (const Task& task : dag.tasks) {
-    if (task.length) outline["mapped"].push_back(task.task_id);
-  }
-  if (own == nullptr) return outline;
-  outline["task"] = *own;
-  outline["task"]["native"] = own->native.empty() ? Json() : Json::parse(own->native);
-  outline["children"] = Json::array();
-  for (const int child : own->downstream) outline["children"].push_back(dag.tasks[child].task_id);
-  return outline;
-}
-
 }  // namespace
 
 std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, Toolkit& toolkit,
@@ -77,26 +63,6 @@ std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, T
     return failed("an XCom or the conf cannot be read: " + failure.diagnostic().cause);
   }
   return plan_native(launch, toolkit, task_test.has_value());
-}
-
-void direct_cpp_job(Json& spec, const Launch& launch, const Settings& settings) {
-  Json& job = spec["python"];
-  const std::optional<Path> program = program_for(job["file"].get<std::string>(), settings);
-  if (!program) return;
-  const Task* task = launch.task ? launch.dag->find(launch.task->task_id) : nullptr;
-  const bool is_function = launch.callback ? launch.callback->event <= CallbackEvent::Skipped
-                                           : task != nullptr && task->native_kind == NativeKind::Program;
-  if (is_function) {
-    job["settings"] = {{"conf_overrides_params", settings.flag("core", "dag_run_conf_overrides_params")},
-                       {"max_map_length", settings.integer("core", "max_map_length")},
-                       {"sensor_timeout", settings.seconds("sensors", "default_timeout")},
-                       {"timeout", task != nullptr ? task->timeout : std::nullopt}};
-    spec["program"] = *program;
-  } else {
-    job["outline"] = outline_of(*launch.dag, task);
-  }
-  spec.erase("warm");
-  spec.erase("joins");
 }
 
 }  // namespace etesian

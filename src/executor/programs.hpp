@@ -10,8 +10,4 @@ namespace etesian {
 [[nodiscard]] std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, Toolkit& toolkit,
                                                      const std::optional<TaskTest>& task_test);
 
-/// Sends the job of a C++ file to its program. Whatever is not a C++ function stays with Python, which cannot import
-/// the file, and is given the `outline` of the DAG instead. A job for any other file is left as it is.
-void direct_cpp_job(Json& spec, const Launch& launch, const Settings& settings);
-
 }  // namespace etesian

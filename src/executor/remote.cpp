@@ -35,9 +35,10 @@ Dispatcher& Remote::dispatcher() {
   return *dispatcher_;
 }
 
-void Remote::start(const Launch& launch, Json spec, const std::string& queue, OnResult on_result) {
+void Remote::start(const Launch& launch, JobSpec spec, const std::string& queue, OnResult on_result) {
   const Path dags_folder = kit_.settings.path("core", "dags_folder");
-  Json files = Json::object();
+  WorkerJob job{.dags_folder = dags_folder, .lease = lease_};
+  auto& files = job.files.emplace();
   const std::string prefix = Inputs::for_path("");
   const DagFile loaded = kit_.loader.file_of(*launch.dag);
   for (const auto& [input, stamp] : loaded.inputs) {
@@ -48,17 +49,12 @@ void Remote::start(const Launch& launch, Json spec, const std::string& queue, On
         relative.empty() || *relative.begin() == ".." ? std::nullopt : digests_.of(file);
     if (content) files[relative.string()] = *content;
   }
-  Known known{
-      {launch.attempt_id, random_secret(), queue}, member_or<std::string>(spec, "line"), lease_, std::move(on_result)};
-  const Path log = LogStore(kit_.settings).name_of(spec.at("log").get<std::string>());
-  spec.erase("log");
-  Json job{{"dags_folder", dags_folder}, {"files", files}, {"lease", lease_}};
-  if (spec.contains("warm") || (spec.contains("bash") && spec.contains("python")))
-    job["inputs"] = inputs_for_worker(loaded, kit_.loader.inputs(), digests_);
-  job["order"] = std::move(spec);
-  offer_attempt(
-      kit_.store, {launch.attempt_id, queue, digest(known.item.token)},
-      {{"token", known.item.token}, {"run", launch.run}, {"task", launch.task}, {"log", log}, {"job", std::move(job)}});
+  Known known{{launch.attempt_id, random_secret(), queue}, spec.line, lease_, std::move(on_result)};
+  const Path log = LogStore(kit_.settings).name_of(std::exchange(spec.log, {}));
+  if (spec.warm || (spec.bash && spec.python)) job.inputs = inputs_for_worker(loaded, kit_.loader.inputs(), digests_);
+  job.order = std::move(spec);
+  offer_attempt(kit_.store, {launch.attempt_id, queue, digest(known.item.token)},
+                {known.item.token, launch.run, launch.task, log, std::move(job)});
   WorkItem first = known.item;
   if (const auto stayed = stayed_on_.find(known.line); launch.callback && stayed != stayed_on_.end())
     first.worker = stayed->second;
@@ -73,9 +69,9 @@ void Remote::recover(std::map<std::string, JobHandlers>& open) {
       forget_remote_attempt(kit_.store, attempt.id);
       continue;
     }
-    const Json assignment = assignment_of(kit_.store, attempt.id);
-    known_[attempt.id] = {.item = {attempt.id, assignment.at("token"), attempt.queue},
-                          .lease = assignment.at("job").at("lease").get<Duration>(),
+    const Assignment assignment = assignment_of(kit_.store, attempt.id).value();
+    known_[attempt.id] = {.item = {attempt.id, assignment.token, attempt.queue},
+                          .lease = assignment.job.lease,
                           .on_result = handlers.mapped().on_result};
   }
   review();
@@ -84,8 +80,7 @@ void Remote::recover(std::map<std::string, JobHandlers>& open) {
 void Remote::stop(const std::string& attempt_id) {
   if (!known_.contains(attempt_id)) return;
   persist(kit_.loop, [this, attempt_id] {
-    stop_remote_attempt(kit_.store, attempt_id,
-                        {{"outcome", "failed"}, {"error", "it was stopped before a worker took it"}});
+    stop_remote_attempt(kit_.store, attempt_id, {Ending::Failed, "it was stopped before a worker took it"});
     review();
   });
 }
@@ -114,12 +109,11 @@ void Remote::review() {
       [this](const Names& queues) { persist(kit_.loop, [this, queues] { mark_unserved(kit_.store, queues); }); });
 }
 
-bool Remote::waits_for_file(const RemoteAttempt& attempt, const Json& result) {
-  const Json& awaited = result.at("awaited_file");
-  const Path file = kit_.settings.path("core", "dags_folder") / member_or<std::string>(awaited, "name");
-  if (attempt.is_stopped || digests_.of(file) != member_or<std::string>(awaited, "digest")) return false;
+bool Remote::waits_for_file(const RemoteAttempt& attempt, const JobResult& result) {
+  const Path file = kit_.settings.path("core", "dags_folder") / result.awaited_file->name;
+  if (attempt.is_stopped || digests_.of(file) != result.awaited_file->digest) return false;
   offer_attempt_again(kit_.store, attempt.id);
-  const auto [told, is_new] = obstacles_.try_emplace(member_or<std::string>(result, "error"), Clock::now());
+  const auto [told, is_new] = obstacles_.try_emplace(result.error.value_or(""), Clock::now());
   if (is_new || Clock::now() - told->second > resend_period) {
     told->second = Clock::now();
     log_event("WARNING", "Tasks wait for a worker that has their files: " + told->first);
@@ -131,8 +125,8 @@ void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<Wor
   const Clock::time_point now = Clock::now();
   if (known.is_delivered) return;
   if (attempt.has_ended) {
-    Json result = remote_result(kit_.store, attempt.id);
-    if (member_or(result, "awaited_file", Json()).is_object()) {
+    JobResult result = remote_result(kit_.store, attempt.id);
+    if (result.awaited_file) {
       if (waits_for_file(attempt, result)) {
         known.beats = 0;
         known.since = known.reminded = now;
@@ -140,18 +134,18 @@ void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<Wor
         return;
       }
       // There has been a deploy, so the task is launched again from the files as they are now.
-      result = {{"outcome", "not_started"}};
+      result = {Ending::NotStarted};
     }
     known.is_delivered = true;
     if (stayed_on_.size() > 10'000) stayed_on_.clear();
-    if (attempt.worker && member_or(result, "stay", false)) stayed_on_[known.line] = *attempt.worker;
+    if (attempt.worker && result.stay) stayed_on_[known.line] = *attempt.worker;
     known.on_result(std::move(result));
   } else if (std::exchange(known.beats, attempt.beats) != attempt.beats) {
     known.since = now;
   } else if (attempt.worker && now - known.since > known.lease) {
     const std::string error = fmt::format("the try was interrupted: worker {} has not been heard of for {}",
                                           *attempt.worker, describe(known.lease));
-    expire_lease(kit_.store, attempt.id, attempt.beats, {{"outcome", "interrupted"}, {"error", error}});
+    expire_lease(kit_.store, attempt.id, attempt.beats, {Ending::Interrupted, error});
   } else if (!attempt.worker && (known.is_returned ? now - known.since > return_pause
                                                    : now - known.since > resend_period && !attempt.is_unserved)) {
     known.since = known.reminded = now;

@@ -11,12 +11,12 @@ namespace etesian {
 /// The scheduler's side of the attempts that workers run. It keeps nothing that a successor would need.
 class Remote {
  public:
-  using OnResult = std::function<void(Json result)>;
+  using OnResult = std::function<void(JobResult result)>;
 
   explicit Remote(Toolkit& toolkit);
 
-  /// `spec` is a runner's. Throws a StoreFailure if the attempt could not be offered.
-  void start(const Launch& launch, Json spec, const std::string& queue, OnResult on_result);
+  /// Throws a StoreFailure if the attempt could not be offered.
+  void start(const Launch& launch, JobSpec spec, const std::string& queue, OnResult on_result);
   /// Takes up those among `open` that are offered to workers, and leaves the others in it.
   void recover(std::map<std::string, JobHandlers>& open);
   /// Both do nothing for another attempt. Call `forget` in the transaction that stores the result.
@@ -44,7 +44,7 @@ class Remote {
 
   void look_at(const RemoteAttempt& attempt, Known& known, std::vector<WorkItem>& overdue);
   /// Offers an attempt again if the worker lacked a file that the scheduler still has.
-  [[nodiscard]] bool waits_for_file(const RemoteAttempt& attempt, const Json& result);
+  [[nodiscard]] bool waits_for_file(const RemoteAttempt& attempt, const JobResult& result);
   Dispatcher& dispatcher();
 
   Toolkit& kit_;

@@ -7,20 +7,19 @@
 namespace etesian {
 namespace {
 
-void ask_timetable(Loader& loader, Runners& runners, const Dag& dag, const Json& members,
+void ask_timetable(Loader& loader, Runners& runners, const Dag& dag, TimetableDetails details,
                    std::function<void(const TimetableResult&)> then) {
-  Json job = loader.job("timetable", loader.file_of(dag).path);
-  job.update({{"dag_id", dag.dag_id}, {"dialect", dag.dialect}});
-  job.update(members);
+  details.dag_id = dag.dag_id;
+  details.dialect = dag.dialect;
+  const JobPayload job = make_payload(JobKind::Timetable, loader.file_of(dag).path, loader.settings(), details);
   const Location place{dag.file, dag.line};
   run_helper_job(
-      loader, runners, job, [place, dag_id = dag.dag_id, then = std::move(then)](const Result<Json>& result) {
+      loader, runners, job, [place, dag_id = dag.dag_id, then = std::move(then)](const Result<JobResult>& result) {
         TimetableResult answer;
         if (result) {
-          answer.runs = member_or<std::vector<ScheduledRun>>(*result, "runs");
+          if (!result->runs.is_null()) result->runs.get_to(answer.runs);
           // What it raised after giving those.
-          const auto faults = member_or<std::vector<Diagnostic>>(*result, "warnings");
-          if (!faults.empty()) answer.error = faults.front();
+          if (!result->warnings.empty()) answer.error = result->warnings.front();
         } else {
           answer.error = result.error();
         }
@@ -30,10 +29,6 @@ void ask_timetable(Loader& loader, Runners& runners, const Dag& dag, const Json&
         }
         then(answer);
       });
-}
-
-Json manual_question(std::optional<Instant> logical_date, Instant run_after, bool wants_id) {
-  return Json::object({{"manual", {{"logical_date", logical_date}, {"run_after", run_after}, {"wants_id", wants_id}}}});
 }
 
 template <class Value, class Ask>
@@ -61,7 +56,7 @@ DagPtr dag_to_consult(const Command& command, Store& store) {
 
 void ask_timetable(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query,
                    std::function<void(const TimetableResult&)> then) {
-  ask_timetable(toolkit.loader, toolkit.runners, dag, Json(query), std::move(then));
+  ask_timetable(toolkit.loader, toolkit.runners, dag, {.others = query}, std::move(then));
 }
 
 bool needs_timetable(const Command& command, Store& store) { return dag_to_consult(command, store) != nullptr; }
@@ -72,21 +67,21 @@ void consult_timetable(Store& store, Loader& loader, Runners& runners, const Com
   if (!dag) return then(command);
   const Instant now = clock_now();
   Command ready = command;
-  Json question;
+  TimetableDetails question;
   if (auto* trigger = std::get_if<TriggerRun>(&ready)) {
     // The command must be decided for the very dates that the timetable was asked about.
     if (!trigger->logical_date && dialect_has(dag->dialect, "manual_runs_get_a_logical_date"))
       trigger->logical_date = now;
     trigger->run_after = trigger->run_after.value_or(now);
-    question = manual_question(trigger->logical_date, *trigger->run_after, !trigger->run_id);
+    question.manual = ManualRunQuery{trigger->logical_date, *trigger->run_after, !trigger->run_id};
     if (trigger->data_interval_start && trigger->data_interval_end)
-      question["manual"]["interval"] = Interval{*trigger->data_interval_start, *trigger->data_interval_end};
+      question.manual->interval = Interval{*trigger->data_interval_start, *trigger->data_interval_end};
   } else {
     const Backfill& backfill = std::get<CreateBackfill>(ready).backfill;
-    question = TimetableQuery{.restriction = {backfill.from_date, backfill.to_date, true},
-                              .count = dag->timetable->is_periodic() ? most_backfill_runs + 1 : 0,
-                              .until = now,
-                              .is_backfill = true};
+    question.others = TimetableQuery{.restriction = {backfill.from_date, backfill.to_date, true},
+                                     .count = dag->timetable->is_periodic() ? most_backfill_runs + 1 : 0,
+                                     .until = now,
+                                     .is_backfill = true};
   }
   ask_timetable(loader, runners, *dag, question,
                 [ready, then = std::move(then)](const TimetableResult& answer) mutable {
@@ -129,7 +124,7 @@ Command consulted(Toolkit& toolkit, const Command& command) {
 
 std::optional<ScheduledRun> infer_for_test(Toolkit& toolkit, const Dag& dag, std::optional<Instant> logical_date) {
   if (!logical_date || !dag.timetable->is_opaque()) return std::nullopt;
-  const Json question = manual_question(logical_date, *logical_date, false);
+  const TimetableDetails question{.manual = ManualRunQuery{logical_date, *logical_date, false}};
   const auto ask = [&](auto then) { ask_timetable(toolkit.loader, toolkit.runners, dag, question, then); };
   return runs_or_failure(wait_for_answer<TimetableResult>(toolkit, ask)).at(0);
 }

@@ -1,17 +1,12 @@
 #pragma once
 
-#include <map>
-#include <string>
-
 #include "loader/inputs.hpp"
 #include "process/file_digests.hpp"
+#include "protocol/assignment.hpp"
 
 // What the scheduler's import of a DAG file depended on, in a form that another machine can check. A worker runs a
 // native Bash task only if its own import would give the same.
 namespace etesian {
-
-/// By the names that Inputs gives them.
-using WorkerInputs = std::map<std::string, std::string>;
 
 [[nodiscard]] WorkerInputs inputs_for_worker(const DagFile& file, Inputs& inputs, FileDigests& digests);
 

@@ -6,7 +6,6 @@
 #include "loader/compiler_output.hpp"
 #include "loader/inputs.hpp"
 #include "process/python.hpp"
-#include "runner/bash_job.hpp"
 #include "runner/program.hpp"
 
 namespace etesian {
@@ -62,13 +61,13 @@ std::string compile_command(const Settings& settings) {
 }
 
 /// Reads what the compiler left in `work`. False if another try could end otherwise with the same sources.
-bool examine_build(CppBuild& build, const Json& result, const Path& work) {
+bool examine_build(CppBuild& build, const JobResult& result, const Path& work, Duration limit) {
   const Path file = build.file;
   for (const std::string& source : prerequisites_in(text_or_nothing(work / "sources"))) {
     const Path path = (file.parent_path() / source).lexically_normal();
     build.sources.try_emplace(path, content_hash(path));
   }
-  if (member_or<std::string>(result, "outcome") == "success") {
+  if (result.outcome == Ending::Success) {
     build.program = content_hash(work / "program");
     if (is_dag_program(work / "program")) return true;
     build.error = Diagnostic{
@@ -76,13 +75,12 @@ bool examine_build(CppBuild& build, const Json& result, const Path& work) {
     return true;
   }
   const std::string output = text_or_nothing(work / "output");
-  const auto error = member_or<std::string>(result, "error");
-  if (error.ends_with("status 127")) {
+  if (result.outcome == Ending::Skipped) {
     build.error = Diagnostic{{file}, "no C++ compiler was found", "install g++, or name one in [etesian] cxx", output};
-  } else if (error.starts_with("AirflowTaskTimeout")) {
-    build.error = Diagnostic{{file}, "the compiler" + error.substr(error.find(':') + 1), "raise [etesian] cxx_timeout"};
+  } else if (result.timed_out) {
+    build.error = Diagnostic{{file}, "the compiler timed out after " + describe(limit), "raise [etesian] cxx_timeout"};
   } else {
-    build.error = first_compiler_error(output, file, error);
+    build.error = first_compiler_error(output, file, result.error.value_or(""));
   }
   // A header or library that is missing may be installed later.
   return build.error->where.line > 0 && exists(work / "sources") && output.find("fatal error") == std::string::npos;
@@ -149,19 +147,22 @@ void build_cpp_file(const std::shared_ptr<Reading>& reading, const std::function
                                     // We read its messages.
                                     {"LC_ALL", "C"}},
                             .cwd = file.parent_path(),
+                            // The shell's status for a command that it cannot find.
+                            .skip_exit_codes = {127},
                             .pushes_xcom = false,
                             .timeout = settings.seconds("etesian", "cxx_timeout")};
-  reading->run({{"bash", compile}}, [start, work, program, began, then](const Json& result) {
-    CppBuild build = start;
-    in_cache([&] {
-      const bool is_repeatable = examine_build(build, result, work);
-      // A header is hashed only now, so the compiler may have read an older one.
-      const auto was_edited = [&](const auto& one) { return changed_since(one.first, began); };
-      keep_build(build, is_repeatable && std::ranges::none_of(build.sources, was_edited), work, program);
-      remove_all(work);
-    });
-    then(build);
-  });
+  reading->run({.bash = compile},
+               [start, work, program, began, then, limit = *compile.timeout](const JobResult& result) {
+                 CppBuild build = start;
+                 in_cache([&] {
+                   const bool is_repeatable = examine_build(build, result, work, limit);
+                   // A header is hashed only now, so the compiler may have read an older one.
+                   const auto was_edited = [&](const auto& one) { return changed_since(one.first, began); };
+                   keep_build(build, is_repeatable && std::ranges::none_of(build.sources, was_edited), work, program);
+                   remove_all(work);
+                 });
+                 then(build);
+               });
 }
 
 }  // namespace etesian

@@ -36,21 +36,22 @@ bool claims_cpp(const Path& file, std::string_view content) {
 /// Asks the program for its DAGs. `inputs` are the files that it was built from.
 void load_program(const std::shared_ptr<Reading>& reading, const Path& program, const Names& inputs) {
   const Path file = reading->file();
-  reading->run({{"program", program}, {"python", reading->job("load")}}, [reading, inputs, file](Json result) {
-    if (!result.contains("dags")) {
-      const Diagnostic loss{.where = {file},
-                            .cause = "its DAGs could not be built: " + member_or<std::string>(result, "error"),
-                            .detail = member_or<std::string>(result, "output")};
-      return reading->finish({{"errors", Json::array({loss})}, {"inputs", {{"paths", inputs}}}});
+  reading->run({.python = reading->load_job(), .program = program}, [reading, inputs, file](JobResult result) {
+    result.inputs = ImportInputs{inputs};
+    if (result.dags.is_null()) {
+      result.errors = {{.where = {file},
+                        .cause = "its DAGs could not be built: " + result.error.value_or(""),
+                        .detail = result.output.value_or("")}};
+      return reading->finish(std::move(result));
     }
-    if (result["dags"].empty() && result["errors"].empty()) {
-      result["warnings"].push_back(Diagnostic{.where = {file},
-                                              .cause = "it gives no DAG",
-                                              .fix = "name the functions that build them: ETESIAN_DAGS(my_dag);",
-                                              .code = "import-error"});
+    if (result.dags.empty() && result.errors.empty()) {
+      result.warnings.push_back({.where = {file},
+                                 .cause = "it gives no DAG",
+                                 .fix = "name the functions that build them: ETESIAN_DAGS(my_dag);",
+                                 .code = "import-error"});
     }
     Json completed = Json::array();
-    for (Json& document : result["dags"]) {
+    for (Json& document : result.dags) {
       try {
         complete_cpp_document(document, reading->settings());
         completed.push_back(std::move(document));
@@ -59,11 +60,10 @@ void load_program(const std::shared_ptr<Reading>& reading, const Path& program, 
       } catch (const Failure& failure) {
         Diagnostic error = failure.diagnostic();
         error.where = {document["file"], document["line"]};
-        result["errors"].push_back(error);
+        result.errors.push_back(error);
       }
     }
-    result["dags"] = std::move(completed);
-    result["inputs"]["paths"] = inputs;
+    result.dags = std::move(completed);
     reading->finish(std::move(result));
   });
 }
@@ -81,8 +81,7 @@ void read_cpp(const std::shared_ptr<Reading>& reading) {
     if (build.error) {
       // The folder too, so that a missing header is found as soon as it is there.
       inputs.push_back(reading->file().parent_path());
-      return reading->finish(
-          {{"dags", Json::array()}, {"errors", Json::array({*build.error})}, {"inputs", {{"paths", inputs}}}});
+      return reading->finish({.dags = Json::array(), .errors = {*build.error}, .inputs = ImportInputs{inputs}});
     }
     reading->depend_on(Inputs::for_path(program));
     load_program(reading, program, inputs);

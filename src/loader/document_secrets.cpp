@@ -5,10 +5,10 @@
 
 namespace etesian {
 
-Secrets withhold_secrets(Json& loaded, const Path& file, const Settings& settings) {
+Secrets withhold_secrets(JobResult& loaded, const Path& file, const Settings& settings) {
   Masker masker;
-  masker.add(member_or<Secrets>(loaded, "secrets"));
-  Json& documents = loaded["dags"];
+  masker.add(loaded.secrets);
+  Json& documents = loaded.dags;
   if (secrets_within(documents, masker).empty()) return {};
   if (installed_python(settings) && !program_for(file, settings)) {
     for (Json& document : documents) {

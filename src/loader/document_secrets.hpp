@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/secrets.hpp"
+#include "protocol/job_result.hpp"
 
 namespace etesian {
 
@@ -8,6 +9,6 @@ namespace etesian {
 /// the environment, loses that form: Python then runs it, and reads the secret anew.
 ///
 /// `loaded` is a load's result. Returns the secrets that its documents still hold, as in a param's default.
-[[nodiscard]] Secrets withhold_secrets(Json& loaded, const Path& file, const Settings& settings);
+[[nodiscard]] Secrets withhold_secrets(JobResult& loaded, const Path& file, const Settings& settings);
 
 }  // namespace etesian

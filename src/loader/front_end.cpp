@@ -34,7 +34,7 @@ const FrontEnd* front_end_for(const Path& file) {
 }
 
 void read_in_python(const std::shared_ptr<Reading>& reading) {
-  reading->run({{"python", reading->import_job()}}, [reading](Json result) { reading->finish(std::move(result)); });
+  reading->run({.python = reading->import_job()}, [reading](JobResult result) { reading->finish(std::move(result)); });
 }
 
 }  // namespace etesian

@@ -6,6 +6,8 @@
 #include "base/json.hpp"
 #include "config/settings.hpp"
 #include "process/event_loop.hpp"
+#include "protocol/job_result.hpp"
+#include "protocol/job_spec.hpp"
 
 namespace etesian {
 
@@ -21,21 +23,20 @@ class Reading {
   /// Each setting that is read from these becomes an input.
   [[nodiscard]] virtual const Settings& settings() = 0;
   [[nodiscard]] virtual EventLoop& loop() const = 0;
-  /// The members that every job of docs/protocol.md has, for this file.
-  [[nodiscard]] virtual Json job(std::string_view kind) const = 0;
-  /// A `load` job for Python. It is told the settings that imports usually ask for, which become inputs.
-  [[nodiscard]] virtual Json import_job() = 0;
+  /// A `load` job for this file.
+  [[nodiscard]] virtual JobPayload load_job() const = 0;
+  /// The same for Python. It is told the settings that imports usually ask for, which become inputs.
+  [[nodiscard]] virtual JobPayload import_job() = 0;
 
   /// Has the file loaded again when this input, named as in inputs.hpp, changes. Call it before reading the input.
   virtual void depend_on(const std::string& input) = 0;
   /// Answers a request as if a Python import had made it. Throws a StoreFailure, which `read` lets pass.
   [[nodiscard]] virtual Json ask(const Json& request) = 0;
-  /// Gives the runner a job (see runner.hpp), by default with the import's time limit. Its requests are answered and
+  /// Gives the runner a job, with the import's time limit. Its requests are answered and
   /// become inputs. If the runner is lost, the load starts over and `then` is not called.
-  virtual void run(Json spec, std::function<void(Json result)> then) = 0;
-  /// Ends the load; call it once. `result` is as the `done` of a `load` job, and members may be left out. Without
-  /// `dags`, it is the result of a job that was lost.
-  virtual void finish(Json result) = 0;
+  virtual void run(JobSpec spec, std::function<void(JobResult result)> then) = 0;
+  /// Ends the load; call it once. A result without `dags` is that of a job that was lost.
+  virtual void finish(JobResult result) = 0;
 };
 
 /// A language that DAG files are written in.
@@ -56,7 +57,7 @@ struct FrontEnd {
 [[nodiscard]] const FrontEnd* front_end_for(const Path& file);
 
 /// The error of a Python job that hung or crashed, from its result.
-[[nodiscard]] Diagnostic describe_loss(const Json& result, const std::string& file, const Path& dags_folder);
+[[nodiscard]] Diagnostic describe_loss(const JobResult& result, const std::string& file, const Path& dags_folder);
 
 /// The load of a Python file.
 void read_in_python(const std::shared_ptr<Reading>& reading);

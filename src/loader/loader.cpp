@@ -43,10 +43,9 @@ void read_source(const std::string& file, LoadedFile& loaded) {
 
 }  // namespace
 
-Diagnostic describe_loss(const Json& result, const std::string& file, const Path& dags_folder) {
-  const auto error = member_or<std::string>(result, "error", "its process was lost");
-  const auto output = member_or<std::string>(result, "output");
-  const bool hung = error.starts_with("timed out");
+Diagnostic describe_loss(const JobResult& result, const std::string& file, const Path& dags_folder) {
+  const std::string error = result.error.value_or("its process was lost"), output = result.output.value_or("");
+  const bool hung = result.timed_out;
   return {.where = last_known_place(output, file, dags_folder),
           .cause = hung ? "the import " + error : "the import did not finish: " + error,
           .fix = hung ? "move slow work into a task, or raise [core] dagbag_import_timeout" : "",
@@ -67,14 +66,14 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
         }));
   }
   EventLoop& loop() const override { return loader.loop_; }
-  Json job(std::string_view kind) const override { return loader.job(kind, record.path); }
-  Json import_job() override {
-    Json load = job("load");
+  JobPayload load_job() const override { return make_payload(JobKind::Load, record.path, loader.settings_); }
+  JobPayload import_job() override {
+    LoadDetails details;
     for (const auto& [input, setting] : loader.usual_settings_) {
       record.inputs[input] = setting.stamp;
-      load["known_settings"].push_back(setting.answer);
+      details.known_settings.push_back(setting.answer);
     }
-    return load;
+    return make_payload(JobKind::Load, record.path, loader.settings_, details);
   }
   void depend_on(const std::string& input) override { record.inputs.try_emplace(input, loader.inputs_.stamp(input)); }
 
@@ -91,12 +90,10 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
     return reply.message["value"];
   }
 
-  void run(Json spec, std::function<void(Json result)> then) override {
-    const std::string id = "load-" + random_id();
-    const auto on_result = [self = shared_from_this(), id, then = std::move(then)](Json result) {
-      self->loader.runners_.acknowledge(id);
-      const auto outcome = member_or<std::string>(result, "outcome");
-      if ((outcome == "interrupted" || outcome == "not_started") && ++self->tries < 3) return self->start_over();
+  void run(JobSpec spec, std::function<void(JobResult result)> then) override {
+    const auto on_result = [self = shared_from_this(), then = std::move(then)](JobResult result) {
+      const bool is_lost = result.outcome == Ending::Interrupted || result.outcome == Ending::NotStarted;
+      if (is_lost && ++self->tries < 3) return self->start_over();
       self->guarded([&] { then(std::move(result)); });
     };
     const auto on_request = [self = shared_from_this()](const Json& request, const Respond& respond) {
@@ -105,17 +102,17 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
         respond(reply);
       });
     };
-    if (!spec.contains("limit")) spec["limit"] = loader.time_limit();
-    spec.update({{"transient", true}, {"mask", loader.inputs_.secrets()}});
-    loader.runners_.start(id, std::move(spec), {on_result, on_request});
+    spec.limit.emplace(loader.time_limit());
+    spec.mask = loader.inputs_.secrets();
+    loader.runners_.start_transient("load", std::move(spec), {on_result, on_request});
   }
 
-  void finish(Json result) override {
+  void finish(JobResult result) override {
     // From the loop, so that callers of `load` never hear back before it returns.
     loop().post([self = shared_from_this(), result = std::move(result)]() mutable {
       self->leave();
       LoadedFile loaded = self->loader.read_result(*self, result);
-      if (result.contains("dags")) return self->done(std::move(loaded));
+      if (!result.dags.is_null()) return self->done(std::move(loaded));
       persist(self->loop(), [self, loaded] { self->report_loss(loaded); });
     });
   }
@@ -135,7 +132,7 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
     } catch (const Failure& failure) {
       Diagnostic error = failure.diagnostic();
       if (error.where.file.empty()) error.where.file = record.path;
-      finish({{"dags", Json::array()}, {"errors", Json::array({error})}});
+      finish({.dags = Json::array(), .errors = {error}});
     }
   }
 
@@ -218,21 +215,22 @@ void Loader::note_request(Load& load, const Json& request, const Reply& reply) {
   }
 }
 
-LoadedFile Loader::read_result(Load& load, Json& result) {
-  for (const std::string path : result["inputs"]["paths"]) load.depended_on(Inputs::for_path(path));
-  if (result["inputs"]["working_folder"] == true) load.depended_on(Inputs::working_folder);
+LoadedFile Loader::read_result(Load& load, JobResult& result) {
+  const ImportInputs inputs = std::move(result.inputs).value_or(ImportInputs{});
+  for (const std::string& path : inputs.paths) load.depended_on(Inputs::for_path(path));
+  if (inputs.working_folder) load.depended_on(Inputs::working_folder);
   LoadedFile loaded{std::move(load.record)};
   DagFile& record = loaded.record;
   record.load_micros = (clock_now() - record.loaded_at).count();
-  record.errors = member_or<std::vector<Diagnostic>>(result, "errors");
-  if (!result.contains("dags")) {
+  record.errors = result.errors;
+  if (result.dags.is_null()) {
     if (record.errors.empty())
       record.errors.push_back(describe_loss(result, record.path, settings_.path("core", "dags_folder")));
     return loaded;
   }
-  record.warnings = member_or<std::vector<Diagnostic>>(result, "warnings");
-  std::ranges::copy(member_or<Names>(result, "volatile"), std::back_inserter(record.volatility));
-  for (const std::string variable : result["inputs"]["environment"]) {
+  record.warnings = result.warnings;
+  std::ranges::copy(result.volatile_, std::back_inserter(record.volatility));
+  for (const std::string& variable : inputs.environment) {
     const std::string name = Inputs::for_environment(variable);
     record.inputs[name] = inputs_.stamp(name);
   }
@@ -240,7 +238,7 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
   persist(loop_,
           [this, secrets = withhold_secrets(result, record.path, settings_)] { requests_.keep_passed_on(secrets); });
   const bool is_volatile = !record.volatility.empty();
-  for (Json& document : result["dags"]) {
+  for (Json& document : result.dags) {
     if (is_volatile) drop_native_forms(document);
     add_schedule_hold(document, record, inputs_.airflow_history(), settings_);
     std::string text = to_text(document);
@@ -258,16 +256,12 @@ LoadedFile Loader::read_result(Load& load, Json& result) {
 
 void Loader::check_conf(const Dag& dag, const std::string& conf, std::function<void(std::optional<std::string>)> done) {
   if (dag.checked_params.empty()) return done(std::nullopt);
-  Json python = job("check_conf", file_of(dag).path);
-  python.update({{"dag_id", dag.dag_id}, {"dialect", dag.dialect}, {"conf", conf}});
-  const std::string id = "check-" + random_id();
-  const auto on_result = [this, id, done = std::move(done)](const Json& result) {
-    runners_.acknowledge(id);
-    const bool never_ran = member_or<std::string>(result, "outcome") == "not_started";
-    done(never_ran ? "the params could not be checked" : optional_member<std::string>(result, "error"));
+  const JobPayload job =
+      make_payload(JobKind::CheckConf, file_of(dag).path, settings_, CheckConfDetails{dag.dag_id, dag.dialect, conf});
+  const auto on_result = [done = std::move(done)](const JobResult& result) {
+    done(result.outcome == Ending::NotStarted ? "the params could not be checked" : result.error);
   };
-  runners_.start(id, {{"transient", true}, {"python", python}, {"limit", time_limit()}},
-                 {on_result, [this](const Json& request, const Respond& respond) { answer(request, respond); }});
+  runners_.start_transient("check", {.python = job, .limit = time_limit()}, {on_result});
 }
 
 bool Loader::may_vary(const DagFile& file) const {
@@ -289,13 +283,6 @@ DagFile Loader::file_of(const Dag& dag) {
   std::optional<DagFile> file =
       status && status->is_current() && status->version == dag.version ? store_.dag_file(path) : std::nullopt;
   return file ? std::move(*file) : DagFile{.path = path, .volatility = {"unknown"}};
-}
-
-Json Loader::job(std::string_view kind, const std::string& file) const {
-  return {{"job", kind},
-          {"file", file},
-          {"dags_folder", settings_.path("core", "dags_folder")},
-          {"plugins_folder", settings_.path("core", "plugins_folder")}};
 }
 
 std::optional<Duration> Loader::time_limit() const {

@@ -48,8 +48,7 @@ class Loader {
   [[nodiscard]] DagFile file_of(const Dag& dag);
   void pin(const std::string& dag_id, DagFile file) { pinned_[dag_id] = std::move(file); }
 
-  /// The members that every Python job has.
-  [[nodiscard]] Json job(std::string_view kind, const std::string& file) const;
+  [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] std::optional<Duration> time_limit() const;
   /// Answers a request that needs no attempt, however long the store takes to come back.
   void answer(const Json& request, const Respond& respond);
@@ -65,7 +64,7 @@ class Loader {
   void start_next();
   void start(const std::shared_ptr<Load>& load);
   void note_request(Load& load, const Json& request, const Reply& reply);
-  LoadedFile read_result(Load& load, Json& result);
+  LoadedFile read_result(Load& load, JobResult& result);
 
   EventLoop& loop_;
   const Settings& settings_;

@@ -9,11 +9,9 @@ namespace {
 /// A new process costs as much as importing twenty small files.
 constexpr size_t fewest_in_a_process = 50, most_in_a_process = 200;
 
-LoadedFile surveyed_file(const Path& path, const Json& result, Toolkit& kit) {
-  LoadedFile loaded{{.path = path,
-                     .errors = member_or<std::vector<Diagnostic>>(result, "errors"),
-                     .warnings = member_or<std::vector<Diagnostic>>(result, "warnings")}};
-  for (std::string text : result.at("dags")) {
+LoadedFile surveyed_file(const Path& path, const JobResult& result, Toolkit& kit) {
+  LoadedFile loaded{{.path = path, .errors = result.errors, .warnings = result.warnings}};
+  for (std::string text : result.dags) {
     Json document = Json::parse(text);
     add_schedule_hold(document, loaded.record, kit.loader.inputs().airflow_history(), kit.settings);
     if (document.contains("schedule_hold")) text = to_text(document);
@@ -65,35 +63,26 @@ class Survey {
     const size_t size = std::min({std::max(share, fewest), most_in_a_process, waiting_.size()});
     if (size == 0) return;
     std::vector<size_t> batch;
-    Json paths = Json::array();
+    Names paths;
     while (batch.size() < size) paths.push_back(files_[batch.emplace_back(waiting_.extract(waiting_.begin()).value())]);
     const Duration patience = kit_.loader.time_limit().value_or(std::chrono::hours(1));
-    Json job = kit_.loader.job("survey", paths.front());
-    job.update({{"files", paths}, {"seconds", patience}});
-
-    const std::string id = "survey-" + random_id();
-    const auto on_result = [this, id, batch](const Json& result) {
-      kit_.runners.acknowledge(id);
-      finish_batch(batch, result.contains("files") ? &result["files"] : nullptr);
-    };
-    const auto on_request = [this](const Json& request, const Respond& respond) {
-      kit_.loader.answer(request, respond);
-    };
+    const JobPayload job = make_payload(JobKind::Survey, paths.front(), kit_.settings, SurveyDetails{paths, patience});
     // The job starts no file after `patience`, and gives up on one after as long again.
     const Duration limit = 2 * patience + std::chrono::seconds(5);
-    kit_.runners.start(id, {{"transient", true}, {"python", job}, {"limit", limit}}, {on_result, on_request});
+    kit_.runners.start_transient("survey", {.python = job, .limit = limit},
+                                 {[this, batch](const JobResult& result) { finish_batch(batch, result.files); }});
   }
 
-  /// Without `results` the process was lost, and nothing says which file was to blame.
-  void finish_batch(const std::vector<size_t>& batch, const Json* results) {
-    const size_t answered = results != nullptr ? std::min(results->size(), batch.size()) : batch.size();
+  /// With null `results` the process was lost, and nothing says which file was to blame.
+  void finish_batch(const std::vector<size_t>& batch, const Json& results) {
+    const size_t answered = results.is_null() ? batch.size() : std::min(results.size(), batch.size());
     waiting_.insert(batch.begin() + static_cast<std::ptrdiff_t>(answered), batch.end());
     start_batch();
     for (size_t at = 0; at < answered; ++at) {
-      if (results == nullptr || results->at(at).is_null()) {
+      if (results.is_null() || results.at(at).is_null()) {
         load_alone(batch[at]);
       } else {
-        deliver(batch[at], surveyed_file(files_[batch[at]], results->at(at), kit_));
+        deliver(batch[at], surveyed_file(files_[batch[at]], results.at(at).get<JobResult>(), kit_));
       }
     }
   }

@@ -64,13 +64,10 @@ std::optional<Path> find_policies(Reading& reading) {
 
 /// What the engine alone makes of a file.
 struct NativeLoad {
-  Json documents = Json::array();
-  std::vector<Diagnostic> errors, warnings;
+  JobResult result{.dags = Json::array()};
   /// For each DAG that is left to Python, the error that it is without one.
   std::vector<Diagnostic> left;
   std::set<std::string> moving_starts;
-
-  [[nodiscard]] Json result() const { return {{"dags", documents}, {"errors", errors}, {"warnings", warnings}}; }
 
   void leave(const Location& where, const std::string& who, const std::string& what) {
     left.push_back({where, fmt::format("{} needs Python for {}, and there is none", who, what),
@@ -95,8 +92,8 @@ NativeLoad load_natively(Reading& reading) {
     load.leave({file}, "the file", hook->string());
     return load;
   }
-  load.errors = std::move(definitions.errors);
-  load.warnings = std::move(definitions.warnings);
+  load.result.errors = std::move(definitions.errors);
+  load.result.warnings = std::move(definitions.warnings);
   for (const yaml::DagDefinition& dag : definitions.dags) {
     const auto ask = [&](const char* option, bool value) {
       return reading.ask({{"method", "dialect.get"}, {"dag_id", dag.dag_id}, {"file", file}, {option, value}})
@@ -105,11 +102,11 @@ NativeLoad load_natively(Reading& reading) {
     yaml::KnownDialect known{.fixed = ask("even_if_assumed", false), .even_if_assumed = ask("even_if_assumed", true)};
     if (!known.fixed) known.folder_default = ask("default", true);
     try {
-      load.documents.push_back(yaml::native_document(dag, known, settings, surroundings, load.warnings));
+      load.result.dags.push_back(yaml::native_document(dag, known, settings, surroundings, load.result.warnings));
     } catch (const yaml::NeedsPython& need) {
       load.leave(need.where.file.empty() ? dag.where : need.where, fmt::format("DAG '{}'", dag.dag_id), need.what);
     } catch (const Failure& failure) {
-      load.errors.push_back(failure.diagnostic());
+      load.result.errors.push_back(failure.diagnostic());
     }
   }
   return load;
@@ -119,21 +116,22 @@ NativeLoad load_natively(Reading& reading) {
 
 void read_yaml(const std::shared_ptr<Reading>& reading) {
   const auto load = std::make_shared<NativeLoad>(load_natively(*reading));
-  const auto finish = [reading, load](Json result) {
-    for (Json& document : result["dags"]) {
+  const auto finish = [reading, load](JobResult result) {
+    for (Json& document : result.dags) {
       if (load->moving_starts.contains(document["dag_id"])) document["facts"]["moving_start_date"] = true;
     }
     reading->finish(std::move(result));
   };
   if (load->left.empty() || !installed_python(reading->settings())) {
-    load->errors.insert(load->errors.end(), load->left.begin(), load->left.end());
-    return finish(load->result());
+    load->result.errors.insert(load->result.errors.end(), load->left.begin(), load->left.end());
+    return finish(load->result);
   }
-  reading->run({{"python", reading->import_job()}}, [reading, load, finish](Json result) {
-    if (result.contains("dags")) return finish(std::move(result));
+  reading->run({.python = reading->import_job()}, [reading, load, finish](JobResult result) {
+    if (!result.dags.is_null()) return finish(std::move(result));
     // A module that hangs or crashes hides no DAG that the engine has built.
-    load->errors.push_back(describe_loss(result, reading->file(), reading->settings().path("core", "dags_folder")));
-    finish(load->result());
+    load->result.errors.push_back(
+        describe_loss(result, reading->file(), reading->settings().path("core", "dags_folder")));
+    finish(load->result);
   });
 }
 

@@ -40,9 +40,9 @@ void collect_results(Store& store, const Settings& settings) {
   for (const auto& runner : std::filesystem::directory_iterator(runner_root(store, settings), ignored)) {
     for (const auto& [id, result] : Journal::read(runner.path(), settings).attempts) {
       // A sensor that has only begun to wait is left to the service.
-      if (result.is_null() || result.contains("wait")) continue;
-      KeptSecrets(KeptBecause::PassedOn).keep_passed_on(store, member_or<Secrets>(result, "secrets"));
-      seal_deferral(store.vault(), outcomes[id] = read_outcome(result));
+      if (!result || result->wait) continue;
+      KeptSecrets(KeptBecause::PassedOn).keep_passed_on(store, result->secrets);
+      seal_deferral(store.vault(), outcomes[id] = read_outcome(*result));
     }
   }
   store_outcomes(outcomes, store, settings);

@@ -82,7 +82,7 @@ std::string BashJob::write_script(const Path& folder) {
   return is_in_cwd ? script_->filename() : *script_;
 }
 
-void BashJob::finish(Json result) {
+void BashJob::finish(JobResult result) {
   // At once, since the next task may look at the same folder.
   if (script_) unlink(script_->c_str());
   Job::finish(std::move(result));
@@ -111,8 +111,10 @@ void BashJob::start(BashCommand command) {
   output_->on_end = [this] { conclude(); };
   if (command_.pushes_xcom) output_->on_data = [this](std::string_view bytes) { keep_last_line(bytes); };
   if (const std::optional<Duration> limit = command_.timeout) {
-    deadline_ = context_.loop.after(
-        *limit, [this, limit] { terminate("AirflowTaskTimeout: timed out after " + describe(*limit)); });
+    deadline_ = context_.loop.after(*limit, [this, limit] {
+      has_timed_out_ = true;
+      terminate("AirflowTaskTimeout: timed out after " + describe(*limit));
+    });
   }
 }
 
@@ -133,17 +135,18 @@ void BashJob::conclude() {
   if (WIFSIGNALED(*status_)) return abandon(ending);
   if (!output_->has_ended()) return;
 
-  Json result = failed_result(ending);
+  JobResult result{Ending::Failed, ending};
   if (std::ranges::count(command_.skip_exit_codes, WEXITSTATUS(*status_)) > 0) {
-    result["outcome"] = "skipped";
+    result.outcome = Ending::Skipped;
   } else if (*status_ == 0 && last_line_.size() > largest_xcom) {
-    result["error"] = "the last line of output is over the XCom size limit of 64 MiB; set do_xcom_push=False";
+    result.error = "the last line of output is over the XCom size limit of 64 MiB; set do_xcom_push=False";
   } else if (*status_ == 0) {
-    result = {{"outcome", "success"}};
-    if (command_.pushes_xcom) result["xcoms"].push_back(Json::array({"return_value", to_text(as_pushed(last_line_))}));
+    result = {Ending::Success};
+    if (command_.pushes_xcom) result.xcoms.emplace_back("return_value", to_text(as_pushed(last_line_)));
   }
-  log_->say(result["outcome"] == "failed" ? "ERROR" : "INFO", result.value("error", ending));
-  if (result["outcome"] == "failed" && terminate_family()) return finish_when_gone(std::move(result), grace_left());
+  const bool has_failed = result.outcome == Ending::Failed;
+  log_->say(has_failed ? "ERROR" : "INFO", result.error.value_or(ending));
+  if (has_failed && terminate_family()) return finish_when_gone(std::move(result), grace_left());
   finish(std::move(result));
 }
 

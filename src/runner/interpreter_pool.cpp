@@ -2,17 +2,17 @@
 
 namespace etesian {
 
-void InterpreterPool::serve(const std::shared_ptr<PythonJob>& job, const Json& warm, Duration linger) {
+void InterpreterPool::serve(const std::shared_ptr<PythonJob>& job, const std::optional<WarmInterpreter>& warm,
+                            Duration linger) {
   keep("", linger);
-  if (warm.is_null()) return hand_over(*job, nullptr);
-  const std::string key = warm.at("key");
-  const auto known = entries_.find(key);
+  if (!warm) return hand_over(*job, nullptr);
+  const auto known = entries_.find(warm->key);
   const bool needs_warming =
       known == entries_.end() || (known->second.interpreter && !known->second.interpreter->is_alive());
-  Entry& entry = keep(key, linger);
+  Entry& entry = keep(warm->key, linger);
   if (needs_warming) {
     entry.interpreter.reset();
-    entry.warming = launch_(warm.at("job"));
+    entry.warming = launch_(warm->job);
   }
   if (entry.warming.expired()) return hand_over(*job, entry.interpreter);
   entry.waiting.push_back(job);
@@ -23,14 +23,12 @@ bool InterpreterPool::warmed(Job& job) {
     const auto warming = entry.warming.lock();
     if (warming.get() != &job) continue;
     entry.warming.reset();
-    if (member_or(job.result(), "ok", false)) {
-      entry.interpreter = std::make_shared<Interpreter>(context_, warming->release_child());
-    }
+    if (job.result()->ok) entry.interpreter = std::make_shared<Interpreter>(context_, warming->release_child());
     for (const auto& waiting : std::exchange(entry.waiting, {})) {
       if (const auto next = waiting.lock()) hand_over(*next, entry.interpreter);
     }
     // Nothing was learnt about the file, so its next job tries again.
-    if (job.result().contains("shortage")) entries_.erase(std::string(key));
+    if (job.result()->shortage) entries_.erase(std::string(key));
     return true;
   }
   return false;

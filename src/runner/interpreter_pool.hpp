@@ -7,14 +7,14 @@ namespace etesian {
 /// The bare interpreter, and a warm one for each file in recent use. Each is started on demand and ends when idle.
 class InterpreterPool {
  public:
-  using Launcher = std::function<std::weak_ptr<PythonJob>(const Json& warm_job)>;
+  using Launcher = std::function<std::weak_ptr<PythonJob>(const JobPayload& warm_job)>;
 
   /// `launch` starts a `warm` job, whose result must be handed to `warmed`.
   InterpreterPool(RunnerContext& context, Launcher launch) : context_(context), launch_(std::move(launch)) {}
 
-  /// Gives the job a child of the bare interpreter, or with `warm` ({key, job}) of one that has imported its file.
+  /// Gives the job a child of the bare interpreter, or with `warm` of one that has imported its file.
   /// `linger` is how long that interpreter is kept for more.
-  void serve(const std::shared_ptr<PythonJob>& job, const Json& warm, Duration linger);
+  void serve(const std::shared_ptr<PythonJob>& job, const std::optional<WarmInterpreter>& warm, Duration linger);
   /// False if this was not a `warm` job.
   bool warmed(Job& job);
   void clear() { entries_.clear(); }

@@ -22,14 +22,8 @@ void shorten_error(std::string& error) {
 
 }  // namespace
 
-Json failed_result(const std::string& error) { return {{"outcome", "failed"}, {"error", error}}; }
-
-Json abandoned_result(const std::string& error) {
-  return {{"outcome", "failed"}, {"error", error}, {"abandoned", true}};
-}
-
-Json not_started_for_now(const std::string& why) {
-  return {{"outcome", "not_started"}, {"error", why}, {"shortage", true}};
+JobResult abandoned_result(const std::string& error) {
+  return {.outcome = Ending::Failed, .error = error, .abandoned = true};
 }
 
 Json obstacle_request(const std::string& id, const std::string& text) {
@@ -65,7 +59,7 @@ Job::Job(RunnerContext& context, std::string id, std::shared_ptr<Log> log)
       family_(ProcessMark::of_attempt(context.name(), id_)) {}
 
 Job::~Job() {
-  if (result_.is_null()) context_.exits.erase(pid_);
+  if (!result_) context_.exits.erase(pid_);
 }
 
 void Job::adopt(pid_t pid, std::function<void(int status)> on_exit) {
@@ -106,19 +100,20 @@ void Job::kill_now(const std::string& error) {
   sweep();
 }
 
-void Job::decline(Json result) {
+void Job::decline(JobResult result) {
   if (is_ending()) return;
   deadline_.reset();
   sweep_ = context_.loop.after({}, [this, result = std::move(result)] { finish(result); });
 }
 
-void Job::keep_rendered(const Json& members) {
-  if (members.contains("fields")) rendered_["fields"] = Json(members["fields"].get_ref<const Json::object_t&>());
-  if (members.contains("map_label")) rendered_["map_label"] = members["map_label"].get<std::string>();
+void Job::keep_rendered(RenderedTemplates more) {
+  if (!rendered_) rendered_.emplace();
+  if (!more.fields.is_null()) rendered_->fields = std::move(more.fields.get_ref<Json::object_t&>());
+  if (more.map_label) rendered_->map_label = more.map_label;
 }
 
 Json Job::take_early_rendered() {
-  if (is_ending() || rendered_.is_null() || std::exchange(is_rendered_told_, true)) return nullptr;
+  if (is_ending() || !rendered_ || std::exchange(is_rendered_told_, true)) return nullptr;
   return safe_to_show(rendered_, log_->masker, context_.settings);
 }
 
@@ -131,7 +126,7 @@ bool Job::terminate_family(const Spared& spared) {
   return family_.signal(std::exchange(is_terminated_, true) ? 0 : SIGTERM, spared).any();
 }
 
-void Job::finish_when_gone(Json result, Duration patience, Spared spared) {
+void Job::finish_when_gone(JobResult result, Duration patience, Spared spared) {
   deadline_.reset();
   const Clock::time_point now = Clock::now();
   ending_ = Sweep{std::move(result), std::move(spared), now, now + std::max(patience, Duration::zero())};
@@ -157,29 +152,46 @@ void Job::sweep() {
   sweep_ = context_.loop.after(pause, [this] { sweep(); });
 }
 
-/// Tells the engine which secrets the result carries, since only we know all that the job has learnt. Those of a
-/// deferral are listed apart: they are encrypted along with it, and are needed only as long as it is.
-void Job::note_secrets(Json& result) {
-  result.erase("secrets");
-  const Json::json_pointer at("/wait/deferral");
-  Json deferral = result.contains(at) && result[at].is_object() ? std::exchange(result[at], nullptr) : Json();
-  std::ranges::move(secrets_within(result, log_->masker), std::back_inserter(passed_on_));
-  if (!passed_on_.empty()) result["secrets"] = std::exchange(passed_on_, {});
-  if (deferral.is_null()) return;
-  Secrets carried = secrets_within(deferral, log_->masker);
-  std::ranges::move(SecretRules(context_.settings).in_value(deferral, ""), std::back_inserter(carried));
-  if (!carried.empty()) deferral["secrets"] = to_text(carried);
-  result[at] = std::move(deferral);
+void Job::mask_texts(JobResult& result) const {
+  const auto mask = [&](std::string& text) { text = log_->masker.mask(text); };
+  if (result.error) {
+    mask(*result.error);
+    shorten_error(*result.error);
+  }
+  if (result.fields) {
+    for (auto& [name, text] : *result.fields) mask(text);
+  }
+  for (auto* faults : {&result.errors, &result.warnings}) {
+    for (Diagnostic& fault : *faults) {
+      for (std::string* text : {&fault.where.file, &fault.cause, &fault.fix, &fault.detail}) mask(*text);
+    }
+  }
 }
 
-void Job::finish(Json result) {
+/// Tells the engine which secrets the result carries, since only we know all that the job has learnt. Those of a
+/// deferral are listed apart: they are encrypted along with it, and are needed only as long as it is.
+void Job::note_secrets(JobResult& result) {
+  result.secrets.clear();
+  std::optional<PassedDeferral> deferral = result.wait ? std::exchange(result.wait->deferral, {}) : std::nullopt;
+  std::ranges::move(secrets_within(result, log_->masker), std::back_inserter(passed_on_));
+  result.secrets = std::exchange(passed_on_, {});
+  if (!deferral) return;
+  Secrets carried = secrets_within(deferral, log_->masker);
+  std::ranges::move(SecretRules(context_.settings).in_value(deferral, ""), std::back_inserter(carried));
+  if (!carried.empty()) deferral->secrets = to_text(carried);
+  result.wait->deferral = std::move(deferral);
+}
+
+void Job::finish(JobResult result) {
   sweep_.reset();
   ending_.reset();
   obstacle_.clear();
   deadline_.reset();
-  if (is_shut_down_ && result.contains("outcome") && result["outcome"] == "failed") {
-    result.update({{"outcome", "interrupted"}, {"error", "the try was interrupted: etesian was told to stop"}});
+  if (is_shut_down_ && result.outcome == Ending::Failed) {
+    result.outcome = Ending::Interrupted;
+    result.error = "the try was interrupted: etesian was told to stop";
   }
+  result.timed_out |= has_timed_out_;
   context_.exits.erase(pid_);
   request_ = nullptr;
   if (output_) {
@@ -188,29 +200,14 @@ void Job::finish(Json result) {
     output_->drain();
   }
   log_->flush();
-  if (result.contains("abandoned")) {
-    result["output"] = log_->tail();
-    log_->say("ERROR", result["error"].get<std::string>());
+  if (result.abandoned) {
+    result.output = log_->tail();
+    log_->say("ERROR", result.error.value());
   }
-  const auto mask = [&](Json& text) {
-    if (text.is_string()) text = log_->masker.mask(text.get_ref<const std::string&>());
-  };
-  if (result.contains("error") && result["error"].is_string()) {
-    mask(result["error"]);
-    shorten_error(result["error"].get_ref<std::string&>());
-  }
-  if (result.contains("fields")) {
-    for (Json& field : result["fields"]) {
-      if (field.is_array()) mask(field[1]);
-    }
-  }
-  for (const char* kind : {"errors", "warnings"}) {
-    if (!result.contains(kind)) continue;
-    for (Json& diagnostic : result[kind]) std::ranges::for_each(diagnostic, mask);
-  }
+  mask_texts(result);
   note_secrets(result);
-  if (!rendered_.is_null()) result["rendered"] = safe_to_show(std::move(rendered_), log_->masker, context_.settings);
-  result["ended_at"] = clock_now();
+  if (rendered_) result.rendered = safe_to_show(rendered_, log_->masker, context_.settings);
+  result.ended_at = clock_now();
   result_ = std::move(result);
   context_.on_result(*this);
 }

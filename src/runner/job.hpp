@@ -4,6 +4,8 @@
 #include "process/family.hpp"
 #include "process/shortage.hpp"
 #include "process/spawn.hpp"
+#include "protocol/job_result.hpp"
+#include "protocol/job_spec.hpp"
 #include "runner/output.hpp"
 #include "runner/temp_dir_cleaner.hpp"
 
@@ -55,18 +57,20 @@ class Job {
   /// The same, and it cuts short any grace that they have been given.
   void kill_now(const std::string& error);
   /// Gives `not_started_for_now` as the result. None of the user's code may have run.
-  void decline(Json result);
+  void decline(JobResult result);
 
-  void keep_rendered(const Json& members);
+  void keep_rendered(RenderedTemplates more);
   /// What its templates gave, masked, the first time that this is asked while it runs. Otherwise null.
   [[nodiscard]] Json take_early_rendered();
 
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] Log& log() { return *log_; }
-  /// Null until it has ended.
-  [[nodiscard]] const Json& result() const { return result_; }
+  /// Nothing until it has ended.
+  [[nodiscard]] const std::optional<JobResult>& result() const { return result_; }
   /// Null unless it waits for an answer.
   [[nodiscard]] const Json& request() const { return request_; }
+  /// Whether it waits for the answer to the request with this number.
+  [[nodiscard]] bool awaits(int number) const { return !request_.is_null() && number == asked_; }
   /// Empty, or why it cannot end.
   [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
 
@@ -78,9 +82,9 @@ class Job {
   /// Sends SIGTERM, but only once: a second would end the commands that a TERM trap runs. False if nothing is left.
   bool terminate_family(const Spared& spared = {});
   /// Finishes when its processes are gone, and kills those that are left after `patience`.
-  void finish_when_gone(Json result, Duration patience = {}, Spared spared = {});
-  virtual void finish(Json result);
-  [[nodiscard]] bool is_ending() const { return sweep_ != nullptr || !result_.is_null(); }
+  void finish_when_gone(JobResult result, Duration patience = {}, Spared spared = {});
+  virtual void finish(JobResult result);
+  [[nodiscard]] bool is_ending() const { return sweep_ != nullptr || result_.has_value(); }
 
   RunnerContext& context_;
   std::string id_;
@@ -90,21 +94,24 @@ class Job {
   pid_t pid_ = 0;
   Subscription deadline_;
   Json request_;
+  /// The runner has found it past its time limit, which the result is to say.
+  bool has_timed_out_ = false;
   /// What its templates gave. It goes with the result, however the job ends.
-  Json rendered_;
+  std::optional<RenderedTemplates> rendered_;
 
  private:
   using Clock = std::chrono::steady_clock;
 
   /// What `finish_when_gone` was given.
   struct Sweep {
-    Json result;
+    JobResult result;
     Spared spared;
     Clock::time_point began, kill_at;
   };
 
   void sweep();
-  void note_secrets(Json& result);
+  void mask_texts(JobResult& result) const;
+  void note_secrets(JobResult& result);
 
   std::optional<Sweep> ending_;
   std::optional<Clock::time_point> grace_end_;
@@ -115,14 +122,11 @@ class Job {
   /// The secrets in what it has asked the engine to store.
   Secrets passed_on_;
   Subscription sweep_;
-  Json result_;
+  std::optional<JobResult> result_;
 };
 
-[[nodiscard]] Json failed_result(const std::string& error);
 /// A failure that the runner has decided on, which the log has yet to tell of.
-[[nodiscard]] Json abandoned_result(const std::string& error);
-/// The result of a job that met a Shortage. The engine starts it again.
-[[nodiscard]] Json not_started_for_now(const std::string& why);
+[[nodiscard]] JobResult abandoned_result(const std::string& error);
 /// The request that has `why` say what holds an attempt up. An empty text takes that back.
 [[nodiscard]] Json obstacle_request(const std::string& id, const std::string& text);
 /// What `why` and the log say while a try is kept open for processes that cannot be killed.

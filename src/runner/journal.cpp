@@ -15,8 +15,8 @@ Vault vault_of_home(const Settings& settings) {
           [&settings] { return settings.text("core", "fernet_key"); }};
 }
 
-bool carries_secrets(const Json& result) {
-  return result.contains("secrets") || result.contains(Json::json_pointer("/wait/deferral/secrets"));
+bool carries_secrets(const JobResult& result) {
+  return !result.secrets.empty() || (result.wait && result.wait->deferral && !result.wait->deferral->secrets.empty());
 }
 
 /// With its key lost, the attempt counts as one that never ended.
@@ -47,8 +47,8 @@ Journal::Contents Journal::read(const Path& folder, const Settings& settings, co
     if (entry.is_array() && entry.size() == 4 && entry[3] == runner && contents.is_complete)
       contents.sessions[entry[0]] = {entry[1].get<pid_t>(), entry[2].get<long long>()};
     if (!entry.is_array() || entry.size() != 2) continue;
-    contents.attempts[entry[0]] =
-        entry[1].is_string() ? open_result(vault, entry[1].get<std::string>()) : std::move(entry[1]);
+    Json result = entry[1].is_string() ? open_result(vault, entry[1].get<std::string>()) : std::move(entry[1]);
+    contents.attempts[entry[0]] = result.is_null() ? std::nullopt : std::optional(read_result(std::move(result)));
   }
   return contents;
 }
@@ -56,18 +56,20 @@ Journal::Contents Journal::read(const Path& folder, const Settings& settings, co
 Journal::Journal(const Path& folder, const Settings& settings)
     : file_(folder / "journal"), descriptor_(open_file(file_, O_WRONLY | O_APPEND)), vault_(vault_of_home(settings)) {}
 
-bool Journal::record(const std::string& id, const Json& result) {
-  if (carries_secrets(result)) {
-    try {
-      std::ignore = record(id, vault_.seal(to_text(result)));
-    } catch (const Failure&) {
-      // With no key, the runner's memory is the only copy.
-    }
-    return false;
+bool Journal::record(const std::string& id, const std::optional<JobResult>& result) {
+  if (!result || !carries_secrets(*result)) return append(id, result);
+  try {
+    std::ignore = append(id, vault_.seal(to_text(result)));
+  } catch (const Failure&) {
+    // With no key, the runner's memory is the only copy.
   }
+  return false;
+}
+
+bool Journal::append(const std::string& id, const Json& entry) {
   // The newline comes first, so that a line cut short by a full disk does not spoil the next.
   std::string& line = lines_[id];
-  line = '\n' + to_text(Json::array({id, result}));
+  line = '\n' + to_text(Json::array({id, entry}));
   return write_all(descriptor_.get(), line);
 }
 

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "base/files.hpp"
-#include "base/json.hpp"
 #include "config/settings.hpp"
 #include "config/vault.hpp"
 #include "process/family.hpp"
+#include "protocol/job_result.hpp"
 
 namespace etesian {
 
@@ -17,8 +17,8 @@ namespace etesian {
 class Journal {
  public:
   struct Contents {
-    /// A null result means started and not ended.
-    std::map<std::string, Json> attempts;
+    /// One with no result has started and not ended.
+    std::map<std::string, std::optional<JobResult>> attempts;
     bool is_complete = false;
     /// Of the attempts that got a process. Empty after a reboot.
     std::map<std::string, SessionLeader> sessions;
@@ -33,12 +33,14 @@ class Journal {
 
   /// False if it may not be there to read: it could not be written, as on a full disk; or it is a result with secrets,
   /// which is encrypted with a key that may be replaced while no scheduler runs.
-  [[nodiscard]] bool record(const std::string& id, const Json& result);
+  [[nodiscard]] bool record(const std::string& id, const std::optional<JobResult>& result);
   /// By this a process with no mark, such as one under `sudo`, is found after a crash.
   void record_session(const std::string& id, const SessionLeader& leader, const std::string& runner);
   void forget(const std::string& id);
 
  private:
+  /// `entry` is null, a result, or an encrypted result.
+  [[nodiscard]] bool append(const std::string& id, const Json& entry);
   void compact();
 
   Path file_;

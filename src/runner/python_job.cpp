@@ -9,7 +9,7 @@
 namespace etesian {
 namespace {
 
-/// An answer that takes longer was held up by trouble of ours. python/etesian/runtime/delays.py has the same figure.
+/// An answer that takes longer was held up by trouble of ours. python/etesian/client/engine.py has the same figure.
 constexpr std::chrono::seconds late_answer{2};
 
 Json cancellation() {
@@ -24,10 +24,10 @@ void send_answer(Channel& channel, Json answer, const Json& ticket) {
 
 }  // namespace
 
-PythonJob::PythonJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, Json job,
+PythonJob::PythonJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, JobPayload payload,
                      std::optional<Duration> limit)
-    : Job(context, std::move(id), std::move(log)), job_(std::move(job)), limit_(limit) {
-  job_["marker"] = id_;
+    : Job(context, std::move(id), std::move(log)), payload_(std::move(payload)), limit_(limit) {
+  payload_.marker = id_;
 }
 
 void PythonJob::start(PythonChild child) {
@@ -53,11 +53,12 @@ void PythonJob::send_job() {
   context_.pythons.insert(child_.pid);
   family_.mark().put_on(child_.pid);
   adopt(child_.pid, [this](int status) { handle_exit(status); });
-  child_.channel->send(job_);
+  child_.channel->send(payload_);
   if (!limit_) return;
   deadline_ = context_.loop.after(*limit_, [this] {
+    has_timed_out_ = interruption_.empty();
     // On SIGABRT Python prints where it was.
-    interrupt(job_["job"] == "load" ? SIGABRT : SIGTERM, "timed out after " + describe(*limit_));
+    interrupt(payload_.job == JobKind::Load ? SIGABRT : SIGTERM, "timed out after " + describe(*limit_));
   });
 }
 
@@ -91,9 +92,9 @@ void PythonJob::handle(Json& message) {
     held_up_ = {};
     if (const auto limit = optional_member<Duration>(message, "seconds")) limit_task(*limit, *limit + context_.grace());
   } else if (op == "rendered") {
-    keep_rendered(member_or(message, "members", Json::object()));
+    keep_rendered(member_or<RenderedTemplates>(message, "members"));
   } else if (op == "done") {
-    handle_done(message);
+    handle_done(read_message<JobResult>(std::move(message)));
   }
 }
 
@@ -140,15 +141,15 @@ void PythonJob::handle_exit(int status) {
   finish_when_gone(abandoned_result(why), grace_left());
 }
 
-void PythonJob::handle_done(Json& message) {
+void PythonJob::handle_done(JobResult result) {
   import_limit_.reset();
-  Spared spared{member_or<std::set<pid_t>>(message, "helpers")};
+  Spared spared{std::set<pid_t>(result.helpers.begin(), result.helpers.end())};
   spared.processes.insert(pid_);
   cancel_request();
   // Only the runner gives these.
-  for (const char* own : {"abandoned", "rendered"}) message.erase(own);
-  const bool timed_out = member_or(message, "timed_out", false);
-  const bool stays = member_or(message, "stay", false) || member_or(message, "ok", false) || job_["job"] == "callback";
+  result.abandoned = false;
+  result.rendered = nullptr;
+  const bool stays = result.stay || result.ok || payload_.job == JobKind::Callback;
   if (stays && interruption_.empty()) {
     // A thread that waited here for ever would keep the next job from being read.
     child_.channel->on_message = [channel = child_.channel.get()](Json& late) {
@@ -159,13 +160,13 @@ void PythonJob::handle_done(Json& message) {
     context_.exits.erase(pid_);
     child_ = {};
   }
-  if (!interruption_.empty() && message["outcome"] != "success") message["error"] = interruption_;
-  const auto outcome = member_or<std::string>(message, "outcome");
+  if (!interruption_.empty() && result.outcome != Ending::Success) result.error = interruption_;
   // What a failed try has left running would overlap the next.
-  const bool has_failed = job_["job"] == "attempt" && (outcome == "failed" || outcome == "fatal");
-  if ((interruption_.empty() && !timed_out && !has_failed) || !terminate_family(spared))
-    return finish(std::move(message));
-  finish_when_gone(std::move(message), grace_left(), child_.channel ? spared : Spared{});
+  const bool has_failed =
+      payload_.job == JobKind::Attempt && (result.outcome == Ending::Failed || result.outcome == Ending::Fatal);
+  if ((interruption_.empty() && !result.timed_out && !has_failed) || !terminate_family(spared))
+    return finish(std::move(result));
+  finish_when_gone(std::move(result), grace_left(), child_.channel ? spared : Spared{});
 }
 
 void PythonJob::handle_close() {
@@ -187,9 +188,9 @@ void PythonJob::handle_lost_child() {
     return abandon("Python could not start: " + (lines.empty() ? "" : lines.back()) +
                    " (is etesian installed for the Python that [etesian] python names?)");
   }
-  Json result = not_started_for_now("a Python process died before it was given the job");
+  JobResult result = not_started_for_now("a Python process died before it was given the job");
   // What the import left in a warm interpreter may kill each of its children.
-  if (child_.parent->is_warm()) result["needs_fresh_import"] = true;
+  result.needs_fresh_import = child_.parent->is_warm();
   decline(std::move(result));
 }
 
@@ -218,7 +219,7 @@ void PythonJob::interrupt(int signal, const std::string& why) {
   // It is already cleaning up after a timeout, and has its deadline.
   if (has_grace_) return;
   // An import has nothing to clean up, and needs only the time to say where it was.
-  has_grace_ = signal == SIGTERM && (job_["job"] == "attempt" || job_["job"] == "callback");
+  has_grace_ = signal == SIGTERM && (payload_.job == JobKind::Attempt || payload_.job == JobKind::Callback);
   const Duration patience = has_grace_ ? grace_left() : std::min<Duration>(context_.grace(), std::chrono::seconds(3));
   deadline_ = context_.loop.after(patience, [this] { abandon(interruption_); });
 }

@@ -8,7 +8,8 @@ namespace etesian {
 class PythonJob final : public Job {
  public:
   /// `limit` is for the whole job. A task's `execution_timeout` is announced by the child instead.
-  PythonJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, Json job, std::optional<Duration> limit);
+  PythonJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, JobPayload payload,
+            std::optional<Duration> limit);
 
   /// Does nothing if the job was stopped meanwhile.
   void start(PythonChild child);
@@ -21,7 +22,7 @@ class PythonJob final : public Job {
  private:
   void send_job();
   void handle(Json& message);
-  void handle_done(Json& message);
+  void handle_done(JobResult result);
   void handle_stopping(const Json& message);
   void handle_exit(int status);
   void handle_close();
@@ -31,7 +32,7 @@ class PythonJob final : public Job {
   void cancel_request();
   void interrupt(int signal, const std::string& why);
 
-  Json job_;
+  JobPayload payload_;
   /// That of the last request.
   Json ticket_;
   std::optional<Duration> limit_;

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "process/airflow_command.hpp"
+#include "protocol/runner_message.hpp"
 #include "runner/bash_job.hpp"
 #include "runner/interpreter_pool.hpp"
 #include "runner/journal.hpp"
@@ -32,19 +33,18 @@ bool has_spare_descriptors() {
       spares, [](Descriptor& spare) { return static_cast<bool>(spare = Descriptor(dup(STDIN_FILENO))); });
 }
 
-Duration time_left(const Json& message) {
-  return message.at("kill_at").get<Duration>() -
-         std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch());
+Duration time_until(Duration kill_at) {
+  return kill_at - std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch());
 }
 
-std::optional<std::string> lack_of_airflow_command(const Settings& settings, const Json& spec) {
+std::optional<std::string> lack_of_airflow_command(const Settings& settings, const JobSpec& spec) {
   const Path folder = airflow_command_folder(settings.environment());
   try {
     install_airflow_command(folder);
     return std::nullopt;
   } catch (const std::exception& error) {
     // Files can still be loaded and checked where nothing can be written.
-    const bool is_task = spec.contains("log") || spec.contains("bash");
+    const bool is_task = !spec.log.empty() || spec.bash;
     if (std::error_code absent; !is_task && !exists(symlink_status(folder, absent))) return std::nullopt;
     return fmt::format("{}; set TMPDIR to a folder that this user can write in", error.what());
   }
@@ -65,8 +65,9 @@ Descriptor open_log_or_wait(const Path& file) {
 class Runner {
  public:
   Runner(const Settings& settings, const std::optional<Path>& folder)
-      : context_{loop_, settings, [this](Job& job) { report(job); }, [this](Job& job) { ask(job); }},
-        interpreters_(context_, [this](const Json& job) { return warm_up(job); }),
+      : context_{loop_, settings, [this](Job& job) { report(job); },
+                 [this](Job& job) { ask(job.id(), job.request()); }},
+        interpreters_(context_, [this](const JobPayload& job) { return warm_up(job); }),
         triggerers_(context_),
         subprocess_secrets_(loop_, settings,
                             [this](const std::string& id, const Secrets& secrets) { mask_for(id, secrets); }),
@@ -84,14 +85,12 @@ class Runner {
       listening_ = loop_.on_readable(listener_descriptor, [this] { accept_engine(); });
     }
     connect(Descriptor(engine_descriptor));
-    engine_->send({{"op", "hello"}, {"jobs", Json::array()}});
+    tell({.op = RunnerOp::Hello, .jobs = Names{}});
   }
 
   void run() {
-    const auto is_needed = [](const auto& entry) {
-      return entry.second.job->result().is_null() || !entry.second.is_safe;
-    };
-    const auto is_running = [](const auto& entry) { return entry.second.job->result().is_null(); };
+    const auto is_needed = [](const auto& entry) { return !entry.second.job->result() || !entry.second.is_safe; };
+    const auto is_running = [](const auto& entry) { return !entry.second.job->result(); };
     loop_.run_until([&] {
       if (shutting_down_) return is_out_of_time_ || std::ranges::none_of(jobs_, is_running);
       return !engine_->is_open() && std::ranges::none_of(jobs_, is_needed);
@@ -132,8 +131,7 @@ class Runner {
     if (entry.is_transient && !entry.confirms_start) return;
     const SessionLeader leader = SessionLeader::of(pid);
     if (!entry.is_transient) journal_->record_session(job.id(), leader, context_.name());
-    if (entry.confirms_start)
-      engine_->send({{"op", "started"}, {"id", job.id()}, {"pid", leader.pid}, {"began", leader.began}});
+    if (entry.confirms_start) tell({.op = RunnerOp::Started, .id = job.id(), .pid = leader.pid, .began = leader.began});
   }
 
   /// A subprocess with an unknown mark may be any job's.
@@ -145,7 +143,7 @@ class Runner {
 
   void connect(Descriptor socket) {
     engine_ = std::make_unique<Channel>(loop_, std::move(socket));
-    engine_->on_message = [this](Json& message) { handle(message); };
+    engine_->on_message = [this](Json& message) { handle(read_message<RunnerMessage>(std::move(message))); };
     engine_->on_close = [this] {
       for (const auto& [id, entry] : jobs_) {
         entry.job->lose_engine();
@@ -157,110 +155,105 @@ class Runner {
   void accept_engine() {
     Descriptor socket(accept4(listener_descriptor, nullptr, nullptr, SOCK_CLOEXEC));
     if (!socket) return;
-    // The last engine's final orders come first: the new one takes what we don't list as never started.
+    // The last engine's final messages come first, since the new one takes a job that we don't list as never started.
     engine_->drain();
     connect(std::move(socket));
-    Json ids = Json::array();
+    Names ids;
     for (auto& [id, entry] : jobs_) {
       entry.obstacle.clear();
       if (!entry.is_transient) ids.push_back(id);
     }
     for (const auto& [id, entry] : jobs_) {
-      if (!entry.job->result().is_null()) send_result(*entry.job);
-      if (!entry.job->request().is_null()) ask(*entry.job);
+      if (entry.job->result()) send_result(id, *entry.job->result());
+      if (!entry.job->request().is_null()) ask(id, entry.job->request());
     }
     // Last, so that the engine has every result before it judges any timeout.
-    engine_->send({{"op", "hello"}, {"jobs", ids}});
+    tell({.op = RunnerOp::Hello, .jobs = ids});
   }
 
-  void handle(Json& message) {
-    const std::string id = message.at("id");
-    const auto found = jobs_.find(id);
+  void handle(const RunnerMessage& message) {
+    const auto found = jobs_.find(message.id);
     if (found == jobs_.end()) {
-      if (message["op"] == "start") start(id, message);
+      if (message.op == RunnerOp::Start) start(message.id, read_message<JobSpec>(message));
       return;
     }
     Job& job = *found->second.job;
-    if (message["op"] == "stop") {
-      member_or(message, "shuts_down", false) ? job.shut_down() : job.stop();
-    } else if (message["op"] == "renew") {
-      lease(found->second, message);
-    } else if (message["op"] == "reply") {
-      job.learn(member_or<Secrets>(message, "mask"));
-      if (job.request().is_object() && job.request().at("number") == message["number"]) job.reply(message["message"]);
-    } else if (message["op"] == "ack" && !job.result().is_null()) {
-      if (journal_) journal_->forget(id);
+    if (message.op == RunnerOp::Stop) {
+      message.shuts_down == true ? job.shut_down() : job.stop();
+    } else if (message.op == RunnerOp::Renew) {
+      lease(found->second, message.kill_at.value());
+    } else if (message.op == RunnerOp::Reply) {
+      job.learn(message.mask.value_or(Secrets{}));
+      if (job.awaits(message.number.value_or(0))) job.reply(message.message);
+    } else if (message.op == RunnerOp::Ack && job.result()) {
+      if (journal_) journal_->forget(message.id);
       jobs_.erase(found);
     }
   }
 
-  void start(const std::string& id, Json& spec) {
-    Entry entry{.line = member_or<std::string>(spec, "line"),
-                .is_transient = !journal_ || member_or(spec, "transient", false),
-                .confirms_start = member_or(spec, "confirm", false)};
-    const auto decline = [&](const char* why) {
-      engine_->send({{"op", "ended"}, {"id", id}, {"result", not_started_for_now(why)}});
-    };
-    if (spec.contains("kill_at") && time_left(spec) <= Duration::zero())
-      return engine_->send({{"op", "ended"}, {"id", id}, {"result", {{"outcome", "not_started"}}}});
+  /// Why the job cannot start now. If nothing is in its way, the journal has it as started.
+  std::optional<std::string> admit(const std::string& id, const JobSpec& spec) {
     // A task that is cleaning up may need a secrets backend's answer, which is a transient job.
-    if (shutting_down_ && (spec.contains("trigger") || !member_or(spec, "transient", false)))
-      return decline("the runner is stopping");
-    if (!has_spare_descriptors())
-      return decline("too many files are open; raise `ulimit -n`, or lower [core] parallelism");
-    if (const auto fault = lack_of_airflow_command(context_.settings, spec)) return decline(fault->c_str());
-    if (!entry.is_transient && !journal_->record(id, nullptr)) {
-      journal_->forget(id);
-      return decline("the runner's journal cannot be written; the disk may be full");
-    }
+    if (shutting_down_ && (spec.trigger || !spec.transient)) return "the runner is stopping";
+    if (!has_spare_descriptors()) return "too many files are open; raise `ulimit -n`, or lower [core] parallelism";
+    if (auto fault = lack_of_airflow_command(context_.settings, spec)) return fault;
+    if (!journal_ || spec.transient || journal_->record(id, std::nullopt)) return std::nullopt;
+    journal_->forget(id);
+    return "the runner's journal cannot be written; the disk may be full";
+  }
+
+  void start(const std::string& id, JobSpec spec) {
+    if (spec.kill_at && time_until(*spec.kill_at) <= Duration::zero()) return send_result(id, {Ending::NotStarted});
+    if (const auto obstacle = admit(id, spec)) return send_result(id, not_started_for_now(*obstacle));
+    Entry& entry =
+        jobs_[id] = {.line = spec.line, .is_transient = !journal_ || spec.transient, .confirms_start = spec.confirm};
+    const Secrets secrets = spec.mask.value_or(Secrets{});
     const auto log = std::make_shared<Log>();
-    log->masker.add(member_or<Secrets>(spec, "mask"));
-    if (member_or(spec, "echo", false)) log->echo = [this, id](const std::string& text) { echo(id, text); };
-    if (spec.contains("trigger")) {
-      log->path = optional_member<std::string>(spec, "log");
-      const auto trigger = std::make_shared<TriggerJob>(context_, id, log, std::move(spec["trigger"]));
+    log->masker.add(secrets);
+    if (spec.echo == true) log->echo = [this, id](const std::string& text) { echo(id, text); };
+    if (spec.trigger) {
+      if (!spec.log.empty()) log->path = spec.log;
+      const auto trigger = std::make_shared<TriggerJob>(context_, id, log, std::move(*spec.trigger));
       entry.job = trigger;
-      jobs_[id] = std::move(entry);
       triggerers_.serve(*trigger);
-      return trigger->learn(member_or<Secrets>(spec, "mask"));
+      return trigger->learn(secrets);
     }
     std::shared_ptr<BashJob> bash;
     std::shared_ptr<PythonJob> python;
-    if (spec.contains("bash")) {
+    if (spec.bash) {
       entry.job = bash = std::make_shared<BashJob>(context_, id, log);
     } else {
-      entry.job = python = std::make_shared<PythonJob>(context_, id, log, std::move(spec["python"]),
-                                                       optional_member<Duration>(spec, "limit"));
+      entry.job = python = std::make_shared<PythonJob>(context_, id, log, std::move(spec.python.value()),
+                                                       spec.limit.value_or(std::nullopt));
     }
-    Entry& stored = jobs_[id] = std::move(entry);
-    if (spec.contains("kill_at")) lease(stored, spec);
+    if (spec.kill_at) lease(entry, *spec.kill_at);
     try {
-      if (const auto file = optional_member<std::string>(spec, "log")) log->file = open_log_or_wait(*file);
-      if (spec.contains("rendered")) stored.job->keep_rendered(spec["rendered"]);
-      if (bash) return bash->start(spec["bash"].get<BashCommand>());
-      if (member_or(spec, "joins", false) && reuse_child(*python, stored.line)) return;
-      if (spec.contains("program")) return python->start(start_program(context_, id, spec["program"]));
-      const bool is_task = spec.contains("line");
+      if (!spec.log.empty()) log->file = open_log_or_wait(spec.log);
+      if (spec.rendered) entry.job->keep_rendered(*spec.rendered);
+      if (bash) return bash->start(*spec.bash);
+      if (spec.joins && reuse_child(*python, spec.line)) return;
+      if (!spec.program.empty()) return python->start(start_program(context_, id, spec.program));
+      const bool is_task = !spec.line.empty();
       interpreters_.serve(
-          python, spec["warm"],
+          python, spec.warm,
           is_task ? context_.settings.seconds("etesian", "idle_interpreter_timeout") : std::chrono::seconds(2));
     } catch (const Shortage& shortage) {
-      stored.job->decline(not_started_for_now(in_one_line(shortage.diagnostic())));
+      entry.job->decline(not_started_for_now(in_one_line(shortage.diagnostic())));
     } catch (const std::exception& error) {
-      stored.job->abandon(error.what());
+      entry.job->abandon(error.what());
     }
   }
 
   /// Kept here, so that a worker's task ends in time even if the worker's main process is frozen.
-  void lease(Entry& entry, const Json& message) {
-    entry.lease = loop_.after(time_left(message), [job = entry.job.get()] { job->kill_now("its lease ran out"); });
+  void lease(Entry& entry, Duration kill_at) {
+    entry.lease = loop_.after(time_until(kill_at), [job = entry.job.get()] { job->kill_now("its lease ran out"); });
   }
 
   /// Lets a callback run in the process that has the task's exception, with the secrets that it has learnt.
   bool reuse_child(PythonJob& job, const std::string& line) {
     for (const auto& [id, entry] : jobs_) {
       auto* earlier = dynamic_cast<PythonJob*>(entry.job.get());
-      if (line.empty() || entry.line != line || earlier == nullptr || earlier->result().is_null()) continue;
+      if (line.empty() || entry.line != line || earlier == nullptr || !earlier->result()) continue;
       PythonChild child = earlier->release_child();
       if (child.channel) child.channel->drain();
       if (!child.channel || !child.channel->is_open()) continue;
@@ -271,34 +264,38 @@ class Runner {
     return false;
   }
 
-  std::weak_ptr<PythonJob> warm_up(const Json& spec) {
+  std::weak_ptr<PythonJob> warm_up(const JobPayload& payload) {
     const std::string id = fmt::format("warm-{}-{}", context_.name(), ++warm_jobs_);
-    const auto job = std::make_shared<PythonJob>(context_, id, std::make_shared<Log>(), spec,
-                                                 optional_member<Duration>(spec, "limit"));
+    const auto job = std::make_shared<PythonJob>(context_, id, std::make_shared<Log>(), payload,
+                                                 payload.others.get<WarmDetails>().limit);
     jobs_[id].job = job;
-    interpreters_.serve(job, nullptr, {});
+    interpreters_.serve(job, std::nullopt, {});
     return job;
   }
 
   /// A slow reader slows the tasks, as a pipe would.
   void echo(const std::string& id, const std::string& lines) {
-    engine_->send({{"op", "output"}, {"id", id}, {"text", lines}});
+    tell({.op = RunnerOp::Output, .id = id, .text = lines});
     engine_->wait_for_room();
   }
 
-  void ask(Job& job) { engine_->send({{"op", "request"}, {"id", job.id()}, {"message", job.request()}}); }
+  void tell(const RunnerMessage& message) { engine_->send(message); }
+  void ask(const std::string& id, const Json& request) {
+    tell({.op = RunnerOp::Request, .id = id, .message = request});
+  }
+  void send_result(const std::string& id, const JobResult& result) {
+    tell({.op = RunnerOp::Ended, .id = id, .result = result});
+  }
 
   /// A short task's fields wait for its result, and so cost no commit of their own.
   void show_progress() {
     for (auto& [id, entry] : jobs_) {
       if (const std::string& obstacle = entry.job->obstacle(); !obstacle.empty() && obstacle != entry.obstacle) {
         entry.obstacle = obstacle;
-        engine_->send({{"op", "request"}, {"id", id}, {"message", obstacle_request(id, obstacle)}});
+        ask(id, obstacle_request(id, obstacle));
       }
       const Json rendered = entry.job->take_early_rendered();
-      if (rendered.is_null()) continue;
-      const Json request{{"method", "rendered.set"}, {"rendered", rendered}};
-      engine_->send({{"op", "request"}, {"id", id}, {"message", request}});
+      if (!rendered.is_null()) ask(id, {{"method", "rendered.set"}, {"rendered", rendered}});
     }
   }
 
@@ -306,10 +303,8 @@ class Runner {
     if (interpreters_.warmed(job)) return loop_.post([this, id = job.id()] { jobs_.erase(id); });
     Entry& entry = jobs_.at(job.id());
     if (!entry.is_transient) entry.is_safe = journal_->record(job.id(), job.result());
-    send_result(job);
+    send_result(job.id(), *job.result());
   }
-
-  void send_result(const Job& job) { engine_->send({{"op", "ended"}, {"id", job.id()}, {"result", job.result()}}); }
 
   void reap() {
     int status = 0;

@@ -17,11 +17,7 @@
 namespace etesian {
 namespace {
 
-Json interrupted() {
-  return {{"outcome", "interrupted"}, {"error", "the try was interrupted: the process that watched it died"}};
-}
-
-Json never_started() { return {{"outcome", "not_started"}}; }
+JobResult interrupted() { return {Ending::Interrupted, "the try was interrupted: the process that watched it died"}; }
 
 /// A copy of a home has the same names, and must not take the original's processes for its own.
 std::string mark_of(const std::optional<Path>& root, const std::string& name) {
@@ -29,8 +25,6 @@ std::string mark_of(const std::optional<Path>& root, const std::string& name) {
   if (root) stat((*root / name).c_str(), &folder);
   return fmt::format("{}-{}-{}", name, folder.st_dev, folder.st_ino);
 }
-
-Json could_not_start(const std::string& why) { return {{"outcome", "not_started"}, {"error", why}}; }
 
 }  // namespace
 
@@ -84,50 +78,59 @@ Runners::Link& Runners::own_link() {
 }
 
 void Runners::listen_to(Link& link) {
-  link.channel->on_message = [this, &link](Json& message) { handle(link, message); };
+  link.channel->on_message = [this, &link](Json& message) {
+    handle(link, read_message<RunnerMessage>(std::move(message)));
+  };
   link.channel->on_close = [this, &link] {
     bury(link, nullptr);
     retire_unused();
   };
 }
 
-void Runners::start(const std::string& id, Json spec, JobHandlers handlers) {
-  open_[id] = Open{std::move(handlers), member_or(spec, "transient", false)};
-  spec["op"] = "start";
-  spec["id"] = id;
-  if (!root_) spec["confirm"] = true;
+void Runners::start(const std::string& id, JobSpec spec, JobHandlers handlers) {
+  open_[id] = Open{std::move(handlers), spec.transient};
+  spec.confirm = !root_;
   send_start(id, std::move(spec));
 }
 
-void Runners::send_start(const std::string& id, Json spec) {
-  Json refusal;
+std::string Runners::start_transient(std::string_view purpose, JobSpec spec, JobHandlers handlers) {
+  std::string id = fmt::format("{}-{}", purpose, random_id());
+  spec.transient = true;
+  handlers.on_result = [this, id, then = std::move(handlers.on_result)](JobResult result) {
+    acknowledge(id);
+    then(std::move(result));
+  };
+  start(id, std::move(spec), std::move(handlers));
+  return id;
+}
+
+void Runners::send_start(const std::string& id, JobSpec spec) {
+  const RunnerMessage message{.op = RunnerOp::Start, .id = id, .others = spec};
+  if (!spec.trigger) open_.at(id).spec = std::make_unique<JobSpec>(std::move(spec));
   try {
     Link& link = own_link();
     link.jobs.insert(id);
-    link.channel->send(spec);
+    link.send(message);
   } catch (const Shortage& shortage) {
-    refusal = not_started_for_now(in_one_line(shortage.diagnostic()));
+    conclude(id, not_started_for_now(in_one_line(shortage.diagnostic())));
   } catch (const std::exception& error) {
-    refusal = could_not_start(error.what());
+    conclude(id, {Ending::NotStarted, error.what()});
   }
-  if (!spec.contains("trigger")) open_.at(id).spec = std::move(spec);
-  if (!refusal.is_null()) conclude(id, std::move(refusal));
 }
 
-void Runners::conclude(const std::string& id, Json result) {
+void Runners::conclude(const std::string& id, JobResult result) {
   const auto found = open_.find(id);
-  if (found == open_.end() || found->second.spec.is_null() || !result.contains("shortage"))
-    return deliver(id, std::move(result));
+  if (found == open_.end() || !found->second.spec || !result.shortage) return deliver(id, std::move(result));
   Open& job = found->second;
   acknowledge(id);
-  const auto why = member_or<std::string>(result, "error");
+  const std::string why = result.error.value_or("");
   const auto now = std::chrono::steady_clock::now();
   if (std::exchange(last_shortage_, why) != why || now - last_shortage_at_ > std::chrono::minutes(1)) {
     last_shortage_at_ = now;
     std::ignore = write_all(STDERR_FILENO, log_line("ERROR", "Tasks cannot start, and will be tried again: " + why));
   }
-  if (result.contains("needs_fresh_import")) job.spec["warm"] = nullptr;
-  job.spec["confirm"] = true;
+  if (result.needs_fresh_import) job.spec->warm.reset();
+  job.spec->confirm = true;
   job.session.reset();
   job.pause = std::clamp<Duration>(2 * job.pause, std::chrono::milliseconds(100), std::chrono::seconds(2));
   // Jobs that came back together would again take room from each other.
@@ -135,7 +138,7 @@ void Runners::conclude(const std::string& id, Json result) {
   job.next_start = loop_.after(job.pause - spread, [this, id] {
     Open& due = open_.at(id);
     due.next_start.reset();
-    send_start(id, std::move(due.spec));
+    send_start(id, std::move(*due.spec));
   });
   tell_obstacle(id, "waits for room to start: " + why);
 }
@@ -148,11 +151,10 @@ void Runners::tell_obstacle(const std::string& id, const std::string& text) {
 
 void Runners::stop(const std::string& id, bool shuts_down) {
   if (const auto found = open_.find(id); found != open_.end()) {
-    if (found->second.next_start) return deliver(id, never_started());
+    if (found->second.next_start) return deliver(id, {Ending::NotStarted});
     found->second.spec = nullptr;
   }
-  if (Link* link = link_of(id); link != nullptr && link->channel)
-    link->channel->send({{"op", "stop"}, {"id", id}, {"shuts_down", shuts_down}});
+  if (const Link* link = link_of(id)) link->send({.op = RunnerOp::Stop, .id = id, .shuts_down = shuts_down});
 }
 
 std::vector<std::string> Runners::shut_down_attempts() {
@@ -165,45 +167,43 @@ std::vector<std::string> Runners::shut_down_attempts() {
 }
 
 void Runners::renew(const std::string& id, Duration kill_at) {
-  if (const auto found = open_.find(id); found != open_.end() && found->second.spec.is_object())
-    found->second.spec["kill_at"] = kill_at;
-  if (Link* link = link_of(id); link != nullptr && link->channel)
-    link->channel->send({{"op", "renew"}, {"id", id}, {"kill_at", kill_at}});
+  if (const auto found = open_.find(id); found != open_.end() && found->second.spec)
+    found->second.spec->kill_at = kill_at;
+  if (const Link* link = link_of(id)) link->send({.op = RunnerOp::Renew, .id = id, .kill_at = kill_at});
 }
 
 void Runners::acknowledge(const std::string& id) {
   Link* link = link_of(id);
   if (link == nullptr) return;
-  if (link->channel) link->channel->send({{"op", "ack"}, {"id", id}});
+  link->send({.op = RunnerOp::Ack, .id = id});
   link->jobs.erase(id);
   if (link != own_) retire_unused();
 }
 
-void Runners::handle(Link& link, Json& message) {
-  const auto id = member_or<std::string>(message, "id");
+void Runners::handle(Link& link, RunnerMessage message) {
+  const std::string& id = message.id;
   const auto found = open_.find(id);
   const JobHandlers* handlers = found == open_.end() ? nullptr : &found->second.handlers;
   link.has_greeted = true;
-  if (message["op"] == "ended") {
-    conclude(id, std::move(message["result"]));
-  } else if (message["op"] == "started" && handlers != nullptr) {
-    found->second.session = SessionLeader{message["pid"].get<pid_t>(), message["began"].get<long long>()};
+  if (message.op == RunnerOp::Ended) {
+    conclude(id, read_result(std::move(message.result)));
+  } else if (message.op == RunnerOp::Started && handlers != nullptr) {
+    found->second.session = SessionLeader{static_cast<pid_t>(message.pid.value()), message.began.value()};
     tell_obstacle(id, "");
-  } else if (message["op"] == "output") {
-    if (handlers != nullptr && handlers->on_output) handlers->on_output(message["text"]);
-  } else if (message["op"] == "request") {
+  } else if (message.op == RunnerOp::Output) {
+    if (handlers != nullptr && handlers->on_output) handlers->on_output(message.text);
+  } else if (message.op == RunnerOp::Request) {
     const Respond respond = [this, name = link.name, id,
-                             number = message["message"].value("number", 0)](const Reply& reply) {
-      const auto asker = std::ranges::find(links_, name, &Link::name);
-      if (asker == links_.end() || !asker->channel) return;
-      asker->channel->send(
-          {{"op", "reply"}, {"id", id}, {"number", number}, {"message", reply.message}, {"mask", reply.secrets}});
+                             number = message.message.value("number", 0)](const Reply& reply) {
+      if (const auto asker = std::ranges::find(links_, name, &Link::name); asker != links_.end())
+        asker->send(
+            {.op = RunnerOp::Reply, .id = id, .message = reply.message, .number = number, .mask = reply.secrets});
     };
-    (handlers != nullptr ? handlers->on_request : on_request_)(message["message"], respond);
+    (handlers != nullptr && handlers->on_request ? handlers->on_request : on_request_)(message.message, respond);
   }
 }
 
-void Runners::deliver(const std::string& id, Json result) {
+void Runners::deliver(const std::string& id, JobResult result) {
   auto entry = open_.extract(id);
   if (!entry) return;
   loop_.post([handler = std::move(entry.mapped().handlers.on_result), result = std::move(result)]() mutable {
@@ -243,9 +243,9 @@ bool Runners::bury(Link& link, const std::map<std::string, JobHandlers>* claimed
     const auto entry = journal.attempts.find(id);
     const auto family = families.find(id);
     if (entry == journal.attempts.end() && knows_starts) {
-      deliver(id, could_not_start("the runner " + describe_exit(status)));
-    } else if (entry != journal.attempts.end() && !entry->second.is_null()) {
-      deliver(id, std::move(entry->second));
+      deliver(id, {Ending::NotStarted, "the runner " + describe_exit(status)});
+    } else if (entry != journal.attempts.end() && entry->second) {
+      deliver(id, std::move(*entry->second));
     } else if (family == families.end()) {
       deliver(id, interrupted());
     } else {
@@ -275,14 +275,15 @@ void Runners::recover(std::map<std::string, JobHandlers> open) {
     bool greeted = false;
     if (Descriptor socket = connect_in(entry.path())) {
       link.channel = std::make_unique<Channel>(loop_, std::move(socket));
-      link.channel->on_message = [&](Json& message) {
-        if (message["op"] != "hello") return handle(link, message);
+      link.channel->on_message = [&](Json& json) {
+        auto message = read_message<RunnerMessage>(std::move(json));
+        if (message.op != RunnerOp::Hello) return handle(link, std::move(message));
         greeted = true;
-        for (const std::string id : message["jobs"]) {
+        for (const std::string& id : message.jobs.value()) {
           if (open.contains(id)) {
             link.jobs.insert(id);
           } else {
-            link.channel->send({{"op", "stop"}, {"id", id}});
+            link.send({.op = RunnerOp::Stop, .id = id});
           }
         }
       };
@@ -301,7 +302,7 @@ void Runners::recover(std::map<std::string, JobHandlers> open) {
     if (link_of(id) != nullptr) continue;
     // The evidence of a reboot is kept until these are stored.
     if (!doubtful.empty()) doubtful.front()->jobs.insert(id);
-    deliver(id, doubtful.empty() ? never_started() : interrupted());
+    deliver(id, doubtful.empty() ? JobResult{Ending::NotStarted} : interrupted());
   }
   retire_unused();
 }

@@ -6,6 +6,9 @@
 #include "config/secrets.hpp"
 #include "process/channel.hpp"
 #include "process/family.hpp"
+#include "protocol/job_result.hpp"
+#include "protocol/job_spec.hpp"
+#include "protocol/runner_message.hpp"
 
 namespace etesian {
 
@@ -18,8 +21,9 @@ using Respond = std::function<void(const Reply&)>;
 using RequestHandler = std::function<void(const Json& request, const Respond& respond)>;
 
 struct JobHandlers {
-  /// Called once, from the loop. The result's `outcome` is `interrupted` or `not_started` if its runner died.
-  std::function<void(Json result)> on_result;
+  /// Called once, from the loop. The outcome is Interrupted or NotStarted if its runner died.
+  std::function<void(JobResult result)> on_result;
+  /// May be left out for a transient job.
   RequestHandler on_request;
   std::function<void(const std::string& lines)> on_output;
 };
@@ -27,17 +31,20 @@ struct JobHandlers {
 /// The engine's side of the runners: its own, started on first use, and those that earlier schedulers left working.
 class Runners {
  public:
-  /// With a `root` to keep their folders in, runners outlive this process. `on_request` answers for warm interpreters.
+  /// With a `root` to keep their folders in, runners outlive this process. `on_request` answers for warm interpreters,
+  /// and for jobs that have no handler of their own.
   Runners(EventLoop& loop, const Settings& settings, std::optional<Path> root, RequestHandler on_request);
   Runners(const Runners&) = delete;
   Runners& operator=(const Runners&) = delete;
   ~Runners();
 
   /// Commit an attempt before starting it: after a crash we can look for a recorded attempt, but not for an
-  /// unrecorded process. `spec` has the members of runner.hpp's `start`.
+  /// unrecorded process.
   ///
   /// A job that meets a Shortage waits here for room, and is tried again less and less often.
-  void start(const std::string& id, Json spec, JobHandlers handlers);
+  void start(const std::string& id, JobSpec spec, JobHandlers handlers);
+  /// Starts a job of which nothing is stored, and acknowledges its result. Returns its id, which starts with `purpose`.
+  std::string start_transient(std::string_view purpose, JobSpec spec, JobHandlers handlers);
   /// Does nothing for a job that has ended.
   void stop(const std::string& id) { stop(id, false); }
   /// Stops every job but the transient ones, as `Job::shut_down` does, and returns their ids.
@@ -67,6 +74,10 @@ class Runners {
     std::set<std::string> jobs;
     /// False for our own runner until it has spoken. If it dies before that, it has started nothing.
     bool has_greeted = true;
+
+    void send(const RunnerMessage& message) const {
+      if (channel) channel->send(message);
+    }
   };
 
   /// A job that has no result yet.
@@ -74,7 +85,7 @@ class Runners {
     JobHandlers handlers;
     bool is_transient = false;
     /// Kept to start it again. Null for a trigger, since there can be thousands; for a recovered job; and after a stop.
-    Json spec;
+    std::unique_ptr<JobSpec> spec;
     /// Set while it waits for room.
     Subscription next_start;
     Duration pause{};
@@ -86,19 +97,19 @@ class Runners {
     Subscription next_look;
   };
 
-  void send_start(const std::string& id, Json spec);
+  void send_start(const std::string& id, JobSpec spec);
   void stop(const std::string& id, bool shuts_down);
   /// Gives the result, unless it tells of a Shortage that the job can wait out.
-  void conclude(const std::string& id, Json result);
+  void conclude(const std::string& id, JobResult result);
   void tell_obstacle(const std::string& id, const std::string& text);
   void report_when_gone(const std::string& id, Family family);
 
   Link& own_link();
   void listen_to(Link& link);
-  void handle(Link& link, Json& message);
+  void handle(Link& link, RunnerMessage message);
   /// Makes sure that nothing of a runner's lives, and reports its jobs. False if its journal may have lost entries.
   bool bury(Link& link, const std::map<std::string, JobHandlers>* claimed, bool awaits_survivors = true);
-  void deliver(const std::string& id, Json result);
+  void deliver(const std::string& id, JobResult result);
   void retire_unused();
   Link* link_of(const std::string& id);
 

@@ -5,12 +5,12 @@
 namespace etesian {
 namespace {
 
-Json cut_off() { return {{"outcome", "interrupted"}, {"error", "the trigger was stopped"}}; }
+JobResult cut_off() { return {Ending::Interrupted, "the trigger was stopped"}; }
 
 }  // namespace
 
-TriggerJob::TriggerJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, Json job)
-    : Job(context, std::move(id), std::move(log)), job_(std::move(job)) {}
+TriggerJob::TriggerJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, JobPayload payload)
+    : Job(context, std::move(id), std::move(log)), payload_(std::move(payload)) {}
 
 TriggerJob::~TriggerJob() {
   if (process_) process_->remove(number_);
@@ -18,22 +18,21 @@ TriggerJob::~TriggerJob() {
 
 void TriggerJob::start_in(const std::shared_ptr<Triggerer>& process) {
   process_ = process;
-  number_ = process->add(*this, job_);
+  number_ = process->add(*this, payload_);
 }
 
 void TriggerJob::handle(Json& message) {
   const auto op = member_or<std::string>(message, "op");
-  if ((op == "fired" || op == "done") && !message["result"].is_object()) throw Failure("the result is no object");
   if (op == "log") {
     log_->write(process_->mask(member_or<std::string>(message, "text")));
   } else if (op == "request") {
     requests_.push_back(std::move(message));
     has_engine_ ? ask_next() : refuse_requests();
   } else if (op == "fired") {
-    fired_ = std::move(message["result"]);
+    fired_ = read_message<JobResult>(std::move(message["result"]));
     end_after_grace();
   } else if (op == "done") {
-    end(std::move(message["result"]));
+    end(read_message<JobResult>(std::move(message["result"])));
   }
 }
 
@@ -85,22 +84,22 @@ bool TriggerJob::lose_process() {
   requests_.clear();
   request_ = nullptr;
   process_.reset();
-  if (!is_stopped_ && fired_.is_null()) return true;
+  if (!is_stopped_ && !fired_) return true;
   end(cut_off());
   return false;
 }
 
 void TriggerJob::fail(const std::string& error) {
   log_->say("ERROR", error);
-  end(failed_result(error));
+  end({Ending::Failed, error});
 }
 
-void TriggerJob::end(Json result) {
+void TriggerJob::end(JobResult result) {
   if (process_) {
     refuse_requests();
     std::exchange(process_, nullptr)->remove(number_);
   }
-  finish(fired_.is_null() ? std::move(result) : std::move(fired_));
+  finish(std::move(fired_).value_or(std::move(result)));
 }
 
 }  // namespace etesian

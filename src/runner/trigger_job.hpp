@@ -11,7 +11,7 @@ class Triggerer;
 /// One run of a trigger. It shares its process with others, and starts afresh in another if that one is lost.
 class TriggerJob final : public Job {
  public:
-  TriggerJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, Json job);
+  TriggerJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, JobPayload payload);
   TriggerJob(const TriggerJob&) = delete;
   TriggerJob& operator=(const TriggerJob&) = delete;
   ~TriggerJob() override;
@@ -33,15 +33,15 @@ class TriggerJob final : public Job {
   void ask_next();
   void refuse_requests();
   void end_after_grace();
-  void end(Json result);
+  void end(JobResult result);
 
-  Json job_;
+  JobPayload payload_;
   std::shared_ptr<Triggerer> process_;
   long long number_ = 0;
   /// Its threads can ask at once, and the engine takes one request of a job at a time.
   std::deque<Json> requests_;
   /// The result, once the trigger has fired and while it cleans up.
-  Json fired_;
+  std::optional<JobResult> fired_;
   bool is_stopped_ = false, has_engine_ = true;
 };
 

@@ -13,15 +13,13 @@ namespace etesian {
 namespace {
 
 /// Gives the hooks that the job found, and logs what the plugins raised.
-std::optional<Names> read_hooks(const Result<Json>& result) {
+std::optional<Names> read_hooks(const Result<JobResult>& result) {
   if (!result) {
     log_event("ERROR", fmt::format("The plugins' listeners failed: {}", trim(to_string(result.error()))));
     return std::nullopt;
   }
-  for (const Diagnostic& fault : member_or<std::vector<Diagnostic>>(*result, "warnings")) {
-    log_event("ERROR", trim(to_string(fault)));
-  }
-  return member_or<Names>(*result, "hooks");
+  for (const Diagnostic& fault : result->warnings) log_event("ERROR", trim(to_string(fault)));
+  return result->hooks;
 }
 
 bool has_plugin_files(const Settings& settings) {
@@ -32,7 +30,7 @@ bool has_plugin_files(const Settings& settings) {
 }  // namespace
 
 Listeners::Listeners(Toolkit& toolkit) : kit_(toolkit), hooks_(listened_hooks(toolkit.store)) {
-  const Result<Json> result = run_helper_job(kit_, job_for(Json::array({Json::array({"on_starting", nullptr})})));
+  const Result<JobResult> result = run_helper_job(kit_, job_for(Json::array({Json::array({"on_starting", nullptr})})));
   // A home with no plugins may well have no Python either.
   if (!result && hooks_.empty() && !has_plugin_files(kit_.settings)) return;
   const Names found = read_hooks(result).value_or(hooks_);
@@ -51,10 +49,8 @@ Listeners::Listeners(Toolkit& toolkit) : kit_(toolkit), hooks_(listened_hooks(to
   looks_ = kit_.loop.every(std::chrono::milliseconds(500), [this] { persist(kit_.loop, [this] { look(); }); });
 }
 
-Json Listeners::job_for(const Json& events) const {
-  Json job = kit_.loader.job("listen", "");
-  job.update({{"events", events}, {"echo", true}});
-  return job;
+JobPayload Listeners::job_for(const Json& events) const {
+  return make_payload(JobKind::Listen, "", kit_.settings, ListenDetails{events});
 }
 
 Json Listeners::news() {
@@ -97,7 +93,7 @@ void Listeners::look() {
   const Json events = news();
   if (events.empty()) return;
   is_telling_ = true;
-  run_helper_job(kit_.loader, kit_.runners, job_for(events), [this](const Result<Json>& result) {
+  run_helper_job(kit_.loader, kit_.runners, job_for(events), [this](const Result<JobResult>& result) {
     is_telling_ = false;
     read_hooks(result);
   });
@@ -113,7 +109,7 @@ void Listeners::tell_of_stop() {
 
 Names hooks_for_test(Toolkit& toolkit) {
   if (!has_plugin_files(toolkit.settings)) return {};
-  return read_hooks(run_helper_job(toolkit, toolkit.loader.job("listen", ""))).value_or(Names{});
+  return read_hooks(run_helper_job(toolkit, make_payload(JobKind::Listen, "", toolkit.settings))).value_or(Names{});
 }
 
 }  // namespace etesian

@@ -21,7 +21,7 @@ class Listeners {
   /// What has happened since the last look, as [hook, subject] pairs.
   Json news();
   void look();
-  [[nodiscard]] Json job_for(const Json& events) const;
+  [[nodiscard]] JobPayload job_for(const Json& events) const;
 
   Toolkit& kit_;
   Names hooks_;

@@ -50,12 +50,11 @@ void Watchers::tend() {
 }
 
 void Watchers::start(const std::string& key, const Watch& watch) {
-  Json job = kit_.loader.job("watcher", kit_.loader.file_of(*watch.dag).path);
-  job.update({{"classpath", watch.watcher.classpath},
-              {"arguments", watch.watcher.arguments},
-              {"assets", watch.assets},
-              {"spool", spool_}});
-  const std::string& id = states_[key].job_id = "watcher-" + random_id();
+  const WatcherDetails details{watch.watcher.classpath, watch.watcher.arguments, watch.assets, spool_};
+  const JobSpec spec{
+      .trigger = make_payload(JobKind::Watcher, kit_.loader.file_of(*watch.dag).path, kit_.settings, details),
+      .log = watcher_log(kit_.settings, watch.watcher.name),
+      .mask = kit_.loader.inputs().secrets()};
   const auto on_request = [this](const Json& request, const Respond& respond) {
     if (member_or<std::string>(request, "method") != "watcher.event") return kit_.loader.answer(request, respond);
     persist(kit_.loop, [this, respond] {
@@ -63,26 +62,21 @@ void Watchers::start(const std::string& key, const Watch& watch) {
       respond(value_reply(nullptr));
     });
   };
-  kit_.runners.start(
-      id,
-      {{"transient", true},
-       {"trigger", job},
-       {"log", watcher_log(kit_.settings, watch.watcher.name)},
-       {"mask", kit_.loader.inputs().secrets()}},
-      {[this, key, name = watch.watcher.name](const Json& result) { end(key, name, result); }, on_request});
+  const auto on_result = [this, key, name = watch.watcher.name](const JobResult& result) { end(key, name, result); };
+  states_[key].job_id = kit_.runners.start_transient("watcher", spec, {on_result, on_request});
 }
 
-void Watchers::end(const std::string& key, const std::string& name, const Json& result) {
+void Watchers::end(const std::string& key, const std::string& name, const JobResult& result) {
   State& state = states_.at(key);
-  kit_.runners.acknowledge(std::exchange(state.job_id, {}));
-  if (member_or<std::string>(result, "outcome") != "failed") {
+  state.job_id.clear();
+  if (result.outcome != Ending::Failed) {
     state.pause = {};
     return;
   }
   state.pause = std::clamp<Duration>(2 * state.pause, std::chrono::seconds(1), std::chrono::minutes(1));
   state.not_before = std::chrono::steady_clock::now() + state.pause;
   log_event("WARNING", fmt::format("The asset watcher '{}' failed, and starts again in {}: {}", name,
-                                   describe(state.pause), member_or<std::string>(result, "error")));
+                                   describe(state.pause), result.error.value_or("")));
 }
 
 void Watchers::post_events() {

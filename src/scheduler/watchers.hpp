@@ -26,7 +26,7 @@ class Watchers {
   };
 
   void start(const std::string& key, const Watch& watch);
-  void end(const std::string& key, const std::string& name, const Json& result);
+  void end(const std::string& key, const std::string& name, const JobResult& result);
   void post_events();
 
   Toolkit& kit_;

@@ -33,10 +33,16 @@ RemoteAttempt claimed_attempt(const Exchange& in) {
 
 Json worker_message(const Exchange& in, const RemoteAttempt& attempt) {
   Json message = Json::parse(in.request.body, nullptr, false);
-  if (message.contains("parts"))
-    message = Json::parse(whole_message(in.store(), attempt.id, message["parts"]), nullptr, false);
+  if (const auto name = message.get<SentInParts>().parts)
+    message = Json::parse(whole_message(in.store(), attempt.id, *name), nullptr, false);
   if (!message.is_object()) throw HttpError(400, "the body is no JSON object");
   return message;
+}
+
+Assignment assignment_for(const Exchange& in, const RemoteAttempt& attempt) {
+  std::optional<Assignment> assignment = assignment_of(in.store(), attempt.id);
+  if (!assignment) throw attempt_is_over();
+  return std::move(*assignment);
 }
 
 /// Unmasked, unlike any other reply: a task needs its secrets.
@@ -44,34 +50,26 @@ Response to_worker(const Json& value) { return {200, "application/json", to_text
 
 Response claim_for_worker(Exchange& in) {
   const RemoteAttempt attempt = admitted_attempt(in);
-  const auto worker = member_or<std::string>(worker_message(in, attempt), "worker");
+  const auto worker = worker_message(in, attempt).get<WorkerClaim>().worker;
   // Read first, so that a server that lacks the key refuses without taking the attempt.
-  Json assignment = assignment_of(in.store(), attempt.id);
-  Json& job = assignment["job"];
+  WorkerJob job = assignment_for(in, attempt).job;
   // The attempt may have waited for hours since the scheduler looked.
-  if (job.contains("inputs") &&
-      !stored_inputs_hold(job["inputs"].get<WorkerInputs>(), in.workspace().toolkit().loader.inputs())) {
-    job["is_stale"] = true;
-  }
+  job.is_stale = job.inputs && !stored_inputs_hold(*job.inputs, in.workspace().toolkit().loader.inputs());
   if (!claim_attempt(in.store(), attempt.id, worker, in.path("claim"))) throw attempt_is_over();
   return to_worker(job);
 }
 
 Response take_report(Exchange& in) {
   const RemoteAttempt attempt = claimed_attempt(in);
-  const Json report = worker_message(in, attempt);
-  const auto log_end = member_or<long long>(report, "log_end");
+  const auto report = read_message<WorkerReport>(worker_message(in, attempt));
   // A report that is repeated has the same end.
-  if (log_end > attempt.log_bytes) {
-    const Json assignment = assignment_of(in.store(), attempt.id);
-    if (assignment.is_null()) throw attempt_is_over();
-    LogStore(in.settings()).append(assignment.at("log").get<std::string>(), member_or<std::string>(report, "log"));
-  }
-  const auto result = report.contains("result") ? std::optional(to_text(report["result"])) : std::nullopt;
-  if (!renew_lease(in.store(), attempt.id, in.path("claim"), std::max(log_end, attempt.log_bytes), result))
+  if (report.log_end > attempt.log_bytes)
+    LogStore(in.settings()).append(assignment_for(in, attempt).log, report.log.value_or(""));
+  const auto result = report.result.is_null() ? std::nullopt : std::optional(to_text(report.result));
+  if (!renew_lease(in.store(), attempt.id, in.path("claim"), std::max(report.log_end, attempt.log_bytes), result))
     throw attempt_is_over();
   if (result) wake_service(in.store(), in.settings(), WakeReason::Result);
-  return to_worker({{"stop", attempt.is_stopped}});
+  return to_worker(ReportReply{attempt.is_stopped});
 }
 
 Response answer_worker(Exchange& in) {
@@ -79,8 +77,7 @@ Response answer_worker(Exchange& in) {
   const Json request = worker_message(in, attempt);
   if (!is_about_the_store(member_or<std::string>(request, "method")))
     throw HttpError(403, "a worker has its own settings and files");
-  const Json assignment = assignment_of(in.store(), attempt.id);
-  if (assignment.is_null()) throw attempt_is_over();
+  const Assignment assignment = assignment_for(in, attempt);
 
   Toolkit& kit = in.workspace().toolkit();
   const auto submit = [&](const Command& command, const auto& then) {
@@ -90,8 +87,7 @@ Response answer_worker(Exchange& in) {
   kit.store.see(Sees::RealRuns);
   const std::shared_ptr<void> afterwards(nullptr, [&](void*) { kit.store.see(Sees::AllRuns); });
   TaskApi api(kit.loop, kit.settings, kit.store, kit.requests, kit.loader, kit.runners, submit);
-  api.answer({assignment.at("run").get<Run>(), optional_member<TaskInstance>(assignment, "task")}, request,
-             [&](const Reply& given) { reply = given; });
+  api.answer({assignment.run, assignment.task}, request, [&](const Reply& given) { reply = given; });
   kit.loop.run_until([&] { return reply.has_value(); });
   return to_worker({{"message", reply->message}, {"secrets", reply->secrets}});
 }

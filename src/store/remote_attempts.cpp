@@ -2,7 +2,7 @@
 
 namespace etesian {
 
-void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& assignment) {
+void offer_attempt(Store& store, const RemoteAttempt& attempt, const Assignment& assignment) {
   store.database().execute("INSERT INTO remote_attempt (id, queue, token_digest, brief) VALUES (?, ?, ?, ?)",
                            attempt.id, attempt.queue, attempt.token_digest, store.vault().seal(to_text(assignment)));
 }
@@ -15,18 +15,19 @@ std::vector<RemoteAttempt> remote_attempts(Store& store) {
   return store.database().all<RemoteAttempt>("remote_attempt");
 }
 
-Json assignment_of(Store& store, const std::string& id) {
+std::optional<Assignment> assignment_of(Store& store, const std::string& id) {
   const auto sealed = store.database().first<std::string>("SELECT brief FROM remote_attempt WHERE id = ?", id);
-  return sealed ? Json::parse(store.vault().open(*sealed, "an attempt for a worker")) : Json();
+  if (!sealed) return std::nullopt;
+  return Json::parse(store.vault().open(*sealed, "an attempt for a worker")).get<Assignment>();
 }
 
-Json remote_result(Store& store, const std::string& id) {
+JobResult remote_result(Store& store, const std::string& id) {
   const std::string text =
       store.database()
           .first<std::string>("SELECT result FROM remote_attempt WHERE id = ? AND result IS NOT NULL", id)
           .value_or("{}");
   // What a worker gave is encrypted, since it may have a deferral's arguments. What the scheduler concluded is not.
-  return Json::parse(text.starts_with('{') ? text : store.vault().open(text, "a worker's result"));
+  return read_result(Json::parse(text.starts_with('{') ? text : store.vault().open(text, "a worker's result")));
 }
 
 void forget_remote_attempt(Store& store, const std::string& id) {
@@ -49,13 +50,13 @@ bool renew_lease(Store& store, const std::string& id, const std::string& claim, 
              log_bytes, sealed, result.has_value(), id, claim) == 1;
 }
 
-void expire_lease(Store& store, const std::string& id, long long beats, const Json& result) {
+void expire_lease(Store& store, const std::string& id, long long beats, const JobResult& result) {
   store.database().execute(
       "UPDATE remote_attempt SET has_ended = 1, result = ? WHERE id = ? AND has_ended = 0 AND beats = ?",
       to_text(result), id, beats);
 }
 
-void stop_remote_attempt(Store& store, const std::string& id, const Json& result) {
+void stop_remote_attempt(Store& store, const std::string& id, const JobResult& result) {
   store.database().execute("UPDATE remote_attempt SET is_stopped = 1 WHERE id = ?", id);
   expire_lease(store, id, 0, result);
 }
@@ -67,8 +68,8 @@ void offer_attempt_again(Store& store, const std::string& id) {
 }
 
 std::optional<std::string> obstacle_on_worker(Store& store, const std::string& id) {
-  const Json parsed = remote_result(store, id);
-  return parsed.contains("awaited_file") ? optional_member<std::string>(parsed, "error") : std::nullopt;
+  const JobResult result = remote_result(store, id);
+  return result.awaited_file ? result.error : std::nullopt;
 }
 
 std::optional<std::string> any_claimed_assignment(Database& database) {

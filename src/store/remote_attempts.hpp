@@ -1,5 +1,7 @@
 #pragma once
 
+#include "protocol/assignment.hpp"
+#include "protocol/job_result.hpp"
 #include "store/store.hpp"
 
 // Attempts that workers run. Each change is one conditional statement, so a scheduler and any API servers can race.
@@ -22,11 +24,11 @@ BOOST_DESCRIBE_STRUCT(RemoteAttempt, (),
                       (id, queue, token_digest, worker, claim, beats, log_bytes, is_stopped, has_ended, is_unserved))
 
 /// `assignment` holds secrets, so it is stored encrypted.
-void offer_attempt(Store& store, const RemoteAttempt& attempt, const Json& assignment);
+void offer_attempt(Store& store, const RemoteAttempt& attempt, const Assignment& assignment);
 [[nodiscard]] std::optional<RemoteAttempt> remote_attempt(Store& store, const std::string& id);
 [[nodiscard]] std::vector<RemoteAttempt> remote_attempts(Store& store);
-[[nodiscard]] Json assignment_of(Store& store, const std::string& id);
-[[nodiscard]] Json remote_result(Store& store, const std::string& id);
+[[nodiscard]] std::optional<Assignment> assignment_of(Store& store, const std::string& id);
+[[nodiscard]] JobResult remote_result(Store& store, const std::string& id);
 void forget_remote_attempt(Store& store, const std::string& id);
 
 /// True for the first claim, and for a repeat of that one.
@@ -36,14 +38,14 @@ void forget_remote_attempt(Store& store, const std::string& id);
 [[nodiscard]] bool renew_lease(Store& store, const std::string& id, const std::string& claim, long long log_bytes,
                                const std::optional<std::string>& result);
 /// Ends the attempt, unless its worker has reported since `beats`.
-void expire_lease(Store& store, const std::string& id, long long beats, const Json& result);
+void expire_lease(Store& store, const std::string& id, long long beats, const JobResult& result);
 /// Asks its worker to stop it, or ends it with `result` if it has none.
-void stop_remote_attempt(Store& store, const std::string& id, const Json& result);
+void stop_remote_attempt(Store& store, const std::string& id, const JobResult& result);
 /// Takes the claim off an attempt whose worker ended it without starting it, so that any worker can claim it.
 void offer_attempt_again(Store& store, const std::string& id);
 /// Why the last worker gave back an attempt that is on offer again.
 [[nodiscard]] std::optional<std::string> obstacle_on_worker(Store& store, const std::string& id);
-/// The encrypted brief of any attempt that a worker has. Throws a Failure for a database with no such table.
+/// The encrypted assignment of any attempt that a worker has. Throws a Failure for a database with no such table.
 [[nodiscard]] std::optional<std::string> any_claimed_assignment(Database& database);
 void mark_unserved(Store& store, const Names& served_queues);
 

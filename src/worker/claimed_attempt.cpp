@@ -19,12 +19,9 @@ constexpr size_t part_size = 768 << 10;
 constexpr size_t log_piece_size = 512 << 10;
 
 /// Turns the scheduler's paths into this machine's.
-void relocate(Json& job, const Path& theirs, const Settings& settings) {
-  if (!job.is_object()) return;
-  const Path ours = settings.path("core", "dags_folder");
-  job["file"] = ours / Path(job.at("file").get<std::string>()).lexically_relative(theirs);
-  job["dags_folder"] = ours;
-  job["plugins_folder"] = settings.path("core", "plugins_folder");
+void relocate(JobPayload& payload, const Path& theirs, const Settings& settings) {
+  const Path file = settings.path("core", "dags_folder") / Path(payload.file.value()).lexically_relative(theirs);
+  payload = make_payload(payload.job, file, settings, std::move(payload.others));
 }
 
 /// Whole lines where it can, so that no character is cut in two.
@@ -96,9 +93,8 @@ void ClaimedAttempt::send_message(const std::string& tail, const Json& message, 
   const auto text = std::make_shared<const std::string>(to_text(message));
   if (text->size() <= part_size) return send(tail, text, patience, then);
   const std::string name = random_id();
-  send_parts(name, text, 0, 0, [=, this] {
-    send(tail, std::make_shared<const std::string>(to_text({{"parts", name}})), 1min, then);
-  });
+  send_parts(name, text, 0, 0,
+             [=, this] { send(tail, std::make_shared<const std::string>(to_text(SentInParts{name})), 1min, then); });
 }
 
 void ClaimedAttempt::send_parts(const std::string& name, const std::shared_ptr<const std::string>& text, size_t number,
@@ -112,91 +108,83 @@ void ClaimedAttempt::send_parts(const std::string& name, const std::shared_ptr<c
 }
 
 void ClaimedAttempt::claim() {
-  send_message("", {{"worker", context_.worker_name}}, 5s, [this](const Json& job) {
-    lease_ = job.at("lease").get<Duration>();
+  send_message("", WorkerClaim{context_.worker_name}, 5s, [this](const Json& job) {
     last_sent_ = Clock::now();
+    try {
+      start(job.get<WorkerJob>());
+    } catch (const std::exception& error) {
+      // The worker has other tasks, which would end with it.
+      end({Ending::Failed, fmt::format("the worker cannot start the task: {}", error.what())});
+    }
     ticks_ = context_.loop.every(std::min<Duration>(200ms, lease_ / 20), [this] {
       const auto self = shared_from_this();
       watch_lease();
       report();
     });
-    try {
-      start(job);
-    } catch (const std::exception& error) {
-      // The worker has other tasks, which would end with it.
-      end({{"outcome", "failed"}, {"error", fmt::format("the worker cannot start the task: {}", error.what())}});
-    }
   });
 }
 
-std::optional<Json> ClaimedAttempt::file_fault() {
-  for (const auto& [name, theirs] : files_.items()) {
+std::optional<JobResult> ClaimedAttempt::file_fault() {
+  for (const auto& [name, theirs] : files_) {
     const Path file = context_.settings.path("core", "dags_folder") / name;
     const std::optional<std::string> ours = context_.digests.of(file);
-    if (ours == theirs.get<std::string>()) continue;
+    if (ours == theirs) continue;
     const std::string error =
         fmt::format("on worker {}, {} {}; give every machine the same dags folder", context_.worker_name, file.string(),
                     ours ? "differs from the scheduler's" : "is missing");
-    return Json{{"outcome", "not_started"}, {"error", error}, {"awaited_file", {{"name", name}, {"digest", theirs}}}};
+    return JobResult{.outcome = Ending::NotStarted, .error = error, .awaited_file = AwaitedFile{name, theirs}};
   }
   return std::nullopt;
 }
 
 /// A native command and a warm interpreter each stand in for an import here and now, which may give something else.
-void ClaimedAttempt::drop_unfit_shortcuts(Json& job) {
-  const auto theirs = job["inputs"].get<WorkerInputs>();
-  const WorkerInputs ours = restamp_local_inputs(theirs, context_.kit.loader.inputs(), context_.digests);
-  const bool is_stale = member_or(job, "is_stale", false);
-  const bool is_elsewhere = context_.settings.path("core", "dags_folder") != job["dags_folder"].get<std::string>();
-  Json& spec = job["order"];
-  if (is_stale || is_elsewhere || ours != theirs) {
-    spec.erase("bash");
-    spec.erase("rendered");
+void ClaimedAttempt::drop_unfit_shortcuts(WorkerJob& job) {
+  const WorkerInputs ours = restamp_local_inputs(*job.inputs, context_.kit.loader.inputs(), context_.digests);
+  const bool is_elsewhere = context_.settings.path("core", "dags_folder") != job.dags_folder;
+  JobSpec& spec = job.order;
+  if (job.is_stale || is_elsewhere || ours != *job.inputs) {
+    spec.bash.reset();
+    spec.rendered.reset();
   }
-  if (is_stale) spec.erase("warm");
-  if (spec.contains("warm")) spec["warm"]["key"] = digest(to_text(Json::array({spec["warm"]["key"], ours})));
+  if (job.is_stale) spec.warm.reset();
+  if (spec.warm) spec.warm->key = digest(to_text(Json::array({spec.warm->key, ours})));
 }
 
-void ClaimedAttempt::start(Json job) {
-  files_ = job["files"];
+void ClaimedAttempt::start(WorkerJob job) {
+  lease_ = job.lease;
+  files_ = job.files.value();
   if (auto fault = file_fault()) return end(std::move(*fault));
   append_to_log(log_, log_line("INFO", "Running on worker " + context_.worker_name));
-  if (job.contains("inputs")) drop_unfit_shortcuts(job);
-  Json& spec = job["order"];
-  const Path theirs = job.at("dags_folder").get<std::string>();
-  if (spec.contains("python")) relocate(spec["python"], theirs, context_.settings);
-  if (spec.contains("warm")) relocate(spec["warm"]["job"], theirs, context_.settings);
-  if (!spec.contains("program")) return run(spec);
+  if (job.inputs) drop_unfit_shortcuts(job);
+  JobSpec& spec = job.order;
+  if (spec.python) relocate(*spec.python, job.dags_folder, context_.settings);
+  if (spec.warm) relocate(spec.warm->job, job.dags_folder, context_.settings);
+  if (spec.program.empty()) return run(spec);
   // A C++ DAG is compiled on each machine. Loading it does that, if need be.
-  const Path file = spec["python"]["file"].get<std::string>();
-  spec["program"] = program_for(file, context_.settings);
+  const Path file = spec.python.value().file.value();
+  spec.program = program_for(file, context_.settings).value();
   context_.kit.loader.inputs().airflow_history().leave_unread();
   Inputs::Memo memo;
   const auto known = context_.programs.find(file);
   if (known != context_.programs.end() && !context_.kit.loader.is_due(known->second, memo)) return run(spec);
   context_.kit.loader.load(file, [this, self = shared_from_this(), file, spec](const LoadedFile& loaded) {
-    if (!loaded.record.errors.empty())
-      return end({{"outcome", "failed"}, {"error", to_string(loaded.record.errors.front())}});
+    if (!loaded.record.errors.empty()) return end({Ending::Failed, to_string(loaded.record.errors.front())});
     context_.programs[file] = loaded.record;
     run(spec);
   });
 }
 
-void ClaimedAttempt::run(Json spec) {
-  if (is_stopped_ || is_disowned_) return end({{"outcome", "failed"}, {"error", "it was stopped before it started"}});
+void ClaimedAttempt::run(JobSpec spec) {
+  if (is_stopped_ || is_disowned_) return end({Ending::Failed, "it was stopped before it started"});
   // The attempt may have been given to another worker by now.
-  if (Clock::now() - renewed_ > lease_ / 2) return end({{"outcome", "not_started"}});
-  spec["log"] = log_;
-  spec["kill_at"] = kill_at();
+  if (Clock::now() - renewed_ > lease_ / 2) return end({Ending::NotStarted});
+  spec.log = log_;
+  spec.kill_at = kill_at();
   started_at_ = clock_now();
-  if (const Json job = member_or(spec, "python", Json::object()); member_or<std::string>(job, "job") == "attempt" &&
-                                                                  member_or(job, "reschedules", 0) == 0 &&
-                                                                  member_or(job, "resume", Json()).is_null()) {
-    spec["python"]["start_date"] = started_at_;
-  }
+  if (spec.python) set_start_of_try(*spec.python, *started_at_);
   has_started_ = is_running_ = true;
   context_.runners.start(item_.attempt_id, std::move(spec),
-                         {[self = shared_from_this()](Json result) { self->end(std::move(result)); },
+                         {[self = shared_from_this()](JobResult result) { self->end(std::move(result)); },
                           [this](const Json& request, const Respond& respond) { ask(request, respond); }});
 }
 
@@ -216,40 +204,39 @@ void ClaimedAttempt::ask(const Json& request, const Respond& respond) {
                                        : or_server(kit.requests.answer(request));
 }
 
-void ClaimedAttempt::end(Json result) {
+void ClaimedAttempt::end(JobResult result) {
   is_running_ = false;
   if (is_disowned_) return give_up();
-  if (has_started_ && (is_cut_off_ || Clock::now().time_since_epoch() >= kill_at()) && result["outcome"] != "success") {
-    result = {{"outcome", "interrupted"},
-              {"error",
-               fmt::format("the try was interrupted: worker {} lost touch with the API server", context_.worker_name)}};
+  if (has_started_ && (is_cut_off_ || Clock::now().time_since_epoch() >= kill_at()) &&
+      result.outcome != Ending::Success) {
+    result = {Ending::Interrupted,
+              fmt::format("the try was interrupted: worker {} lost touch with the API server", context_.worker_name)};
   }
   // A deploy can also come between the look at the files and the import.
-  if (member_or(result, "not_in_file", false) && file_fault()) result = {{"outcome", "not_started"}};
+  if (result.not_in_file && file_fault()) result = {Ending::NotStarted};
   // The scheduler's clock is the one that orders events.
-  result.erase("ended_at");
-  if (started_at_) result["started_at"] = started_at_;
+  result.ended_at.reset();
+  result.started_at = started_at_;
   result_ = std::move(result);
   report();
 }
 
 void ClaimedAttempt::report() {
   if (is_reporting_ || is_disowned_) return;
-  const std::string piece = log_piece(log_, log_sent_, !result_.is_null());
+  const std::string piece = log_piece(log_, log_sent_, result_.has_value());
   const long long log_end = log_sent_ + std::ssize(piece);
   std::error_code no_log;
   const auto log_size = static_cast<long long>(file_size(log_, no_log));
-  const bool is_last = !result_.is_null() && (log_end >= log_size || piece.empty());
+  const bool is_last = result_.has_value() && (log_end >= log_size || piece.empty());
   if (!is_last && piece.empty() && Clock::now() - last_sent_ < std::min<Duration>(1s, lease_ / 10)) return;
-  Json message{{"log", piece}, {"log_end", log_end}};
-  if (is_last) message["result"] = result_;
+  const WorkerReport message{piece, log_end, is_last ? Json(result_) : Json()};
   is_reporting_ = true;
   last_sent_ = Clock::now();
   send_message("/reports", message, std::min<Duration>(lease_ / 4, 30s), [this, log_end, is_last](const Json& reply) {
     is_reporting_ = false;
     log_sent_ = log_end;
     if (is_last) return give_up();
-    if (member_or(reply, "stop", false) && !std::exchange(is_stopped_, true)) context_.runners.stop(item_.attempt_id);
+    if (reply.get<ReportReply>().stop && !std::exchange(is_stopped_, true)) context_.runners.stop(item_.attempt_id);
     report();
   });
 }
@@ -274,8 +261,7 @@ void ClaimedAttempt::give_up() {
   is_disowned_ = true;
   if (is_running_) return context_.runners.stop(item_.attempt_id);
   ticks_.reset();
-  if (const auto tell = std::exchange(on_over_, nullptr))
-    tell(result_.is_object() && member_or(result_, "stay", false));
+  if (const auto tell = std::exchange(on_over_, nullptr)) tell(result_ && result_->stay);
 }
 
 }  // namespace etesian

@@ -3,11 +3,12 @@
 #include "executor/dispatcher.hpp"
 #include "loader/toolkit.hpp"
 #include "process/file_digests.hpp"
+#include "protocol/assignment.hpp"
 #include "worker/api_client.hpp"
 
 namespace etesian {
 
-/// What a worker's errands share.
+/// What a worker's attempts share.
 struct WorkerContext {
   EventLoop& loop;
   const Settings& settings;
@@ -35,7 +36,7 @@ class ClaimedAttempt : public std::enable_shared_from_this<ClaimedAttempt> {
   [[nodiscard]] bool is_running() const { return is_running_; }
   [[nodiscard]] bool has_started() const { return has_started_; }
   [[nodiscard]] const std::string& attempt_id() const { return item_.attempt_id; }
-  /// There is no answer once the errand is over.
+  /// There is no answer once the attempt is over.
   void ask(const Json& request, const Respond& respond);
 
  private:
@@ -50,12 +51,12 @@ class ClaimedAttempt : public std::enable_shared_from_this<ClaimedAttempt> {
                   const std::function<void()>& then);
   void later(Duration pause, const std::function<void()>& work);
 
-  void start(Json job);
-  void drop_unfit_shortcuts(Json& job);
-  void run(Json spec);
+  void start(WorkerJob job);
+  void drop_unfit_shortcuts(WorkerJob& job);
+  void run(JobSpec spec);
   /// The result that gives the attempt back, if one of the DAG's files here is not the scheduler's.
-  std::optional<Json> file_fault();
-  void end(Json result);
+  std::optional<JobResult> file_fault();
+  void end(JobResult result);
   void report();
   [[nodiscard]] Duration kill_at() const;
   void watch_lease();
@@ -67,13 +68,14 @@ class ClaimedAttempt : public std::enable_shared_from_this<ClaimedAttempt> {
   std::string claim_;
   Path log_;
   long long log_sent_ = 0;
-  Duration lease_{};
+  /// As the answer to the claim gives it.
+  Duration lease_ = std::chrono::minutes(1);
   /// When the last request that renewed the lease was sent, which is before the server can have counted it.
   Clock::time_point renewed_, last_sent_;
   /// The digests of the DAG's files, by their names in the dags folder.
-  Json files_;
+  std::map<std::string, std::string> files_;
   std::optional<Instant> started_at_;
-  Json result_;
+  std::optional<JobResult> result_;
   bool has_started_ = false, is_running_ = false;
   bool is_reporting_ = false, is_cut_off_ = false, is_disowned_ = false, is_stopped_ = false;
   std::string last_trouble_;

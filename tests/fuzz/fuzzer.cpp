@@ -7,7 +7,6 @@
 #include "config/expansion.hpp"
 #include "config/user_json.hpp"
 #include "core/core.hpp"
-#include "executor/executor.hpp"
 #include "loader/requests.hpp"
 #include "runner/python_job.hpp"
 #include "timetable/cron.hpp"
@@ -121,7 +120,7 @@ void take_result(const Job& job) {
       {"task_id": "a", "retries": 1, "outlets": [{"alias": "x"}]}, {"task_id": "b", "upstream": ["a"], "length": {"task": "a"}}]})"),
                                       "v")
                                 .value();
-  const Outcome outcome = read_outcome(job.result());
+  const Outcome outcome = read_outcome(*job.result());
   if (outcome.length < 20) run_briefly(dag, outcome);
 }
 
@@ -129,7 +128,7 @@ void take_result(const Job& job) {
 void fuzz_protocol(std::string_view text) {
   EventLoop loop;
   RunnerContext context{loop, default_settings(), [](Job&) {}, [](Job&) {}};
-  PythonJob job(context, "id", std::make_shared<Log>(), {{"job", "attempt"}}, std::nullopt);
+  PythonJob job(context, "id", std::make_shared<Log>(), {JobKind::Attempt}, std::nullopt);
   auto [ours, theirs] = socket_pair();
   auto channel = std::make_unique<Channel>(loop, std::move(ours));
   Channel& reader = *channel;
@@ -141,7 +140,7 @@ void fuzz_protocol(std::string_view text) {
   for (const std::string& line : split(text, '\n')) {
     send(theirs.get(), (line + '\n').data(), line.size() + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
     reader.drain();
-    if (!job.result().is_null()) return take_result(job);
+    if (job.result()) return take_result(job);
     // A `done` that waits for a sweep has dropped the channel.
     if (!context.exits.contains(nobody)) return;
     if (!job.request().is_null()) take_request(job);
