@@ -13,6 +13,9 @@ constexpr const char* python_launcher = R"(
 import os, sys
 sys.path[:] = filter(None, sys.path)
 import etesian
+# A suite's conftest.py may set it with setdefault.
+if os.environ["AIRFLOW__CORE__UNIT_TEST_MODE"] == "" and "ETESIAN_RUNNER" not in os.environ:
+    del os.environ["AIRFLOW__CORE__UNIT_TEST_MODE"]
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [etesian.COMPAT_FOLDER, os.environ.get("PYTHONPATH")]))
 os.execv(sys.executable, [sys.executable, *sys.argv[1:]])
 )";

@@ -181,7 +181,10 @@ std::optional<Settings::Given> Settings::given(std::string_view section, std::st
     for (const auto& [form, suffix] : usable) {
       const std::string written = fmt::format("{}{}", name.key, suffix);
       const std::string variable = variable_for({name.section, written});
-      if (environment_.contains(variable)) return Given{std::string(name.section), written, form, variable};
+      const auto found = environment_.find(variable);
+      // Tasks have this one empty, only to stop Apache Airflow: see process/airflow_command.hpp.
+      if (found == environment_.end() || (written == "unit_test_mode" && found->second.empty())) continue;
+      return Given{std::string(name.section), written, form, variable};
     }
   }
   for (const auto& [form, suffix] : usable) {

@@ -41,6 +41,19 @@ del sys.modules["airflow"]
 import airflow
 )py";
 
+/// Bash reads the file that BASH_ENV names after the profiles, which may have reset both paths.
+constexpr std::string_view after_profiles = R"sh(if shopt -q login_shell && [ -n "${ETESIAN_BIN-}" ]; then
+  export PATH="$ETESIAN_BIN:$PATH" PYTHONPATH="$ETESIAN_BIN${PYTHONPATH:+:$PYTHONPATH}"
+fi
+)sh";
+
+void write_if_absent(const Path& file, std::string_view text) {
+  if (exists(file)) return;
+  const Path draft = file.parent_path() / random_id();
+  write_file(draft, text, 0644);
+  std::filesystem::rename(draft, file);
+}
+
 void put_first_in_list(std::string& list, const std::string& folder) {
   std::vector<std::string> entries = list.empty() ? std::vector<std::string>{} : split(list, ':');
   std::erase(entries, folder);
@@ -51,15 +64,13 @@ void put_first_in_list(std::string& list, const std::string& folder) {
 }  // namespace
 
 Path airflow_command_folder(const Environment& environment) {
-  static const std::string name =
-      fmt::format("etesian-bin-{}-{:.12}", geteuid(), digest(own_executable().string() + std::string(airflow_module)));
+  static const std::string contents = digest(own_executable().string().append(airflow_module).append(after_profiles));
   const auto chosen = environment.find("TMPDIR");
   const bool is_usable = chosen != environment.end() && chosen->second.starts_with('/');
-  return Path(is_usable ? chosen->second : "/tmp") / name;
+  return Path(is_usable ? chosen->second : "/tmp") / fmt::format("etesian-bin-{}-{:.12}", geteuid(), contents);
 }
 
 void install_airflow_command(const Path& folder) {
-  const Path module = folder / "airflow.py";
   struct stat status {};
   if (lstat(folder.c_str(), &status) != 0 &&
       ((mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST) || lstat(folder.c_str(), &status) != 0)) {
@@ -73,14 +84,14 @@ void install_airflow_command(const Path& folder) {
     if (!is_symlink(link) && symlink(own_executable().c_str(), link.c_str()) != 0 && errno != EEXIST)
       fail_with_errno("make " + link.string());
   }
-  if (exists(module)) return;
-  const Path draft = folder / random_id();
-  write_file(draft, airflow_module, 0644);
-  std::filesystem::rename(draft, module);
+  write_if_absent(folder / "airflow.py", airflow_module);
+  write_if_absent(folder / "bash_env", after_profiles);
 }
 
 void put_airflow_command_first(Environment& environment, const Path& folder) {
   environment["ETESIAN_BIN"] = folder;
+  environment.try_emplace("BASH_ENV", folder / "bash_env");
+  environment.try_emplace("AIRFLOW__CORE__UNIT_TEST_MODE");
   put_first_in_list(environment.try_emplace("PATH", path_of_bash).first->second, folder);
   put_first_in_list(environment["PYTHONPATH"], folder);
 }

@@ -3,7 +3,8 @@
 #include "config/settings.hpp"
 
 // Every provider installs Apache Airflow, whose command and package would work on a database that nothing reads. So
-// users' processes get a folder, first on PATH and on PYTHONPATH, in which both are etesian.
+// users' processes get a folder, first on PATH and on PYTHONPATH, in which both are etesian. Where Apache
+// Airflow is imported even so, an empty AIRFLOW__CORE__UNIT_TEST_MODE makes it raise before it writes anything.
 namespace etesian {
 
 /// The same for every run of this program by this user, since a DAG's file may copy PATH into its tasks.

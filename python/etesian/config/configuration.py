@@ -52,7 +52,8 @@ class AirflowConfigParser:
         name = section, key = section.lower(), key.lower()
         # This process may have set the variable after the engine started.
         variable = os.environ.get(f"AIRFLOW__{section.replace('.', '_').upper()}__{key.upper()}")
-        if variable is not None:
+        # Tasks have this one empty, only to stop Apache Airflow.
+        if variable or (variable is not None and key != "unit_test_mode"):
             return os.path.expanduser(os.path.expandvars(variable))
         if name in self._changed:
             return self._changed[name]

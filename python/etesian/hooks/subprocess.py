@@ -101,7 +101,8 @@ def with_airflow_command(env: Mapping[str, str] | None, folder: str | None = Non
     """Keeps `airflow` etesian's in a command's own environment, as src/process/airflow_command.cpp does."""
     if env is None or not (folder := folder or os.environ.get("ETESIAN_BIN")):
         return env
-    result = {"PATH": _PATH_OF_BASH, "PYTHONPATH": "", **env, "ETESIAN_BIN": folder}
+    guards = {"BASH_ENV": f"{folder}/bash_env", "AIRFLOW__CORE__UNIT_TEST_MODE": ""}
+    result = {"PATH": _PATH_OF_BASH, "PYTHONPATH": "", **guards, **env, "ETESIAN_BIN": folder}
     for name in ("PATH", "PYTHONPATH"):
         entries = os.fsdecode(result[name]).split(":") if result[name] else []
         result[name] = ":".join([folder, *(entry for entry in entries if entry != folder)])
