@@ -122,10 +122,12 @@ Response answer_approval(Exchange& in) {
 
 void add_approval_routes(Routes& routes) {
   using namespace field;
-  const Fields detail = shape::of({object("task_instance"), text("options").list(), text("subject"), flag("multiple"),
-                                   object("params"), instant("created_at"), flag("response_received")},
-                                  {text("body"), text("defaults").list(), object("responded_by_user"),
-                                   instant("responded_at"), text("chosen_options").list(), object("params_input")});
+  const Fields person = shape::of({text("id"), text("name")});
+  const Fields detail = shape::of(
+      {object("task_instance", shape::instance()), text("options").list(), text("subject"), flag("multiple"),
+       object("params"), object("assigned_users", person).list(), instant("created_at"), flag("response_received")},
+      {text("body"), text("defaults").list(), object("responded_by_user", person), instant("responded_at"),
+       text("chosen_options").list(), object("params_input")});
   const Fields filters{text("dag_id_pattern"),
                        text("task_id"),
                        text("task_id_pattern"),
@@ -138,30 +140,16 @@ void add_approval_routes(Routes& routes) {
                        text("body_search")};
   const std::string run = "/api/v2/dags/{dag_id}/dagRuns/{dag_run_id}";
   const std::string one = run + "/taskInstances/{task_id}/{map_index}/hitlDetails";
-  routes.push_back({.method = "GET",
-                    .path = run + "/hitlDetails",
-                    .name = "get_hitl_details",
-                    .role = Role::Viewer,
-                    .summary = "List the questions that tasks have put to people; ~ is every DAG, or every run",
-                    .query = paging("ti_id") + filters + range("created_at"),
-                    .handler = list_approvals,
-                    .reply = shape::list("hitl_details", detail)});
-  routes.push_back({.method = "GET",
-                    .path = one,
-                    .name = "get_hitl_detail",
-                    .role = Role::Viewer,
-                    .summary = "Get a task's question, and its answer",
-                    .handler = get_approval,
-                    .reply = detail});
-  routes.push_back({.method = "PATCH",
-                    .path = one,
-                    .name = "update_hitl_detail",
-                    .role = Role::User,
-                    .summary = "Answer a task's question",
-                    .body = {text("chosen_options").list().required(), object("params_input")},
-                    .handler = answer_approval,
-                    .reply = shape::of({object("responded_by"), instant("responded_at"), text("chosen_options").list(),
-                                        object("params_input")})});
+  add_route(routes, "GET", run + "/hitlDetails", "get_hitl_details", Role::Viewer,
+            "List the questions that tasks have put to people; ~ is every DAG, or every run", list_approvals)
+      .with_query(paging("ti_id") + filters + range("created_at"))
+      .with_reply(shape::list("hitl_details", detail));
+  add_route(routes, "GET", one, "get_hitl_detail", Role::Viewer, "Get a task's question, and its answer", get_approval)
+      .with_reply(detail);
+  add_route(routes, "PATCH", one, "update_hitl_detail", Role::User, "Answer a task's question", answer_approval)
+      .with_body({text("chosen_options").list().required(), object("params_input")})
+      .with_reply(shape::of(
+          {object("responded_by"), instant("responded_at"), text("chosen_options").list(), object("params_input")}));
 }
 
 }  // namespace etesian::api

@@ -1,5 +1,6 @@
 #include "config/user_json.hpp"
 #include "server/paging.hpp"
+#include "server/shapes.hpp"
 #include "server/views.hpp"
 #include "server/write_back.hpp"
 #include "store/asset_events.hpp"
@@ -185,8 +186,13 @@ void add_asset_routes(Routes& routes) {
                        flag("only_active").otherwise(true)};
   const Fields sources{integer("asset_id"), text("source_dag_id"), text("source_task_id"), text("source_run_id"),
                        integer("source_map_index")};
+  const Fields use = shape::of({text("dag_id")});
+  const Fields asset =
+      shape::of({text("name"), text("uri"), object("producing_tasks", use).list(), object("scheduled_dags", use).list(),
+                 object("last_asset_event", {instant("timestamp")})});
   add_route(routes, "GET", all, "get_assets", Role::Viewer, "List assets", list_assets)
-      .with_query(paging("id") + filters);
+      .with_query(paging("id") + filters)
+      .with_reply(shape::list("assets", asset));
   add_route(routes, "GET", all + "/aliases", "get_asset_aliases", Role::Viewer, "List asset aliases",
             list_asset_aliases)
       .with_query(paging("id") + Fields{text("name_pattern")});

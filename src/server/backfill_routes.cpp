@@ -1,5 +1,6 @@
 #include "config/user_json.hpp"
 #include "server/listing.hpp"
+#include "server/shapes.hpp"
 #include "server/views.hpp"
 #include "server/write_back.hpp"
 
@@ -118,51 +119,26 @@ void add_backfill_routes(Routes& routes) {
                     choice<Reprocess>("reprocess_behavior").otherwise("none"),
                     integer("max_active_runs").otherwise(10).at_least(1),
                     flag("run_on_latest_version").otherwise(true)};
-  routes.push_back({"GET",
-                    all,
-                    "list_backfills",
-                    Role::Viewer,
-                    "List a DAG's backfills",
-                    paging("id") + Fields{text("dag_id").required()},
-                    {},
-                    list_backfills});
-  routes.push_back({"POST", all, "create_backfill", Role::User, "Start a backfill", {}, body, create_backfill});
-  routes.push_back({"POST",
-                    all + "/dry_run",
-                    "create_backfill_dry_run",
-                    Role::User,
-                    "List the dates that a backfill would run",
-                    {},
-                    body,
-                    preview_backfill,
-                    200,
-                    {},
-                    true});
-  routes.push_back({"GET", one, "get_backfill", Role::Viewer, "Get a backfill", {}, {}, get_backfill});
-  routes.push_back({"PUT",
-                    one + "/pause",
-                    "pause_backfill",
-                    Role::User,
-                    "Start no more of a backfill's runs",
-                    {},
-                    {},
-                    set_backfill_paused<true>});
-  routes.push_back({"PUT",
-                    one + "/unpause",
-                    "unpause_backfill",
-                    Role::User,
-                    "Let a paused backfill go on",
-                    {},
-                    {},
-                    set_backfill_paused<false>});
-  routes.push_back({"PUT",
-                    one + "/cancel",
-                    "cancel_backfill",
-                    Role::User,
-                    "Fail a backfill's queued runs",
-                    {},
-                    {},
-                    cancel_backfill});
+  const Fields backfill =
+      shape::of({integer("id"), instant("from_date"), instant("to_date"), flag("is_paused"),
+                 choice<Reprocess>("reprocess_behavior"), integer("max_active_runs"), instant("created_at")},
+                {instant("completed_at")});
+  add_route(routes, "GET", all, "list_backfills", Role::Viewer, "List a DAG's backfills", list_backfills)
+      .with_query(paging("id") + Fields{text("dag_id").required()})
+      .with_reply(shape::list("backfills", backfill));
+  add_route(routes, "POST", all, "create_backfill", Role::User, "Start a backfill", create_backfill).with_body(body);
+  add_route(routes, "POST", all + "/dry_run", "create_backfill_dry_run", Role::User,
+            "List the dates that a backfill would run", preview_backfill)
+      .with_body(body)
+      .with_reply(shape::list("backfills", shape::of({instant("logical_date")})))
+      .changes_nothing = true;
+  add_route(routes, "GET", one, "get_backfill", Role::Viewer, "Get a backfill", get_backfill);
+  add_route(routes, "PUT", one + "/pause", "pause_backfill", Role::User, "Start no more of a backfill's runs",
+            set_backfill_paused<true>);
+  add_route(routes, "PUT", one + "/unpause", "unpause_backfill", Role::User, "Let a paused backfill go on",
+            set_backfill_paused<false>);
+  add_route(routes, "PUT", one + "/cancel", "cancel_backfill", Role::User, "Fail a backfill's queued runs",
+            cancel_backfill);
 }
 
 }  // namespace etesian::api

@@ -5,6 +5,7 @@
 
 #include "check/relations.hpp"
 #include "server/route.hpp"
+#include "server/shapes.hpp"
 #include "store/overview.hpp"
 
 // The graph across DAGs.
@@ -109,9 +110,14 @@ Response show_dependencies(Exchange& in) {
 }  // namespace
 
 void add_dependency_routes(Routes& routes) {
+  using namespace field;
+  const Fields node =
+      shape::of({text("id"), choice("kind", {"dag", "missing_dag", "asset", "alias"}), text("name"), flag("is_paused")},
+                {choice<RunState>("state")});
+  const Fields edge = shape::of({text("from"), text("to"), choice("kind", {"sensor", "trigger", "marker", "asset"})});
   add_route(routes, "GET", "/api/v2/etesian/dependencies", "get_dependencies", Role::Viewer,
             "Get the sensors, triggers, markers and assets between DAGs; work flows along each edge", show_dependencies)
-      .with_reply({field::object("nodes").list().required(), field::object("edges").list().required()});
+      .with_reply(shape::of({object("nodes", node).list(), object("edges", edge).list()}));
 }
 
 }  // namespace etesian::api

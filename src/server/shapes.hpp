@@ -2,7 +2,8 @@
 
 #include "server/fields.hpp"
 
-// The chief members of replies that several routes give, for the OpenAPI description.
+// The chief members of replies, for the OpenAPI description. The web UI's types are generated from that, so a member
+// that the UI reads has to be listed: see docs/development.md.
 namespace etesian::api::shape {
 
 /// Members that are never null, and members that may be.
@@ -14,5 +15,12 @@ namespace etesian::api::shape {
 [[nodiscard]] Fields run();
 [[nodiscard]] Fields instance();
 [[nodiscard]] Fields instances();
+
+// The routes that are made for the UI's views.
+[[nodiscard]] Fields overview();
+[[nodiscard]] Fields dag_summary();
+[[nodiscard]] Fields graph();
+[[nodiscard]] Fields grid();
+[[nodiscard]] Fields timeline();
 
 }  // namespace etesian::api::shape

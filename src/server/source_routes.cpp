@@ -82,8 +82,9 @@ Response reload_file(Exchange& in) {
 
 void add_source_routes(Routes& routes) {
   using namespace field;
+  const Fields fault = shape::of({text("file"), integer("line"), text("cause")});
   const Fields error = shape::of({integer("import_error_id"), instant("timestamp"), text("filename"),
-                                  text("stack_trace"), object("errors").list()});
+                                  text("stack_trace"), object("errors", fault).list()});
   const std::string versions = "/api/v2/dags/{dag_id}/dagVersions";
   add_route(routes, "GET", "/api/v2/dagSources/{dag_id}", "get_dag_source", Role::Viewer,
             "Get the text of a DAG's file", get_source)

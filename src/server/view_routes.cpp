@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "server/route.hpp"
+#include "server/shapes.hpp"
 #include "server/views.hpp"
 #include "store/overview.hpp"
 
@@ -194,50 +195,27 @@ Response show_timeline(Exchange& in) {
 }  // namespace
 
 void add_view_routes(Routes& routes) {
-  const auto objects = [](const char* name) { return field::object(name).list().required(); };
-  const Field total = field::integer("total_entries").required();
   const Field offset = field::integer("offset").at_least(0).otherwise(0);
   const Field limit = field::integer("limit").at_least(1).at_most(100);
-  routes.push_back({.method = "GET",
-                    .path = "/api/v2/etesian/overview",
-                    .name = "get_overview",
-                    .role = Role::Viewer,
-                    .summary = "List DAGs with their recent runs and their next one",
-                    .query = {field::text("search"), field::text("tag"),
-                              field::choice("status", {"all", "failed", "running", "paused"}).otherwise("all"),
-                              limit.otherwise(50), offset},
-                    .handler = show_overview,
-                    .reply = {objects("dags"), total, field::object("counts").required(), field::text("tags").list()}});
-  routes.push_back({.method = "GET",
-                    .path = "/api/v2/etesian/dags/{dag_id}",
-                    .name = "get_dag_summary",
-                    .role = Role::Viewer,
-                    .summary = "Get a DAG's schedule, next run and documentation",
-                    .handler = show_dag_summary,
-                    .reply = {field::text("dag_id").required(), field::text("schedule"), field::object("next_run")}});
-  routes.push_back({.method = "GET",
-                    .path = "/api/v2/etesian/dags/{dag_id}/graph",
-                    .name = "get_graph",
-                    .role = Role::Viewer,
-                    .summary = "Get a DAG's tasks, upstream ones first; `upstream` holds positions in that list",
-                    .handler = show_graph,
-                    .reply = {objects("tasks"), objects("groups"), objects("edge_labels")}});
-  routes.push_back(
-      {.method = "GET",
-       .path = "/api/v2/etesian/dags/{dag_id}/grid",
-       .name = "get_grid",
-       .role = Role::Viewer,
-       .summary = "List runs, the latest first, with a letter for each task; `run_id` picks that run's page",
-       .query = {limit.otherwise(30), offset, field::text("run_id"), field::flag("states").otherwise(true)},
-       .handler = show_grid,
-       .reply = {field::text("task_ids").list().required(), objects("runs"), total}});
-  routes.push_back({.method = "GET",
-                    .path = "/api/v2/etesian/dags/{dag_id}/dagRuns/{dag_run_id}/timeline",
-                    .name = "get_timeline",
-                    .role = Role::Viewer,
-                    .summary = "Get the state, start and end of every try in a run",
-                    .handler = show_timeline,
-                    .reply = {field::object("run").required(), objects("instances"), objects("past_tries")}});
+  add_route(routes, "GET", "/api/v2/etesian/overview", "get_overview", Role::Viewer,
+            "List DAGs with their recent runs and their next one", show_overview)
+      .with_query({field::text("search"), field::text("tag"),
+                   field::choice("status", {"all", "failed", "running", "paused"}).otherwise("all"),
+                   limit.otherwise(50), offset})
+      .with_reply(shape::overview());
+  add_route(routes, "GET", "/api/v2/etesian/dags/{dag_id}", "get_dag_summary", Role::Viewer,
+            "Get a DAG's schedule, next run and documentation", show_dag_summary)
+      .with_reply(shape::dag_summary());
+  add_route(routes, "GET", "/api/v2/etesian/dags/{dag_id}/graph", "get_graph", Role::Viewer,
+            "Get a DAG's tasks, upstream ones first; `upstream` holds positions in that list", show_graph)
+      .with_reply(shape::graph());
+  add_route(routes, "GET", "/api/v2/etesian/dags/{dag_id}/grid", "get_grid", Role::Viewer,
+            "List runs, the latest first, with a letter for each task; `run_id` picks that run's page", show_grid)
+      .with_query({limit.otherwise(30), offset, field::text("run_id"), field::flag("states").otherwise(true)})
+      .with_reply(shape::grid());
+  add_route(routes, "GET", "/api/v2/etesian/dags/{dag_id}/dagRuns/{dag_run_id}/timeline", "get_timeline", Role::Viewer,
+            "Get the state, start and end of every try in a run", show_timeline)
+      .with_reply(shape::timeline());
 }
 
 }  // namespace etesian::api

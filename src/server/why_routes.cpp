@@ -1,5 +1,6 @@
 #include "explain/plan.hpp"
 #include "explain/why.hpp"
+#include "server/shapes.hpp"
 #include "server/views.hpp"
 
 namespace etesian::api {
@@ -46,11 +47,13 @@ Response post_plan(Exchange& in) {
 
 void add_why_routes(Routes& routes) {
   using namespace field;
+  const Fields link = shape::of({text("dag_id"), integer("map_index"), text("text")},
+                                {text("run_id"), text("task_id"), choice<TaskState>("state")});
   add_route(routes, "GET", "/api/v2/etesian/dags/{dag_id}/why", "why", Role::Viewer,
             "Say why a DAG, a run or a task hasn't run, is waiting, was skipped or failed", get_why)
       .with_query({text("run_id"), text("task_id"), integer("map_index").otherwise(-1)})
-      .with_reply({text("summary").required(), flag("deadlock").required(), object("chain").list().required(),
-                   text("log").list().required(), text("notes").list().required(), text("commands").list().required()});
+      .with_reply(shape::of({text("summary"), flag("deadlock"), object("chain", link).list(), text("log").list(),
+                             text("notes").list(), text("commands").list()}));
   add_route(routes, "POST", "/api/v2/etesian/plan", "plan", Role::Viewer, "Show what would run when, on simulated time",
             post_plan)
       .with_body({text("dag_ids").list(), instant("from").required(), instant("to").required(), text("fail").list(),
