@@ -87,15 +87,9 @@ Poke examine_external(const Condition& condition, History& history) {
   if (const auto missing = condition.check_existence ? missing_target(condition, dag) : std::nullopt) {
     return found(condition.sensor.never_fail ? Ending::Skipped : Ending::Failed, *missing);
   }
-  Names targets = condition.task_ids;
-  if (condition.group_id) {
-    targets = dag ? dag->tasks_in_group(*condition.group_id) : Names{};
-  } else if (targets.empty()) {
-    targets.emplace_back();
-  }
   std::vector<std::optional<Run>> runs;
   for (const Instant date : condition.logical_dates) runs.push_back(history.run_at(condition.dag_id, date));
-  return weigh(condition, runs, targets, history);
+  return weigh(condition, runs, targets_of(condition, dag.get()), history);
 }
 
 Poke look(const Condition& condition, History& history, std::optional<bool> has_file, Instant now) {
@@ -118,6 +112,15 @@ Poke look(const Condition& condition, History& history, std::optional<bool> has_
 }
 
 }  // namespace
+
+Names targets_of(const Condition& condition, const Dag* dag) {
+  if (condition.group_id) return dag != nullptr ? dag->tasks_in_group(*condition.group_id) : Names{};
+  return condition.task_ids.empty() ? Names{""} : condition.task_ids;
+}
+
+bool is_satisfied(const Condition& condition, const Run& run, const std::string& target, History& history) {
+  return satisfies(condition, states_in(run, target, history));
+}
 
 Instant timeout_counts_from(const TaskInstance& task, const Condition& condition, Instant now) {
   const bool spans_tries = condition.sensor.mode == SensorMode::Reschedule && task.first_reschedule_date;

@@ -24,6 +24,12 @@ struct Poke {
 [[nodiscard]] Poke examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout,
                            History& history, std::optional<bool> has_file, Instant now);
 
+/// What an external sensor looks at in each run: tasks' ids, or "" for the run itself. `dag` is null if it is unknown.
+[[nodiscard]] Names targets_of(const Condition& condition, const Dag* dag);
+/// Whether one of those is as the sensor wants it.
+[[nodiscard]] bool is_satisfied(const Condition& condition, const Run& run, const std::string& target,
+                                History& history);
+
 /// "task 'load' of DAG 'daily' for 2024-03-05T00:00:00+00:00"
 [[nodiscard]] std::string describe(const Condition& condition);
 

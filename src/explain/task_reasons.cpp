@@ -219,34 +219,23 @@ Reason Reasons::of_condition(const TaskInstance& task, const Dag& dag) {
 std::vector<Awaitable> Reasons::unmet(const Condition& condition) {
   if (condition.kind == Awaited::Run) return {{{{condition.dag_id, condition.run_id}}}};
   if (condition.kind != Awaited::External) return {};
-  Names targets = condition.task_ids;
-  if (condition.group_id) {
-    const DagPtr dag = store_.dag(condition.dag_id);
-    targets = dag ? dag->tasks_in_group(*condition.group_id) : Names{};
-  }
-  if (targets.empty()) targets = {condition.group_id.value_or("")};
-
+  Names targets = targets_of(condition, store_.dag(condition.dag_id).get());
+  if (targets.empty()) targets = {condition.group_id.value()};
+  // Of a mapped task, the instance to speak of: a failed one, else an unfinished one, and one that is removed last.
+  const auto rank = [&](const TaskInstance& task) {
+    const bool is_allowed = std::ranges::count(condition.allowed_states, name_of(task.state)) > 0;
+    return std::tuple(is_allowed, !is_failure(task.state), is_finished(task.state), task.state == TaskState::Removed);
+  };
   std::vector<Awaitable> things;
   for (const Instant date : condition.logical_dates) {
     const std::optional<Run> run = store_.run_at(condition.dag_id, date);
     for (const std::string& target : targets) {
       if (!run) {
         things.push_back({{{condition.dag_id}, target}, date});
-        continue;
+      } else if (!is_satisfied(condition, *run, target, store_)) {
+        const std::vector<TaskInstance> tasks = store_.instances(run->key(), target);
+        things.push_back({tasks.empty() ? Subject{run->key(), target} : subject_of(std::ranges::min(tasks, {}, rank))});
       }
-      const auto is_allowed = [&](auto state) {
-        return std::ranges::count(condition.allowed_states, name_of(state)) > 0;
-      };
-      std::vector<TaskInstance> tasks = store_.instances(run->key(), target);
-      if (tasks.empty()) {
-        if (target.empty() ? !is_allowed(run->state) : !condition.group_id) things.push_back({{run->key(), target}});
-        continue;
-      }
-      std::erase_if(tasks, [&](const TaskInstance& task) { return is_allowed(task.state); });
-      const auto rank = [](const TaskInstance& task) {
-        return is_failure(task.state) ? 0 : is_finished(task.state) ? 2 : 1;
-      };
-      if (!tasks.empty()) things.push_back({subject_of(*std::ranges::min_element(tasks, {}, rank))});
     }
   }
   return things;

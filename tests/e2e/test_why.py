@@ -55,6 +55,25 @@ def test_it_follows_a_wait_across_dags_and_runs_to_the_failure(home):
     )
 
 
+def test_a_sensor_is_not_said_to_wait_for_an_item_whose_skip_it_accepts(home):
+    tasks = """
+        BashOperator.partial(task_id="load").expand(bash_command=["true", "exit 99"]) >> step(
+            "report", hold=True, trigger_rule="none_failed"
+        )
+    """
+    write_dag(home, "dwh", daily(1), tasks)
+    write_dag(home, "mart", daily(1), wait_for("dwh", None, ", external_task_ids=['load', 'report']"))
+    start(home, "dwh", "mart")
+    home.until(lambda: "report" in home.lines("started") and home.runs("mart"))
+    home.until(lambda: why(home, "mart", "wait")["chain"][0]["code"] == "waiting")
+
+    answer = why(home, "mart", "wait")
+    assert answer["summary"].startswith("'wait' waits for 'dwh.report' of 2024-01-01, which has been running for ")
+    assert answer["commands"] == []
+    release(home)
+    expect_all_succeed(home, "mart")
+
+
 def test_it_names_who_holds_a_pool_and_the_deadlock_that_they_make(home):
     home.run("pools", "set", "narrow", "1", "The team's")
     write_dag(home, "source", daily(1) + ", is_paused_upon_creation=True", "step('load', pool='narrow')")
