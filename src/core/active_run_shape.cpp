@@ -34,14 +34,14 @@ void ActiveRun::expand(int index) {
     for (const int child : dag_->tasks[position].downstream) {
       const TaskNode& below = graph_[child];
       const bool can_follow = below.present ? below.record.state == TaskState::None : graph_.is_in_run(child);
-      if (can_follow && in_step(*node.task, *below.task)) due.push_back(child);
+      if (can_follow && same_mapped_group(*node.task, *below.task)) due.push_back(child);
     }
     // So do those above it that were sized for fewer items, or a new instance would have no parent to wait for.
     for (const int parent : dag_->tasks[position].upstream) {
       const TaskSummary& above = graph_.summary(parent);
       const auto is_wanted = [&](int other) { return graph_[other].record.state != TaskState::Removed; };
       const bool has_instances = !graph_[parent].present && !above.instances.empty();
-      if (has_instances && in_step(*node.task, dag_->tasks[parent]) && !above.is_sized &&
+      if (has_instances && same_mapped_group(*node.task, dag_->tasks[parent]) && !above.is_sized &&
           std::ranges::count_if(above.instances, is_wanted) < *length) {
         due.push_back(parent);
       }

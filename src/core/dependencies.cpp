@@ -52,12 +52,13 @@ Verdict judge_dependencies(const RunGraph& graph, const TaskNode& node, const Ru
   StateCounts upstream = summary.upstream, setups = summary.setups, indirect_setups = summary.indirect_setups;
   for (size_t at = 0; task.mapped_group && at < task.upstream.size(); ++at) {
     const TaskNode& parent = graph[graph.counterpart(node, task.upstream[at])];
-    if (!in_step(task, *parent.task)) continue;
+    if (!same_mapped_group(task, *parent.task)) continue;
     upstream.add(parent.visible_state);
     if (parent.task->is_setup) setups.add(parent.visible_state);
   }
   for (const int position : task.indirect_setups) {
-    if (in_step(task, dag.tasks[position])) indirect_setups.add(graph[graph.counterpart(node, position)].visible_state);
+    if (same_mapped_group(task, dag.tasks[position]))
+      indirect_setups.add(graph[graph.counterpart(node, position)].visible_state);
   }
 
   Verdict verdict = task.trigger_rule == TriggerRule::Always ? Verdict{} : judge_setups(indirect_setups);
@@ -95,7 +96,7 @@ Verdict judge_dependencies(const RunGraph& graph, const TaskNode& node, const Ru
 std::vector<int> unfinished_scope(const RunGraph& graph, const TaskNode& teardown) {
   std::vector<int> unfinished;
   for (const int position : teardown.task->scope) {
-    const bool has_ended = in_step(*teardown.task, *graph[position].task)
+    const bool has_ended = same_mapped_group(*teardown.task, *graph[position].task)
                                ? is_finished(graph[graph.counterpart(teardown, position)].visible_state)
                                : graph.summary(position).own.unfinished == 0;
     if (graph.is_in_run(position) && !has_ended) unfinished.push_back(position);

@@ -10,7 +10,7 @@ constexpr int no_index = -1;
 
 /// The instances of `to` that go with these of `from`.
 MapIndexes matching_indexes(const Task& from, const MapIndexes& indexes, const Task& to) {
-  return in_step(from, to) && !indexes.contains(no_index) ? indexes : MapIndexes{};
+  return same_mapped_group(from, to) && !indexes.contains(no_index) ? indexes : MapIndexes{};
 }
 
 /// A path that leaves a mapped group and comes back leads to every index, so a task may be visited again with more.
@@ -29,23 +29,6 @@ InstanceSet follow_edges(const Dag& dag, InstanceSet found, std::vector<int> Tas
     }
   }
   return found;
-}
-
-/// A setup serves the tasks between it and its teardowns, or all below it if it has none.
-std::vector<int> setups_serving(const Dag& dag, const Task& task) {
-  if (task.is_setup || task.is_teardown) return {};
-  std::vector<int> setups = task.indirect_setups;
-  const auto is_teardown = [&](int position) { return dag.tasks[position].is_teardown; };
-  for (const int parent : task.upstream) {
-    if (!dag.tasks[parent].is_setup) continue;
-    const std::vector<int>& children = dag.tasks[parent].downstream;
-    const std::vector<int> after = dag.reach({dag.positions.at(task.task_id)}, &Task::downstream);
-    const auto ends_after = [&](int child) { return is_teardown(child) && std::ranges::count(after, child) > 0; };
-    if (std::ranges::none_of(children, is_teardown) || std::ranges::any_of(children, ends_after)) {
-      setups.push_back(parent);
-    }
-  }
-  return setups;
 }
 
 void add_setup_with_teardowns(const Dag& dag, const Task& setup, const MapIndexes& indexes, InstanceSet& chosen) {
@@ -98,8 +81,11 @@ InstanceSet instances_to_clear(const Dag& dag, const InstanceSet& named, Reach r
   for (const auto& [task_id, indexes] : related.by_task()) {
     const Task* task = dag.find(task_id);
     if (task == nullptr) continue;
-    if (task->is_setup) add_setup_with_teardowns(dag, *task, indexes, chosen);
-    for (const int position : setups_serving(dag, *task)) {
+    if (task->is_setup) {
+      add_setup_with_teardowns(dag, *task, indexes, chosen);
+      continue;
+    }
+    for (const int position : task->setups) {
       const Task& setup = dag.tasks[position];
       add_setup_with_teardowns(dag, setup, matching_indexes(*task, indexes, setup), chosen);
     }

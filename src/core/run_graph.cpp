@@ -10,10 +10,10 @@ RunGraph::RunGraph(RunSerial serial, const Dag& dag, std::vector<TaskInstance> s
     nodes_.push_back({.task = &task, .position = size()});
     counts.own.unfinished = 1;
     for (const int setup : task.indirect_setups) {
-      counts.indirect_setups.unfinished += in_step(task, dag.tasks[setup]) ? 0 : 1;
+      counts.indirect_setups.unfinished += same_mapped_group(task, dag.tasks[setup]) ? 0 : 1;
     }
     for (const int parent : task.upstream) {
-      if (in_step(task, dag.tasks[parent])) continue;
+      if (same_mapped_group(task, dag.tasks[parent])) continue;
       ++counts.upstream.unfinished;
       counts.setups.unfinished += dag.tasks[parent].is_setup ? 1 : 0;
     }
@@ -51,7 +51,7 @@ int RunGraph::counterpart(const TaskNode& node, int position) const {
   const std::vector<int>& instances = summaries_[position].instances;
   const int map_index = node.record.map_index;
   const bool has_match =
-      map_index >= 0 && map_index < std::ssize(instances) && in_step(*node.task, dag_.tasks[position]);
+      map_index >= 0 && map_index < std::ssize(instances) && same_mapped_group(*node.task, dag_.tasks[position]);
   return has_match && !nodes_[position].present ? instances[map_index] : position;
 }
 
@@ -100,7 +100,7 @@ void RunGraph::reveal(int index) {
   const auto wake_below = [&](int position, auto counts_differ) {
     TaskSummary& below = summaries_[position];
     agenda_.wake(TaskRef{serial_, position});
-    if (!in_step(*node.task, dag_.tasks[position])) {
+    if (!same_mapped_group(*node.task, dag_.tasks[position])) {
       if (counts_differ(below)) wake_all(below.instances);
     } else if (node.record.map_index < std::ssize(below.instances)) {
       wake_all(counterparts(node, position));
@@ -110,7 +110,8 @@ void RunGraph::reveal(int index) {
   const bool own_counts_differ = recount(summaries_[node.position].own);
   if (own_counts_differ) subscriptions_.notify(node.record);
   for (const int teardown : node.task->teardowns) {
-    if (own_counts_differ || in_step(*node.task, dag_.tasks[teardown])) wake_all(counterparts(node, teardown));
+    if (own_counts_differ || same_mapped_group(*node.task, dag_.tasks[teardown]))
+      wake_all(counterparts(node, teardown));
   }
   for (const int child : node.task->downstream) {
     wake_below(child, [&](TaskSummary& below) {

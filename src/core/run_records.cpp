@@ -1,5 +1,7 @@
 #include "core/run_records.hpp"
 
+#include <functional>
+
 #include "base/text.hpp"
 #include "core/deadlines.hpp"
 
@@ -115,6 +117,16 @@ std::string label_of(const TaskInstance& instance) {
 void cut_short(TaskInstance& instance, const std::string& why, Instant now) {
   conclude(instance, is_under_way(instance.state) ? TaskState::Failed : TaskState::Skipped, why, now);
   instance.cut_short = true;
+}
+
+BranchDecision read_branch_decision(const std::string& xcom) {
+  const Json decision = Json::parse(xcom, nullptr, false);
+  const auto ids_in = [&](const char* name) -> std::optional<Names> {
+    const Json list = member_or<Json>(decision, name);
+    if (!list.is_array() || !std::all_of(list.begin(), list.end(), std::mem_fn(&Json::is_string))) return std::nullopt;
+    return list.get<Names>();
+  };
+  return {ids_in("followed"), ids_in("skipped")};
 }
 
 bool is_latest(const Dag& dag, const Run& run, Instant now) {

@@ -43,6 +43,14 @@ void restore(TaskInstance& instance);
 /// Ends an unfinished instance because its run is being stopped: failed if it had begun, else skipped.
 void cut_short(TaskInstance& instance, const std::string& why, Instant now);
 
+/// What a branch or a short circuit leaves in its XCom: the children that it chose, or the tasks that it skipped.
+struct BranchDecision {
+  static constexpr const char* key = "skipmixin_key";
+  std::optional<Names> followed, skipped;
+};
+/// Any task can write under that key, so what is not a list of ids is left out.
+[[nodiscard]] BranchDecision read_branch_decision(const std::string& xcom);
+
 /// LatestOnly's test: no later scheduled run has come due.
 [[nodiscard]] bool is_latest(const Dag& dag, const Run& run, Instant now);
 /// The same, given the run that the schedule has after this one.

@@ -132,7 +132,9 @@ struct Task {
   /// The `native` member as text, which is a tenth the size of its tree.
   std::string native;
   std::vector<int> upstream, downstream;
-  /// Setups further up that must succeed first, and for a setup the tasks that it holds in that way.
+  /// The setups whose scope it is in: it comes after each, and before one of its teardowns if it has any.
+  std::vector<int> setups;
+  /// Those of them that are not its parents, but must succeed first; and for a setup, the tasks that it holds that way.
   std::vector<int> indirect_setups, guarded;
   /// For a teardown, the tasks between it and its setups, other than its parents; and for those, such teardowns.
   std::vector<int> scope, teardowns;
@@ -152,7 +154,7 @@ BOOST_DESCRIBE_STRUCT(Task, (),
                        checked_params, callbacks, marker, outlets, inlets, mapped_group))
 
 /// Whether two tasks are in one mapped group, where they wait for each other index by index.
-[[nodiscard]] inline bool in_step(const Task& one, const Task& other) {
+[[nodiscard]] inline bool same_mapped_group(const Task& one, const Task& other) {
   return one.mapped_group && one.mapped_group == other.mapped_group;
 }
 

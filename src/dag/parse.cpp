@@ -167,7 +167,7 @@ void set_priorities(Dag& dag, std::vector<int> order) {
   sum_priorities(dag, order, WeightRule::Downstream, &Task::downstream);
 }
 
-/// A setup guards everything below it, or with teardowns only what lies between it and them.
+/// A setup's scope is everything below it, or with teardowns only what lies between it and them.
 void link_setups(Dag& dag) {
   for (int setup = 0; setup < std::ssize(dag.tasks); ++setup) {
     if (!dag.tasks[setup].is_setup) continue;
@@ -176,9 +176,11 @@ void link_setups(Dag& dag) {
     std::ranges::copy_if(children, std::back_inserter(teardowns), [&](int at) { return dag.tasks[at].is_teardown; });
     std::vector<int> before_teardown = dag.reach(teardowns, &Task::upstream);
     std::ranges::sort(before_teardown);
-    for (const int at : dag.reach(children, &Task::downstream)) {
+    for (const int at : dag.reach({setup}, &Task::downstream)) {
       if (dag.tasks[at].is_teardown || !(teardowns.empty() || std::ranges::binary_search(before_teardown, at)))
         continue;
+      dag.tasks[at].setups.push_back(setup);
+      if (std::ranges::count(dag.tasks[at].upstream, setup) > 0) continue;
       dag.tasks[at].indirect_setups.push_back(setup);
       dag.tasks[setup].guarded.push_back(at);
     }

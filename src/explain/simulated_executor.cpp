@@ -1,6 +1,7 @@
 #include "explain/simulated_executor.hpp"
 
 #include "base/text.hpp"
+#include "core/rules.hpp"
 #include "core/run_records.hpp"
 #include "explain/wording.hpp"
 
@@ -58,11 +59,6 @@ Names left_out_by(const Dag& dag, int position, check::Skips kind, const Names& 
   return ids_at(dag, others);
 }
 
-void collect_sources(const Length& length, Names& task_ids) {
-  if (length.kind == LengthKind::Task) task_ids.push_back(length.task_id);
-  for (const Length& part : length.parts) collect_sources(part, task_ids);
-}
-
 }  // namespace
 
 SimulatedExecutor::SimulatedExecutor(Workspace& workspace, const PlanRequest& request, const std::vector<DagPtr>& dags)
@@ -105,16 +101,16 @@ std::vector<SimulatedExecutor::Part>& SimulatedExecutor::parts_of(const Dag& dag
   if (!is_new) return parts;
   Store& store = workspace_.store();
   const std::vector<Recorded> successes = recorded_successes(store, dag.dag_id);
-  Names sources;
   for (size_t at = 0; at < parts.size(); ++at) {
     const auto [first, last] = std::ranges::equal_range(successes, dag.tasks[at].task_id, {}, &Recorded::task_id);
     if (first != last) {
       const Recorded& median = first[(last - first) / 2];
       parts[at] = {.takes = Duration(median.micros), .length = median.length};
     }
-    if (const auto& length = dag.tasks[at].length) collect_sources(*length, sources);
   }
-  for (const std::string& source : sources) parts[dag.positions.at(source)].is_mapped_over = true;
+  for (const Task& task : dag.tasks) {
+    if (task.length) for_each_source(dag, *task.length, [&](int source) { parts[source].is_mapped_over = true; });
+  }
   const Json document = stored_document(store, store.dag_status(dag.dag_id).value());
   for (const Json& task : document.at("tasks")) {
     Part& part = parts[dag.positions.at(task.at("task_id"))];

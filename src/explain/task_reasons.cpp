@@ -68,7 +68,7 @@ Reason Reasons::of_finished(const TaskInstance& task, const Dag& dag) {
         task.error.ends_with(was_skipped ? "skipped" : "failed") && !task.error.starts_with("no ");
     for (const TaskInstance& other : store_.tasks(key)) {
       const Task* theirs = dag.find(other.task_id);
-      if (theirs == nullptr || (in_step(*defined, *theirs) && other.map_index != task.map_index)) continue;
+      if (theirs == nullptr || (same_mapped_group(*defined, *theirs) && other.map_index != task.map_index)) continue;
       if (was_skipped && std::ranges::binary_search(other.skips, task.task_id)) {
         reason.code = "left_out";
         reason.text += fmt::format(": '{}' is a branch or a short circuit, and left it out", other.task_id);

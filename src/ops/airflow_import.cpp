@@ -1,6 +1,7 @@
 #include "ops/airflow_import.hpp"
 
 #include "base/text.hpp"
+#include "core/run_records.hpp"
 #include "loader/discovery.hpp"
 #include "loader/inputs.hpp"
 #include "store/airflow_runs.hpp"
@@ -10,13 +11,11 @@ namespace {
 
 /// Airflow keeps a branch's decision in an XCom, and we keep it with the task.
 Names skips_in(const std::string& text, const Dag& dag, const Task& task) {
-  const Json decision = Json::parse(text, nullptr, false);
-  if (!decision.is_object()) return {};
-  auto skips = member_or<Names>(decision, "skipped");
-  if (const auto followed = optional_member<Names>(decision, "followed")) {
-    for (const int child : task.downstream) {
-      if (std::ranges::count(*followed, dag.tasks[child].task_id) == 0) skips.push_back(dag.tasks[child].task_id);
-    }
+  const BranchDecision decision = read_branch_decision(text);
+  Names skips = decision.skipped.value_or(Names{});
+  for (const int child : task.downstream) {
+    const std::string& id = dag.tasks[child].task_id;
+    if (decision.followed && std::ranges::count(*decision.followed, id) == 0) skips.push_back(id);
   }
   std::ranges::sort(skips);
   return skips;
@@ -106,7 +105,7 @@ void AirflowImport::take_run(const Json& message) {
   if (run.run_type == RunType::Backfill && !is_finished(run.state)) hold(run, *dag, changes);
   for (TaskInstance& task : changes.tasks) settle(task, *dag, run);
   for (const XCom& xcom : changes.xcoms) {
-    const Task* defined = xcom.key == "skipmixin_key" ? dag->find(xcom.task_id) : nullptr;
+    const Task* defined = xcom.key == BranchDecision::key ? dag->find(xcom.task_id) : nullptr;
     if (defined == nullptr) continue;
     for (TaskInstance& task : changes.tasks) {
       if (task.task_id == xcom.task_id && task.map_index == xcom.map_index)

@@ -1,5 +1,6 @@
 #include "store/store.hpp"
 
+#include "core/run_records.hpp"
 #include "store/change_feed.hpp"
 #include "store/dialects.hpp"
 #include "store/state_counts.hpp"
@@ -264,13 +265,9 @@ std::vector<TaskState> Store::states_of(const RunKey& key, const std::string& ta
 }
 
 std::optional<Names> Store::followed_by(const TaskInstance& task) {
-  const std::vector<XCom> rows = find_xcoms({task.dag_id, task.run_id, task.task_id, task.map_index, "skipmixin_key"});
-  const Json decision = rows.empty() ? Json() : Json::parse(rows.front().value, nullptr, false);
-  // Any task can write under this key.
-  const Json followed = decision.is_object() ? decision.value("followed", Json()) : Json();
-  const auto is_id = [](const Json& one) { return one.is_string(); };
-  if (!followed.is_array() || !std::all_of(followed.begin(), followed.end(), is_id)) return std::nullopt;
-  return followed.get<Names>();
+  const std::vector<XCom> rows =
+      find_xcoms({task.dag_id, task.run_id, task.task_id, task.map_index, BranchDecision::key});
+  return rows.empty() ? std::nullopt : read_branch_decision(rows.front().value).followed;
 }
 
 long long Store::count_results(const RunKey& run, const std::string& task_id, const std::string& key) {

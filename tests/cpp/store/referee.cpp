@@ -252,7 +252,7 @@ void Referee::check_upstream(const Launch& launch) {
     if (above == nullptr) continue;
     const bool is_left_over =
         other.state == TaskState::Removed || (!above->length && other.map_index >= 0) || has_since_run_unmapped(other);
-    const bool is_of_group = in_step(task, *above);
+    const bool is_of_group = same_mapped_group(task, *above);
     if (is_of_group && other.map_index >= 0 && other.map_index != launch.task->map_index) continue;
     if (std::ranges::count(task.upstream, launch.dag->positions.at(other.task_id)) == 0) {
       promise(is_left_over || is_finished(other.state) || !is_in_scope(*launch.dag, *above, task),
