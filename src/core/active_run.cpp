@@ -168,8 +168,8 @@ void ActiveRun::save(int index) {
   if (std::exchange(graph_[index].is_unsaved, false)) context_.step.changes.tasks.push_back(graph_[index].record);
 }
 
-void ActiveRun::end_task(int index, TaskState state, std::string error) {
-  conclude(graph_[index].record, state, std::move(error), context_.now);
+void ActiveRun::end_task(int index, TaskState state, std::string error, std::optional<EndedBy> ended_by) {
+  conclude(graph_[index].record, state, std::move(error), context_.now, ended_by);
   changed(index);
 }
 

@@ -48,7 +48,7 @@ class ActiveRun {
   [[nodiscard]] Demands demands(const TaskNode& node, const std::string& pool, int slots) const;
   void enforce_timeout();
   void finish(RunState state, std::string reason);
-  void end_task(int index, TaskState state, std::string error);
+  void end_task(int index, TaskState state, std::string error, std::optional<EndedBy> ended_by = {});
   void changed(int index);
   void account(int index);
 
@@ -76,7 +76,7 @@ class ActiveRun {
   // active_run_shape.cpp: which instances the run has, as tasks are mapped and the DAG is edited.
   void expand(int index);
   void resize(int position, int length);
-  void discard(int index, const char* why);
+  void discard(int index, const char* why, std::optional<EndedBy> ended_by = {});
   void adopt_edits();
   void take_over_former_instances(int position);
   void discard_former_instances(int position);

@@ -3,12 +3,6 @@
 #include "core/run_records.hpp"
 
 namespace etesian {
-namespace {
-
-constexpr const char* task_was_dropped = "the DAG no longer has this task";
-constexpr const char* no_longer_mapped = "the task is no longer mapped";
-
-}  // namespace
 
 /// Gives a mapped task its instances, or corrects their number after a clear.
 void ActiveRun::expand(int index) {
@@ -87,8 +81,8 @@ void ActiveRun::resize(int position, int length) {
 }
 
 /// Its XComs go too, or they would be pulled along with those of the task's other instances.
-void ActiveRun::discard(int index, const char* why) {
-  end_task(index, TaskState::Removed, why);
+void ActiveRun::discard(int index, const char* why, std::optional<EndedBy> ended_by) {
+  end_task(index, TaskState::Removed, why, ended_by);
   context_.step.changes.restarted.push_back(graph_[index].record);
 }
 
@@ -107,7 +101,8 @@ void ActiveRun::adopt_edits() {
       remove_dropped(record);
     } else if (record.state == TaskState::Removed) {
       // While a mapped task has its instance with no index, expanding that brings back the others.
-      if (index != node.position && (record.error != task_was_dropped || graph_[node.position].present)) continue;
+      if (index != node.position && (record.ended_by != EndedBy::TaskDropped || graph_[node.position].present))
+        continue;
       restore(record);
     } else if (record.state == TaskState::UpForRetry && record.not_before) {
       const Duration pause = retry_pause(*node.task, record, context_.options.max_retry_delay);
@@ -125,7 +120,7 @@ void ActiveRun::take_over_former_instances(int position) {
   StateCounts former;
   for (const int index : graph_.summary(position).former_instances) {
     const TaskInstance& record = graph_[index].record;
-    former.add(record.error == task_was_dropped ? TaskState::None : record.state);
+    former.add(record.ended_by == EndedBy::TaskDropped ? TaskState::None : record.state);
   }
   if (former.unfinished > 0 || former.total() == 0) return;
   TaskInstance& first = graph_[position].record;
@@ -139,12 +134,13 @@ void ActiveRun::discard_former_instances(int position) {
   if (graph_[position].record.try_number == 0) return;
   for (const int index : graph_.summary(position).former_instances) {
     const TaskInstance& record = graph_[index].record;
-    if (!record.attempt_id && record.error != no_longer_mapped) discard(index, no_longer_mapped);
+    if (record.attempt_id || record.ended_by == EndedBy::TaskUnmapped) continue;
+    discard(index, "the task is no longer mapped", EndedBy::TaskUnmapped);
   }
 }
 
 void ActiveRun::remove_dropped(TaskInstance& record) const {
-  conclude(record, TaskState::Removed, task_was_dropped, context_.now);
+  conclude(record, TaskState::Removed, "the DAG no longer has this task", context_.now, EndedBy::TaskDropped);
 }
 
 }  // namespace etesian

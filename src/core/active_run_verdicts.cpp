@@ -99,11 +99,15 @@ void ActiveRun::act_on(int index) {
       node.record.wait.reset();
       return end_try(index, {Ending::Reschedule});
     case Next::Skip:
-    case Next::FailUpstream:
+    case Next::FailUpstream: {
       node.awaits_end_of_round = true;
       ended_in_round_.push_back(index);
-      return end_task(index, verdict.next == Next::Skip ? TaskState::Skipped : TaskState::UpstreamFailed,
-                      describe(verdict));
+      const bool is_skip = verdict.next == Next::Skip;
+      const bool is_taken_on = is_skip ? verdict.why == Why::UpstreamSkipped || verdict.why == Why::SetupSkipped
+                                       : verdict.why == Why::UpstreamFailed || verdict.why == Why::SetupFailed;
+      return end_task(index, is_skip ? TaskState::Skipped : TaskState::UpstreamFailed, describe(verdict),
+                      is_taken_on ? std::optional(EndedBy::Upstream) : std::nullopt);
+    }
     case Next::Wait:
       if (verdict.why != Why::PastUnfinished && verdict.why != Why::PastDownstreamUnfinished) return;
       node.parked = Parked::OnPastRun;

@@ -81,6 +81,12 @@ BOOST_DESCRIBE_STRUCT(Run, (),
                       (dag_id, run_id, run_type, state, logical_date, data_interval_start, data_interval_end, run_after,
                        created_at, start_date, end_date, conf, clear_number, backfill_id, is_test, origin, reason))
 
+/// Why the core ended an instance, where a later decision or an explanation depends on that.
+enum class EndedBy { Upstream, TaskDropped, TaskUnmapped };
+constexpr auto names_of(EndedBy) {
+  return std::to_array<std::string_view>({"upstream", "task_dropped", "task_unmapped"});
+}
+
 struct TaskInstance {
   std::string dag_id, run_id, task_id;
   int map_index = -1;
@@ -100,7 +106,7 @@ struct TaskInstance {
   Names skips;
   /// Skipped only because its run was stopped, so a resume reruns it.
   bool cut_short = false;
-  /// One line on why it failed or was skipped.
+  /// One line on why it failed or was skipped, for people alone.
   std::string error;
   std::string dag_version;
   /// What its latest attempt took. An edit of the DAG doesn't move a task that is running.
@@ -112,11 +118,13 @@ struct TaskInstance {
   std::optional<std::string> resume;
   /// The start of the first try that was rescheduled. A retry keeps it, and a clear does not.
   std::optional<Instant> first_reschedule_date;
+  /// `Upstream` is for an instance that took on the skip or the failure of a task above it.
+  std::optional<EndedBy> ended_by;
 };
 BOOST_DESCRIBE_STRUCT(TaskInstance, (),
                       (dag_id, run_id, task_id, map_index, state, try_number, max_tries, attempt_id, start_date,
                        end_date, not_before, reschedules, wait, skips, cut_short, error, dag_version, pool, pool_slots,
-                       length, resume, first_reschedule_date))
+                       length, resume, first_reschedule_date, ended_by))
 
 struct XCom {
   std::string dag_id, run_id, task_id;
@@ -267,3 +275,11 @@ struct Changes {
 };
 
 }  // namespace etesian
+
+/// `ended_by` is the engine's own, so it stays out of jobs, replies and callbacks.
+template <>
+inline void nlohmann::adl_serializer<etesian::TaskInstance>::to_json(etesian::Json& json,
+                                                                     const etesian::TaskInstance& value) {
+  etesian::for_each_member(value, [&](const char* name, const auto& member) { json[name] = member; });
+  json.erase("ended_by");
+}

@@ -77,9 +77,11 @@ void add_run(const Run& run, const Dag& dag, Changes& changes) {
   }
 }
 
-void conclude(TaskInstance& instance, TaskState state, std::string error, Instant now) {
+void conclude(TaskInstance& instance, TaskState state, std::string error, Instant now,
+              std::optional<EndedBy> ended_by) {
   instance.state = state;
   instance.error = std::move(error);
+  instance.ended_by = ended_by;
   if (!instance.start_date) instance.start_date = now;
   instance.end_date = now;
   instance.not_before.reset();
@@ -98,6 +100,7 @@ void restore(TaskInstance& instance) {
   instance.state = instance.attempt_id ? TaskState::Restarting : TaskState::None;
   instance.start_date = instance.end_date = instance.first_reschedule_date = std::nullopt;
   instance.error.clear();
+  instance.ended_by.reset();
 }
 
 Rendered rendered_record(const TaskInstance& instance, const Json& rendered) {

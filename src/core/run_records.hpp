@@ -21,7 +21,8 @@ namespace etesian {
 void add_run(const Run& run, const Dag& dag, Changes& changes);
 
 /// Gives an instance a final state. A process that it has stays recorded until it has ended.
-void conclude(TaskInstance& instance, TaskState state, std::string error, Instant now);
+void conclude(TaskInstance& instance, TaskState state, std::string error, Instant now,
+              std::optional<EndedBy> ended_by = {});
 
 /// As `conclude`, but an instance whose try has ended keeps its times.
 void mark_by_hand(TaskInstance& instance, TaskState state, Instant now);

@@ -64,8 +64,6 @@ Reason Reasons::of_finished(const TaskInstance& task, const Dag& dag) {
     for (const auto& edges : {defined->upstream, defined->indirect_setups}) {
       for (const int position : edges) parents.push_back(dag.tasks[position].task_id);
     }
-    const bool follows_parents =
-        task.error.ends_with(was_skipped ? "skipped" : "failed") && !task.error.starts_with("no ");
     for (const TaskInstance& other : store_.tasks(key)) {
       const Task* theirs = dag.find(other.task_id);
       if (theirs == nullptr || (same_mapped_group(*defined, *theirs) && other.map_index != task.map_index)) continue;
@@ -76,7 +74,7 @@ Reason Reasons::of_finished(const TaskInstance& task, const Dag& dag) {
         return reason;
       }
       const bool is_alike = was_skipped ? other.state == TaskState::Skipped : is_failure(other.state);
-      if (follows_parents && is_alike && std::ranges::count(parents, other.task_id) > 0)
+      if (task.ended_by == EndedBy::Upstream && is_alike && std::ranges::count(parents, other.task_id) > 0)
         reason.on.push_back({subject_of(other)});
     }
   }

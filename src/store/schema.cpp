@@ -179,6 +179,12 @@ CREATE TABLE airflow_import (dag_id TEXT PRIMARY KEY, last_run BIGINT NOT NULL);
 INSERT INTO airflow_import SELECT DISTINCT dag_id, 9223372036854775807 FROM run WHERE run_type <> 'manual';
 CREATE TABLE obstacle (attempt_id TEXT PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE kept_secret (id INTEGER PRIMARY KEY, reason TEXT NOT NULL, secrets TEXT NOT NULL);
+ALTER TABLE task_instance ADD COLUMN ended_by TEXT;
+ALTER TABLE past_try ADD COLUMN ended_by TEXT;
+UPDATE task_instance SET ended_by = 'task_dropped' WHERE error = 'the DAG no longer has this task';
+UPDATE task_instance SET ended_by = 'task_unmapped' WHERE error = 'the task is no longer mapped';
+UPDATE task_instance SET ended_by = 'upstream' WHERE state = 'upstream_failed' AND error LIKE '% failed'
+  OR state = 'skipped' AND (error LIKE '% upstream task% skipped' OR error LIKE '% setup% skipped');
 )sql"};
 
 /// "ETSN", which tells our files from other programs'.

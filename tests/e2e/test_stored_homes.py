@@ -8,6 +8,7 @@ import contextlib
 import json
 import os
 import shutil
+import sqlite3
 import tarfile
 from pathlib import Path
 
@@ -101,6 +102,32 @@ def test_a_stored_home_opens_whole_and_goes_on(cleanup, home, archive):
     assert home.lines("shipped") == ["7 青"]
     home.run("dags", "resume", "billing", FAILED_RUN)
     home.until(lambda: [run["state"] for run in home.runs("billing")] == ["success"] * 4)
+
+
+def test_an_upgrade_gives_codes_to_the_sentences_that_format_1_went_by(home):
+    cases = [
+        ("removed", "the DAG no longer has this task", "task_dropped"),
+        ("removed", "the task is no longer mapped", "task_unmapped"),
+        ("removed", "the task now has fewer instances", None),
+        ("upstream_failed", "2 upstream tasks failed", "upstream"),
+        ("upstream_failed", "no upstream task succeeded", None),
+        ("skipped", "1 upstream task skipped", "upstream"),
+        ("skipped", "1 setup skipped", "upstream"),
+        ("skipped", "1 upstream task failed", None),
+        ("skipped", "nothing to do, so skipped", None),
+    ]
+    shutil.unpack_archive(STORED / "format-1-sqlite.tar.xz", home.path)
+    key = "dag_id, run_id, task_id, map_index"
+    with contextlib.closing(sqlite3.connect(home.path / "etesian.db")) as database, database:
+        keys = database.execute(f"SELECT {key} FROM task_instance").fetchall()[: len(cases)]
+        for (state, error, _), row in zip(cases, keys, strict=True):
+            database.execute(
+                f"UPDATE task_instance SET state = ?, error = ? WHERE ({key}) = (?, ?, ?, ?)", (state, error, *row)
+            )
+    home.run("pools", "list")
+    with contextlib.closing(sqlite3.connect(home.path / "etesian.db")) as database:
+        query = f"SELECT state, error, ended_by FROM task_instance WHERE ({key}) = (?, ?, ?, ?)"
+        assert [database.execute(query, row).fetchone() for row in keys] == cases
 
 
 @pytest.mark.skipif("ETESIAN_RECORD" not in os.environ, reason="only to store a new home")
