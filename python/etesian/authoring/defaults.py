@@ -69,7 +69,8 @@ def _with_defaults(constructor: Callable[..., None]) -> Callable[..., None]:
     parameters = list(inspect.signature(constructor).parameters.values())[1:]
     named = [each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
     names = frozenset(each.name for each in named)
-    # Whose a default `skip_if` is cannot be told until the DAG is complete.
+    # A `skip_if` in default_args may be meant for an operator with its own argument of that name. Only the complete
+    # DAG tells, so skip_tests.py applies it later.
     defaulted = names - {"skip_if"} if _is_ours(constructor) else names
     required = frozenset(each.name for each in named if each.default is each.empty)
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)

@@ -71,7 +71,7 @@ class Expansion(ResolveMixin):
         ti = context["ti"]
         only, *others = self._collections(context)
         if not others and ti.map_index >= 0 and isinstance(only, LazySequence) and only.reads_results:
-            # Counting them in every instance would take quadratic time.
+            # Fetches this instance's item directly. Counting the results in every instance would take quadratic time.
             return [only.item_of(ti)]
         index, length = ti.map_index, self.length(context)
         if not 0 <= index < length:

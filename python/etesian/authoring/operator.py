@@ -63,9 +63,9 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     _passes_defaults_to_function = False
     _expansion: Expansion | None = None
     _is_mapped_over = False
-    # For the operator of one instance of a mapped task: that task.
+    # Set on the operator that is built to run one instance of a mapped task. It is the mapped task.
     _stands_for: BaseOperator | None = None
-    # What default_args has of refusals.NEWER_ARGUMENTS.
+    # The members of default_args that are in refusals.NEWER_ARGUMENTS, kept so that the load can refuse them.
     _newer_defaults: Mapping[str, Any] = {}
 
     task_id: str
@@ -114,7 +114,7 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     doc_yaml: str | None
     doc_rst: str | None
     allow_nested_operators: bool
-    # Not `skip_if`, which is a subclass's to use.
+    # The `skip_if` argument. It has another name here because a subclass may have its own attribute `skip_if`.
     _given_skip_test: skip_tests.SkipTest | ArgNotSet
     _default_skip_test: Any
     _task_display_name: str | None

@@ -45,7 +45,8 @@ class Results(LazySequence):
     def __iter__(self) -> Iterator[Any]:
         offset, limit = 0, _PAGE
         while offset < len(self) and (page := self._read(offset, limit)):
-            # The engine cuts a page of large results short, and PostgreSQL would send it the rest each time.
+            # The engine cuts a page of large results short. Ask for fewer then, or PostgreSQL would send the engine
+            # the unused rows again for every page.
             offset, limit = offset + len(page), min(_PAGE, 2 * len(page))
             yield from page
 

@@ -65,7 +65,7 @@ class SetupTeardownBlocks:
 
     def close(self) -> None:
         block = self.blocks.pop()
-        # A block that lacks one of the two lies inside that of the nearest block around it.
+        # A block with no setups of its own uses those of the nearest block around it, and likewise for teardowns.
         setups_around = next((outer.setups for outer in reversed(self.blocks) if outer.setups), [])
         teardowns_around = next((outer.teardowns for outer in reversed(self.blocks) if outer.teardowns), [])
         if work := [task for task in block.members if not task.is_setup and not task.is_teardown]:

@@ -20,7 +20,7 @@ def subset(dag: DAG, selection: Selection, downstream: bool, upstream: bool, dir
     below = {each for task in selected if downstream for each in task.get_flat_relatives(upstream=False)}
     above = {each for task in selected if upstream for each in task.get_flat_relatives(upstream=True)}
     kept = selected | below | above
-    # Each task's brackets cost a walk of the whole graph.
+    # Finding a task's setups and teardowns walks the whole graph, so skip it if the DAG has no setup.
     if any(task.is_setup for task in dag.tasks):
         kept.update(*(_brackets(task) for task in selected | below if not task.is_setup and not task.is_teardown))
     for setup in (task for task in selected | above if task.is_setup):

@@ -202,7 +202,7 @@ class TaskGroup(DAGNode):
         lasts = [] if upstream else self._ends(upstream)
         super()._link(others, upstream, label)
         for other in others:
-            # If that is an empty group, these are what it hands on.
+            # In `self >> empty >> b`, the empty group needs our last tasks in order to link them to b.
             for task in lasts if isinstance(other, TaskGroup) else ():
                 other.update_relative(task)
             self.update_relative(other, upstream)

@@ -40,6 +40,7 @@ def module_name(file: str) -> str:
 
 
 def execute_module(file: str, loader: Any) -> tuple[ModuleType, list[DAG]]:
+    """Returns the module and its DAGs: those of its with-blocks, and those that its globals hold."""
     name = module_name(file)
     module = ModuleType(name)
     spec = importlib.machinery.ModuleSpec(name, loader, origin=file)

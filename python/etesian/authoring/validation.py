@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _LONGEST_TAG = 100
 _FAIL_FAST_RULES = (TriggerRule.ALL_SUCCESS, TriggerRule.ALL_DONE_SETUP_SUCCESS)
 
-# Airflow ignores these in default_args without a word, and so do we, with one.
+# Airflow silently ignores these in default_args. We ignore them too, but warn.
 _DAG_ARGUMENTS = (
     "catchup",
     "concurrency",

@@ -49,7 +49,7 @@ class XComArg(ResolveMixin, DependencyMixin):
             which["map_indexes"] = ti.map_index
         elif self.operator.expansion:
             task_id = self.operator.task_id
-            # Its results would pass for an empty list.
+            # If the task ran before it was mapped, it has no result with an index, which would read as an empty list.
             if ti.xcom_pull(task_ids=task_id, key=self.key, map_indexes=-1, default=NOTSET) is not NOTSET:
                 raise AirflowException(f"{task_id!r} ran before an edit mapped it; clear it, to run it for each item")
             return Results(ti.dag_id, ti.run_id, task_id, self.key)

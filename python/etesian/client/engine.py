@@ -63,9 +63,10 @@ _channel: Channel | None = None
 delays = Delays()
 _task_api: _TaskApi | None = None
 
-# Each is told the method of every request.
+# Each is called with the method of every request. A load uses this to see what an import depends on.
 observers: list[Callable[[str], None]] = []
-# Outside a job it gets each request first, with a function that passes the request on.
+# Answers requests about the runs that a test made by hand (runtime/scratch.py). Outside a job it gets each request
+# first, with a function that passes the request on to the engine.
 stand_in: Callable[[str, Message, Callable[[], Any]], Any] | None = None
 
 

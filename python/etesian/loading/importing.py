@@ -50,6 +50,7 @@ class ImportedFile:
 
     @contextlib.contextmanager
     def reporting(self, place: Place) -> Iterator[None]:
+        """Turns what the block raises into one of `errors`, placed here unless it has a better place."""
         try:
             yield
         except AirflowClusterPolicySkipDag:
@@ -88,6 +89,7 @@ class ImportedFile:
                             self.admit(dag, file_signs, policies)
 
     def admit(self, dag: DAG, file_signs: list[Sign], policies: list[Any]) -> None:
+        """Settles the DAG's dialect, applies the policies, and adds it to `dags`. Raises if it is not valid."""
         if first := self._places.get(dag.dag_id):
             # Neither is kept, since nothing says which was meant.
             self.dags.pop(dag.dag_id, None)

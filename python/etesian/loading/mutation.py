@@ -61,5 +61,5 @@ def mutate(hook: Callable[..., object], task: BaseOperator) -> Iterator[Diagnost
             yield diagnostic(task._defined_at, f"{cause}, but they keep the first try's")
         if getattr(first, name) != getattr(task, name):
             setattr(task, name, getattr(first, name))
-            # The hook sets the weight that the others have already been added to.
+            # The hook sets the final weight, so other tasks' weights must not be added to it again.
             task.weight_rule = "absolute" if name == "priority_weight" else task.weight_rule

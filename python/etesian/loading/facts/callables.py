@@ -66,7 +66,7 @@ def _refused(function: FunctionType, names: set[str]) -> list[dict[str, str]]:
     return [
         {"cause": f"{function.__name__} uses {each.__name__}, which is not supported", "fix": each.remedy}
         for each in used
-        # Some have a member or two that work.
+        # A function that names a member which works, such as DagModel.get_dagmodel, is not reported.
         if type(each) is refused._RefusesUse and each is not None and names.isdisjoint(vars(each))
     ]
 

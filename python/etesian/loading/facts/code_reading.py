@@ -160,7 +160,7 @@ class Code:
         if not self._is_own_ti(call):
             return
         tasks, key = given.get("task_ids"), self._text(given.get("key"))
-        # A list gives what there is.
+        # Pulling from a list of tasks gives whatever they have pushed, so a missing XCom is no mistake.
         expects_gaps = "default" in given or isinstance(tasks, _COLLECTIONS)
         pull = {
             "key": key,

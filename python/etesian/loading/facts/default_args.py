@@ -54,7 +54,7 @@ def _is_looked_up(key: str, dag: DAG) -> bool:
 
 
 def _nearest(key: str, names: set[str]) -> str | None:
-    # By letters alone `retry` is as near to `retry_delay`.
+    # `retry` means `retries`, although by spelling alone it is just as near to `retry_delay`.
     plural = key.removesuffix("y") + "ies"
     if plural in names:
         return plural

@@ -50,7 +50,7 @@ def _moves(date: datetime | None, dag: DAG) -> bool:
     spelt = _fixed_dates(sources_of(dag)) if date else None
     if date is None or spelt is None:
         return False
-    # It was written in a time zone that it may no longer be in.
+    # The date may have been converted to another zone since it was written, which can move it by a day.
     days = (date + timedelta(days=shift) for shift in (-1, 0, 1))
     return spelt.isdisjoint((day.year, day.month, day.day) for day in days)
 
