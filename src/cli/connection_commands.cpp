@@ -45,7 +45,7 @@ int list_connections(const Invocation& in) {
 
 Connection look_up_connection(const Invocation& in, const std::string& id) {
   if (WorkerLink* worker = in.worker()) {
-    const Json found = worker->ask({{"method", "connection.get"}, {"conn_id", id}});
+    const Json found = worker->ask(request::ConnectionGet{id});
     if (found.is_null()) fail_unknown("Connection", id, {});
     return found.get<Connection>();
   }

@@ -43,14 +43,13 @@ int list_runs(const Invocation& in) {
   return 0;
 }
 
-/// Asks through a worker. `member` is "run_ids" or "logical_dates".
-std::optional<Run> ask_for_run(WorkerLink& worker, const std::string& dag_id, const char* member, const Json& value) {
-  const Json runs = worker.ask({{"method", "run.find"}, {"dag_id", dag_id}, {member, Json::array({value})}});
+std::optional<Run> ask_for_run(WorkerLink& worker, const RunQuery& query) {
+  const Json runs = worker.ask(request::RunFind{query});
   return runs.empty() ? std::nullopt : std::optional(runs.front().get<Run>());
 }
 
 Json ask_for_dag(WorkerLink& worker, const std::string& dag_id) {
-  Json dag = worker.ask({{"method", "dag.get"}, {"dag_id", dag_id}});
+  Json dag = worker.ask(request::DagGet{dag_id});
   if (dag.is_null()) fail_unknown("DAG", dag_id, {});
   return dag;
 }
@@ -59,9 +58,9 @@ std::optional<Run> find_named_run(const Invocation& in) {
   const std::string dag_id = in.text("dag_id"), name = in.text("run");
   if (WorkerLink* worker = in.worker()) {
     ask_for_dag(*worker, dag_id);
-    if (std::optional<Run> run = ask_for_run(*worker, dag_id, "run_ids", name)) return run;
+    if (std::optional<Run> run = ask_for_run(*worker, {.dag_id = dag_id, .run_ids = Names{name}})) return run;
     const Result<Instant> date = parse_instant(name, in.settings().default_time_zone());
-    return date ? ask_for_run(*worker, dag_id, "logical_dates", *date) : std::nullopt;
+    return date ? ask_for_run(*worker, {.dag_id = dag_id, .logical_dates = std::vector{*date}}) : std::nullopt;
   }
   Workspace workspace(in.settings());
   std::optional<Run> run = workspace.find_run(workspace.known_dag(dag_id)->dag_id, name);
@@ -119,14 +118,13 @@ void print_triggered(const Invocation& in, const Run& run) {
 
 int trigger_through_worker(const Invocation& in, WorkerLink& worker, const TriggerRun& command) {
   const Json dag = ask_for_dag(worker, command.dag_id);
-  const auto submit = [&](const TriggerRun& dated) {
-    Json request = dated;
+  const auto submit = [&](TriggerRun dated) {
     // Left out, it would be the logical date, as for the operator.
-    request.update({{"method", "run.trigger"}, {"run_after", clock_now()}});
-    return worker.ask(std::move(request));
+    dated.run_after = clock_now();
+    return worker.ask(request::RunTrigger{std::move(dated)});
   };
   const auto has_run_at = [&](Instant date) {
-    return ask_for_run(worker, command.dag_id, "logical_dates", date).has_value();
+    return ask_for_run(worker, {.dag_id = command.dag_id, .logical_dates = std::vector{date}}).has_value();
   };
   print_triggered(in, submit_trigger(in, command, dag.at("dialect").get<int>(), submit, has_run_at));
   if (member_or(dag, "is_paused", false)) tell(fmt::format("note: '{}' is paused", command.dag_id));

@@ -65,15 +65,13 @@ int answer_requests(const Settings& settings, const std::function<Reply(const Js
 int run_task_api_without_database(const Settings& settings, const Diagnostic& refusal) {
   Store empty(":memory:", Sees::RealRuns);
   Requests requests(settings, empty);
-  const std::set<Json> self_contained = {"setting.get", "setting.section", "dialect.get",
-                                         "yaml.read",   "dag_files",       "mask"};
   return answer_requests(settings, [&](const Json& request) {
-    if (request.is_object() && self_contained.contains(request.value("method", Json())))
-      return requests.answer(request);
-    if (request.is_object() && is_lookup(request)) {
+    const request::Method method = request::method_of(request);
+    if (method.has(request::NoDatabase)) return requests.answer(request);
+    if (method.has(request::Lookup)) {
       if (Reply reply = requests.answer(request); settles_lookup(reply)) return reply;
     }
-    return error_reply("bad_request", in_one_line(refusal));
+    return error_reply(in_one_line(refusal));
   });
 }
 

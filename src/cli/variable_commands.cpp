@@ -43,7 +43,7 @@ int list_variables(const Invocation& in) {
 Result<std::string> look_up_variable(const Invocation& in, const std::string& key) {
   const std::string absent = fmt::format("Variable {} does not exist", key);
   if (WorkerLink* worker = in.worker()) {
-    const Json found = worker->ask({{"method", "variable.get"}, {"key", key}});
+    const Json found = worker->ask(request::VariableGet{key});
     if (found.is_null()) return Diagnostic{.cause = absent};
     return found.get<std::string>();
   }
@@ -78,9 +78,7 @@ int set_variable(const Invocation& in) {
   const Variable variable{in.text("key"), value, in.find("--description")};
   if (WorkerLink* worker = in.worker()) {
     check_variable(in.settings(), variable);
-    Json request = variable;
-    request["method"] = "variable.set";
-    worker->ask(std::move(request));
+    worker->ask(request::VariableSet{variable});
   } else {
     Workspace workspace(in.settings());
     save_variable(workspace, variable);
@@ -92,7 +90,7 @@ int set_variable(const Invocation& in) {
 int remove_variable(const Invocation& in) {
   const std::string key = in.text("key");
   if (WorkerLink* worker = in.worker()) {
-    worker->ask({{"method", "variable.delete"}, {"key", key}});
+    worker->ask(request::VariableDelete{key});
     fmt::print("Variable {} deleted\n", key);
     return 0;
   }

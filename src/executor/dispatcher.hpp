@@ -27,10 +27,6 @@ class Dispatcher {
   virtual void survey(std::function<void(const Names& queues)> done) = 0;
 };
 
-/// Whether a request of the task protocol is about what is stored. A worker answers any other itself: the API server's
-/// answers would give away its settings and its files.
-[[nodiscard]] bool is_about_the_store(std::string_view method);
-
 [[nodiscard]] bool uses_celery(const Settings& settings);
 /// Sends with Celery's own client, in a Python process that starts on first use.
 [[nodiscard]] std::unique_ptr<Dispatcher> celery_dispatcher(EventLoop& loop, const Settings& settings);

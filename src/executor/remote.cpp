@@ -17,11 +17,6 @@ constexpr std::chrono::minutes resend_period{5};
 
 }  // namespace
 
-bool is_about_the_store(std::string_view method) {
-  constexpr std::array topics{"approval", "asset", "connection", "dag", "dialect", "run", "task", "variable", "xcom"};
-  return std::ranges::count(topics, method.substr(0, method.find('.'))) > 0;
-}
-
 Remote::Remote(Toolkit& toolkit)
     : kit_(toolkit),
       lease_(std::chrono::seconds(kit_.settings.integer("etesian", "worker_lease"))),

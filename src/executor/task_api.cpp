@@ -5,89 +5,98 @@
 #include "executor/backend_lookup.hpp"
 #include "executor/timetables.hpp"
 #include "jobs/persist.hpp"
+#include "protocol/methods.hpp"
 #include "store/approvals.hpp"
 #include "store/obstacles.hpp"
 #include "store/run_notes.hpp"
 
 namespace etesian {
+namespace {
 
-void TaskApi::answer(const Asker& asker, const Json& request, const Respond& respond) {
-  const auto method = member_or<std::string>(request, "method");
+XCom own_xcom(const Asker& asker, const std::string& key, const std::string& text = {}) {
+  if (!asker.task) throw Failure("only a task can have XComs");
+  return {asker.task->dag_id, asker.task->run_id, asker.task->task_id, asker.task->map_index, key, text, clock_now()};
+}
+
+}  // namespace
+
+void TaskApi::answer(const Asker& asker, const Json& message, const Respond& respond) {
+  const auto dispatch = [&]<class T>(const T& asked) {
+    if constexpr (request::method_for<T>.has(request::NeedsAttempt)) handle(asker, asked, respond);
+  };
   try {
-    requests_.keep_passed_on(member_or<Secrets>(request, "secrets"));
-    if (method == "xcom.get" || method == "xcom.set" || method == "xcom.delete")
-      return respond(answer_xcom(asker, request));
-    if (method == "run.is_latest") {
-      return ask_if_latest(loader_, runners_, store_.dag(asker.run.dag_id), asker.run, respond);
-    }
-    if (method == "approval.ask" && asker.task && !is_task_test_) {
-      const std::string origin = fmt::format("{} {}", asker.task->attempt_id.value_or(""), request.value("number", 0));
-      put_question(store_, request.get<Approval>(), *asker.task, origin, clock_now());
-      return respond(value_reply(nullptr));
-    }
-    if (method == "task.obstacle") {
-      const auto id = request.at("attempt_id").get<std::string>();
-      if (asker.task && asker.task->attempt_id == id && !is_task_test_)
-        put_obstacle(store_, id, requests_.passed_on().mask(request.at("text").get<std::string>()));
-      return respond(value_reply(nullptr));
-    }
-    if (method == "rendered.set" && asker.task) {
-      if (!is_task_test_) store_.database().put("rendered", rendered_record(*asker.task, request.at("rendered")));
-      return respond(value_reply(nullptr));
-    }
-    if (needs_backend(request, settings_)) return ask_backend(settings_, loader_, runners_, request, respond);
-    if (method != "run.trigger") return respond(requests_.answer(request));
-    const auto note = optional_member<std::string>(request, "note");
-    trigger(asker, request.at("number"), request.get<TriggerRun>(), [this, note, respond](const Answer& answer) {
-      if (answer.refusal) return respond(error_reply(answer.code, in_one_line(*answer.refusal)));
-      if (!note) return respond(value_reply(answer.value));
-      persist(loop_, [this, note, respond, run = answer.value] {
-        try {
-          put_run_note(store_, run.get<Run>().key(), *note);
-        } catch (const ValueRefused& refusal) {
-          return respond(
-              error_reply("bad_request", "the run is made, but without its note: " + refusal.diagnostic().cause));
-        }
-        respond(value_reply(run));
-      });
-    });
+    requests_.keep_passed_on(member_or<Secrets>(message, "secrets"));
+    if (request::method_of(message).has(request::NeedsAttempt)) return std::visit(dispatch, request::parse(message));
+    if (needs_backend(message, settings_)) return ask_backend(settings_, loader_, runners_, message, respond);
+    Reply reply = requests_.answer(message);
+    if (is_task_test_ && request::is<request::XComGet>(message)) add_test_xcom(asker, message.get<XComQuery>(), reply);
+    respond(reply);
   } catch (const StoreFailure&) {
     throw;
   } catch (const std::exception& error) {
-    respond(error_reply("bad_request", error.what()));
+    respond(error_reply(error.what()));
   }
 }
 
-Reply TaskApi::answer_xcom(const Asker& asker, const Json& request) {
-  if (request["method"] == "xcom.get") {
-    Reply reply = requests_.answer(request);
-    const auto query = request.get<XComQuery>();
-    const auto own = test_xcoms_.find(query.key.value_or(""));
-    if (own != test_xcoms_.end() && query.run_id == asker.run.run_id &&
-        query.task_id.value_or(asker.task->task_id) == asker.task->task_id) {
-      Json& rows = reply.message["value"];
-      rows.insert(
-          rows.begin(),
-          Json{{"run_id", query.run_id}, {"task_id", asker.task->task_id}, {"map_index", -1}, {"text", own->second}});
-    }
-    return reply;
-  }
-  if (!asker.task) throw Failure("only a task can have XComs");
-  const TaskInstance& task = *asker.task;
-  const XCom xcom{task.dag_id,    task.run_id,       task.task_id,
-                  task.map_index, request.at("key"), member_or<std::string>(request, "text"),
-                  clock_now()};
-  const bool sets = request["method"] == "xcom.set";
-  if (is_task_test_ && sets) {
-    test_xcoms_[xcom.key] = xcom.value;
-  } else if (is_task_test_) {
-    test_xcoms_.erase(xcom.key);
-  } else if (sets) {
-    store_.put_xcom(xcom);
-  } else {
-    store_.delete_xcom(xcom);
-  }
-  return value_reply(nullptr);
+void TaskApi::add_test_xcom(const Asker& asker, const XComQuery& query, Reply& reply) const {
+  const auto own = test_xcoms_.find(query.key.value_or(""));
+  if (own == test_xcoms_.end() || query.run_id != asker.run.run_id) return;
+  if (query.task_id.value_or(own->second.task_id) != own->second.task_id) return;
+  XCom unmapped = own->second;
+  unmapped.map_index = -1;
+  Json& rows = reply.message["value"];
+  rows.insert(rows.begin(), xcom_row(std::move(unmapped)));
+}
+
+void TaskApi::handle(const Asker& asker, const request::XComSet& asked, const Respond& respond) {
+  const XCom xcom = own_xcom(asker, asked.key, asked.text);
+  if (is_task_test_) test_xcoms_[xcom.key] = xcom;
+  if (!is_task_test_) store_.put_xcom(xcom);
+  respond(value_reply(nullptr));
+}
+
+void TaskApi::handle(const Asker& asker, const request::XComDelete& asked, const Respond& respond) {
+  const XCom xcom = own_xcom(asker, asked.key);
+  test_xcoms_.erase(xcom.key);
+  if (!is_task_test_) store_.delete_xcom(xcom);
+  respond(value_reply(nullptr));
+}
+
+void TaskApi::handle(const Asker& asker, const request::RunIsLatest&, const Respond& respond) {
+  ask_if_latest(loader_, runners_, store_.dag(asker.run.dag_id), asker.run, respond);
+}
+
+void TaskApi::handle(const Asker& asker, const request::ApprovalAsk& asked, const Respond& respond) {
+  if (!asker.task || is_task_test_) request::refuse(request::method_for<request::ApprovalAsk>.name);
+  const std::string origin = fmt::format("{} {}", asker.task->attempt_id.value_or(""), asked.number);
+  put_question(store_, asked, *asker.task, origin, clock_now());
+  respond(value_reply(nullptr));
+}
+
+void TaskApi::handle(const Asker& asker, const request::TaskObstacle& asked, const Respond& respond) {
+  if (asker.task && asker.task->attempt_id == asked.attempt_id && !is_task_test_)
+    put_obstacle(store_, asked.attempt_id, requests_.passed_on().mask(asked.text));
+  respond(value_reply(nullptr));
+}
+
+void TaskApi::handle(const Asker& asker, const request::RenderedSet& asked, const Respond& respond) {
+  if (asker.task && !is_task_test_) store_.database().put("rendered", rendered_record(*asker.task, asked.rendered));
+  respond(value_reply(nullptr));
+}
+
+void TaskApi::handle(const Asker& asker, const request::RunTrigger& asked, const Respond& respond) {
+  trigger(asker, asked.number, asked, [this, note = asked.note, respond](const Answer& answer) {
+    if (answer.refusal) return respond(error_reply(in_one_line(*answer.refusal), answer.code));
+    if (!note) return respond(value_reply(answer.value));
+    persist(loop_, [this, note, respond, run = answer.value] {
+      try {
+        put_run_note(store_, run.get<Run>().key(), *note);
+      } catch (const ValueRefused& refusal) {
+        return respond(error_reply("the run is made, but without its note: " + refusal.diagnostic().cause));
+      }
+      respond(value_reply(run));
+    });
+  });
 }
 
 void TaskApi::trigger(const Asker& asker, int request_number, TriggerRun command,

@@ -30,12 +30,21 @@ class TaskApi {
         is_task_test_(is_task_test) {}
 
   /// A bad request gets an error reply. A StoreFailure is thrown, since asking again may work.
-  void answer(const Asker& asker, const Json& request, const Respond& respond);
+  void answer(const Asker& asker, const Json& message, const Respond& respond);
   /// Makes one run, however often an attempt repeats the request with this number.
   void trigger(const Asker& asker, int request_number, TriggerRun command, std::function<void(const Answer&)> then);
 
  private:
-  [[nodiscard]] Reply answer_xcom(const Asker& asker, const Json& request);
+  // One for each request that needs an attempt.
+  void handle(const Asker& asker, const request::XComSet& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::XComDelete& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::RunIsLatest& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::ApprovalAsk& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::TaskObstacle& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::RenderedSet& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::RunTrigger& asked, const Respond& respond);
+
+  void add_test_xcom(const Asker& asker, const XComQuery& query, Reply& reply) const;
   /// Starts over while the target's file is loading again, since `conf` must fit the params that it has then.
   void submit_once_loaded(const TriggerRun& command, std::function<void(const Answer&)> then);
 
@@ -47,7 +56,7 @@ class TaskApi {
   Runners& runners_;
   SubmitCommand submit_;
   bool is_task_test_;
-  std::map<std::string, std::string> test_xcoms_;
+  std::map<std::string, XCom> test_xcoms_;
 };
 
 }  // namespace etesian

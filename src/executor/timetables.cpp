@@ -100,7 +100,7 @@ void ask_if_latest(Loader& loader, Runners& runners, const DagPtr& dag, const Ru
     return respond(value_reply(is_latest(*dag, run, clock_now())));
   const TimetableQuery query{.last = run.interval(), .restriction = {dag->restriction.earliest, std::nullopt, true}};
   ask_timetable(loader, runners, *dag, Json(query), [dag, run, respond](const TimetableResult& answer) {
-    if (answer.error) return respond(error_reply("bad_request", answer.error->cause));
+    if (answer.error) return respond(error_reply(answer.error->cause));
     const auto next = answer.runs.empty() ? std::nullopt : std::optional(answer.runs.front());
     respond(value_reply(is_latest(*dag, run, next, clock_now())));
   });

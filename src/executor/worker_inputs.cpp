@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "executor/dispatcher.hpp"
+#include "protocol/methods.hpp"
 
 namespace etesian {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 bool is_stored_input(const std::string& name) {
   constexpr std::string_view prefix = "ask:";
   return name.starts_with(prefix) &&
-         is_about_the_store(member_or<std::string>(Json::parse(name.substr(prefix.size())), "method"));
+         request::method_of(Json::parse(name.substr(prefix.size()))).has(request::Forwarded);
 }
 
 /// A file's usual stamp holds its inode and its time, so its content stands in for that.

@@ -8,6 +8,7 @@
 #include "process/event_loop.hpp"
 #include "protocol/job_result.hpp"
 #include "protocol/job_spec.hpp"
+#include "protocol/methods.hpp"
 
 namespace etesian {
 
@@ -31,7 +32,7 @@ class Reading {
   /// Has the file loaded again when this input, named as in inputs.hpp, changes. Call it before reading the input.
   virtual void depend_on(const std::string& input) = 0;
   /// Answers a request as if a Python import had made it. Throws a StoreFailure, which `read` lets pass.
-  [[nodiscard]] virtual Json ask(const Json& request) = 0;
+  [[nodiscard]] virtual Json ask(const request::Any& asked) = 0;
   /// Gives the runner a job, with the import's time limit. Its requests are answered and
   /// become inputs. If the runner is lost, the load starts over and `then` is not called.
   virtual void run(JobSpec spec, std::function<void(JobResult result)> then) = 0;

@@ -6,6 +6,7 @@
 #include "loader/discovery.hpp"
 #include "process/file_digests.hpp"
 #include "process/python.hpp"
+#include "protocol/methods.hpp"
 
 namespace etesian {
 namespace {
@@ -50,7 +51,7 @@ std::string Inputs::for_request(Json request) {
 }
 
 std::string Inputs::for_setting(std::string_view section, std::string_view key) {
-  return for_request({{"method", "setting.get"}, {"section", section}, {"key", key}});
+  return for_request(request::to_message(request::SettingGet{std::string(section), std::string(key)}));
 }
 
 std::string Inputs::stamp(const std::string& name) {

@@ -83,11 +83,11 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
     record.inputs.try_emplace(input, has_changed ? "changed" : loader.inputs_.stamp(input));
   }
 
-  Json ask(const Json& request) override {
+  Json ask(const request::Any& asked) override {
+    const Json request = request::to_message(asked);
     const Reply reply = loader.requests_.answer(request);
     loader.note_request(*this, request, reply);
-    if (reply.message.contains("error")) throw Failure(reply.message["error"]["message"].get<std::string>());
-    return reply.message["value"];
+    return reply.value();
   }
 
   void run(JobSpec spec, std::function<void(JobResult result)> then) override {
@@ -196,20 +196,17 @@ void Loader::start(const std::shared_ptr<Load>& load) {
 }
 
 void Loader::note_request(Load& load, const Json& request, const Reply& reply) {
-  const auto method = member_or<std::string>(request, "method");
-  const bool is_input =
-      method.starts_with("setting.") || method == "variable.get" || method == "connection.get" || method == "dag_files";
-  if (is_input) {
+  if (request::method_of(request).in_import == request::InImport::Input) {
     const std::string input = Inputs::for_request(request);
     const std::string& stamp = load.record.inputs[input] = inputs_.stamp_of(input, reply);
     constexpr size_t most_usual = 24;
-    if (method == "setting.get" && reply.secrets.empty() && reply.message.contains("value") &&
+    if (request::is<request::SettingGet>(request) && reply.secrets.empty() && !reply.is_error() &&
         usual_settings_.size() < most_usual) {
       usual_settings_[input] = {stamp, Json::array({request["section"], request["key"], reply.message["value"]})};
     }
-  } else if (method == "yaml.read") {
+  } else if (request::is<request::YamlRead>(request)) {
     for (const std::string& input : reply.message.value("/value/inputs"_json_pointer, Names{})) load.depended_on(input);
-  } else if (method == "mask" && !reply.secrets.empty()) {
+  } else if (request::is<request::Mask>(request) && !reply.secrets.empty()) {
     // Only the import knows this secret, so each attempt must repeat it.
     load.record.volatility.emplace_back("secrets");
   }

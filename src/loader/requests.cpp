@@ -4,10 +4,12 @@
 #include "loader/cpp_front_end.hpp"
 #include "loader/discovery.hpp"
 #include "loader/yaml_front_end.hpp"
+#include "protocol/methods.hpp"
 #include "runner/output.hpp"
 #include "store/assets.hpp"
 #include "store/dialects.hpp"
 #include "store/results.hpp"
+#include "timetable/ticks.hpp"
 
 namespace etesian {
 namespace {
@@ -21,36 +23,163 @@ void check_size(size_t bytes) {
   if (bytes > most_in_answer) throw Failure("those XComs are over 240 MiB together; pull fewer at a time");
 }
 
-/// The answer may hold a secret that a task or a user has passed on.
-bool reads_what_others_wrote(std::string_view method) {
-  return method.starts_with("xcom.") || method.starts_with("asset.") || method == "variable.get" ||
-         method == "run.find";
+std::shared_ptr<const Timetable> timetable_of(const Json& schedule, const std::string& timezone) {
+  return make_timetable(schedule, find_time_zone(timezone).value()).value();
 }
 
 void append(Secrets& secrets, const Secrets& more) { secrets.insert(secrets.end(), more.begin(), more.end()); }
 
+/// A handler for each request that needs no attempt. It returns the reply's value.
+struct Handlers {
+  Requests& requests;
+  const Settings& settings;
+  Store& store;
+  const SecretRules& rules;
+  /// Those that the reply reveals.
+  Secrets secrets;
+
+  Json answer(const request::SettingGet& asked) { return settings.find(asked.section, asked.key); }
+  Json answer(const request::SettingSection& asked) { return settings.section(asked.section); }
+  Json answer(const request::YamlRead& asked) { return answer_yaml_read(asked, settings); }
+  Json answer(const request::VariableGet& asked) { return requests.variable(asked.key, secrets); }
+  Json answer(const request::ConnectionGet& asked) { return requests.connection(asked.conn_id, secrets); }
+  Json answer(const request::XComAligned& asked) { return aligned_result(store.database(), asked, asked.reader_id); }
+  Json answer(const request::XComCount& asked) { return store.count_results(asked, asked.task_id, asked.key); }
+  Json answer(const request::RunFind& asked) { return store.find_runs(asked); }
+  Json answer(const request::AssetGet& asked) { return store.defined_asset(asked); }
+  Json answer(const request::AssetEvents& asked) { return find_asset_events(store, asked); }
+  Json answer(const request::AssetTriggering& asked) { return triggering_events(store, asked); }
+
+  Json answer(const request::DialectGet& asked) {
+    const std::string file = asked.file.value_or("");
+    if (asked.default_) return default_dialect(file, settings);
+    if (const std::optional<int> chosen = explicit_dialect(file, settings)) return *chosen;
+    const std::optional<PinnedDialect> pinned = pinned_dialect(store.database(), asked.dag_id);
+    return pinned && (!pinned->is_assumed || asked.even_if_assumed) ? Json(pinned->dialect) : Json();
+  }
+
+  Json answer(const request::DagFiles& asked) {
+    std::vector<Path> files = discover_dag_files(asked.folder, settings, asked.safe_mode).files;
+    // Python asks, and cannot import these.
+    std::erase_if(files, [&](const Path& file) { return program_for(file, settings).has_value(); });
+    return files;
+  }
+
+  Json answer(const request::Mask& asked) {
+    secrets = rules.in_value(asked.value, asked.name);
+    return nullptr;
+  }
+
+  Json answer(request::VariableSet asked) {
+    secrets = rules.in_variable(asked.key, asked.value);
+    if (asked.keeps_description) asked.description = store.variable(asked.key).value_or(Variable{}).description;
+    store.put_variable(asked);
+    return nullptr;
+  }
+
+  Json answer(const request::VariableDelete& asked) {
+    store.delete_variable(asked.key);
+    return nullptr;
+  }
+
+  Json answer(request::XComGet asked) {
+    asked.enough = most_in_answer;
+    Json rows = Json::array();
+    size_t bytes = 0;
+    for (XCom& xcom : store.find_xcoms(asked)) {
+      check_size(bytes += xcom.value.size());
+      rows.push_back(xcom_row(std::move(xcom)));
+    }
+    return rows;
+  }
+
+  Json answer(request::XComResults asked) {
+    asked.enough = asked.limit < 0 ? most_in_answer : enough_for_page;
+    Names texts = store.results(asked, asked.offset);
+    size_t bytes = 0;
+    for (const std::string& one : texts) check_size(bytes += one.size());
+    return texts;
+  }
+
+  Json answer(request::TaskFind asked) {
+    if (asked.group_id) {
+      const DagPtr dag = store.dag(asked.dag_id);
+      asked.task_ids = dag ? dag->tasks_in_group(*asked.group_id) : Names{};
+    }
+    std::vector<TaskInstance> found;
+    for (const Run& run : store.find_runs(asked)) {
+      if (!asked.task_ids) std::ranges::move(store.tasks(run.key()), std::back_inserter(found));
+      for (const std::string& task_id : asked.task_ids.value_or(Names{})) {
+        std::ranges::move(store.instances(run.key(), task_id), std::back_inserter(found));
+      }
+    }
+    Json rows = found;
+    for (Json& row : rows) {
+      if (row["state"] == "none") row["state"] = nullptr;
+    }
+    return rows;
+  }
+
+  Json answer(const request::DagGet& asked) {
+    const DagPtr dag = store.dag(asked.dag_id);
+    if (!dag) return nullptr;
+    const std::optional<DagStatus> status = store.dag_status(asked.dag_id);
+    return {{"file", dag->file},
+            {"dialect", dag->dialect},
+            {"is_paused", status && status->is_paused},
+            {"task_ids", dag->task_ids()},
+            {"group_ids", dag->group_ids()}};
+  }
+
+  Json answer(const request::ScheduleNext& asked) {
+    const auto last = asked.last ? std::optional(Interval{asked.last->first, asked.last->second}) : std::nullopt;
+    const auto next = timetable_of(asked.schedule, asked.timezone)->next(last, asked, clock_now());
+    if (!next) return nullptr;
+    return {{"logical_date", next->interval.start},
+            {"data_interval_start", next->interval.start},
+            {"data_interval_end", next->interval.end},
+            {"run_after", next->run_after}};
+  }
+
+  Json answer(const request::ScheduleManual& asked) {
+    return timetable_of(asked.schedule, asked.timezone)->manual_interval(asked.at);
+  }
+
+  Json answer(const request::ScheduleTicks& asked) {
+    const CronTicks ticks(parse_cron(asked.expression).value(), find_time_zone(asked.timezone).value());
+    return {{"before", ticks.before(asked.at)}, {"after", ticks.after(asked.at)}};
+  }
+};
+
 }  // namespace
 
-Reply value_reply(Json value) { return {Json::object({{"value", std::move(value)}})}; }
-
-Reply error_reply(std::string_view code, std::string_view message) {
-  return {Json::object({{"error", {{"code", code}, {"message", message}}}})};
+Json xcom_row(XCom xcom) {
+  return {{"run_id", xcom.run_id},
+          {"task_id", xcom.task_id},
+          {"map_index", xcom.map_index},
+          {"text", std::move(xcom.value)}};
 }
 
-Reply Requests::answer(const Json& request) {
-  try {
-    Secrets secrets;
-    Reply reply = value_reply(value_for(request.at("method"), request, secrets));
-    if (reads_what_others_wrote(member_or<std::string>(request, "method"))) {
-      refresh_passed_on();
-      append(secrets, secrets_within(reply.message, passed_on()));
+Reply Requests::answer(const Json& message) {
+  Handlers handlers{*this, settings_, store_, rules_};
+  const auto handle = [&]<class T>(const T& asked) -> Json {
+    if constexpr (request::method_for<T>.has(request::NeedsAttempt | request::NeedsWatcher)) {
+      request::refuse(request::method_for<T>.name);
+    } else {
+      return handlers.answer(asked);
     }
-    reply.secrets = std::move(secrets);
-    return reply;
+  };
+  try {
+    Json value = std::visit(handle, request::parse(message));
+    if (request::method_of(message).has(request::ReadsText)) {
+      refresh_passed_on();
+      append(handlers.secrets, secrets_within(value, passed_on()));
+    }
+    return value_reply(std::move(value), std::move(handlers.secrets));
   } catch (const StoreFailure&) {
     throw;
   } catch (const std::exception& error) {
-    return error_reply("bad_request", error.what());
+    return error_reply(error.what());
   }
 }
 
@@ -64,68 +193,6 @@ void Requests::keep_passed_on(const Secrets& secrets) {
     log_event("ERROR", "Secrets cannot be kept for masking: " + failure.diagnostic().cause);
     passed_on_.masker().add(secrets);
   }
-}
-
-Json Requests::value_for(const std::string& method, const Json& request, Secrets& secrets) {
-  const auto text = [&](const char* name) { return request.at(name).get<std::string>(); };
-  if (method == "setting.get") return settings_.find(text("section"), text("key"));
-  if (method == "setting.section") return settings_.section(text("section"));
-  if (method == "dialect.get") return dialect_for(request);
-  if (method == "yaml.read") return answer_yaml_read(request, settings_);
-  if (method == "variable.get") return variable(text("key"), secrets);
-  if (method == "connection.get") return connection(text("conn_id"), secrets);
-  if (method == "run.find") return store_.find_runs(request.get<RunQuery>());
-  if (method == "task.find") return find_tasks(request);
-  if (method == "asset.get") return store_.defined_asset(request.get<AssetRef>());
-  if (method == "asset.events") return find_asset_events(store_, request.get<AssetEventQuery>());
-  if (method == "asset.triggering") return triggering_events(store_, request.get<RunKey>());
-  if (method == "dag.get") return describe_dag(text("dag_id"));
-  if (method.starts_with("schedule.")) return answer_schedule_request(request, clock_now());
-  if (method == "xcom.results") {
-    auto query = request.get<XComQuery>();
-    query.enough = query.limit < 0 ? most_in_answer : enough_for_page;
-    Names texts = store_.results(query, member_or(request, "offset", 0));
-    size_t bytes = 0;
-    for (const std::string& one : texts) check_size(bytes += one.size());
-    return texts;
-  }
-  if (method == "xcom.aligned") return aligned_result(store_.database(), request.get<XComQuery>(), text("reader_id"));
-  if (method == "xcom.count") return store_.count_results(request.get<RunKey>(), text("task_id"), text("key"));
-  if (method == "dag_files") {
-    std::vector<Path> files =
-        discover_dag_files(text("folder"), settings_, member_or(request, "safe_mode", true)).files;
-    // Python asks, and cannot import these.
-    std::erase_if(files, [&](const Path& file) { return program_for(file, settings_).has_value(); });
-    return files;
-  }
-  if (method == "xcom.get") {
-    auto query = request.get<XComQuery>();
-    query.enough = most_in_answer;
-    Json rows = Json::array();
-    size_t bytes = 0;
-    for (XCom& xcom : store_.find_xcoms(query)) {
-      check_size(bytes += xcom.value.size());
-      rows.push_back({{"run_id", xcom.run_id},
-                      {"task_id", xcom.task_id},
-                      {"map_index", xcom.map_index},
-                      {"text", std::move(xcom.value)}});
-    }
-    return rows;
-  }
-  if (method == "mask") {
-    secrets = rules_.in_value(request.at("value"), optional_member<std::string>(request, "name"));
-  } else if (method == "variable.set") {
-    secrets = rules_.in_variable(text("key"), text("value"));
-    auto variable = request.get<Variable>();
-    if (member_or(request, "keeps_description", false))
-      variable.description = store_.variable(variable.key).value_or(Variable{}).description;
-    store_.put_variable(variable);
-  } else if (method == "variable.delete") {
-    store_.delete_variable(text("key"));
-  } else {
-    throw Failure(fmt::format("'{}' can only be asked by a running task, if at all", method));
-  }
-  return nullptr;
 }
 
 std::optional<std::string> Requests::variable(const std::string& key, Secrets& secrets) {
@@ -147,48 +214,6 @@ std::optional<Connection> Requests::connection(const std::string& conn_id, Secre
                                         : store_.connection(conn_id);
   if (found) append(secrets, rules_.in_connection(*found));
   return found;
-}
-
-Json Requests::find_tasks(const Json& request) {
-  const auto query = request.get<RunQuery>();
-  auto task_ids = optional_member<Names>(request, "task_ids");
-  if (const auto group_id = optional_member<std::string>(request, "group_id")) {
-    const DagPtr dag = store_.dag(query.dag_id);
-    task_ids = dag ? dag->tasks_in_group(*group_id) : Names{};
-  }
-  std::vector<TaskInstance> found;
-  for (const Run& run : store_.find_runs(query)) {
-    if (!task_ids) std::ranges::move(store_.tasks(run.key()), std::back_inserter(found));
-    for (const std::string& task_id : task_ids.value_or(Names{})) {
-      std::ranges::move(store_.instances(run.key(), task_id), std::back_inserter(found));
-    }
-  }
-  Json rows = found;
-  for (Json& row : rows) {
-    if (row["state"] == "none") row["state"] = nullptr;
-  }
-  return rows;
-}
-
-Json Requests::describe_dag(const std::string& dag_id) {
-  const DagPtr dag = store_.dag(dag_id);
-  if (!dag) return nullptr;
-  const std::optional<DagStatus> status = store_.dag_status(dag_id);
-  return {{"file", dag->file},
-          {"dialect", dag->dialect},
-          {"is_paused", status && status->is_paused},
-          {"task_ids", dag->task_ids()},
-          {"group_ids", dag->group_ids()}};
-}
-
-Json Requests::dialect_for(const Json& request) {
-  const auto file = member_or<std::string>(request, "file");
-  if (member_or(request, "default", false)) return default_dialect(file, settings_);
-  const std::optional<int> chosen = explicit_dialect(file, settings_);
-  if (chosen) return *chosen;
-  const std::optional<PinnedDialect> pinned = pinned_dialect(store_.database(), request.at("dag_id"));
-  if (!pinned || (pinned->is_assumed && !member_or(request, "even_if_assumed", false))) return nullptr;
-  return pinned->dialect;
 }
 
 }  // namespace etesian

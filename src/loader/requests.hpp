@@ -12,7 +12,7 @@ class Requests {
   Requests(const Settings& settings, Store& store) : settings_(settings), store_(store), rules_(settings) {}
 
   /// A bad request gets an error message. A StoreFailure is thrown, since asking again may work.
-  [[nodiscard]] Reply answer(const Json& request);
+  [[nodiscard]] Reply answer(const Json& message);
 
   /// The environment comes before the store, as in Airflow. Each adds what must be masked to `secrets`.
   [[nodiscard]] std::optional<std::string> variable(const std::string& key, Secrets& secrets);
@@ -26,18 +26,13 @@ class Requests {
   void refresh_passed_on() { passed_on_.refresh(store_); }
 
  private:
-  Json value_for(const std::string& method, const Json& request, Secrets& secrets);
-  Json find_tasks(const Json& request);
-  Json describe_dag(const std::string& dag_id);
-  Json dialect_for(const Json& request);
-
   const Settings& settings_;
   Store& store_;
   SecretRules rules_;
   KeptSecrets passed_on_{KeptBecause::PassedOn};
 };
 
-[[nodiscard]] Reply value_reply(Json value);
-[[nodiscard]] Reply error_reply(std::string_view code, std::string_view message);
+/// An element of the reply to `xcom.get`.
+[[nodiscard]] Json xcom_row(XCom xcom);
 
 }  // namespace etesian

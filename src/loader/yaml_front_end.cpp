@@ -95,12 +95,10 @@ NativeLoad load_natively(Reading& reading) {
   load.result.errors = std::move(definitions.errors);
   load.result.warnings = std::move(definitions.warnings);
   for (const yaml::DagDefinition& dag : definitions.dags) {
-    const auto ask = [&](const char* option, bool value) {
-      return reading.ask({{"method", "dialect.get"}, {"dag_id", dag.dag_id}, {"file", file}, {option, value}})
-          .get<std::optional<int>>();
-    };
-    yaml::KnownDialect known{.fixed = ask("even_if_assumed", false), .even_if_assumed = ask("even_if_assumed", true)};
-    if (!known.fixed) known.folder_default = ask("default", true);
+    const auto ask = [&](const request::DialectGet& asked) { return reading.ask(asked).get<std::optional<int>>(); };
+    yaml::KnownDialect known{.fixed = ask({dag.dag_id, file}),
+                             .even_if_assumed = ask({.dag_id = dag.dag_id, .file = file, .even_if_assumed = true})};
+    if (!known.fixed) known.folder_default = ask({.dag_id = dag.dag_id, .file = file, .default_ = true});
     try {
       load.result.dags.push_back(yaml::native_document(dag, known, settings, surroundings, load.result.warnings));
     } catch (const yaml::NeedsPython& need) {
@@ -155,28 +153,25 @@ std::optional<Diagnostic> yaml_error_of(const std::string& dag_id, const std::st
   return own != errors.end() ? *own : errors.front();
 }
 
-Json answer_yaml_read(const Json& request, const Settings& settings) {
-  const Path file = request.at("file").get<std::string>();
+Json answer_yaml_read(const request::YamlRead& asked, const Settings& settings) {
+  const Path file = asked.file;
   std::set<std::string> inputs{Inputs::for_scripts(file)};
   yaml::Surroundings surroundings = surroundings_in(settings);
   surroundings.note = [&](const std::string& input) { inputs.insert(input); };
-  if (const auto environment = optional_member<std::map<std::string, std::string>>(request, "environment")) {
-    surroundings.environment = {environment->begin(), environment->end()};
-  }
-  surroundings.defaults_root = member_or<std::string>(request, "defaults_root", surroundings.defaults_root);
-  const Location caller{member_or<std::string>(request, "script"), member_or(request, "line", 0)};
-  if (const auto defaults = optional_member<Json>(request, "defaults")) {
-    surroundings.defaults = yaml::from_wire(*defaults, caller);
-  }
-  const auto document = optional_member<Json>(request, "document");
-  Json value = yaml::to_wire(document ? yaml::read_definitions(yaml::from_wire(*document, caller), surroundings)
-                                      : yaml::read_definitions(file, surroundings));
+  if (asked.environment) surroundings.environment = {asked.environment->begin(), asked.environment->end()};
+  if (asked.defaults_root) surroundings.defaults_root = *asked.defaults_root;
+  const Location caller{asked.script.value_or(""), asked.line};
+  if (!asked.defaults.is_null()) surroundings.defaults = yaml::from_wire(asked.defaults, caller);
+  const bool has_document = !asked.document.is_null();
+  Json value =
+      yaml::to_wire(has_document ? yaml::read_definitions(yaml::from_wire(asked.document, caller), surroundings)
+                                 : yaml::read_definitions(file, surroundings));
   value["inputs"] = inputs;
   if (caller.file.empty()) {
     refresh_loader_scripts(settings);
     value["scripts"] = loader_scripts_for(file, settings);
   } else {
-    value["loads_itself"] = !document && is_found_beside(file, caller.file, settings);
+    value["loads_itself"] = !has_document && is_found_beside(file, caller.file, settings);
   }
   return value;
 }

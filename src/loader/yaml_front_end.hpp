@@ -12,6 +12,6 @@ void read_yaml(const std::shared_ptr<Reading>& reading);
                                                       const std::vector<Diagnostic>& errors);
 
 /// The value of a `yaml.read` request. Its `inputs` are named as in inputs.hpp.
-[[nodiscard]] Json answer_yaml_read(const Json& request, const Settings& settings);
+[[nodiscard]] Json answer_yaml_read(const request::YamlRead& asked, const Settings& settings);
 
 }  // namespace etesian

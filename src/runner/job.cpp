@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <iterator>
 
 #include "config/redaction.hpp"
+#include "protocol/methods.hpp"
 
 namespace etesian {
 namespace {
@@ -24,10 +24,6 @@ void shorten_error(std::string& error) {
 
 JobResult abandoned_result(const std::string& error) {
   return {.outcome = Ending::Failed, .error = error, .abandoned = true};
-}
-
-Json obstacle_request(const std::string& id, const std::string& text) {
-  return {{"method", "task.obstacle"}, {"attempt_id", id}, {"text", text}};
 }
 
 std::string describe_wait_for(const Survivors& survivors) {
@@ -78,8 +74,7 @@ void Job::shut_down() {
 void Job::ask(Json request) {
   if (!request["method"].is_string()) throw Failure("the request has no method");
   request.erase("secrets");
-  constexpr std::array stores{"xcom.set", "variable.set", "run.trigger", "approval.ask"};
-  if (std::ranges::count(stores, request["method"].get<std::string>()) > 0) {
+  if (request::method_of(request).has(request::StoresText)) {
     const Secrets secrets = secrets_within(request, log_->masker);
     if (!secrets.empty()) request["secrets"] = secrets;
     passed_on_.insert(passed_on_.end(), secrets.begin(), secrets.end());

@@ -127,8 +127,6 @@ class Job {
 
 /// A failure that the runner has decided on, which the log has yet to tell of.
 [[nodiscard]] JobResult abandoned_result(const std::string& error);
-/// The request that has `why` say what holds an attempt up. An empty text takes that back.
-[[nodiscard]] Json obstacle_request(const std::string& id, const std::string& text);
 /// What `why` and the log say while a try is kept open for processes that cannot be killed.
 [[nodiscard]] std::string describe_wait_for(const Survivors& survivors);
 

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "process/airflow_command.hpp"
+#include "protocol/methods.hpp"
 #include "protocol/runner_message.hpp"
 #include "runner/bash_job.hpp"
 #include "runner/interpreter_pool.hpp"
@@ -292,10 +293,10 @@ class Runner {
     for (auto& [id, entry] : jobs_) {
       if (const std::string& obstacle = entry.job->obstacle(); !obstacle.empty() && obstacle != entry.obstacle) {
         entry.obstacle = obstacle;
-        ask(id, obstacle_request(id, obstacle));
+        ask(id, request::to_message(request::TaskObstacle{id, obstacle}));
       }
       const Json rendered = entry.job->take_early_rendered();
-      if (!rendered.is_null()) ask(id, {{"method", "rendered.set"}, {"rendered", rendered}});
+      if (!rendered.is_null()) ask(id, request::to_message(request::RenderedSet{rendered}));
     }
   }
 

@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "process/python.hpp"
+#include "protocol/methods.hpp"
 #include "runner/job.hpp"
 #include "runner/journal.hpp"
 #include "runner/task_settings.hpp"
@@ -146,7 +147,7 @@ void Runners::conclude(const std::string& id, JobResult result) {
 void Runners::tell_obstacle(const std::string& id, const std::string& text) {
   Open& job = open_.at(id);
   if (job.is_transient || std::exchange(job.obstacle, text) == text) return;
-  job.handlers.on_request(obstacle_request(id, text), [](const Reply&) {});
+  job.handlers.on_request(request::to_message(request::TaskObstacle{id, text}), [](const Reply&) {});
 }
 
 void Runners::stop(const std::string& id, bool shuts_down) {

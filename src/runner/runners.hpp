@@ -8,17 +8,10 @@
 #include "process/family.hpp"
 #include "protocol/job_result.hpp"
 #include "protocol/job_spec.hpp"
+#include "protocol/requests.hpp"
 #include "protocol/runner_message.hpp"
 
 namespace etesian {
-
-/// The answer to a request, and the secrets that it reveals.
-struct Reply {
-  Json message;
-  Secrets secrets;
-};
-using Respond = std::function<void(const Reply&)>;
-using RequestHandler = std::function<void(const Json& request, const Respond& respond)>;
 
 struct JobHandlers {
   /// Called once, from the loop. The outcome is Interrupted or NotStarted if its runner died.

@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "process/python.hpp"
+#include "protocol/methods.hpp"
 
 namespace etesian {
 
@@ -85,8 +86,7 @@ void Triggerer::handle(Json& message) {
   const auto number = member_or(message, "trigger", 0LL);
   TriggerJob* job = find(number);
   // A thread that a trigger has started by hand doesn't know whose it is. Any job will do for a look-up.
-  const auto method = member_or<std::string>(message, "method");
-  if (op == "request" && number == 0 && !jobs_.empty() && method != "xcom.set" && method != "xcom.delete") {
+  if (op == "request" && number == 0 && !jobs_.empty() && !request::method_of(message).has(request::OwnTask)) {
     job = jobs_.begin()->second;
   }
   if (job != nullptr) return job->handle(message);

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "jobs/persist.hpp"
 #include "ops/service_location.hpp"
+#include "protocol/methods.hpp"
 #include "runner/output.hpp"
 #include "store/queued_commands.hpp"
 
@@ -56,7 +57,7 @@ void Watchers::start(const std::string& key, const Watch& watch) {
       .log = watcher_log(kit_.settings, watch.watcher.name),
       .mask = kit_.loader.inputs().secrets()};
   const auto on_request = [this](const Json& request, const Respond& respond) {
-    if (member_or<std::string>(request, "method") != "watcher.event") return kit_.loader.answer(request, respond);
+    if (!request::is<request::WatcherEvent>(request)) return kit_.loader.answer(request, respond);
     persist(kit_.loop, [this, respond] {
       post_events();
       respond(value_reply(nullptr));

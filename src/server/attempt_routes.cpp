@@ -1,11 +1,11 @@
 // What workers ask of the server. Each request carries the token of one attempt, which is good for nothing else.
 #include "base/text.hpp"
-#include "executor/dispatcher.hpp"
 #include "executor/task_api.hpp"
 #include "executor/worker_inputs.hpp"
 #include "jobs/log_store.hpp"
 #include "loader/toolkit.hpp"
 #include "ops/command_queue.hpp"
+#include "protocol/methods.hpp"
 #include "server/route.hpp"
 #include "store/remote_attempts.hpp"
 
@@ -75,7 +75,7 @@ Response take_report(Exchange& in) {
 Response answer_worker(Exchange& in) {
   const RemoteAttempt attempt = claimed_attempt(in);
   const Json request = worker_message(in, attempt);
-  if (!is_about_the_store(member_or<std::string>(request, "method")))
+  if (const auto method = request::method_of(request); !method.name.empty() && !method.has(request::Forwarded))
     throw HttpError(403, "a worker has its own settings and files");
   const Assignment assignment = assignment_for(in, attempt);
 
@@ -89,7 +89,7 @@ Response answer_worker(Exchange& in) {
   TaskApi api(kit.loop, kit.settings, kit.store, kit.requests, kit.loader, kit.runners, submit);
   api.answer({assignment.run, assignment.task}, request, [&](const Reply& given) { reply = given; });
   kit.loop.run_until([&] { return reply.has_value(); });
-  return to_worker({{"message", reply->message}, {"secrets", reply->secrets}});
+  return to_worker(*reply);
 }
 
 Response take_part(Exchange& in) {

@@ -7,15 +7,6 @@
 // What commands and tasks ask about assets.
 namespace etesian {
 
-struct AssetEventQuery {
-  std::optional<std::string> name, uri, alias;
-  /// Both are included.
-  std::optional<Instant> after, before;
-  bool ascending = true;
-  int limit = -1;
-};
-BOOST_DESCRIBE_STRUCT(AssetEventQuery, (), (name, uri, alias, after, before, ascending, limit))
-
 [[nodiscard]] std::vector<AssetEvent> find_asset_events(Store& store, const AssetEventQuery& query);
 
 /// The events that a run was made for, the oldest first.

@@ -4,17 +4,12 @@
 #include "config/secrets.hpp"
 #include "config/vault.hpp"
 #include "core/commands.hpp"
+#include "protocol/queries.hpp"
 #include "store/database.hpp"
 
 namespace etesian {
 
 BOOST_DESCRIBE_STRUCT(Connection, (), (conn_id, conn_type, description, host, login, password, schema, port, extra))
-
-struct Variable {
-  std::string key, value;
-  std::optional<std::string> description;
-};
-BOOST_DESCRIBE_STRUCT(Variable, (), (key, value, description))
 
 /// What the last load of a file gave, and what that depended on.
 struct DagFile {
@@ -42,29 +37,6 @@ template <class Version>
 [[nodiscard]] Json stored_document(Store& store, const Version& dag) {
   return Json::parse(document_text(store, dag.dag_id, dag.version));
 }
-
-struct XComQuery {
-  std::string dag_id, run_id;
-  std::optional<std::string> task_id;
-  std::optional<int> map_index;
-  std::optional<std::string> key;
-  bool include_prior_dates = false;
-  int limit = -1;
-  /// The reading stops with the value that takes them past so many bytes.
-  size_t enough = SIZE_MAX;
-};
-BOOST_DESCRIBE_STRUCT(XComQuery, (), (dag_id, run_id, task_id, map_index, key, include_prior_dates, limit))
-
-struct RunQuery {
-  std::string dag_id;
-  std::optional<Names> run_ids;
-  std::optional<std::vector<Instant>> logical_dates;
-  std::optional<Names> states;
-  /// Logical dates earlier than this.
-  std::optional<Instant> before;
-  int limit = -1;
-};
-BOOST_DESCRIBE_STRUCT(RunQuery, (), (dag_id, run_ids, logical_dates, states, before, limit))
 
 /// The service sees only real runs. Commands see those of `dags test` too.
 enum class Sees { RealRuns, AllRuns };

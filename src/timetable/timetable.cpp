@@ -92,25 +92,4 @@ std::vector<ScheduledRun> runs_between(const Timetable& timetable, Instant from,
   return runs;
 }
 
-Json answer_schedule_request(const Json& request, Instant now) {
-  const TimeZone zone = find_time_zone(member_or<std::string>(request, "timezone", "UTC")).value();
-  const auto method = request.at("method").get<std::string>();
-  if (method == "schedule.ticks") {
-    const CronTicks ticks(parse_cron(request.at("expression").get<std::string>()).value(), zone);
-    const auto at = request.at("at").get<Instant>();
-    return {{"before", ticks.before(at)}, {"after", ticks.after(at)}};
-  }
-  const SharedTimetable timetable = make_timetable(request.at("schedule"), zone).value();
-  if (method == "schedule.manual") return timetable->manual_interval(request.at("at").get<Instant>());
-  std::optional<Interval> last;
-  if (const auto ends = optional_member<std::pair<Instant, Instant>>(request, "last"))
-    last = {ends->first, ends->second};
-  const auto next = timetable->next(last, request.get<Restriction>(), now);
-  if (!next) return nullptr;
-  return {{"logical_date", next->interval.start},
-          {"data_interval_start", next->interval.start},
-          {"data_interval_end", next->interval.end},
-          {"run_after", next->run_after}};
-}
-
 }  // namespace etesian

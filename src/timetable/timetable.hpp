@@ -83,7 +83,4 @@ class Timetable {
 [[nodiscard]] std::vector<ScheduledRun> runs_between(const Timetable& timetable, Instant from, Instant to,
                                                      size_t limit);
 
-/// Answers the `schedule.*` requests of docs/protocol.md, by which Python uses the built-in timetables.
-[[nodiscard]] Json answer_schedule_request(const Json& request, Instant now);
-
 }  // namespace etesian

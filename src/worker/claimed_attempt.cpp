@@ -6,6 +6,7 @@
 #include "executor/backend_lookup.hpp"
 #include "executor/worker_inputs.hpp"
 #include "loader/cpp_front_end.hpp"
+#include "protocol/methods.hpp"
 #include "runner/output.hpp"
 #include "worker/worker_link.hpp"
 
@@ -78,8 +79,7 @@ void ClaimedAttempt::send(const std::string& tail, const std::shared_ptr<const s
             answer.status == 0 ? answer.body : fmt::format("{} {:.300}", answer.status, answer.body);
         // No second try would fare better, and the task would wait for ever under a lease that is kept alive.
         if (tail == "/requests" && (answer.status == 400 || answer.status == 413)) {
-          const Reply refusal = error_reply("bad_request", "the API server refused the request: " + trouble);
-          return then({{"message", refusal.message}, {"secrets", refusal.secrets}});
+          return then(error_reply("the API server refused the request: " + trouble));
         }
         if (std::exchange(last_trouble_, trouble) != trouble) {
           log_event("WARNING", fmt::format("The API server has not taken attempt {}, and will be asked again: {}",
@@ -190,13 +190,12 @@ void ClaimedAttempt::run(JobSpec spec) {
 
 void ClaimedAttempt::ask(const Json& request, const Respond& respond) {
   Toolkit& kit = context_.kit;
-  if (!is_about_the_store(member_or<std::string>(request, "method"))) return respond(kit.requests.answer(request));
+  const request::Method method = request::method_of(request);
+  if (!method.has(request::Forwarded)) return respond(kit.requests.answer(request));
   const auto ask_server = [self = shared_from_this(), request, respond] {
-    self->send_message("/requests", request, 2min, [respond](const Json& reply) {
-      respond({reply.at("message"), reply.at("secrets").get<Secrets>()});
-    });
+    self->send_message("/requests", request, 2min, [respond](const Json& reply) { respond(reply.get<Reply>()); });
   };
-  if (!is_lookup(request)) return ask_server();
+  if (!method.has(request::Lookup)) return ask_server();
   const Respond or_server = [ask_server, respond](const Reply& reply) {
     settles_lookup(reply) ? respond(reply) : ask_server();
   };

@@ -122,7 +122,7 @@ class CeleryWorker {
       chosen = caller.attempt;
       if (chosen->attempt_id() == member_or<std::string>(request, "attempt_id")) break;
     }
-    if (!chosen) return respond(error_reply("bad_request", "no task is running on this worker"));
+    if (!chosen) return respond(error_reply("no task is running on this worker"));
     chosen->ask(request, respond);
   }
 
@@ -130,13 +130,11 @@ class CeleryWorker {
     // A repeated trigger is known by its number, and a task's own are positive.
     request["number"] = --subprocess_requests_;
     // Sent once nothing holds it, so that there is an answer even if the attempt ends first.
-    const std::shared_ptr<Reply> answer(
-        new Reply(error_reply("bad_request", "the task ended before its worker had the answer")),
-        [asker](const Reply* reply) {
-          if (const auto channel = asker.lock())
-            channel->send({{"message", reply->message}, {"secrets", reply->secrets}});
-          delete reply;
-        });
+    const std::shared_ptr<Reply> answer(new Reply(error_reply("the task ended before its worker had the answer")),
+                                        [asker](const Reply* reply) {
+                                          if (const auto channel = asker.lock()) channel->send(*reply);
+                                          delete reply;
+                                        });
     ask_for_any(request, [answer](const Reply& reply) { *answer = reply; });
   }
 

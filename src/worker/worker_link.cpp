@@ -1,26 +1,18 @@
 #include "worker/worker_link.hpp"
 
 #include "executor/backend_lookup.hpp"
-#include "executor/dispatcher.hpp"
 #include "runner/job.hpp"
 #include "runner/task_settings.hpp"
 
 namespace etesian {
 
-bool is_lookup(const Json& request) {
-  const auto method = member_or<std::string>(request, "method");
-  return method == "variable.get" || method == "connection.get";
-}
-
-bool settles_lookup(const Reply& reply) {
-  return reply.message.contains("error") || !reply.message.at("value").is_null();
-}
+bool settles_lookup(const Reply& reply) { return reply.is_error() || !reply.message.at("value").is_null(); }
 
 Reply WorkerLink::answer(Json request) {
-  if (!request.is_object() || !is_about_the_store(member_or<std::string>(request, "method")))
-    return own_.answer(request);
+  const request::Method method = request::method_of(request);
+  if (!method.has(request::Forwarded)) return own_.answer(request);
   // The task may have given this process an AIRFLOW_VAR_* that the worker lacks.
-  if (is_lookup(request) && !needs_backend(request, settings_)) {
+  if (method.has(request::Lookup) && !needs_backend(request, settings_)) {
     if (Reply reply = own_.answer(request); settles_lookup(reply)) return reply;
   }
   const Environment& environment = settings_.environment();
@@ -35,14 +27,8 @@ Reply WorkerLink::answer(Json request) {
     worker_->send(request);
     loop_.run_until([&] { return !reply.is_null() || !worker_->is_open(); });
   }
-  if (reply.is_null()) return error_reply("bad_request", "the Celery worker that ran this task has gone");
-  return {reply.at("message"), reply.at("secrets").get<Secrets>()};
-}
-
-Json WorkerLink::ask(Json request) {
-  Json reply = answer(std::move(request)).message;
-  if (reply.contains("error")) throw Failure(reply["error"].at("message").get<std::string>());
-  return std::move(reply["value"]);
+  if (reply.is_null()) return error_reply("the Celery worker that ran this task has gone");
+  return reply.get<Reply>();
 }
 
 }  // namespace etesian

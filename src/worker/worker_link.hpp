@@ -5,6 +5,7 @@
 #include "config/settings.hpp"
 #include "loader/requests.hpp"
 #include "process/channel.hpp"
+#include "protocol/methods.hpp"
 
 namespace etesian {
 
@@ -17,7 +18,7 @@ class WorkerLink {
   /// It waits for as long as the API server takes to come back.
   [[nodiscard]] Reply answer(Json request);
   /// The answer's value. An error is thrown as a Failure.
-  Json ask(Json request);
+  Json ask(const request::Any& asked) { return answer(request::to_message(asked)).value(); }
 
  private:
   const Settings& settings_;
@@ -27,9 +28,7 @@ class WorkerLink {
   std::unique_ptr<Channel> worker_;
 };
 
-/// Whether a request is for a Variable or a Connection, which a worker may have in its environment.
-[[nodiscard]] bool is_lookup(const Json& request);
-/// Whether the reply to such a request leaves nowhere else to look.
+/// Whether the reply to a request for a Variable or a Connection leaves nowhere else to look.
 [[nodiscard]] bool settles_lookup(const Reply& reply);
 
 }  // namespace etesian
