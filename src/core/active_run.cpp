@@ -65,9 +65,8 @@ bool ActiveRun::review() {
   if (count(Activity::Moving) > 0) return false;
 
   if (is_running() && !graph_.has_unfinished()) {
-    const bool failed = std::ranges::any_of(graph_.nodes(), [](const TaskNode& node) {
-      return node.task != nullptr && node.task->is_leaf && is_failure(node.record.state);
-    });
+    const auto fails = [](const TaskNode& node) { return fails_its_run(node.task, node.record.state); };
+    const bool failed = std::ranges::any_of(graph_.nodes(), fails);
     if (run_.reason == "marked_failed") {
       finish(RunState::Failed, run_.reason);
     } else {

@@ -50,7 +50,7 @@ TaskState state_in_run_marked_success(const TaskInstance& task, const Dag& dag) 
   return dag.dialect == 2 || is_under_way(task.state) ? TaskState::Success : TaskState::Skipped;
 }
 
-/// One method for each order. It returns the answer's value, or throws a Refusal.
+/// One method for each command. It returns the answer's value, or throws a Refusal.
 struct CommandHandler {
   History& history;
   Instant now;
@@ -303,10 +303,8 @@ struct CommandHandler {
   void restate(Run run, const Dag& dag, const std::vector<TaskInstance>& tasks) {
     if (std::ranges::any_of(tasks, [](const TaskInstance& task) { return !is_finished(task.state) || task.cut_short; }))
       return;
-    const bool failed = std::ranges::any_of(tasks, [&](const TaskInstance& task) {
-      const Task* defined = dag.find(task.task_id);
-      return defined != nullptr && defined->is_leaf && is_failure(task.state);
-    });
+    const auto fails = [&](const TaskInstance& task) { return fails_its_run(dag.find(task.task_id), task.state); };
+    const bool failed = std::ranges::any_of(tasks, fails);
     if (failed == (run.state == RunState::Failed)) return;
     run.state = failed ? RunState::Failed : RunState::Success;
     run.reason = failed ? "task_failure" : "success";

@@ -2,8 +2,9 @@
 
 #include <set>
 
+#include "core/history.hpp"
+#include "core/outcome.hpp"
 #include "core/step.hpp"
-#include "core/waiting.hpp"
 
 namespace etesian {
 

@@ -6,7 +6,7 @@
 namespace etesian {
 namespace {
 
-/// A schedule's rest after a deletion holds up its new dates too.
+/// After its latest run is deleted a schedule makes no run for a while, not even for a new date, so that is kept short.
 constexpr Duration longest_rest = std::chrono::seconds(30);
 /// How many runs of a catchup one question asks for.
 constexpr size_t runs_per_question = 100;
@@ -53,7 +53,7 @@ Verdict DagSchedule::may_create(const Dag& dag) const {
   if (status_.is_current() && dag.schedule_hold) return {Next::Wait, Why::ScheduleHeld};
   if (const Verdict pause = judge_pause(status_, nullptr); pause.next == Next::Wait) return pause;
   const int limit = dag.timetable->waits_for_active_runs() ? std::min(dag.max_active_runs, 1) : dag.max_active_runs;
-  return std::ssize(unfinished(limit)) < limit ? Verdict{} : Verdict{Next::Wait, Why::MaxActiveRuns, limit};
+  return has_room(limit) ? Verdict{} : Verdict{Next::Wait, Why::MaxActiveRuns, limit};
 }
 
 Assessment DagSchedule::assess(const Run& queued) const {
@@ -62,34 +62,38 @@ Assessment DagSchedule::assess(const Run& queued) const {
   if (const Verdict all = may_start_any(backfill); all.next == Next::Wait) return {all.why};
   const DagPtr dag = context_.history.dag(queued.dag_id);
   const int limit = stored ? stored->max_active_runs : dag->max_active_runs;
-  std::vector<Subject> others = running(backfill);
-  const Verdict verdict = may_start(queued, *dag, limit - static_cast<int>(others.size()));
+  const Verdict verdict = may_start(queued, *dag, limit - static_cast<int>(running(backfill).size()));
   if (verdict.why == Why::PreviousRun) return {verdict.why, {{blocking_run(*dag, queued, context_.history)->key()}}};
-  if (verdict.why != Why::MaxActiveRuns) return {.why = verdict.why, .until = verdict.until};
-  return {.why = verdict.why, .on = std::move(others), .demand = {{verdict.why}, 1, limit}};
+  return verdict.why == Why::MaxActiveRuns ? no_room(backfill, limit) : Assessment{verdict.why, {}, verdict.until};
 }
 
 Assessment DagSchedule::assess(const Dag& dag) const {
   const Verdict verdict = may_create(dag);
   if (verdict.why != Why::MaxActiveRuns) return {verdict.why};
-  return {.why = verdict.why, .on = unfinished(verdict.count), .demand = {{verdict.why}, 1, verdict.count}};
+  Assessment full = no_room(nullptr, verdict.count);
+  for (const Run& run : context_.history.queued_runs(dag.dag_id, nullptr, verdict.count))
+    full.on.push_back({run.key()});
+  return full;
+}
+
+Assessment DagSchedule::no_room(const Backfill* backfill, int limit) const {
+  Assessment full{.why = Why::MaxActiveRuns, .demand = {{Why::MaxActiveRuns}, 1, limit}};
+  for (const ActiveRun* run : running(backfill)) full.on.push_back({run->record().key()});
+  return full;
 }
 
 /// The running runs of a backfill, or else those outside any.
-std::vector<Subject> DagSchedule::running(const Backfill* backfill) const {
+std::vector<const ActiveRun*> DagSchedule::running(const Backfill* backfill) const {
   const auto id = backfill != nullptr ? std::optional(backfill->id) : std::nullopt;
-  std::vector<Subject> found;
-  for (const ActiveRun* run : runs_.of_dag(status_.dag_id)) {
-    if (run->is_running() && run->record().backfill_id == id) found.push_back({run->record().key()});
-  }
+  std::vector<const ActiveRun*> found = runs_.of_dag(status_.dag_id);
+  std::erase_if(found, [&](const ActiveRun* run) { return !run->is_running() || run->record().backfill_id != id; });
   return found;
 }
 
-/// The runs outside backfills that are running, and up to `limit` that are queued.
-std::vector<Subject> DagSchedule::unfinished(int limit) const {
-  std::vector<Subject> found = running(nullptr);
-  for (const Run& run : context_.history.queued_runs(status_.dag_id, nullptr, limit)) found.push_back({run.key()});
-  return found;
+/// Whether another run may be made. Those of backfills don't count.
+bool DagSchedule::has_room(int limit) const {
+  return std::ssize(running(nullptr)) + std::ssize(context_.history.queued_runs(status_.dag_id, nullptr, limit)) <
+         limit;
 }
 
 void DagSchedule::review(bool may_create_runs) {
@@ -110,9 +114,8 @@ void DagSchedule::review(bool may_create_runs) {
   if (may_create_runs && changes.runs.empty()) {
     const Verdict verdict = may_create(*dag);
     const bool is_held = verdict.next == Next::Wait && verdict.why != Why::MaxActiveRuns;
-    if (!is_held) wake_at = earlier_of(wake_at, create_due(*dag, verdict.next == Next::Run));
-    if (!is_held && changes.runs.empty() && dag->triggered_by &&
-        std::ssize(unfinished(dag->max_active_runs)) < dag->max_active_runs &&
+    if (!is_held) wake_at = earlier_of(wake_at, create_due(*dag, verdict.why == Why::MaxActiveRuns));
+    if (!is_held && changes.runs.empty() && dag->triggered_by && has_room(dag->max_active_runs) &&
         trigger_from_assets(*dag, context_.history, context_.now, changes)) {
       context_.subscriptions.notify(Topic::runs(dag_id));
     }
@@ -153,7 +156,7 @@ std::optional<Instant> DagSchedule::start_queued(const Dag& dag, const Backfill*
     const Verdict verdict = may_start(run, dag, room);
     wake_at = earlier_of(wake_at, verdict.until);
     if (verdict.why == Why::MaxActiveRuns) {
-      if (context_.step.changes.runs.empty()) make_way_for(run);
+      if (context_.step.changes.runs.empty()) make_way_for(run, backfill);
       break;
     }
     if (verdict.next == Next::Wait) continue;
@@ -168,11 +171,10 @@ std::optional<Instant> DagSchedule::start_queued(const Dag& dag, const Backfill*
 }
 
 /// A later run that only waits on the past gives up its place, since it may be waiting on this very run.
-void DagSchedule::make_way_for(const Run& waiting) {
+void DagSchedule::make_way_for(const Run& waiting, const Backfill* backfill) {
   const Run* latest = &waiting;
-  for (const ActiveRun* run : runs_.of_dag(status_.dag_id)) {
-    const bool is_stuck = run->is_running() && run->is_stalled() && run->record().backfill_id == waiting.backfill_id;
-    if (is_stuck && run->record().position() > latest->position()) latest = &run->record();
+  for (const ActiveRun* run : running(backfill)) {
+    if (run->is_stalled() && run->record().position() > latest->position()) latest = &run->record();
   }
   if (latest == &waiting) return;
   Run requeued = *latest;
@@ -182,10 +184,10 @@ void DagSchedule::make_way_for(const Run& waiting) {
 }
 
 /// Makes the next scheduled run if it is due and there is room; else returns when it will be due.
-std::optional<Instant> DagSchedule::create_due(const Dag& dag, bool has_room) {
+std::optional<Instant> DagSchedule::create_due(const Dag& dag, bool is_full) {
   const Instant now = context_.now;
   if (rests_until_ > now) return rests_until_;
-  if (!has_room) {
+  if (is_full) {
     // Without catchup, a later run may be the one to make by the time there is room.
     if (status_.last_interval() && !dag.catchup) forget_next();
     return std::nullopt;

@@ -25,13 +25,14 @@ class DagSchedule {
   [[nodiscard]] Verdict may_start_any(const Backfill* backfill) const;
   [[nodiscard]] Verdict may_start(const Run& run, const Dag& dag, int room) const;
   [[nodiscard]] Verdict may_create(const Dag& dag) const;
-  [[nodiscard]] std::vector<Subject> running(const Backfill* backfill) const;
-  [[nodiscard]] std::vector<Subject> unfinished(int limit) const;
+  [[nodiscard]] std::vector<const ActiveRun*> running(const Backfill* backfill) const;
+  [[nodiscard]] bool has_room(int limit) const;
+  [[nodiscard]] Assessment no_room(const Backfill* backfill, int limit) const;
 
   bool pause_after_failures(const Dag& dag);
   std::optional<Instant> start_queued(const Dag& dag, const Backfill* backfill);
-  void make_way_for(const Run& waiting);
-  std::optional<Instant> create_due(const Dag& dag, bool has_room);
+  void make_way_for(const Run& waiting, const Backfill* backfill);
+  std::optional<Instant> create_due(const Dag& dag, bool is_full);
   bool ask_timetable(const Dag& dag);
   void take_next();
   void forget_next();

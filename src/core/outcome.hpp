@@ -80,6 +80,9 @@ BOOST_DESCRIBE_STRUCT(Condition, (),
                        allowed_states, failed_states, skipped_states, check_existence, label, deferral, subject,
                        can_change))
 
+/// "task 'load' of DAG 'daily' for 2024-03-05T00:00:00+00:00"
+[[nodiscard]] std::string describe(const Condition& condition);
+
 /// How an attempt ended: the protocol's *result*.
 struct Outcome {
   Ending outcome = Ending::Failed;

@@ -29,7 +29,7 @@ struct StateCounts {
 /// Whatever its trigger rule, a task needs the setups further up to have succeeded.
 [[nodiscard]] Verdict judge_setups(const StateCounts& indirect_setups);
 
-/// Nor can it run if a task that it is mapped over has ended without a result.
+/// A mapped task cannot run if a task that it is mapped over has ended without a result.
 [[nodiscard]] Verdict judge_map_sources(const StateCounts& sources);
 
 /// Calls `visit` with the position of each task whose result a mapped task's length depends on.
@@ -59,6 +59,11 @@ void for_each_source(const Dag& dag, const Length& length, const Visit& visit) {
 
 /// `wait_for_previous_run`: the run that this one must still wait for.
 [[nodiscard]] std::optional<Run> blocking_run(const Dag& dag, const Run& run, History& history);
+
+/// Whether an instance in this state makes its run a failure. `task` is null if the DAG no longer has it.
+[[nodiscard]] inline bool fails_its_run(const Task* task, TaskState state) {
+  return task != nullptr && task->is_leaf && is_failure(state);
+}
 
 /// The number of the last try that an instance may have: "try 2 of 4".
 [[nodiscard]] inline int last_try(const TaskInstance& instance) { return instance.max_tries + 1; }

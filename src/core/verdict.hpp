@@ -64,7 +64,7 @@ enum class Why {
   BranchNotTaken,
 };
 // clang-format off
-/// The codes of docs/why-and-plan.md, in the same groups.
+/// The `code`s in the output of `why`, in the same groups.
 constexpr auto names_of(Why) {
   return std::to_array<std::string_view>({
       "ready",

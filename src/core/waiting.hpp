@@ -30,7 +30,4 @@ struct Poke {
 [[nodiscard]] bool is_satisfied(const Condition& condition, const Run& run, const std::string& target,
                                 History& history);
 
-/// "task 'load' of DAG 'daily' for 2024-03-05T00:00:00+00:00"
-[[nodiscard]] std::string describe(const Condition& condition);
-
 }  // namespace etesian

@@ -1,6 +1,5 @@
 #include "explain/wait_log.hpp"
 
-#include "core/waiting.hpp"
 #include "explain/wording.hpp"
 
 namespace etesian {
