@@ -12,9 +12,9 @@ constexpr const char* settled_run = "before the plan";
 
 /// As Store::task orders a mapped task's instances.
 int rank_of(TaskState state) {
-  constexpr std::array command{TaskState::Failed,  TaskState::UpstreamFailed, TaskState::None,
+  constexpr std::array ranking{TaskState::Failed,  TaskState::UpstreamFailed, TaskState::None,
                                TaskState::Success, TaskState::Skipped,        TaskState::Removed};
-  return static_cast<int>(std::ranges::find(command, is_finished(state) ? state : TaskState::None) - command.begin());
+  return static_cast<int>(std::ranges::find(ranking, is_finished(state) ? state : TaskState::None) - ranking.begin());
 }
 
 auto instances_in(Forecast::Entry& entry, const std::string& task_id) {
@@ -27,14 +27,14 @@ void Forecast::add_dag(DagPtr dag, DagStatus status) {
   for (const AssetRef& asset : dag->triggered_by ? dag->triggered_by->refs() : std::vector<AssetRef>{}) {
     consumers_.emplace_back(asset, dag->dag_id);
   }
-  Book& book = books_[dag->dag_id];
-  book.dag = std::move(dag);
-  book.settled = status.last_interval();
-  book.status = std::move(status);
+  DagRecords& records = dags_[dag->dag_id];
+  records.dag = std::move(dag);
+  records.settled = status.last_interval();
+  records.status = std::move(status);
 }
 
 void Forecast::apply(Changes&& changes) {
-  for (DagStatus& status : changes.dags) books_.at(status.dag_id).status = status;
+  for (DagStatus& status : changes.dags) dags_.at(status.dag_id).status = status;
   for (Run& changed : changes.runs) put(std::move(changed));
   for (TaskInstance& changed : changes.tasks) {
     Entry* entry = find(changed.dag_id, changed.run_id);
@@ -48,53 +48,53 @@ void Forecast::apply(Changes&& changes) {
   }
   for (const AssetEvent& event : changes.asset_events) {
     last_event_id_ = event.id;
-    for (const std::string& dag_id : asset_consumers(event)) books_.at(dag_id).events.push_back(event);
+    for (const std::string& dag_id : asset_consumers(event)) dags_.at(dag_id).events.push_back(event);
   }
-  for (const QueuedAsset& queued : changes.queued_assets) books_.at(queued.dag_id).queue.push_back(queued);
+  for (const QueuedAsset& queued : changes.queued_assets) dags_.at(queued.dag_id).queue.push_back(queued);
   for (const AssetDelivery& delivery : changes.asset_deliveries) {
-    books_.at(delivery.dag_id).queue.clear();
-    books_.at(delivery.dag_id).events.clear();
+    dags_.at(delivery.dag_id).queue.clear();
+    dags_.at(delivery.dag_id).events.clear();
   }
 }
 
 void Forecast::put(Run run) {
-  Book& book = books_.at(run.dag_id);
+  DagRecords& records = dags_.at(run.dag_id);
   const Place place{run.position(), run.run_id};
-  Entry*& entry = book.by_id[run.run_id];
-  if (entry == nullptr) book.in_order[place] = entry = &entries_.emplace_back();
+  Entry*& entry = records.by_id[run.run_id];
+  if (entry == nullptr) records.in_order[place] = entry = &entries_.emplace_back();
   if (run.state == RunState::Queued) {
-    book.queued[place] = entry;
+    records.queued[place] = entry;
   } else {
-    book.queued.erase(place);
+    records.queued.erase(place);
   }
   entry->run = std::move(run);
-  entry->dag = book.dag.get();
+  entry->dag = records.dag.get();
   touches_.push_back({entry});
 }
 
 Forecast::Entry* Forecast::find(const std::string& dag_id, const std::string& run_id) {
   if (last_found_ != nullptr && last_found_->run.dag_id == dag_id && last_found_->run.run_id == run_id)
     return last_found_;
-  const auto book = books_.find(dag_id);
-  if (book == books_.end()) return nullptr;
-  const auto entry = book->second.by_id.find(run_id);
-  return last_found_ = entry == book->second.by_id.end() ? nullptr : entry->second;
+  const auto records = dags_.find(dag_id);
+  if (records == dags_.end()) return nullptr;
+  const auto entry = records->second.by_id.find(run_id);
+  return last_found_ = entry == records->second.by_id.end() ? nullptr : entry->second;
 }
 
 std::vector<DagStatus> Forecast::dag_statuses() {
   std::vector<DagStatus> statuses;
-  for (const auto& [dag_id, book] : books_) statuses.push_back(book.status);
+  for (const auto& [dag_id, records] : dags_) statuses.push_back(records.status);
   return statuses;
 }
 
 std::optional<DagStatus> Forecast::dag_status(const std::string& dag_id) {
-  const auto book = books_.find(dag_id);
-  return book == books_.end() ? std::nullopt : std::optional(book->second.status);
+  const auto records = dags_.find(dag_id);
+  return records == dags_.end() ? std::nullopt : std::optional(records->second.status);
 }
 
 DagPtr Forecast::dag(const std::string& dag_id) {
-  const auto book = books_.find(dag_id);
-  return book == books_.end() ? nullptr : book->second.dag;
+  const auto records = dags_.find(dag_id);
+  return records == dags_.end() ? nullptr : records->second.dag;
 }
 
 std::optional<Run> Forecast::run(const RunKey& key) {
@@ -103,21 +103,21 @@ std::optional<Run> Forecast::run(const RunKey& key) {
 }
 
 std::optional<Run> Forecast::run_at(const std::string& dag_id, Instant logical_date) {
-  const auto found = books_.find(dag_id);
-  if (found == books_.end()) return std::nullopt;
-  const Book& book = found->second;
-  for (auto at = book.in_order.lower_bound({logical_date, ""});
-       at != book.in_order.end() && at->first.first == logical_date; ++at) {
+  const auto found = dags_.find(dag_id);
+  if (found == dags_.end()) return std::nullopt;
+  const DagRecords& records = found->second;
+  for (auto at = records.in_order.lower_bound({logical_date, ""});
+       at != records.in_order.end() && at->first.first == logical_date; ++at) {
     if (at->second->run.logical_date) return at->second->run;
   }
-  if (!book.settled || logical_date > book.settled->start) return std::nullopt;
-  const auto due = runs_around(*book.dag, logical_date, Measured::ByLogicalDate, std::nullopt).at_or_after;
+  if (!records.settled || logical_date > records.settled->start) return std::nullopt;
+  const auto due = runs_around(*records.dag, logical_date, Measured::ByLogicalDate, std::nullopt).at_or_after;
   if (!due || due->interval.start != logical_date) return std::nullopt;
   return Run{dag_id, settled_run, RunType::Scheduled, RunState::Success, logical_date};
 }
 
 std::optional<Run> Forecast::run_before(const Run& run, Predecessors which) {
-  const auto& in_order = books_.at(run.dag_id).in_order;
+  const auto& in_order = dags_.at(run.dag_id).in_order;
   for (auto at = std::make_reverse_iterator(in_order.lower_bound({run.position(), run.run_id})); at != in_order.rend();
        ++at) {
     const Run& earlier = at->second->run;
@@ -129,7 +129,7 @@ std::optional<Run> Forecast::run_before(const Run& run, Predecessors which) {
 
 std::vector<Run> Forecast::latest_runs(const std::string& dag_id, int limit) {
   std::vector<Run> runs;
-  const auto& in_order = books_.at(dag_id).in_order;
+  const auto& in_order = dags_.at(dag_id).in_order;
   for (auto at = in_order.rbegin(); at != in_order.rend() && std::ssize(runs) != limit; ++at)
     runs.push_back(at->second->run);
   return runs;
@@ -137,7 +137,7 @@ std::vector<Run> Forecast::latest_runs(const std::string& dag_id, int limit) {
 
 std::vector<Run> Forecast::queued_runs(const std::string& dag_id, const Backfill* /*backfill*/, int limit) {
   std::vector<Run> runs;
-  for (const auto& [place, entry] : books_.at(dag_id).queued) {
+  for (const auto& [place, entry] : dags_.at(dag_id).queued) {
     if (std::ssize(runs) == limit) break;
     runs.push_back(entry->run);
   }
@@ -187,7 +187,7 @@ long long Forecast::count_results(const RunKey& run, const std::string& task_id,
 }
 
 bool Forecast::has_task_before(const std::string& dag_id, const std::string& task_id, Instant logical_date) {
-  return std::ranges::any_of(books_.at(dag_id).in_order, [&](const auto& one) {
+  return std::ranges::any_of(dags_.at(dag_id).in_order, [&](const auto& one) {
     return one.first.first < logical_date && task(one.second->run.key(), task_id);
   });
 }
@@ -196,7 +196,7 @@ Names Forecast::asset_consumers(const AssetEvent& event) {
   Names dag_ids;
   for (const auto& [asset, dag_id] : consumers_) {
     const bool is_new = dag_ids.empty() || dag_ids.back() != dag_id;
-    if (is_new && asset.names(event.name, event.uri, event.aliases) && !books_.at(dag_id).status.is_paused)
+    if (is_new && asset.names(event.name, event.uri, event.aliases) && !dags_.at(dag_id).status.is_paused)
       dag_ids.push_back(dag_id);
   }
   return dag_ids;

@@ -64,14 +64,14 @@ class Forecast final : public History {
   std::optional<AssetRef> defined_asset(const AssetRef& ref) override { return present_.defined_asset(ref); }
   Names asset_consumers(const AssetEvent& event) override;
   long long last_asset_event_id() override { return last_event_id_; }
-  std::vector<QueuedAsset> queued_assets(const std::string& dag_id) override { return books_.at(dag_id).queue; }
+  std::vector<QueuedAsset> queued_assets(const std::string& dag_id) override { return dags_.at(dag_id).queue; }
   std::vector<AssetEvent> undelivered_asset_events(const std::string& dag_id) override {
-    return books_.at(dag_id).events;
+    return dags_.at(dag_id).events;
   }
 
  private:
   using Place = std::pair<Instant, std::string>;
-  struct Book {
+  struct DagRecords {
     DagPtr dag;
     DagStatus status;
     std::optional<Interval> settled;
@@ -84,7 +84,7 @@ class Forecast final : public History {
   void put(Run run);
 
   History& present_;
-  std::unordered_map<std::string, Book> books_;
+  std::unordered_map<std::string, DagRecords> dags_;
   std::deque<Entry> entries_;
   std::vector<Touch> touches_;
   /// Most searches are for the same run as the one before.

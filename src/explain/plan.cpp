@@ -37,10 +37,10 @@ DagStatus opening_status(DagStatus status, const Dag& dag, const PlanRequest& re
   return status;
 }
 
-/// Plays the scheduler's loop, with an simulated executor for the executor and a clock that jumps.
-class Player {
+/// Drives a core as the scheduler does, but with a simulated executor and a clock that jumps.
+class PlanLoop {
  public:
-  Player(Forecast& forecast, SimulatedExecutor& executor, CoreOptions options, const PlanRequest& request)
+  PlanLoop(Forecast& forecast, SimulatedExecutor& executor, CoreOptions options, const PlanRequest& request)
       : forecast_(forecast),
         executor_(executor),
         request_(request),
@@ -48,7 +48,7 @@ class Player {
         waits_(forecast, core_),
         now_(request.from) {}
 
-  void play() {
+  void run_to_end() {
     take(core_.start(now_));
     while (true) {
       settle();
@@ -128,8 +128,8 @@ class Player {
     }
     forecast_.apply(std::move(step.changes));
     for (const Launch& launch : step.launches) {
-      SimulatedExecutor::Performance performance = executor_.perform(launch, now_);
-      endings_.emplace(now_ + performance.takes, Finish{launch.attempt_id, std::move(performance.result)});
+      SimulatedExecutor::Attempt attempt = executor_.simulate(launch, now_);
+      endings_.emplace(now_ + attempt.takes, Finish{launch.attempt_id, std::move(attempt.result)});
     }
     for (const std::string& attempt_id : step.stops) {
       endings_.emplace(now_, Finish{attempt_id, Outcome{}});
@@ -174,12 +174,12 @@ Plan make_plan(Workspace& workspace, const PlanRequest& request) {
     forecast.add_dag(executor.adapted(dags[at]), opening_status(statuses[at], *dags[at], request, plan.notes));
   }
   const Settings& settings = workspace.settings();
-  Player player(forecast, executor,
+  PlanLoop loop(forecast, executor,
                 {.parallelism = static_cast<int>(settings.integer("core", "parallelism")),
                  .max_retry_delay = settings.seconds("core", "max_task_retry_delay")},
                 request);
-  player.play();
-  plan.runs = player.take_runs();
+  loop.run_to_end();
+  plan.runs = loop.take_runs();
   std::ranges::move(executor.notes(), std::back_inserter(plan.notes));
   return plan;
 }

@@ -12,22 +12,20 @@ Reason Reasons::of(const Awaitable& thing) {
     Names known;
     for (const DagStatus& status : store_.dag_statuses()) known.push_back(status.dag_id);
     const std::string nearest = suggest(key.dag_id, known);
-    return {.code = "no_such_dag",
-            .text = fmt::format("will never come: there is no DAG '{}'{}{}", key.dag_id, nearest.empty() ? "" : "; ",
-                                nearest),
-            .outlook = Outlook::Stuck,
-            .commands = {command_line({"check"})}};
+    return stuck(
+        "no_such_dag",
+        fmt::format("will never come: there is no DAG '{}'{}{}", key.dag_id, nearest.empty() ? "" : "; ", nearest),
+        {"check"});
   }
   const std::optional<Run> run = key.run_id.empty() ? std::nullopt : store_.run(key);
   const std::string& task_id = thing.subject.task_id;
   Reason reason;
   if (!task_id.empty() && dag->find(task_id) == nullptr && !(run && store_.task(key, task_id))) {
     const std::string nearest = suggest(task_id, dag->task_ids());
-    reason = {.code = "no_such_task",
-              .text = fmt::format("will never come: DAG '{}' has no such task or group{}{}", key.dag_id,
-                                  nearest.empty() ? "" : "; ", nearest),
-              .outlook = Outlook::Stuck,
-              .commands = {command_line({"check"})}};
+    reason = stuck("no_such_task",
+                   fmt::format("will never come: DAG '{}' has no such task or group{}{}", key.dag_id,
+                               nearest.empty() ? "" : "; ", nearest),
+                   {"check"});
   } else if (run) {
     reason = task_id.empty() ? of_run(*run, *dag) : of_task(thing.subject, *run, *dag);
   } else if (!key.run_id.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/core.hpp"
+#include "explain/wording.hpp"
 #include "store/store.hpp"
 
 namespace etesian {
@@ -39,6 +40,11 @@ struct Reason {
   /// A failed try, whose log says more.
   std::optional<TaskInstance> failure;
 };
+
+/// For something that stays as it is until someone runs `etesian WORD...`.
+[[nodiscard]] inline Reason stuck(std::string code, std::string text, const Names& words) {
+  return {std::move(code), std::move(text), Outlook::Stuck, {}, {command_line(words)}};
+}
 
 /// Puts the core's verdicts, and what the store says of finished work, into words.
 class Reasons {

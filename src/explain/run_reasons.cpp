@@ -9,11 +9,8 @@ Reason Reasons::of_wait(const Assessment& assessment, const Dag& dag) {
   Reason reason{.code = std::string(name_of(assessment.why)), .on = awaitables(assessment.on)};
   switch (assessment.why) {
     case Why::Paused:
-      return {reason.code,
-              fmt::format("is held because '{}' is paused", dag.dag_id),
-              Outlook::Stuck,
-              {},
-              {command_line({"dags", "unpause", dag.dag_id})}};
+      return stuck(reason.code, fmt::format("is held because '{}' is paused", dag.dag_id),
+                   {"dags", "unpause", dag.dag_id});
     case Why::NotLoaded: {
       const DagStatus status = store_.dag_status(dag.dag_id).value();
       const std::string& path = status.file;
@@ -23,11 +20,7 @@ Reason Reasons::of_wait(const Assessment& assessment, const Dag& dag) {
       const std::string cause = is_broken ? fmt::format("does not load: {}: {}", to_string(file->errors.front().where),
                                                         file->errors.front().cause)
                                           : fmt::format("is no longer defined by {}", path);
-      return {reason.code,
-              fmt::format("is held because '{}' {}", dag.dag_id, cause),
-              Outlook::Stuck,
-              {},
-              {command_line({"check", path})}};
+      return stuck(reason.code, fmt::format("is held because '{}' {}", dag.dag_id, cause), {"check", path});
     }
     case Why::ScheduleHeld:
       return {reason.code, "is held, because " + in_one_line(dag.schedule_hold.value()), Outlook::Stuck};
@@ -67,11 +60,8 @@ Reason Reasons::of_run(const Run& run, const Dag& dag) {
     for (const auto& [depth, task] : by_depth) reason.on.push_back({task});
   } else if (const Assessment assessment = core_.assess(run); assessment.why == Why::BackfillPaused) {
     const std::string id = std::to_string(run.backfill_id.value());
-    reason = {"backfill_paused",
-              fmt::format("is held because backfill {} is paused", id),
-              Outlook::Stuck,
-              {},
-              {command_line({"backfill", "unpause", id})}};
+    reason =
+        stuck("backfill_paused", fmt::format("is held because backfill {} is paused", id), {"backfill", "unpause", id});
   } else {
     reason = of_wait(assessment, dag);
   }
@@ -104,12 +94,9 @@ Reason Reasons::of_finished(const Run& run, const Dag& dag) {
 
 Reason Reasons::of_missing_run(const Dag& dag, Instant date) {
   if (dag.schedule_hold) return of_wait({Why::ScheduleHeld}, dag);
-  const auto never = [&](const std::string& code, const std::string& cause) {
-    return Reason{code,
-                  "will never come: " + cause,
-                  Outlook::Stuck,
-                  {},
-                  {command_line({"dags", "trigger", dag.dag_id, "--logical-date", to_iso(date)})}};
+  const Names trigger{"dags", "trigger", dag.dag_id, "--logical-date", to_iso(date)};
+  const auto never = [&](const char* code, const std::string& cause) {
+    return stuck(code, "will never come: " + cause, trigger);
   };
   const std::optional<Interval> last = store_.dag_status(dag.dag_id).value().last_interval();
   if (dag.timetable->is_opaque()) {
@@ -122,11 +109,8 @@ Reason Reasons::of_missing_run(const Dag& dag, Instant date) {
   }
   const auto [before, after] = runs_around(dag, date, Measured::ByLogicalDate, last);
   if (!before && !after) {
-    return {"not_triggered",
-            fmt::format("has yet to be triggered: '{}' has no schedule that makes it", dag.dag_id),
-            Outlook::Stuck,
-            {},
-            never("", "").commands};
+    return stuck("not_triggered",
+                 fmt::format("has yet to be triggered: '{}' has no schedule that makes it", dag.dag_id), trigger);
   }
   if (!after || after->interval.start != date) {
     Names nearest;
@@ -156,11 +140,8 @@ Reason Reasons::of_schedule(const Dag& dag) {
   if (assessment.why != Why::NothingInTheWay && assessment.why != Why::MaxActiveRuns) return of_wait(assessment, dag);
   const DagStatus status = store_.dag_status(dag.dag_id).value();
   if (const auto& error = status.timetable_error) {
-    return {"timetable_error",
-            fmt::format("cannot be made: {}: {}", to_string(error->where), error->cause),
-            Outlook::Stuck,
-            {},
-            {command_line({"dags", "next-execution", dag.dag_id})}};
+    return stuck("timetable_error", fmt::format("cannot be made: {}: {}", to_string(error->where), error->cause),
+                 {"dags", "next-execution", dag.dag_id});
   }
   const auto next =
       dag.timetable->is_opaque() ? status.foreseen : dag.timetable->next(status.last_interval(), dag.restriction, now_);
@@ -192,11 +173,7 @@ Reason Reasons::of_schedule(const Dag& dag) {
   std::string cause = has_ended ? "its schedule has no more runs" : "the DAG has no schedule";
   if (dag.timetable->is_periodic() && !dag.restriction.earliest) cause = "its schedule has no start_date to count from";
   if (dag.timetable->is_opaque()) cause = "its custom timetable has given the service no next run";
-  return {"not_triggered",
-          "comes only when it is triggered: " + cause,
-          Outlook::Stuck,
-          {},
-          {command_line({"dags", "trigger", dag.dag_id})}};
+  return stuck("not_triggered", "comes only when it is triggered: " + cause, {"dags", "trigger", dag.dag_id});
 }
 
 }  // namespace etesian

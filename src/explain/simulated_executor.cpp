@@ -65,13 +65,13 @@ SimulatedExecutor::SimulatedExecutor(Workspace& workspace, const PlanRequest& re
     : workspace_(workspace), request_(request), dags_(dags) {
   for (const auto& [names, ending] : {std::pair(&request.fail, Ending::Failed), {&request.skip, Ending::Skipped}}) {
     for (const std::string& name : *names) {
-      for (const auto& [dag, position] : named(name)) parts_of(*dag)[position].ending = ending;
+      for (const auto& [dag, position] : named(name)) models_of(*dag)[position].ending = ending;
     }
   }
   for (const auto& [name, choice] : request.branch) {
     for (const auto& [dag, position] : named(name)) {
-      Part& part = parts_of(*dag)[position];
-      part.skips = left_out_by(*dag, position, part.can_skip, choice);
+      TaskModel& model = models_of(*dag)[position];
+      model.skips = left_out_by(*dag, position, model.can_skip, choice);
     }
   }
 }
@@ -95,77 +95,78 @@ std::vector<std::pair<DagPtr, int>> SimulatedExecutor::named(const std::string& 
                 nearest.empty() ? "write it as DAG.TASK" : nearest);
 }
 
-std::vector<SimulatedExecutor::Part>& SimulatedExecutor::parts_of(const Dag& dag) {
-  const auto [entry, is_new] = parts_.try_emplace(dag.dag_id, dag.tasks.size());
-  std::vector<Part>& parts = entry->second;
-  if (!is_new) return parts;
+std::vector<SimulatedExecutor::TaskModel>& SimulatedExecutor::models_of(const Dag& dag) {
+  const auto [entry, is_new] = models_.try_emplace(dag.dag_id, dag.tasks.size());
+  std::vector<TaskModel>& models = entry->second;
+  if (!is_new) return models;
   Store& store = workspace_.store();
   const std::vector<Recorded> successes = recorded_successes(store, dag.dag_id);
-  for (size_t at = 0; at < parts.size(); ++at) {
+  for (size_t at = 0; at < models.size(); ++at) {
     const auto [first, last] = std::ranges::equal_range(successes, dag.tasks[at].task_id, {}, &Recorded::task_id);
     if (first != last) {
       const Recorded& median = first[(last - first) / 2];
-      parts[at] = {.takes = Duration(median.micros), .length = median.length};
+      models[at] = {.takes = Duration(median.micros), .length = median.length};
     }
   }
   for (const Task& task : dag.tasks) {
-    if (task.length) for_each_source(dag, *task.length, [&](int source) { parts[source].is_mapped_over = true; });
+    if (task.length) for_each_source(dag, *task.length, [&](int source) { models[source].is_mapped_over = true; });
   }
   const Json document = stored_document(store, store.dag_status(dag.dag_id).value());
   for (const Json& task : document.at("tasks")) {
-    Part& part = parts[dag.positions.at(task.at("task_id"))];
-    part.can_skip = check::skips_of(task);
+    TaskModel& model = models[dag.positions.at(task.at("task_id"))];
+    model.can_skip = check::skips_of(task);
     const auto external = check::external_of(task);
-    part.waits_outside = external && external->kind != check::ExternalKind::Marker;
+    model.waits_outside = external && external->kind != check::ExternalKind::Marker;
   }
-  return parts;
+  return models;
 }
 
 DagPtr SimulatedExecutor::adapted(const DagPtr& dag) const {
   auto copy = std::make_shared<Dag>(*dag);
   // A plan shows no version, and every copy of every record would allocate it.
   copy->version.clear();
-  const auto parts = parts_.find(dag->dag_id);
-  if (parts == parts_.end()) return copy;
+  const auto models = models_.find(dag->dag_id);
+  if (models == models_.end()) return copy;
   for (size_t at = 0; at < copy->tasks.size(); ++at) {
-    if (parts->second[at].ending) copy->tasks[at].native_kind = NativeKind::None;
+    if (models->second[at].ending) copy->tasks[at].native_kind = NativeKind::None;
   }
   return copy;
 }
 
-SimulatedExecutor::Performance SimulatedExecutor::perform(const Launch& launch, Instant now) {
+SimulatedExecutor::Attempt SimulatedExecutor::simulate(const Launch& launch, Instant now) {
   if (launch.callback) return {};
   const int position = launch.dag->positions.at(launch.task.value().task_id);
   const Task& task = launch.dag->tasks[position];
-  Part& part = parts_of(*launch.dag)[position];
-  if (auto native = perform_natively(launch, task, now)) return std::move(*native);
+  TaskModel& model = models_of(*launch.dag)[position];
+  if (auto native = simulate_native(launch, task, now)) return std::move(*native);
 
-  if (!std::exchange(part.has_performed, true) && request_.shows(launch.dag->dag_id)) {
+  if (!std::exchange(model.has_run, true) && request_.shows(launch.dag->dag_id)) {
     const auto assume = [&](bool holds, const std::string& what) {
       if (holds) assumed_[what].push_back(fmt::format("'{}.{}'", launch.dag->dag_id, task.task_id));
     };
-    assume(!part.takes,
+    assume(!model.takes,
            fmt::format("With no recorded duration, taken to last {}", describe(request_.default_duration)));
-    if (!part.ending) {
-      assume(part.can_skip != check::Skips::Nothing && !part.skips, "With no --branch, taken to skip nothing");
-      assume(part.waits_outside, "Bound to another DAG by Python code, which is not run, so taken as plain tasks");
-      assume(part.is_mapped_over && !part.length, "With no recorded length, taken to give one item to map over");
+    if (!model.ending) {
+      assume(model.can_skip != check::Skips::Nothing && !model.skips, "With no --branch, taken to skip nothing");
+      assume(model.waits_outside, "Bound to another DAG by Python code, which is not run, so taken as plain tasks");
+      assume(model.is_mapped_over && !model.length, "With no recorded length, taken to give one item to map over");
     }
   }
-  const Duration takes = part.takes.value_or(request_.default_duration);
-  if (part.ending) return {takes, Outcome{*part.ending, *part.ending == Ending::Failed ? "by --fail" : "by --skip"}};
-  if (part.takes && task.timeout && takes > *task.timeout)
+  const Duration takes = model.takes.value_or(request_.default_duration);
+  if (model.ending) return {takes, Outcome{*model.ending, *model.ending == Ending::Failed ? "by --fail" : "by --skip"}};
+  if (model.takes && task.timeout && takes > *task.timeout)
     return {*task.timeout, Outcome{Ending::Failed, "it passes its execution_timeout"}};
-  return {takes,
-          Outcome{.outcome = Ending::Success, .skip = part.skips.value_or(Names{}), .length = part.length.value_or(1)}};
+  return {
+      takes,
+      Outcome{.outcome = Ending::Success, .skip = model.skips.value_or(Names{}), .length = model.length.value_or(1)}};
 }
 
-std::optional<SimulatedExecutor::Performance> SimulatedExecutor::perform_natively(const Launch& launch,
-                                                                                  const Task& task, Instant now) {
+std::optional<SimulatedExecutor::Attempt> SimulatedExecutor::simulate_native(const Launch& launch, const Task& task,
+                                                                             Instant now) {
   const NativeKind kind = task.native_kind;
   if (kind == NativeKind::LatestOnly) {
     const bool passes = is_latest(*launch.dag, launch.run, now + Duration(1));
-    return Performance{
+    return Attempt{
         {}, Outcome{.outcome = Ending::Success, .skip = passes ? Names{} : ids_at(*launch.dag, task.downstream)}};
   }
   if (kind != NativeKind::ExternalSensor && kind != NativeKind::TimeSensor && kind != NativeKind::TriggerRun)
@@ -173,12 +174,12 @@ std::optional<SimulatedExecutor::Performance> SimulatedExecutor::perform_nativel
   std::optional<NativePlan> plan = plan_native(launch, workspace_.toolkit(), false);
   if (!plan) return std::nullopt;
   auto* trigger = std::get_if<Trigger>(&plan->work);
-  if (trigger == nullptr) return Performance{{}, std::get<Outcome>(plan->work)};
+  if (trigger == nullptr) return Attempt{{}, std::get<Outcome>(plan->work)};
   // It takes time, or a DAG that triggers itself would stop the clock.
   constexpr Duration takes = std::chrono::seconds(1);
   // Without a date of its own it has taken the real clock's.
   if (!Json::parse(task.native).contains("logical_date")) trigger->command.logical_date = now + takes;
-  return Performance{takes, *trigger};
+  return Attempt{takes, *trigger};
 }
 
 Names SimulatedExecutor::notes() const {

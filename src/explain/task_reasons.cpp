@@ -28,10 +28,9 @@ Reason Reasons::of_task(const Subject& subject, const Run& run, const Dag& dag) 
     return {"run_queued", "waits for the start of ", Outlook::NeedsAll, {{{subject.run}}}};
   }
   if (!task) {
-    return {.code = "not_in_run",
-            .text = "is not in that run: it was added later, or its start_date or end_date leaves the run out",
-            .outlook = Outlook::Stuck,
-            .commands = {command_line({"tasks", "clear", dag.dag_id, "--run-id", run.run_id})}};
+    return stuck("not_in_run",
+                 "is not in that run: it was added later, or its start_date or end_date leaves the run out",
+                 {"tasks", "clear", dag.dag_id, "--run-id", run.run_id});
   }
   Reason reason = is_finished(task->state) ? of_finished(*task, dag) : of_unfinished(*task, dag);
   reason.state = name_of(task->state);
@@ -99,11 +98,8 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
   switch (assessment.why) {
     case Why::Running:
       if (const auto remote = remote_attempt(store_, task.attempt_id.value()); remote && remote->is_unserved) {
-        return {"no_worker",
-                fmt::format("is in queue '{}', which no worker serves", remote->queue),
-                Outlook::Stuck,
-                {},
-                {command_line({"celery", "worker", "--queues", remote->queue})}};
+        return stuck("no_worker", fmt::format("is in queue '{}', which no worker serves", remote->queue),
+                     {"celery", "worker", "--queues", remote->queue});
       } else if (remote && !remote->worker) {
         if (const auto obstacle = obstacle_on_worker(store_, remote->id))
           return {"queued",

@@ -100,7 +100,7 @@ Explanation why(Workspace& workspace, const WhyQuestion& question) {
   const bool is_served = is_test || workspace.service_is_up();
   if (!is_test) store = store.without_tests();
 
-  // A service may have been given another parallelism than we have, but it leaves a task in line only when that is
+  // A service may have been given another parallelism than we have, but it leaves a task queued only when that is
   // full.
   const long long parallelism = is_served ? 1 : workspace.settings().integer("core", "parallelism");
   const Instant now = clock_now();
