@@ -39,6 +39,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${dialects})
 file(READ ${dialects} dialect_table)
 file(CONFIGURE OUTPUT generated/dialect_table.hpp
      CONTENT "#pragma once\nconstexpr const char* dialect_table = R\"json(@dialect_table@)json\";\n" @ONLY)
+target_include_directories(etesian_config PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(etesian_dag PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # The YAML parser takes its keys from the schema that editors use.

@@ -32,6 +32,11 @@ def switch(name: str, dialect: int) -> Any:
     return _switches()[name][str(dialect)]
 
 
+def settings_of(name: str, dialect: int) -> list[str]:
+    """The keys of `[scheduler]` that outrank a switch."""
+    return list(_switches()[name]["settings"][str(dialect)])
+
+
 def note_removed_name(name: str) -> None:
     """Records that the module now being imported used a name that Airflow 3 removed."""
     # The sign stays in the module's own globals, so that it also counts for files that find the module imported.

@@ -19,8 +19,9 @@ std::optional<std::string> dialect_default(int dialect, const std::string& secti
   if (section == "core" && key == "dag_ignore_file_syntax") return dialect == 2 ? "regexp" : "glob";
   if (section != "scheduler") return std::nullopt;
   if (key == "catchup_by_default") return python_str(dialect_has(dialect, "catchup_by_default"));
-  if (key != "create_cron_data_intervals" && key != "create_delta_data_intervals") return std::nullopt;
-  return python_str(dialect_has(dialect, "schedules_have_intervals"));
+  if (key == "create_cron_data_intervals") return python_str(dialect_has(dialect, "crons_have_intervals"));
+  if (key == "create_delta_data_intervals") return python_str(dialect_has(dialect, "deltas_have_intervals"));
+  return std::nullopt;
 }
 
 int get_setting(const Invocation& in) {

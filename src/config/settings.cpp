@@ -5,11 +5,13 @@
 
 #include <algorithm>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "config/database_url.hpp"
 #include "config/expansion.hpp"
 #include "config/known_settings.hpp"
 #include "config/webserver_config.hpp"
+#include "dialect_table.hpp"
 
 namespace etesian {
 namespace {
@@ -288,6 +290,15 @@ long long Settings::integer(std::string_view section, std::string_view key) cons
 
 bool Settings::flag(std::string_view section, std::string_view key) const {
   return checked(parse_flag(valid_text(section, key)));
+}
+
+bool Settings::dialect_flag(int dialect, const char* name) const {
+  static const Json table = Json::parse(dialect_table);
+  const std::string number = std::to_string(dialect);
+  auto keys = table.at(name).at("settings").at(number).get<std::vector<std::string>>();
+  std::erase_if(keys, [&](const std::string& key) { return text("scheduler", key).empty(); });
+  if (keys.empty()) return table.at(name).at(number);
+  return std::ranges::any_of(keys, [&](const std::string& key) { return flag("scheduler", key); });
 }
 
 Duration Settings::seconds(std::string_view section, std::string_view key) const {

@@ -57,6 +57,8 @@ class Settings {
   [[nodiscard]] std::string text(std::string_view section, std::string_view key) const;
   [[nodiscard]] long long integer(std::string_view section, std::string_view key) const;
   [[nodiscard]] bool flag(std::string_view section, std::string_view key) const;
+  /// A switch of dialects.json that has `settings`. If some of those are set, it is on when any of them is.
+  [[nodiscard]] bool dialect_flag(int dialect, const char* name) const;
   [[nodiscard]] Duration seconds(std::string_view section, std::string_view key) const;
   [[nodiscard]] Path path(std::string_view section, std::string_view key) const;
 

@@ -1,11 +1,11 @@
 #include "loader/cpp_document.hpp"
 
+#include "timetable/schedule_forms.hpp"
+
 namespace etesian {
 namespace {
 
-bool is_on(const Settings& settings, const char* section, const char* key) {
-  return !settings.text(section, key).empty() && settings.flag(section, key);
-}
+constexpr int cpp_dialect = 3;
 
 Json seconds_or_null(const Settings& settings, const char* section, const char* key) {
   return settings.text(section, key).empty() ? Json() : Json(settings.seconds(section, key));
@@ -16,24 +16,12 @@ void set_if_absent(Json& object, const Json& defaults) {
 }
 
 Json schedule_from(const Json& given, const std::string& zone, const Settings& settings) {
-  const bool has_intervals =
-      member_or(given, "intervals", false) || is_on(settings, "scheduler", "create_cron_data_intervals");
-  const Json no_time{{"seconds", 0}};
-  if (given.contains("seconds")) {
-    const Json delta{{"seconds", given["seconds"]}};
-    return has_intervals || is_on(settings, "scheduler", "create_delta_data_intervals")
-               ? Json{{"kind", "delta_interval"}, {"delta", delta}}
-               : Json{{"kind", "delta_trigger"}, {"delta", delta}, {"interval", no_time}};
-  }
-  if (!given.contains("cron")) return {{"kind", "none"}};
-  const std::string cron = given["cron"];
-  if (cron == "@once" || cron == "@continuous") return {{"kind", cron.substr(1)}};
-  if (has_intervals) return {{"kind", "cron_interval"}, {"expression", cron}, {"timezone", zone}};
-  return {{"kind", "cron_trigger"},
-          {"expressions", Json::array({cron})},
-          {"timezone", zone},
-          {"interval", no_time},
-          {"run_immediately", false}};
+  const auto has = [&](const char* intervals) {
+    return member_or(given, "intervals", false) || settings.dialect_flag(cpp_dialect, intervals);
+  };
+  if (given.contains("seconds")) return delta_schedule(given["seconds"], has("deltas_have_intervals"));
+  if (given.contains("cron")) return cron_schedule(given["cron"], zone, has("crons_have_intervals"));
+  return {{"kind", "none"}};
 }
 
 /// `#include "../common/stages.hpp"` leaves its dots in the name.
@@ -60,7 +48,7 @@ void complete_cpp_document(Json& document, const Settings& settings) {
     throw Failure("a DAG with the schedule @continuous has one run at a time", "leave max_active_runs out");
   }
   set_if_absent(document,
-                {{"catchup", is_on(settings, "scheduler", "catchup_by_default")},
+                {{"catchup", settings.dialect_flag(cpp_dialect, "catchup_by_default")},
                  {"max_active_runs", settings.integer("core", "max_active_runs_per_dag")},
                  {"max_active_tasks", settings.integer("core", "max_active_tasks_per_dag")},
                  {"max_consecutive_failed_runs", settings.integer("core", "max_consecutive_failed_dag_runs_per_dag")}});

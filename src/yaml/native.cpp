@@ -9,6 +9,7 @@
 #include "config/user_json.hpp"
 #include "dag/dag.hpp"
 #include "timetable/cron.hpp"
+#include "timetable/schedule_forms.hpp"
 #include "yaml/facts.hpp"
 #include "yaml/native_forms.hpp"
 #include "yaml/signs.hpp"
@@ -140,10 +141,6 @@ class DocumentBuilder {
     return start_date(2) != start_date(3) ? "start" : nullptr;
   }
 
-  [[nodiscard]] bool flag_setting(const char* key, bool fallback) const {
-    return settings_.text("scheduler", key).empty() ? fallback : settings_.flag("scheduler", key);
-  }
-
   void read_dates() {
     Given defaults({&dag_.default_args});
     Given& source = given_.take_value("start_date") != nullptr ? given_ : defaults;
@@ -160,36 +157,20 @@ class DocumentBuilder {
     return start_of(*std::ranges::min_element(tasks_, {}, start_of));
   }
 
-  bool catchup(int dialect) {
-    return given_.flag("catchup", flag_setting("catchup_by_default", dialect_has(dialect, "catchup_by_default"))) ==
-           true;
-  }
+  bool catchup(int dialect) { return *given_.flag("catchup", settings_.dialect_flag(dialect, "catchup_by_default")); }
 
   Json schedule(int dialect) {
     const char* name = given_.take_value("schedule_interval") != nullptr ? "schedule_interval" : "schedule";
     has_schedule_ = given_.take("schedule") != nullptr || given_.take("schedule_interval") != nullptr;
     const Node* value = given_.take_value(name);
-    if (value == nullptr && (has_schedule_ || dialect != 2)) return {{"kind", "none"}};
-    const bool has_intervals = dialect_has(dialect, "schedules_have_intervals");
-    const Json no_interval{{"seconds", 0}};
+    if (value == nullptr && (has_schedule_ || !dialect_has(dialect, "omitted_schedule_is_daily")))
+      return {{"kind", "none"}};
     if (value == nullptr || value->kind != Kind::Text) {
-      const Json delta{{"seconds", value == nullptr ? 86400 : *given_.seconds(name)}};
-      if (has_intervals || flag_setting("create_cron_data_intervals", false) ||
-          flag_setting("create_delta_data_intervals", false)) {
-        return {{"kind", "delta_interval"}, {"delta", delta}};
-      }
-      return {{"kind", "delta_trigger"}, {"delta", delta}, {"interval", no_interval}};
+      return delta_schedule(value == nullptr ? 86400 : *given_.seconds(name),
+                            settings_.dialect_flag(dialect, "deltas_have_intervals"));
     }
-    if (value->value == "@once" || value->value == "@continuous") return {{"kind", value->value.substr(1)}};
     const std::string cron(expand_preset(value->value));
-    if (flag_setting("create_cron_data_intervals", has_intervals)) {
-      return {{"kind", "cron_interval"}, {"expression", cron}, {"timezone", zone_}};
-    }
-    return {{"kind", "cron_trigger"},
-            {"expressions", Json::array({cron})},
-            {"timezone", zone_},
-            {"interval", no_interval},
-            {"run_immediately", false}};
+    return cron_schedule(cron, zone_, settings_.dialect_flag(dialect, "crons_have_intervals"));
   }
 
   Json dag_members() {
@@ -314,8 +295,7 @@ class DocumentBuilder {
     const bool waits = *given.flag("wait_for_downstream", false);
     const bool depends = *given.flag("depends_on_past", false) || waits;
     const bool ignores_first = given.flag("ignore_first_depends_on_past")
-                                   .value_or(dialect_has(dialect_, "first_run_of_new_task_ignores_past") &&
-                                             flag_setting("ignore_first_depends_on_past_by_default", true));
+                                   .value_or(settings_.dialect_flag(dialect_, "first_run_of_new_task_ignores_past"));
     put_member(json, "depends_on_past", depends, false);
     put_member(json, "ignore_first_depends_on_past", ignores_first && depends, false);
     put_member(json, "wait_for_downstream", waits, false);

@@ -256,7 +256,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     def schedule(self) -> ScheduleArg:
         if self.has_schedule_argument:
             return self._schedule
-        return timedelta(days=1) if dialects.switch("schedule_when_omitted", self.dialect) == "daily" else None
+        return timedelta(days=1) if dialects.switch("omitted_schedule_is_daily", self.dialect) else None
 
     @schedule.setter
     def schedule(self, value: ScheduleArg) -> None:
@@ -280,7 +280,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     def catchup(self) -> bool:
         if self._catchup is not None:
             return self._catchup
-        return settings.flag("scheduler", "catchup_by_default", dialects.switch("catchup_by_default", self.dialect))
+        return settings.dialect_flag("catchup_by_default", self.dialect)
 
     @catchup.setter
     def catchup(self, value: bool) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
-from etesian import dialect
 from etesian.authoring.errors import Unsupported
 from etesian.authoring.timetable_bases import (
     BuiltInTimetable,
@@ -234,15 +233,12 @@ def timetable_for(schedule: Any, zone: tzinfo, dialect_number: int) -> Timetable
         return OnceTimetable()
     if schedule == "@continuous":
         return ContinuousTimetable()
-    intervals = dialect.switch("schedules_have_intervals", dialect_number)
     if isinstance(schedule, str):
-        if settings.flag("scheduler", "create_cron_data_intervals", intervals):
+        if settings.dialect_flag("crons_have_intervals", dialect_number):
             return CronDataIntervalTimetable(schedule, zone)
         return CronTriggerTimetable(schedule, timezone=zone)
     if _is_delta(schedule):
-        # Airflow 2 has no setting for this, and Airflow 3.1 reads the one named for cron.
-        keys = ("create_cron_data_intervals", "create_delta_data_intervals")
-        if intervals or any(settings.flag("scheduler", key, False) for key in keys):
+        if settings.dialect_flag("deltas_have_intervals", dialect_number):
             return DeltaDataIntervalTimetable(schedule)
         return DeltaTriggerTimetable(schedule)
     parts = schedule if isinstance(schedule, Collection) else [schedule]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import timedelta
 from typing import NamedTuple
 
+from etesian import dialect
 from etesian.config.configuration import conf
 
 
@@ -19,6 +20,12 @@ def integer(section: str, key: str, default: int) -> int:
 
 def flag(section: str, key: str, default: bool) -> bool:
     return conf.getboolean(section, key) if text(section, key) else default
+
+
+def dialect_flag(name: str, number: int) -> bool:
+    """A switch of dialects.json that has `settings`. If some of those are set, it is on when any of them is."""
+    given = [conf.getboolean("scheduler", key) for key in dialect.settings_of(name, number) if text("scheduler", key)]
+    return any(given) if given else bool(dialect.switch(name, number))
 
 
 class TaskDefaults(NamedTuple):

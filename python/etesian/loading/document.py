@@ -62,10 +62,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
     number = dag.dialect
     start_date = start_date_of(dag)
     difference = dialect_difference(dag) if dag.dialect_is_assumed else None
-    # Airflow 3 still lists this setting, but does not read it.
-    ignore_first = dialect.switch("first_run_of_new_task_ignores_past", number) and settings.flag(
-        "scheduler", "ignore_first_depends_on_past_by_default", True
-    )
+    ignore_first = settings.dialect_flag("first_run_of_new_task_ignores_past", number)
     return {
         "format": 1,
         "dag_id": dag.dag_id,
