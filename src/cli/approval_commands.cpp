@@ -18,7 +18,7 @@ int list_approvals(const Invocation& in) {
   if (in.has("run")) run_id = workspace.require_run(in.text("dag_id"), in.text("run")).run_id;
   const bool lists_all = in.has("--all");
   std::vector<Json> rows;
-  for (const Approval& one : find_approvals(workspace.store(), dag_id, run_id, lists_all)) {
+  for (const Approval& one : find_approvals(workspace.store(), all_dags, dag_id, run_id, lists_all)) {
     const auto task = workspace.store().instance({one.dag_id, one.run_id}, one.task_id, one.map_index);
     const bool waits = task && awaits_answer(one, *task);
     if (!waits && !lists_all) continue;
@@ -63,18 +63,14 @@ int respond_to_approval(const Invocation& in) {
   Workspace workspace(in.settings());
   const Run run = workspace.require_run(in.text("dag_id"), in.text("run"));
   const std::string user = in.find("--user").value_or(account_name());
-  AnswerApproval command{.dag_id = run.dag_id,
-                         .run_id = run.run_id,
-                         .task_id = in.text("task_id"),
-                         .map_index = static_cast<int>(in.integer("--map-index", -1).value_or(-1)),
-                         .chosen_options = options_in(in.text("option")),
-                         .params_input = in.json_object("--params").value_or("{}"),
-                         .user = {user, user}};
-  // A trial run of the command finds the plainer faults before the form is looked at.
-  const Decision trial = decide_answer(command, workspace.store(), clock_now());
-  if (trial.answer.refusal) throw Failure(*trial.answer.refusal);
-  command.params_input = checked_input(workspace, trial.changes.approvals.front(), command.params_input);
-  workspace.submit(command);
+  const AnswerApproval command{.dag_id = run.dag_id,
+                               .run_id = run.run_id,
+                               .task_id = in.text("task_id"),
+                               .map_index = static_cast<int>(in.integer("--map-index", -1).value_or(-1)),
+                               .chosen_options = options_in(in.text("option")),
+                               .params_input = in.json_object("--params").value_or("{}"),
+                               .user = {user, user}};
+  answer_approval(workspace, command, EmptyInput::TakesDefaults);
   fmt::print("Answered '{}' to {}\n", fmt::join(command.chosen_options, "', '"),
              label_of({.task_id = command.task_id, .map_index = command.map_index}));
   if (!run.is_test) warn_if_held(workspace, run.dag_id);

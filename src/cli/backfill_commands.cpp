@@ -4,28 +4,28 @@
 #include "cli/common.hpp"
 #include "cli/output.hpp"
 #include "executor/dispatcher.hpp"
-#include "store/reports.hpp"
+#include "ops/backfills.hpp"
+#include "store/backfills.hpp"
+#include "store/runs.hpp"
 
 namespace etesian::cli {
 namespace {
 
 /// Returns the backfill with its id, or nothing for a dry run.
-std::optional<Backfill> submit_backfill(Workspace& workspace, const Dag& dag, Backfill backfill, bool dry_run) {
-  workspace.check_conf(dag, backfill.conf);
-  if (!dry_run) workspace.keep_secrets_of_conf(backfill.conf);
-  const Json answer = workspace.submit(CreateBackfill{backfill, dry_run});
-  const auto runs = answer.at("runs").get<std::vector<Run>>();
+std::optional<Backfill> submit_backfill(Workspace& workspace, Backfill backfill, bool dry_run) {
+  const auto [id, runs] = create_backfill(workspace, all_dags, submitter(workspace), backfill,
+                                          {.dry_run = dry_run, .checks_dry_run = true, .keeps_secrets = true});
   if (dry_run) {
     fmt::print("Logical dates to be attempted:\n");
     for (const Run& run : runs) fmt::print("    - {}\n", python_str(spaced_or_null(run.logical_date)));
     return std::nullopt;
   }
-  backfill.id = answer.at("id").get<long long>();
-  fmt::print("Backfill {} of {} has {}\n", backfill.id, dag.dag_id, counted(std::ssize(runs), "run"));
+  backfill.id = id;
+  fmt::print("Backfill {} of {} has {}\n", id, backfill.dag_id, counted(std::ssize(runs), "run"));
   return backfill;
 }
 
-int create_backfill(const Invocation& in) {
+int queue_backfill(const Invocation& in) {
   const Backfill wanted{.dag_id = in.text("--dag-id"),
                         .from_date = in.instant("--from-date").value_or(Instant()),
                         .to_date = in.instant("--to-date").value_or(Instant()),
@@ -34,9 +34,8 @@ int create_backfill(const Invocation& in) {
                         .run_backwards = in.has("--run-backwards"),
                         .conf = in.json_object("--dag-run-conf").value_or("{}")};
   Workspace workspace(in.settings());
-  if (submit_backfill(workspace, *workspace.require_dag(wanted.dag_id), wanted, in.has("--dry-run"))) {
-    warn_if_held(workspace, wanted.dag_id);
-  }
+  workspace.require_dag(wanted.dag_id);
+  if (submit_backfill(workspace, wanted, in.has("--dry-run"))) warn_if_held(workspace, wanted.dag_id);
   return 0;
 }
 
@@ -66,7 +65,7 @@ void wait_for_backfill(Workspace& workspace, const Dag& dag, const Backfill& bac
   Store& store = workspace.store();
   int still_polls = 0;
   for (long long reported = -1; reported != 0;) {
-    const BackfillProgress progress = progress_of(store, backfill);
+    const BackfillProgress progress = progress_of(store, all_dags, backfill);
     const long long others = progress.unfinished() == 0 ? unfinished_in_range(store, backfill) : 0;
     if (others > 0 && store.dag_status(dag.dag_id).value().is_paused) {
       throw Failure(fmt::format("{} in the range began before this backfill, and cannot finish while the DAG is paused",
@@ -112,7 +111,7 @@ int backfill_and_wait(const Invocation& in) {
       !confirm(in, "Clear the finished runs in the range, and run them again?")) {
     return 0;
   }
-  const std::optional<Backfill> backfill = submit_backfill(workspace, *dag, wanted, dry_run);
+  const std::optional<Backfill> backfill = submit_backfill(workspace, wanted, dry_run);
   if (!backfill) return 0;
   if (!workspace.service_is_up()) {
     tell("note: the service is not running, so the runs are only queued; they start with 'etesian standalone'");
@@ -121,7 +120,7 @@ int backfill_and_wait(const Invocation& in) {
   wait_for_backfill(workspace, *dag, *backfill);
 
   Names failed;
-  for (const Run& run : runs_in_range(workspace.store(), dag->dag_id, wanted.from_date, wanted.to_date)) {
+  for (const Run& run : runs_in_range(workspace.store(), all_dags, dag->dag_id, wanted.from_date, wanted.to_date)) {
     const bool counts = run.run_type != RunType::Manual || run.backfill_id == backfill->id;
     if (counts && run.state == RunState::Failed) failed.push_back(run.run_id);
   }
@@ -130,23 +129,24 @@ int backfill_and_wait(const Invocation& in) {
                 fmt::format("'etesian dags resume {} {}' reruns what failed in one", dag->dag_id, failed.front()));
 }
 
-std::string_view backfill_state(const BackfillProgress& progress) {
-  if (progress.backfill.is_cancelled) return "cancelled";
+std::string_view backfill_state(const Backfill& backfill, const BackfillProgress& progress) {
+  if (backfill.is_cancelled) return "cancelled";
   if (progress.unfinished() == 0) return "completed";
-  return progress.backfill.is_paused ? "paused" : "running";
+  return backfill.is_paused ? "paused" : "running";
 }
 
 int list_backfills(const Invocation& in) {
   Workspace workspace(in.settings());
   if (in.has("--dag-id")) workspace.known_dag(in.text("--dag-id"));
   std::vector<Json> rows;
-  for (const Backfill& backfill : find_backfills(workspace.store(), in.find("--dag-id"))) {
-    const BackfillProgress progress = progress_of(workspace.store(), backfill);
+  for (const Backfill& backfill :
+       page_of_backfills(workspace.store(), all_dags, in.find("--dag-id"), {.order_by = {"-id"}}).rows) {
+    const BackfillProgress progress = progress_of(workspace.store(), all_dags, backfill);
     rows.push_back({{"id", backfill.id},
                     {"dag_id", backfill.dag_id},
                     {"from_date", backfill.from_date},
                     {"to_date", backfill.to_date},
-                    {"state", backfill_state(progress)}});
+                    {"state", backfill_state(backfill, progress)}});
     for (const RunState state : {RunState::Queued, RunState::Running, RunState::Success, RunState::Failed}) {
       rows.back()[std::string(name_of(state))] = progress.count(state);
     }
@@ -155,17 +155,14 @@ int list_backfills(const Invocation& in) {
   return 0;
 }
 
-/// A subcommand that submits one command about the backfill with the typed id.
-Subcommand steering(std::string name, std::string help, std::string event, std::function<Command(long long)> command) {
-  return {std::move(name),
-          std::move(help),
-          {argument("id", "The backfill's id, from 'backfill list'")},
-          [event = std::move(event), command = std::move(command)](const Invocation& in) {
-            const long long id = in.integer("id", 1).value_or(0);
-            Workspace(in.settings()).submit(command(id));
-            fmt::print("Backfill {} {}\n", id, event);
-            return 0;
-          }};
+template <BackfillChange change>
+int steer_backfill(const Invocation& in) {
+  constexpr std::array done{"paused", "unpaused", "cancelled"};
+  const long long id = in.integer("id", 1).value_or(0);
+  Workspace workspace(in.settings());
+  change_backfill(workspace.store(), submitter(workspace), id, change, IfComplete::Change);
+  fmt::print("Backfill {} {}\n", id, done[static_cast<size_t>(change)]);
+  return 0;
 }
 
 }  // namespace
@@ -180,20 +177,17 @@ void add_backfill_commands(Subcommands& commands) {
         choice("--reprocess-behavior", "Which existing runs go again", {"none", "failed", "completed"}, "none"),
         flag("--run-backwards", "Start with the latest date"), flag("--dry-run", "Only list the dates"),
         flag("--run-on-latest-version", "Accepted as in Airflow; runs always use the latest version")},
-       create_backfill});
+       queue_backfill});
   commands.push_back({"backfill list",
                       "List backfills and how far each is, the latest first",
                       {option("--dag-id", "Only this DAG's"), output_option()},
                       list_backfills});
-  commands.push_back(steering("backfill cancel", "Fail a backfill's queued runs; those that are running finish",
-                              "cancelled", [](long long id) { return CancelBackfill{id}; }));
+  const std::vector id{argument("id", "The backfill's id, from 'backfill list'")};
+  commands.push_back({"backfill cancel", "Fail a backfill's queued runs; those that are running finish", id,
+                      steer_backfill<BackfillChange::Cancel>});
   commands.push_back(
-      steering("backfill pause", "Start no more of a backfill's runs for now", "paused", [](long long id) {
-        return PauseBackfill{id, true};
-      }));
-  commands.push_back(steering("backfill unpause", "Let a paused backfill go on", "unpaused", [](long long id) {
-    return PauseBackfill{id, false};
-  }));
+      {"backfill pause", "Start no more of a backfill's runs for now", id, steer_backfill<BackfillChange::Pause>});
+  commands.push_back({"backfill unpause", "Let a paused backfill go on", id, steer_backfill<BackfillChange::Unpause>});
 
   constexpr const char* as_scheduled = "leave it out; a backfill's tasks follow the same rules as scheduled ones";
   constexpr const char* one_dag = "run the command once for each DAG";

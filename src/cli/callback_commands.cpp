@@ -1,7 +1,8 @@
 #include "cli/common.hpp"
 #include "cli/output.hpp"
 #include "jobs/log_store.hpp"
-#include "store/reports.hpp"
+#include "ops/runs.hpp"
+#include "store/callbacks.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -9,18 +10,19 @@ namespace {
 Callback require_callback(Store& store, const std::string& id) {
   if (std::optional<Callback> callback = store.callback(id)) return *callback;
   Names known;
-  for (const Callback& callback : find_callbacks(store, {.limit = 1000})) known.push_back(callback.id);
+  for (const Callback& callback : latest_callbacks(store, all_dags, {}, 1000)) known.push_back(callback.id);
   fail_unknown("callback with the id", id, known, "see 'etesian callbacks list'");
 }
 
 int list_callbacks(const Invocation& in) {
   Workspace workspace(in.settings());
-  CallbackQuery query{.limit = static_cast<int>(in.integer("--limit", 1).value_or(-1))};
-  if (in.has("dag_id")) query.dag_id = workspace.known_dag(in.text("dag_id"))->dag_id;
-  if (in.has("run")) query.run_id = workspace.require_run(in.text("dag_id"), in.text("run")).run_id;
-  if (in.has("--state")) query.state = parse_name<CallbackState>(in.text("--state")).value();
+  const auto limit = static_cast<int>(in.integer("--limit", 1).value_or(-1));
+  CallbackFilter filter;
+  if (in.has("dag_id")) filter.dag_id = workspace.known_dag(in.text("dag_id"))->dag_id;
+  if (in.has("run")) filter.run_id = workspace.require_run(in.text("dag_id"), in.text("run")).run_id;
+  if (in.has("--state")) filter.state = parse_name<CallbackState>(in.text("--state")).value();
   std::vector<Json> rows;
-  for (const Callback& callback : find_callbacks(workspace.store(), query)) {
+  for (const Callback& callback : latest_callbacks(workspace.store(), all_dags, filter, limit)) {
     const bool is_mapped = callback.task_id && callback.subject && callback.subject->map_index >= 0;
     rows.push_back({{"id", callback.id},
                     {"dag_id", callback.dag_id},
@@ -38,10 +40,10 @@ int list_callbacks(const Invocation& in) {
   return 0;
 }
 
-int retry_callback(const Invocation& in) {
+int retry(const Invocation& in) {
   Workspace workspace(in.settings());
   const Callback callback = require_callback(workspace.store(), in.text("id"));
-  workspace.submit(RetryCallback{callback.id});
+  retry_callback(workspace.store(), submitter(workspace), callback);
   fmt::print("{} will be called again\n", callback.name);
   warn_if_service_is_down(workspace);
   return 0;
@@ -67,7 +69,7 @@ void add_callback_commands(Subcommands& commands) {
                        choice("--state", "Only those in this state", {"pending", "running", "success", "failed"}),
                        option("--limit", "At most this many"), output_option()},
                       list_callbacks});
-  commands.push_back({"callbacks retry", "Make a failed callback again", {id}, retry_callback});
+  commands.push_back({"callbacks retry", "Make a failed callback again", {id}, retry});
   commands.push_back({"callbacks logs", "Print what a callback wrote, in every try", {id}, print_callback_log});
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/selection.hpp"
+#include "dag/dag.hpp"
 
 // Which DAGs and tasks a command's selectors stand for.
 namespace etesian::cli {

@@ -6,7 +6,7 @@
 #include "cli/selection.hpp"
 #include "core/run_records.hpp"
 #include "jobs/log_store.hpp"
-#include "store/reports.hpp"
+#include "ops/selection.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -108,25 +108,23 @@ ChosenTasks choose_tasks(Workspace& workspace, const Invocation& in) {
   }
   if (in.has("--task-regex")) wanted = matching("task", in.text("--task-regex"), wanted);
 
-  ChosenTasks chosen;
+  std::vector<NamedTasks> named;
   for (const DagPtr& dag : dags) {
     Names own;
     std::ranges::copy_if(wanted, std::back_inserter(own), [&](const std::string& id) {
       const Task* task = dag->find(id);
       return task != nullptr && (task->length || !in.has("--map-index"));
     });
-    const InstanceSet instances = instances_to_clear(*dag, InstanceSet(own, typed_indexes(in)), typed_reach(in));
-    const std::string only = in.has("--run-id") ? workspace.require_run(dag->dag_id, in.text("--run-id")).run_id : "";
-    for (const Run& run :
-         runs_in_range(workspace.store(), dag->dag_id, in.instant("--start-date"), in.instant("--end-date"))) {
-      // A test of a date that has a real run cannot become one.
-      const bool is_shadowed =
-          run.is_test && run.logical_date && !workspace.run_of_date(run.dag_id, *run.logical_date).value().is_test;
-      if (only.empty() ? !is_shadowed : run.run_id == only) chosen[run.key()] = instances;
-    }
+    const InstanceSet instances(own, typed_indexes(in));
+    const RunChoice choice{.run = in.has("--run-id")
+                                      ? std::optional(workspace.require_run(dag->dag_id, in.text("--run-id")))
+                                      : std::nullopt,
+                           .from = in.instant("--start-date"),
+                           .to = in.instant("--end-date"),
+                           .takes_tests = true};
+    named.push_back({dag, instances, chosen_runs(workspace.store(), all_dags, dag->dag_id, choice)});
   }
-  follow_markers(workspace, chosen);
-  return chosen;
+  return tasks_to_clear(workspace, all_dags, named, typed_reach(in), Companions::Always);
 }
 
 std::vector<TaskState> only_states(const Invocation& in) {
@@ -138,7 +136,7 @@ std::vector<TaskState> only_states(const Invocation& in) {
 
 int clear_tasks(const Invocation& in) {
   Workspace workspace(in.settings());
-  ClearTasks command;
+  ChosenTasks shown;
   std::set<std::string> dag_ids;
   std::string listing;
   long long count = 0;
@@ -159,14 +157,14 @@ int clear_tasks(const Invocation& in) {
     if (!workspace.service_is_up()) explain_run(workspace, workspace.store().run(run).value());
     listing += fmt::format("{} {}: {}\n", run.dag_id, run.run_id, fmt::join(labels, ", "));
     dag_ids.insert(run.dag_id);
-    for (Selection& part : found.in_run(run, states)) command.selections.push_back(std::move(part));
+    shown[run] = found;
   }
   if (count == 0) {
     fmt::print("Nothing to clear\n");
     return 0;
   }
   if (!confirm(in, fmt::format("{}Clear {}, to run again?", listing, counted(count, "task")))) return 0;
-  fmt::print("Cleared {}\n", counted(workspace.submit(command).get<long long>(), "task"));
+  fmt::print("Cleared {}\n", counted(workspace.submit(clear_command(shown, states)).get<long long>(), "task"));
   for (const std::string& id : dag_ids) warn_if_paused(workspace, id);
   warn_if_service_is_down(workspace);
   return 0;
@@ -175,18 +173,20 @@ int clear_tasks(const Invocation& in) {
 int mark_tasks(const Invocation& in) {
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.known_dag(in.text("dag_id"));
-  const InstanceSet named(Names{dag->require(in.text("task_id")).task_id}, typed_indexes(in));
-  const Run run = workspace.require_run(dag->dag_id, in.text("run"));
+  MarkRequest request{.task_id = dag->require(in.text("task_id")).task_id,
+                      .indexes = typed_indexes(in),
+                      .state = parse_name<TaskState>(in.text("state")).value(),
+                      .reach = typed_reach(in)};
+  request.runs.run = workspace.require_run(dag->dag_id, in.text("run"));
   if (in.has("--map-index")) require_task(workspace, in);
-  explain_run(workspace, run);
-  MarkTasks command;
+  explain_run(workspace, *request.runs.run);
+  const MarkTasks command = mark_command(workspace.store(), all_dags, *dag, request);
   Names labels;
-  for (Selection& part : instances_to_mark(*dag, named, typed_reach(in)).in_run(run.key())) {
+  for (const auto& [part, state] : command.marks) {
     for (const std::string& task_id : part.task_ids) {
       labels.push_back(
           label_of({.task_id = task_id, .map_index = part.map_indexes.empty() ? -1 : part.map_indexes[0]}));
     }
-    command.marks.push_back({std::move(part), parse_name<TaskState>(in.text("state")).value()});
   }
   workspace.submit(command);
   std::ranges::sort(labels);

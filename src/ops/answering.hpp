@@ -4,8 +4,11 @@
 
 namespace etesian {
 
-/// Checks an answer's input against the question's form, and gives it with the defaults of the fields left out. Throws
-/// a Failure that names the field, so that a slip is not found only when the task goes on and fails.
-[[nodiscard]] std::string checked_input(Workspace& workspace, const Approval& approval, const std::string& input);
+/// With no input at all, the command line gives the task the form's defaults. The API gives it none, as Airflow's does.
+enum class EmptyInput { TakesDefaults, StaysEmpty };
+
+/// Checks the input against the question's form first, so that a slip is not found only when the task goes on and
+/// fails. Returns the approval with its answer, or throws: a Refused, or a Failure that names the field.
+Approval answer_approval(Workspace& workspace, AnswerApproval command, EmptyInput empty_input);
 
 }  // namespace etesian

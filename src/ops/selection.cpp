@@ -1,7 +1,10 @@
 #include "ops/selection.hpp"
 
 #include <deque>
+#include <set>
 
+#include "ops/submit.hpp"
+#include "store/runs.hpp"
 #include "template/render.hpp"
 
 namespace etesian {
@@ -45,9 +48,8 @@ std::string render_for_marker(const Dag& dag, const Task& task, const Run& run, 
                  "leave the marker out of the selection, and clear the other DAG by itself"});
 }
 
-}  // namespace
-
-void follow_markers(Workspace& workspace, ChosenTasks& chosen) {
+/// Adds the task that each chosen ExternalTaskMarker names and the tasks below it, and so on for markers among those.
+void follow_markers(Workspace& workspace, const DagScope& scope, ChosenTasks& chosen) {
   struct Visit {
     RunKey run;
     std::string task_id;
@@ -75,7 +77,9 @@ void follow_markers(Workspace& workspace, ChosenTasks& chosen) {
                     "raise recursion_depth");
     }
     const auto render = [&](const std::string& source) { return render_for_marker(*dag, task, *run, source); };
-    const DagPtr other = workspace.known_dag(render(task.marker->dag_id));
+    const std::string other_id = render(task.marker->dag_id);
+    if (!scope.contains(other_id)) throw Failure(fmt::format("there is no DAG '{}'", other_id));
+    const DagPtr other = workspace.known_dag(other_id);
     const std::optional<Run> target =
         workspace.run_of_date(other->dag_id, parse_instant(render(task.marker->logical_date)).value());
     if (!target) continue;
@@ -86,6 +90,94 @@ void follow_markers(Workspace& workspace, ChosenTasks& chosen) {
       if (chosen[target->key()].add(id)) steps.push_back({target->key(), id, depth_left - 1});
     }
   }
+}
+
+/// Airflow marks the past and the future by the schedule's dates.
+bool is_off_schedule(const Run& run, const Dag& dag) {
+  if (run.run_type != RunType::Manual || !dag.timetable->is_periodic()) return false;
+  return dag.timetable->is_opaque() || runs_between(*dag.timetable, run.position(), run.position(), 1).empty();
+}
+
+}  // namespace
+
+std::vector<Run> chosen_runs(Store& store, const DagScope& scope, const std::string& dag_id, RunChoice choice) {
+  const bool is_one_run = choice.run && !choice.past && !choice.future;
+  if (is_one_run && !choice.from && !choice.to) return {*choice.run};
+  if (choice.run && !is_one_run) {
+    choice.from = choice.to = choice.run->logical_date;
+    if (!choice.from)
+      throw Refused("refused", {.cause = "include_past and include_future need a run that has a logical date"});
+  }
+  std::vector<Run> runs = runs_in_range(store, scope, dag_id, choice.past ? std::nullopt : choice.from,
+                                        choice.future ? std::nullopt : choice.to);
+  std::set<std::optional<Instant>> real_dates;
+  for (const Run& run : runs) {
+    if (!run.is_test && run.logical_date) real_dates.insert(run.logical_date);
+  }
+  std::erase_if(runs, [&](const Run& run) {
+    if (choice.run && run.run_id == choice.run->run_id) return false;
+    return is_one_run || (run.is_test && (!choice.takes_tests || real_dates.contains(run.logical_date)));
+  });
+  return runs;
+}
+
+ChosenTasks tasks_to_clear(Workspace& workspace, const DagScope& scope, const std::vector<NamedTasks>& named,
+                           Reach reach, Companions companions) {
+  const bool follows_markers = companions == Companions::Always || reach.downstream;
+  ChosenTasks chosen;
+  for (const auto& [dag, instances, runs] : named) {
+    const InstanceSet all = follows_markers || reach.upstream ? instances_to_clear(*dag, instances, reach) : instances;
+    for (const Run& run : runs) chosen[run.key()] = all;
+  }
+  if (follows_markers) follow_markers(workspace, scope, chosen);
+  return chosen;
+}
+
+ClearTasks clear_command(const ChosenTasks& chosen, const std::vector<TaskState>& states) {
+  ClearTasks command;
+  for (const auto& [run, instances] : chosen) {
+    for (Selection& part : instances.in_run(run, states)) command.selections.push_back(std::move(part));
+  }
+  return command;
+}
+
+MarkTasks mark_command(Store& store, const DagScope& scope, const Dag& dag, const MarkRequest& request) {
+  const InstanceSet chosen =
+      instances_to_mark(dag, InstanceSet(Names{request.task_id}, request.indexes), request.reach);
+  MarkTasks command;
+  for (const Run& run : chosen_runs(store, scope, dag.dag_id, request.runs)) {
+    const auto is_skipped = [&](const std::string& id) { return request.skips_absent && !store.task(run.key(), id); };
+    const bool is_named = run.run_id == request.runs.run.value().run_id;
+    if (is_skipped(request.task_id) || (!is_named && is_off_schedule(run, dag))) continue;
+    for (Selection& part : chosen.in_run(run.key())) {
+      std::erase_if(part.task_ids, is_skipped);
+      if (!part.task_ids.empty()) command.marks.push_back({std::move(part), request.state});
+    }
+  }
+  return command;
+}
+
+std::vector<TaskInstance> touched_by(Store& store, const Command& command) {
+  const Decision decision = decide(command, store, clock_now());
+  if (decision.answer.refusal) throw Refused("refused", {.cause = decision.answer.refusal->cause});
+  std::vector<TaskInstance> touched;
+  for (const TaskInstance& task : decision.changes.tasks) {
+    if (auto stored = store.instance({task.dag_id, task.run_id}, task.task_id, task.map_index))
+      touched.push_back(std::move(*stored));
+  }
+  return touched;
+}
+
+std::vector<TaskInstance> newly_marked(Store& store, const MarkTasks& command) {
+  std::vector<TaskInstance> touched = touched_by(store, command);
+  std::erase_if(touched, [&](const TaskInstance& task) {
+    return std::ranges::none_of(command.marks, [&](const Mark& mark) {
+      const Selection& chosen = mark.selection;
+      return task.state != mark.state && task.run_id == chosen.run.run_id && chosen.has_index(task.map_index) &&
+             std::ranges::count(chosen.task_ids, task.task_id) > 0;
+    });
+  });
+  return touched;
 }
 
 }  // namespace etesian

@@ -4,13 +4,56 @@
 
 #include "core/relatives.hpp"
 #include "ops/workspace.hpp"
+#include "store/dag_scope.hpp"
 
-// The tasks of other runs that go with those that someone clears.
+// Clearing and marking. Each gives its command without submitting it, so that people can first be shown what it does.
 namespace etesian {
 
+/// A run, or the runs between two logical dates, or a run if it is between them.
+struct RunChoice {
+  std::optional<Run> run;
+  std::optional<Instant> from, to;
+  /// Every earlier run too, and every later one.
+  bool past = false, future = false;
+  /// A test run is otherwise chosen only by name. One whose date has a real run always is, since it cannot become one.
+  bool takes_tests = false;
+};
+
+[[nodiscard]] std::vector<Run> chosen_runs(Store& store, const DagScope& scope, const std::string& dag_id,
+                                           RunChoice choice);
+
+struct NamedTasks {
+  DagPtr dag;
+  InstanceSet instances;
+  std::vector<Run> runs;
+};
 using ChosenTasks = std::map<RunKey, InstanceSet>;
 
-/// Adds the task that each chosen ExternalTaskMarker names and the tasks below it, and so on for markers among those.
-void follow_markers(Workspace& workspace, ChosenTasks& chosen);
+/// When a clear takes in setups, teardowns and what ExternalTaskMarkers name. Airflow's command line always does. Its
+/// API adds the first two only with a reach, and follows markers only downstream.
+enum class Companions { Always, WithReach };
+
+[[nodiscard]] ChosenTasks tasks_to_clear(Workspace& workspace, const DagScope& scope,
+                                         const std::vector<NamedTasks>& named, Reach reach, Companions companions);
+/// It clears only the instances in `states`, if any are given.
+[[nodiscard]] ClearTasks clear_command(const ChosenTasks& chosen, const std::vector<TaskState>& states);
+
+struct MarkRequest {
+  /// It must name a run.
+  RunChoice runs;
+  std::string task_id;
+  MapIndexes indexes;
+  TaskState state = TaskState::Success;
+  Reach reach;
+  /// Leave out the tasks that a run lacks, as the API does. Otherwise the command is refused for them.
+  bool skips_absent = false;
+};
+
+[[nodiscard]] MarkTasks mark_command(Store& store, const DagScope& scope, const Dag& dag, const MarkRequest& request);
+
+/// What the command would change, as it is now. It is the scheduler's own decision, so a preview cannot differ from it.
+[[nodiscard]] std::vector<TaskInstance> touched_by(Store& store, const Command& command);
+/// Those of them that would get a state that they don't have, without those that would be cleared below them.
+[[nodiscard]] std::vector<TaskInstance> newly_marked(Store& store, const MarkTasks& command);
 
 }  // namespace etesian

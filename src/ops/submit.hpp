@@ -1,8 +1,17 @@
 #pragma once
 
-#include "base/diagnostic.hpp"
+#include <functional>
+
+#include "ops/workspace.hpp"
 
 namespace etesian {
+
+/// Has a command carried out and stored, and returns the answer's value. It throws a refusal in its caller's own way.
+using Submit = std::function<Json(const Command&)>;
+
+[[nodiscard]] inline Submit submitter(Workspace& workspace) {
+  return [&workspace](const Command& command) { return workspace.submit(command); };
+}
 
 /// A use case says no. The API chooses its status by `code`, such as "not_found" or "conflict".
 struct Refused : Failure {

@@ -1,21 +1,13 @@
-#include "config/user_json.hpp"
-#include "core/approvals.hpp"
 #include "ops/answering.hpp"
-#include "ops/command_queue.hpp"
-#include "server/listing.hpp"
+#include "server/paging.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
 #include "server/write_back.hpp"
+#include "store/approvals.hpp"
 
 // Airflow calls an approval a "human-in-the-loop detail".
 namespace etesian::api {
 namespace {
-
-struct ApprovalKey {
-  std::string dag_id, run_id, task_id;
-  int map_index = -1;
-};
-BOOST_DESCRIBE_STRUCT(ApprovalKey, (), (dag_id, run_id, task_id, map_index))
 
 Approval require_approval(const Exchange& in, const TaskInstance& task) {
   if (std::optional<Approval> approval = in.store().approval(task)) return *approval;
@@ -44,59 +36,13 @@ Json approval_view(const Exchange& in, const TaskInstance& task) {
 Response get_approval(Exchange& in) { return json_response(approval_view(in, require_instance(in))); }
 
 Response list_approvals(Exchange& in) {
-  const std::string from =
-      "approval a JOIN task_instance t USING (dag_id, run_id, task_id, map_index) JOIN run USING (dag_id, run_id)";
-  Listing list(in, from);
-  if (list.orders_by("task_instance_operator"))
-    list.order_from(from + operators_join, {{operators_of(dags_in_path(in))}});
-  list.in_path("dag_id", "dag_id");
-  list.in_path("dag_run_id", "run_id");
-  list.like("dag_id_pattern", "dag_id");
-  list.equal("task_id", "task_id");
-  list.like("task_id_pattern", "task_id");
-  list.equal("map_index", "map_index");
-  list.one_of("state", "t.state");
-  list.equal("response_received", "CASE WHEN responded_at IS NULL THEN 0 ELSE 1 END");
-  for (const char* filter : {"responded_by_user_id", "responded_by_user_name"}) {
-    // Whoever answers is stored with one name as both.
-    Names people;
-    for (const std::string& name : member_or<Names>(in.query, filter)) people.push_back(to_text(Person{name, name}));
-    if (!people.empty()) list.where("responded_by IN (SELECT value FROM json_each(?))", people);
-  }
-  list.like("subject_search", "subject");
-  list.like("body_search", "body");
-  list.range("created_at", "a.created_at");
-  list.order({{"ti_id", "a.created_at"},
-              {"subject", "subject"},
-              {"responded_at", "responded_at"},
-              {"created_at", "a.created_at"},
-              {"responded_by_user_id", "responded_by"},
-              {"responded_by_user_name", "responded_by"},
-              {"dag_id", "dag_id"},
-              {"run_id", "run_id"},
-              {"run_after", "run_after"},
-              {"rendered_map_index", "map_index"},
-              {"task_instance_operator", "operator_name"},
-              {"task_instance_state", "t.state"}},
-             "dag_id; run_id; task_id; map_index");
-  Json rows = Json::array();
-  for (const ApprovalKey& key : list.page<ApprovalKey>()) {
-    rows.push_back(
-        approval_view(in, in.store().instance({key.dag_id, key.run_id}, key.task_id, key.map_index).value()));
-  }
-  return collection("hitl_details", std::move(rows), list.total());
+  const auto filter = filters_of(in).get<ApprovalFilter>();
+  return collection(in, "hitl_details", page_of_askers(in.store(), in.scope, filter, paging_of(in)), approval_view);
 }
 
-void throw_if_turned_down(const Answer& answer) {
-  if (!answer.refusal) return;
-  const std::map<std::string, int> statuses{{"forbidden", 403}, {"not_found", 404}, {"not_waiting", 409}};
-  const auto status = statuses.find(answer.code);
-  throw HttpError(status == statuses.end() ? 400 : status->second, in_one_line(*answer.refusal));
-}
-
-Response answer_approval(Exchange& in) {
+Response patch_approval(Exchange& in) {
   const TaskInstance task = require_instance(in);
-  AnswerApproval command{
+  const AnswerApproval command{
       .dag_id = task.dag_id,
       .run_id = task.run_id,
       .task_id = task.task_id,
@@ -105,17 +51,11 @@ Response answer_approval(Exchange& in) {
       .params_input = unmasked_json(in, "params_input", member_or(in.body, "params_input", Json::object()),
                                     require_approval(in, task).default_input),
       .user = {in.user.username, in.user.username}};
-  throw_if_turned_down(decide_answer(command, in.store(), clock_now()).answer);
-  // As in Airflow, an answer with no input at all reaches the task with none.
-  if (command.params_input != "{}") {
-    command.params_input = checked_input(in.workspace(), require_approval(in, task), command.params_input);
-  }
-  const Answer answer = post_command(command, in.store(), in.settings());
-  throw_if_turned_down(answer);
-  return json_response({{"responded_by", command.user},
-                        {"responded_at", answer.value.at("responded_at")},
-                        {"chosen_options", command.chosen_options},
-                        {"params_input", user_value(command.params_input)}});
+  const Approval answered = answer_approval(in.workspace(), command, EmptyInput::StaysEmpty);
+  return json_response({{"responded_by", answered.responded_by},
+                        {"responded_at", answered.responded_at},
+                        {"chosen_options", answered.chosen_options},
+                        {"params_input", user_value(answered.params_input)}});
 }
 
 }  // namespace
@@ -146,7 +86,7 @@ void add_approval_routes(Routes& routes) {
       .with_reply(shape::list("hitl_details", detail));
   add_route(routes, "GET", one, "get_hitl_detail", Role::Viewer, "Get a task's question, and its answer", get_approval)
       .with_reply(detail);
-  add_route(routes, "PATCH", one, "update_hitl_detail", Role::User, "Answer a task's question", answer_approval)
+  add_route(routes, "PATCH", one, "update_hitl_detail", Role::User, "Answer a task's question", patch_approval)
       .with_body({text("chosen_options").list().required(), object("params_input")})
       .with_reply(shape::of(
           {object("responded_by"), instant("responded_at"), text("chosen_options").list(), object("params_input")}));

@@ -94,7 +94,7 @@ void add_asset_edges(DependencyGraph& graph, const std::vector<AssetLine>& uses)
 }
 
 Response show_dependencies(Exchange& in) {
-  const std::vector<DagLine> dags = dag_lines(in.database());
+  const std::vector<DagLine> dags = dag_lines(in.store(), in.scope);
   DependencyGraph graph(dags);
   for (const DagLine& line : dags) {
     for (const auto& [kind, dag_id] : links_of_dag(in.store(), line)) {
@@ -103,7 +103,7 @@ Response show_dependencies(Exchange& in) {
       graph.join(waits ? other : own, waits ? own : other, name_of(kind));
     }
   }
-  add_asset_edges(graph, asset_lines(in.database()));
+  add_asset_edges(graph, asset_lines(in.store(), in.scope));
   return json_response(std::move(graph).reply());
 }
 

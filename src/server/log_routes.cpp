@@ -1,8 +1,10 @@
 #include "base/text.hpp"
 #include "jobs/log_store.hpp"
-#include "server/listing.hpp"
+#include "ops/runs.hpp"
+#include "server/paging.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
+#include "store/callbacks.hpp"
 
 // The logs of tasks, and callbacks with theirs. A log's path comes from a stored record, never from the request.
 namespace etesian::api {
@@ -148,26 +150,20 @@ Response get_log(Exchange& in) {
 }
 
 Callback require_callback(const Exchange& in) {
-  if (std::optional<Callback> callback = in.store().callback(in.path("callback_id"))) return *callback;
+  if (std::optional<Callback> callback = find_callback(in.store(), in.scope, in.path("callback_id"))) return *callback;
   throw HttpError(404, fmt::format("there is no callback '{}'", in.path("callback_id")));
 }
 
-Json callback_view(const Callback& callback) {
+Json callback_view(const Exchange& /*in*/, const Callback& callback) {
   Json view = callback;
   for (const char* internal : {"subject", "attempt_id", "position"}) view.erase(internal);
   view["map_index"] = callback.task_id && callback.subject ? callback.subject->map_index : -1;
   return view;
 }
 
-constexpr std::array callback_filters{"dag_id", "run_id", "task_id", "state"};
-
 Response list_callbacks(Exchange& in) {
-  Listing list(in, "callback");
-  for (const char* column : callback_filters) list.equal(column, column);
-  list.order({{"created_at", "created_at"}}, "position; id");
-  Json rows = Json::array();
-  for (const Callback& callback : list.page<Callback>()) rows.push_back(callback_view(callback));
-  return collection("callbacks", std::move(rows), list.total());
+  const auto filter = filters_of(in).get<CallbackFilter>();
+  return collection(in, "callbacks", page_of_callbacks(in.store(), in.scope, filter, paging_of(in)), callback_view);
 }
 
 Response get_callback_log(Exchange& in) {
@@ -175,9 +171,8 @@ Response get_callback_log(Exchange& in) {
   return slice_of(in, {LogStore(in.settings()).open(callback), callback.state >= CallbackState::Success});
 }
 
-Response retry_callback(Exchange& in) {
-  in.submit(RetryCallback{require_callback(in).id}, 409);
-  return json_response(callback_view(require_callback(in)));
+Response post_retry(Exchange& in) {
+  return json_response(callback_view(in, retry_callback(in.store(), in.submitter(409), require_callback(in))));
 }
 
 }  // namespace
@@ -199,65 +194,28 @@ void add_log_routes(Routes& routes) {
                 {text("task_id"), instant("end_date")});
   const std::string log = "/dags/{dag_id}/dagRuns/{dag_run_id}/taskInstances/{task_id}/logs/{try_number}",
                     callbacks = "/api/v2/etesian/callbacks";
-  routes.push_back({"GET",
-                    "/api/v2" + log,
-                    "get_log",
-                    Role::Viewer,
-                    "Stream a try's log as records, from its start or from a token",
-                    index + Fields{flag("full_content").otherwise(false), text("token")},
-                    {},
-                    get_log,
-                    200,
-                    records});
-  routes.push_back({"GET",
-                    "/api/v2/etesian" + log,
-                    "get_log_slice",
-                    Role::Viewer,
-                    "Get whole lines of a try's log; a negative offset is from its end",
-                    index + window,
-                    {},
-                    get_log_slice,
-                    200,
-                    slice});
-  routes.push_back({"GET",
-                    "/api/v2/etesian" + log + "/download",
-                    "download_log",
-                    Role::Viewer,
-                    "Download a try's log as text",
-                    index,
-                    {},
-                    download_log});
-  routes.push_back(
-      {"GET",
-       callbacks,
-       "get_callbacks",
-       Role::Viewer,
-       "List callbacks and their results",
-       paging("-created_at") + Fields{text("dag_id"), text("run_id"), text("task_id"), choice<CallbackState>("state")},
-       {},
-       list_callbacks,
-       200,
-       shape::list("callbacks", callback)});
-  routes.push_back({"GET",
-                    callbacks + "/{callback_id}/log",
-                    "get_callback_log",
-                    Role::Viewer,
-                    "Get whole lines of a callback's log",
-                    window,
-                    {},
-                    get_callback_log,
-                    200,
-                    slice});
-  routes.push_back({"POST",
-                    callbacks + "/{callback_id}/retry",
-                    "retry_callback",
-                    Role::User,
-                    "Make a failed callback again",
-                    {},
-                    {},
-                    retry_callback,
-                    200,
-                    callback});
+  add_route(routes, "GET", "/api/v2" + log, "get_log", Role::Viewer,
+            "Stream a try's log as records, from its start or from a token", get_log)
+      .with_query(index + Fields{flag("full_content").otherwise(false), text("token")})
+      .with_reply(records);
+  add_route(routes, "GET", "/api/v2/etesian" + log, "get_log_slice", Role::Viewer,
+            "Get whole lines of a try's log; a negative offset is from its end", get_log_slice)
+      .with_query(index + window)
+      .with_reply(slice);
+  add_route(routes, "GET", "/api/v2/etesian" + log + "/download", "download_log", Role::Viewer,
+            "Download a try's log as text", download_log)
+      .with_query(index);
+  add_route(routes, "GET", callbacks, "get_callbacks", Role::Viewer, "List callbacks and their results", list_callbacks)
+      .with_query(paging("-created_at") +
+                  Fields{text("dag_id"), text("run_id"), text("task_id"), choice<CallbackState>("state")})
+      .with_reply(shape::list("callbacks", callback));
+  add_route(routes, "GET", callbacks + "/{callback_id}/log", "get_callback_log", Role::Viewer,
+            "Get whole lines of a callback's log", get_callback_log)
+      .with_query(window)
+      .with_reply(slice);
+  add_route(routes, "POST", callbacks + "/{callback_id}/retry", "retry_callback", Role::User,
+            "Make a failed callback again", post_retry)
+      .with_reply(callback);
 }
 
 }  // namespace etesian::api

@@ -13,54 +13,29 @@ std::vector<TaskInstance> named_instances(const Exchange& in) {
   return given_map_index(in) || all.empty() ? std::vector{require_instance(in)} : all;
 }
 
-/// Airflow marks the past and the future by the schedule's dates.
-bool is_off_schedule(const Run& run, const Dag& dag) {
-  if (run.run_type != RunType::Manual || !dag.timetable->is_periodic()) return false;
-  return dag.timetable->is_opaque() || runs_between(*dag.timetable, run.position(), run.position(), 1).empty();
-}
-
 MarkTasks marks_for(const Exchange& in) {
   if (!in.updates("new_state") || in.body.at("new_state").is_null()) return {};
-  const auto state = in.body.at("new_state").get<TaskState>();
   const DagPtr dag = require_dag(in);
-  const std::string& task_id = in.path("task_id");
   const int index = given_map_index(in).value_or(-1);
-  const InstanceSet given(Names{task_id}, index < 0 ? MapIndexes{} : MapIndexes{index});
-  const InstanceSet chosen = instances_to_mark(*dag, given, reach_of(in.body));
-  MarkTasks order;
-  const Run named = require_run(in);
-  for (const Run& run : runs_around(in, named)) {
-    if (!in.store().task(run.key(), task_id) || (run.run_id != named.run_id && is_off_schedule(run, *dag))) continue;
-    for (Selection& part : chosen.in_run(run.key())) {
-      std::erase_if(part.task_ids, [&](const std::string& other) { return !in.store().task(run.key(), other); });
-      if (!part.task_ids.empty()) order.marks.push_back({std::move(part), state});
-    }
-  }
-  return order;
+  const MarkRequest request{
+      .runs = {.run = require_run(in), .past = in.body.at("include_past"), .future = in.body.at("include_future")},
+      .task_id = in.path("task_id"),
+      .indexes = index < 0 ? MapIndexes{} : MapIndexes{index},
+      .state = in.body.at("new_state").get<TaskState>(),
+      .reach = reach_of(in.body),
+      .skips_absent = true};
+  return mark_command(in.store(), in.scope, *dag, request);
 }
 
-/// The instances that would get a state that they don't have, without those that would be cleared below them.
-std::vector<TaskInstance> newly_marked(const Exchange& in, const MarkTasks& order) {
-  std::vector<TaskInstance> touched = touched_by(in, order);
-  std::erase_if(touched, [&](const TaskInstance& task) {
-    return std::ranges::none_of(order.marks, [&](const Mark& mark) {
-      const Selection& chosen = mark.selection;
-      return task.state != mark.state && task.run_id == chosen.run.run_id && chosen.has_index(task.map_index) &&
-             std::ranges::count(chosen.task_ids, task.task_id) > 0;
-    });
-  });
-  return touched;
-}
-
-void require_a_change(const Exchange& in, const MarkTasks& order) {
-  if (order.marks.empty() || !newly_marked(in, order).empty()) return;
-  throw HttpError(
-      409, fmt::format("the state of task '{}' is already {}", in.path("task_id"), name_of(order.marks.front().state)));
+void require_a_change(const Exchange& in, const MarkTasks& command) {
+  if (command.marks.empty() || !newly_marked(in.store(), command).empty()) return;
+  throw HttpError(409, fmt::format("the state of task '{}' is already {}", in.path("task_id"),
+                                   name_of(command.marks.front().state)));
 }
 
 void update_notes(const Exchange& in, const std::vector<TaskInstance>& instances) {
   if (!in.updates("note")) return;
-  Transaction transaction(in.database());
+  Transaction transaction(in.store());
   for (const TaskInstance& task : instances) {
     set_note(in, {task.dag_id, task.run_id}, optional_member<std::string>(in.body, "note"), task.task_id,
              task.map_index);
@@ -69,19 +44,18 @@ void update_notes(const Exchange& in, const std::vector<TaskInstance>& instances
 }
 
 Response patch_instance(Exchange& in) {
-  std::vector<TaskInstance> instances = named_instances(in);
-  const MarkTasks order = marks_for(in);
-  require_a_change(in, order);
-  if (!order.marks.empty()) in.submit(order);
+  const std::vector<TaskInstance> instances = named_instances(in);
+  const MarkTasks command = marks_for(in);
+  require_a_change(in, command);
+  if (!command.marks.empty()) in.submit(command);
   update_notes(in, instances);
-  reread(in, instances);
-  return instance_collection(in, instances);
+  return reread_collection(in, instances);
 }
 
 Response preview_patch(Exchange& in) {
   const std::vector<TaskInstance> named = named_instances(in);
-  const MarkTasks order = marks_for(in);
-  return instance_collection(in, order.marks.empty() ? named : newly_marked(in, order));
+  const MarkTasks command = marks_for(in);
+  return instance_collection(in, command.marks.empty() ? named : newly_marked(in.store(), command));
 }
 
 Fields patch_fields() {
@@ -98,32 +72,36 @@ Response patch_many_instances(Exchange& in) {
     if (action.at("action") != "update")
       throw HttpError(400, "task instances can be updated, but not created or deleted");
     for (const Json& entity : action.at("entities")) {
-      Exchange& one = patches
-                          .emplace_back(Exchange{in.request, in.route, in.context, in.parameters},
-                                        action.at("action_on_non_existence") == "skip")
-                          .first;
+      Exchange one{.request = in.request,
+                   .route = in.route,
+                   .context = in.context,
+                   .parameters = in.parameters,
+                   .scope = in.scope};
       one.query = one.body = read_object(fields, entity, {"body", "actions", "entities"});
       one.parameters["task_id"] = one.body.at("task_id").get<std::string>();
+      patches.emplace_back(std::move(one), action.at("action_on_non_existence") == "skip");
     }
   }
   Json result{{"success", Json::array()}, {"errors", Json::array()}};
-  MarkTasks order;
+  MarkTasks command;
   std::vector<const Exchange*> accepted;
   for (const auto& [one, may_be_absent] : patches) {
     try {
       std::ignore = named_instances(one);
       const MarkTasks own = marks_for(one);
       // Even a mark that changes nothing keeps the others from clearing its task.
-      std::ranges::copy(own.marks, std::back_inserter(order.marks));
+      std::ranges::copy(own.marks, std::back_inserter(command.marks));
       require_a_change(one, own);
       accepted.push_back(&one);
       result["success"].push_back(one.path("task_id"));
     } catch (const HttpError& error) {
       if (error.status != 404 || !may_be_absent)
         result["errors"].push_back({{"error", error.detail}, {"status_code", error.status}});
+    } catch (const Refused& refusal) {
+      result["errors"].push_back({{"error", refusal.diagnostic().cause}, {"status_code", 400}});
     }
   }
-  if (!order.marks.empty()) in.submit(order);
+  if (!command.marks.empty()) in.submit(command);
   for (const Exchange* one : accepted) update_notes(*one, named_instances(*one));
   return json_response(Json::object({{"update", std::move(result)}}));
 }
@@ -135,25 +113,31 @@ void add_marking_routes(Routes& routes) {
   const Fields indexed = update_mask() + Fields{field::integer("map_index")};
   const std::string all = "/api/v2/dags/{dag_id}/dagRuns/{dag_run_id}/taskInstances", one = all + "/{task_id}",
                     mapped = one + "/{map_index}";
-  routes.push_back({"PATCH", one, "patch_task_instance", Role::User, "Mark a task, or set its note", indexed, patch,
-                    patch_instance, 200, instances});
-  routes.push_back({"PATCH", mapped, "patch_task_instance_by_map_index", Role::User,
-                    "Mark a mapped instance, or set its note", update_mask(), patch, patch_instance, 200, instances});
-  routes.push_back({"PATCH", one + "/dry_run", "patch_task_instance_dry_run", Role::User,
-                    "List what marking a task would mark", indexed, patch, preview_patch, 200, instances, true});
-  routes.push_back({"PATCH", mapped + "/dry_run", "patch_task_instance_dry_run_by_map_index", Role::User,
-                    "List what marking a mapped instance would mark", update_mask(), patch, preview_patch, 200,
-                    instances, true});
-  routes.push_back({"PATCH",
-                    all,
-                    "bulk_task_instances",
-                    Role::User,
-                    "Mark many of a run's tasks, or set their notes",
-                    {},
-                    bulk_body(),
-                    patch_many_instances,
-                    200,
-                    bulk_reply()});
+  add_route(routes, "PATCH", one, "patch_task_instance", Role::User, "Mark a task, or set its note", patch_instance)
+      .with_query(indexed)
+      .with_body(patch)
+      .with_reply(instances);
+  add_route(routes, "PATCH", mapped, "patch_task_instance_by_map_index", Role::User,
+            "Mark a mapped instance, or set its note", patch_instance)
+      .with_query(update_mask())
+      .with_body(patch)
+      .with_reply(instances);
+  add_route(routes, "PATCH", one + "/dry_run", "patch_task_instance_dry_run", Role::User,
+            "List what marking a task would mark", preview_patch)
+      .with_query(indexed)
+      .with_body(patch)
+      .with_reply(instances)
+      .changes_nothing = true;
+  add_route(routes, "PATCH", mapped + "/dry_run", "patch_task_instance_dry_run_by_map_index", Role::User,
+            "List what marking a mapped instance would mark", preview_patch)
+      .with_query(update_mask())
+      .with_body(patch)
+      .with_reply(instances)
+      .changes_nothing = true;
+  add_route(routes, "PATCH", all, "bulk_task_instances", Role::User, "Mark many of a run's tasks, or set their notes",
+            patch_many_instances)
+      .with_body(bulk_body())
+      .with_reply(bulk_reply());
 }
 
 }  // namespace etesian::api

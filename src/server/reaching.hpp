@@ -1,20 +1,26 @@
 #pragma once
 
 #include "ops/selection.hpp"
-#include "server/route.hpp"
+#include "server/views.hpp"
 
-// Which runs and tasks a request to clear or mark reaches.
+// What the routes that clear and those that mark share.
 namespace etesian::api {
 
-/// `include_upstream`, `include_downstream`, `include_past` and `include_future`.
-[[nodiscard]] Fields reach_fields();
-[[nodiscard]] Reach reach_of(const Json& body);
+[[nodiscard]] inline Fields reach_fields() {
+  using field::flag;
+  return {flag("include_upstream").otherwise(false), flag("include_downstream").otherwise(false),
+          flag("include_past").otherwise(false), flag("include_future").otherwise(false)};
+}
 
-/// The run, and with `include_past` or `include_future` the others on that side of it that are no test runs.
-[[nodiscard]] std::vector<Run> runs_around(const Exchange& in, const Run& run);
+[[nodiscard]] inline Reach reach_of(const Json& body) {
+  return {body.at("include_upstream"), body.at("include_downstream")};
+}
 
-/// What the command would change, as it is now. It is the scheduler's own decision, so a preview cannot differ from it.
-[[nodiscard]] std::vector<TaskInstance> touched_by(const Exchange& in, const Command& command);
-void reread(const Exchange& in, std::vector<TaskInstance>& instances);
+/// The instances as they are now, after a command.
+[[nodiscard]] inline Response reread_collection(const Exchange& in, std::vector<TaskInstance> instances) {
+  for (TaskInstance& task : instances)
+    task = in.store().instance({task.dag_id, task.run_id}, task.task_id, task.map_index).value_or(task);
+  return instance_collection(in, instances);
+}
 
 }  // namespace etesian::api

@@ -41,9 +41,14 @@ Json Exchange::submit(const Command& command, int refused) const {
   throw HttpError(status_of_refusal(answer.code, refused), in_one_line(*answer.refusal));
 }
 
+Submit Exchange::submitter(int refused) const {
+  return [this, refused](const Command& command) { return submit(command, refused); };
+}
+
 int status_of_refusal(const std::string& code, int otherwise) {
-  static const std::map<std::string, int> statuses{
-      {"dag_not_found", 404}, {"not_found", 404}, {"run_exists", 409}, {"conflict", 409}, {"dag_loading", 503}};
+  static const std::map<std::string, int> statuses{{"forbidden", 403},  {"dag_not_found", 404}, {"not_found", 404},
+                                                   {"run_exists", 409}, {"conflict", 409},      {"not_waiting", 409},
+                                                   {"dag_loading", 503}};
   return statuses.contains(code) ? statuses.at(code) : otherwise;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ops/submit.hpp"
 #include "server/fields.hpp"
 #include "server/thread_context.hpp"
 #include "store/accounts.hpp"
@@ -32,13 +33,14 @@ struct Exchange {
 
   [[nodiscard]] Workspace& workspace() const { return context.workspace(); }
   [[nodiscard]] Store& store() const { return context.store(); }
-  [[nodiscard]] Database& database() const { return store().database(); }
   [[nodiscard]] const Settings& settings() const { return context.settings(); }
   [[nodiscard]] std::string base_path() const;
 
   /// Has the command carried out and stored, and returns the answer's value. A refusal is thrown with the status that
   /// its code calls for, or else with `refused`.
   Json submit(const Command& command, int refused = 400) const;
+  /// The same, to hand to a use case.
+  [[nodiscard]] Submit submitter(int refused = 400) const;
 };
 
 struct Route {

@@ -1,8 +1,8 @@
+#include "ops/runs.hpp"
 #include "server/paging.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
 #include "server/write_back.hpp"
-#include "store/runs.hpp"
 
 namespace etesian::api {
 namespace {
@@ -21,7 +21,7 @@ Response list_runs_by_body(Exchange& in) {
 
 Response get_run(Exchange& in) { return json_response(run_view(in, require_run(in))); }
 
-Response trigger_run(Exchange& in) {
+Response post_run(Exchange& in) {
   const DagPtr dag = require_dag(in);
   const TriggerRun command{.dag_id = dag->dag_id,
                            .run_id = member_or<std::string>(in.body, "dag_run_id").empty()
@@ -36,37 +36,22 @@ Response trigger_run(Exchange& in) {
       command.data_interval_start > command.data_interval_end) {
     throw invalid({"body"}, "Give both data_interval_start and data_interval_end, in order, or neither");
   }
-  const DagStatus status = in.store().dag_status(dag->dag_id).value_or(DagStatus{});
-  if (!status.is_active && !in.store().dag_file(status.file).value_or(DagFile{}).errors.empty()) {
-    throw HttpError(400, fmt::format("DAG '{}' has import errors, so it cannot be triggered", dag->dag_id));
-  }
-  if (status.is_active) in.workspace().check_conf(*dag, command.conf);
-  const auto note = unmasked_if_given(in, "note", optional_member<std::string>(in.body, "note"));
-  const auto run = in.submit(command).get<Run>();
-  in.database().execute(
-      "INSERT INTO remark VALUES (?1, ?2, '', -1, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET triggered_by = ?4, username = "
-      "?5",
-      run.dag_id, run.run_id, note, in.has_cookie ? "ui" : "rest_api", in.user.username);
-  return json_response(run_view(in, run));
+  const Note note{unmasked_if_given(in, "note", optional_member<std::string>(in.body, "note")),
+                  in.has_cookie ? "ui" : "rest_api", in.user.username};
+  return json_response(run_view(in, trigger_run(in.workspace(), in.submitter(), *dag, command, {.note = note})));
 }
 
 Response patch_run(Exchange& in) {
   Run run = require_run(in);
   if (in.updates("state") && !in.body.at("state").is_null()) {
-    run = in.submit(MarkRun{run.key(), in.body.at("state").get<RunState>()}).get<Run>();
+    run = mark_run(in.submitter(), run.key(), in.body.at("state").get<RunState>());
   }
   if (in.updates("note")) set_note(in, run.key(), optional_member<std::string>(in.body, "note"));
   return json_response(run_view(in, run));
 }
 
-Response delete_run(Exchange& in) {
-  const Run run = require_run(in);
-  // The scheduler doesn't see test runs.
-  if (run.is_test && is_finished(run.state)) {
-    in.store().apply({.deleted_runs = {run.key()}});
-  } else {
-    in.submit(DeleteRun{run.key()}, 409);
-  }
+Response forget_run(Exchange& in) {
+  delete_run(in.store(), in.submitter(409), require_run(in));
   return no_content();
 }
 
@@ -110,59 +95,28 @@ void add_run_routes(Routes& routes) {
   const Fields runs = shape::list("dag_runs", shape::run());
   const Field note = text("note").at_most(1000);
   const std::string all = "/api/v2/dags/{dag_id}/dagRuns", one = all + "/{dag_run_id}";
-  routes.push_back({"GET",
-                    all,
-                    "get_dag_runs",
-                    Role::Viewer,
-                    "List a DAG's runs; ~ is every DAG",
-                    paging("id") + filters,
-                    {},
-                    list_runs,
-                    200,
-                    runs});
-  routes.push_back({"POST",
-                    all + "/list",
-                    "get_list_dag_runs_batch",
-                    Role::Viewer,
-                    "List runs, with the filters in the body",
-                    {},
-                    batch_paging() + dates + Fields{text("dag_ids").list(), choice<RunState>("states").list()},
-                    list_runs_by_body,
-                    200,
-                    runs,
-                    true});
-  routes.push_back({"POST",
-                    all,
-                    "trigger_dag_run",
-                    Role::User,
-                    "Trigger a run",
-                    {},
-                    {text("dag_run_id"), instant("logical_date"), instant("run_after"), instant("data_interval_start"),
-                     instant("data_interval_end"), object("conf").otherwise(Json::object()), note},
-                    trigger_run,
-                    200,
-                    shape::run()});
-  routes.push_back({"GET", one, "get_dag_run", Role::Viewer, "Get a run", {}, {}, get_run, 200, shape::run()});
-  routes.push_back({"PATCH",
-                    one,
-                    "patch_dag_run",
-                    Role::User,
-                    "Mark a run, or set its note",
-                    update_mask(),
-                    {choice("state", {"queued", "success", "failed"}), note},
-                    patch_run,
-                    200,
-                    shape::run()});
-  routes.push_back(
-      {"DELETE", one, "delete_dag_run", Role::User, "Forget a run that is not going on", {}, {}, delete_run, 204});
-  routes.push_back({"GET",
-                    one + "/wait",
-                    "wait_dag_run_until_finished",
-                    Role::Viewer,
-                    "Stream a run's state, a line at a time, until it ends",
-                    {number("interval").required().at_least(0).at_most(3600), text("result").list()},
-                    {},
-                    wait_for_run});
+  add_route(routes, "GET", all, "get_dag_runs", Role::Viewer, "List a DAG's runs; ~ is every DAG", list_runs)
+      .with_query(paging("id") + filters)
+      .with_reply(runs);
+  add_route(routes, "POST", all + "/list", "get_list_dag_runs_batch", Role::Viewer,
+            "List runs, with the filters in the body", list_runs_by_body)
+      .with_body(batch_paging() + dates + Fields{text("dag_ids").list(), choice<RunState>("states").list()})
+      .with_reply(runs)
+      .changes_nothing = true;
+  add_route(routes, "POST", all, "trigger_dag_run", Role::User, "Trigger a run", post_run)
+      .with_body({text("dag_run_id"), instant("logical_date"), instant("run_after"), instant("data_interval_start"),
+                  instant("data_interval_end"), object("conf").otherwise(Json::object()), note})
+      .with_reply(shape::run());
+  add_route(routes, "GET", one, "get_dag_run", Role::Viewer, "Get a run", get_run).with_reply(shape::run());
+  add_route(routes, "PATCH", one, "patch_dag_run", Role::User, "Mark a run, or set its note", patch_run)
+      .with_query(update_mask())
+      .with_body({choice("state", {"queued", "success", "failed"}), note})
+      .with_reply(shape::run());
+  add_route(routes, "DELETE", one, "delete_dag_run", Role::User, "Forget a run that is not going on", forget_run)
+      .with_status(204);
+  add_route(routes, "GET", one + "/wait", "wait_dag_run_until_finished", Role::Viewer,
+            "Stream a run's state, a line at a time, until it ends", wait_for_run)
+      .with_query({number("interval").required().at_least(0).at_most(3600), text("result").list()});
 }
 
 }  // namespace etesian::api

@@ -47,7 +47,7 @@ Response show_overview(Exchange& in) {
   std::set<std::string> tags;
   std::map<std::string, int> counts{{"all", 0}, {"failed", 0}, {"running", 0}, {"paused", 0}};
   Json rows = Json::array();
-  for (const DagLine& line : dag_lines(in.database())) {
+  for (const DagLine& line : dag_lines(in.store(), in.scope)) {
     tags.insert(line.tags.begin(), line.tags.end());
     if (tag && std::ranges::count(line.tags, *tag) == 0) continue;
     if (!has_search(line.dag_id) && !has_search(line.display_name)) continue;
@@ -59,7 +59,7 @@ Response show_overview(Exchange& in) {
     if (counts[wanted] == place || place < offset || std::ssize(rows) == limit) continue;
 
     Json row = summary_of_dag(*in.store().dag(line.dag_id), in.store().dag_status(line.dag_id).value());
-    row["runs"] = run_lines(in.database(), line.dag_id, recent_runs_shown, 0);
+    row["runs"] = run_lines(in.store(), in.scope, line.dag_id, recent_runs_shown, 0);
     rows.push_back(std::move(row));
   }
   return json_response(
@@ -153,7 +153,7 @@ Response show_grid(Exchange& in) {
   const int limit = in.query.at("limit");
   int offset = member_or(in.query, "offset", 0);
   if (const auto run_id = optional_member<std::string>(in.query, "run_id")) {
-    offset = count_later_runs(in.database(), {dag->dag_id, *run_id}) / limit * limit;
+    offset = count_later_runs(in.store(), in.scope, {dag->dag_id, *run_id}) / limit * limit;
   }
   const bool with_states = in.query.at("states");
   Names task_ids;
@@ -167,11 +167,11 @@ Response show_grid(Exchange& in) {
     for (const int position : reading_order(*dag)) place_of(dag->tasks[position].task_id);
   }
 
-  Json runs = run_lines(in.database(), dag->dag_id, limit, offset);
+  Json runs = run_lines(in.store(), in.scope, dag->dag_id, limit, offset);
   for (Json& run : runs) {
     std::string letters(task_ids.size(), no_instance);
     const RunKey key{dag->dag_id, run.at("run_id")};
-    for (const StateLine& line : with_states ? state_lines(in.database(), key) : std::vector<StateLine>()) {
+    for (const StateLine& line : with_states ? state_lines(in.store(), in.scope, key) : std::vector<StateLine>()) {
       const size_t place = place_of(line.task_id);
       letters.resize(task_ids.size(), no_instance);
       letters[place] = more_urgent(letters[place], static_cast<char>('a' + static_cast<int>(line.state)));
@@ -182,14 +182,14 @@ Response show_grid(Exchange& in) {
   return json_response({{"task_ids", task_ids},
                         {"runs", std::move(runs)},
                         {"offset", offset},
-                        {"total_entries", count_runs(in.database(), dag->dag_id)}});
+                        {"total_entries", count_runs(in.store(), in.scope, dag->dag_id)}});
 }
 
 Response show_timeline(Exchange& in) {
   const RunKey key = require_run(in).key();
-  return json_response({{"run", run_line(in.database(), key)},
-                        {"instances", present_try_lines(in.database(), key)},
-                        {"past_tries", past_try_lines(in.database(), key)}});
+  return json_response({{"run", run_line(in.store(), in.scope, key)},
+                        {"instances", present_try_lines(in.store(), in.scope, key)},
+                        {"past_tries", past_try_lines(in.store(), in.scope, key)}});
 }
 
 }  // namespace

@@ -3,40 +3,14 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "server/paging.hpp"
 #include "server/write_back.hpp"
-#include "store/change_feed.hpp"
-#include "store/rendered.hpp"
+#include "store/instances.hpp"
+#include "store/overview.hpp"
+#include "store/runs.hpp"
 
 namespace etesian::api {
 namespace {
-
-struct VersionRow {
-  int number = 0;
-  Instant created_at;
-  std::string display_name;
-};
-BOOST_DESCRIBE_STRUCT(VersionRow, (), (number, created_at, display_name))
-
-/// A DagFile without its inputs, which take long to parse.
-struct FileRow {
-  Instant loaded_at;
-  long long load_micros = 0;
-  std::string errors;
-};
-BOOST_DESCRIBE_STRUCT(FileRow, (), (loaded_at, load_micros, errors))
-
-/// What people have added to a run or a task. The scheduler never reads it.
-struct Note {
-  std::optional<std::string> note, triggered_by, username;
-};
-BOOST_DESCRIBE_STRUCT(Note, (), (note, triggered_by, username))
-
-Note note_on(const Exchange& in, const RunKey& run, const std::string& task_id = {}, int map_index = -1) {
-  return in.database()
-      .first<Note>("remark WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?", run.dag_id, run.run_id,
-                   task_id, map_index)
-      .value_or(Note{});
-}
 
 /// Airflow's ids are UUIDs. Ours are made from the key, so they are stable.
 std::string uuid_of(std::string_view key) {
@@ -63,15 +37,15 @@ Json with_nulls(Json view, std::initializer_list<const char*> names) {
 
 }  // namespace
 
-DagPtr require_dag(const Exchange& in) {
-  const std::string& dag_id = in.path("dag_id");
-  if (DagPtr dag = in.store().dag(dag_id)) return dag;
-  throw HttpError(404, fmt::format("there is no DAG '{}'", dag_id));
+DagPtr require_dag(const Exchange& in, const std::optional<std::string>& dag_id) {
+  const std::string& id = dag_id ? *dag_id : in.path("dag_id");
+  if (DagPtr dag = find_dag(in.store(), in.scope, id)) return dag;
+  throw HttpError(404, fmt::format("there is no DAG '{}'", id));
 }
 
-Run require_run(const Exchange& in) {
-  const RunKey key{in.path("dag_id"), in.path("dag_run_id")};
-  if (std::optional<Run> run = in.store().run(key)) return *run;
+Run require_run(const Exchange& in, const std::optional<std::string>& run_id) {
+  const RunKey key{in.path("dag_id"), run_id ? *run_id : in.path("dag_run_id")};
+  if (std::optional<Run> run = find_run(in.store(), in.scope, key)) return *run;
   throw HttpError(404, fmt::format("DAG '{}' has no run '{}'", key.dag_id, key.run_id));
 }
 
@@ -91,28 +65,6 @@ TaskInstance require_instance(const Exchange& in) {
                                      : fmt::format("task '{}' has no map index {}", task_id, map_index));
 }
 
-std::vector<DagPtr> dags_in_path(const Exchange& in) {
-  const std::string& wanted = in.path("dag_id");
-  std::vector<DagPtr> dags;
-  for (const std::string& dag_id :
-       wanted == "~" ? in.database().all<std::string>("SELECT dag_id FROM dag") : Names{wanted}) {
-    if (DagPtr dag = in.store().dag(dag_id)) dags.push_back(std::move(dag));
-  }
-  return dags;
-}
-
-std::string operators_of(const std::vector<DagPtr>& dags) {
-  Json operators = Json::array();
-  for (const DagPtr& dag : dags) {
-    for (const Task& task : dag->tasks) {
-      Json& row = operators.emplace_back();
-      row["task"] = dag->dag_id + ' ' + task.task_id;
-      row["operator"] = task.operator_name;
-    }
-  }
-  return to_text(operators);
-}
-
 std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status) {
   if (!status.is_active || dag.schedule_hold) return std::nullopt;
   if (dag.timetable->is_opaque()) return status.foreseen;
@@ -120,10 +72,7 @@ std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status) {
 }
 
 std::string display_name(const Exchange& in, const std::string& dag_id) {
-  return in.database()
-      .first<std::string>("SELECT display_name FROM dag JOIN dag_version USING (dag_id, version) WHERE dag_id = ?",
-                          dag_id)
-      .value_or(dag_id);
+  return display_name(in.store(), in.scope, dag_id);
 }
 
 std::string relative_file(const Exchange& in, const std::string& file) {
@@ -135,7 +84,7 @@ Json dag_view(const Exchange& in, const DagStatus& status) {
   const DagPtr dag = in.store().dag(status.dag_id);
   if (!dag) throw HttpError(404, fmt::format("DAG '{}' has just been deleted", status.dag_id));
   const std::string name = dag->display_name.value_or(dag->dag_id);
-  const auto file = in.database().first<FileRow>("dag_file WHERE path = ?", status.file);
+  const auto file = file_line(in.store(), in.scope, status);
   const std::optional<ScheduledRun> next = next_run(*dag, status);
   std::set<std::string> owners;
   bool has_limits = false;
@@ -174,7 +123,7 @@ Json dag_view(const Exchange& in, const DagStatus& status) {
 }
 
 Json version_view(const Exchange& in, const std::string& dag_id, const std::string& version) {
-  const auto row = in.database().first<VersionRow>("dag_version WHERE dag_id = ? AND version = ?", dag_id, version);
+  const auto row = version_line(in.store(), in.scope, dag_id, version);
   if (!row) return nullptr;
   return with_nulls({{"id", uuid_of(dag_id + '/' + version)},
                      {"version_number", row->number},
@@ -187,13 +136,10 @@ Json version_view(const Exchange& in, const std::string& dag_id, const std::stri
 
 Json run_view(const Exchange& in, const Run& run) {
   Json versions = Json::array();
-  for (const std::string& version : in.database().all<std::string>(
-           "SELECT version FROM dag_version WHERE dag_id = ?1 AND version IN"
-           " (SELECT dag_version FROM task_instance WHERE dag_id = ?1 AND run_id = ?2) ORDER BY number",
-           run.dag_id, run.run_id)) {
+  for (const std::string& version : versions_in_run(in.store(), in.scope, run.key())) {
     versions.push_back(version_view(in, run.dag_id, version));
   }
-  const Note note = note_on(in, run.key());
+  const Note note = note_on(in.store(), in.scope, run.key());
   return with_nulls({{"dag_run_id", run.run_id},
                      {"dag_id", run.dag_id},
                      {"dag_display_name", display_name(in, run.dag_id)},
@@ -217,7 +163,7 @@ Json run_view(const Exchange& in, const Run& run) {
 }
 
 Json instance_view(const Exchange& in, const TaskInstance& instance) {
-  const Rendered rendered = rendered_of(in.store(), instance).value_or(Rendered{});
+  const Rendered rendered = rendered_of(in.store(), in.scope, instance).value_or(Rendered{});
   const RunKey key{instance.dag_id, instance.run_id};
   const Run run = in.store().run(key).value_or(Run{});
   const DagPtr dag = in.store().dag(instance.dag_id);
@@ -249,7 +195,7 @@ Json instance_view(const Exchange& in, const TaskInstance& instance) {
        {"operator_name", operator_name},
        {"queued_when", instance.start_date},
        {"executor_config", "{}"},
-       {"note", note_on(in, key, instance.task_id, instance.map_index).note},
+       {"note", note_on(in.store(), in.scope, key, instance.task_id, instance.map_index).note},
        {"rendered_map_index",
         instance.map_index < 0 ? Json() : Json(rendered.map_label.value_or(std::to_string(instance.map_index)))},
        {"rendered_fields", user_value(rendered.fields)},
@@ -257,20 +203,14 @@ Json instance_view(const Exchange& in, const TaskInstance& instance) {
       {"hostname", "unixname", "scheduled_when", "pid", "executor", "trigger", "triggerer_job"});
 }
 
-Response instance_collection(const Exchange& in, const std::vector<TaskInstance>& instances,
-                             std::optional<long long> total) {
-  Json rows = Json::array();
-  for (const TaskInstance& instance : instances) rows.push_back(instance_view(in, instance));
-  return collection("task_instances", std::move(rows), total.value_or(std::ssize(instances)));
+Response instance_collection(const Exchange& in, const std::vector<TaskInstance>& instances) {
+  return collection(in, "task_instances", Page<TaskInstance>{instances, std::ssize(instances)}, instance_view);
 }
 
 void set_note(const Exchange& in, const RunKey& run, const std::optional<std::string>& note, const std::string& task_id,
               int map_index) {
-  const auto text = unmasked_if_given(in, "note", note, note_on(in, run, task_id, map_index).note);
-  in.database().execute(
-      "INSERT INTO remark VALUES (?1, ?2, ?3, ?4, ?5, NULL, NULL) ON CONFLICT DO UPDATE SET note = ?5", run.dag_id,
-      run.run_id, task_id, map_index, text);
-  note_change(in.database(), "run", run.dag_id, run.run_id);
+  const Note old = note_on(in.store(), in.scope, run, task_id, map_index);
+  put_note(in.store(), run, unmasked_if_given(in, "note", note, old.note), task_id, map_index);
 }
 
 }  // namespace etesian::api

@@ -6,21 +6,13 @@
 // Records in the shapes of Airflow's replies.
 namespace etesian::api {
 
-// These find what the path's `dag_id`, `dag_run_id` and `task_id` name, or throw a 404.
-[[nodiscard]] DagPtr require_dag(const Exchange& in);
-[[nodiscard]] Run require_run(const Exchange& in);
+// These find what the path's `dag_id`, `dag_run_id` and `task_id` name, or else what is given. They throw a 404 if it
+// doesn't exist, or is outside the user's scope.
+[[nodiscard]] DagPtr require_dag(const Exchange& in, const std::optional<std::string>& dag_id = {});
+[[nodiscard]] Run require_run(const Exchange& in, const std::optional<std::string>& run_id = {});
 /// Its map index is the path's, or else the query's, or else -1.
 [[nodiscard]] TaskInstance require_instance(const Exchange& in);
 [[nodiscard]] std::optional<int> given_map_index(const Exchange& in);
-
-/// The DAG that the path names, or for `~` all of them.
-[[nodiscard]] std::vector<DagPtr> dags_in_path(const Exchange& in);
-
-/// Gives a task instance `t` an `operator_name`, which is not stored. Its parameter is from operators_of.
-constexpr const char* operators_join =
-    " LEFT JOIN (SELECT DISTINCT value ->> 'task' AS task, value ->> 'operator' AS operator_name FROM json_each(?))"
-    " AS defined ON defined.task = t.dag_id || ' ' || t.task_id";
-[[nodiscard]] std::string operators_of(const std::vector<DagPtr>& dags);
 
 [[nodiscard]] std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status);
 [[nodiscard]] std::string display_name(const Exchange& in, const std::string& dag_id);
@@ -32,8 +24,7 @@ constexpr const char* operators_join =
 [[nodiscard]] Json version_view(const Exchange& in, const std::string& dag_id, const std::string& version);
 [[nodiscard]] Json run_view(const Exchange& in, const Run& run);
 [[nodiscard]] Json instance_view(const Exchange& in, const TaskInstance& instance);
-[[nodiscard]] Response instance_collection(const Exchange& in, const std::vector<TaskInstance>& instances,
-                                           std::optional<long long> total = {});
+[[nodiscard]] Response instance_collection(const Exchange& in, const std::vector<TaskInstance>& instances);
 
 /// Sets a person's note on a run, or on one of its tasks.
 void set_note(const Exchange& in, const RunKey& run, const std::optional<std::string>& note,

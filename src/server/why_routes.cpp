@@ -10,9 +10,7 @@ Response get_why(Exchange& in) {
   const DagPtr dag = require_dag(in);
   const WhyQuestion question{dag->dag_id, optional_member<std::string>(in.query, "run_id"),
                              optional_member<std::string>(in.query, "task_id"), in.query.at("map_index")};
-  if (question.run_id && !in.store().run({dag->dag_id, *question.run_id})) {
-    throw HttpError(404, fmt::format("DAG '{}' has no run '{}'", dag->dag_id, *question.run_id));
-  }
+  if (question.run_id) std::ignore = require_run(in, question.run_id);
   return json_response(why(in.workspace(), question));
 }
 
@@ -25,9 +23,7 @@ Response post_plan(Exchange& in) {
                       .catch_up = in.body.at("catch_up"),
                       .default_duration = in.body.at("duration").get<Duration>(),
                       .most_records = 100'000};
-  for (const std::string& dag_id : request.dag_ids) {
-    if (!in.store().dag(dag_id)) throw HttpError(404, fmt::format("there is no DAG '{}'", dag_id));
-  }
+  for (const std::string& dag_id : request.dag_ids) std::ignore = require_dag(in, dag_id);
   const auto branch = member_or(in.body, "branch", Json::object());
   for (const auto& [task, choice] : branch.items()) {
     for (const Json& id : choice.is_array() ? choice : Json::array({choice})) {
@@ -39,7 +35,9 @@ Response post_plan(Exchange& in) {
   }
   const Plan plan = make_plan(in.workspace(), request);
   Json runs = Json::array();
-  for (const PlannedRun& run : plan.runs) runs.push_back(json_of(run));
+  for (const PlannedRun& run : plan.runs) {
+    if (in.scope.contains(run.dag_id)) runs.push_back(json_of(run));
+  }
   return json_response({{"runs", std::move(runs)}, {"notes", plan.notes}});
 }
 

@@ -1,21 +1,12 @@
 #include "config/user_json.hpp"
-#include "server/listing.hpp"
+#include "server/paging.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
 #include "server/write_back.hpp"
-#include "store/change_feed.hpp"
+#include "store/xcoms.hpp"
 
 namespace etesian::api {
 namespace {
-
-/// An XCom without its value, which can be large.
-struct XComEntry {
-  std::string dag_id, run_id, task_id;
-  int map_index = -1;
-  std::string key;
-  Instant pushed_at;
-};
-BOOST_DESCRIBE_STRUCT(XComEntry, (), (dag_id, run_id, task_id, map_index, key, pushed_at))
 
 template <class Entry>
 Json xcom_view(const Exchange& in, const Entry& xcom) {
@@ -70,32 +61,14 @@ Response save_xcom(const Exchange& in, XCom xcom, Transaction& transaction, int 
   refuse_class_names(in.body.at("value"));
   xcom.value = unmasked_json(in, "value", in.body.at("value"), xcom.value);
   xcom.pushed_at = clock_now();
-  in.store().put_xcom(xcom);
-  note_change(in.database(), "run", xcom.dag_id, xcom.run_id);
+  edit_xcom(in.store(), xcom);
   transaction.commit();
   return xcom_response(in, std::move(xcom), status);
 }
 
 Response list_xcoms(Exchange& in) {
-  Listing list(in, "xcom");
-  if (list.uses("logical_date") || list.uses("run_after")) list.join("JOIN run USING (dag_id, run_id)");
-  list.in_path("dag_id", "dag_id");
-  list.in_path("dag_run_id", "run_id");
-  list.in_path("task_id", "task_id");
-  list.equal("xcom_key", R"("key")");
-  list.equal("map_index", "map_index");
-  list.equal("map_index_filter", "map_index");
-  list.like("xcom_key_pattern", R"("key")");
-  list.like("run_id_pattern", "run_id");
-  list.like("task_id_pattern", "task_id");
-  list.like("dag_display_name_pattern",
-            "(SELECT display_name FROM dag JOIN dag_version USING (dag_id, version) WHERE dag_id = xcom.dag_id)");
-  list.range("logical_date", "logical_date");
-  list.range("run_after", "run_after");
-  list.order({}, R"(dag_id; run_id; task_id; map_index; "key")");
-  Json rows = Json::array();
-  for (const XComEntry& entry : list.page<XComEntry>()) rows.push_back(xcom_view(in, entry));
-  return collection("xcom_entries", std::move(rows), list.total());
+  const Page<XComEntry> page = page_of_xcoms(in.store(), in.scope, filters_of(in).get<XComFilter>(), paging_of(in));
+  return collection(in, "xcom_entries", page, xcom_view<XComEntry>);
 }
 
 Response get_xcom(Exchange& in) { return xcom_response(in, require_xcom(in, in.query.at("map_index"))); }
@@ -103,7 +76,7 @@ Response get_xcom(Exchange& in) { return xcom_response(in, require_xcom(in, in.q
 Response create_xcom(Exchange& in) {
   const XCom xcom{in.path("dag_id"), in.path("dag_run_id"), in.path("task_id"), in.body.at("map_index"),
                   in.body.at("key")};
-  Transaction transaction(in.database());
+  Transaction transaction(in.store());
   if (find_xcom(in, xcom.key, xcom.map_index))
     throw HttpError(409, fmt::format("task '{}' already has the XCom '{}'", xcom.task_id, xcom.key));
   if (!in.store().task({xcom.dag_id, xcom.run_id}, xcom.task_id)) {
@@ -113,7 +86,7 @@ Response create_xcom(Exchange& in) {
 }
 
 Response update_xcom(Exchange& in) {
-  Transaction transaction(in.database());
+  Transaction transaction(in.store());
   return save_xcom(in, require_xcom(in, in.body.at("map_index")), transaction, 200);
 }
 
@@ -131,46 +104,21 @@ void add_xcom_routes(Routes& routes) {
              text("run_id_pattern"), text("task_id_pattern"), text("dag_display_name_pattern")};
   const std::string all = "/api/v2/dags/{dag_id}/dagRuns/{dag_run_id}/taskInstances/{task_id}/xcomEntries",
                     one = all + "/{xcom_key*}";
-  routes.push_back({"GET",
-                    all,
-                    "get_xcom_entries",
-                    Role::Viewer,
-                    "List XComs without their values; ~ is every DAG, run or task",
-                    paging() + filters,
-                    {},
-                    list_xcoms,
-                    200,
-                    shape::list("xcom_entries", entry)});
-  routes.push_back({"POST",
-                    all,
-                    "create_xcom_entry",
-                    Role::User,
-                    "Add an XCom",
-                    {},
-                    {text("key").required().at_least(1).at_most(512), value, index},
-                    create_xcom,
-                    201,
-                    xcom});
-  routes.push_back({"GET",
-                    one,
-                    "get_xcom_entry",
-                    Role::Viewer,
-                    "Get an XCom as it is stored; no class is ever loaded to deserialize it",
-                    {index, flag("deserialize").otherwise(false), flag("stringify").otherwise(false)},
-                    {},
-                    get_xcom,
-                    200,
-                    xcom});
-  routes.push_back({"PATCH",
-                    one,
-                    "update_xcom_entry",
-                    Role::User,
-                    "Replace an XCom's value",
-                    {},
-                    {value, index},
-                    update_xcom,
-                    200,
-                    xcom});
+  add_route(routes, "GET", all, "get_xcom_entries", Role::Viewer,
+            "List XComs without their values; ~ is every DAG, run or task", list_xcoms)
+      .with_query(paging() + filters)
+      .with_reply(shape::list("xcom_entries", entry));
+  add_route(routes, "POST", all, "create_xcom_entry", Role::User, "Add an XCom", create_xcom)
+      .with_body({text("key").required().at_least(1).at_most(512), value, index})
+      .with_status(201)
+      .with_reply(xcom);
+  add_route(routes, "GET", one, "get_xcom_entry", Role::Viewer,
+            "Get an XCom as it is stored; no class is ever loaded to deserialize it", get_xcom)
+      .with_query({index, flag("deserialize").otherwise(false), flag("stringify").otherwise(false)})
+      .with_reply(xcom);
+  add_route(routes, "PATCH", one, "update_xcom_entry", Role::User, "Replace an XCom's value", update_xcom)
+      .with_body({value, index})
+      .with_reply(xcom);
 }
 
 }  // namespace etesian::api

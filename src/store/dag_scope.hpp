@@ -12,6 +12,14 @@ struct DagScope {
   std::optional<std::set<std::string>> dag_ids;
 
   [[nodiscard]] bool contains(const std::string& dag_id) const { return !dag_ids || dag_ids->contains(dag_id); }
+  /// What a query about one DAG binds as its id. Outside the scope that is null, which matches no row.
+  [[nodiscard]] std::optional<std::string> id_if_inside(const std::string& dag_id) const {
+    return contains(dag_id) ? std::optional(dag_id) : std::nullopt;
+  }
+  template <class Record>
+  [[nodiscard]] std::optional<Record> if_inside(std::optional<Record> record) const {
+    return record && contains(record->dag_id) ? std::move(record) : std::nullopt;
+  }
 };
 
 inline const DagScope all_dags;

@@ -21,20 +21,6 @@ std::vector<Callback> find_callbacks(Store& store, const CallbackQuery& query) {
       query.dag_id, query.run_id, query.state, query.limit);
 }
 
-std::vector<Backfill> find_backfills(Store& store, const std::optional<std::string>& dag_id) {
-  return store.database().all<Backfill>("backfill WHERE ?1 IS NULL OR dag_id = ?1 ORDER BY id DESC", dag_id);
-}
-
-BackfillProgress progress_of(Store& store, const Backfill& backfill) {
-  BackfillProgress progress{backfill};
-  // One query, so that a run that moves on meanwhile is still counted once.
-  for (const RunState state : store.database().all<RunState>(
-           "SELECT state FROM run WHERE dag_id = ? AND backfill_id = ?", backfill.dag_id, backfill.id)) {
-    ++progress.runs[state];
-  }
-  return progress;
-}
-
 std::vector<Run> runs_in_range(Store& store, const std::string& dag_id, std::optional<Instant> from,
                                std::optional<Instant> to) {
   return store.database().all<Run>(

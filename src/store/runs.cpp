@@ -1,8 +1,17 @@
 #include "store/runs.hpp"
 
+#include "store/change_feed.hpp"
 #include "store/listing.hpp"
 
 namespace etesian {
+
+DagPtr find_dag(Store& store, const DagScope& scope, const std::string& dag_id) {
+  return scope.contains(dag_id) ? store.dag(dag_id) : nullptr;
+}
+
+std::optional<Run> find_run(Store& store, const DagScope& scope, const RunKey& key) {
+  return scope.if_inside(store.run(key));
+}
 
 Page<Run> page_of_runs(Store& store, const DagScope& scope, const RunFilter& filter, const Paging& paging) {
   constexpr const char* updated_at = "coalesce(end_date, start_date, created_at)";
@@ -39,6 +48,37 @@ Page<Run> page_of_runs(Store& store, const DagScope& scope, const RunFilter& fil
     if (std::optional<Run> run = store.run(key)) page.rows.push_back(std::move(*run));
   }
   return page;
+}
+
+std::vector<Run> runs_in_range(Store& store, const DagScope& scope, const std::string& dag_id,
+                               std::optional<Instant> from, std::optional<Instant> to) {
+  return store.database().all<Run>(
+      "run WHERE dag_id = ?1 AND (?2 IS NULL OR logical_date >= ?2) AND (?3 IS NULL OR logical_date <= ?3)"
+      " ORDER BY position, run_id",
+      scope.id_if_inside(dag_id), from, to);
+}
+
+Note note_on(Store& store, const DagScope& scope, const RunKey& run, const std::string& task_id, int map_index) {
+  return store.database()
+      .first<Note>("remark WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?",
+                   scope.id_if_inside(run.dag_id), run.run_id, task_id, map_index)
+      .value_or(Note{});
+}
+
+void put_note(Store& store, const RunKey& run, const std::optional<std::string>& text, const std::string& task_id,
+              int map_index) {
+  if (!store.run(run)) return;
+  store.database().execute(
+      "INSERT INTO remark VALUES (?1, ?2, ?3, ?4, ?5, NULL, NULL) ON CONFLICT DO UPDATE SET note = ?5", run.dag_id,
+      run.run_id, task_id, map_index, text);
+  note_change(store.database(), "run", run.dag_id, run.run_id);
+}
+
+void put_first_note(Store& store, const RunKey& run, const Note& note) {
+  store.database().execute(
+      "INSERT INTO remark VALUES (?1, ?2, '', -1, ?3, ?4, ?5)"
+      " ON CONFLICT DO UPDATE SET triggered_by = ?4, username = ?5",
+      run.dag_id, run.run_id, note.note, note.triggered_by, note.username);
 }
 
 }  // namespace etesian

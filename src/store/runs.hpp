@@ -6,6 +6,10 @@
 
 namespace etesian {
 
+/// What a request names is looked up with these, and the rest is read from what they give.
+[[nodiscard]] DagPtr find_dag(Store& store, const DagScope& scope, const std::string& dag_id);
+[[nodiscard]] std::optional<Run> find_run(Store& store, const DagScope& scope, const RunKey& key);
+
 struct RunFilter {
   std::optional<std::string> dag_id, run_id_pattern, triggering_user_name_pattern;
   Names dag_ids;
@@ -21,5 +25,25 @@ BOOST_DESCRIBE_STRUCT(RunFilter, (),
 
 [[nodiscard]] Page<Run> page_of_runs(Store& store, const DagScope& scope, const RunFilter& filter,
                                      const Paging& paging);
+/// The runs whose logical dates are from `from` to `to`, both included; the earliest first. A run that has no logical
+/// date is found only if neither bound is given.
+[[nodiscard]] std::vector<Run> runs_in_range(Store& store, const DagScope& scope, const std::string& dag_id,
+                                             std::optional<Instant> from, std::optional<Instant> to);
+
+/// What people have added to a run, or to a task if one is named. The scheduler never reads it.
+struct Note {
+  std::optional<std::string> note;
+  /// For a run that came through the API: "ui" or "rest_api", and the user.
+  std::optional<std::string> triggered_by, username;
+};
+BOOST_DESCRIBE_STRUCT(Note, (), (note, triggered_by, username))
+
+[[nodiscard]] Note note_on(Store& store, const DagScope& scope, const RunKey& run, const std::string& task_id = {},
+                           int map_index = -1);
+/// Replaces the text. A run that has since been deleted gets none.
+void put_note(Store& store, const RunKey& run, const std::optional<std::string>& text, const std::string& task_id = {},
+              int map_index = -1);
+/// For a run that has just been triggered. If it has a text already, that stays.
+void put_first_note(Store& store, const RunKey& run, const Note& note);
 
 }  // namespace etesian

@@ -201,6 +201,10 @@ def test_one_instance_of_a_mapped_task(home):
     marks = [{"task_id": "m", "map_index": 2, "new_state": "success"}, {"task_id": "absent", "note": "x"}]
     result = api.patch(f"{run}/taskInstances", {"actions": [{"action": "update", "entities": marks}]})["update"]
     assert (result["success"], result["errors"][0]["status_code"], api.finished(run)) == (["m"], 404, "success")
+    # The run has no logical date, so it has no past. That fails one entity, not the request.
+    marks = [{"task_id": "m", "new_state": "failed", "include_past": True}, {"task_id": "m", "note": "x"}]
+    result = api.patch(f"{run}/taskInstances", {"actions": [{"action": "update", "entities": marks}]})["update"]
+    assert (result["success"], [error["status_code"] for error in result["errors"]]) == (["m"], [400])
 
     entries = f"{run}/taskInstances/m/xcomEntries"
     api.post(entries, {"key": "a/b", "value": [1], "map_index": 2}, status=201)

@@ -153,7 +153,8 @@ Command Dice::command(Store& store, const std::string& dag_id) {
   const std::vector<Run> runs = store.latest_runs(dag_id, -1);
   const RunKey run = runs.empty() ? RunKey{dag_id, "absent"} : pick(runs).key();
   const Selection selection{run, {fmt::format("t{}", below(3)), fmt::format("t{}", below(3))}};
-  if (const auto questions = find_approvals(store, dag_id, std::nullopt, false); !questions.empty() && one_in(3)) {
+  if (const auto questions = find_approvals(store, all_dags, dag_id, std::nullopt, false);
+      !questions.empty() && one_in(3)) {
     const Approval& one = pick(questions);
     return AnswerApproval{dag_id, one.run_id, one.task_id, one.map_index, {"yes"}};
   }
