@@ -3,7 +3,8 @@
 #include "cli/output.hpp"
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
-#include "store/reports.hpp"
+#include "ops/runs.hpp"
+#include "store/callbacks.hpp"
 #include "worker/worker_link.hpp"
 
 namespace etesian::cli {
@@ -14,13 +15,13 @@ int list_runs(const Invocation& in) {
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.known_dag(in.text(in.has("dag_id") ? "dag_id" : "--dag-id"));
   std::vector<Run> runs =
-      runs_in_range(workspace.store(), dag->dag_id, in.instant("--start-date"), in.instant("--end-date"));
+      runs_in_range(workspace.store(), all_dags, dag->dag_id, in.instant("--start-date"), in.instant("--end-date"));
   std::ranges::reverse(runs);
   std::ranges::stable_sort(runs, std::greater(), &Run::run_after);
 
   std::map<std::string, Names> failures_by_run;
   for (const Callback& callback :
-       find_callbacks(workspace.store(), {.dag_id = dag->dag_id, .state = CallbackState::Failed})) {
+       latest_callbacks(workspace.store(), all_dags, {.dag_id = dag->dag_id, .state = CallbackState::Failed})) {
     failures_by_run[callback.run_id].push_back(task_label(callback).value_or("DAG") + " " + describe_failure(callback));
   }
   std::vector<Json> rows;
@@ -80,26 +81,6 @@ int print_run_state(const Invocation& in) {
   return 0;
 }
 
-Run submit_trigger(const Invocation& in, TriggerRun command, int dialect,
-                   const std::function<Json(const TriggerRun&)>& submit,
-                   const std::function<bool(Instant)>& has_run_at) {
-  const Instant now = clock_now();
-  const bool dated_now = !command.logical_date && dialect_has(dialect, "manual_runs_get_a_logical_date");
-  if (dated_now) command.logical_date = now;
-  if (command.logical_date && !in.has("--no-replace-microseconds"))
-    command.logical_date = std::chrono::floor<std::chrono::seconds>(*command.logical_date);
-  // With one origin the two commands below can never make two runs.
-  command.origin = "cli:" + random_id();
-  try {
-    return submit(command).get<Run>();
-  } catch (const Failure&) {
-    // Airflow is too slow to be triggered twice in a second, so scripts don't expect that to fail.
-    if (!dated_now || !has_run_at(command.logical_date.value_or(now))) throw;
-  }
-  command.logical_date = now;
-  return submit(command).get<Run>();
-}
-
 void print_triggered(const Invocation& in, const Run& run) {
   const Json row = {{"conf", parse_user_json(run.conf).value()},
                     {"dag_id", run.dag_id},
@@ -116,9 +97,10 @@ void print_triggered(const Invocation& in, const Run& run) {
   print_rows(in, {row});
 }
 
-int trigger_through_worker(const Invocation& in, WorkerLink& worker, const TriggerRun& command) {
+int trigger_through_worker(const Invocation& in, WorkerLink& worker, const TriggerRun& command, Dating dating) {
   const Json dag = ask_for_dag(worker, command.dag_id);
-  const auto submit = [&](TriggerRun dated) {
+  const auto submit = [&](const Command& given) {
+    auto dated = std::get<TriggerRun>(given);
     // Left out, it would be the logical date, as for the operator.
     dated.run_after = clock_now();
     return worker.ask(request::RunTrigger{std::move(dated)});
@@ -126,24 +108,22 @@ int trigger_through_worker(const Invocation& in, WorkerLink& worker, const Trigg
   const auto has_run_at = [&](Instant date) {
     return ask_for_run(worker, {.dag_id = command.dag_id, .logical_dates = std::vector{date}}).has_value();
   };
-  print_triggered(in, submit_trigger(in, command, dag.at("dialect").get<int>(), submit, has_run_at));
+  print_triggered(in, submit_trigger(submit, command, dag.at("dialect").get<int>(), dating, has_run_at));
   if (member_or(dag, "is_paused", false)) tell(fmt::format("note: '{}' is paused", command.dag_id));
   return 0;
 }
 
-int trigger_run(const Invocation& in) {
+int trigger(const Invocation& in) {
   const TriggerRun command{.dag_id = in.text("dag_id"),
                            .run_id = in.find("--run-id"),
                            .logical_date = in.instant("--logical-date"),
                            .conf = in.json_object("--conf").value_or("{}")};
-  if (WorkerLink* worker = in.worker()) return trigger_through_worker(in, *worker, command);
+  const Dating dating = in.has("--no-replace-microseconds") ? Dating::Exact : Dating::WholeSeconds;
+  if (WorkerLink* worker = in.worker()) return trigger_through_worker(in, *worker, command, dating);
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.require_dag(command.dag_id);
-  workspace.check_conf(*dag, command.conf);
-  workspace.keep_secrets_of_conf(command.conf);
-  const Run run = submit_trigger(
-      in, command, dag->dialect, [&](const TriggerRun& dated) { return workspace.submit(dated); },
-      [&](Instant date) { return workspace.store().run_at(dag->dag_id, date).has_value(); });
+  const Run run =
+      trigger_run(workspace, submitter(workspace), *dag, command, {.dating = dating, .keeps_secrets = true});
   if (workspace.service_is_up()) explain_run(workspace, run);
   print_triggered(in, run);
   const auto is_in_run = [&](const Task& task) { return belongs_in(run, *dag, task); };
@@ -153,11 +133,11 @@ int trigger_run(const Invocation& in) {
   return 0;
 }
 
-int resume_run(const Invocation& in) {
+int resume(const Invocation& in) {
   Workspace workspace(in.settings());
   const Run run = workspace.require_run(workspace.known_dag(in.text("dag_id"))->dag_id, in.text("run"));
   explain_run(workspace, run);
-  const auto task_ids = workspace.submit(ResumeRun{run.key()}).get<Names>();
+  const Names task_ids = resume_run(submitter(workspace), run.key());
   if (task_ids.empty()) {
     fmt::print("No task of {} needs to run again\n", run.run_id);
     return 0;
@@ -168,11 +148,11 @@ int resume_run(const Invocation& in) {
   return 0;
 }
 
-int mark_run(const Invocation& in) {
+int mark(const Invocation& in) {
   Workspace workspace(in.settings());
   const Run run = workspace.require_run(workspace.known_dag(in.text("dag_id"))->dag_id, in.text("run"));
   explain_run(workspace, run);
-  workspace.submit(MarkRun{run.key(), parse_name<RunState>(in.text("state")).value()});
+  mark_run(submitter(workspace), run.key(), parse_name<RunState>(in.text("state")).value());
   fmt::print("Marked {} as {}\n", run.run_id, in.text("state"));
   return 0;
 }
@@ -197,16 +177,16 @@ void add_run_commands(Subcommands& commands) {
         option("-l,-e,--logical-date,--exec-date", "The run's logical date"),
         flag("--no-replace-microseconds", "Keep the logical date's fraction of a second"), no_subdir(),
         output_option()},
-       trigger_run});
+       trigger});
   commands.push_back({"dags resume",
                       "Rerun what failed in a run and what that blocked, and nothing else",
                       {dag_argument(), run_argument()},
-                      resume_run});
+                      resume});
   commands.push_back(
       {"dags mark",
        "End a run as succeeded or failed",
        {dag_argument(), run_argument(), choice_argument("state", "The new state", {"success", "failed"})},
-       mark_run});
+       mark});
 }
 
 }  // namespace etesian::cli

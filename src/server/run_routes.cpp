@@ -7,16 +7,15 @@
 namespace etesian::api {
 namespace {
 
-Response list_runs(Exchange& in) {
-  if (in.path("dag_id") != "~") std::ignore = require_dag(in);
-  const auto filter = filters_of(in).get<RunFilter>();
+Response list_any_runs(Exchange& in) {
+  auto filter = filters_of(in).get<RunFilter>();
+  filter.state = member_or(in.body, "states", filter.state);
   return collection(in, "dag_runs", page_of_runs(in.store(), in.scope, filter, paging_of(in)), run_view);
 }
 
-Response list_runs_by_body(Exchange& in) {
-  auto filter = filters_of(in).get<RunFilter>();
-  filter.state = member_or<std::vector<RunState>>(in.body, "states");
-  return collection(in, "dag_runs", page_of_runs(in.store(), in.scope, filter, paging_of(in)), run_view);
+Response list_runs(Exchange& in) {
+  if (in.path("dag_id") != "~") std::ignore = require_dag(in);
+  return list_any_runs(in);
 }
 
 Response get_run(Exchange& in) { return json_response(run_view(in, require_run(in))); }
@@ -99,7 +98,7 @@ void add_run_routes(Routes& routes) {
       .with_query(paging("id") + filters)
       .with_reply(runs);
   add_route(routes, "POST", all + "/list", "get_list_dag_runs_batch", Role::Viewer,
-            "List runs, with the filters in the body", list_runs_by_body)
+            "List runs, with the filters in the body", list_any_runs)
       .with_body(batch_paging() + dates + Fields{text("dag_ids").list(), choice<RunState>("states").list()})
       .with_reply(runs)
       .changes_nothing = true;

@@ -14,19 +14,4 @@ void reseal_remote_attempts(Store& store) {
   }
 }
 
-std::vector<Callback> find_callbacks(Store& store, const CallbackQuery& query) {
-  return store.database().all<Callback>(
-      "callback WHERE (?1 IS NULL OR dag_id = ?1) AND (?2 IS NULL OR run_id = ?2) AND (?3 IS NULL OR state = ?3)"
-      " ORDER BY created_at DESC, position DESC LIMIT ?4",
-      query.dag_id, query.run_id, query.state, query.limit);
-}
-
-std::vector<Run> runs_in_range(Store& store, const std::string& dag_id, std::optional<Instant> from,
-                               std::optional<Instant> to) {
-  return store.database().all<Run>(
-      "run WHERE dag_id = ?1 AND (?2 IS NULL OR logical_date >= ?2) AND (?3 IS NULL OR logical_date <= ?3)"
-      " ORDER BY position, run_id",
-      dag_id, from, to);
-}
-
 }  // namespace etesian
