@@ -135,7 +135,8 @@ DagPtr Workspace::require_dag(const std::string& dag_id) {
     const std::optional<DagStatus> status = store_.dag_status(dag_id);
     return status && status->is_active;
   };
-  const Discovery discovery = discover(settings_.path("core", "dags_folder"), settings_);
+  Discovery discovery = discover(settings_.path("core", "dags_folder"), settings_);
+  refuse_unstorable_names(discovery, settings_.path("core", "dags_folder"), store_);
   Toolkit& kit = toolkit();
   const bool is_served = !record_unless_served(kit, &discovery, {});
   const auto tiers = by_likelihood(discovery.files, dag_id, store_);
@@ -157,8 +158,9 @@ DagPtr Workspace::known_dag(const std::string& dag_id) {
 
 DagPtr Workspace::import_dag(const std::string& dag_id, const std::optional<Path>& folder) {
   if (folder && !exists(*folder)) throw Failure(fmt::format("there is no file or folder {}", folder->string()));
-  const Discovery discovery =
+  Discovery discovery =
       discover(folder ? absolute(*folder).lexically_normal() : settings_.path("core", "dags_folder"), settings_);
+  if (!folder) refuse_unstorable_names(discovery, settings_.path("core", "dags_folder"), store_);
   Toolkit& kit = toolkit();
   if (!folder) record_unless_served(kit, &discovery, {});
   const auto pin = [&](DagPtr dag, const DagFile& file) {

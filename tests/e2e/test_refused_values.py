@@ -99,3 +99,13 @@ def test_text_outside_the_encoding_fails_only_what_needs_it(home, cluster):
     errors = import_errors(home)
     assert "described.py" in errors
     assert "the file name" in errors
+
+
+def test_a_file_name_outside_the_encoding_stops_no_command(home, cluster):
+    cluster.postgres.query("CREATE DATABASE latin_names ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+    home.use_postgres(cluster.postgres.url.replace("/postgres?", "/latin_names?"))
+    write_dag(home, "named").rename(home.dags / "売上.py")
+
+    for command in ("show", "test"):
+        assert "there is no DAG 'named'" in home.run("dags", command, "named", status=1).stderr
+        assert "the file name" in import_errors(home)
