@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "cli/common.hpp"
 #include "cli/output.hpp"
-#include "executor/dispatcher.hpp"
+#include "executor/backends.hpp"
 #include "ops/backfills.hpp"
 #include "store/backfills.hpp"
 #include "store/runs.hpp"
@@ -94,8 +94,8 @@ int backfill_and_wait(const Invocation& in) {
   const std::optional<Instant> start = in.instant("--start-date");
   const std::optional<Instant> end = in.instant("--end-date");
   if (!start && !end) throw UsageError("give --start-date, --end-date or both");
-  if (in.has("--local") && uses_celery(in.settings()))
-    throw UsageError("--local is not supported with CeleryExecutor: a backfill's tasks go to the workers");
+  if (const auto executor = in.has("--local") ? remote_executor(in.settings()) : std::nullopt)
+    throw UsageError(fmt::format("--local is not supported with {}: a backfill's tasks go to the workers", *executor));
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.require_dag(in.text("dag_id"));
   const Backfill wanted{.dag_id = dag->dag_id,

@@ -116,7 +116,7 @@ int print_next_executions(const Invocation& in) {
   const bool is_opaque = dag->timetable->is_opaque();
   if (is_opaque && in.has("--now")) throw UsageError("a custom timetable reads the real clock", "leave out --now");
   const auto wanted = static_cast<size_t>(count);
-  for (const ScheduledRun& run : is_opaque ? ask_next_runs(workspace.toolkit(), *dag, wanted)
+  for (const ScheduledRun& run : is_opaque ? ask_next_runs(workspace.helpers(), workspace.store(), *dag, wanted)
                                            : upcoming_runs(workspace.store(), *dag, now, wanted)) {
     rows.push_back(in.text("--output") == "table" ? run_in_words(*dag, run, now)
                                                   : Json{{"logical_date", run.interval.start},

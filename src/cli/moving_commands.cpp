@@ -7,10 +7,10 @@
 #include "cli/output.hpp"
 #include "config/database_url.hpp"
 #include "config/shared_home.hpp"
-#include "loader/toolkit.hpp"
 #include "ops/airflow_import.hpp"
 #include "ops/opening.hpp"
 #include "ops/service_location.hpp"
+#include "ops/wiring.hpp"
 #include "process/channel.hpp"
 #include "process/python.hpp"
 #include "process/spawn.hpp"
@@ -98,7 +98,7 @@ void read_airflow(const Invocation& in, Workspace& workspace, const Json& reques
     throw Failure(fmt::format("the reader of Airflow's database {}; nothing was imported", describe_exit(status)));
   records.finish(in.settings());
   transaction.commit();
-  workspace.toolkit().loader.inputs().airflow_history().refresh();
+  workspace.wiring().airflow_history.refresh();
 }
 
 int import_from_airflow(const Invocation& in) {

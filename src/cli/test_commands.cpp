@@ -9,9 +9,9 @@
 #include "cli/test_progress.hpp"
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
-#include "executor/dispatcher.hpp"
 #include "jobs/log_store.hpp"
 #include "ops/command_queue.hpp"
+#include "ops/wiring.hpp"
 #include "scheduler/listeners.hpp"
 #include "scheduler/scheduler.hpp"
 #include "scheduler/task_test.hpp"
@@ -22,13 +22,13 @@ namespace {
 /// Ctrl-C and its like. The first asks tasks to stop, and a second kills them.
 class Interruption {
  public:
-  Interruption(Toolkit& toolkit, const std::function<void()>& on_first) : kit_(toolkit) {
+  Interruption(EventLoop& loop, Runners& runners, const std::function<void()>& on_first) : runners_(runners) {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
       // Under nohup it is ignored, and stays so.
       if (signal == SIGHUP && std::signal(SIGHUP, SIG_IGN) == SIG_IGN) continue;
-      signals_.push_back(toolkit.loop.on_signal(signal, [this, signal, on_first] {
+      signals_.push_back(loop.on_signal(signal, [this, signal, on_first] {
         status_ = 128 + signal;
-        std::exchange(happened, true) ? kit_.runners.destroy_own() : on_first();
+        std::exchange(happened, true) ? runners_.destroy_own() : on_first();
       }));
     }
   }
@@ -36,21 +36,21 @@ class Interruption {
   /// The command's exit status. After an interruption, nothing is left running.
   int finish(bool succeeded) {
     if (!happened) return succeeded ? 0 : 1;
-    kit_.runners.destroy_own();
+    runners_.destroy_own();
     return status_;
   }
 
   bool happened = false;
 
  private:
-  Toolkit& kit_;
+  Runners& runners_;
   int status_ = 0;
   std::vector<Subscription> signals_;
 };
 
 DagPtr import_for_test(Workspace& workspace, const Invocation& in, const std::optional<std::string>& file = {}) {
   DagPtr dag = workspace.import_dag(in.text("dag_id"), file ? file : in.find("--subdir"));
-  for (const Diagnostic& warning : workspace.toolkit().loader.file_of(*dag).warnings)
+  for (const Diagnostic& warning : workspace.wiring().source->file_of(*dag).warnings)
     tell(trim(to_string(warning, "warning")));
   if (dag->dialect_is_assumed) {
     tell(fmt::format("note: assuming dialect {} (Airflow {}'s rules), since nothing proves which '{}' is written for",
@@ -83,7 +83,7 @@ auto submit_to_service(Workspace& workspace) {
 
 Run new_test_run(Workspace& workspace, const Dag& dag, std::optional<Instant> logical_date, std::string conf) {
   const Instant now = clock_now();
-  Run run = manual_run(dag, logical_date, now, now, infer_for_test(workspace.toolkit(), dag, logical_date));
+  Run run = manual_run(dag, logical_date, now, now, infer_for_test(workspace.helpers(), dag, logical_date));
   run.state = RunState::Running;
   run.start_date = now;
   run.conf = std::move(conf);
@@ -111,42 +111,38 @@ void store_test_run(Workspace& workspace, const Dag& dag, Run& run) {
   transaction.commit();
 }
 
-auto succeed_unrun(const Dag& dag, const std::optional<std::string>& pattern) {
-  const Names chosen = pattern ? matching("task", "^(?:" + *pattern + ")$", dag.task_ids()) : Names{};
-  return [chosen](const Launch& launch) -> std::optional<Outcome> {
-    if (launch.callback || std::ranges::count(chosen, launch.task->task_id) == 0) return std::nullopt;
-    return Outcome{Ending::Success};
-  };
-}
-
 int test_dag(const Invocation& in) {
-  if (in.has("--use-executor") && uses_celery(in.settings()))
-    throw UsageError("--use-executor is not supported with CeleryExecutor: a test's tasks run on this machine");
+  if (const auto executor = in.has("--use-executor") ? remote_executor(in.settings()) : std::nullopt)
+    throw UsageError(
+        fmt::format("--use-executor is not supported with {}: a test's tasks run on this machine", *executor));
   const Instant logical_date = in.instant("logical_date").value_or(clock_now());
   const std::string conf = in.json_object("--conf").value_or("{}");
   Workspace workspace(in.settings());
   const DagPtr dag = import_for_test(workspace, in, in.find("--dagfile-path"));
   load_related_dags(workspace, *dag);
-  const auto stand_in = succeed_unrun(*dag, in.find("--mark-success-pattern"));
+  const std::optional<std::string> pattern = in.find("--mark-success-pattern");
+  const Names marked = pattern ? matching("task", "^(?:" + *pattern + ")$", dag->task_ids()) : Names{};
   workspace.check_conf(*dag, conf);
   workspace.keep_secrets_of_conf(conf);
   Run run = new_test_run(workspace, *dag, logical_date, conf);
   store_test_run(workspace, *dag, run);
 
-  Toolkit& kit = workspace.toolkit();
+  Wiring& wiring = workspace.wiring();
   TestProgress progress(workspace.settings(), run, workspace.store().tasks(run.key()));
+  const Names listeners = hooks_for_test(wiring.helpers, workspace.settings());
+  Executor executor = wiring.make_executor({.submit = submit_to_service(workspace),
+                                            .on_output = std::bind_front(&TestProgress::show_output, &progress),
+                                            .listeners = listeners});
   Scheduler scheduler(
-      kit,
+      wiring.loop, workspace.settings(), workspace.store(), wiring.helpers, wiring.backends, executor,
       {.test_run = run,
-       .on_step = [&](const Step& step) { progress.show_step(step); },
+       .observers = {[&](const Step& step) { progress.show_step(step); }},
        .on_trouble = [&](const auto& trouble) { progress.show_line(trouble ? trim(to_string(*trouble)) : "Going on"); },
-       .stand_in = stand_in,
-       .executor = {.submit = submit_to_service(workspace),
-                    .on_output = [&](const auto& task_id, const auto& lines) { progress.show_output(task_id, lines); },
-                    .listeners = hooks_for_test(kit)}});
-  Interruption interruption(kit, [&] { scheduler.abandon_test_run(); });
-  const Subscription redraws = kit.loop.every(std::chrono::milliseconds(100), [&] { progress.refresh(); });
-  kit.loop.run_until([&] { return scheduler.is_idle(); });
+       .marked_success = marked,
+       .listeners = listeners});
+  Interruption interruption(wiring.loop, wiring.runners, [&] { scheduler.abandon_test_run(); });
+  const Subscription redraws = wiring.loop.every(std::chrono::milliseconds(100), [&] { progress.refresh(); });
+  wiring.loop.run_until([&] { return scheduler.is_idle(); });
 
   run = workspace.store().run(run.key()).value();
   progress.show_summary(run);
@@ -201,10 +197,12 @@ int test_task(const Invocation& in) {
   const auto print = [](const std::string&, const std::string& lines) {
     std::ignore = write_all(STDOUT_FILENO, lines);
   };
-  Interruption interruption(workspace.toolkit(), [] {});
-  const TaskInstance task = run_task_test(
-      workspace.toolkit(), launch, {.submit = submit_to_service(workspace), .on_output = print, .task_test = task_test},
-      interruption.happened);
+  Wiring& wiring = workspace.wiring();
+  Executor executor =
+      wiring.make_executor({.submit = submit_to_service(workspace), .on_output = print, .task_test = task_test});
+  Interruption interruption(wiring.loop, wiring.runners, [] {});
+  const TaskInstance task = run_task_test(wiring.loop, workspace.store(), wiring.backends, executor, launch,
+                                          task_test.dry_run, interruption.happened);
   fmt::print("{} {}{}{}\n", task.task_id, name_of(task.state), task.error.empty() ? "" : ": ", task.error);
   return interruption.finish(task.state == TaskState::Success || task.state == TaskState::Skipped);
 }
@@ -212,17 +210,15 @@ int test_task(const Invocation& in) {
 int render_task(const Invocation& in) {
   Workspace workspace(in.settings());
   const Launch launch = launch_for(workspace, in);
-  Executor executor(workspace.toolkit(), {.submit = submit_to_service(workspace), .task_test = TaskTest{}});
-  std::optional<JobResult> result;
-  executor.render(launch, [&](JobResult given) { result = std::move(given); });
-  workspace.toolkit().loop.run_until([&] { return result.has_value(); });
-  if (!result->fields) {
+  Executor executor =
+      workspace.wiring().make_executor({.submit = submit_to_service(workspace), .task_test = TaskTest{}});
+  const auto result = workspace.helpers().wait_for<JobResult>([&](auto then) { executor.render(launch, then); });
+  if (!result.fields) {
     const Task& task = launch.dag->require(launch.task->task_id);
-    throw Failure(
-        Diagnostic{{task.file, task.line},
-                   fmt::format("task '{}' cannot be rendered: {}", task.task_id, result->error.value_or(""))});
+    throw Failure(Diagnostic{{task.file, task.line},
+                             fmt::format("task '{}' cannot be rendered: {}", task.task_id, result.error.value_or(""))});
   }
-  for (const auto& [name, text] : *result->fields) {
+  for (const auto& [name, text] : *result.fields) {
     fmt::print("# {0:-<58}\n# property: {1}\n# {0:-<58}\n{2}\n", "", name, text);
   }
   return 0;

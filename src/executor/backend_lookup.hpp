@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loader/loader.hpp"
+#include "loader/helper_jobs.hpp"
 
 // A secrets backend is a user's Python class, so a task that is not Python reaches it through a helper job.
 namespace etesian {
@@ -9,7 +9,6 @@ namespace etesian {
 [[nodiscard]] bool needs_backend(const Json& request, const Settings& settings);
 
 /// Answers from the backend, or else as usual.
-void ask_backend(const Settings& settings, Loader& loader, Runners& runners, const Json& request,
-                 const Respond& respond);
+void ask_backend(const Settings& settings, HelperJobs& helpers, const Json& request, const Respond& respond);
 
 }  // namespace etesian

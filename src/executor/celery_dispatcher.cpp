@@ -1,9 +1,10 @@
+#include "executor/celery_dispatcher.hpp"
+
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 
-#include "executor/dispatcher.hpp"
 #include "process/channel.hpp"
 #include "process/python.hpp"
 #include "process/spawn.hpp"
@@ -14,7 +15,9 @@ namespace {
 
 class CeleryDispatcher final : public Dispatcher {
  public:
-  CeleryDispatcher(EventLoop& loop, const Settings& settings) : loop_(loop), settings_(settings) { start(); }
+  CeleryDispatcher(EventLoop& loop, const Settings& settings, bool starts_now) : loop_(loop), settings_(settings) {
+    if (starts_now) start();
+  }
   CeleryDispatcher(const CeleryDispatcher&) = delete;
   CeleryDispatcher& operator=(const CeleryDispatcher&) = delete;
   ~CeleryDispatcher() override { stop(); }
@@ -77,10 +80,8 @@ class CeleryDispatcher final : public Dispatcher {
 
 }  // namespace
 
-bool uses_celery(const Settings& settings) { return settings.text("core", "executor").ends_with("CeleryExecutor"); }
-
-std::unique_ptr<Dispatcher> celery_dispatcher(EventLoop& loop, const Settings& settings) {
-  return std::make_unique<CeleryDispatcher>(loop, settings);
+std::unique_ptr<Dispatcher> celery_dispatcher(EventLoop& loop, const Settings& settings, bool starts_now) {
+  return std::make_unique<CeleryDispatcher>(loop, settings, starts_now);
 }
 
 Json celery_options(const Settings& settings) {

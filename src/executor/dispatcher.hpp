@@ -14,7 +14,7 @@ struct WorkItem {
 };
 BOOST_DESCRIBE_STRUCT(WorkItem, (), (attempt_id, token, queue, worker))
 
-/// Gets work items to workers. This is all that a kind of executor has to provide. It may lose one or deliver it twice:
+/// Gets work items to workers. This is all that a new kind of worker needs. It may lose one or deliver it twice:
 /// the claim decides who runs an attempt, and the lease whether they still do.
 class Dispatcher {
  public:
@@ -26,12 +26,5 @@ class Dispatcher {
   /// Finds out which queues have workers. There may be no answer.
   virtual void survey(std::function<void(const Names& queues)> done) = 0;
 };
-
-[[nodiscard]] bool uses_celery(const Settings& settings);
-/// Sends with Celery's own client, in a Python process that starts on first use.
-[[nodiscard]] std::unique_ptr<Dispatcher> celery_dispatcher(EventLoop& loop, const Settings& settings);
-
-/// The settings that both ends of Celery need, for python/etesian/celery_link.
-[[nodiscard]] Json celery_options(const Settings& settings);
 
 }  // namespace etesian

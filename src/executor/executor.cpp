@@ -8,6 +8,7 @@
 #include "core/run_records.hpp"
 #include "executor/native_fields.hpp"
 #include "executor/programs.hpp"
+#include "executor/worker_inputs.hpp"
 #include "jobs/persist.hpp"
 #include "loader/cpp_front_end.hpp"
 #include "process/python.hpp"
@@ -29,11 +30,8 @@ void Executor::launch(const Launch& launch, Inputs::Memo& memo) {
   } catch (const StoreFailure& failure) {
     end(launch.attempt_id, {Ending::NotStarted, failure.diagnostic().cause});
   } catch (const Failure& failure) {
-    // A test command shows the failure and ends. The service, which alone has `remote_`, has other DAGs to run.
-    if (!is_trigger(launch.attempt_id) && !remote_) throw;
-    kit_.loop.post([this, id = launch.attempt_id, why = failure.diagnostic().cause] {
-      end(id, {Ending::Failed, why});
-    });
+    if (!is_trigger(launch.attempt_id) && !options_.is_service) throw;
+    loop_.post([this, id = launch.attempt_id, why = failure.diagnostic().cause] { end(id, {Ending::Failed, why}); });
   }
 }
 
@@ -44,11 +42,11 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
           write_all(STDERR_FILENO, log_line("ERROR", "Tasks cannot start, and will be tried again: " + outcome.error));
     }
     // Whatever was in the way is unlikely to have gone already.
-    return kit_.loop.post_after(std::chrono::seconds(1),
-                                [this, attempt_id] { options_.on_ended(attempt_id, {Ending::NotStarted}); });
+    return loop_.post_after(std::chrono::seconds(1),
+                            [this, attempt_id] { on_ended(attempt_id, {Ending::NotStarted}); });
   }
   try {
-    seal_deferral(kit_.store.vault(), outcome);
+    seal_deferral(store_.vault(), outcome);
   } catch (const std::exception& error) {
     outcome = {Ending::Failed, fmt::format("what the task deferred with cannot be stored: {}", error.what())};
   }
@@ -57,19 +55,19 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
     const std::string words = describe(*outcome.wait);
     if (std::string safe = masked(words); safe != words) outcome.wait->label = std::move(safe);
   }
-  options_.on_ended(attempt_id, std::move(outcome));
+  on_ended(attempt_id, std::move(outcome));
 }
 
-std::string Executor::masked(const std::string& text) const { return kit_.requests.passed_on().mask(text); }
+std::string Executor::masked(const std::string& text) const { return requests_.passed_on().mask(text); }
 
 JobContext Executor::context_for(const DagFile& file) {
-  return {.settings = kit_.settings,
-          .vault = kit_.store.vault(),
-          .imported = kit_.loader.inputs().secrets(),
-          .passed_on = kit_.requests.passed_on(),
+  return {.settings = settings_,
+          .vault = store_.vault(),
+          .imported = inputs_.secrets(),
+          .passed_on = requests_.passed_on(),
           .file = file,
-          .program = program_for(file.path, kit_.settings),
-          .import_limit = kit_.loader.time_limit(),
+          .program = program_for(file.path, settings_),
+          .import_limit = import_time_limit(settings_),
           .task_test = options_.task_test,
           .listeners = options_.listeners,
           .echo = options_.on_output != nullptr};
@@ -77,30 +75,34 @@ JobContext Executor::context_for(const DagFile& file) {
 
 void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   // A command or an API server may have put a secret into what this task is handed.
-  kit_.requests.refresh_passed_on();
-  const DagFile file = kit_.loader.file_of(*launch.dag);
+  requests_.refresh_passed_on();
+  const DagFile file = source_.dag_for(launch.run, launch.dag).file;
   const JobContext context = context_for(file);
   if (is_trigger(launch.attempt_id)) return run_job(launch, trigger_job(launch, context));
   // What was loaded can stand in for an import only while a new import would give the same.
-  const bool is_steady = file.volatility.empty() && kit_.loader.inputs().still_hold(file, memo);
+  const bool is_steady = file.volatility.empty() && inputs_.still_hold(file, memo);
   if (!is_steady && file.volatility.empty() && options_.on_stale_file) options_.on_stale_file();
-  const bool has_workers = remote_ && uses_celery(kit_.settings);
+  const bool has_workers = backends_.pick(launch).is_remote();
   const auto is_usable = [&](const std::optional<NativePlan>& plan) {
-    return plan && !(has_workers && plan->has_read_variables);
+    if (!plan || !has_workers) return plan.has_value();
+    // A worker checks the inputs of a Bash task's import itself. Other native tasks never reach one.
+    const bool is_bash = launch.dag->require(launch.task->task_id).native_kind == NativeKind::Bash;
+    return !plan->has_read_variables && (is_bash || !has_read_environment(file));
   };
-  if (auto plan = plan_for_cpp(launch, file.path, kit_, options_.task_test); is_usable(plan))
+  if (auto plan = plan_for_cpp(launch, file.path, settings_, store_, requests_, options_.task_test); is_usable(plan))
     return start_native(launch, context, std::move(*plan));
 
   const bool needs_python = launch.callback || launch.task->resume ||
                             (options_.task_test && (options_.task_test->task_params || options_.task_test->dry_run));
   // With no Python to read the file anew, what was loaded is all there is until the next load.
-  const bool may_be_native = is_steady || (file.volatility.empty() && !installed_python(kit_.settings));
+  const bool may_be_native = is_steady || (file.volatility.empty() && !installed_python(settings_));
   std::optional<NativePlan> for_worker;
   if (may_be_native && !needs_python && launch.task->map_index < 0 &&
       launch.dag->require(launch.task->task_id).native_kind != NativeKind::None) {
-    if (auto plan = plan_native(launch, kit_, options_.task_test.has_value()); is_usable(plan)) {
+    if (auto plan = plan_native(launch, settings_, store_, requests_, options_.task_test.has_value());
+        is_usable(plan)) {
       // Its templates may have pulled an XCom that has one.
-      const Secrets pulled = secrets_within(fields_of(*plan), kit_.requests.passed_on());
+      const Secrets pulled = secrets_within(fields_of(*plan), requests_.passed_on());
       plan->secrets.insert(plan->secrets.end(), pulled.begin(), pulled.end());
       if (!has_workers || !std::holds_alternative<BashCommand>(plan->work))
         return start_native(launch, context, std::move(*plan));
@@ -114,29 +116,9 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   run_job(launch, std::move(spec));
 }
 
-/// As in Airflow, a task and its callbacks go to the task's queue. A DAG's callbacks and triggers stay with the
-/// scheduler.
 void Executor::run_job(const Launch& launch, JobSpec spec) {
-  const bool is_of_a_task = !spec.trigger && (!launch.callback || launch.callback->task_id);
-  const Task* task =
-      remote_ && is_of_a_task && uses_celery(kit_.settings) ? launch.dag->find(launch.task.value().task_id) : nullptr;
-  JobHandlers handlers = handlers_for(launch.attempt_id, {launch.run, launch.task}, line_label(launch));
-  if (task != nullptr) return remote_->start(launch, std::move(spec), task->queue, std::move(handlers.on_result));
-  kit_.runners.start(launch.attempt_id, std::move(spec), std::move(handlers));
-}
-
-void Executor::stop(const std::string& attempt_id) {
-  if (remote_) remote_->stop(attempt_id);
-  kit_.runners.stop(attempt_id);
-}
-
-void Executor::forget(const std::string& attempt_id) {
-  if (remote_) remote_->forget(attempt_id);
-}
-
-void Executor::acknowledge(const std::string& attempt_id) {
-  if (remote_) remote_->acknowledge(attempt_id);
-  kit_.runners.acknowledge(attempt_id);
+  backends_.pick(launch).start(launch, std::move(spec),
+                               handlers_for(launch.attempt_id, {launch.run, launch.task}, line_label(launch)));
 }
 
 void Executor::start_native(const Launch& launch, const JobContext& context, NativePlan plan) {
@@ -149,11 +131,11 @@ void Executor::start_native(const Launch& launch, const JobContext& context, Nat
   Masker masker;
   masker.add(*spec.mask);
   // A sensor's pattern and a triggered run's conf are stored, and no process is there to mask what is said of them.
-  kit_.requests.keep_passed_on(secrets_within(rendered, masker));
+  requests_.keep_passed_on(secrets_within(rendered, masker));
   const auto end_soon = [this, id = launch.attempt_id,
-                         shown = safe_to_show(rendered, masker, kit_.settings)](Outcome outcome) {
+                         shown = safe_to_show(rendered, masker, settings_)](Outcome outcome) {
     outcome.rendered = shown;
-    kit_.loop.post([this, id, outcome = std::move(outcome)] { end(id, outcome); });
+    loop_.post([this, id, outcome = std::move(outcome)] { end(id, outcome); });
   };
   if (const auto* known = std::get_if<Outcome>(&plan.work)) {
     if (known->outcome == Ending::Failed) note({*launch.task, known->error});
@@ -173,12 +155,12 @@ void Executor::start_native(const Launch& launch, const JobContext& context, Nat
 
 /// Whether the DAG's file has yet to be loaded as it is, or has been since then.
 bool Executor::is_changing(const std::string& dag_id, Instant since) {
-  const std::optional<DagStatus> status = kit_.store.dag_status(dag_id);
+  const std::optional<DagStatus> status = store_.dag_status(dag_id);
   if (!status) return false;
-  const std::optional<DagFile> file = status->is_current() ? kit_.store.dag_file(status->file) : std::nullopt;
+  const std::optional<DagFile> file = status->is_current() ? store_.dag_file(status->file) : std::nullopt;
   if (!file) return true;
   Inputs::Memo memo;
-  if (!kit_.loader.inputs().still_hold(*file, memo)) {
+  if (!inputs_.still_hold(*file, memo)) {
     options_.on_stale_file();
   } else if (file->loaded_at + Duration(file->load_micros) <= since) {
     return false;
@@ -187,44 +169,42 @@ bool Executor::is_changing(const std::string& dag_id, Instant since) {
   Interval& spell = spells_of_change_[dag_id];
   if (since - spell.end > std::chrono::seconds(5)) spell.start = since;
   spell.end = clock_now();
-  return since - spell.start < 2 * kit_.loader.time_limit().value_or(std::chrono::seconds(30));
+  return since - spell.start < 2 * import_time_limit(settings_).value_or(std::chrono::seconds(30));
 }
 
 JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, const std::string& label) {
   const auto on_result = [this, attempt_id, dag_id = asker.run.dag_id, began = clock_now()](const JobResult& result) {
     if (!result.secrets.empty())
-      persist(kit_.loop, [this, secrets = result.secrets] { kit_.requests.keep_passed_on(secrets); });
+      persist(loop_, [this, secrets = result.secrets] { requests_.keep_passed_on(secrets); });
     Outcome outcome = read_outcome(result);
     if (!result.not_in_file || !options_.on_stale_file) return end(attempt_id, std::move(outcome));
-    persist(kit_.loop, [this, attempt_id, dag_id, began, outcome] {
+    persist(loop_, [this, attempt_id, dag_id, began, outcome] {
       // Nothing ran, and a deploy is under way: what the file turns out to hold decides.
       end(attempt_id, is_changing(dag_id, began) ? Outcome{Ending::NotStarted, masked(outcome.error)} : outcome);
     });
   };
   return {on_result,
           [this, asker = std::move(asker)](const Json& request, const Respond& respond) {
-            persist(kit_.loop, [this, asker, request, respond] { api_.answer(asker, request, respond); });
+            persist(loop_, [this, asker, request, respond] { api_.answer(asker, request, respond); });
           },
           [this, label](const std::string& lines) { options_.on_output(label, lines); }};
 }
 
 void Executor::recover() {
-  kit_.requests.refresh_passed_on();
+  requests_.refresh_passed_on();
   std::map<std::string, JobHandlers> open;
-  for (const RunKey& key : kit_.store.live_runs()) {
-    const Run run = kit_.store.run(key).value();
-    for (const TaskInstance& task : kit_.store.tasks(key)) {
+  for (const RunKey& key : store_.live_runs()) {
+    const Run run = store_.run(key).value();
+    for (const TaskInstance& task : store_.tasks(key)) {
       if (task.attempt_id) open[*task.attempt_id] = handlers_for(*task.attempt_id, {run, task}, task.task_id);
     }
   }
-  for (const Callback& callback : kit_.store.unfinished_callbacks()) {
+  for (const Callback& callback : store_.unfinished_callbacks()) {
     if (!callback.attempt_id) continue;
     open[*callback.attempt_id] = handlers_for(
-        *callback.attempt_id, {kit_.store.run({callback.dag_id, callback.run_id}).value(), callback.subject}, "");
+        *callback.attempt_id, {store_.run({callback.dag_id, callback.run_id}).value(), callback.subject}, "");
   }
-  remote_.emplace(kit_);
-  remote_->recover(open);
-  kit_.runners.recover(std::move(open));
+  backends_.recover(std::move(open));
 }
 
 void Executor::note(const TaskLogLine& note) {
@@ -237,8 +217,8 @@ void Executor::note(const TaskLogLine& note) {
 void Executor::render(const Launch& launch, std::function<void(JobResult result)> done) {
   JobHandlers handlers = handlers_for(launch.attempt_id, {launch.run, launch.task}, {});
   handlers.on_result = std::move(done);
-  const DagFile file = kit_.loader.file_of(*launch.dag);
-  kit_.runners.start(launch.attempt_id, render_job(launch, context_for(file)), std::move(handlers));
+  const DagFile file = source_.dag_for(launch.run, launch.dag).file;
+  backends_.pick(launch).start(launch, render_job(launch, context_for(file)), std::move(handlers));
 }
 
 }  // namespace etesian

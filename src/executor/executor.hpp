@@ -1,7 +1,7 @@
 #pragma once
 
+#include "executor/backend_router.hpp"
 #include "executor/native.hpp"
-#include "executor/remote.hpp"
 #include "executor/task_api.hpp"
 #include "jobs/attempt_jobs.hpp"
 #include "jobs/log_store.hpp"
@@ -9,8 +9,8 @@
 namespace etesian {
 
 struct ExecutorOptions {
-  /// Called once for each attempt, and never from inside `launch`.
-  std::function<void(const std::string& attempt_id, Outcome outcome)> on_ended;
+  /// A test command shows why a job cannot be made, and ends. The service fails the attempt, as it has other DAGs.
+  bool is_service = false;
   SubmitCommand submit;
   /// Optional: gets what attempts print, in whole masked lines. `task_id` is "" for a DAG's callback.
   std::function<void(const std::string& task_id, const std::string& lines)> on_output;
@@ -21,24 +21,28 @@ struct ExecutorOptions {
   Names listeners;
 };
 
-/// Runs attempts, on this machine or on workers: natively where it can, and otherwise in Python.
+/// Turns a launch into a native operation, or into a job for a backend; and what comes back into an Outcome.
 class Executor {
  public:
-  Executor(Toolkit& toolkit, ExecutorOptions options)
-      : kit_(toolkit),
+  Executor(EventLoop& loop, const Settings& settings, Store& store, Requests& requests, DagSource& source,
+           Inputs& inputs, HelperJobs& helpers, BackendRouter& backends, ExecutorOptions options)
+      : loop_(loop),
+        settings_(settings),
+        store_(store),
+        requests_(requests),
+        source_(source),
+        inputs_(inputs),
+        backends_(backends),
         options_(std::move(options)),
-        api_(kit_.loop, kit_.settings, kit_.store, kit_.requests, kit_.loader, kit_.runners, options_.submit,
-             options_.task_test.has_value()) {}
+        api_(loop, settings, store, requests, source, helpers, options_.submit, options_.task_test.has_value()) {}
+
+  /// Called once for each attempt, and never from inside `launch`.
+  std::function<void(const std::string& attempt_id, Outcome outcome)> on_ended;
 
   /// Launches that are made together share `memo`, and so one look at their files' inputs.
   void launch(const Launch& launch, Inputs::Memo& memo);
-  void stop(const std::string& attempt_id);
-  /// The first goes in the transaction that stores the attempt's outcome, and the second follows its commit.
-  void forget(const std::string& attempt_id);
-  void acknowledge(const std::string& attempt_id);
-  /// Takes up the attempts that the store has as open. Only after this are workers used, so a test command uses none.
+  /// Has the backends take up the attempts that the store has as open.
   void recover();
-  void collect_from_workers() { remote_->review(); }
   void note(const TaskLogLine& note);
 
   /// The result has the task's template `fields`, or an `error`.
@@ -54,14 +58,19 @@ class Executor {
   [[nodiscard]] bool is_changing(const std::string& dag_id, Instant since);
   [[nodiscard]] JobHandlers handlers_for(const std::string& attempt_id, Asker asker, const std::string& label);
 
-  Toolkit& kit_;
-  LogStore logs_{kit_.settings};
+  EventLoop& loop_;
+  const Settings& settings_;
+  Store& store_;
+  Requests& requests_;
+  DagSource& source_;
+  Inputs& inputs_;
+  BackendRouter& backends_;
+  LogStore logs_{settings_};
   ExecutorOptions options_;
   TaskApi api_;
   std::string last_obstacle_;
   /// By DAG id: the latest time in which one job after another found its file changing.
   std::map<std::string, Interval> spells_of_change_;
-  std::optional<Remote> remote_;
 };
 
 }  // namespace etesian

@@ -4,7 +4,6 @@
 #include "config/secrets_backend.hpp"
 #include "config/user_json.hpp"
 #include "core/run_records.hpp"
-#include "executor/dispatcher.hpp"
 #include "executor/plain_lookups.hpp"
 #include "jobs/attempt_jobs.hpp"
 #include "template/render.hpp"
@@ -15,21 +14,12 @@ namespace {
 /// Thrown to leave the task to Python.
 class Declined : public std::exception {};
 
-/// Whether its import read a variable of the environment, other than the settings that every import reads.
-bool read_environment(const DagFile& file) {
-  const Json inputs = Json::parse(file.surroundings);
-  for (const auto& [name, stamp] : inputs.items()) {
-    const bool is_setting =
-        name.starts_with(Inputs::for_environment("AIRFLOW__")) || name == Inputs::for_environment("AIRFLOW_HOME");
-    if (name.starts_with(Inputs::for_environment("")) && !is_setting) return true;
-  }
-  return false;
-}
-
 class Planner final : public templates::Lookups {
  public:
-  Planner(const Launch& launch, Toolkit& toolkit, bool test_mode)
-      : kit_(toolkit),
+  Planner(const Launch& launch, const Settings& settings, Store& store, Requests& requests, bool test_mode)
+      : settings_(settings),
+        store_(store),
+        requests_(requests),
         dag_(*launch.dag),
         run_(launch.run),
         instance_(launch.task.value()),
@@ -45,34 +35,31 @@ class Planner final : public templates::Lookups {
                               task_.native.find("next_") != std::string::npos ||
                               task_.native.find("prev_") != std::string::npos;
     if (looks_around && dag_.timetable->is_opaque()) throw Declined();
-    // A worker checks a Bash task's inputs itself. Other native tasks never reach one.
-    if (task_.native_kind != NativeKind::Bash && uses_celery(kit_.settings))
-      has_read_variables_ = read_environment(kit_.loader.file_of(dag_));
     return {work(), secrets_, has_read_variables_};
   }
 
   std::optional<std::string> variable(const std::string& key) override {
-    if (has_secrets_backend(kit_.settings) || !is_plain_key(key)) throw Declined();
+    if (has_secrets_backend(settings_) || !is_plain_key(key)) throw Declined();
     has_looked_up_ = has_read_variables_ = true;
-    return kit_.requests.variable(key, secrets_);
+    return requests_.variable(key, secrets_);
   }
   std::optional<Connection> connection(const std::string& id) override {
-    if (has_secrets_backend(kit_.settings) || !is_plain_key(id)) throw Declined();
-    const auto& variables = kit_.settings.environment();
+    if (has_secrets_backend(settings_) || !is_plain_key(id)) throw Declined();
+    const auto& variables = settings_.environment();
     const auto text = variables.find("AIRFLOW_CONN_" + upper(id));
     if (text != variables.end() && !is_plain_connection(text->second)) throw Declined();
     has_looked_up_ = has_read_variables_ = true;
     const bool is_typed = dialect_has(dag_.dialect, "connection_queries_are_typed");
-    return kit_.requests.connection(id, secrets_, is_typed ? QueryValues::Typed : QueryValues::Text);
+    return requests_.connection(id, secrets_, is_typed ? QueryValues::Typed : QueryValues::Text);
   }
   std::optional<std::string> xcom(const std::string& task_id, const std::string& key) override {
     has_looked_up_ = true;
     if (const Task* source = dag_.find(task_id); source != nullptr && source->length) {
       // In Python, what a pull from a mapped task gives depends on the dialect and on the number of results.
       if (!member_or(form_, "mapped_as_lists", false)) throw Declined();
-      return fmt::format("[{}]", fmt::join(kit_.store.results({run_.dag_id, run_.run_id, task_id, {}, key}, 0), ","));
+      return fmt::format("[{}]", fmt::join(store_.results({run_.dag_id, run_.run_id, task_id, {}, key}, 0), ","));
     }
-    std::vector<XCom> rows = kit_.store.find_xcoms({run_.dag_id, run_.run_id, task_id, -1, key});
+    std::vector<XCom> rows = store_.find_xcoms({run_.dag_id, run_.run_id, task_id, -1, key});
     return rows.empty() ? std::nullopt : std::optional(std::move(rows.front().value));
   }
 
@@ -99,7 +86,7 @@ class Planner final : public templates::Lookups {
     std::tie(context.previous_logical_date, context.next_logical_date) = neighbours(dag_, run_);
     if (dag_.params && task_.params) {
       context.params = {*dag_.params, *task_.params};
-      if (kit_.settings.flag("core", "dag_run_conf_overrides_params")) context.params->push_back(run_.conf);
+      if (settings_.flag("core", "dag_run_conf_overrides_params")) context.params->push_back(run_.conf);
     }
     return context;
   }
@@ -137,7 +124,7 @@ class Planner final : public templates::Lookups {
   /// Python reads more spellings of a date, so one that we can't is left to it.
   std::optional<Instant> rendered_instant(const char* member) {
     const auto text = rendered(member);
-    return text ? std::optional(parse_instant(*text, kit_.settings.default_time_zone()).value()) : std::nullopt;
+    return text ? std::optional(parse_instant(*text, settings_.default_time_zone()).value()) : std::nullopt;
   }
 
   void render_strings(Json& value) {
@@ -251,7 +238,9 @@ class Planner final : public templates::Lookups {
             .at = run_.data_interval_end.value_or(run_.run_after) + form_.at("after").get<Duration>()};
   }
 
-  Toolkit& kit_;
+  const Settings& settings_;
+  Store& store_;
+  Requests& requests_;
   const Dag& dag_;
   const Run& run_;
   const TaskInstance& instance_;
@@ -264,9 +253,10 @@ class Planner final : public templates::Lookups {
 
 }  // namespace
 
-std::optional<NativePlan> plan_native(const Launch& launch, Toolkit& toolkit, bool test_mode) {
+std::optional<NativePlan> plan_native(const Launch& launch, const Settings& settings, Store& store, Requests& requests,
+                                      bool test_mode) {
   try {
-    return Planner(launch, toolkit, test_mode).plan();
+    return Planner(launch, settings, store, requests, test_mode).plan();
   } catch (const std::exception&) {
     // Python meets the same fault, if it is one, and reports it as Airflow would.
     return std::nullopt;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/core.hpp"
-#include "loader/toolkit.hpp"
+#include "loader/requests.hpp"
 #include "protocol/job_spec.hpp"
 
 namespace etesian {
@@ -24,7 +24,8 @@ struct NativePlan {
 };
 
 /// Nothing if there is any doubt that the plan would give what the Python operator does.
-[[nodiscard]] std::optional<NativePlan> plan_native(const Launch& launch, Toolkit& toolkit, bool test_mode);
+[[nodiscard]] std::optional<NativePlan> plan_native(const Launch& launch, const Settings& settings, Store& store,
+                                                    Requests& requests, bool test_mode);
 
 [[nodiscard]] Outcome outcome_of(const Trigger& trigger, const Answer& answer);
 

@@ -7,14 +7,14 @@ namespace etesian {
 namespace {
 
 /// What a `needs` entry of the task's native form starts from. Null if it is missing.
-Json needed_value(const Json& need, const Launch& launch, Toolkit& kit) {
+Json needed_value(const Json& need, const Launch& launch, const Settings& settings, Store& store) {
   if (const auto param = optional_member<std::string>(need, "param")) {
     const Json conf = parse_user_json(launch.run.conf).value();
-    const bool is_overridden = conf.contains(*param) && kit.settings.flag("core", "dag_run_conf_overrides_params");
+    const bool is_overridden = conf.contains(*param) && settings.flag("core", "dag_run_conf_overrides_params");
     return (is_overridden ? conf : Json::parse(launch.dag->params.value())).value(*param, Json());
   }
-  const std::vector<XCom> rows = kit.store.find_xcoms(
-      {launch.run.dag_id, launch.run.run_id, need["task_id"].get<std::string>(), -1, "return_value"});
+  const std::vector<XCom> rows =
+      store.find_xcoms({launch.run.dag_id, launch.run.run_id, need["task_id"].get<std::string>(), -1, "return_value"});
   if (rows.empty()) return nullptr;
   Json value = parse_user_json(rows.front().value).value();
   if (need["is_line"] == false || !value.is_string()) return value;
@@ -23,8 +23,8 @@ Json needed_value(const Json& need, const Launch& launch, Toolkit& kit) {
 }
 
 /// In the words of the library, which makes the same check for a C++ function.
-std::optional<std::string> unmet_need(const Json& need, const Launch& launch, Toolkit& kit) {
-  Json value = needed_value(need, launch, kit);
+std::optional<std::string> unmet_need(const Json& need, const Launch& launch, const Settings& settings, Store& store) {
+  Json value = needed_value(need, launch, settings, store);
   const Names path = need["path"];
   for (const std::string& member : path) value = value.is_object() ? value.value(member, Json()) : Json();
   const std::string wanted = need["json"];
@@ -46,23 +46,23 @@ std::optional<std::string> unmet_need(const Json& need, const Launch& launch, To
 
 }  // namespace
 
-std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, Toolkit& toolkit,
-                                       const std::optional<TaskTest>& task_test) {
+std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, const Settings& settings, Store& store,
+                                       Requests& requests, const std::optional<TaskTest>& task_test) {
   if (launch.callback || launch.task->resume || (task_test && (task_test->task_params || task_test->dry_run)))
     return std::nullopt;
   const Task& task = launch.dag->require(launch.task->task_id);
-  if (task.native_kind == NativeKind::Program || !program_for(file, toolkit.settings)) return std::nullopt;
+  if (task.native_kind == NativeKind::Program || !program_for(file, settings)) return std::nullopt;
   const auto failed = [](std::string why) { return NativePlan{Outcome{Ending::Failed, std::move(why)}}; };
   try {
     for (const Json& need : member_or(Json::parse(task.native), "needs", Json::array())) {
-      if (auto fault = unmet_need(need, launch, toolkit)) return failed(std::move(*fault));
+      if (auto fault = unmet_need(need, launch, settings, store)) return failed(std::move(*fault));
     }
   } catch (const StoreFailure&) {
     throw;
   } catch (const Failure& failure) {
     return failed("an XCom or the conf cannot be read: " + failure.diagnostic().cause);
   }
-  return plan_native(launch, toolkit, task_test.has_value());
+  return plan_native(launch, settings, store, requests, task_test.has_value());
 }
 
 }  // namespace etesian

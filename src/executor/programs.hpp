@@ -7,7 +7,8 @@ namespace etesian {
 
 /// The plan for a native task of a C++ file, mapped or not: what was loaded holds until the file is built again. It is
 /// a failure if an Output that the task's templates print is missing or ill-typed. Nothing for any other launch.
-[[nodiscard]] std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, Toolkit& toolkit,
+[[nodiscard]] std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, const Settings& settings,
+                                                     Store& store, Requests& requests,
                                                      const std::optional<TaskTest>& task_test);
 
 }  // namespace etesian

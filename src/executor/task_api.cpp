@@ -27,7 +27,7 @@ void TaskApi::answer(const Asker& asker, const Json& message, const Respond& res
   try {
     requests_.keep_passed_on(member_or<Secrets>(message, "secrets"));
     if (request::method_of(message).has(request::NeedsAttempt)) return std::visit(dispatch, request::parse(message));
-    if (needs_backend(message, settings_)) return ask_backend(settings_, loader_, runners_, message, respond);
+    if (needs_backend(message, settings_)) return ask_backend(settings_, helpers_, message, respond);
     Reply reply = requests_.answer(message);
     if (is_task_test_ && request::is<request::XComGet>(message)) add_test_xcom(asker, message.get<XComQuery>(), reply);
     respond(reply);
@@ -63,7 +63,7 @@ void TaskApi::handle(const Asker& asker, const request::XComDelete& asked, const
 }
 
 void TaskApi::handle(const Asker& asker, const request::RunIsLatest&, const Respond& respond) {
-  ask_if_latest(loader_, runners_, store_.dag(asker.run.dag_id), asker.run, respond);
+  ask_if_latest(helpers_, source_.dag_for(asker.run).dag, asker.run, respond);
 }
 
 void TaskApi::handle(const Asker& asker, const request::ApprovalAsk& asked, const Respond& respond) {
@@ -119,13 +119,13 @@ void TaskApi::submit_once_loaded(const TriggerRun& command, std::function<void(c
   };
   const auto submit = [this, command, answered](const std::optional<std::string>& fault) {
     if (fault) return answered({.refusal = Diagnostic{.cause = *fault}, .code = "bad_conf"});
-    consult_timetable(store_, loader_, runners_, command, [this, answered](const Result<Command>& ready) {
+    consult_timetable(helpers_, store_, command, [this, answered](const Result<Command>& ready) {
       ready ? submit_(*ready, answered) : answered({.refusal = ready.error(), .code = "refused"});
     });
   };
   const DagPtr target = store_.dag(command.dag_id);
   if (!target) return submit(std::nullopt);
-  loader_.check_conf(*target, command.conf, submit);
+  helpers_.check_conf(*target, command.conf, submit);
 }
 
 }  // namespace etesian

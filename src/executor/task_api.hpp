@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/commands.hpp"
-#include "loader/loader.hpp"
+#include "loader/helper_jobs.hpp"
 
 namespace etesian {
 
@@ -18,14 +18,14 @@ using SubmitCommand = std::function<void(const Command& command, std::function<v
 class TaskApi {
  public:
   /// With `is_task_test`, XComs are kept in memory, and nothing else about the attempt is stored.
-  TaskApi(EventLoop& loop, const Settings& settings, Store& store, Requests& requests, Loader& loader, Runners& runners,
-          SubmitCommand submit, bool is_task_test = false)
+  TaskApi(EventLoop& loop, const Settings& settings, Store& store, Requests& requests, DagSource& source,
+          HelperJobs& helpers, SubmitCommand submit, bool is_task_test = false)
       : loop_(loop),
         settings_(settings),
         store_(store),
         requests_(requests),
-        loader_(loader),
-        runners_(runners),
+        source_(source),
+        helpers_(helpers),
         submit_(std::move(submit)),
         is_task_test_(is_task_test) {}
 
@@ -52,8 +52,8 @@ class TaskApi {
   const Settings& settings_;
   Store& store_;
   Requests& requests_;
-  Loader& loader_;
-  Runners& runners_;
+  DagSource& source_;
+  HelperJobs& helpers_;
   SubmitCommand submit_;
   bool is_task_test_;
   std::map<std::string, XCom> test_xcoms_;

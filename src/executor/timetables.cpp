@@ -1,42 +1,36 @@
 #include "executor/timetables.hpp"
 
 #include "core/run_records.hpp"
-#include "executor/helper_job.hpp"
 #include "jobs/persist.hpp"
 
 namespace etesian {
 namespace {
 
-void ask_timetable(Loader& loader, Runners& runners, const Dag& dag, TimetableDetails details,
-                   std::function<void(const TimetableResult&)> then) {
+void ask_python(HelperJobs& helpers, const Dag& dag, TimetableDetails details,
+                std::function<void(const TimetableResult&)> then) {
   details.dag_id = dag.dag_id;
   details.dialect = dag.dialect;
-  const JobPayload job = make_payload(JobKind::Timetable, loader.file_of(dag).path, loader.settings(), details);
-  const Location place{dag.file, dag.line};
-  run_helper_job(
-      loader, runners, job, [place, dag_id = dag.dag_id, then = std::move(then)](const Result<JobResult>& result) {
-        TimetableResult answer;
-        if (result) {
-          if (!result->runs.is_null()) result->runs.get_to(answer.runs);
-          // What it raised after giving those.
-          if (!result->warnings.empty()) answer.error = result->warnings.front();
-        } else {
-          answer.error = result.error();
-        }
-        if (answer.error) {
-          if (answer.error->where.file.empty()) answer.error->where = place;
-          answer.error->cause = fmt::format("the timetable of DAG '{}' failed: {}", dag_id, answer.error->cause);
-        }
-        then(answer);
-      });
+  const auto read = [place = Location{dag.file, dag.line}, dag_id = dag.dag_id,
+                     then = std::move(then)](const Result<JobResult>& result) {
+    TimetableResult answer;
+    if (result) {
+      if (!result->runs.is_null()) result->runs.get_to(answer.runs);
+      // What it raised after giving those.
+      if (!result->warnings.empty()) answer.error = result->warnings.front();
+    } else {
+      answer.error = result.error();
+    }
+    if (answer.error) {
+      if (answer.error->where.file.empty()) answer.error->where = place;
+      answer.error->cause = fmt::format("the timetable of DAG '{}' failed: {}", dag_id, answer.error->cause);
+    }
+    then(answer);
+  };
+  helpers.run(JobKind::Timetable, &dag, details, read);
 }
 
-template <class Value, class Ask>
-Value wait_for_answer(Toolkit& kit, Ask ask) {
-  std::optional<Value> answer;
-  ask([&](const Value& given) { answer = given; });
-  kit.loop.run_until([&] { return answer.has_value(); });
-  return std::move(answer).value();
+TimetableResult ask_and_wait(HelperJobs& helpers, const Dag& dag, const TimetableDetails& details) {
+  return helpers.wait_for<TimetableResult>([&](auto then) { ask_python(helpers, dag, details, then); });
 }
 
 std::vector<ScheduledRun> runs_or_failure(TimetableResult answer) {
@@ -54,14 +48,9 @@ DagPtr dag_to_consult(const Command& command, Store& store) {
 
 }  // namespace
 
-void ask_timetable(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query,
-                   std::function<void(const TimetableResult&)> then) {
-  ask_timetable(toolkit.loader, toolkit.runners, dag, {.others = query}, std::move(then));
-}
-
 bool needs_timetable(const Command& command, Store& store) { return dag_to_consult(command, store) != nullptr; }
 
-void consult_timetable(Store& store, Loader& loader, Runners& runners, const Command& command,
+void consult_timetable(HelperJobs& helpers, Store& store, const Command& command,
                        std::function<void(const Result<Command>&)> then) {
   const DagPtr dag = dag_to_consult(command, store);
   if (!dag) return then(command);
@@ -83,50 +72,46 @@ void consult_timetable(Store& store, Loader& loader, Runners& runners, const Com
                                      .until = now,
                                      .is_backfill = true};
   }
-  ask_timetable(loader, runners, *dag, question,
-                [ready, then = std::move(then)](const TimetableResult& answer) mutable {
-                  if (answer.error) return then(*answer.error);
-                  if (auto* trigger = std::get_if<TriggerRun>(&ready)) {
-                    trigger->inferred = answer.runs.at(0);
-                  } else {
-                    std::get<CreateBackfill>(ready).runs = answer.runs;
-                  }
-                  then(ready);
-                });
+  ask_python(helpers, *dag, question, [ready, then = std::move(then)](const TimetableResult& answer) mutable {
+    if (answer.error) return then(*answer.error);
+    if (auto* trigger = std::get_if<TriggerRun>(&ready)) {
+      trigger->inferred = answer.runs.at(0);
+    } else {
+      std::get<CreateBackfill>(ready).runs = answer.runs;
+    }
+    then(ready);
+  });
 }
 
-void ask_if_latest(Loader& loader, Runners& runners, const DagPtr& dag, const Run& run, const Respond& respond) {
+void ask_if_latest(HelperJobs& helpers, const DagPtr& dag, const Run& run, const Respond& respond) {
   if (!dag->timetable->is_opaque() || (run.run_type == RunType::Manual && !run.is_test) || !run.interval())
     return respond(value_reply(is_latest(*dag, run, clock_now())));
   const TimetableQuery query{.last = run.interval(), .restriction = {dag->restriction.earliest, std::nullopt, true}};
-  ask_timetable(loader, runners, *dag, Json(query), [dag, run, respond](const TimetableResult& answer) {
+  ask_python(helpers, *dag, {.others = query}, [dag, run, respond](const TimetableResult& answer) {
     if (answer.error) return respond(error_reply(answer.error->cause));
     const auto next = answer.runs.empty() ? std::nullopt : std::optional(answer.runs.front());
     respond(value_reply(is_latest(*dag, run, next, clock_now())));
   });
 }
 
-TimetableResult ask_timetable(Toolkit& toolkit, const Dag& dag, const TimetableQuery& query) {
-  return wait_for_answer<TimetableResult>(toolkit, [&](auto then) { ask_timetable(toolkit, dag, query, then); });
+TimetableResult ask_timetable(HelperJobs& helpers, const Dag& dag, const TimetableQuery& query) {
+  return ask_and_wait(helpers, dag, {.others = query});
 }
 
-std::vector<ScheduledRun> ask_next_runs(Toolkit& toolkit, const Dag& dag, size_t count) {
-  const auto last = toolkit.store.dag_status(dag.dag_id).value_or(DagStatus{}).last_interval();
-  return runs_or_failure(ask_timetable(toolkit, dag, {last, dag.restriction, count}));
+std::vector<ScheduledRun> ask_next_runs(HelperJobs& helpers, Store& store, const Dag& dag, size_t count) {
+  const auto last = store.dag_status(dag.dag_id).value_or(DagStatus{}).last_interval();
+  return runs_or_failure(ask_timetable(helpers, dag, {last, dag.restriction, count}));
 }
 
-Command consulted(Toolkit& toolkit, const Command& command) {
-  return wait_for_answer<Result<Command>>(
-             toolkit,
-             [&](auto then) { consult_timetable(toolkit.store, toolkit.loader, toolkit.runners, command, then); })
+Command consulted(HelperJobs& helpers, Store& store, const Command& command) {
+  return helpers.wait_for<Result<Command>>([&](auto then) { consult_timetable(helpers, store, command, then); })
       .value();
 }
 
-std::optional<ScheduledRun> infer_for_test(Toolkit& toolkit, const Dag& dag, std::optional<Instant> logical_date) {
+std::optional<ScheduledRun> infer_for_test(HelperJobs& helpers, const Dag& dag, std::optional<Instant> logical_date) {
   if (!logical_date || !dag.timetable->is_opaque()) return std::nullopt;
   const TimetableDetails question{.manual = ManualRunQuery{logical_date, *logical_date, false}};
-  const auto ask = [&](auto then) { ask_timetable(toolkit.loader, toolkit.runners, dag, question, then); };
-  return runs_or_failure(wait_for_answer<TimetableResult>(toolkit, ask)).at(0);
+  return runs_or_failure(ask_and_wait(helpers, dag, question)).at(0);
 }
 
 void TimetableQueue::ask(const TimetableQuestion& question, std::function<void(const TimetableResult&)> then) {
@@ -135,20 +120,20 @@ void TimetableQueue::ask(const TimetableQuestion& question, std::function<void(c
 }
 
 void TimetableQueue::start_next() {
-  while (!waiting_.empty() && std::ssize(turns_) < kit_.settings.integer("dag_processor", "parsing_processes")) {
+  while (!waiting_.empty() && std::ssize(turns_) < settings_.integer("dag_processor", "parsing_processes")) {
     const auto asked = std::move(waiting_.front());
     waiting_.pop_front();
     const auto end_turn = [this, id = asked.first.id] {
       turns_.erase(id);
       start_next();
     };
-    turns_[asked.first.id] = kit_.loop.after(std::chrono::seconds(1), end_turn);
-    persist(kit_.loop, [this, asked, end_turn] {
-      ask_timetable(kit_, *asked.first.dag, asked.first.query,
-                    [end_turn, then = asked.second](const TimetableResult& answer) {
-                      then(answer);
-                      end_turn();
-                    });
+    turns_[asked.first.id] = loop_.after(std::chrono::seconds(1), end_turn);
+    persist(loop_, [this, asked, end_turn] {
+      ask_python(helpers_, *asked.first.dag, {.others = asked.first.query},
+                 [end_turn, then = asked.second](const TimetableResult& answer) {
+                   then(answer);
+                   end_turn();
+                 });
     });
   }
 }

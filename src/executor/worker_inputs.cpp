@@ -55,4 +55,14 @@ bool stored_inputs_hold(const WorkerInputs& given, Inputs& inputs) {
   });
 }
 
+bool has_read_environment(const DagFile& file) {
+  const Json inputs = Json::parse(file.surroundings);
+  for (const auto& [name, stamp] : inputs.items()) {
+    const bool is_setting =
+        name.starts_with(Inputs::for_environment("AIRFLOW__")) || name == Inputs::for_environment("AIRFLOW_HOME");
+    if (name.starts_with(Inputs::for_environment("")) && !is_setting) return true;
+  }
+  return false;
+}
+
 }  // namespace etesian

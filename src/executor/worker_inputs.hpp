@@ -16,4 +16,7 @@ namespace etesian {
 /// Whether the stored Variables, Connections and the like that the import read are still the same.
 [[nodiscard]] bool stored_inputs_hold(const WorkerInputs& given, Inputs& inputs);
 
+/// Whether its import read a variable of the environment, other than the settings that every import reads.
+[[nodiscard]] bool has_read_environment(const DagFile& file);
+
 }  // namespace etesian

@@ -26,11 +26,11 @@ class ListedTimetable final : public Timetable {
 
 }  // namespace
 
-DagPtr with_custom_schedule(Toolkit& toolkit, const Dag& dag, Interval range, Names& notes) {
+DagPtr with_custom_schedule(HelperJobs& helpers, const Dag& dag, Interval range, Names& notes) {
   constexpr size_t most_runs = 100'000;
   const Restriction restriction{std::max(dag.restriction.earliest, {range.start}), dag.restriction.latest, true};
   TimetableResult answer =
-      ask_timetable(toolkit, dag, {.restriction = restriction, .count = most_runs, .until = range.end});
+      ask_timetable(helpers, dag, {.restriction = restriction, .count = most_runs, .until = range.end});
   if (answer.error) notes.push_back(answer.error->cause);
   if (answer.runs.size() == most_runs)
     notes.push_back(fmt::format("Only the first {} runs of '{}' are planned", most_runs, dag.dag_id));

@@ -166,7 +166,7 @@ Plan make_plan(Workspace& workspace, const PlanRequest& request) {
     // Far enough back for a run whose period is a year.
     const Instant first =
         request.catch_up ? dag->start_date.value_or(request.from) : request.from - std::chrono::days(370);
-    dag = with_custom_schedule(workspace.toolkit(), *dag, {first, request.to + overtime}, plan.notes);
+    dag = with_custom_schedule(workspace.helpers(), *dag, {first, request.to + overtime}, plan.notes);
   }
   SimulatedExecutor executor(workspace, request, dags);
   Forecast forecast(store);

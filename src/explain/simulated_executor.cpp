@@ -171,7 +171,8 @@ std::optional<SimulatedExecutor::Attempt> SimulatedExecutor::simulate_native(con
   }
   if (kind != NativeKind::ExternalSensor && kind != NativeKind::TimeSensor && kind != NativeKind::TriggerRun)
     return std::nullopt;
-  std::optional<NativePlan> plan = plan_native(launch, workspace_.toolkit(), false);
+  Requests requests(workspace_.settings(), workspace_.store());
+  std::optional<NativePlan> plan = plan_native(launch, workspace_.settings(), workspace_.store(), requests, false);
   if (!plan) return std::nullopt;
   auto* trigger = std::get_if<Trigger>(&plan->work);
   if (trigger == nullptr) return Attempt{{}, std::get<Outcome>(plan->work)};

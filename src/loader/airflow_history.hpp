@@ -20,8 +20,6 @@ class AirflowHistory {
   [[nodiscard]] std::optional<Diagnostic> hold_of(const std::string& dag_id);
   /// Changes when any answer of `hold_of` does.
   [[nodiscard]] const std::string& stamp();
-  /// For a worker, which schedules nothing and may have no way to the database. No DAG is then held.
-  void leave_unread() { stamp_ = "unread"; }
 
  private:
   struct Source {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "config/code_root.hpp"
 #include "loader/compiler_output.hpp"
 #include "loader/inputs.hpp"
 #include "process/python.hpp"
@@ -127,7 +128,7 @@ void build_cpp_file(const std::shared_ptr<Reading>& reading, const std::function
     throw Failure("the file is saved as UTF-16", "save it as UTF-8");
   }
   const std::string command = compile_command(settings);
-  const Path dags_folder = settings.path("core", "dags_folder");
+  const Path dags_folder = code_root(file, settings);
   const CppBuild start{file, digest(command + library_hash + dags_folder.string()), {{file, digest(source)}}};
   const Path program = compiled_program(file, settings);
   if (const auto build = recorded_build(program.parent_path()); build && is_current(*build, start.recipe, program)) {

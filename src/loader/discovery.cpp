@@ -11,6 +11,7 @@
 
 #include "base/names.hpp"
 #include "base/text.hpp"
+#include "config/code_root.hpp"
 #include "loader/front_end.hpp"
 #include "loader/ignore_rules.hpp"
 #include "loader/stray_files.hpp"
@@ -293,7 +294,7 @@ Discovery walk_folder(const Path& folder, const Settings& settings, bool safe_mo
 
 const WalkedFolder* walk_that_has(const Path& file, const Settings& settings) {
   const auto has_it = [&](const Path& folder) { return file.native().starts_with((folder / "").native()); };
-  if (const Path dags_folder = settings.path("core", "dags_folder"); has_it(dags_folder)) {
+  if (const Path dags_folder = code_root(file, settings); has_it(dags_folder)) {
     if (!walked_folders.contains(dags_folder)) walk_folder(dags_folder, settings, true);
     return &walked_folders[dags_folder];
   }
@@ -311,7 +312,7 @@ int read_dialect_file(const Path& file) {
 }
 
 std::optional<int> nearest_dialect_file(std::string_view name, const Path& file, const Settings& settings) {
-  const Path dags_folder = settings.path("core", "dags_folder");
+  const Path dags_folder = code_root(file, settings);
   std::error_code absent;
   for (Path at = absolute(file, absent).lexically_normal(); !at.empty(); at = at.parent_path()) {
     if (is_regular_file(at / name, absent)) return read_dialect_file(at / name);
@@ -322,16 +323,17 @@ std::optional<int> nearest_dialect_file(std::string_view name, const Path& file,
 
 }  // namespace
 
-Discovery discover_dag_files(const Path& folder, const Settings& settings, bool safe_mode) {
+Discovery discover_dag_files(const Path& folder, const Settings& settings, std::optional<bool> safe_mode) {
+  if (!safe_mode) safe_mode = settings.flag("core", "dag_discovery_safe_mode");
   const std::scoped_lock lock(one_walk_at_a_time);
   std::error_code absent;
   lone_file = is_regular_file(folder, absent) ? folder : Path();
-  return lone_file.empty() ? walk_folder(folder, settings, safe_mode) : Discovery{.files = {folder}};
+  return lone_file.empty() ? walk_folder(folder, settings, *safe_mode) : Discovery{.files = {folder}};
 }
 
-void refresh_loader_scripts(const Settings& settings) {
+void refresh_loader_scripts(const Path& root, const Settings& settings) {
   const std::scoped_lock lock(one_walk_at_a_time);
-  const auto walked = walked_folders.find(settings.path("core", "dags_folder"));
+  const auto walked = walked_folders.find(root);
   if (walked == walked_folders.end() || clock_now() < walked->second.at + std::chrono::seconds(2)) return;
   walk_folder(walked->first, settings, true);
 }

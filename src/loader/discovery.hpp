@@ -20,8 +20,10 @@ struct Discovery {
 };
 
 /// Walks `folder`, following links and obeying `.airflowignore` files. `folder` may be one file, or be missing.
-/// With `safe_mode`, only files that mention Airflow and a DAG are candidates; an unchanged file is not read again.
-[[nodiscard]] Discovery discover_dag_files(const Path& folder, const Settings& settings, bool safe_mode);
+/// With `safe_mode`, which the settings give by default, only files that mention Airflow and a DAG are candidates.
+/// An unchanged file is not read again.
+[[nodiscard]] Discovery discover_dag_files(const Path& folder, const Settings& settings,
+                                           std::optional<bool> safe_mode = {});
 
 /// The Python files that call dag-factory, in the dags folder or other walked folder that has `file`. These two answer
 /// from the last walk, as they are asked before each task starts.
@@ -29,7 +31,7 @@ struct Discovery {
 /// Whether the walk that found a loader script also found this YAML file, which then gives its DAGs itself.
 [[nodiscard]] bool is_found_beside(const Path& yaml_file, const Path& script, const Settings& settings);
 /// Walks the dags folder again, unless it just was. A worker has no watcher to do that.
-void refresh_loader_scripts(const Settings& settings);
+void refresh_loader_scripts(const Path& root, const Settings& settings);
 
 /// The dialect that the user chose for a file or folder: that of the nearest `.etesian-dialect` file, up to the dags
 /// folder (or the root, for a file elsewhere), else the `[etesian] dialect` setting. Throws a Failure if that file

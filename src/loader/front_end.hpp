@@ -58,7 +58,7 @@ struct FrontEnd {
 [[nodiscard]] const FrontEnd* front_end_for(const Path& file);
 
 /// The error of a Python job that hung or crashed, from its result.
-[[nodiscard]] Diagnostic describe_loss(const JobResult& result, const std::string& file, const Path& dags_folder);
+[[nodiscard]] Diagnostic describe_loss(const JobResult& result, const std::string& file, const Settings& settings);
 
 /// The load of a Python file.
 void read_in_python(const std::shared_ptr<Reading>& reading);

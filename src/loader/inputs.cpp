@@ -59,7 +59,7 @@ std::string Inputs::stamp(const std::string& name) {
   const std::string subject = name.substr(kind.size() + 1);
   if (kind == "path") return stamp_path(subject);
   if (kind == "ask") return stamp_of(name, requests_.answer(Json::parse(subject)));
-  if (name == unimported) return airflow_history_.stamp();
+  if (name == unimported) return airflow_history_ != nullptr ? airflow_history_->stamp() : "";
   if (kind == "owner") return owner_of(subject, store_).value_or("");
   if (kind == "day") return to_iso(clock_now(), find_time_zone(subject).value()).substr(0, 10);
   if (kind == "scripts") return stamp_scripts(subject, settings_);

@@ -15,8 +15,9 @@ class Inputs {
     std::unordered_map<std::string, bool> surroundings;
   };
 
-  Inputs(const Settings& settings, Store& store, Requests& requests)
-      : settings_(settings), store_(store), requests_(requests), airflow_history_(settings, store) {}
+  /// Without `airflow_history`, no DAG is held back for the runs that it had in Airflow.
+  Inputs(const Settings& settings, Store& store, Requests& requests, AirflowHistory* airflow_history)
+      : settings_(settings), store_(store), requests_(requests), airflow_history_(airflow_history) {}
 
   [[nodiscard]] static std::string for_path(const Path& path) { return "path:" + path.string(); }
   [[nodiscard]] static std::string for_environment(const std::string& name) { return "env:" + name; }
@@ -41,7 +42,7 @@ class Inputs {
 
   /// Those that imports have read. A task can print one without asking for it again, so every log masks them.
   [[nodiscard]] Secrets secrets() const;
-  [[nodiscard]] AirflowHistory& airflow_history() { return airflow_history_; }
+  [[nodiscard]] AirflowHistory* airflow_history() { return airflow_history_; }
 
  private:
   using Stamps = decltype(DagFile::inputs);
@@ -51,7 +52,7 @@ class Inputs {
   const Settings& settings_;
   Store& store_;
   Requests& requests_;
-  AirflowHistory airflow_history_;
+  AirflowHistory* airflow_history_;
   /// By input, those of its latest value. No task starts from an import that read an earlier one.
   std::unordered_map<std::string, Secrets> secrets_;
   std::unordered_map<std::string, std::string> fixed_;

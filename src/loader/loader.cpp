@@ -1,10 +1,12 @@
 #include "loader/loader.hpp"
 
 #include "base/text.hpp"
+#include "config/code_root.hpp"
 #include "jobs/persist.hpp"
 #include "loader/cpp_front_end.hpp"
 #include "loader/document_secrets.hpp"
 #include "loader/front_end.hpp"
+#include "loader/helper_jobs.hpp"
 #include "loader/schedule_hold.hpp"
 
 namespace etesian {
@@ -43,10 +45,10 @@ void read_source(const std::string& file, LoadedFile& loaded) {
 
 }  // namespace
 
-Diagnostic describe_loss(const JobResult& result, const std::string& file, const Path& dags_folder) {
+Diagnostic describe_loss(const JobResult& result, const std::string& file, const Settings& settings) {
   const std::string error = result.error.value_or("its process was lost"), output = result.output.value_or("");
   const bool hung = result.timed_out;
-  return {.where = last_known_place(output, file, dags_folder),
+  return {.where = last_known_place(output, file, code_root(file, settings)),
           .cause = hung ? "the import " + error : "the import did not finish: " + error,
           .fix = hung ? "move slow work into a task, or raise [core] dagbag_import_timeout" : "",
           .detail = output};
@@ -97,12 +99,13 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
       self->guarded([&] { then(std::move(result)); });
     };
     const auto on_request = [self = shared_from_this()](const Json& request, const Respond& respond) {
-      self->loader.answer(request, [self, request, respond](const Reply& reply) {
+      persist(self->loop(), [self, request, respond] {
+        const Reply reply = self->loader.requests_.answer(request);
         self->loader.note_request(*self, request, reply);
         respond(reply);
       });
     };
-    spec.limit.emplace(loader.time_limit());
+    spec.limit.emplace(import_time_limit(loader.settings_));
     spec.mask = loader.inputs_.secrets();
     loader.runners_.start_transient("load", std::move(spec), {on_result, on_request});
   }
@@ -221,8 +224,7 @@ LoadedFile Loader::read_result(Load& load, JobResult& result) {
   record.load_micros = (clock_now() - record.loaded_at).count();
   record.errors = result.errors;
   if (result.dags.is_null()) {
-    if (record.errors.empty())
-      record.errors.push_back(describe_loss(result, record.path, settings_.path("core", "dags_folder")));
+    if (record.errors.empty()) record.errors.push_back(describe_loss(result, record.path, settings_));
     return loaded;
   }
   record.warnings = result.warnings;
@@ -251,16 +253,6 @@ LoadedFile Loader::read_result(Load& load, JobResult& result) {
   return loaded;
 }
 
-void Loader::check_conf(const Dag& dag, const std::string& conf, std::function<void(std::optional<std::string>)> done) {
-  if (dag.checked_params.empty()) return done(std::nullopt);
-  const JobPayload job =
-      make_payload(JobKind::CheckConf, file_of(dag).path, settings_, CheckConfDetails{dag.dag_id, dag.dialect, conf});
-  const auto on_result = [done = std::move(done)](const JobResult& result) {
-    done(result.outcome == Ending::NotStarted ? "the params could not be checked" : result.error);
-  };
-  runners_.start_transient("check", {.python = job, .limit = time_limit()}, {on_result});
-}
-
 bool Loader::may_vary(const DagFile& file) const {
   // Nothing watches what a C++ program reads.
   return !file.volatility.empty() || !file.errors.empty() || program_for(file.path, settings_).has_value();
@@ -271,24 +263,6 @@ bool Loader::is_due(const DagFile& file, Inputs::Memo& memo) {
   const Duration age = std::chrono::abs(clock_now() - file.loaded_at);
   if (may_vary(file) && age >= settings_.seconds("dag_processor", "min_file_process_interval")) return true;
   return !inputs_.still_hold(file, memo);
-}
-
-DagFile Loader::file_of(const Dag& dag) {
-  if (const auto pinned = pinned_.find(dag.dag_id); pinned != pinned_.end()) return pinned->second;
-  const std::optional<DagStatus> status = store_.dag_status(dag.dag_id);
-  const std::string path = status ? status->file : dag.file;
-  std::optional<DagFile> file =
-      status && status->is_current() && status->version == dag.version ? store_.dag_file(path) : std::nullopt;
-  return file ? std::move(*file) : DagFile{.path = path, .volatility = {"unknown"}};
-}
-
-std::optional<Duration> Loader::time_limit() const {
-  const Duration limit = settings_.seconds("core", "dagbag_import_timeout");
-  return limit > Duration::zero() ? std::optional(limit) : std::nullopt;
-}
-
-void Loader::answer(const Json& request, const Respond& respond) {
-  persist(loop_, [this, request, respond] { respond(requests_.answer(request)); });
 }
 
 }  // namespace etesian

@@ -25,33 +25,16 @@ class Loader {
  public:
   using Done = std::function<void(LoadedFile)>;
 
-  Loader(EventLoop& loop, const Settings& settings, Store& store, Requests& requests, Runners& runners)
-      : loop_(loop),
-        settings_(settings),
-        store_(store),
-        requests_(requests),
-        runners_(runners),
-        inputs_(settings, store, requests) {}
+  Loader(EventLoop& loop, const Settings& settings, Store& store, Requests& requests, Runners& runners, Inputs& inputs)
+      : loop_(loop), settings_(settings), store_(store), requests_(requests), runners_(runners), inputs_(inputs) {}
 
   /// A file's faults are in its record. `urgent` puts it ahead of those that wait.
   void load(const Path& file, Done done, bool urgent = false);
-  /// Gives why the DAG's params refuse the conf, or nothing if they accept it.
-  void check_conf(const Dag& dag, const std::string& conf, std::function<void(std::optional<std::string>)> done);
 
   /// Whether another load could give another result although no input has changed.
   [[nodiscard]] bool may_vary(const DagFile& file) const;
   /// Whether a load now could give something else. With time alone, that is so only for a volatile or broken file.
   [[nodiscard]] bool is_due(const DagFile& file, Inputs::Memo& memo);
-  [[nodiscard]] Inputs& inputs() { return inputs_; }
-
-  /// The record of the file that defines a DAG. A test command pins the one that it has just loaded.
-  [[nodiscard]] DagFile file_of(const Dag& dag);
-  void pin(const std::string& dag_id, DagFile file) { pinned_[dag_id] = std::move(file); }
-
-  [[nodiscard]] const Settings& settings() const { return settings_; }
-  [[nodiscard]] std::optional<Duration> time_limit() const;
-  /// Answers a request that needs no attempt, however long the store takes to come back.
-  void answer(const Json& request, const Respond& respond);
 
  private:
   struct Load;
@@ -71,11 +54,10 @@ class Loader {
   Store& store_;
   Requests& requests_;
   Runners& runners_;
-  Inputs inputs_;
+  Inputs& inputs_;
   std::deque<std::shared_ptr<Load>> waiting_;
   /// Loads that have a turn, and all that have started.
   int running_ = 0, in_flight_ = 0;
-  std::map<std::string, DagFile> pinned_;
   /// Those that the first imports asked for, by their inputs' names. Later ones are told them, to spare the requests.
   std::map<std::string, KnownSetting> usual_settings_;
 };

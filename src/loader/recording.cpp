@@ -100,24 +100,6 @@ Changes record_refusal(const std::string& dag_id, const Diagnostic& refusal, Sto
   return changes;
 }
 
-void refuse_unstorable_names(Discovery& discovery, const Path& folder, Store& store) {
-  if (!store.server()) return;
-  std::erase_if(discovery.files, [&](const Path& file) {
-    if (std::ranges::all_of(file.native(), [](unsigned char byte) { return byte < 0x80; })) return false;
-    try {
-      std::ignore = store.dag_file(file);
-      return false;
-    } catch (const ValueRefused& refusal) {
-      discovery.errors.push_back(
-          {{folder},
-           fmt::format("the file name {} cannot be stored: {}",
-                       Json(file).dump(-1, ' ', true, Json::error_handler_t::replace), refusal.diagnostic().cause),
-           refusal.diagnostic().fix});
-      return true;
-    }
-  });
-}
-
 Changes record_discovery(const Discovery& discovery, Store& store) {
   std::map<std::string, DagFile> faulty;
   for (const Diagnostic& error : discovery.errors) {
@@ -157,10 +139,6 @@ Changes suspend_files(const std::vector<DagFile>& files, Store& store) {
   }
   store.apply(changes);
   return changes;
-}
-
-Discovery discover(const Path& folder, const Settings& settings) {
-  return discover_dag_files(folder, settings, settings.flag("core", "dag_discovery_safe_mode"));
 }
 
 }  // namespace etesian

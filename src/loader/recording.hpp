@@ -13,15 +13,10 @@ Changes record_file(const LoadedFile& loaded, Store& store, const Settings& sett
 /// Gives a DAG an import error, and so stops it, because the database refuses what it needs stored.
 Changes record_refusal(const std::string& dag_id, const Diagnostic& refusal, Store& store);
 
-/// Turns the files whose names the database cannot hold into errors of the folder. Call it outside a transaction.
-void refuse_unstorable_names(Discovery& discovery, const Path& folder, Store& store);
-
 /// Forgets the files that are no longer there, and stores the errors of the search itself. Their DAGs' history stays.
 Changes record_discovery(const Discovery& discovery, Store& store);
 
 /// Holds the DAGs of files that have changed, until those are recorded again.
 Changes suspend_files(const std::vector<DagFile>& files, Store& store);
-
-[[nodiscard]] Discovery discover(const Path& folder, const Settings& settings);
 
 }  // namespace etesian

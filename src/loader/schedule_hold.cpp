@@ -49,14 +49,14 @@ std::optional<Diagnostic> dates_of_airflow_3(const Settings& settings, DagFile& 
 
 }  // namespace
 
-void add_schedule_hold(Json& document, DagFile& file, AirflowHistory& airflow, const Settings& settings) {
+void add_schedule_hold(Json& document, DagFile& file, AirflowHistory* airflow, const Settings& settings) {
   const auto dag_id = member_or<std::string>(document, "dag_id");
   const auto difference = optional_member<std::string>(document, "dialect_difference");
   const auto kind = member_or<std::string>(member_or(document, "schedule", Json::object()), "kind", "none");
   const bool has_schedule = kind != "none" || !member_or<Json>(document, "triggered_by").is_null();
   if (!has_schedule && !difference) return;
   // Airflow's history comes first, since importing it settles the dialect too.
-  std::optional<Diagnostic> hold = airflow.hold_of(dag_id);
+  std::optional<Diagnostic> hold = airflow != nullptr ? airflow->hold_of(dag_id) : std::nullopt;
   if (hold) hold->code = name_of(check::Code::UnimportedHistory);
   if (!hold && difference) hold = unknown_dialect(*difference, file.path);
   const bool repeats = kind != "none" && kind != "once" && kind != "continuous";

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loader/toolkit.hpp"
+#include "loader/loader.hpp"
 
 namespace etesian {
 
@@ -10,7 +10,7 @@ constexpr size_t fewest_files_to_share = 40;
 /// Loads files only to look at their DAGs: their records have no inputs, so nothing can be run from them. In a large
 /// folder, Python files share processes. `on_loaded` is called in the order of `files`, and this returns after the
 /// last.
-void survey_files(Toolkit& kit, const std::vector<Path>& files,
-                  const std::function<void(const LoadedFile&)>& on_loaded);
+void survey_files(EventLoop& loop, const Settings& settings, Runners& runners, Loader& loader, AirflowHistory& airflow,
+                  const std::vector<Path>& files, const std::function<void(const LoadedFile&)>& on_loaded);
 
 }  // namespace etesian

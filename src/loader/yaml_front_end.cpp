@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "config/code_root.hpp"
 #include "loader/discovery.hpp"
 #include "loader/inputs.hpp"
 #include "process/python.hpp"
@@ -14,10 +15,10 @@
 namespace etesian {
 namespace {
 
-yaml::Surroundings surroundings_in(const Settings& settings) {
+yaml::Surroundings surroundings_of(const Path& file, const Settings& settings) {
   const std::string zone = settings.default_time_zone().name();
   return {.environment = settings.environment(),
-          .defaults_root = settings.path("core", "dags_folder"),
+          .defaults_root = code_root(file, settings),
           .default_zone = zone.starts_with("Fixed/UTC") ? zone.substr(9, 6) : zone};
 }
 
@@ -40,7 +41,7 @@ std::optional<Path> package_of_policies(const Path& site_packages) {
 /// Cluster policies may change any DAG, and only Python can run them.
 std::optional<Path> find_policies(Reading& reading) {
   const Settings& settings = reading.settings();
-  std::vector<Path> folders = {settings.path("core", "dags_folder"), settings.home() / "config",
+  std::vector<Path> folders = {code_root(reading.file(), settings), settings.home() / "config",
                                settings.path("core", "plugins_folder")};
   if (const auto listed = settings.environment().find("PYTHONPATH"); listed != settings.environment().end()) {
     for (const std::string& folder : split(listed->second, ':')) folders.emplace_back(folder);
@@ -79,7 +80,7 @@ NativeLoad load_natively(Reading& reading) {
   NativeLoad load;
   const Path file = reading.file();
   const Settings& settings = reading.settings();
-  yaml::Surroundings surroundings = surroundings_in(settings);
+  yaml::Surroundings surroundings = surroundings_of(file, settings);
   surroundings.note = [&](const std::string& input) { reading.depend_on(input); };
   reading.depend_on(Inputs::for_scripts(file));
   const std::vector<Path> scripts = loader_scripts_for(file, settings);
@@ -127,8 +128,7 @@ void read_yaml(const std::shared_ptr<Reading>& reading) {
   reading->run({.python = reading->import_job()}, [reading, load, finish](JobResult result) {
     if (!result.dags.is_null()) return finish(std::move(result));
     // A module that hangs or crashes hides no DAG that the engine has built.
-    load->result.errors.push_back(
-        describe_loss(result, reading->file(), reading->settings().path("core", "dags_folder")));
+    load->result.errors.push_back(describe_loss(result, reading->file(), reading->settings()));
     finish(load->result);
   });
 }
@@ -156,7 +156,7 @@ std::optional<Diagnostic> yaml_error_of(const std::string& dag_id, const std::st
 Json answer_yaml_read(const request::YamlRead& asked, const Settings& settings) {
   const Path file = asked.file;
   std::set<std::string> inputs{Inputs::for_scripts(file)};
-  yaml::Surroundings surroundings = surroundings_in(settings);
+  yaml::Surroundings surroundings = surroundings_of(file, settings);
   surroundings.note = [&](const std::string& input) { inputs.insert(input); };
   if (asked.environment) surroundings.environment = {asked.environment->begin(), asked.environment->end()};
   if (asked.defaults_root) surroundings.defaults_root = *asked.defaults_root;
@@ -168,7 +168,7 @@ Json answer_yaml_read(const request::YamlRead& asked, const Settings& settings) 
                                  : yaml::read_definitions(file, surroundings));
   value["inputs"] = inputs;
   if (caller.file.empty()) {
-    refresh_loader_scripts(settings);
+    refresh_loader_scripts(code_root(file, settings), settings);
     value["scripts"] = loader_scripts_for(file, settings);
   } else {
     value["loads_itself"] = !has_document && is_found_beside(file, caller.file, settings);

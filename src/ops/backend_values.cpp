@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "executor/helper_job.hpp"
+#include "loader/helper_jobs.hpp"
 
 namespace etesian {
 
 Json look_in_backend(Workspace& workspace, std::string_view kind, const std::string& key) {
   if (workspace.settings().text("secrets", "backend").empty()) return nullptr;
-  const JobPayload job = make_payload(JobKind::Secret, "", workspace.settings(), SecretDetails{std::string(kind), key});
-  const JobResult answer = run_helper_job(workspace.toolkit(), job).value();
+  const JobResult answer = workspace.helpers().run(JobKind::Secret, SecretDetails{std::string(kind), key}).value();
   for (const Diagnostic& fault : answer.warnings) fmt::print(stderr, "warning: {}\n", fault.cause);
   return answer.value;
 }

@@ -7,6 +7,7 @@
 #include "loader/recording.hpp"
 #include "loader/survey.hpp"
 #include "ops/opening.hpp"
+#include "ops/wiring.hpp"
 #include "runner/output.hpp"
 #include "store/findings.hpp"
 
@@ -153,10 +154,10 @@ check::Project stored_project(Store& store) {
 }
 
 void refresh_findings(const Settings& settings) {
-  const Path folder = settings.path("core", "dags_folder");
-  const Discovery discovery = discover(folder, settings);
   // A store of its own each time, so that the DAGs that it parses are not kept.
   Store store = open_store(settings, Sees::RealRuns);
+  const std::unique_ptr<DagSource> source = open_dag_source(settings, store);
+  const Discovery discovery = source->list();
   std::optional<Snapshot> snapshot(std::in_place, store);
   check::Project project = stored_project(store);
   const check::Findings before = stored_findings(store, all_dags);
@@ -166,7 +167,7 @@ void refresh_findings(const Settings& settings) {
   for (const check::SourceFile& file : project.files) pending.erase(file.path);
   for (const std::string& path : pending) project.files.push_back({.path = path, .is_pending = true});
   project.knows_every_pool = true;
-  project.external_dags = declared_external_dags(folder);
+  project.external_dags = declared_external_dags(source->root());
   project.now = clock_now();
   const check::Findings after = check::check_project(project).findings;
   if (after == before) return;
@@ -190,7 +191,7 @@ CheckResult check_path(const Settings& settings, const std::optional<Path>& type
   if (!lies_in(path, folder)) folder = is_folder ? path : path.parent_path();
   const ScratchCache cache;
   const Settings own_settings = settings_for_check(settings, folder, cache);
-  Discovery discovery = is_lone_file ? Discovery{} : discover(folder, own_settings);
+  Discovery discovery = is_lone_file ? Discovery{} : discover_dag_files(folder, own_settings);
   if (!is_folder && std::ranges::count(discovery.files, path) == 0) discovery.files.push_back(path);
 
   Store store(":memory:", Sees::RealRuns, static_cast<int>(settings.integer("core", "default_pool_task_slot_count")));
@@ -200,8 +201,9 @@ CheckResult check_path(const Settings& settings, const std::optional<Path>& type
                         [&] { return own_key + "," + settings.find("core", "fernet_key").value_or(""); });
   const bool has_home = borrow_from_home(store, settings);
   record_discovery(discovery, store);
-  Toolkit kit(own_settings, store, std::nullopt);
-  survey_files(kit, discovery.files, [&](const LoadedFile& file) { record_file(file, store, own_settings); });
+  Wiring wiring(own_settings, store);
+  survey_files(wiring.loop, own_settings, wiring.runners, wiring.loader, wiring.airflow_history, discovery.files,
+               [&](const LoadedFile& file) { record_file(file, store, own_settings); });
 
   const auto read_project = [&] {
     check::Project project = stored_project(store);
@@ -222,13 +224,13 @@ CheckResult check_path(const Settings& settings, const std::optional<Path>& type
   size_t loaded = 0;
   bool has_news = false;
   for (const std::string& file : doubtful) {
-    kit.loader.load(file, [&](const LoadedFile& alone) {
+    wiring.loader.load(file, [&](const LoadedFile& alone) {
       has_news = has_news || !is_as_stored(alone, store);
       record_file(alone, store, own_settings);
       ++loaded;
     });
   }
-  kit.loop.run_until([&] { return loaded == doubtful.size(); });
+  wiring.loop.run_until([&] { return loaded == doubtful.size(); });
   return has_news ? report_on(read_project(), path) : result;
 }
 

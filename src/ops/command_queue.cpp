@@ -7,6 +7,7 @@
 #include "executor/executor.hpp"
 #include "executor/timetables.hpp"
 #include "ops/outcomes.hpp"
+#include "ops/wiring.hpp"
 #include "runner/journal.hpp"
 #include "store/kept_secrets.hpp"
 #include "store/listeners.hpp"
@@ -87,8 +88,8 @@ void answer_queued(Store& store, const std::function<std::optional<Answer>(const
 
 Answer post_command(const Command& command, Store& store, const Settings& settings) {
   if (needs_timetable(command, store)) {
-    Toolkit toolkit(settings, store, std::nullopt);
-    return post_command(consulted(toolkit, command), store, settings);
+    Wiring wiring(settings, store);
+    return post_command(consulted(wiring.helpers, store, command), store, settings);
   }
   const std::string id = random_id();
   for (bool is_posted = false;; is_posted = true) {

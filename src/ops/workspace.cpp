@@ -8,67 +8,11 @@
 #include "loader/yaml_front_end.hpp"
 #include "ops/command_queue.hpp"
 #include "ops/opening.hpp"
+#include "ops/wiring.hpp"
 #include "store/kept_secrets.hpp"
 
 namespace etesian {
 namespace {
-
-/// In the order of `files`, so that which of two files gets a contested id does not depend on timing.
-std::vector<LoadedFile> load_all(Toolkit& kit, const std::vector<Path>& files) {
-  std::vector<LoadedFile> loaded(files.size());
-  size_t left = files.size();
-  for (size_t at = 0; at < files.size(); ++at) {
-    kit.loader.load(files[at], [&, at](LoadedFile file) {
-      loaded[at] = std::move(file);
-      --left;
-    });
-  }
-  kit.loop.run_until([&] { return left == 0; });
-  return loaded;
-}
-
-/// While a service is up, what is stored about DAGs is its alone to write: its settings may differ from ours.
-bool record_unless_served(Toolkit& kit, const Discovery* discovery, const std::vector<LoadedFile>& files) {
-  Transaction transaction(kit.store);
-  if (service_holds_lock(kit.store, kit.settings)) return false;
-  if (discovery != nullptr) record_discovery(*discovery, kit.store);
-  for (const LoadedFile& file : files) record_file(file, kit.store, kit.settings);
-  transaction.commit();
-  return true;
-}
-
-std::vector<Path> due_among(Toolkit& kit, std::vector<Path> files) {
-  Inputs::Memo memo;
-  std::erase_if(files, [&](const Path& path) {
-    const std::optional<DagFile> known = kit.store.dag_file(path);
-    return known && !kit.loader.is_due(*known, memo);
-  });
-  return files;
-}
-
-/// Someone who saves a file and at once gives a command expects the service to have seen it. Unless the files are
-/// `needed`, a slow one holds the command up only briefly.
-void wait_for_service(Toolkit& kit, std::vector<Path> files, bool needed) {
-  using namespace std::chrono_literals;
-  if (folder_in_service(kit.store, kit.settings) != kit.settings.path("core", "dags_folder")) return;
-  const std::set<std::string> present(files.begin(), files.end());
-  const auto is_gone = [&](const DagStatus& dag) {
-    return dag.is_active && !present.contains(dag.file) && !exists(Path(dag.file));
-  };
-  const auto give_up = std::chrono::steady_clock::now() + 5s + (needed ? kit.loader.time_limit().value_or(1h) : 0s);
-  while (std::chrono::steady_clock::now() < give_up && service_holds_lock(kit.store, kit.settings)) {
-    std::erase_if(files, [&](const Path& path) {
-      std::optional<DagFile> known = kit.store.dag_file(path);
-      const std::string own = Inputs::for_path(path);
-      return known && known->inputs[own] == kit.loader.inputs().stamp(own);
-    });
-    if (files.empty() && std::ranges::none_of(kit.store.dag_statuses(), is_gone)) return;
-    std::this_thread::sleep_for(10ms);
-  }
-  if (files.empty()) return;
-  fmt::print(stderr, "note: the service has yet to load {}, such as {}\n", counted(std::ssize(files), "file"),
-             files.front().string());
-}
 
 bool mentions(const Path& file, const std::string& text) {
   const Result<std::string> content = read_text_file(file);
@@ -93,29 +37,87 @@ Workspace::~Workspace() = default;
 
 bool Workspace::service_is_up() { return service_holds_lock(store_, settings_); }
 
-Toolkit& Workspace::toolkit() {
-  if (!toolkit_) toolkit_ = std::make_unique<Toolkit>(settings_, store_, std::nullopt);
-  return *toolkit_;
+Wiring& Workspace::wiring() {
+  if (!wiring_) wiring_ = std::make_unique<Wiring>(settings_, store_);
+  return *wiring_;
+}
+
+HelperJobs& Workspace::helpers() { return wiring().helpers; }
+
+/// In the order of `files`, so that which of two files gets a contested id does not depend on timing.
+std::vector<LoadedFile> Workspace::load_all(const std::vector<Path>& files) {
+  std::vector<LoadedFile> loaded(files.size());
+  size_t left = files.size();
+  for (size_t at = 0; at < files.size(); ++at) {
+    wiring().loader.load(files[at], [&, at](LoadedFile file) {
+      loaded[at] = std::move(file);
+      --left;
+    });
+  }
+  wiring().loop.run_until([&] { return left == 0; });
+  return loaded;
+}
+
+/// While a service is up, what is stored about DAGs is its alone to write: its settings may differ from ours.
+bool Workspace::record_unless_served(const Discovery* discovery, const std::vector<LoadedFile>& files) {
+  Transaction transaction(store_);
+  if (service_holds_lock(store_, settings_)) return false;
+  if (discovery != nullptr) record_discovery(*discovery, store_);
+  for (const LoadedFile& file : files) record_file(file, store_, settings_);
+  transaction.commit();
+  return true;
+}
+
+std::vector<Path> Workspace::due_among(std::vector<Path> files) {
+  Inputs::Memo memo;
+  std::erase_if(files, [&](const Path& path) {
+    const std::optional<DagFile> known = store_.dag_file(path);
+    return known && !wiring().loader.is_due(*known, memo);
+  });
+  return files;
+}
+
+/// Someone who saves a file and at once gives a command expects the service to have seen it. Unless the files are
+/// `needed`, a slow one holds the command up only briefly.
+void Workspace::wait_for_service(std::vector<Path> files, bool needed) {
+  using namespace std::chrono_literals;
+  if (folder_in_service(store_, settings_) != wiring().source->root()) return;
+  const std::set<std::string> present(files.begin(), files.end());
+  const auto is_gone = [&](const DagStatus& dag) {
+    return dag.is_active && !present.contains(dag.file) && !exists(Path(dag.file));
+  };
+  const auto give_up =
+      std::chrono::steady_clock::now() + 5s + (needed ? import_time_limit(settings_).value_or(1h) : 0s);
+  while (std::chrono::steady_clock::now() < give_up && service_holds_lock(store_, settings_)) {
+    std::erase_if(files, [&](const Path& path) {
+      std::optional<DagFile> known = store_.dag_file(path);
+      const std::string own = Inputs::for_path(path);
+      return known && known->inputs[own] == wiring().inputs.stamp(own);
+    });
+    if (files.empty() && std::ranges::none_of(store_.dag_statuses(), is_gone)) return;
+    std::this_thread::sleep_for(10ms);
+  }
+  if (files.empty()) return;
+  fmt::print(stderr, "note: the service has yet to load {}, such as {}\n", counted(std::ssize(files), "file"),
+             files.front().string());
 }
 
 void Workspace::load_dags(bool force) {
-  Discovery discovery = discover(settings_.path("core", "dags_folder"), settings_);
-  refuse_unstorable_names(discovery, settings_.path("core", "dags_folder"), store_);
-  Toolkit& kit = toolkit();
-  if (!record_unless_served(kit, &discovery, {})) {
+  const Discovery discovery = wiring().source->list();
+  if (!record_unless_served(&discovery, {})) {
     if (force) request_reload(discovery.files);
-    return wait_for_service(kit, discovery.files, force);
+    return wait_for_service(discovery.files, force);
   }
-  record_unless_served(kit, nullptr, load_all(kit, force ? discovery.files : due_among(kit, discovery.files)));
+  record_unless_served(nullptr, load_all(force ? discovery.files : due_among(discovery.files)));
   // A DAG that moved to a file that sorts earlier was refused there, as its old file still had it.
   std::vector<Path> contenders;
   for (const DagFile& file : store_.dag_files()) {
     const auto is_settled = [&](const auto& input) {
-      return !input.first.starts_with("owner:") || kit.loader.inputs().stamp(input.first) == input.second;
+      return !input.first.starts_with("owner:") || wiring().inputs.stamp(input.first) == input.second;
     };
     if (!std::ranges::all_of(file.inputs, is_settled)) contenders.emplace_back(file.path);
   }
-  record_unless_served(kit, nullptr, load_all(kit, contenders));
+  record_unless_served(nullptr, load_all(contenders));
 }
 
 void Workspace::request_reload(const std::vector<Path>& files) {
@@ -135,16 +137,14 @@ DagPtr Workspace::require_dag(const std::string& dag_id) {
     const std::optional<DagStatus> status = store_.dag_status(dag_id);
     return status && status->is_active;
   };
-  Discovery discovery = discover(settings_.path("core", "dags_folder"), settings_);
-  refuse_unstorable_names(discovery, settings_.path("core", "dags_folder"), store_);
-  Toolkit& kit = toolkit();
-  const bool is_served = !record_unless_served(kit, &discovery, {});
+  const Discovery discovery = wiring().source->list();
+  const bool is_served = !record_unless_served(&discovery, {});
   const auto tiers = by_likelihood(discovery.files, dag_id, store_);
   for (const std::vector<Path>& files : tiers) {
     if (is_served) {
-      wait_for_service(kit, files, &files != &tiers.back());
+      wait_for_service(files, &files != &tiers.back());
     } else {
-      record_unless_served(kit, nullptr, load_all(kit, due_among(kit, files)));
+      record_unless_served(nullptr, load_all(due_among(files)));
     }
     if (is_loaded()) return store_.dag(dag_id);
   }
@@ -158,28 +158,25 @@ DagPtr Workspace::known_dag(const std::string& dag_id) {
 
 DagPtr Workspace::import_dag(const std::string& dag_id, const std::optional<Path>& folder) {
   if (folder && !exists(*folder)) throw Failure(fmt::format("there is no file or folder {}", folder->string()));
-  Discovery discovery =
-      discover(folder ? absolute(*folder).lexically_normal() : settings_.path("core", "dags_folder"), settings_);
-  if (!folder) refuse_unstorable_names(discovery, settings_.path("core", "dags_folder"), store_);
-  Toolkit& kit = toolkit();
-  if (!folder) record_unless_served(kit, &discovery, {});
-  const auto pin = [&](DagPtr dag, const DagFile& file) {
-    kit.loader.pin(dag_id, file);
-    store_.pin_dag(dag);
+  const Discovery discovery =
+      folder ? discover_dag_files(absolute(*folder).lexically_normal(), settings_) : wiring().source->list();
+  if (!folder) record_unless_served(&discovery, {});
+  const auto pin = [&](const DagPtr& dag, const DagFile& file) {
+    wiring().source->pin({dag, file});
     return dag;
   };
   if (const auto owner = folder ? std::nullopt : owner_of(dag_id, store_);
       owner && std::ranges::count(discovery.files, Path(*owner)) > 0) {
     // What is stored stands in for an import on the same terms as in the service.
     DagPtr dag = store_.dag(dag_id);
-    const DagFile file = kit.loader.file_of(*dag);
+    const DagFile file = wiring().source->file_of(*dag);
     Inputs::Memo memo;
-    if (!kit.loader.may_vary(file) && kit.loader.inputs().still_hold(file, memo)) return pin(dag, file);
+    if (!wiring().loader.may_vary(file) && wiring().inputs.still_hold(file, memo)) return pin(dag, file);
   }
   std::vector<DagFile> seen;
   for (const std::vector<Path>& files : by_likelihood(discovery.files, dag_id, store_)) {
-    const std::vector<LoadedFile> loaded = load_all(kit, files);
-    if (!folder) record_unless_served(kit, nullptr, loaded);
+    const std::vector<LoadedFile> loaded = load_all(files);
+    if (!folder) record_unless_served(nullptr, loaded);
     for (const LoadedFile& file : loaded) {
       seen.push_back(file.record);
       const auto found = std::ranges::find(file.dags, dag_id, [](const LoadedDag& one) { return one.dag->dag_id; });
@@ -210,7 +207,7 @@ void Workspace::refuse_unknown(const std::string& dag_id, const std::vector<DagF
   if (fix.empty() && broken > 0)
     fix = counted(broken, "file") + " failed to load: see `etesian dags list-import-errors`";
   if (fix.empty())
-    fix = fmt::format("see `etesian dags list`; the dags folder is {}", settings_.path("core", "dags_folder").string());
+    fix = fmt::format("see `etesian dags list`; the dags folder is {}", wiring().source->root().string());
   throw Failure(fmt::format("there is no DAG '{}'", dag_id), fix);
 }
 
@@ -237,13 +234,8 @@ Run Workspace::require_run(const std::string& dag_id, const std::string& id_or_d
 
 void Workspace::check_conf(const Dag& dag, const std::string& conf) {
   if (!parse_user_json(conf).value().is_object()) throw Failure("the conf must be a JSON object");
-  bool is_checked = false;
-  std::optional<std::string> fault;
-  toolkit().loader.check_conf(dag, conf, [&](std::optional<std::string> error) {
-    fault = std::move(error);
-    is_checked = true;
-  });
-  toolkit().loop.run_until([&] { return is_checked; });
+  const auto fault =
+      helpers().wait_for<std::optional<std::string>>([&](auto then) { helpers().check_conf(dag, conf, then); });
   if (fault)
     throw Failure(Diagnostic{{dag.file, dag.line},
                              fmt::format("the params of DAG '{}' refuse the conf: {}", dag.dag_id, *fault)});

@@ -5,7 +5,10 @@
 
 namespace etesian {
 
-class Toolkit;
+class HelperJobs;
+class Wiring;
+struct Discovery;
+struct LoadedFile;
 
 /// An AIRFLOW_HOME as a command sees it, with the service up or down. Methods throw a Failure for what users get wrong.
 class Workspace {
@@ -45,15 +48,20 @@ class Workspace {
   /// Has the command carried out and stored, by the service or else here, and returns the answer's value.
   Json submit(const Command& command);
 
-  /// The processes that run users' code for this command. They start on first use.
-  Toolkit& toolkit();
+  [[nodiscard]] HelperJobs& helpers();
+  /// Made on first use. It is for the entry point of a command or a route, which hands on only the parts.
+  [[nodiscard]] Wiring& wiring();
 
  private:
+  std::vector<LoadedFile> load_all(const std::vector<Path>& files);
+  std::vector<Path> due_among(std::vector<Path> files);
+  bool record_unless_served(const Discovery* discovery, const std::vector<LoadedFile>& files);
+  void wait_for_service(std::vector<Path> files, bool needed);
   [[noreturn]] void refuse_unknown(const std::string& dag_id, const std::vector<DagFile>& files);
 
   Settings settings_;
   Store store_;
-  std::unique_ptr<Toolkit> toolkit_;
+  std::unique_ptr<Wiring> wiring_;
 };
 
 }  // namespace etesian

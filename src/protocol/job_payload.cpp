@@ -1,11 +1,13 @@
 #include "protocol/job_payload.hpp"
 
+#include "config/code_root.hpp"
+
 namespace etesian {
 
 JobPayload make_payload(JobKind kind, const std::string& file, const Settings& settings, Json details) {
   return {.job = kind,
           .file = file,
-          .dags_folder = settings.path("core", "dags_folder"),
+          .dags_folder = code_root(file, settings),
           .plugins_folder = settings.path("core", "plugins_folder"),
           .others = std::move(details)};
 }

@@ -42,6 +42,7 @@ class Runners {
   void stop(const std::string& id) { stop(id, false); }
   /// Stops every job but the transient ones, as `Job::shut_down` does, and returns their ids.
   std::vector<std::string> shut_down_attempts();
+  [[nodiscard]] bool is_running(const std::string& id) const { return open_.contains(id); }
   /// Whether the job has yet to end, or its result to be acknowledged.
   [[nodiscard]] bool has(const std::string& id) { return open_.contains(id) || link_of(id) != nullptr; }
   /// Moves the `kill_at` that the job was started with.

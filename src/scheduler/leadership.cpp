@@ -7,10 +7,11 @@
 #include "base/text.hpp"
 #include "config/database_url.hpp"
 #include "core/deferral.hpp"
-#include "executor/remote.hpp"
+#include "executor/backends.hpp"
 #include "ops/outcomes.hpp"
 #include "process/python.hpp"
 #include "runner/output.hpp"
+#include "store/remote_attempts.hpp"
 #include "store/server.hpp"
 
 namespace etesian {
@@ -67,9 +68,9 @@ std::optional<std::string> Leadership::claim() {
   if (!try_to_lead(store_, patience_)) return "another scheduler is active";
   const auto last = last_leader(store_);
   Names open = store_.open_attempts();
-  // Beside Celery, a scheduler's own machine runs only what may be repeated: triggers, and the callbacks of DAGs.
+  // Beside workers, a scheduler's own machine runs only what may be repeated: triggers, and the callbacks of DAGs.
   std::erase_if(open, [&](const std::string& id) {
-    return uses_celery(settings_) || is_trigger(id) || remote_attempt(store_, id);
+    return remote_executor(settings_) || is_trigger(id) || remote_attempt(store_, id);
   });
   if (last && !open.empty() && !leader_on_this_machine(store_)) {
     if (!settings_.flag("etesian", "retry_unreachable_tasks")) {

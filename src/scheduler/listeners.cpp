@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "core/listeners.hpp"
-#include "executor/helper_job.hpp"
 #include "runner/output.hpp"
 #include "store/assets.hpp"
 #include "store/listeners.hpp"
@@ -29,14 +28,16 @@ bool has_plugin_files(const Settings& settings) {
 
 }  // namespace
 
-Listeners::Listeners(Toolkit& toolkit) : kit_(toolkit), hooks_(listened_hooks(toolkit.store)) {
-  const Result<JobResult> result = run_helper_job(kit_, job_for(Json::array({Json::array({"on_starting", nullptr})})));
+Listeners::Listeners(EventLoop& loop, const Settings& settings, Store& store, HelperJobs& helpers)
+    : loop_(loop), store_(store), helpers_(helpers), hooks_(listened_hooks(store)) {
+  const Result<JobResult> result =
+      helpers_.run(JobKind::Listen, ListenDetails{Json::array({Json::array({"on_starting", nullptr})})});
   // A home with no plugins may well have no Python either.
-  if (!result && hooks_.empty() && !has_plugin_files(kit_.settings)) return;
+  if (!result && hooks_.empty() && !has_plugin_files(settings)) return;
   const Names found = read_hooks(result).value_or(hooks_);
   if (std::exchange(hooks_, found) != found) {
-    Transaction transaction(kit_.store);
-    put_listened_hooks(kit_.store, hooks_);
+    Transaction transaction(store_);
+    put_listened_hooks(store_, hooks_);
     transaction.commit();
   }
   const auto needs_looks = [](const std::string& hook) {
@@ -44,22 +45,18 @@ Listeners::Listeners(Toolkit& toolkit) : kit_(toolkit), hooks_(listened_hooks(to
            hook.ends_with("import_error");
   };
   if (std::ranges::none_of(hooks_, needs_looks)) return;
-  last_event_ = kit_.store.last_asset_event_id();
+  last_event_ = store_.last_asset_event_id();
   news();
-  looks_ = kit_.loop.every(std::chrono::milliseconds(500), [this] { persist(kit_.loop, [this] { look(); }); });
-}
-
-JobPayload Listeners::job_for(const Json& events) const {
-  return make_payload(JobKind::Listen, "", kit_.settings, ListenDetails{events});
+  looks_ = loop_.every(std::chrono::milliseconds(500), [this] { persist(loop_, [this] { look(); }); });
 }
 
 Json Listeners::news() {
   // All is read before anything is noted as told, since a read can fail.
-  const std::vector<KnownAsset> assets = known_assets(kit_.store, last_asset_);
-  const std::vector<KnownAlias> aliases = known_aliases(kit_.store, last_alias_);
+  const std::vector<KnownAsset> assets = known_assets(store_, last_asset_);
+  const std::vector<KnownAlias> aliases = known_aliases(store_, last_alias_);
   const auto updates =
-      kit_.store.database().all<AssetEvent>("asset_event WHERE id > ? AND is_test = 0 ORDER BY id", last_event_);
-  const auto files = kit_.store.database().all<DagFile>("dag_file WHERE errors <> '[]' ORDER BY path");
+      store_.database().all<AssetEvent>("asset_event WHERE id > ? AND is_test = 0 ORDER BY id", last_event_);
+  const auto files = store_.database().all<DagFile>("dag_file WHERE errors <> '[]' ORDER BY path");
 
   Json events = Json::array();
   const auto add = [&](const char* hook, const char* older_name, const Json& subject) {
@@ -93,7 +90,7 @@ void Listeners::look() {
   const Json events = news();
   if (events.empty()) return;
   is_telling_ = true;
-  run_helper_job(kit_.loader, kit_.runners, job_for(events), [this](const Result<JobResult>& result) {
+  helpers_.run(JobKind::Listen, nullptr, ListenDetails{events}, [this](const Result<JobResult>& result) {
     is_telling_ = false;
     read_hooks(result);
   });
@@ -101,15 +98,15 @@ void Listeners::look() {
 
 void Listeners::tell_of_stop() {
   const bool has_looked = std::exchange(looks_, nullptr) != nullptr;
-  kit_.loop.run_until([&] { return !is_telling_; });
+  loop_.run_until([&] { return !is_telling_; });
   Json events = has_looked ? news() : Json::array();
   if (listens(hooks_, "before_stopping")) events.push_back(Json::array({"before_stopping", nullptr}));
-  if (!events.empty()) read_hooks(run_helper_job(kit_, job_for(events)));
+  if (!events.empty()) read_hooks(helpers_.run(JobKind::Listen, ListenDetails{events}));
 }
 
-Names hooks_for_test(Toolkit& toolkit) {
-  if (!has_plugin_files(toolkit.settings)) return {};
-  return read_hooks(run_helper_job(toolkit, make_payload(JobKind::Listen, "", toolkit.settings))).value_or(Names{});
+Names hooks_for_test(HelperJobs& helpers, const Settings& settings) {
+  if (!has_plugin_files(settings)) return {};
+  return read_hooks(helpers.run(JobKind::Listen, nullptr)).value_or(Names{});
 }
 
 }  // namespace etesian

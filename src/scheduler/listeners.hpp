@@ -2,16 +2,16 @@
 
 #include <map>
 
-#include "loader/toolkit.hpp"
+#include "loader/helper_jobs.hpp"
 
 namespace etesian {
 
 /// The service's side of plugins' listeners. It finds their hooks, and calls those that belong to no run: of the
-/// service's own life, of assets and of import errors. Unlike the core's calls, these are not stored.
+/// service's own life, of assets and of import errors. Unlike the core's callbacks, these are not stored.
 class Listeners {
  public:
   /// Waits while Python imports the plugins and calls `on_starting`.
-  explicit Listeners(Toolkit& toolkit);
+  Listeners(EventLoop& loop, const Settings& settings, Store& store, HelperJobs& helpers);
 
   [[nodiscard]] const Names& hooks() const { return hooks_; }
   /// Waits for what is yet to be told, and for `before_stopping`.
@@ -21,9 +21,10 @@ class Listeners {
   /// What has happened since the last look, as [hook, subject] pairs.
   Json news();
   void look();
-  [[nodiscard]] JobPayload job_for(const Json& events) const;
 
-  Toolkit& kit_;
+  EventLoop& loop_;
+  Store& store_;
+  HelperJobs& helpers_;
   Names hooks_;
   long long last_asset_ = 0, last_alias_ = 0, last_event_ = 0;
   /// When each file that has errors was loaded.
@@ -33,6 +34,6 @@ class Listeners {
 };
 
 /// The hooks for `dags test`, which starts no Python for this if the plugins folder is empty.
-[[nodiscard]] Names hooks_for_test(Toolkit& toolkit);
+[[nodiscard]] Names hooks_for_test(HelperJobs& helpers, const Settings& settings);
 
 }  // namespace etesian

@@ -27,24 +27,25 @@ std::optional<Diagnostic> lack_of_room(const Settings& settings) {
   return std::nullopt;
 }
 
-Scheduler::Scheduler(Toolkit& toolkit, SchedulerOptions options)
-    : kit_(toolkit), options_(std::move(options)), executor_(toolkit, executor_options()) {
+Scheduler::Scheduler(EventLoop& loop, const Settings& settings, Store& store, HelperJobs& helpers,
+                     BackendRouter& backends, Executor& executor, SchedulerOptions options)
+    : loop_(loop),
+      settings_(settings),
+      store_(store),
+      helpers_(helpers),
+      backends_(backends),
+      executor_(executor),
+      options_(std::move(options)) {
+  executor_.on_ended = [this](const std::string& id, Outcome outcome) {
+    enqueue({[this, id, kept = std::make_shared<Outcome>(std::move(outcome))] { store_outcome(id, *kept); },
+             [this, id] { backends_.acknowledge(id); }});
+  };
   if (!options_.test_run) {
     // Taking the write lock waits out any command that saw no service and is acting as the writer itself.
-    Transaction(kit_.store).commit();
+    Transaction(store_).commit();
     executor_.recover();
   }
   request_turn();
-}
-
-ExecutorOptions Scheduler::executor_options() {
-  ExecutorOptions& options = options_.executor;
-  options.on_ended = [this](const std::string& id, Outcome outcome) {
-    enqueue({[this, id, kept = std::make_shared<Outcome>(std::move(outcome))] { store_outcome(id, *kept); },
-             [this, id] { executor_.acknowledge(id); }});
-  };
-  if (!options.submit) options.submit = [this](const Command& command, auto then) { submit(command, std::move(then)); };
-  return options;
 }
 
 void Scheduler::store_outcome(const std::string& attempt_id, Outcome& outcome) {
@@ -57,7 +58,7 @@ void Scheduler::store_outcome(const std::string& attempt_id, Outcome& outcome) {
     }
     throw;
   }
-  executor_.forget(attempt_id);
+  backends_.forget(attempt_id);
 }
 
 void Scheduler::commit(std::function<Changes()> write, std::function<void()> then) {
@@ -65,12 +66,11 @@ void Scheduler::commit(std::function<Changes()> write, std::function<void()> the
 }
 
 void Scheduler::submit(const Command& command, std::function<void(const Answer&)> then) {
-  consult_timetable(kit_.store, kit_.loader, kit_.runners, command,
-                    [this, then = std::move(then)](const Result<Command>& ready) {
-                      if (!ready) return then({.refusal = ready.error(), .code = "refused"});
-                      const auto answer = std::make_shared<Answer>();
-                      enqueue({[this, ready, answer] { *answer = carry(*ready); }, [answer, then] { then(*answer); }});
-                    });
+  consult_timetable(helpers_, store_, command, [this, then = std::move(then)](const Result<Command>& ready) {
+    if (!ready) return then({.refusal = ready.error(), .code = "refused"});
+    const auto answer = std::make_shared<Answer>();
+    enqueue({[this, ready, answer] { *answer = carry(*ready); }, [answer, then] { then(*answer); }});
+  });
 }
 
 void Scheduler::read_queue() {
@@ -79,32 +79,32 @@ void Scheduler::read_queue() {
     Answer answer = carry(command);
     return answer.code == "dag_loading" ? std::nullopt : std::optional(std::move(answer));
   };
-  enqueue({[this, once_loaded] { answer_queued(kit_.store, once_loaded); }, [this] { queue_is_due_ = false; }});
+  enqueue({[this, once_loaded] { answer_queued(store_, once_loaded); }, [this] { queue_is_due_ = false; }});
 }
 
 void Scheduler::abandon_test_run() {
   is_abandoned_ = true;
   const auto fail = [this] {
-    Changes changes{.runs = {kit_.store.run(options_.test_run.value().key()).value()}};
+    Changes changes{.runs = {store_.run(options_.test_run.value().key()).value()}};
     Run& run = changes.runs.front();
     if (is_finished(run.state)) return Changes{};
     run.state = RunState::Failed;
     run.end_date = clock_now();
     run.reason = "interrupted";
-    for (TaskInstance& task : kit_.store.tasks(run.key())) {
+    for (TaskInstance& task : store_.tasks(run.key())) {
       if (is_finished(task.state)) continue;
       cut_short(task, "the test was interrupted", clock_now());
       changes.tasks.push_back(std::move(task));
     }
-    kit_.store.apply(changes);
-    options_.on_step({changes});
+    store_.apply(changes);
+    for (const auto& observe : options_.observers) observe({changes});
     return changes;
   };
   commit(fail, [] {});
 }
 
 Answer Scheduler::carry(const Command& command) {
-  Decision decision = carry_out(command, kit_.store, clock_now());
+  Decision decision = carry_out(command, store_, clock_now());
   take(core_->notice(decision.changes, clock_now()));
   if (!decision.changes.deleted_dags.empty()) options_.on_dag_deleted();
   return std::move(decision.answer);
@@ -117,7 +117,7 @@ void Scheduler::enqueue(Item item) {
 }
 
 void Scheduler::request_turn() {
-  if (!std::exchange(turn_is_due_, true)) kit_.loop.post([this] { turn(); });
+  if (!std::exchange(turn_is_due_, true)) loop_.post([this] { turn(); });
 }
 
 void Scheduler::turn() {
@@ -127,7 +127,7 @@ void Scheduler::turn() {
     is_settled = decide_and_commit();
   } catch (const StoreFailure& failure) {
     if (options_.test_run) throw;
-    return take_turn_again(lack_of_room(kit_.settings).value_or(failure.diagnostic()));
+    return take_turn_again(lack_of_room(settings_).value_or(failure.diagnostic()));
   } catch (const ValueRefused& refusal) {
     if (std::exchange(has_remedy_, false)) return take_turn_again(std::nullopt);
     if (options_.test_run) throw;
@@ -145,7 +145,7 @@ void Scheduler::turn() {
   // Timers count elapsed time, so a short one also notices when the clock is set, and when there is room again.
   const Instant now = clock_now();
   const Duration pause = std::min(core_->next_wake().value_or(Instant::max()), now + 1s) - now;
-  wake_ = kit_.loop.after(pause, [this] { request_turn(); });
+  wake_ = loop_.after(pause, [this] { request_turn(); });
 }
 
 void Scheduler::take_turn_again(std::optional<Diagnostic> trouble) {
@@ -154,9 +154,9 @@ void Scheduler::take_turn_again(std::optional<Diagnostic> trouble) {
   if (trouble) report(std::move(trouble));
   // A server that is lost during a commit may have made it all the same.
   for (const Step& step : std::exchange(steps_, {})) {
-    for (const Launch& launch : step.launches) options_.executor.on_ended(launch.attempt_id, {Ending::NotStarted});
+    for (const Launch& launch : step.launches) executor_.on_ended(launch.attempt_id, {Ending::NotStarted});
   }
-  wake_ = kit_.loop.after(pause, [this] { request_turn(); });
+  wake_ = loop_.after(pause, [this] { request_turn(); });
 }
 
 /// The core would decide the same again, so the DAGs whose records were refused get an import error instead.
@@ -166,28 +166,28 @@ void Scheduler::stop_dags_behind(const Diagnostic& refusal) {
     if (!stopped_dags_.insert(dag_id).second) continue;
     has_remedy = true;
     log_event("ERROR", fmt::format("DAG '{}' is stopped: {}", dag_id, in_one_line(refusal)));
-    commit([this, dag_id, refusal] { return record_refusal(dag_id, refusal, kit_.store); }, [] {});
+    commit([this, dag_id, refusal] { return record_refusal(dag_id, refusal, store_); }, [] {});
   }
   take_turn_again(has_remedy ? std::nullopt : std::optional(refusal));
 }
 
 bool Scheduler::decide_and_commit() {
   // Nothing inside the transaction may touch a file: every other writer would wait on a slow disk too.
-  const std::optional<Diagnostic> no_room = lack_of_room(kit_.settings);
+  const std::optional<Diagnostic> no_room = lack_of_room(settings_);
   refused_dags_.clear();
-  Transaction transaction(kit_.store);
+  Transaction transaction(store_);
   check_still_writer();
   if (options_.others_may_have_written()) core_.reset();
   if (!core_) {
     const bool is_test = options_.test_run.has_value();
-    core_.emplace(kit_.store, CoreOptions{.nonce = random_id(),
-                                          .parallelism = static_cast<int>(kit_.settings.integer("core", "parallelism")),
-                                          .max_retry_delay = kit_.settings.seconds("core", "max_task_retry_delay"),
-                                          .callback_patience = is_test ? Duration(24h) : Duration(2s),
-                                          .test_run = is_test ? std::optional(options_.test_run->key()) : std::nullopt,
-                                          .timetable_refresh = std::max<Duration>(
-                                              kit_.settings.seconds("dag_processor", "min_file_process_interval"), 1s),
-                                          .listeners = options_.executor.listeners});
+    core_.emplace(store_, CoreOptions{.nonce = random_id(),
+                                      .parallelism = static_cast<int>(settings_.integer("core", "parallelism")),
+                                      .max_retry_delay = settings_.seconds("core", "max_task_retry_delay"),
+                                      .callback_patience = is_test ? Duration(24h) : Duration(2s),
+                                      .test_run = is_test ? std::optional(options_.test_run->key()) : std::nullopt,
+                                      .timetable_refresh = std::max<Duration>(
+                                          settings_.seconds("dag_processor", "min_file_process_interval"), 1s),
+                                      .listeners = options_.listeners});
     take(core_->start(clock_now()));
   }
   core_->accept_work(!no_room && !is_stopping_);
@@ -202,7 +202,7 @@ bool Scheduler::decide_and_commit() {
     if (step) take(std::move(*step));
   }
   std::optional<long long> token = token_;
-  if (!token && !options_.test_run) token = take_writer_token(kit_.store);
+  if (!token && !options_.test_run) token = take_writer_token(store_);
   transaction.commit();
   token_ = token;
   report(no_room);
@@ -212,17 +212,17 @@ bool Scheduler::decide_and_commit() {
 /// The lock keeps a second scheduler out, unless someone removes its file. The token shuts out the first if so.
 void Scheduler::check_still_writer() {
   if (const auto& run = options_.test_run) {
-    const std::optional<Run> stored = kit_.store.run(run->key());
+    const std::optional<Run> stored = store_.run(run->key());
     if (!stored || stored->created_at != run->created_at)
       throw Failure("another command has replaced or deleted this test run");
-  } else if (token_ && writer_token(kit_.store) != token_) {
+  } else if (token_ && writer_token(store_) != token_) {
     throw Failure("another scheduler has taken over this database");
   }
 }
 
 void Scheduler::take(Step step) {
   try {
-    kit_.store.apply(step.changes);
+    store_.apply(step.changes);
   } catch (const ValueRefused&) {
     for (const DagStatus& status : step.changes.dags) refused_dags_.insert(status.dag_id);
     for (const Run& run : step.changes.runs) refused_dags_.insert(run.dag_id);
@@ -237,14 +237,14 @@ void Scheduler::act(const Step& step, Inputs::Memo& memo) {
   for (const TaskLogLine& note : step.notes) executor_.note(note);
   for (const Launch& launch : step.launches) {
     if (is_abandoned_) {
-      options_.executor.on_ended(launch.attempt_id, {Ending::Failed, "the test was interrupted"});
-    } else if (const auto outcome = options_.stand_in ? options_.stand_in(launch) : std::nullopt) {
-      options_.executor.on_ended(launch.attempt_id, *outcome);
+      executor_.on_ended(launch.attempt_id, {Ending::Failed, "the test was interrupted"});
+    } else if (!launch.callback && std::ranges::count(options_.marked_success, launch.task->task_id) > 0) {
+      executor_.on_ended(launch.attempt_id, {Ending::Success});
     } else {
       executor_.launch(launch, memo);
     }
   }
-  for (const std::string& attempt_id : step.stops) executor_.stop(attempt_id);
+  for (const std::string& attempt_id : step.stops) backends_.stop(attempt_id);
   for (const TimetableQuestion& question : step.questions) {
     timetables_.ask(question, [this, question](const TimetableResult& answer) {
       enqueue({[this, question, answer] { take(core_->timetable_answered(question, answer, clock_now())); }, [] {}});
@@ -255,7 +255,7 @@ void Scheduler::act(const Step& step, Inputs::Memo& memo) {
       enqueue({[this, search, is_found] { take(core_->search_ended(search, is_found, clock_now())); }, [] {}});
     });
   }
-  options_.on_step(step);
+  for (const auto& observe : options_.observers) observe(step);
 }
 
 void Scheduler::report(std::optional<Diagnostic> trouble) {

@@ -9,17 +9,17 @@ namespace etesian {
 struct SchedulerOptions {
   /// For `dags test`: the one run to drive.
   std::optional<Run> test_run;
-  /// Told of each step once it is committed.
-  std::function<void(const Step&)> on_step;
+  /// Each is told of each step, once it is committed.
+  std::vector<std::function<void(const Step&)>> observers;
   /// Told why work has stopped, and with nothing when it goes on again.
   std::function<void(const std::optional<Diagnostic>&)> on_trouble;
   std::function<void()> on_dag_deleted = [] {};
   /// Asked at the start of each turn. If so, the core is made anew from the store.
   std::function<bool()> others_may_have_written = [] { return false; };
-  /// Optional: decides an attempt's outcome instead of running it.
-  std::function<std::optional<Outcome>(const Launch&)> stand_in;
-  /// The scheduler fills in `on_ended`, and `submit` if it is empty.
-  ExecutorOptions executor;
+  /// For `dags test --mark-success-pattern`: the tasks that succeed without being run.
+  Names marked_success;
+  /// The hooks that plugins' listeners have.
+  Names listeners;
 };
 
 /// New work stops a little before the disk is full, so that what is running can still be recorded.
@@ -29,14 +29,14 @@ struct SchedulerOptions {
 /// it at once, and only then acts. A turn that cannot be committed is taken again from the store.
 class Scheduler {
  public:
-  Scheduler(Toolkit& toolkit, SchedulerOptions options);
+  Scheduler(EventLoop& loop, const Settings& settings, Store& store, HelperJobs& helpers, BackendRouter& backends,
+            Executor& executor, SchedulerOptions options);
 
   /// Runs `write`, which applies its changes, in a turn; perhaps more than once. `then` follows the commit.
   void commit(std::function<Changes()> write, std::function<void()> then);
   void submit(const Command& command, std::function<void(const Answer&)> then);
   /// Carries out the commands that are in the queue.
   void read_queue();
-  void collect_from_workers() { executor_.collect_from_workers(); }
   /// Fails the test run and stops its tasks. Teardowns and callbacks that have not started are not made.
   void abandon_test_run();
   /// From now on results are stored, but no run, task or callback starts.
@@ -52,7 +52,6 @@ class Scheduler {
     std::function<void()> write, then;
   };
 
-  ExecutorOptions executor_options();
   void enqueue(Item item);
   void request_turn();
   void turn();
@@ -69,11 +68,15 @@ class Scheduler {
   Answer carry(const Command& command);
   void report(std::optional<Diagnostic> trouble);
 
-  Toolkit& kit_;
+  EventLoop& loop_;
+  const Settings& settings_;
+  Store& store_;
+  HelperJobs& helpers_;
+  BackendRouter& backends_;
+  Executor& executor_;
   SchedulerOptions options_;
-  Executor executor_;
-  TimetableQueue timetables_{kit_};
-  FileSearcher searcher_{kit_.loop};
+  TimetableQueue timetables_{loop_, settings_, helpers_};
+  FileSearcher searcher_{loop_};
   std::optional<Core> core_;
   std::optional<long long> token_;
   std::vector<Item> inbox_;

@@ -8,10 +8,12 @@
 #include "base/text.hpp"
 #include "core/deferral.hpp"
 #include "core/run_records.hpp"
+#include "loader/reloader.hpp"
 #include "ops/checking.hpp"
 #include "ops/heartbeat.hpp"
 #include "ops/opening.hpp"
 #include "ops/wakeup.hpp"
+#include "ops/wiring.hpp"
 #include "runner/output.hpp"
 #include "scheduler/listeners.hpp"
 #include "scheduler/watchers.hpp"
@@ -93,73 +95,85 @@ void Service::run(bool stops_tasks) {
     if (std::exchange(told, *obstacle) != *obstacle) log_event("INFO", "Standing by: " + *obstacle);
     if (!pause_unless_stopped(std::chrono::milliseconds(200))) return log_event("INFO", "Stopped");
   }
-  Toolkit kit(settings_, store_, runner_root(store_, settings_));
-  const auto signals = stop_signals(kit.loop);
-  // A signal that came before those has reached only the other loop.
-  if (!pause_unless_stopped({})) return log_event("INFO", "Stopped");
-  lead(kit, stops_tasks);
+  lead(stops_tasks);
 }
 
 /// The loop goes on meanwhile, since `on_kill` often needs a Connection. A second signal ends the wait.
-void Service::stop_tasks(Toolkit& kit, Scheduler& scheduler) {
+void Service::stop_tasks(EventLoop& loop, Runners& runners, Scheduler& scheduler) {
   scheduler.start_no_more();
-  const Names ids = kit.runners.shut_down_attempts();
+  const Names ids = runners.shut_down_attempts();
   if (ids.empty()) return;
   log_event("INFO", "Stopping the running tasks, which cannot outlive this container");
   bool gives_up = false, has_turned = false;
   const auto give_up = [&] { gives_up = true; };
   const std::array subscriptions{
-      kit.loop.on_signal(SIGTERM, give_up), kit.loop.on_signal(SIGINT, give_up),
-      kit.loop.after(settings_.seconds("core", "killed_task_cleanup_time") + Family::longest_death, give_up),
+      loop.on_signal(SIGTERM, give_up), loop.on_signal(SIGINT, give_up),
+      loop.after(settings_.seconds("core", "killed_task_cleanup_time") + Family::longest_death, give_up),
       // By then the scheduler has heard of those that were only waiting for room.
-      kit.loop.after(std::chrono::milliseconds(10), [&] { has_turned = true; })};
-  const auto is_open = [&](const std::string& id) { return kit.runners.has(id); };
-  kit.loop.run_until(
+      loop.after(std::chrono::milliseconds(10), [&] { has_turned = true; })};
+  const auto is_open = [&](const std::string& id) { return runners.has(id); };
+  loop.run_until(
       [&] { return gives_up || (has_turned && scheduler.has_committed_all() && std::ranges::none_of(ids, is_open)); });
 }
 
-void Service::lead(Toolkit& kit, bool stops_tasks) {
+void Service::lead(bool stops_tasks) {
+  Wiring wiring(settings_, store_, Wiring::For::Service);
+  EventLoop& loop = wiring.loop;
+  const auto signals = stop_signals(loop);
+  // A signal that came before those has reached only the other loop.
+  if (!pause_unless_stopped({})) return log_event("INFO", "Stopped");
+
   BackgroundChecker checker(settings_);
-  std::optional<FolderWatcher> watcher;
-  const auto rescan = [&] { watcher->request_scan(); };
+  std::optional<Reloader> reloader;
+  const auto rescan = [&] { reloader->request_scan(); };
   // The server drops a leader that is silent, and importing the plugins can take any time.
-  Subscription keeping_lead = kit.loop.every(std::chrono::milliseconds(500), [this] { leadership_.confirm(); });
-  Listeners listeners(kit);
+  Subscription keeping_lead = loop.every(std::chrono::milliseconds(500), [this] { leadership_.confirm(); });
+  Listeners listeners(loop, settings_, store_, wiring.helpers);
   keeping_lead.reset();
-  Scheduler scheduler(
-      kit, {.on_step = log_step,
-            .on_trouble = log_trouble,
-            .on_dag_deleted = rescan,
-            .others_may_have_written = [&] { return leadership_.was_interrupted(); },
-            .executor = {.on_stale_file = [&] { watcher->request_scan(); }, .listeners = listeners.hooks()}});
+
+  add_remote_backends(wiring.backends, loop, settings_, store_, *wiring.source, wiring.inputs);
+  std::optional<Scheduler> scheduler;
+  Executor executor = wiring.make_executor(
+      {.is_service = true,
+       .submit = [&](const Command& command, auto then) { scheduler->submit(command, std::move(then)); },
+       .on_stale_file = rescan,
+       .listeners = listeners.hooks()});
+  scheduler.emplace(loop, settings_, store_, wiring.helpers, wiring.backends, executor,
+                    SchedulerOptions{.observers = {log_step},
+                                     .on_trouble = log_trouble,
+                                     .on_dag_deleted = rescan,
+                                     .others_may_have_written = [&] { return leadership_.was_interrupted(); },
+                                     .listeners = listeners.hooks()});
   const auto commit_and_check = [&](std::function<Changes()> write, std::function<void()> then) {
-    scheduler.commit(std::move(write), [&checker, then = std::move(then)] {
+    scheduler->commit(std::move(write), [&checker, then = std::move(then)] {
       checker.request();
       then();
     });
   };
-  watcher.emplace(kit, commit_and_check, log_file);
+  reloader.emplace(loop, settings_, store_, *wiring.source, wiring.inputs, wiring.airflow_history, wiring.loader,
+                   commit_and_check, log_file);
 
-  Watchers asset_watchers(kit, [&] { scheduler.read_queue(); });
+  Watchers asset_watchers(loop, settings_, store_, *wiring.source, wiring.inputs, wiring.runners, wiring.helpers,
+                          [&] { scheduler->read_queue(); });
 
-  const Wakeup wakeup(kit.loop, store_, settings_, [&](std::string_view rung) {
+  const Wakeup wakeup(loop, store_, settings_, [&](std::string_view rung) {
     const auto has = [&](WakeReason reason) { return rung.find(static_cast<char>(reason)) != std::string_view::npos; };
-    if (has(WakeReason::Result)) scheduler.collect_from_workers();
-    if (has(WakeReason::Command)) scheduler.read_queue();
-    if (has(WakeReason::Rescan)) watcher->request_scan();
+    if (has(WakeReason::Result)) wiring.backends.poll();
+    if (has(WakeReason::Command)) scheduler->read_queue();
+    if (has(WakeReason::Rescan)) reloader->request_scan();
   });
-  const Subscription beats = kit.loop.every(std::chrono::seconds(1), [&] {
-    write_heartbeat(kit.settings, scheduler.is_healthy());
-    scheduler.read_queue();
+  const Subscription beats = loop.every(std::chrono::seconds(1), [&] {
+    write_heartbeat(settings_, scheduler->is_healthy());
+    scheduler->read_queue();
     asset_watchers.tend();
     // Gives back what a burst of work left on the heap.
     malloc_trim(0);
   });
-  scheduler.read_queue();
+  scheduler->read_queue();
 
-  log_event("INFO", fmt::format("The scheduler is running on {}", kit.settings.path("core", "dags_folder").string()));
-  kit.loop.run_until([&] { return is_stopping_; });
-  if (stops_tasks) stop_tasks(kit, scheduler);
+  log_event("INFO", fmt::format("The scheduler is running on {}", wiring.source->root().string()));
+  loop.run_until([&] { return is_stopping_; });
+  if (stops_tasks) stop_tasks(loop, wiring.runners, *scheduler);
   listeners.tell_of_stop();
   const auto left = std::ranges::count_if(store_.open_attempts(), [](const auto& id) { return !is_trigger(id); });
   log_event("INFO", left == 0 ? "Stopped"

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "loader/folder_watcher.hpp"
 #include "scheduler/leadership.hpp"
 #include "scheduler/scheduler.hpp"
 
 namespace etesian {
 
-/// The scheduler of a home, with the watcher of its dags folder.
+/// The scheduler of a home, with all that runs beside it.
 class Service {
  public:
   /// Throws a Failure if another has the home, unless the database is a server's: then it stands by.
@@ -19,8 +18,8 @@ class Service {
  private:
   std::array<Subscription, 2> stop_signals(EventLoop& loop);
   bool pause_unless_stopped(Duration pause);
-  void lead(Toolkit& kit, bool stops_tasks);
-  void stop_tasks(Toolkit& kit, Scheduler& scheduler);
+  void lead(bool stops_tasks);
+  void stop_tasks(EventLoop& loop, Runners& runners, Scheduler& scheduler);
 
   const Settings& settings_;
   Store store_;

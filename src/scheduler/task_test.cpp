@@ -10,21 +10,17 @@
 namespace etesian {
 namespace {
 
-class TaskTestDriver {
- public:
-  TaskTestDriver(Toolkit& toolkit, ExecutorOptions options, const bool& is_interrupted)
-      : kit_(toolkit), is_interrupted_(is_interrupted), executor_(toolkit, listening(std::move(options))) {}
-
+struct TaskTestDriver {
   Outcome perform(Launch& launch, std::string_view id_suffix = {}, std::optional<Instant> until = {}) {
     launch.attempt_id = random_id().append(id_suffix);
     Inputs::Memo memo;
-    executor_.launch(launch, memo);
+    executor.launch(launch, memo);
     bool is_late = false;
-    const Subscription timer = until ? kit_.loop.after(*until - clock_now(), [&] { is_late = true; }) : nullptr;
-    kit_.loop.run_until([&] { return outcome_ || is_interrupted_ || is_late; });
-    if (!outcome_) kit_.runners.stop(launch.attempt_id);
-    kit_.loop.run_until([&] { return outcome_.has_value(); });
-    return std::exchange(outcome_, std::nullopt).value();
+    const Subscription timer = until ? loop.after(*until - clock_now(), [&] { is_late = true; }) : nullptr;
+    loop.run_until([&] { return ended || is_interrupted || is_late; });
+    if (!ended) backends.stop(launch.attempt_id);
+    loop.run_until([&] { return ended.has_value(); });
+    return std::exchange(ended, std::nullopt).value();
   }
 
   /// No scheduler will come back to a sensor, so it is seen through here.
@@ -39,14 +35,13 @@ class TaskTestDriver {
       }
       if (!outcome.wait) return outcome;
       Condition condition = *outcome.wait;
-      executor_.note({task, "Waiting for " + describe(condition)});
+      executor.note({task, "Waiting for " + describe(condition)});
       outcome = condition.kind == Awaited::Trigger ? run_trigger(launch, condition) : wait_for(launch, condition);
-      if (is_interrupted_) return {Ending::Failed, "the task was stopped"};
+      if (is_interrupted) return {Ending::Failed, "the task was stopped"};
       if (!task.resume) return outcome;
     }
   }
 
- private:
   /// These two set the task's `resume` if it is to go on.
   Outcome run_trigger(Launch& launch, Condition& condition) {
     TaskInstance& task = launch.task.value();
@@ -65,8 +60,8 @@ class TaskTestDriver {
     TaskInstance& task = launch.task.value();
     for (;;) {
       const bool has_file = condition.kind == Awaited::File && file_exists(condition.pattern, condition.recursive);
-      const Poke poke = examine(condition, task.start_date.value(), launch.dag->require(task.task_id).timeout,
-                                kit_.store, has_file, clock_now());
+      const Poke poke = examine(condition, task.start_date.value(), launch.dag->require(task.task_id).timeout, store,
+                                has_file, clock_now());
       if (poke.outcome && poke.outcome->outcome == Ending::Success && condition.deferral)
         task.resume = to_text(resumption(condition, {{"event", condition.deferral->event}}));
       if (poke.outcome) return *poke.outcome;
@@ -75,29 +70,28 @@ class TaskTestDriver {
     }
   }
 
-  ExecutorOptions listening(ExecutorOptions options) {
-    options.on_ended = [this](const std::string&, Outcome outcome) { outcome_ = std::move(outcome); };
-    return options;
-  }
-
   bool pause_until(Instant when) {
     bool is_time = false;
-    const Subscription timer = kit_.loop.after(when - clock_now(), [&] { is_time = true; });
-    kit_.loop.run_until([&] { return is_time || is_interrupted_; });
-    return !is_interrupted_;
+    const Subscription timer = loop.after(when - clock_now(), [&] { is_time = true; });
+    loop.run_until([&] { return is_time || is_interrupted; });
+    return !is_interrupted;
   }
 
-  Toolkit& kit_;
-  const bool& is_interrupted_;
-  std::optional<Outcome> outcome_;
-  Executor executor_;
+  EventLoop& loop;
+  Store& store;
+  BackendRouter& backends;
+  Executor& executor;
+  const bool& is_interrupted;
+  /// What the executor has just reported.
+  std::optional<Outcome> ended;
 };
 
 }  // namespace
 
-TaskInstance run_task_test(Toolkit& toolkit, Launch launch, ExecutorOptions options, const bool& is_interrupted) {
-  const bool is_dry = options.task_test.value().dry_run;
-  TaskTestDriver driver(toolkit, std::move(options), is_interrupted);
+TaskInstance run_task_test(EventLoop& loop, Store& store, BackendRouter& backends, Executor& executor, Launch launch,
+                           bool is_dry, const bool& is_interrupted) {
+  TaskTestDriver driver{loop, store, backends, executor, is_interrupted};
+  executor.on_ended = [&](const std::string&, Outcome outcome) { driver.ended = std::move(outcome); };
   TaskInstance& task = launch.task.value();
   const Outcome outcome = driver.perform_to_the_end(launch);
 

@@ -5,8 +5,8 @@
 namespace etesian {
 
 /// `tasks test`: one try of one task and its callbacks, whatever its dependencies say. It gives the final state, and
-/// stops the task once `is_interrupted`. The executor's `on_ended` is set here.
-[[nodiscard]] TaskInstance run_task_test(Toolkit& toolkit, Launch launch, ExecutorOptions options,
-                                         const bool& is_interrupted);
+/// stops the task once `is_interrupted`.
+[[nodiscard]] TaskInstance run_task_test(EventLoop& loop, Store& store, BackendRouter& backends, Executor& executor,
+                                         Launch launch, bool is_dry, const bool& is_interrupted);
 
 }  // namespace etesian

@@ -28,16 +28,25 @@ Path watcher_log(const Settings& settings, std::string name) {
 
 }  // namespace
 
-Watchers::Watchers(Toolkit& toolkit, std::function<void()> on_queued)
-    : kit_(toolkit), on_queued_(std::move(on_queued)), spool_(service_folder(toolkit.settings) / "events") {}
+Watchers::Watchers(EventLoop& loop, const Settings& settings, Store& store, DagSource& source, Inputs& inputs,
+                   Runners& runners, HelperJobs& helpers, std::function<void()> on_queued)
+    : loop_(loop),
+      settings_(settings),
+      store_(store),
+      source_(source),
+      inputs_(inputs),
+      runners_(runners),
+      helpers_(helpers),
+      on_queued_(std::move(on_queued)),
+      spool_(service_folder(settings) / "events") {}
 
 void Watchers::tend() {
   try {
     post_events();
-    const std::map<std::string, Watch> wanted = watches_for(unpaused_consumers(kit_.store));
+    const std::map<std::string, Watch> wanted = watches_for(unpaused_consumers(store_));
     std::erase_if(states_, [&](const auto& entry) {
       if (wanted.contains(entry.first)) return false;
-      kit_.runners.stop(entry.second.job_id);
+      runners_.stop(entry.second.job_id);
       return entry.second.job_id.empty();
     });
     for (const auto& [key, watch] : wanted) {
@@ -52,19 +61,18 @@ void Watchers::tend() {
 
 void Watchers::start(const std::string& key, const Watch& watch) {
   const WatcherDetails details{watch.watcher.classpath, watch.watcher.arguments, watch.assets, spool_};
-  const JobSpec spec{
-      .trigger = make_payload(JobKind::Watcher, kit_.loader.file_of(*watch.dag).path, kit_.settings, details),
-      .log = watcher_log(kit_.settings, watch.watcher.name),
-      .mask = kit_.loader.inputs().secrets()};
+  const JobSpec spec{.trigger = make_payload(JobKind::Watcher, source_.file_of(*watch.dag).path, settings_, details),
+                     .log = watcher_log(settings_, watch.watcher.name),
+                     .mask = inputs_.secrets()};
   const auto on_request = [this](const Json& request, const Respond& respond) {
-    if (!request::is<request::WatcherEvent>(request)) return kit_.loader.answer(request, respond);
-    persist(kit_.loop, [this, respond] {
+    if (!request::is<request::WatcherEvent>(request)) return helpers_.answer(request, respond);
+    persist(loop_, [this, respond] {
       post_events();
       respond(value_reply(nullptr));
     });
   };
   const auto on_result = [this, key, name = watch.watcher.name](const JobResult& result) { end(key, name, result); };
-  states_[key].job_id = kit_.runners.start_transient("watcher", spec, {on_result, on_request});
+  states_[key].job_id = runners_.start_transient("watcher", spec, {on_result, on_request});
 }
 
 void Watchers::end(const std::string& key, const std::string& name, const JobResult& result) {
@@ -93,17 +101,17 @@ void Watchers::post_events() {
     if (Json event = Json::parse(text ? *text : "", nullptr, false); event.is_object()) events[file] = std::move(event);
   }
   if (events.empty()) return;
-  Transaction transaction(kit_.store);
+  Transaction transaction(store_);
   Instant sent_at = clock_now();
   std::vector<Path> posted, refused;
   for (const auto& entry : events) {
     const Path& file = entry.first;
     const Json& event = entry.second;
-    const std::optional<Diagnostic> refusal = undo_if_refused(kit_.store, [&] {
+    const std::optional<Diagnostic> refusal = undo_if_refused(store_, [&] {
       int position = 0;
       for (const AssetRef& asset : event.at("assets").get<std::vector<AssetRef>>()) {
         queue_command(
-            kit_.store, fmt::format("event-{}-{}", file.stem().string(), ++position), sent_at += Duration(1),
+            store_, fmt::format("event-{}-{}", file.stem().string(), ++position), sent_at += Duration(1),
             RecordAssetEvent{.name = asset.name.value(), .uri = asset.uri.value(), .extra = event.at("extra")});
       }
     });
@@ -117,7 +125,7 @@ void Watchers::post_events() {
   for (const Path& file : posted) remove(file, ignored);
   for (const Path& file : refused) rename(file, file.string() + ".refused", ignored);
   // Nobody collects these answers. They are kept until the removal of their files is surely on disk.
-  delete_answered_commands(kit_.store, sent_at - std::chrono::minutes(5), "event-");
+  delete_answered_commands(store_, sent_at - std::chrono::minutes(5), "event-");
   on_queued_();
 }
 

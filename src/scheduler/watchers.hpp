@@ -1,18 +1,19 @@
 #pragma once
 
 #include "core/watch_rules.hpp"
-#include "loader/toolkit.hpp"
+#include "loader/helper_jobs.hpp"
 
 namespace etesian {
 
 /// Keeps running the triggers that watch assets, and turns their events into commands.
 ///
-/// A trigger saves each event as a file before it goes on. The file's name becomes the id of a letter in the mailbox,
+/// A trigger saves each event as a file before it goes on. The file's name becomes the id of a queued command,
 /// and only then is it removed, so a crash neither loses an event nor repeats one.
 class Watchers {
  public:
   /// `on_queued` is called when there are new commands in the queue.
-  Watchers(Toolkit& toolkit, std::function<void()> on_queued);
+  Watchers(EventLoop& loop, const Settings& settings, Store& store, DagSource& source, Inputs& inputs, Runners& runners,
+           HelperJobs& helpers, std::function<void()> on_queued);
 
   /// Starts and stops triggers to match the DAGs. Call it every second.
   void tend();
@@ -29,7 +30,13 @@ class Watchers {
   void end(const std::string& key, const std::string& name, const JobResult& result);
   void post_events();
 
-  Toolkit& kit_;
+  EventLoop& loop_;
+  const Settings& settings_;
+  Store& store_;
+  DagSource& source_;
+  Inputs& inputs_;
+  Runners& runners_;
+  HelperJobs& helpers_;
   std::function<void()> on_queued_;
   Path spool_;
   std::map<std::string, State> states_;

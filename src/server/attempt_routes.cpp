@@ -3,8 +3,8 @@
 #include "executor/task_api.hpp"
 #include "executor/worker_inputs.hpp"
 #include "jobs/log_store.hpp"
-#include "loader/toolkit.hpp"
 #include "ops/command_queue.hpp"
+#include "ops/wiring.hpp"
 #include "protocol/methods.hpp"
 #include "server/route.hpp"
 #include "store/remote_attempts.hpp"
@@ -54,7 +54,7 @@ Response claim_for_worker(Exchange& in) {
   // Read first, so that a server that lacks the key refuses without taking the attempt.
   WorkerJob job = assignment_for(in, attempt).job;
   // The attempt may have waited for hours since the scheduler looked.
-  job.is_stale = job.inputs && !stored_inputs_hold(*job.inputs, in.workspace().toolkit().loader.inputs());
+  job.is_stale = job.inputs && !stored_inputs_hold(*job.inputs, in.workspace().wiring().inputs);
   if (!claim_attempt(in.store(), attempt.id, worker, in.path("claim"))) throw attempt_is_over();
   return to_worker(job);
 }
@@ -79,17 +79,17 @@ Response answer_worker(Exchange& in) {
     throw HttpError(403, "a worker has its own settings and files");
   const Assignment assignment = assignment_for(in, attempt);
 
-  Toolkit& kit = in.workspace().toolkit();
+  Wiring& wiring = in.workspace().wiring();
   const auto submit = [&](const Command& command, const auto& then) {
-    then(post_command(command, kit.store, kit.settings));
+    then(post_command(command, in.store(), in.settings()));
   };
-  std::optional<Reply> reply;
-  kit.store.see(Sees::RealRuns);
-  const std::shared_ptr<void> afterwards(nullptr, [&](void*) { kit.store.see(Sees::AllRuns); });
-  TaskApi api(kit.loop, kit.settings, kit.store, kit.requests, kit.loader, kit.runners, submit);
-  api.answer({assignment.run, assignment.task}, request, [&](const Reply& given) { reply = given; });
-  kit.loop.run_until([&] { return reply.has_value(); });
-  return to_worker(*reply);
+  in.store().see(Sees::RealRuns);
+  const std::shared_ptr<void> afterwards(nullptr, [&](void*) { in.store().see(Sees::AllRuns); });
+  TaskApi api(wiring.loop, in.settings(), in.store(), wiring.requests, *wiring.source, wiring.helpers, submit);
+  const auto reply = wiring.helpers.wait_for<Reply>([&](auto then) {
+    api.answer({assignment.run, assignment.task}, request, then);
+  });
+  return to_worker(reply);
 }
 
 Response take_part(Exchange& in) {

@@ -20,8 +20,8 @@ constexpr size_t part_size = 768 << 10;
 constexpr size_t log_piece_size = 512 << 10;
 
 /// Turns the scheduler's paths into this machine's.
-void relocate(JobPayload& payload, const Path& theirs, const Settings& settings) {
-  const Path file = settings.path("core", "dags_folder") / Path(payload.file.value()).lexically_relative(theirs);
+void relocate(JobPayload& payload, const Path& theirs, const Path& ours, const Settings& settings) {
+  const Path file = ours / Path(payload.file.value()).lexically_relative(theirs);
   payload = make_payload(payload.job, file, settings, std::move(payload.others));
 }
 
@@ -126,7 +126,7 @@ void ClaimedAttempt::claim() {
 
 std::optional<JobResult> ClaimedAttempt::file_fault() {
   for (const auto& [name, theirs] : files_) {
-    const Path file = context_.settings.path("core", "dags_folder") / name;
+    const Path file = context_.source.root() / name;
     const std::optional<std::string> ours = context_.digests.of(file);
     if (ours == theirs) continue;
     const std::string error =
@@ -139,8 +139,8 @@ std::optional<JobResult> ClaimedAttempt::file_fault() {
 
 /// A native command and a warm interpreter each stand in for an import here and now, which may give something else.
 void ClaimedAttempt::drop_unfit_shortcuts(WorkerJob& job) {
-  const WorkerInputs ours = restamp_local_inputs(*job.inputs, context_.kit.loader.inputs(), context_.digests);
-  const bool is_elsewhere = context_.settings.path("core", "dags_folder") != job.dags_folder;
+  const WorkerInputs ours = restamp_local_inputs(*job.inputs, context_.inputs, context_.digests);
+  const bool is_elsewhere = context_.source.root() != job.dags_folder;
   JobSpec& spec = job.order;
   if (job.is_stale || is_elsewhere || ours != *job.inputs) {
     spec.bash.reset();
@@ -157,17 +157,16 @@ void ClaimedAttempt::start(WorkerJob job) {
   append_to_log(log_, log_line("INFO", "Running on worker " + context_.worker_name));
   if (job.inputs) drop_unfit_shortcuts(job);
   JobSpec& spec = job.order;
-  if (spec.python) relocate(*spec.python, job.dags_folder, context_.settings);
-  if (spec.warm) relocate(spec.warm->job, job.dags_folder, context_.settings);
+  if (spec.python) relocate(*spec.python, job.dags_folder, context_.source.root(), context_.settings);
+  if (spec.warm) relocate(spec.warm->job, job.dags_folder, context_.source.root(), context_.settings);
   if (spec.program.empty()) return run(spec);
   // A C++ DAG is compiled on each machine. Loading it does that, if need be.
   const Path file = spec.python.value().file.value();
   spec.program = program_for(file, context_.settings).value();
-  context_.kit.loader.inputs().airflow_history().leave_unread();
   Inputs::Memo memo;
   const auto known = context_.programs.find(file);
-  if (known != context_.programs.end() && !context_.kit.loader.is_due(known->second, memo)) return run(spec);
-  context_.kit.loader.load(file, [this, self = shared_from_this(), file, spec](const LoadedFile& loaded) {
+  if (known != context_.programs.end() && !context_.loader.is_due(known->second, memo)) return run(spec);
+  context_.loader.load(file, [this, self = shared_from_this(), file, spec](const LoadedFile& loaded) {
     if (!loaded.record.errors.empty()) return end({Ending::Failed, to_string(loaded.record.errors.front())});
     context_.programs[file] = loaded.record;
     run(spec);
@@ -189,9 +188,8 @@ void ClaimedAttempt::run(JobSpec spec) {
 }
 
 void ClaimedAttempt::ask(const Json& request, const Respond& respond) {
-  Toolkit& kit = context_.kit;
   const request::Method method = request::method_of(request);
-  if (!method.has(request::Forwarded)) return respond(kit.requests.answer(request));
+  if (!method.has(request::Forwarded)) return respond(context_.requests.answer(request));
   const auto ask_server = [self = shared_from_this(), request, respond] {
     self->send_message("/requests", request, 2min, [respond](const Json& reply) { respond(reply.get<Reply>()); });
   };
@@ -199,8 +197,8 @@ void ClaimedAttempt::ask(const Json& request, const Respond& respond) {
   const Respond or_server = [ask_server, respond](const Reply& reply) {
     settles_lookup(reply) ? respond(reply) : ask_server();
   };
-  needs_backend(request, kit.settings) ? ask_backend(kit.settings, kit.loader, kit.runners, request, or_server)
-                                       : or_server(kit.requests.answer(request));
+  needs_backend(request, context_.settings) ? ask_backend(context_.settings, context_.helpers, request, or_server)
+                                            : or_server(context_.requests.answer(request));
 }
 
 void ClaimedAttempt::end(JobResult result) {

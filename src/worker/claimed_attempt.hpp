@@ -1,7 +1,8 @@
 #pragma once
 
 #include "executor/dispatcher.hpp"
-#include "loader/toolkit.hpp"
+#include "loader/helper_jobs.hpp"
+#include "loader/loader.hpp"
 #include "process/file_digests.hpp"
 #include "protocol/assignment.hpp"
 #include "worker/api_client.hpp"
@@ -17,8 +18,12 @@ struct WorkerContext {
   Path spool;
   ApiClient& api;
   Runners& runners;
-  /// Knows this machine's settings and environment, and has nothing stored.
-  Toolkit& kit;
+  /// These know this machine's settings, environment and files, and have nothing stored.
+  Requests& requests;
+  DagSource& source;
+  Inputs& inputs;
+  HelperJobs& helpers;
+  Loader& loader;
   FileDigests digests;
   std::map<Path, DagFile> programs;
 };

@@ -7,6 +7,8 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "executor/celery_dispatcher.hpp"
+#include "ops/wiring.hpp"
 #include "process/init.hpp"
 #include "process/python.hpp"
 #include "process/spawn.hpp"
@@ -36,11 +38,13 @@ Path private_folder() {
 class CeleryWorker {
  public:
   CeleryWorker(const Settings& settings, const WorkerOptions& options)
-      : kit_(settings, nothing_stored_, std::nullopt),
+      : wiring_(settings, nothing_stored_, Wiring::For::Worker),
         api_(loop_, api_url_of(settings), settings),
         runners_(loop_, settings, std::nullopt,
                  [this](const Json& request, const Respond& respond) { ask_for_any(request, respond); }),
-        context_{loop_, settings, options.name, settings.environment().at(worker_mark), api_, runners_, kit_},
+        context_{loop_,          settings,        options.name,     settings.environment().at(worker_mark),
+                 api_,           runners_,        wiring_.requests, *wiring_.source,
+                 wiring_.inputs, wiring_.helpers, wiring_.loader},
         door_(listen_in(context_.spool)),
         subscriptions_{loop_.on_readable(door_.get(), [this] { receive(); }),
                        loop_.on_signal(SIGTERM, [this] { shut_down(); }),
@@ -149,8 +153,8 @@ class CeleryWorker {
   }
 
   Store nothing_stored_{":memory:", Sees::RealRuns};
-  Toolkit kit_;
-  EventLoop& loop_ = kit_.loop;
+  Wiring wiring_;
+  EventLoop& loop_ = wiring_.loop;
   ApiClient api_;
   Runners runners_;
   WorkerContext context_;

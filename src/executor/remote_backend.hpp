@@ -1,30 +1,31 @@
 #pragma once
 
-#include "core/core.hpp"
+#include "executor/backend.hpp"
 #include "executor/dispatcher.hpp"
-#include "loader/toolkit.hpp"
+#include "loader/dag_source.hpp"
+#include "loader/inputs.hpp"
 #include "process/file_digests.hpp"
 #include "store/remote_attempts.hpp"
 
 namespace etesian {
 
 /// The scheduler's side of the attempts that workers run. It keeps nothing that a successor would need.
-class Remote {
+class RemoteBackend final : public ExecutorBackend {
  public:
-  using OnResult = std::function<void(JobResult result)>;
+  /// Unless it `takes_tasks`, it only sees through the attempts that it recovers.
+  RemoteBackend(EventLoop& loop, const Settings& settings, Store& store, DagSource& source, Inputs& inputs,
+                std::unique_ptr<Dispatcher> dispatcher, bool takes_tasks);
 
-  explicit Remote(Toolkit& toolkit);
-
-  /// Throws a StoreFailure if the attempt could not be offered.
-  void start(const Launch& launch, JobSpec spec, const std::string& queue, OnResult on_result);
-  /// Takes up those among `open` that are offered to workers, and leaves the others in it.
-  void recover(std::map<std::string, JobHandlers>& open);
-  /// Both do nothing for another attempt. Call `forget` in the transaction that stores the result.
-  void stop(const std::string& attempt_id);
-  void forget(const std::string& attempt_id);
-  void acknowledge(const std::string& attempt_id) { known_.erase(attempt_id); }
+  [[nodiscard]] bool accepts(const Launch& launch) const override;
+  [[nodiscard]] bool is_remote() const override { return true; }
+  void start(const Launch& launch, JobSpec spec, JobHandlers handlers) override;
+  void stop(const std::string& attempt_id) override;
+  [[nodiscard]] AttemptStatus status(const std::string& attempt_id) override;
+  void recover(std::map<std::string, JobHandlers>& open) override;
   /// Looks for results, for leases that have run out, and for work items that nobody has answered.
-  void review();
+  void poll() override;
+  void forget(const std::string& attempt_id) override { forget_remote_attempt(store_, attempt_id); }
+  void acknowledge(const std::string& attempt_id) override { known_.erase(attempt_id); }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -33,7 +34,7 @@ class Remote {
     std::string line;
     /// As its worker was told, which may have been by a scheduler with other settings.
     Duration lease;
-    OnResult on_result;
+    std::function<void(JobResult)> on_result;
     long long beats = 0;
     /// When it was last sent, or last heard of once it is claimed.
     Clock::time_point since = Clock::now(), reminded = since;
@@ -45,18 +46,22 @@ class Remote {
   void look_at(const RemoteAttempt& attempt, Known& known, std::vector<WorkItem>& overdue);
   /// Offers an attempt again if the worker lacked a file that the scheduler still has.
   [[nodiscard]] bool waits_for_file(const RemoteAttempt& attempt, const JobResult& result);
-  Dispatcher& dispatcher();
 
-  Toolkit& kit_;
-  Duration lease_;
+  EventLoop& loop_;
+  const Settings& settings_;
+  Store& store_;
+  DagSource& source_;
+  Inputs& inputs_;
   std::unique_ptr<Dispatcher> dispatcher_;
+  bool takes_tasks_;
+  Duration lease_ = std::chrono::seconds(settings_.integer("etesian", "worker_lease"));
   std::unordered_map<std::string, Known> known_;
   /// Where each try that has just ended left a process for its callbacks.
   std::unordered_map<std::string, std::string> stayed_on_;
   FileDigests digests_;
   /// When the log last told of each reason for which a worker gave an attempt back.
   std::map<std::string, Clock::time_point> obstacles_;
-  Subscription timer_;
+  Subscription timer_ = loop_.every(std::chrono::seconds(1), [this] { poll(); });
 };
 
 }  // namespace etesian

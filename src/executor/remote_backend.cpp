@@ -1,6 +1,7 @@
-#include "executor/remote.hpp"
+#include "executor/remote_backend.hpp"
 
 #include "base/text.hpp"
+#include "core/deferral.hpp"
 #include "executor/worker_inputs.hpp"
 #include "jobs/log_store.hpp"
 #include "jobs/persist.hpp"
@@ -17,25 +18,30 @@ constexpr std::chrono::minutes resend_period{5};
 
 }  // namespace
 
-Remote::Remote(Toolkit& toolkit)
-    : kit_(toolkit),
-      lease_(std::chrono::seconds(kit_.settings.integer("etesian", "worker_lease"))),
-      timer_(kit_.loop.every(std::chrono::seconds(1), [this] { review(); })) {
-  // So that the first task doesn't wait for Python, and a missing setting stops the start.
-  if (uses_celery(kit_.settings)) dispatcher();
+RemoteBackend::RemoteBackend(EventLoop& loop, const Settings& settings, Store& store, DagSource& source, Inputs& inputs,
+                             std::unique_ptr<Dispatcher> dispatcher, bool takes_tasks)
+    : loop_(loop),
+      settings_(settings),
+      store_(store),
+      source_(source),
+      inputs_(inputs),
+      dispatcher_(std::move(dispatcher)),
+      takes_tasks_(takes_tasks) {}
+
+/// As in Airflow, a task and its callbacks go to the task's queue. A DAG's callbacks and triggers stay with the
+/// scheduler.
+bool RemoteBackend::accepts(const Launch& launch) const {
+  const bool is_of_a_task = !is_trigger(launch.attempt_id) && (!launch.callback || launch.callback->task_id);
+  return takes_tasks_ && is_of_a_task && launch.dag->find(launch.task.value().task_id) != nullptr;
 }
 
-Dispatcher& Remote::dispatcher() {
-  if (!dispatcher_) dispatcher_ = celery_dispatcher(kit_.loop, kit_.settings);
-  return *dispatcher_;
-}
-
-void Remote::start(const Launch& launch, JobSpec spec, const std::string& queue, OnResult on_result) {
-  const Path dags_folder = kit_.settings.path("core", "dags_folder");
+void RemoteBackend::start(const Launch& launch, JobSpec spec, JobHandlers handlers) {
+  const std::string& queue = launch.dag->require(launch.task->task_id).queue;
+  const Path dags_folder = source_.root();
   WorkerJob job{.dags_folder = dags_folder, .lease = lease_};
   auto& files = job.files.emplace();
   const std::string prefix = Inputs::for_path("");
-  const DagFile loaded = kit_.loader.file_of(*launch.dag);
+  const DagFile loaded = source_.dag_for(launch.run, launch.dag).file;
   for (const auto& [input, stamp] : loaded.inputs) {
     if (!input.starts_with(prefix)) continue;
     const Path file = input.substr(prefix.size());
@@ -44,54 +50,55 @@ void Remote::start(const Launch& launch, JobSpec spec, const std::string& queue,
         relative.empty() || *relative.begin() == ".." ? std::nullopt : digests_.of(file);
     if (content) files[relative.string()] = *content;
   }
-  Known known{{launch.attempt_id, random_secret(), queue}, spec.line, lease_, std::move(on_result)};
-  const Path log = LogStore(kit_.settings).name_of(std::exchange(spec.log, {}));
-  if (spec.warm || (spec.bash && spec.python)) job.inputs = inputs_for_worker(loaded, kit_.loader.inputs(), digests_);
+  Known known{{launch.attempt_id, random_secret(), queue}, spec.line, lease_, std::move(handlers.on_result)};
+  const Path log = LogStore(settings_).name_of(std::exchange(spec.log, {}));
+  if (spec.warm || (spec.bash && spec.python)) job.inputs = inputs_for_worker(loaded, inputs_, digests_);
   job.order = std::move(spec);
-  offer_attempt(kit_.store, {launch.attempt_id, queue, digest(known.item.token)},
+  offer_attempt(store_, {launch.attempt_id, queue, digest(known.item.token)},
                 {known.item.token, launch.run, launch.task, log, std::move(job)});
   WorkItem first = known.item;
   if (const auto stayed = stayed_on_.find(known.line); launch.callback && stayed != stayed_on_.end())
     first.worker = stayed->second;
-  dispatcher().send(first);
+  dispatcher_->send(first);
   known_[launch.attempt_id] = std::move(known);
 }
 
-void Remote::recover(std::map<std::string, JobHandlers>& open) {
-  for (const RemoteAttempt& attempt : remote_attempts(kit_.store)) {
+void RemoteBackend::recover(std::map<std::string, JobHandlers>& open) {
+  for (const RemoteAttempt& attempt : remote_attempts(store_)) {
     const auto handlers = open.extract(attempt.id);
     if (!handlers) {
-      forget_remote_attempt(kit_.store, attempt.id);
+      forget_remote_attempt(store_, attempt.id);
       continue;
     }
-    const Assignment assignment = assignment_of(kit_.store, attempt.id).value();
+    const Assignment assignment = assignment_of(store_, attempt.id).value();
     known_[attempt.id] = {.item = {attempt.id, assignment.token, attempt.queue},
                           .lease = assignment.job.lease,
                           .on_result = handlers.mapped().on_result};
   }
-  review();
+  poll();
 }
 
-void Remote::stop(const std::string& attempt_id) {
-  if (!known_.contains(attempt_id)) return;
-  persist(kit_.loop, [this, attempt_id] {
-    stop_remote_attempt(kit_.store, attempt_id, {Ending::Failed, "it was stopped before a worker took it"});
-    review();
+void RemoteBackend::stop(const std::string& attempt_id) {
+  persist(loop_, [this, attempt_id] {
+    stop_remote_attempt(store_, attempt_id, {Ending::Failed, "it was stopped before a worker took it"});
+    poll();
   });
 }
 
-void Remote::forget(const std::string& attempt_id) {
-  if (known_.contains(attempt_id)) forget_remote_attempt(kit_.store, attempt_id);
+AttemptStatus RemoteBackend::status(const std::string& attempt_id) {
+  const auto known = known_.find(attempt_id);
+  if (known == known_.end()) return AttemptStatus::Unknown;
+  return known->second.is_delivered ? AttemptStatus::Ended : AttemptStatus::Running;
 }
 
-void Remote::review() {
+void RemoteBackend::poll() {
   if (known_.empty()) {
     obstacles_.clear();
     return stayed_on_.clear();
   }
   std::vector<WorkItem> overdue;
   try {
-    for (const RemoteAttempt& attempt : remote_attempts(kit_.store)) {
+    for (const RemoteAttempt& attempt : remote_attempts(store_)) {
       if (const auto known = known_.find(attempt.id); known != known_.end()) look_at(attempt, known->second, overdue);
     }
   } catch (const StoreFailure&) {
@@ -99,15 +106,15 @@ void Remote::review() {
     for (auto& [id, known] : known_) known.since = Clock::now();
   }
   if (overdue.empty()) return;
-  dispatcher().remind(overdue);
-  dispatcher().survey(
-      [this](const Names& queues) { persist(kit_.loop, [this, queues] { mark_unserved(kit_.store, queues); }); });
+  dispatcher_->remind(overdue);
+  dispatcher_->survey(
+      [this](const Names& queues) { persist(loop_, [this, queues] { mark_unserved(store_, queues); }); });
 }
 
-bool Remote::waits_for_file(const RemoteAttempt& attempt, const JobResult& result) {
-  const Path file = kit_.settings.path("core", "dags_folder") / result.awaited_file->name;
+bool RemoteBackend::waits_for_file(const RemoteAttempt& attempt, const JobResult& result) {
+  const Path file = source_.root() / result.awaited_file->name;
   if (attempt.is_stopped || digests_.of(file) != result.awaited_file->digest) return false;
-  offer_attempt_again(kit_.store, attempt.id);
+  offer_attempt_again(store_, attempt.id);
   const auto [told, is_new] = obstacles_.try_emplace(result.error.value_or(""), Clock::now());
   if (is_new || Clock::now() - told->second > resend_period) {
     told->second = Clock::now();
@@ -116,11 +123,11 @@ bool Remote::waits_for_file(const RemoteAttempt& attempt, const JobResult& resul
   return true;
 }
 
-void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<WorkItem>& overdue) {
+void RemoteBackend::look_at(const RemoteAttempt& attempt, Known& known, std::vector<WorkItem>& overdue) {
   const Clock::time_point now = Clock::now();
   if (known.is_delivered) return;
   if (attempt.has_ended) {
-    JobResult result = remote_result(kit_.store, attempt.id);
+    JobResult result = remote_result(store_, attempt.id);
     if (result.awaited_file) {
       if (waits_for_file(attempt, result)) {
         known.beats = 0;
@@ -140,12 +147,12 @@ void Remote::look_at(const RemoteAttempt& attempt, Known& known, std::vector<Wor
   } else if (attempt.worker && now - known.since > known.lease) {
     const std::string error = fmt::format("the try was interrupted: worker {} has not been heard of for {}",
                                           *attempt.worker, describe(known.lease));
-    expire_lease(kit_.store, attempt.id, attempt.beats, {Ending::Interrupted, error});
+    expire_lease(store_, attempt.id, attempt.beats, {Ending::Interrupted, error});
   } else if (!attempt.worker && (known.is_returned ? now - known.since > return_pause
                                                    : now - known.since > resend_period && !attempt.is_unserved)) {
     known.since = known.reminded = now;
     known.is_returned = false;
-    dispatcher().send(known.item);
+    dispatcher_->send(known.item);
   } else if (!attempt.worker && now - known.reminded > reminder_period) {
     known.reminded = now;
     overdue.push_back(known.item);
