@@ -189,7 +189,7 @@ void add_asset_routes(Routes& routes) {
   const Fields use = shape::of({text("dag_id")});
   const Fields asset =
       shape::of({text("name"), text("uri"), object("producing_tasks", use).list(), object("scheduled_dags", use).list(),
-                 object("last_asset_event", {instant("timestamp")})});
+                 object("last_asset_event", shape::of({}, {instant("timestamp")}))});
   add_route(routes, "GET", all, "get_assets", Role::Viewer, "List assets", list_assets)
       .with_query(paging("id") + filters)
       .with_reply(shape::list("assets", asset));

@@ -61,21 +61,22 @@ Response list_connections(Exchange& in) {
 
 void add_connection_routes(Routes& routes) {
   using namespace field;
-  const Fields fields =
-      Fields{text("connection_id").required().at_least(1).at_most(200), text("conn_type").required().at_least(1)} +
-      Fields{text("description"), text("host"),     text("login"), text("schema"),
-             integer("port"),     text("password"), text("extra")};
+  const Fields identity{text("connection_id").required().at_least(1).at_most(200),
+                        text("conn_type").required().at_least(1)};
+  const Fields details{text("description"), text("host"),     text("login"), text("schema"),
+                       integer("port"),     text("password"), text("extra")};
+  const Fields fields = identity + details, connection = shape::of(identity, details);
   const std::string all = "/api/v2/connections";
   add_route(routes, "GET", all, "get_connections", Role::Op, "List the stored Connections", list_connections)
       .with_query(paging("id") + Fields{text("connection_id_pattern")})
-      .with_reply(shape::list("connections", fields));
+      .with_reply(shape::list("connections", connection));
   add_catalogue_routes(routes, all,
                        {.noun = "Connection",
                         .key = "connection_id",
                         .parameter = "connection_id",
                         .fields = fields,
                         .patch_fields = fields,
-                        .reply = fields,
+                        .reply = connection,
                         .has = [](const Exchange& in, const std::string& id) { return has_connection(in.store(), id); },
                         .view = connection_view,
                         .put = put_connection,

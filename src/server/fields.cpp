@@ -182,10 +182,11 @@ Json schema_of(const Field& field, bool open) {
   if (field.maximum) schema[field.kind == Kind::Text ? "maxLength" : "maximum"] = *field.maximum;
   for (const Field& member : field.members) {
     Json inner = schema_of(member, open);
-    if (!member.is_required && !inner.empty()) inner = {{"anyOf", Json::array({inner, Json{{"type", "null"}}})}};
+    const bool may_be_null = member.is_nullable || !member.is_required;
+    if (may_be_null && !inner.empty()) inner = {{"anyOf", Json::array({inner, Json{{"type", "null"}}})}};
     schema["properties"][member.name] = std::move(inner);
     if (member.is_required) schema["required"].push_back(member.name);
-    schema["additionalProperties"] = open;
+    if (!open) schema["additionalProperties"] = false;
   }
   if (field.is_list) schema = {{"type", "array"}, {"items", schema}};
   if (!field.fallback.is_null()) schema["default"] = field.fallback;

@@ -20,6 +20,8 @@ struct Field {
   bool is_list = false;
   /// Otherwise it may be absent or null.
   bool is_required = false;
+  /// For a required member of a reply: it is always there, but may be null.
+  bool is_nullable = false;
   Json fallback;
   /// Bound a number, or the length of a text. By default an integer fits an `int`.
   std::optional<long long> minimum, maximum;

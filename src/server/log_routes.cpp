@@ -186,7 +186,7 @@ void add_log_routes(Routes& routes) {
   const Fields slice =
       shape::of({text("text"), integer("offset"), integer("next_offset"), integer("size"), flag("is_finished")});
   const Fields records =
-      shape::of({object("content", shape::of({text("event")}, {instant("timestamp"), text("level")})).list()},
+      shape::of({object("content", {text("event").required(), instant("timestamp"), text("level")}).list()},
                 {text("continuation_token")});
   const Fields callback =
       shape::of({text("id"), text("dag_id"), text("run_id"), integer("map_index"), choice<CallbackEvent>("event"),

@@ -31,30 +31,14 @@ void add_xcom_routes(Routes& routes);
 const Routes& all_routes() {
   static const Routes table = [] {
     Routes routes;
-    add_approval_routes(routes);
-    add_asset_routes(routes);
-    add_backfill_routes(routes);
-    add_attempt_routes(routes);
-    add_clearing_routes(routes);
-    add_marking_routes(routes);
-    add_connection_routes(routes);
-    add_dag_routes(routes);
-    add_dependency_routes(routes);
-    add_event_routes(routes);
-    add_finding_routes(routes);
-    add_instance_routes(routes);
-    add_log_routes(routes);
-    add_monitor_routes(routes);
-    add_pool_routes(routes);
-    add_run_routes(routes);
-    add_session_routes(routes);
-    add_source_routes(routes);
-    add_ui_routes(routes);
-    add_user_routes(routes);
-    add_variable_routes(routes);
-    add_view_routes(routes);
-    add_why_routes(routes);
-    add_xcom_routes(routes);
+    for (const auto add :
+         {add_approval_routes, add_asset_routes,      add_backfill_routes, add_attempt_routes,    add_clearing_routes,
+          add_marking_routes,  add_connection_routes, add_dag_routes,      add_dependency_routes, add_event_routes,
+          add_finding_routes,  add_instance_routes,   add_log_routes,      add_monitor_routes,    add_pool_routes,
+          add_run_routes,      add_session_routes,    add_source_routes,   add_ui_routes,         add_user_routes,
+          add_variable_routes, add_view_routes,       add_why_routes,      add_xcom_routes}) {
+      add(routes);
+    }
     return routes;
   }();
   return table;

@@ -2,12 +2,12 @@
 
 #include "server/fields.hpp"
 
-// The chief members of replies, for the OpenAPI description. The web UI's types are generated from that, so a member
-// that the UI reads has to be listed: see docs/development.md.
+// The chief members of replies that several routes give, for the OpenAPI description. The web UI's types are generated
+// from that, so a member that the UI reads has to be listed: see docs/development.md.
 namespace etesian::api::shape {
 
-/// Members that are never null, and members that may be.
-[[nodiscard]] Fields of(Fields certain, const Fields& optional = {});
+/// Members that are always there: those that are never null, and those that may be.
+[[nodiscard]] Fields of(Fields certain, Fields nullable = {});
 [[nodiscard]] Fields list(const char* name, Fields row);
 
 [[nodiscard]] Fields dag();
@@ -15,12 +15,5 @@ namespace etesian::api::shape {
 [[nodiscard]] Fields run();
 [[nodiscard]] Fields instance();
 [[nodiscard]] Fields instances();
-
-// The routes that are made for the UI's views.
-[[nodiscard]] Fields overview();
-[[nodiscard]] Fields dag_summary();
-[[nodiscard]] Fields graph();
-[[nodiscard]] Fields grid();
-[[nodiscard]] Fields timeline();
 
 }  // namespace etesian::api::shape

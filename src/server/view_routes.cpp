@@ -195,27 +195,54 @@ Response show_timeline(Exchange& in) {
 }  // namespace
 
 void add_view_routes(Routes& routes) {
-  const Field offset = field::integer("offset").at_least(0).otherwise(0);
-  const Field limit = field::integer("limit").at_least(1).at_most(100);
+  using namespace field;
+  const Fields run =
+      shape::of({text("run_id"), choice<RunType>("run_type"), choice<RunState>("state"), instant("run_after")},
+                {instant("logical_date"), instant("data_interval_start"), instant("data_interval_end"),
+                 instant("start_date"), instant("end_date")});
+  const Fields fault = shape::of({text("cause"), text("fix")});
+  const Fields next = shape::of({instant("run_after"), instant("data_interval_start"), instant("data_interval_end")});
+  const Fields dag = shape::of({text("dag_id"), text("display_name"), text("tags").list(), flag("is_paused"),
+                                flag("is_stale"), flag("triggered_by_assets"), text("timezone"), integer("task_count")},
+                               {text("description"), text("schedule"), object("timetable_error", fault),
+                                object("schedule_hold", fault), object("next_run", next)});
+  const Fields counts = shape::of({integer("all"), integer("failed"), integer("running"), integer("paused")});
+  const Fields task = shape::of({text("task_id"), text("operator"), integer("upstream").list(), flag("is_mapped"),
+                                 choice<TriggerRule>("trigger_rule"), text("owner"), text("pool"), integer("retries")},
+                                {text("group"), integer("line")});
+  const Fields group = shape::of({text("id"), text("label"), flag("is_mapped")}, {text("parent")});
+  const Fields label = shape::of({text("from"), text("to"), text("label")});
+  const Fields one_try =
+      shape::of({text("task_id"), integer("map_index"), choice<TaskState>("state"), integer("try_number")},
+                {instant("start_date"), instant("end_date")});
+  const Field offset = integer("offset").at_least(0).otherwise(0);
+  const Field limit = integer("limit").at_least(1).at_most(100);
   add_route(routes, "GET", "/api/v2/etesian/overview", "get_overview", Role::Viewer,
             "List DAGs with their recent runs and their next one", show_overview)
-      .with_query({field::text("search"), field::text("tag"),
-                   field::choice("status", {"all", "failed", "running", "paused"}).otherwise("all"),
-                   limit.otherwise(50), offset})
-      .with_reply(shape::overview());
+      .with_query({text("search"), text("tag"),
+                   choice("status", {"all", "failed", "running", "paused"}).otherwise("all"), limit.otherwise(50),
+                   offset})
+      .with_reply(shape::list("dags", dag + shape::of({object("runs", run).list()})) +
+                  shape::of({object("counts", counts), text("tags").list()}));
   add_route(routes, "GET", "/api/v2/etesian/dags/{dag_id}", "get_dag_summary", Role::Viewer,
             "Get a DAG's schedule, next run and documentation", show_dag_summary)
-      .with_reply(shape::dag_summary());
+      .with_reply(dag +
+                  shape::of({text("version"), text("file"), integer("dialect"), flag("dialect_is_assumed"),
+                             text("owners").list(), flag("catchup"), integer("max_active_runs"), flag("can_backfill")},
+                            {text("doc_md"), text("error")}));
   add_route(routes, "GET", "/api/v2/etesian/dags/{dag_id}/graph", "get_graph", Role::Viewer,
             "Get a DAG's tasks, upstream ones first; `upstream` holds positions in that list", show_graph)
-      .with_reply(shape::graph());
+      .with_reply(shape::of(
+          {object("tasks", task).list(), object("groups", group).list(), object("edge_labels", label).list()}));
   add_route(routes, "GET", "/api/v2/etesian/dags/{dag_id}/grid", "get_grid", Role::Viewer,
             "List runs, the latest first, with a letter for each task; `run_id` picks that run's page", show_grid)
-      .with_query({limit.otherwise(30), offset, field::text("run_id"), field::flag("states").otherwise(true)})
-      .with_reply(shape::grid());
+      .with_query({limit.otherwise(30), offset, text("run_id"), flag("states").otherwise(true)})
+      .with_reply(shape::list("runs", run + shape::of({text("states")})) +
+                  shape::of({text("task_ids").list(), integer("offset")}));
   add_route(routes, "GET", "/api/v2/etesian/dags/{dag_id}/dagRuns/{dag_run_id}/timeline", "get_timeline", Role::Viewer,
             "Get the state, start and end of every try in a run", show_timeline)
-      .with_reply(shape::timeline());
+      .with_reply(
+          shape::of({object("run", run), object("instances", one_try).list(), object("past_tries", one_try).list()}));
 }
 
 }  // namespace etesian::api

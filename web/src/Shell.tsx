@@ -22,7 +22,7 @@ import { Link, useLocation } from "wouter";
 import { send } from "./api/client";
 import { useLiveUpdates } from "./api/live";
 import { awaitingAnswer, setSession, useAction, useApprovals, useGet, useRole } from "./api/queries";
-import type { Role, Session } from "./api/types";
+import type { Health, Role, Session } from "./api/types";
 import { IconButton } from "./components/Basics";
 import { Opener } from "./components/Dialog";
 import { Toasts } from "./components/Toasts";
@@ -110,7 +110,7 @@ function useSearchKey() {
 
 function Condition() {
   const live = useLiveUpdates();
-  const health = useGet<{ scheduler: { status: string | null } }>("monitor/health", { on: [] }, { every: 10_000 });
+  const health = useGet<Health>("monitor/health", { on: [] }, { every: 10_000 });
   if (!live) return <Banner>The service isn't answering, so what you see may be out of date. Reconnecting…</Banner>;
   if (health.data?.scheduler.status === "unhealthy")
     return <Banner>No scheduler is running, so no task will start.</Banner>;

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useLocation } from "wouter";
 import { send } from "../api/client";
 import { usePreview, useRole } from "../api/queries";
-import type { Dag, Listing } from "../api/types";
+import type { BackfillPreview, Dag } from "../api/types";
 import { Alert, Loaded } from "../components/Basics";
 import { Checkbox, type Closable, Field, type Form, FormDialog, Opener } from "../components/Dialog";
 import { Time } from "../components/Time";
@@ -31,11 +31,7 @@ function BackfillDialog({ dag, onClose }: Closable & { dag: Dag }) {
     to_date: instantOf(to, zone),
     reprocess_behavior: reprocess,
   };
-  const preview = usePreview<Listing<"backfills", { logical_date: string }>>(
-    "backfills/dry_run",
-    { ...range },
-    hasRange,
-  );
+  const preview = usePreview<BackfillPreview>("backfills/dry_run", { ...range }, hasRange);
 
   async function submit(form: Form) {
     const options = { max_active_runs: Number(form.text("at_once")), run_backwards: form.has("backwards") };

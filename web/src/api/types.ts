@@ -1,203 +1,48 @@
-// The members of replies that the UI reads.
-import type { RunState, State } from "../lib/states";
-import type { Span } from "../lib/time";
+// Names for the parts of replies that the UI reads. Their members come from the server's own description.
+import type { components } from "./replies";
+
+type Replies = components["schemas"];
 
 export type Listing<Name extends string, T> = Record<Name, T[]> & { total_entries: number };
 
-export const roles = ["Viewer", "User", "Op", "Admin"] as const;
-export type Role = (typeof roles)[number];
+export type Session = Replies["get_session"];
+export type Role = Session["role"];
+/** From the least that one may do to the most. */
+export const roles = ["Viewer", "User", "Op", "Admin"] as const satisfies Role[];
+export type Health = Replies["get_health"];
 
-export interface Session {
-  username: string;
-  role: Role;
-  csrf_token: string;
-  version: string;
-}
+export type Overview = Replies["get_overview"];
+/** `schedule` is null if it has no timetable, and `schedule_hold` says why it gets no scheduled or backfill run. */
+export type DagSummary = Omit<Overview["dags"][number], "runs">;
+/** `error` says why its file doesn't load. */
+export type Dag = Replies["get_dag_summary"];
+export type DagSource = Replies["get_dag_source"];
+export type Structure = Replies["get_graph"];
+/** `upstream` holds positions in `tasks`. `line` is null if the task is defined in another file than its DAG. */
+export type Task = Structure["tasks"][number];
+export type Dependencies = Replies["get_dependencies"];
+export type Finding = Replies["list_findings"]["findings"][number];
+export type ImportError = Replies["get_import_errors"]["import_errors"][number];
 
-export interface Run extends Span {
-  run_id: string;
-  run_type: string;
-  state: RunState;
-  logical_date: string | null;
-  data_interval_start: string | null;
-  data_interval_end: string | null;
-  run_after: string;
-}
+/** The latest run is first. A run's `states` has a letter for each of `task_ids`. */
+export type GridPage = Replies["get_grid"];
+export type RunDetail = Replies["get_timeline"];
+export type Run = RunDetail["run"];
+export type Attempt = RunDetail["instances"][number];
+export type AirflowRun = Replies["get_dag_runs"]["dag_runs"][number];
+export type Instance = Replies["get_mapped_task_instance"];
+export type Backfill = Replies["list_backfills"]["backfills"][number];
+export type BackfillPreview = Replies["create_backfill_dry_run"];
 
-export interface AirflowRun extends Omit<Run, "run_id"> {
-  dag_run_id: string;
-  triggering_user_name: string | null;
-  note: string | null;
-}
+export type Why = Replies["why"];
+export type LogPiece = Replies["get_log_slice"];
+export type XComEntry = Replies["get_xcom_entries"]["xcom_entries"][number];
+export type Callback = Replies["get_callbacks"]["callbacks"][number];
+export type Approval = Replies["get_hitl_details"]["hitl_details"][number];
 
-export interface DagSummary {
-  dag_id: string;
-  display_name: string;
-  description: string | null;
-  tags: string[];
-  is_paused: boolean;
-  is_stale: boolean;
-  /** Null if it has no timetable. */
-  schedule: string | null;
-  triggered_by_assets: boolean;
-  timetable_error: { cause: string } | null;
-  /** Why it gets no scheduled or backfill run. */
-  schedule_hold: { cause: string; fix: string } | null;
-  timezone: string;
-  task_count: number;
-  next_run: Pick<Run, "run_after" | "data_interval_start" | "data_interval_end"> | null;
-}
-
-export interface Dag extends DagSummary {
-  version: string;
-  file: string;
-  dialect: number;
-  dialect_is_assumed: boolean;
-  doc_md: string | null;
-  owners: string[];
-  catchup: boolean;
-  max_active_runs: number;
-  can_backfill: boolean;
-  /** Why its file doesn't load. */
-  error: string | null;
-}
-
-export interface Overview extends Listing<"dags", DagSummary & { runs: Run[] }> {
-  counts: Record<"all" | "failed" | "running" | "paused", number>;
-  tags: string[];
-}
-
-export interface Task {
-  task_id: string;
-  operator: string;
-  group: string | null;
-  /** Positions in `tasks`. */
-  upstream: number[];
-  is_mapped: boolean;
-  trigger_rule: string;
-  owner: string;
-  pool: string;
-  retries: number;
-  /** Null if it is defined in another file than its DAG. */
-  line: number | null;
-}
-
-export interface Structure {
-  tasks: Task[];
-  groups: { id: string; parent: string | null; label: string; is_mapped: boolean }[];
-  edge_labels: { from: string; to: string; label: string }[];
-}
-
-export interface GridPage {
-  task_ids: string[];
-  /** The latest first. `states` has a letter for each of `task_ids`. */
-  runs: (Run & { states: string })[];
-  offset: number;
-  total_entries: number;
-}
-
-export interface Attempt extends Span {
-  task_id: string;
-  map_index: number;
-  state: State;
-  try_number: number;
-}
-
-export interface RunDetail {
-  run: Run;
-  instances: Attempt[];
-  past_tries: Attempt[];
-}
-
-export interface Instance extends Omit<Attempt, "state"> {
-  dag_id: string;
-  dag_run_id: string;
-  state: State | null;
-  max_tries: number;
-  pool: string;
-  priority_weight: number | null;
-  error?: string | null;
-  note: string | null;
-}
-
-export interface Why {
-  summary: string;
-  deadlock: boolean;
-  chain: {
-    dag_id: string;
-    run_id: string | null;
-    task_id: string | null;
-    map_index: number;
-    state: State | null;
-    text: string;
-  }[];
-  log: string[];
-  notes: string[];
-  commands: string[];
-}
-
-export interface Callback {
-  id: string;
-  dag_id: string;
-  run_id: string;
-  task_id: string | null;
-  map_index: number;
-  event: string;
-  name: string;
-  state: "pending" | "running" | "success" | "failed";
-  created_at: string;
-  error: string | null;
-}
-
-export interface LogPiece {
-  text: string;
-  offset: number;
-  next_offset: number;
-  size: number;
-  is_finished: boolean;
-}
-
-export interface Finding {
-  code: string;
-  severity: string;
-  file: string;
-  line: number;
-  dag_id: string | null;
-  task_id: string | null;
-  message: string;
-  fix: string | null;
-}
-
-export interface ImportError {
-  filename: string;
-  timestamp: string;
-  stack_trace: string;
-  errors: { file: string; line: number; cause: string }[];
-}
-
-export interface Approval {
-  task_instance: Instance;
-  subject: string;
-  body: string | null;
-  options: string[];
-  defaults: string[] | null;
-  multiple: boolean;
-  params: Record<string, unknown>;
-  assigned_users: { name: string }[];
-  created_at: string;
-  response_received: boolean;
-  responded_by_user: { name: string } | null;
-  responded_at: string | null;
-  chosen_options: string[] | null;
-}
-
-export interface Dependencies {
-  nodes: {
-    id: string;
-    kind: "dag" | "missing_dag" | "asset" | "alias";
-    name: string;
-    state: RunState | null;
-    is_paused: boolean;
-  }[];
-  edges: { from: string; to: string; kind: "sensor" | "trigger" | "marker" | "asset" }[];
-}
+export type Asset = Replies["get_assets"]["assets"][number];
+export type AuditEntry = Replies["get_event_logs"]["event_logs"][number];
+export type Connection = Replies["get_connections"]["connections"][number];
+export type Pool = Replies["get_pools"]["pools"][number];
+export type User = Replies["get_users"]["users"][number];
+export type Variable = Replies["get_variables"]["variables"][number];

@@ -1,23 +1,12 @@
 import { History } from "lucide-react";
 import { send } from "../api/client";
 import { useAction, useGet, useRole } from "../api/queries";
-import type { Dag, Listing } from "../api/types";
+import type { Backfill, Dag, Listing } from "../api/types";
 import { Button, Empty, Loaded, Pager, usePaging } from "../components/Basics";
 import { FormDialog, Opener } from "../components/Dialog";
 import { type Column, Table } from "../components/Table";
 import { Time } from "../components/Time";
 import { withQuery } from "../lib/urls";
-
-interface Backfill {
-  id: number;
-  from_date: string;
-  to_date: string;
-  is_paused: boolean;
-  reprocess_behavior: string;
-  max_active_runs: number;
-  created_at: string;
-  completed_at: string | null;
-}
 
 function Controls({ backfill: { id, is_paused, completed_at } }: { backfill: Backfill }) {
   const toggle = useAction(() => send("PUT", `backfills/${id}/${is_paused ? "unpause" : "pause"}`));

@@ -1,6 +1,6 @@
 import { useEffect, useMemo } from "react";
 import { useGet } from "../api/queries";
-import type { Dag } from "../api/types";
+import type { Dag, DagSource } from "../api/types";
 import { CopyButton, Loaded } from "../components/Basics";
 import { highlight } from "../lib/highlight";
 import { path } from "../lib/urls";
@@ -40,7 +40,7 @@ function Listing({ text, file, line }: { text: string; file: string; line?: numb
 }
 
 export function Source({ dag, line }: { dag: Dag; line?: number | null }) {
-  const source = useGet<{ content: string | null }>(path`dagSources/${dag.dag_id}`, {
+  const source = useGet<DagSource>(path`dagSources/${dag.dag_id}`, {
     on: ["dag", "file"],
     dagId: dag.dag_id,
   });

@@ -1,16 +1,9 @@
 import { Boxes } from "lucide-react";
 import { Link } from "wouter";
+import type { Asset } from "../api/types";
 import { ListPage } from "../components/ListPage";
 import { Ago, Nothing } from "../components/Time";
 import { dagUrl, withQuery } from "../lib/urls";
-
-interface Asset {
-  name: string;
-  uri: string;
-  producing_tasks: { dag_id: string }[];
-  scheduled_dags: { dag_id: string }[];
-  last_asset_event: { timestamp: string | null } | null;
-}
 
 function DagLinks({ uses }: { uses: { dag_id: string }[] }) {
   if (uses.length === 0) return <Nothing />;
@@ -51,7 +44,7 @@ export const Assets = () => (
       {
         title: "Last update",
         kind: "fit",
-        cell: ({ last_asset_event: event }) => (event?.timestamp ? <Ago at={event.timestamp} /> : <Nothing />),
+        cell: ({ last_asset_event: event }) => (event.timestamp ? <Ago at={event.timestamp} /> : <Nothing />),
       },
     ]}
     icon={Boxes}

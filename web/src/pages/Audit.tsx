@@ -1,22 +1,12 @@
 import { ScrollText } from "lucide-react";
 import { Link } from "wouter";
+import type { AuditEntry } from "../api/types";
 import { ListPage } from "../components/ListPage";
 import { Time } from "../components/Time";
 import { jsonFault, membersOf } from "../lib/json";
 import { dagUrl } from "../lib/urls";
 
-interface Entry {
-  event_log_id: number;
-  when: string;
-  owner: string | null;
-  event: string;
-  dag_id: string | null;
-  run_id: string | null;
-  task_id: string | null;
-  extra: string | null;
-}
-
-const subjectOf = ({ dag_id, run_id, task_id }: Entry) =>
+const subjectOf = ({ dag_id, run_id, task_id }: AuditEntry) =>
   dag_id && <Link href={dagUrl({ dag_id, run_id, task_id })}>{[dag_id, task_id].filter(Boolean).join(" / ")}</Link>;
 
 /** Each member of the record, but for those that have a column or say nothing. */
@@ -37,7 +27,7 @@ function Details({ extra }: { extra: string }) {
 }
 
 export const Audit = () => (
-  <ListPage<"event_logs", Entry>
+  <ListPage<"event_logs", AuditEntry>
     title="Audit log"
     lead="Who changed what, the latest first."
     route="eventLogs"

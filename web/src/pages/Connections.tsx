@@ -1,20 +1,9 @@
 import { Plug } from "lucide-react";
 import { send } from "../api/client";
+import type { Connection } from "../api/types";
 import { Field, type Form, FormDialog } from "../components/Dialog";
 import { type EditorProps, ListPage } from "../components/ListPage";
 import { path } from "../lib/urls";
-
-interface Connection {
-  connection_id: string;
-  conn_type: string;
-  description: string | null;
-  host: string | null;
-  port: number | null;
-  schema: string | null;
-  login: string | null;
-  password: string | null;
-  extra: string | null;
-}
 
 const commonTypes = "aws fs generic google_cloud_platform http mysql postgres slack smtp snowflake sqlite ssh".split(
   " ",

@@ -1,18 +1,10 @@
 import { Gauge } from "lucide-react";
 import { send } from "../api/client";
 import { useRole } from "../api/queries";
+import type { Pool } from "../api/types";
 import { Checkbox, Field, type Form, FormDialog } from "../components/Dialog";
 import { type Editing, type EditorProps, ListPage } from "../components/ListPage";
 import { path } from "../lib/urls";
-
-interface Pool {
-  name: string;
-  slots: number;
-  description: string | null;
-  include_deferred: boolean;
-  occupied_slots: number;
-  scheduled_slots: number;
-}
 
 const isDefault = (pool?: Pool) => pool?.name === "default_pool";
 

@@ -36,9 +36,7 @@ function FindingItem({ finding }: { finding: Finding }) {
   const where = baseName(file) + (line ? `:${line}` : "");
   return (
     <li className="finding">
-      <span className={`chip ${severity === "error" ? "bad" : severity === "warning" ? "warn" : "info"}`}>
-        {severity}
-      </span>
+      <span className={`chip ${severity === "error" ? "bad" : "warn"}`}>{severity}</span>
       <div>
         <p>{message}</p>
         {fix && <p className="muted">Fix: {fix}</p>}

@@ -2,18 +2,12 @@ import { Users as UsersIcon } from "lucide-react";
 import { useState } from "react";
 import { send } from "../api/client";
 import { queries, useSession } from "../api/queries";
-import { type Role, roles } from "../api/types";
+import { type Role, roles, type User } from "../api/types";
 import { type Closable, Field, type Form, FormDialog } from "../components/Dialog";
 import { type EditorProps, ListPage } from "../components/ListPage";
 import { Time } from "../components/Time";
 import { announce } from "../components/Toasts";
 import { path } from "../lib/urls";
-
-interface User {
-  username: string;
-  role: Role;
-  created_at: string;
-}
 
 const rights: Record<Role, string> = {
   Viewer: "Sees DAGs, runs and logs",

@@ -1,14 +1,9 @@
 import { Braces } from "lucide-react";
 import { send } from "../api/client";
+import type { Variable } from "../api/types";
 import { Field, type Form, FormDialog } from "../components/Dialog";
 import { type EditorProps, ListPage } from "../components/ListPage";
 import { path } from "../lib/urls";
-
-interface Variable {
-  key: string;
-  value: string;
-  description: string | null;
-}
 
 function Editor({ item, onClose }: EditorProps<Variable>) {
   function submit(form: Form) {

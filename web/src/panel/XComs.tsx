@@ -1,6 +1,6 @@
 import { ArrowLeftRight } from "lucide-react";
 import { ofRuns, taskRoute, useGet } from "../api/queries";
-import type { Listing } from "../api/types";
+import type { Listing, XComEntry } from "../api/types";
 import { Empty, Loaded } from "../components/Basics";
 import { membersOf } from "../lib/json";
 import { type TaskPlace, withQuery } from "../lib/urls";
@@ -29,10 +29,7 @@ function XCom({ route, name, dagId }: { route: string; name: string; dagId: stri
 
 export function XComs({ place: { dag_id, run_id, task_id, map_index } }: { place: TaskPlace }) {
   const route = `${taskRoute(dag_id, run_id, task_id)}/xcomEntries`;
-  const list = useGet<Listing<"xcom_entries", { key: string }>>(
-    withQuery(route, { map_index, limit: 100 }),
-    ofRuns(dag_id),
-  );
+  const list = useGet<Listing<"xcom_entries", XComEntry>>(withQuery(route, { map_index, limit: 100 }), ofRuns(dag_id));
   return (
     <Loaded query={list}>
       {({ xcom_entries: entries, total_entries: total }) => (
