@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "process/python.hpp"
+#include "process/spawn.hpp"
 
 namespace etesian {
 namespace {
@@ -65,9 +66,9 @@ void put_first_in_list(std::string& list, const std::string& folder) {
 
 Path airflow_command_folder(const Environment& environment) {
   static const std::string contents = digest(own_executable().string().append(airflow_module).append(after_profiles));
-  const auto chosen = environment.find("TMPDIR");
-  const bool is_usable = chosen != environment.end() && chosen->second.starts_with('/');
-  return Path(is_usable ? chosen->second : "/tmp") / fmt::format("etesian-bin-{}-{:.12}", geteuid(), contents);
+  const Path parent = temporary_folder(environment);
+  // It goes on PATH, where it must mean the same in any working folder.
+  return (parent.is_absolute() ? parent : "/tmp") / fmt::format("etesian-bin-{}-{:.12}", geteuid(), contents);
 }
 
 void install_airflow_command(const Path& folder) {

@@ -73,6 +73,11 @@ pid_t spawn(const Program& program) {
   return pid;
 }
 
+Path temporary_folder(const Environment& environment) {
+  const auto given = environment.find("TMPDIR");
+  return given == environment.end() || given->second.empty() ? "/tmp" : given->second;
+}
+
 std::string describe_exit(int status) {
   if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
   const char* name = sigabbrev_np(WTERMSIG(status));

@@ -19,6 +19,9 @@ struct Program {
 /// Shortage.
 pid_t spawn(const Program& program);
 
+/// TMPDIR, or else /tmp.
+[[nodiscard]] Path temporary_folder(const Environment& environment);
+
 /// "exited with status 3", "was killed by SIGKILL".
 [[nodiscard]] std::string describe_exit(int status);
 

@@ -49,11 +49,6 @@ std::string as_pushed(std::string_view line) {
   throw Shortage(fmt::format("cannot make {} in {}: {}", what, folder.string(), reason));
 }
 
-Path temporary_folder(const Environment& environment) {
-  const auto given = environment.find("TMPDIR");
-  return given == environment.end() || given->second.empty() ? "/tmp" : given->second;
-}
-
 }  // namespace
 
 BashJob::~BashJob() {
@@ -111,8 +106,8 @@ void BashJob::start(BashCommand command) {
   output_->on_end = [this] { conclude(); };
   if (command_.pushes_xcom) output_->on_data = [this](std::string_view bytes) { keep_last_line(bytes); };
   if (const std::optional<Duration> limit = command_.timeout) {
-    deadline_ = context_.loop.after(*limit, [this, limit] {
-      has_timed_out_ = true;
+    task_limit_.start(*limit, [this, limit] {
+      has_timed_out_ = !is_ending();
       terminate("AirflowTaskTimeout: timed out after " + describe(*limit));
     });
   }

@@ -8,6 +8,7 @@
 #include "protocol/job_spec.hpp"
 #include "runner/output.hpp"
 #include "runner/temp_dir_cleaner.hpp"
+#include "runner/time_limit.hpp"
 
 namespace etesian {
 
@@ -93,6 +94,9 @@ class Job {
   Family family_;
   pid_t pid_ = 0;
   Subscription deadline_;
+  /// `execution_timeout`. A slower answer was held up by trouble of ours; python/etesian/client/engine.py has the same
+  /// figure.
+  TimeLimit task_limit_{context_.loop, std::chrono::seconds(2)};
   Json request_;
   /// The runner has found it past its time limit, which the result is to say.
   bool has_timed_out_ = false;

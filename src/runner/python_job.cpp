@@ -9,9 +9,6 @@
 namespace etesian {
 namespace {
 
-/// An answer that takes longer was held up by trouble of ours. python/etesian/client/engine.py has the same figure.
-constexpr std::chrono::seconds late_answer{2};
-
 Json cancellation() {
   return Json::object({{"error", {{"code", "cancelled"}, {"message", "the request was interrupted"}}}});
 }
@@ -72,25 +69,21 @@ void PythonJob::handle(Json& message) {
   } else if (op == "not_forked" && pid_ == 0) {
     decline(not_started_for_now(member_or<std::string>(message, "error")));
   } else if (op == "importing") {
-    const Duration limit = context_.settings.seconds("core", "dagbag_import_timeout");
-    waited_for_answers_ = {};
-    if (limit > Duration::zero()) limit_import(limit);
+    limit_import();
   } else if (op == "imported") {
-    import_limit_.reset();
+    import_limit_.cancel();
   } else if (op == "stopping") {
     handle_stopping(message);
   } else if (op == "request") {
-    asked_at_ = std::chrono::steady_clock::now();
     // What was printed before a secret is learnt must not be held back as its start.
     output_->drain();
     cancel_request();
+    waits_ = {import_limit_.begin_wait(), task_limit_.begin_wait()};
     ticket_ = message["ticket"];
     message.erase("ticket");
     ask(std::move(message));
-  } else if (op == "deadline" && interruption_.empty() && !has_grace_) {
-    deadline_.reset();
-    held_up_ = {};
-    if (const auto limit = optional_member<Duration>(message, "seconds")) limit_task(*limit, *limit + context_.grace());
+  } else if (op == "deadline") {
+    limit_task(optional_member<Duration>(message, "seconds"));
   } else if (op == "rendered") {
     keep_rendered(member_or<RenderedTemplates>(message, "members"));
   } else if (op == "done") {
@@ -99,23 +92,20 @@ void PythonJob::handle(Json& message) {
 }
 
 /// The child raises its own timeout, and allows for the same delays. This is for one that cannot.
-void PythonJob::limit_task(Duration timeout, Duration time_left) {
-  deadline_ = context_.loop.after(time_left, [this, timeout] {
-    if (!request_.is_null() && std::chrono::steady_clock::now() - asked_at_ > late_answer)
-      return limit_task(timeout, std::chrono::seconds(1));
-    if (held_up_ > Duration::zero()) return limit_task(timeout, std::exchange(held_up_, {}));
-    abandon("AirflowTaskTimeout: timed out after " + describe(timeout));
+void PythonJob::limit_task(std::optional<Duration> timeout) {
+  if (!timeout) return task_limit_.cancel();
+  task_limit_.start(*timeout + context_.grace(), [this, timeout] {
+    if (interruption_.empty() && !has_grace_) abandon("AirflowTaskTimeout: timed out after " + describe(*timeout));
   });
 }
 
-void PythonJob::limit_import(Duration time_left) {
-  import_limit_ = context_.loop.after(time_left, [this] {
-    if (is_ending()) return;
-    if (!request_.is_null()) return limit_import(std::chrono::seconds(1));
-    if (waited_for_answers_ > Duration::zero()) return limit_import(std::exchange(waited_for_answers_, {}));
+void PythonJob::limit_import() {
+  const Duration limit = context_.settings.seconds("core", "dagbag_import_timeout");
+  if (limit <= Duration::zero()) return;
+  import_limit_.start(limit, [this, limit] {
     interrupt(SIGABRT, fmt::format("the import of the DAG's file timed out after {}; move slow work into a task, or "
                                    "raise [core] dagbag_import_timeout",
-                                   describe(context_.settings.seconds("core", "dagbag_import_timeout"))));
+                                   describe(limit)));
   });
 }
 
@@ -142,7 +132,7 @@ void PythonJob::handle_exit(int status) {
 }
 
 void PythonJob::handle_done(JobResult result) {
-  import_limit_.reset();
+  import_limit_.cancel();
   Spared spared{std::set<pid_t>(result.helpers.begin(), result.helpers.end())};
   spared.processes.insert(pid_);
   cancel_request();
@@ -195,11 +185,7 @@ void PythonJob::handle_lost_child() {
 }
 
 void PythonJob::reply(const Json& message) {
-  if (!request_.is_null()) {
-    const auto waited = std::chrono::floor<Duration>(std::chrono::steady_clock::now() - asked_at_);
-    waited_for_answers_ += waited;
-    if (waited > late_answer) held_up_ += waited;
-  }
+  waits_ = {};
   if (std::exchange(request_, nullptr).is_null() || !child_.channel) return;
   send_answer(*child_.channel, message, ticket_);
 }

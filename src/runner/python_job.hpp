@@ -27,8 +27,8 @@ class PythonJob final : public Job {
   void handle_exit(int status);
   void handle_close();
   void handle_lost_child();
-  void limit_task(Duration timeout, Duration time_left);
-  void limit_import(Duration time_left);
+  void limit_import();
+  void limit_task(std::optional<Duration> timeout);
   void cancel_request();
   void interrupt(int signal, const std::string& why);
 
@@ -40,12 +40,9 @@ class PythonJob final : public Job {
   std::string interruption_;
   /// Its processes have been given time to clean up, so they keep it if the first one dies.
   bool has_grace_ = false;
-  /// Set while the child imports the DAG's file. Time spent waiting for the engine's answers doesn't count.
-  Subscription import_limit_;
-  std::chrono::steady_clock::time_point asked_at_;
-  Duration waited_for_answers_{};
-  /// The part of that which went on late answers, and so doesn't count towards `execution_timeout`.
-  Duration held_up_{};
+  TimeLimit import_limit_{context_.loop, Duration::zero()};
+  /// While a request has no answer, its wait in each of the two limits.
+  std::array<Subscription, 2> waits_;
 };
 
 }  // namespace etesian
