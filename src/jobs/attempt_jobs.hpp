@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/core.hpp"
+#include "core/step.hpp"
 #include "protocol/job_spec.hpp"
 #include "store/store.hpp"
 

@@ -78,7 +78,7 @@ std::string BashJob::write_script(const Path& folder) {
 }
 
 void BashJob::finish(JobResult result) {
-  // At once, since the next task may look at the same folder.
+  // The script goes before the result does, since the next task may list the same folder.
   if (script_) unlink(script_->c_str());
   Job::finish(std::move(result));
 }

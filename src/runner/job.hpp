@@ -55,13 +55,13 @@ class Job {
   virtual void lose_engine() {}
   /// Gives a failure as the result, once all its processes are dead.
   void abandon(const std::string& error);
-  /// The same, and it cuts short any grace that they have been given.
+  /// The same, but processes that are still cleaning up are killed at once.
   void kill_now(const std::string& error);
   /// Gives `not_started_for_now` as the result. None of the user's code may have run.
   void decline(JobResult result);
 
   void keep_rendered(RenderedTemplates more);
-  /// What its templates gave, masked, the first time that this is asked while it runs. Otherwise null.
+  /// The masked template fields of a job that is still running. It gives them only once, and null after that.
   [[nodiscard]] Json take_early_rendered();
 
   [[nodiscard]] const std::string& id() const { return id_; }
@@ -72,13 +72,13 @@ class Job {
   [[nodiscard]] const Json& request() const { return request_; }
   /// Whether it waits for the answer to the request with this number.
   [[nodiscard]] bool awaits(int number) const { return !request_.is_null() && number == asked_; }
-  /// Empty, or why it cannot end.
+  /// Why it cannot end, as when a process under `sudo` cannot be killed. Usually empty.
   [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
 
  protected:
   void adopt(pid_t pid, std::function<void(int status)> on_exit);
   void ask(Json request);
-  /// What is left of the grace, which starts at the first call.
+  /// How long its processes still have to clean up. That time starts at the first call.
   Duration grace_left();
   /// Sends SIGTERM, but only once: a second would end the commands that a TERM trap runs. False if nothing is left.
   bool terminate_family(const Spared& spared = {});
@@ -106,7 +106,7 @@ class Job {
  private:
   using Clock = std::chrono::steady_clock;
 
-  /// What `finish_when_gone` was given.
+  /// A result that is held back until the job's processes have gone.
   struct Sweep {
     JobResult result;
     Spared spared;

@@ -91,7 +91,7 @@ void PythonJob::handle(Json& message) {
   }
 }
 
-/// The child raises its own timeout, and allows for the same delays. This is for one that cannot.
+/// The child raises AirflowTaskTimeout itself. This kills one that is too stuck to do so.
 void PythonJob::limit_task(std::optional<Duration> timeout) {
   if (!timeout) return task_limit_.cancel();
   task_limit_.start(*timeout + context_.grace(), [this, timeout] {
@@ -166,7 +166,7 @@ void PythonJob::handle_close() {
     deadline_ = context_.loop.after(std::chrono::milliseconds(100), [this] { handle_lost_child(); });
     return;
   }
-  // Its exit says more, and is almost always on the way.
+  // The child has almost certainly died. We wait for its exit status, which makes a better error.
   if (has_grace_) return;
   deadline_ = context_.loop.after(std::chrono::seconds(5), [this] { abandon(child_.name + " closed its channel"); });
 }
@@ -190,7 +190,7 @@ void PythonJob::reply(const Json& message) {
   send_answer(*child_.channel, message, ticket_);
 }
 
-/// A timeout, a signal or its death has taken the asker away from its request.
+/// Whoever asked no longer waits: it has timed out, been signalled or died.
 void PythonJob::cancel_request() { reply(cancellation()); }
 
 void PythonJob::stop() { interrupt(SIGTERM, "the task was stopped"); }

@@ -33,7 +33,7 @@ class PythonJob final : public Job {
   void interrupt(int signal, const std::string& why);
 
   JobPayload payload_;
-  /// That of the last request.
+  /// The last request's ticket, by which the process that asked knows its answer.
   Json ticket_;
   std::optional<Duration> limit_;
   PythonChild child_;

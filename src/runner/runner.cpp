@@ -111,16 +111,16 @@ class Runner {
     std::string line;
     /// Its result is of use only to the engine that asked.
     bool is_transient = true;
-    /// Its result would survive our exit, or need not.
+    /// False if only our memory has its result, so that we must not exit before an engine has collected it.
     bool is_safe = true;
     Subscription lease;
     /// The engine wants to hear when it has a process.
     bool confirms_start = false;
-    /// The last that the engine was told of.
+    /// The last Job::obstacle that the engine was told of.
     std::string obstacle;
   };
 
-  /// SIGTERM. Jobs get their grace, unless it comes twice.
+  /// On SIGTERM, jobs get time to clean up. A second SIGTERM ends that time.
   void shut_down() {
     is_out_of_time_ = shutting_down_ != nullptr;
     shutting_down_ = loop_.after(context_.grace() + Family::longest_death, [this] { is_out_of_time_ = true; });
@@ -135,7 +135,7 @@ class Runner {
     if (entry.confirms_start) tell({.op = RunnerOp::Started, .id = job.id(), .pid = leader.pid, .began = leader.began});
   }
 
-  /// A subprocess with an unknown mark may be any job's.
+  /// A subprocess that cannot name its attempt may belong to any job, so all of them mask its secrets.
   void mask_for(const std::string& asker, const Secrets& secrets) {
     for (const auto& [id, entry] : jobs_) {
       if (id == asker || !jobs_.contains(asker)) entry.job->learn(secrets);
@@ -288,7 +288,7 @@ class Runner {
     tell({.op = RunnerOp::Ended, .id = id, .result = result});
   }
 
-  /// A short task's fields wait for its result, and so cost no commit of their own.
+  /// Tells of obstacles and rendered fields, once a second. A shorter task's fields go with its result, in one commit.
   void show_progress() {
     for (auto& [id, entry] : jobs_) {
       if (const std::string& obstacle = entry.job->obstacle(); !obstacle.empty() && obstacle != entry.obstacle) {

@@ -134,7 +134,7 @@ void Runners::conclude(const std::string& id, JobResult result) {
   job.spec->confirm = true;
   job.session.reset();
   job.pause = std::clamp<Duration>(2 * job.pause, std::chrono::milliseconds(100), std::chrono::seconds(2));
-  // Jobs that came back together would again take room from each other.
+  // The pause varies, or jobs that were refused together would start together and run short again.
   const Duration spread = job.pause * std::stoi(random_id().substr(0, 1), nullptr, 16) / 32;
   job.next_start = loop_.after(job.pause - spread, [this, id] {
     Open& due = open_.at(id);
@@ -301,7 +301,7 @@ void Runners::recover(std::map<std::string, JobHandlers> open) {
   }
   for (const auto& [id, handlers] : open) {
     if (link_of(id) != nullptr) continue;
-    // The evidence of a reboot is kept until these are stored.
+    // Giving it to that runner keeps its folder, which shows the reboot, until the result has been stored.
     if (!doubtful.empty()) doubtful.front()->jobs.insert(id);
     deliver(id, doubtful.empty() ? JobResult{Ending::NotStarted} : interrupted());
   }

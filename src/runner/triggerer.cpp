@@ -140,7 +140,7 @@ void Triggerer::handle_exit(int status) {
   // What its triggers started must not run beside what they start next time.
   family_.signal(SIGKILL);
   const bool is_from_outside = WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
-  // A crash in a thread is laid on the trigger that ran last. If that is wrong, the next crash tries another.
+  // We blame the trigger that ran last, although a thread of another may have crashed. Then the next crash moves that.
   const TriggerJob* culprit = blames_ || !is_from_outside ? find(progress().number) : nullptr;
   if (culprit == nullptr && !is_from_outside && !jobs_.empty()) culprit = jobs_.begin()->second;
   std::vector<TriggerJob*> lost;
