@@ -5,7 +5,7 @@
 #include "cli/yaml.hpp"
 #include "config/user_json.hpp"
 #include "ops/backend_values.hpp"
-#include "runner/subprocess_secrets.hpp"
+#include "runner/subprocess_link.hpp"
 #include "store/definitions.hpp"
 #include "worker/worker_link.hpp"
 
@@ -44,6 +44,7 @@ int list_connections(const Invocation& in) {
 }
 
 Connection look_up_connection(const Invocation& in, const std::string& id) {
+  const Descriptor waiting = tell_runner_of_wait(in.settings());
   if (WorkerLink* worker = in.worker()) {
     const Json found = worker->ask(request::ConnectionGet{id});
     if (found.is_null()) fail_unknown("Connection", id, {});

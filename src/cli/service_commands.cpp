@@ -5,7 +5,7 @@
 #include "cli/common.hpp"
 #include "process/init.hpp"
 #include "runner/runner.hpp"
-#include "runner/subprocess_secrets.hpp"
+#include "runner/subprocess_link.hpp"
 #include "scheduler/service.hpp"
 #include "server/server.hpp"
 #include "worker/worker_link.hpp"
@@ -82,7 +82,10 @@ int run_task_api(const Invocation& in) {
     return run_task_api_without_database(in.settings(), *refusal);
   Workspace workspace(in.settings());
   Requests requests(workspace.settings(), workspace.store());
-  return answer_requests(in.settings(), [&](const Json& request) { return requests.answer(request); });
+  return answer_requests(in.settings(), [&](const Json& request) {
+    const Descriptor waiting = tell_runner_of_wait(in.settings());
+    return requests.answer(request);
+  });
 }
 
 }  // namespace

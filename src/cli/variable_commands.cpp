@@ -5,7 +5,7 @@
 #include "config/user_json.hpp"
 #include "ops/backend_values.hpp"
 #include "ops/heartbeat.hpp"
-#include "runner/subprocess_secrets.hpp"
+#include "runner/subprocess_link.hpp"
 #include "store/definitions.hpp"
 #include "store/kept_secrets.hpp"
 #include "store/reports.hpp"
@@ -41,6 +41,7 @@ int list_variables(const Invocation& in) {
 }
 
 Result<std::string> look_up_variable(const Invocation& in, const std::string& key) {
+  const Descriptor waiting = tell_runner_of_wait(in.settings());
   const std::string absent = fmt::format("Variable {} does not exist", key);
   if (WorkerLink* worker = in.worker()) {
     const Json found = worker->ask(request::VariableGet{key});

@@ -45,4 +45,17 @@ struct RunnerMessage {
 BOOST_DESCRIBE_STRUCT(RunnerMessage, (),
                       (op, id, kill_at, shuts_down, message, number, mask, jobs, pid, began, text, result))
 
+/// Between a runner and a process of one of its tasks, on a connection of its own.
+struct SubprocessMessage {
+  /// Secrets to hide in the log of this attempt, or of every attempt if it is "".
+  std::optional<std::string> id;
+  Secrets mask;
+  /// The process waits for the service until it closes the connection.
+  bool waits = false;
+  /// The runner's answer to any other message: how much time the task's `execution_timeout` has not counted.
+  std::optional<Duration> lost;
+  Json others;
+};
+BOOST_DESCRIBE_STRUCT(SubprocessMessage, (), (id, mask, waits, lost))
+
 }  // namespace etesian

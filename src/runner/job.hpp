@@ -72,6 +72,10 @@ class Job {
   [[nodiscard]] const Json& request() const { return request_; }
   /// Whether it waits for the answer to the request with this number.
   [[nodiscard]] bool awaits(int number) const { return !request_.is_null() && number == asked_; }
+  /// Its `execution_timeout`, if it has one and the process is its own.
+  [[nodiscard]] TimeLimit* limit_for(pid_t pid) {
+    return task_limit_.is_started() && family_.mark().is_on(pid) ? &task_limit_ : nullptr;
+  }
   /// Why it cannot end, as when a process under `sudo` cannot be killed. Usually empty.
   [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
 

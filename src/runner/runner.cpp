@@ -18,7 +18,7 @@
 #include "runner/interpreter_pool.hpp"
 #include "runner/journal.hpp"
 #include "runner/program.hpp"
-#include "runner/subprocess_secrets.hpp"
+#include "runner/subprocess_link.hpp"
 #include "runner/triggerer.hpp"
 
 namespace etesian {
@@ -70,8 +70,9 @@ class Runner {
                  [this](Job& job) { ask(job.id(), job.request()); }},
         interpreters_(context_, [this](const JobPayload& job) { return warm_up(job); }),
         triggerers_(context_),
-        subprocess_secrets_(loop_, settings,
-                            [this](const std::string& id, const Secrets& secrets) { mask_for(id, secrets); }),
+        subprocesses_(
+            loop_, settings, [this](const std::string& id, const Secrets& secrets) { mask_for(id, secrets); },
+            [this](pid_t pid) { return limit_for(pid); }),
         reaping_(loop_.on_signal(SIGCHLD, [this] { reap(); })),
         terminating_(loop_.on_signal(SIGTERM, [this] { shut_down(); })),
         // Gives back what a large document or XCom left on the heap.
@@ -140,6 +141,13 @@ class Runner {
     for (const auto& [id, entry] : jobs_) {
       if (id == asker || !jobs_.contains(asker)) entry.job->learn(secrets);
     }
+  }
+
+  TimeLimit* limit_for(pid_t pid) {
+    for (const auto& [id, entry] : jobs_) {
+      if (TimeLimit* limit = entry.job->limit_for(pid)) return limit;
+    }
+    return nullptr;
   }
 
   void connect(Descriptor socket) {
@@ -328,7 +336,7 @@ class Runner {
   RunnerContext context_;
   InterpreterPool interpreters_;
   Triggerers triggerers_;
-  SubprocessSecrets subprocess_secrets_;
+  SubprocessLink subprocesses_;
   std::optional<Journal> journal_;
   std::unique_ptr<Channel> engine_;
   std::map<std::string, Entry> jobs_;

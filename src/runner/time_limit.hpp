@@ -14,6 +14,7 @@ class TimeLimit {
 
   void start(Duration limit, const EventLoop::Handler& on_expiry);
   void cancel() { timer_.reset(); }
+  [[nodiscard]] bool is_started() const { return timer_ != nullptr; }
   /// Begins a wait, which ends when this is dropped. Waits may overlap.
   [[nodiscard]] Subscription begin_wait();
   /// The time since `start` that has not counted.

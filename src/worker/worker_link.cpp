@@ -2,6 +2,7 @@
 
 #include "executor/backend_lookup.hpp"
 #include "runner/job.hpp"
+#include "runner/subprocess_link.hpp"
 #include "runner/task_settings.hpp"
 
 namespace etesian {
@@ -24,6 +25,7 @@ Reply WorkerLink::answer(Json request) {
     if (const auto attempt = environment.find(attempt_mark); attempt != environment.end())
       request["attempt_id"] = attempt->second;
     worker_->on_message = [&](Json& message) { reply = std::move(message); };
+    const Descriptor waiting = tell_runner_of_wait(settings_);
     worker_->send(request);
     loop_.run_until([&] { return !reply.is_null() || !worker_->is_open(); });
   }

@@ -227,3 +227,23 @@ def test_a_try_starts_when_a_worker_takes_it(home, cluster):
     [run] = expect_all_succeed(home, "d")
     [task] = home.rows("tasks", "states-for-dag-run", "d", run["run_id"])
     assert float(home.lines("start")[0]) == datetime.fromisoformat(task["start_date"]).timestamp() > waited_until
+
+
+def test_a_timeout_does_not_count_a_subprocess_s_wait_for_the_api_server(home, cluster):
+    body = """
+    then = "airflow variables get colour >> $OUT/answers; sleep 600"
+    step("native", hold=True, then=then, execution_timeout=timedelta(seconds=8))
+    """
+    write_dag(home, "d", daily(1), body)
+    home.run("variables", "set", "colour", "teal")
+    bring_up(cluster, lease=120)
+    cluster.worker("w", "-c", "1")
+    started(home, 1)
+    cluster.signal("api", signal.SIGSTOP)
+    release(home)
+    time.sleep(9)
+    cluster.signal("api", signal.SIGCONT)
+
+    home.finished_runs("d")
+    assert home.lines("answers") == ["teal"]
+    assert "AirflowTaskTimeout" in home.run("tasks", "logs", "d", "native").stdout

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
+import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import timedelta
 
 from etesian.client import engine
@@ -19,13 +20,15 @@ class Deadline:
     def __init__(self) -> None:
         self.passed = False
         self._limit: timedelta | None = None
-        self._allowed_for = 0.0
+        self._earlier_delays = 0.0
+        self._given_back = 0.0
 
     def start(self, limit: timedelta | None) -> None:
         if not limit or self._limit:
             return
         self._limit = limit
-        self._allowed_for = engine.delays.seconds()
+        self._earlier_delays = engine.delays.seconds()
+        self._given_back = 0.0
         seconds = limit.total_seconds()
         if seconds < 0:
             self._expire()
@@ -41,12 +44,31 @@ class Deadline:
 
     def _expire(self, *_: object) -> None:
         # The task gets back the time that it has lost to late answers, so that our outage doesn't fail it.
-        if (lost := engine.delays.seconds() - self._allowed_for) > 0:
-            self._allowed_for += lost
-            _signal.setitimer(_signal.ITIMER_REAL, max(lost, 0.001))
+        lost = max(engine.delays.seconds() - self._earlier_delays, _lost_according_to_runner())
+        if lost > self._given_back:
+            _signal.setitimer(_signal.ITIMER_REAL, max(lost - self._given_back, 0.05))
+            self._given_back = lost
             return
         self.passed = True
         raise AirflowTaskTimeout(f"the task ran past its execution_timeout of {self._limit}")
+
+
+def _lost_according_to_runner() -> float:
+    """The runner also knows how long the task's subprocesses have waited. See src/runner/subprocess_link.cpp."""
+    # This runs in a signal handler, which may have interrupted an import of `socket` or `hashlib`.
+    import _blake2
+    import _socket
+
+    try:
+        name = _blake2.blake2b(os.environb[b"ETESIAN_RUNNER"], digest_size=16).hexdigest()
+        with closing(_socket.socket(_socket.AF_UNIX)) as runner:
+            runner.settimeout(2)
+            runner.connect(f"\0etesian-{name}".ljust(108, "\0"))
+            runner.sendall(b"{}\n")
+            return float(json.loads(runner.recv(256))["lost"])
+    except (KeyError, OSError, ValueError):
+        # There is no runner, or it knows of no timeout.
+        return 0.0
 
 
 class _Terminator:
