@@ -53,7 +53,7 @@ bool may_wait_on_the_past(Workspace& workspace, const Dag& dag, long long backfi
   });
 }
 
-/// Those that were there before the backfill count too.
+/// Counts the runs between the backfill's dates that are still going, even if it did not make them.
 long long unfinished_in_range(Store& store, const Backfill& backfill) {
   return std::ranges::count_if(
       store.find_runs({.dag_id = backfill.dag_id, .states = Names{"queued", "running"}}), [&](const Run& run) {
@@ -80,7 +80,7 @@ void wait_for_backfill(Workspace& workspace, const Dag& dag, const Backfill& bac
       continue;
     }
     still_polls = may_wait_on_the_past(workspace, dag, backfill.id) ? still_polls + 1 : 0;
-    // Longer than a task waits for its parent's callbacks.
+    // A task may only be waiting for its parent's callbacks, so allow longer than that can take.
     if (still_polls > 40) {
       throw Failure(
           fmt::format("{} of the backfill cannot go on until an earlier run succeeds", counted(reported, "run")),

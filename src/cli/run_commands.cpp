@@ -101,7 +101,7 @@ int trigger_through_worker(const Invocation& in, WorkerLink& worker, const Trigg
   const Json dag = ask_for_dag(worker, command.dag_id);
   const auto submit = [&](const Command& given) {
     auto dated = std::get<TriggerRun>(given);
-    // Left out, it would be the logical date, as for the operator.
+    // Without this the run would be due at its logical date, as one from TriggerDagRunOperator is.
     dated.run_after = clock_now();
     return worker.ask(request::RunTrigger{std::move(dated)});
   };

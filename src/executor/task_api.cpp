@@ -8,7 +8,7 @@
 #include "protocol/methods.hpp"
 #include "store/approvals.hpp"
 #include "store/obstacles.hpp"
-#include "store/run_notes.hpp"
+#include "store/runs.hpp"
 
 namespace etesian {
 namespace {
@@ -90,7 +90,7 @@ void TaskApi::handle(const Asker& asker, const request::RunTrigger& asked, const
     if (!note) return respond(value_reply(answer.value));
     persist(loop_, [this, note, respond, run = answer.value] {
       try {
-        put_run_note(store_, run.get<Run>().key(), *note);
+        put_note(store_, run.get<Run>().key(), *note);
       } catch (const ValueRefused& refusal) {
         return respond(error_reply("the run is made, but without its note: " + refusal.diagnostic().cause));
       }

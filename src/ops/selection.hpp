@@ -15,7 +15,7 @@ struct RunChoice {
   std::optional<Instant> from, to;
   /// Every earlier run too, and every later one.
   bool past = false, future = false;
-  /// A test run is otherwise chosen only by name. One whose date has a real run always is, since it cannot become one.
+  /// Include runs of `dags test`, which a clear turns into real runs, unless a real run has the date already.
   bool takes_tests = false;
 };
 

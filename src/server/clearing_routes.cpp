@@ -82,7 +82,7 @@ Response resume(Exchange& in) {
 
 void add_clearing_routes(Routes& routes) {
   using namespace field;
-  // Either value gives the newest version, which is also what Airflow runs from a local folder.
+  // run_on_latest_version has no effect: a task always takes the newest version, as in Airflow with a local folder.
   const Fields clearing{flag("dry_run").otherwise(true), flag("run_on_latest_version")};
   const Fields reach = reach_fields(), instances = shape::instances();
   const std::string run = "/dags/{dag_id}/dagRuns/{dag_run_id}";

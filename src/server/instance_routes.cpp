@@ -50,7 +50,7 @@ Response list_mapped_instances(Exchange& in) {
 
 Response get_instance(Exchange& in) { return json_response(instance_view(in, require_instance(in))); }
 
-/// A try that has been retried or cleared is stored as it ended, and the instance then still has its number.
+/// The instance is the latest try, unless it is waiting to run again: it then still has the number of a past try.
 std::vector<TaskInstance> tries_of(const Exchange& in) {
   TaskInstance latest = require_instance(in);
   std::vector<TaskInstance> tries = past_tries(in.store(), in.scope, latest);

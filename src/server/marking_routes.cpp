@@ -89,7 +89,7 @@ Response patch_many_instances(Exchange& in) {
     try {
       std::ignore = named_instances(one);
       const MarkTasks own = marks_for(one);
-      // Even a mark that changes nothing keeps the others from clearing its task.
+      // A mark that changes nothing is sent too, or a mark on a task above could clear this one's failure.
       std::ranges::copy(own.marks, std::back_inserter(command.marks));
       require_a_change(one, own);
       accepted.push_back(&one);

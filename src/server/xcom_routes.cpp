@@ -50,7 +50,7 @@ XCom require_xcom(const Exchange& in, int map_index) {
   throw HttpError(404, fmt::format("task '{}' has no XCom '{}'", in.path("task_id"), in.path("xcom_key")));
 }
 
-/// Reading such an object in a task would import the class that it names.
+/// A task that pulled an object with a `__classname__` would import the class that it names.
 void refuse_class_names(const Json& value) {
   if (value.contains("__classname__")) throw invalid({"body", "value"}, "It must be plain JSON, with no __classname__");
   if (!value.is_structured()) return;

@@ -23,7 +23,7 @@ BOOST_DESCRIBE_STRUCT(InstanceFilter, (),
 [[nodiscard]] Page<TaskInstance> page_of_instances(Store& store, const DagScope& scope, const InstanceFilter& filter,
                                                    const Paging& paging);
 
-/// The instance's tries that were retried or cleared, each as it ended; the first first.
+/// The instance's tries that were retried or cleared, each as it ended; the earliest first.
 [[nodiscard]] std::vector<TaskInstance> past_tries(Store& store, const DagScope& scope, const TaskInstance& task);
 /// What the templates gave in the instance's try. They are stored within a second of being rendered.
 [[nodiscard]] std::optional<Rendered> rendered_of(Store& store, const DagScope& scope, const TaskInstance& task);
