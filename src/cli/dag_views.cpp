@@ -97,7 +97,7 @@ std::string to_dot(const Dag& dag) {
 }
 
 std::vector<ScheduledRun> upcoming_runs(Store& store, const Dag& dag, Instant now, size_t count) {
-  if (dag.schedule_hold) return {};
+  if (dag.schedule_hold || !store.dag_status(dag.dag_id).value_or(DagStatus{}).is_active) return {};
   if (dag.timetable->is_opaque()) {
     const auto foreseen = store.dag_status(dag.dag_id).value_or(DagStatus{}).foreseen;
     return foreseen ? std::vector{*foreseen} : std::vector<ScheduledRun>{};

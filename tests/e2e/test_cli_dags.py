@@ -52,6 +52,13 @@ def test_details_and_columns(home):
     assert "did you mean 'owners'?" in home.run("dags", "list", "--columns", "owner", status=2).stderr
 
 
+def test_a_dag_whose_file_is_gone_has_no_next_run(home):
+    assert home.rows("dags", "details", "report")[0]["next_dagrun_run_after"]
+    (home.dags / "team/report.py").unlink()
+    [details] = home.rows("dags", "details", "report")
+    assert (details["is_stale"], details["next_dagrun_run_after"]) == ("True", None)
+
+
 def test_tasks_and_graph(home):
     assert home.run("tasks", "list", "report").stdout == "load.orders\nstart\n"
     assert home.rows("tasks", "list", "report")[0]["upstream_task_ids"] == ["start"]
