@@ -2,6 +2,8 @@
 #include "cli/common.hpp"
 #include "cli/output.hpp"
 #include "config/user_json.hpp"
+#include "ops/dags.hpp"
+#include "ops/runs.hpp"
 #include "store/assets.hpp"
 
 namespace etesian::cli {
@@ -105,14 +107,9 @@ int list_asset_events(const Invocation& in) {
 int materialize_asset(const Invocation& in) {
   Workspace workspace(in.settings());
   const AssetRef asset = require_asset(workspace, in);
-  const Names producers = asset_producers(workspace.store(), all_dags, asset);
-  if (producers.empty()) throw Failure(fmt::format("no task has the asset '{}' as an outlet", *asset.name));
-  if (producers.size() > 1) {
-    throw Failure(fmt::format("more than one DAG updates the asset '{}': {}", *asset.name, fmt::join(producers, ", ")),
-                  "use 'etesian dags trigger' on the one that you mean");
-  }
-  workspace.check_conf(*workspace.require_dag(producers.front()), "{}");
-  const auto run = workspace.submit(TriggerRun{.dag_id = producers.front()}).get<Run>();
+  const DagPtr dag = workspace.require_dag(
+      only_producer(workspace.store(), all_dags, asset, "use 'etesian dags trigger' on the one that you mean"));
+  const Run run = trigger_run(workspace, submitter(workspace), *dag, {.dag_id = dag->dag_id});
   print_rows(in, {{{"dag_id", run.dag_id},
                    {"dag_run_id", run.run_id},
                    {"logical_date", spaced_or_null(run.logical_date)},

@@ -6,6 +6,7 @@
 #include "core/deferral.hpp"
 #include "core/rules.hpp"
 #include "core/run_records.hpp"
+#include "store/dags.hpp"
 
 namespace etesian::cli {
 

@@ -21,8 +21,6 @@ namespace etesian::cli {
 [[nodiscard]] Parameter subdir_option();
 [[nodiscard]] DagPtr dag_to_read(Workspace& workspace, const Invocation& in);
 
-constexpr const char* only_bundle = "dags-folder";
-
 /// The two ways in which Airflow prints an instant: isoformat() or "", and str() or null.
 [[nodiscard]] std::string iso_or_empty(std::optional<Instant> instant);
 [[nodiscard]] Json spaced_or_null(std::optional<Instant> instant);

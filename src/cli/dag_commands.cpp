@@ -4,6 +4,8 @@
 #include "cli/output.hpp"
 #include "cli/selection.hpp"
 #include "executor/timetables.hpp"
+#include "ops/dags.hpp"
+#include "store/dags.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -115,9 +117,10 @@ int print_next_executions(const Invocation& in) {
   std::vector<Json> rows;
   const bool is_opaque = dag->timetable->is_opaque();
   if (is_opaque && in.has("--now")) throw UsageError("a custom timetable reads the real clock", "leave out --now");
+  const DagStatus status = workspace.store().dag_status(dag->dag_id).value_or(DagStatus{});
   const auto wanted = static_cast<size_t>(count);
   for (const ScheduledRun& run : is_opaque ? ask_next_runs(workspace.helpers(), workspace.store(), *dag, wanted)
-                                           : upcoming_runs(workspace.store(), *dag, now, wanted)) {
+                                           : upcoming_runs(*dag, status, now, wanted)) {
     rows.push_back(in.text("--output") == "table" ? run_in_words(*dag, run, now)
                                                   : Json{{"logical_date", run.interval.start},
                                                          {"data_interval_start", run.interval.start},
@@ -126,13 +129,13 @@ int print_next_executions(const Invocation& in) {
   }
   print_rows(in, rows);
   if (std::ssize(rows) < count) tell(fmt::format("note: the schedule ({}) has no more runs", dag->schedule_summary()));
-  if (workspace.store().dag_status(dag->dag_id).value_or(DagStatus{}).is_paused) {
+  if (status.is_paused) {
     tell(fmt::format("note: '{}' is paused, so none starts until it is unpaused", dag->dag_id));
   }
   return 0;
 }
 
-int set_paused(const Invocation& in, bool paused) {
+int pause_or_unpause(const Invocation& in, bool paused) {
   Workspace workspace(in.settings());
   const bool by_pattern = in.has("--treat-dag-id-as-regex");
   Names ids = by_pattern ? matching("DAG", in.text("dag_id"), active_dag_ids(workspace))
@@ -148,7 +151,7 @@ int set_paused(const Invocation& in, bool paused) {
   }
   std::vector<Json> rows;
   for (const std::string& id : ids) {
-    workspace.submit(SetPaused{id, paused});
+    set_paused(all_dags, submitter(workspace), id, paused);
     rows.push_back({{"dag_id", id}, {"is_paused", paused}});
     if (const DagPtr dag = workspace.store().dag(id); !paused && dag && dag->schedule_hold)
       tell(to_string(*dag->schedule_hold, "warning"));
@@ -157,12 +160,12 @@ int set_paused(const Invocation& in, bool paused) {
   return 0;
 }
 
-int delete_dag(const Invocation& in) {
+int remove_dag(const Invocation& in) {
   Workspace workspace(in.settings());
   const std::string id = workspace.known_dag(in.text("dag_id"))->dag_id;
   const DagStatus status = workspace.store().dag_status(id).value_or(DagStatus{});
   if (!confirm(in, fmt::format("Delete '{}' and the history of all its runs?", id))) return 0;
-  workspace.submit(DeleteDag{id});
+  delete_dag(all_dags, submitter(workspace), id);
   fmt::print("Deleted {} and its history\n", id);
   if (status.is_active && std::filesystem::exists(status.file)) {
     tell(fmt::format("note: {} is still there, so the DAG comes back as a new one", status.file));
@@ -203,11 +206,11 @@ void add_dag_commands(Subcommands& commands) {
                                           flag("--treat-dag-id-as-regex", "Every DAG whose id has a match"), yes_flag(),
                                           no_subdir(), output_option()};
   commands.push_back({"dags pause", "Start no more of a DAG's runs and tasks", of_pausing,
-                      [](const Invocation& in) { return set_paused(in, true); }});
+                      [](const Invocation& in) { return pause_or_unpause(in, true); }});
   commands.push_back(
-      {"dags unpause", "Let a DAG run", of_pausing, [](const Invocation& in) { return set_paused(in, false); }});
+      {"dags unpause", "Let a DAG run", of_pausing, [](const Invocation& in) { return pause_or_unpause(in, false); }});
   commands.push_back(
-      {"dags delete", "Delete a DAG's history, but not its file or logs", {dag_argument(), yes_flag()}, delete_dag});
+      {"dags delete", "Delete a DAG's history, but not its file or logs", {dag_argument(), yes_flag()}, remove_dag});
 }
 
 }  // namespace etesian::cli

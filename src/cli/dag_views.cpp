@@ -1,8 +1,8 @@
 #include "cli/dag_views.hpp"
 
-#include <set>
-
 #include "cli/common.hpp"
+#include "ops/dags.hpp"
+#include "store/dags.hpp"
 
 namespace etesian::cli {
 namespace {
@@ -39,17 +39,9 @@ std::string local_time(Instant instant, const TimeZone& zone) {
 
 Json dag_details(Store& store, const Dag& dag, const Path& dags_folder) {
   const DagStatus status = store.dag_status(dag.dag_id).value_or(DagStatus{.file = dag.file});
-  const std::optional<DagFile> file = store.dag_file(status.file);
-  std::set<std::string> owners;
-  bool has_limits = false;
-  for (const Task& task : dag.tasks) {
-    owners.insert(task.owner);
-    has_limits = has_limits || task.max_active_tis_per_dag || task.max_active_tis_per_dagrun;
-  }
+  const auto [file, has_errors, has_limits, owners, next] = details_of(store, all_dags, dag, status);
   Json tags = Json::array();
   for (const std::string& tag : dag.tags) tags.push_back({{"name", tag}, {"dag_id", dag.dag_id}});
-  const std::vector<ScheduledRun> next = upcoming_runs(store, dag, clock_now(), 1);
-
   return {{"dag_id", dag.dag_id},
           {"dag_display_name", dag.display_name.value_or(dag.dag_id)},
           {"is_paused", status.is_paused},
@@ -66,11 +58,11 @@ Json dag_details(Store& store, const Dag& dag, const Path& dags_folder) {
           {"max_active_runs", dag.max_active_runs},
           {"max_consecutive_failed_dag_runs", dag.max_consecutive_failed_runs},
           {"has_task_concurrency_limits", has_limits},
-          {"has_import_errors", file && !file->errors.empty()},
-          {"next_dagrun_logical_date", next.empty() ? Json() : spaced_or_null(next[0].interval.start)},
-          {"next_dagrun_data_interval_start", next.empty() ? Json() : spaced_or_null(next[0].interval.start)},
-          {"next_dagrun_data_interval_end", next.empty() ? Json() : spaced_or_null(next[0].interval.end)},
-          {"next_dagrun_run_after", next.empty() ? Json() : spaced_or_null(next[0].run_after)},
+          {"has_import_errors", has_errors},
+          {"next_dagrun_logical_date", next ? spaced_or_null(next->interval.start) : Json()},
+          {"next_dagrun_data_interval_start", next ? spaced_or_null(next->interval.start) : Json()},
+          {"next_dagrun_data_interval_end", next ? spaced_or_null(next->interval.end) : Json()},
+          {"next_dagrun_run_after", next ? spaced_or_null(next->run_after) : Json()},
           {"owners", owners},
           {"dialect", dag.dialect},
           {"timezone", dag.timezone},
@@ -94,25 +86,6 @@ std::string to_dot(const Dag& dag) {
     }
   }
   return dot + "}\n";
-}
-
-std::vector<ScheduledRun> upcoming_runs(Store& store, const Dag& dag, Instant now, size_t count) {
-  if (dag.schedule_hold || !store.dag_status(dag.dag_id).value_or(DagStatus{}).is_active) return {};
-  if (dag.timetable->is_opaque()) {
-    const auto foreseen = store.dag_status(dag.dag_id).value_or(DagStatus{}).foreseen;
-    return foreseen ? std::vector{*foreseen} : std::vector<ScheduledRun>{};
-  }
-  // A continuous DAG's later runs depend on when this one ends.
-  if (dag.timetable->waits_for_active_runs()) count = 1;
-  std::optional<Interval> last = store.dag_status(dag.dag_id).value_or(DagStatus{}).last_interval();
-  std::vector<ScheduledRun> runs;
-  while (runs.size() < count) {
-    const std::optional<ScheduledRun> next = dag.timetable->next(last, dag.restriction, now);
-    if (!next) break;
-    runs.push_back(*next);
-    last = next->interval;
-  }
-  return runs;
 }
 
 Json run_in_words(const Dag& dag, const ScheduledRun& run, Instant now) {

@@ -11,9 +11,6 @@ namespace etesian::cli {
 /// The graph in Graphviz's DOT language, with a box around each group.
 [[nodiscard]] std::string to_dot(const Dag& dag);
 
-/// Up to `count` of the scheduled runs that have not been created yet, as they would be from `now` on.
-[[nodiscard]] std::vector<ScheduledRun> upcoming_runs(Store& store, const Dag& dag, Instant now, size_t count);
-
 /// Which period a run covers and when it starts, in words and in the DAG's zone.
 [[nodiscard]] Json run_in_words(const Dag& dag, const ScheduledRun& run, Instant now);
 

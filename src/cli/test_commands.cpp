@@ -11,6 +11,7 @@
 #include "core/run_records.hpp"
 #include "jobs/log_store.hpp"
 #include "ops/command_queue.hpp"
+#include "ops/secrets.hpp"
 #include "ops/wiring.hpp"
 #include "scheduler/listeners.hpp"
 #include "scheduler/scheduler.hpp"
@@ -123,7 +124,7 @@ int test_dag(const Invocation& in) {
   const std::optional<std::string> pattern = in.find("--mark-success-pattern");
   const Names marked = pattern ? matching("task", "^(?:" + *pattern + ")$", dag->task_ids()) : Names{};
   workspace.check_conf(*dag, conf);
-  workspace.keep_secrets_of_conf(conf);
+  keep_secrets_of_conf(workspace.store(), workspace.settings(), conf);
   Run run = new_test_run(workspace, *dag, logical_date, conf);
   store_test_run(workspace, *dag, run);
 

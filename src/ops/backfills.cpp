@@ -1,5 +1,6 @@
 #include "ops/backfills.hpp"
 
+#include "ops/secrets.hpp"
 #include "store/backfills.hpp"
 
 namespace etesian {
@@ -11,7 +12,8 @@ NewBackfill create_backfill(Workspace& workspace, const DagScope& scope, const S
   // The command refuses a DAG that isn't stored.
   const DagPtr dag = workspace.store().dag(wanted.dag_id);
   if (dag && (!options.dry_run || options.checks_dry_run)) workspace.check_conf(*dag, wanted.conf);
-  if (options.keeps_secrets && !options.dry_run) workspace.keep_secrets_of_conf(wanted.conf);
+  if (options.keeps_secrets && !options.dry_run)
+    keep_secrets_of_conf(workspace.store(), workspace.settings(), wanted.conf);
   return submit(CreateBackfill{wanted, options.dry_run}).get<NewBackfill>();
 }
 

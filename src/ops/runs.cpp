@@ -1,6 +1,7 @@
 #include "ops/runs.hpp"
 
 #include "base/text.hpp"
+#include "ops/secrets.hpp"
 
 namespace etesian {
 
@@ -13,7 +14,7 @@ Run trigger_run(Workspace& workspace, const Submit& submit, const Dag& dag, cons
   } else if (!store.dag_file(status.file).value_or(DagFile{}).errors.empty()) {
     throw Failure(fmt::format("DAG '{}' has import errors, so it cannot be triggered", dag.dag_id));
   }
-  if (options.keeps_secrets) workspace.keep_secrets_of_conf(command.conf);
+  if (options.keeps_secrets) keep_secrets_of_conf(workspace.store(), workspace.settings(), command.conf);
   const auto has_run_at = [&](Instant date) { return store.run_at(dag.dag_id, date).has_value(); };
   Run run = submit_trigger(submit, command, dag.dialect, options.dating, has_run_at);
   if (options.note) put_first_note(store, run.key(), *options.note);

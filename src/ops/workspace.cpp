@@ -9,7 +9,6 @@
 #include "ops/command_queue.hpp"
 #include "ops/opening.hpp"
 #include "ops/wiring.hpp"
-#include "store/kept_secrets.hpp"
 
 namespace etesian {
 namespace {
@@ -239,14 +238,6 @@ void Workspace::check_conf(const Dag& dag, const std::string& conf) {
   if (fault)
     throw Failure(Diagnostic{{dag.file, dag.line},
                              fmt::format("the params of DAG '{}' refuse the conf: {}", dag.dag_id, *fault)});
-}
-
-void Workspace::keep_secrets_of_conf(const std::string& conf) {
-  if (conf == "{}") return;
-  mask_configuration(settings_);
-  Masker masker;
-  masker.add(stored_secrets(store_));
-  keep_passed_on_secrets(store_, masker.found_in(conf));
 }
 
 Json Workspace::submit(const Command& command) {

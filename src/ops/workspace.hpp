@@ -42,8 +42,6 @@ class Workspace {
 
   /// Refuses a conf that is no JSON object, or that the DAG's params don't accept.
   void check_conf(const Dag& dag, const std::string& conf);
-  /// Has the logs of a run with this conf mask the secrets in it, which its tasks may never read from their source.
-  void keep_secrets_of_conf(const std::string& conf);
 
   /// Has the command carried out and stored, by the service or else here, and returns the answer's value.
   Json submit(const Command& command);

@@ -1,4 +1,6 @@
 #include "config/user_json.hpp"
+#include "ops/dags.hpp"
+#include "ops/runs.hpp"
 #include "server/paging.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
@@ -114,14 +116,8 @@ Response create_asset_event(Exchange& in) {
 
 Response materialize_asset(Exchange& in) {
   const KnownAsset asset = asset_with_id(in, in.path_integer("asset_id"));
-  const Names producers = asset_producers(in.store(), in.scope, {asset.name, asset.uri});
-  if (producers.empty()) throw HttpError(404, fmt::format("no task has the asset '{}' as an outlet", asset.name));
-  if (producers.size() > 1) {
-    throw HttpError(
-        409, fmt::format("more than one DAG updates the asset '{}': {}", asset.name, fmt::join(producers, ", ")));
-  }
-  in.workspace().check_conf(*in.store().dag(producers.front()), "{}");
-  return json_response(run_view(in, in.submit(TriggerRun{.dag_id = producers.front()}).get<Run>()));
+  const DagPtr dag = require_dag(in, only_producer(in.store(), in.scope, {asset.name, asset.uri}));
+  return json_response(run_view(in, trigger_run(in.workspace(), in.submitter(), *dag, {.dag_id = dag->dag_id})));
 }
 
 /// Those that the path's `dag_id` and `asset_id`, if it has them, and the query's `before` select.

@@ -1,3 +1,4 @@
+#include "ops/dags.hpp"
 #include "server/paging.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"
@@ -46,7 +47,7 @@ DagStatus require_status(const Exchange& in) {
 Json apply_pause(const Exchange& in, DagStatus status) {
   if (in.updates("is_paused")) {
     status.is_paused = in.body.at("is_paused");
-    in.submit(SetPaused{status.dag_id, status.is_paused});
+    set_paused(in.scope, in.submitter(), status.dag_id, status.is_paused);
   }
   return dag_view(in, status);
 }
@@ -61,10 +62,8 @@ Response get_dag(Exchange& in) { return json_response(dag_view(in, require_statu
 
 Response patch_dag(Exchange& in) { return json_response(apply_pause(in, require_status(in))); }
 
-Response delete_dag(Exchange& in) {
-  // The command refuses an unknown DAG by itself, but knows no scope.
-  if (!in.scope.contains(in.path("dag_id"))) std::ignore = require_status(in);
-  in.submit(DeleteDag{in.path("dag_id")}, 409);
+Response remove_dag(Exchange& in) {
+  delete_dag(in.scope, in.submitter(409), in.path("dag_id"));
   return no_content();
 }
 
@@ -259,7 +258,7 @@ void add_dag_routes(Routes& routes) {
       .with_query(update_mask())
       .with_body(pause)
       .with_reply(shape::dag());
-  add_route(routes, "DELETE", one, "delete_dag", Role::User, "Forget a DAG and all its history", delete_dag)
+  add_route(routes, "DELETE", one, "delete_dag", Role::User, "Forget a DAG and all its history", remove_dag)
       .with_status(204);
   add_route(routes, "POST", one + "/favorite", "favorite_dag", Role::Viewer, "Add a DAG to one's favourites",
             favorite_dag)

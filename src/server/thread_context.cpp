@@ -120,9 +120,4 @@ void ThreadContext::mask_reply(Json& reply) {
   });
 }
 
-void ThreadContext::keep_secrets_of(std::string_view text) {
-  mask_configuration(settings_);
-  keep_passed_on_secrets(store(), Masker().found_in(text));
-}
-
 }  // namespace etesian::api

@@ -19,8 +19,6 @@ class ThreadContext {
   [[nodiscard]] const Masker& masker();
   /// Masks the members of a reply that hold free text. Ids are left alone, so that they still name things.
   void mask_reply(Json& reply);
-  /// For text that is about to be stored, and so may outlast the setting or the environment that has its secrets.
-  void keep_secrets_of(std::string_view text);
 
  private:
   void learn_secrets();

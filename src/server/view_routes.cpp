@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "ops/dags.hpp"
 #include "server/route.hpp"
 #include "server/shapes.hpp"
 #include "server/views.hpp"

@@ -1,8 +1,7 @@
 #include "server/views.hpp"
 
-#include <set>
-
 #include "base/text.hpp"
+#include "ops/dags.hpp"
 #include "server/paging.hpp"
 #include "server/write_back.hpp"
 #include "store/instances.hpp"
@@ -65,12 +64,6 @@ TaskInstance require_instance(const Exchange& in) {
                                      : fmt::format("task '{}' has no map index {}", task_id, map_index));
 }
 
-std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status) {
-  if (!status.is_active || dag.schedule_hold) return std::nullopt;
-  if (dag.timetable->is_opaque()) return status.foreseen;
-  return dag.timetable->next(status.last_interval(), dag.restriction, clock_now());
-}
-
 std::string display_name(const Exchange& in, const std::string& dag_id) {
   return display_name(in.store(), in.scope, dag_id);
 }
@@ -84,14 +77,7 @@ Json dag_view(const Exchange& in, const DagStatus& status) {
   const DagPtr dag = in.store().dag(status.dag_id);
   if (!dag) throw HttpError(404, fmt::format("DAG '{}' has just been deleted", status.dag_id));
   const std::string name = dag->display_name.value_or(dag->dag_id);
-  const auto file = file_line(in.store(), in.scope, status);
-  const std::optional<ScheduledRun> next = next_run(*dag, status);
-  std::set<std::string> owners;
-  bool has_limits = false;
-  for (const Task& task : dag->tasks) {
-    owners.insert(task.owner);
-    has_limits = has_limits || task.max_active_tis_per_dag || task.max_active_tis_per_dagrun;
-  }
+  const auto [file, has_errors, has_limits, owners, next] = details_of(in.store(), in.scope, *dag, status);
   Json tags = Json::array();
   for (const std::string& tag : dag->tags)
     tags.push_back({{"name", tag}, {"dag_id", dag->dag_id}, {"dag_display_name", name}});
@@ -113,7 +99,7 @@ Json dag_view(const Exchange& in, const DagStatus& status) {
                      {"max_active_runs", dag->max_active_runs},
                      {"max_consecutive_failed_dag_runs", dag->max_consecutive_failed_runs},
                      {"has_task_concurrency_limits", has_limits},
-                     {"has_import_errors", file && file->errors != "[]"},
+                     {"has_import_errors", has_errors},
                      {"next_dagrun_logical_date", next ? Json(next->interval.start) : Json()},
                      {"next_dagrun_data_interval_start", next ? Json(next->interval.start) : Json()},
                      {"next_dagrun_data_interval_end", next ? Json(next->interval.end) : Json()},

@@ -14,7 +14,6 @@ namespace etesian::api {
 [[nodiscard]] TaskInstance require_instance(const Exchange& in);
 [[nodiscard]] std::optional<int> given_map_index(const Exchange& in);
 
-[[nodiscard]] std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status);
 [[nodiscard]] std::string display_name(const Exchange& in, const std::string& dag_id);
 /// From the dags folder, if it is inside.
 [[nodiscard]] std::string relative_file(const Exchange& in, const std::string& file);

@@ -1,7 +1,7 @@
 #include "server/write_back.hpp"
 
 #include "config/user_json.hpp"
-#include "store/kept_secrets.hpp"
+#include "ops/secrets.hpp"
 
 namespace etesian::api {
 namespace {
@@ -20,7 +20,7 @@ std::string unmasked(std::string_view field, const std::string& given, const Mas
 }
 
 std::string unmasked(const Exchange& in, std::string_view field, const std::string& given, const std::string& old) {
-  in.context.keep_secrets_of(given);
+  keep_secrets_in(in.store(), in.settings(), given);
   return has_mask(given) ? unmasked(field, given, MaskedText(old, in.context.masker())) : given;
 }
 
@@ -33,8 +33,8 @@ std::optional<std::string> unmasked_if_given(const Exchange& in, std::string_vie
 std::string unmasked_json(const Exchange& in, std::string_view field, const Json& given, const std::string& old) {
   const std::string text = to_python_text(given);
   // Tasks are handed it, and may print a secret that they never read from its source.
-  keep_passed_on_secrets(in.store(), in.context.masker().found_in(text));
-  // A reply has null for NaN, which sending it back untouched must not store either.
+  keep_secrets_in(in.store(), in.settings(), text, in.context.masker());
+  // A reply shows NaN as null. If it comes back unchanged, the old text is kept, so that the NaN stays too.
   if (has_mask(text) && given == user_value(MaskedText(old, in.context.masker()).shown()) && given.is_structured())
     return old;
   return unmasked(in, field, text, old);

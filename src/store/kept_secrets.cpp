@@ -64,10 +64,6 @@ Secrets stored_secrets(Store& store) {
   return all;
 }
 
-void keep_passed_on_secrets(Store& store, Secrets secrets) {
-  KeptSecrets(KeptBecause::PassedOn).keep_passed_on(store, std::move(secrets));
-}
-
 void keep_replaced_secrets(Store& store, const std::function<Secrets()>& before, const Secrets& after) {
   std::set<std::string> gone;
   for (std::string& secret : secrets_if_readable(before)) gone.insert(std::move(secret));

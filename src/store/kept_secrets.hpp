@@ -21,8 +21,6 @@ constexpr auto names_of(KeptBecause) { return std::to_array<std::string_view>({"
 /// Those of every Variable and Connection. One that cannot be decrypted gives none, and doesn't fail the rest.
 [[nodiscard]] Secrets stored_secrets(Store& store);
 
-/// `KeptSecrets::keep_passed_on`, for a caller that has no copy.
-void keep_passed_on_secrets(Store& store, Secrets secrets);
 /// Keeps those that `before` gives and `after` lacks. A value whose key is lost gives none, so that it can be replaced.
 void keep_replaced_secrets(Store& store, const std::function<Secrets()>& before, const Secrets& after = {});
 /// Encrypts them again, with the first key. Those that no key opens stay as they are.
