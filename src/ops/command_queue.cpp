@@ -9,6 +9,7 @@
 #include "ops/outcomes.hpp"
 #include "ops/wiring.hpp"
 #include "runner/journal.hpp"
+#include "runner/subprocess_link.hpp"
 #include "store/kept_secrets.hpp"
 #include "store/listeners.hpp"
 #include "store/queued_commands.hpp"
@@ -92,6 +93,7 @@ Answer post_command(const Command& command, Store& store, const Settings& settin
     return post_command(consulted(wiring.helpers, store, command), store, settings);
   }
   const std::string id = random_id();
+  const Descriptor waiting = tell_runner_of_wait(settings);
   for (bool is_posted = false;; is_posted = true) {
     Transaction transaction(store);
     if (!is_posted) {

@@ -83,9 +83,9 @@ class Runners {
     /// Set while it waits for room.
     Subscription next_start;
     Duration pause{};
-    /// What `why` has been told.
+    /// What `why` has been told about its wait, such as "waits for room to start: ...".
     std::string obstacle;
-    /// Known here if its runner has no journal.
+    /// Its first process. We keep this if its runner has no journal, to kill the job should the runner die.
     std::optional<SessionLeader> session;
     /// Set while processes that we cannot kill outlive its runner.
     Subscription next_look;

@@ -108,3 +108,27 @@ def test_a_timeout_does_not_count_the_wait_for_a_scheduler_that_is_away(home):
     home.finished_runs("d")
     assert home.lines("answers") == ["teal"]
     assert "ran past its execution_timeout" in home.run("tasks", "logs", "d", "ask").stdout
+
+
+def test_a_timeout_does_not_count_a_subprocess_s_wait_for_the_scheduler(home):
+    body = """
+    then = "airflow dags pause other && echo paused >> $OUT/answers; sleep 600"
+    limit = timedelta(seconds=8)
+    step("native", hold=True, then=then, execution_timeout=limit)
+    # A hook leaves it to Python, and `env` takes away the variable that names its attempt.
+    env = {name: os.environ[name] for name in ("OUT", "PATH")}
+    step("python", hold=True, then=then, execution_timeout=limit, env=env, pre_execute=lambda context: None)
+    """
+    write_dag(home, "other")
+    write_dag(home, "d", daily(1), body)
+    start(home, "d", "other")
+    started(home, 2)
+    home.service.send_signal(signal.SIGSTOP)
+    release(home)
+    time.sleep(9)
+    home.service.send_signal(signal.SIGCONT)
+
+    home.finished_runs("d")
+    assert home.lines("answers") == ["paused", "paused"]
+    assert "timed out after 8" in home.run("tasks", "logs", "d", "native").stdout
+    assert "ran past its execution_timeout" in home.run("tasks", "logs", "d", "python").stdout
