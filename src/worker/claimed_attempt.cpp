@@ -113,8 +113,8 @@ void ClaimedAttempt::claim() {
     try {
       start(job.get<WorkerJob>());
     } catch (const std::exception& error) {
-      // The worker has other tasks, which would end with it.
-      end({Ending::Failed, fmt::format("the worker cannot start the task: {}", error.what())});
+      // Nothing has run, and the fault is not the task's, so it is given back and no try is spent.
+      end({Ending::NotStarted, fmt::format("worker {} cannot start a task: {}", context_.worker_name, error.what())});
     }
     ticks_ = context_.loop.every(std::min<Duration>(200ms, lease_ / 20), [this] {
       const auto self = shared_from_this();

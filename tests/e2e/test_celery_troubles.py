@@ -247,3 +247,23 @@ def test_a_timeout_does_not_count_a_subprocess_s_wait_for_the_api_server(home, c
     home.finished_runs("d")
     assert home.lines("answers") == ["teal"]
     assert "AirflowTaskTimeout" in home.run("tasks", "logs", "d", "native").stdout
+
+
+def test_a_worker_that_cannot_prepare_a_task_gives_it_back(home, cluster, tmp_path):
+    """The start date depends on today's date in Seoul, which a worker with no time zones cannot check."""
+    text = """
+    d:
+      schedule: "@once"
+      is_paused_upon_creation: false
+      default_args: {start_date: 2 days, timezone: Asia/Seoul}
+      tasks:
+        - {task_id: work, operator: bash, bash_command: "echo $WORKER {{ ti.try_number }} >> $OUT/ran"}
+    """
+    home.write("d.yml", text)
+    bring_up(cluster)
+    cluster.worker("bare", "-c", "1", env={"TZDIR": str(tmp_path / "no zones")})
+    cluster.expect("scheduler", "worker celery@bare cannot start a task: 'Asia/Seoul' is not a time zone")
+    cluster.worker("whole", "-c", "1")
+    cluster.signal("bare", signal.SIGTERM)
+    expect_all_succeed(home, "d")
+    assert home.lines("ran") == ["whole 1"]
