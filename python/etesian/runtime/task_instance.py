@@ -70,7 +70,7 @@ class TaskInstance:
         self.start_date: Any = None
         self.end_date: Any = None
         self.dialect: int = task.dag.dialect if task and task.has_dag() else 3
-        # The *instance* of docs/protocol.md, for the task that this process runs.
+        # The job of docs/protocol.md, for the task that this process runs.
         self.job: dict[str, Any] = {}
         self.skipped_task_ids: list[str] = []
         self.outlet_events = OutletEventAccessors(task.outlets if task else [])
