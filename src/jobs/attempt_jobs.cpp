@@ -3,6 +3,7 @@
 #include "core/listeners.hpp"
 #include "core/run_records.hpp"
 #include "jobs/log_store.hpp"
+#include "process/python.hpp"
 #include "store/sealed_deferrals.hpp"
 
 namespace etesian {
@@ -100,6 +101,7 @@ JobSpec code_job(Launch launch, const JobContext& context, Secrets secrets, bool
   }
   add_payload(spec, launch.callback ? JobKind::Callback : JobKind::Attempt, launch, context);
   spec.line = fmt::format("{} {} {}", launch.run.dag_id, launch.run.run_id, line_label(launch));
+  spec.after_plugins = !spec.program.empty() && !is_steady && find_plugin(context.settings);
   spec.joins = launch.callback && !context.program;
   if (launch.callback) spec.limit = context.settings.seconds("etesian", "callback_timeout");
   if (is_steady && !context.task_test && !context.program) {

@@ -8,6 +8,7 @@
 #include "loader/cpp_build.hpp"
 #include "loader/cpp_document.hpp"
 #include "loader/inputs.hpp"
+#include "process/python.hpp"
 #include "runner/program.hpp"
 
 namespace etesian {
@@ -33,11 +34,14 @@ bool claims_cpp(const Path& file, std::string_view content) {
   return uses_library;
 }
 
-/// Asks the program for its DAGs. `inputs` are the files that it was built from.
-void load_program(const std::shared_ptr<Reading>& reading, const Path& program, const Names& inputs) {
+/// `volatility` is why importing the plugins is not known to be repeatable.
+void ask_for_dags(const std::shared_ptr<Reading>& reading, const Path& program, const ImportInputs& inputs,
+                  const Names& volatility) {
   const Path file = reading->file();
-  reading->run({.python = reading->load_job(), .program = program}, [reading, inputs, file](JobResult result) {
-    result.inputs = ImportInputs{inputs};
+  JobSpec spec{.python = reading->load_job(), .program = program, .after_plugins = !volatility.empty()};
+  reading->run(std::move(spec), [reading, inputs, volatility, file](JobResult result) {
+    result.inputs = inputs;
+    result.volatile_ = volatility;
     if (result.dags.is_null()) {
       result.errors = {{.where = {file},
                         .cause = "its DAGs could not be built: " + result.error.value_or(""),
@@ -65,6 +69,19 @@ void load_program(const std::shared_ptr<Reading>& reading, const Path& program, 
     }
     result.dags = std::move(completed);
     reading->finish(std::move(result));
+  });
+}
+
+/// `sources` are the files that it was built from. The import of an empty Python file shows what the plugins do.
+void load_program(const std::shared_ptr<Reading>& reading, const Path& program, const Names& sources) {
+  if (!find_plugin(reading->settings(), [&](const Path& folder) { reading->depend_on(Inputs::for_path(folder)); }))
+    return ask_for_dags(reading, program, {sources}, {});
+  JobPayload job = reading->import_job();
+  job.file = "/dev/null";
+  reading->run({.python = job}, [reading, program, sources](JobResult imported) {
+    if (!imported.inputs) throw Failure("the plugins cannot be imported: " + imported.error.value_or(""));
+    std::ranges::copy(sources, std::back_inserter(imported.inputs->paths));
+    ask_for_dags(reading, program, *imported.inputs, imported.volatile_);
   });
 }
 

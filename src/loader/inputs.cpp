@@ -76,8 +76,10 @@ std::string Inputs::stamp(const std::string& name) {
       return failure.what();
     }
   }
-  Json parts = Json::array({stamp_path(own_executable()), installed_python(settings_), stamp_path("/etc/localtime"),
-                            settings_.path("core", "dags_folder"), settings_.path("core", "plugins_folder")});
+  const auto& [policies, plugins] = packaged_hooks(settings_);
+  Json parts = Json::array({policies, plugins, stamp_path(own_executable()), installed_python(settings_),
+                            stamp_path("/etc/localtime"), settings_.path("core", "dags_folder"),
+                            settings_.path("core", "plugins_folder")});
   // Python and libc read these where no tracker sees it.
   for (const char* variable : {"PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "TZ"}) {
     parts.push_back(stamp(for_environment(variable)));

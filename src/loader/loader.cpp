@@ -238,7 +238,8 @@ LoadedFile Loader::read_result(Load& load, JobResult& result) {
           [this, secrets = withhold_secrets(result, record.path, settings_)] { requests_.keep_passed_on(secrets); });
   const bool is_volatile = !record.volatility.empty();
   for (Json& document : result.dags) {
-    if (is_volatile) drop_native_forms(document);
+    // A C++ DAG's tasks have no other form. Python makes its operators from these.
+    if (is_volatile && !program_for(record.path, settings_)) drop_native_forms(document);
     add_schedule_hold(document, record, inputs_.airflow_history(), settings_);
     std::string text = to_text(document);
     const Result<DagPtr> dag = parse_dag(document, is_volatile ? version_of(document, true) : digest(text));

@@ -22,45 +22,21 @@ yaml::Surroundings surroundings_of(const Path& file, const Settings& settings) {
           .default_zone = zone.starts_with("Fixed/UTC") ? zone.substr(9, 6) : zone};
 }
 
-/// Remembers its answer until something is installed or removed.
-std::optional<Path> package_of_policies(const Path& site_packages) {
-  thread_local std::map<Path, std::pair<std::filesystem::file_time_type, std::optional<Path>>> known;
-  std::error_code absent;
-  const auto changed = last_write_time(site_packages, absent);
-  auto& [when, package] = known[site_packages];
-  if (std::exchange(when, changed) == changed) return package;
-  package.reset();
-  for (const auto& entry : std::filesystem::directory_iterator(site_packages, absent)) {
-    if (!entry.path().native().ends_with("-info")) continue;
-    const Result<std::string> declared = read_file(entry.path() / "entry_points.txt");
-    if (declared && declared->find("[airflow.policy]") != std::string::npos) package = entry.path();
-  }
-  return package;
-}
-
-/// Cluster policies may change any DAG, and only Python can run them.
-std::optional<Path> find_policies(Reading& reading) {
+/// Cluster policies may change any DAG, and plugins any task. Only Python can run them.
+std::optional<Path> find_hook(Reading& reading) {
   const Settings& settings = reading.settings();
+  if (const std::vector<Path>& packages = packaged_hooks(settings).policies; !packages.empty()) return packages.front();
   std::vector<Path> folders = {code_root(reading.file(), settings), settings.home() / "config",
                                settings.path("core", "plugins_folder")};
-  if (const auto listed = settings.environment().find("PYTHONPATH"); listed != settings.environment().end()) {
-    for (const std::string& folder : split(listed->second, ':')) folders.emplace_back(folder);
-  }
+  std::ranges::copy(python_path(settings), std::back_inserter(folders));
   std::error_code absent;
-  if (const std::optional<Path> python = installed_python(settings)) {
-    for (const auto& entry : std::filesystem::directory_iterator(python->parent_path() / "../lib", absent)) {
-      if (entry.path().filename().string().starts_with("python3")) folders.push_back(entry.path() / "site-packages");
-    }
-  }
   for (const Path& folder : folders) {
-    if (std::optional<Path> package = folder.filename() == "site-packages" ? package_of_policies(folder) : std::nullopt)
-      return package;
     for (const char* name : {"airflow_local_settings.py", "airflow_local_settings"}) {
       reading.depend_on(Inputs::for_path(folder / name));
       if (exists(folder / name, absent)) return folder / name;
     }
   }
-  return std::nullopt;
+  return find_plugin(settings, [&](const Path& folder) { reading.depend_on(Inputs::for_path(folder)); });
 }
 
 /// What the engine alone makes of a file.
@@ -84,7 +60,7 @@ NativeLoad load_natively(Reading& reading) {
   surroundings.note = [&](const std::string& input) { reading.depend_on(input); };
   reading.depend_on(Inputs::for_scripts(file));
   const std::vector<Path> scripts = loader_scripts_for(file, settings);
-  const std::optional<Path> hook = scripts.empty() ? find_policies(reading) : scripts.front();
+  const std::optional<Path> hook = scripts.empty() ? find_hook(reading) : scripts.front();
   yaml::Definitions definitions = yaml::read_definitions(file, surroundings);
   for (const yaml::DagDefinition& dag : definitions.dags) {
     if (dag.has_moving_start) load.moving_starts.insert(dag.dag_id);

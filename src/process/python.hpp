@@ -16,4 +16,21 @@ namespace etesian {
 /// The settings' environment, with what etesian's Python package needs to find this program.
 [[nodiscard]] Environment python_environment(const Settings& settings);
 
+/// The words that have Python call `main()` in a module of ours.
+[[nodiscard]] std::vector<std::string> python_command(const Settings& settings, std::string_view module);
+
+/// The folders of PYTHONPATH, and then those that packages are installed in.
+[[nodiscard]] std::vector<Path> python_path(const Settings& settings);
+
+/// The metadata folders of the packages that have such entry points, as they were when this process first asked.
+/// Providers' plugins are left out, since importing one changes nothing.
+struct PackagedHooks {
+  std::vector<Path> policies, plugins;
+};
+[[nodiscard]] const PackagedHooks& packaged_hooks(const Settings& settings);
+
+/// A file or a package that Python would import as a plugin. `before_listing` is told of each folder that is searched.
+[[nodiscard]] std::optional<Path> find_plugin(
+    const Settings& settings, const std::function<void(const Path&)>& before_listing = [](const Path&) {});
+
 }  // namespace etesian

@@ -48,6 +48,8 @@ struct JobSpec {
   /// A child of the bare interpreter does it, unless there is a C++ DAG `program` or a `warm` interpreter.
   std::optional<JobPayload> python;
   std::string program;
+  /// Python imports the plugins, and then becomes the `program`.
+  bool after_plugins = false;
   std::optional<WarmInterpreter> warm;
   /// How long `python` may take in all.
   std::optional<Nullable<Duration>> limit;
@@ -67,7 +69,7 @@ struct JobSpec {
   Json others;
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
-                      (trigger, bash, rendered, python, program, warm, limit, line, joins, log, echo, mask, transient,
-                       confirm, kill_at))
+                      (trigger, bash, rendered, python, program, after_plugins, warm, limit, line, joins, log, echo,
+                       mask, transient, confirm, kill_at))
 
 }  // namespace etesian

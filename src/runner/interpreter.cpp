@@ -11,10 +11,7 @@ namespace etesian {
 std::shared_ptr<Interpreter> Interpreter::start(RunnerContext& context) {
   auto [ours, theirs] = socket_pair();
   auto [to_read, to_write] = make_pipe();
-  // With -c the working folder comes first on the path, where a user's files could shadow the standard library.
-  const std::string program =
-      "import sys; sys.path[:] = filter(None, sys.path); from etesian.worker.main import main; main()";
-  const pid_t pid = spawn({{python_program(context.settings), "-u", "-c", program},
+  const pid_t pid = spawn({python_command(context.settings, "etesian.worker.main"),
                            python_environment(context.settings),
                            std::nullopt,
                            {-1, to_write.get(), to_write.get(), theirs.get()}});

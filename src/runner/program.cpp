@@ -8,6 +8,8 @@
 #include <array>
 #include <cstring>
 
+#include "process/python.hpp"
+
 namespace etesian {
 
 bool is_dag_program(const Path& file) {
@@ -34,17 +36,18 @@ bool is_dag_program(const Path& file) {
   return false;
 }
 
-PythonChild start_program(RunnerContext& context, const std::string& job_id, const std::string& program) {
+PythonChild start_program(RunnerContext& context, const std::string& job_id, const JobSpec& spec) {
+  const std::string& program = spec.program;
   // The file may have been replaced since it was loaded.
   if (!is_dag_program(program)) throw Failure(fmt::format("{} is gone, or is not a DAG program", program));
   auto [ours, theirs] = socket_pair();
   auto [to_read, to_write] = make_pipe();
-  Environment environment = context.settings.environment();
+  Environment environment = python_environment(context.settings);
   environment[attempt_mark] = job_id;
-  const pid_t pid = spawn({{program, "--etesian-job"},
-                           std::move(environment),
-                           std::nullopt,
-                           {-1, to_write.get(), to_write.get(), theirs.get()}});
+  Names words = spec.after_plugins ? python_command(context.settings, "etesian.worker.before_program") : Names{};
+  words.insert(words.end(), {program, "--etesian-job"});
+  const pid_t pid =
+      spawn({words, std::move(environment), std::nullopt, {-1, to_write.get(), to_write.get(), theirs.get()}});
   return {.channel = std::make_unique<Channel>(context.loop, std::move(ours)),
           .output = Output::follow(context.loop, std::move(to_read)),
           .pid = pid,

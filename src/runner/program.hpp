@@ -1,5 +1,6 @@
 #pragma once
 
+#include "protocol/job_spec.hpp"
 #include "runner/interpreter.hpp"
 
 namespace etesian {
@@ -8,6 +9,6 @@ namespace etesian {
 [[nodiscard]] bool is_dag_program(const Path& file);
 
 /// Starts a C++ DAG program, which waits for one job as a Python child does. Throws a Failure for any other file.
-[[nodiscard]] PythonChild start_program(RunnerContext& context, const std::string& job_id, const std::string& program);
+[[nodiscard]] PythonChild start_program(RunnerContext& context, const std::string& job_id, const JobSpec& spec);
 
 }  // namespace etesian

@@ -241,7 +241,7 @@ class Runner {
       if (spec.rendered) entry.job->keep_rendered(*spec.rendered);
       if (bash) return bash->start(*spec.bash);
       if (spec.joins && reuse_child(*python, spec.line)) return;
-      if (!spec.program.empty()) return python->start(start_program(context_, id, spec.program));
+      if (!spec.program.empty()) return python->start(start_program(context_, id, spec));
       const bool is_task = !spec.line.empty();
       interpreters_.serve(
           python, spec.warm,

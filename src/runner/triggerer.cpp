@@ -25,9 +25,7 @@ Triggerer::Triggerer(RunnerContext& context, LossHandler on_loss)
   auto [to_read, to_write] = make_pipe();
   Environment environment = python_environment(context.settings);
   environment[attempt_mark] = mark_;
-  const std::string program =
-      "import sys; sys.path[:] = filter(None, sys.path); from etesian.triggerer.main import main; main()";
-  pid_ = context.spawn_in(family_, {{python_program(context.settings), "-u", "-c", program},
+  pid_ = context.spawn_in(family_, {python_command(context.settings, "etesian.triggerer.main"),
                                     std::move(environment),
                                     std::nullopt,
                                     {-1, to_write.get(), to_write.get(), theirs.get(), memory_.get()}});

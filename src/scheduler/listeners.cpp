@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "core/listeners.hpp"
+#include "process/python.hpp"
 #include "runner/output.hpp"
 #include "store/assets.hpp"
 #include "store/listeners.hpp"
@@ -21,11 +22,6 @@ std::optional<Names> read_hooks(const Result<JobResult>& result) {
   return result->hooks;
 }
 
-bool has_plugin_files(const Settings& settings) {
-  std::error_code missing;
-  return !std::filesystem::is_empty(settings.path("core", "plugins_folder"), missing) && !missing;
-}
-
 }  // namespace
 
 Listeners::Listeners(EventLoop& loop, const Settings& settings, Store& store, HelperJobs& helpers)
@@ -33,7 +29,7 @@ Listeners::Listeners(EventLoop& loop, const Settings& settings, Store& store, He
   const Result<JobResult> result =
       helpers_.run(JobKind::Listen, ListenDetails{Json::array({Json::array({"on_starting", nullptr})})});
   // A home with no plugins may well have no Python either.
-  if (!result && hooks_.empty() && !has_plugin_files(settings)) return;
+  if (!result && hooks_.empty() && !find_plugin(settings)) return;
   const Names found = read_hooks(result).value_or(hooks_);
   if (std::exchange(hooks_, found) != found) {
     Transaction transaction(store_);
@@ -105,7 +101,7 @@ void Listeners::tell_of_stop() {
 }
 
 Names hooks_for_test(HelperJobs& helpers, const Settings& settings) {
-  if (!has_plugin_files(settings)) return {};
+  if (!find_plugin(settings)) return {};
   return read_hooks(helpers.run(JobKind::Listen, nullptr)).value_or(Names{});
 }
 

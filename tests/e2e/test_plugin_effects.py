@@ -1,6 +1,7 @@
 """What importing a plugin does reaches DAG files and tasks of every kind, as in Airflow 2.11 and 3.3."""
 
 import pytest
+from cpp_kit import QUICK
 from service_kit import expect_all_succeed, start, write_dag
 
 EFFECTS = """
@@ -144,3 +145,61 @@ def test_effects_reach_a_trigger_and_a_secrets_backend(home):
     assert home.lines("event") == ["live"]
     backend = {"AIRFLOW__SECRETS__BACKEND": "helpers.Vault"}
     assert home.run("variables", "get", "stage", env=backend).stdout == "live\n"
+
+
+YAML_DAG = """
+    job:
+      schedule: null
+      description: in $STAGE
+      tasks:
+        bash:
+          operator: bash
+          bash_command: echo "stage-$STAGE-$(cut -d '' -f 2 /proc/$PPID/cmdline)" >> $OUT/started
+"""
+
+
+@pytest.mark.parametrize("place", ["folder", "package"])
+def test_a_yaml_task_is_native_only_until_a_plugin_has_an_effect(home, place):
+    home.write("job.yml", YAML_DAG)
+    (home.path / "plugins/deep").mkdir(parents=True)
+    (home.path / "site").mkdir()
+    home.env["PYTHONPATH"] = str(home.path / "site")
+    home.run("dags", "test", "job")
+    for text in ("class Team: pass", EFFECTS):
+        if place == "folder":
+            home.write("../plugins/deep/effects.py", text)
+        else:
+            install_package(home, "team", "effects", text)
+        home.run("dags", "test", "job")
+    assert home.lines("started") == ["stage--runner", "stage--runner", "stage-live--u"]
+    assert "in live" in home.run("dags", "details", "job").stdout
+
+
+CPP_DAG = r"""
+    #include <etesian/etesian.hpp>
+    #include <cstdlib>
+    #include <fstream>
+    std::string stage() { return std::getenv("STAGE") ? std::getenv("STAGE") : ""; }
+    void note() {
+      std::ofstream(std::getenv("OUT") + std::string("/function"), std::ios::app) << "in-" << stage() << "\n";
+    }
+    const char* command = "echo stage-$STAGE-$(cut -d '' -f 2 /proc/$PPID/cmdline) >> $OUT/started";
+    etesian::Dag job() {
+      etesian::Dag dag("job");
+      dag.add(etesian::bash("bash" + stage(), command));
+      dag.add(etesian::task("function", note));
+      return dag;
+    }
+    ETESIAN_DAGS(job);
+"""
+
+
+def test_effects_reach_a_cpp_dag_its_commands_and_its_functions(home):
+    home.env |= QUICK
+    home.write("job.cpp", CPP_DAG)
+    for text in ("NAME = 1", EFFECTS):
+        home.write("../plugins/deep/effects.py", text)
+        home.run("dags", "test", "job", timeout=300)
+    assert home.lines("function") == ["in-", "in-live"]
+    assert home.states("job") == {"bashlive": "success", "function": "success"}
+    home.run("check")

@@ -162,10 +162,16 @@ def _outside_channel() -> Channel:
     global _task_api
     settings = {name: value for name, value in os.environ.items() if name.startswith(("AIRFLOW", "ETESIAN"))}
     if _task_api is None or _task_api.settings != settings:
-        if _task_api:
-            _task_api.close()
+        close_task_api()
         _task_api = _TaskApi(settings)
     return _task_api.channel
+
+
+def close_task_api() -> None:
+    global _task_api
+    if _task_api:
+        _task_api.close()
+        _task_api = None
 
 
 def _after_fork() -> None:

@@ -1,4 +1,4 @@
-"""A task of a C++ DAG as a Python operator, for a template that only Jinja2 can render (docs/protocol.md)."""
+"""A task of a C++ DAG as a Python operator, where it needs Jinja2 or a plugin's effects (docs/protocol.md)."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from etesian import timezone
 from etesian.authoring.dag import DAG
 from etesian.client import engine
 from etesian.client.channel import Message
+from etesian.config import plugins
 from etesian.operators.bash import BashOperator
 from etesian.operators.empty import EmptyOperator
 from etesian.operators.latest_only import LatestOnlyOperator
@@ -18,7 +19,7 @@ from etesian.runtime import xcom
 from etesian.sensors.external_task import ExternalTaskSensor
 from etesian.sensors.filesystem import FileSensor
 from etesian.sensors.time import DateTimeSensor, TimeDeltaSensor
-from etesian.worker.dag_file import DagFile
+from etesian.worker.dag_file import DagFile, extend_path
 
 if TYPE_CHECKING:
     from etesian.worker.attempt import Attempt
@@ -28,6 +29,8 @@ class OutlinedFile(DagFile):
     """Its DAG has only the job's task, and that task's children."""
 
     def dag(self, job: Message) -> Any:
+        extend_path(job)
+        plugins.import_own()
         outline = job["outline"]
         dag = DAG(job["dag_id"], schedule=None, params=json.loads(outline["params"]), tags=outline["tags"])
         dag.dialect = job["dialect"]
