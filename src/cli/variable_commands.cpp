@@ -8,7 +8,7 @@
 #include "runner/subprocess_link.hpp"
 #include "store/definitions.hpp"
 #include "store/kept_secrets.hpp"
-#include "store/reports.hpp"
+#include "store/remote_attempts.hpp"
 #include "store/sealed_deferrals.hpp"
 #include "worker/worker_link.hpp"
 

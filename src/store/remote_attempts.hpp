@@ -47,6 +47,8 @@ void offer_attempt_again(Store& store, const std::string& id);
 [[nodiscard]] std::optional<std::string> obstacle_on_worker(Store& store, const std::string& id);
 /// The encrypted assignment of any attempt that a worker has. Throws a Failure for a database with no such table.
 [[nodiscard]] std::optional<std::string> any_claimed_assignment(Database& database);
+/// Encrypts the jobs that are with workers, and their results, again, with the first key.
+void reseal_remote_attempts(Store& store);
 void mark_unserved(Store& store, const Names& served_queues);
 
 /// A message that is too large for one request comes in parts. Each renews the lease.
