@@ -1,5 +1,7 @@
 #include "check/relations.hpp"
 
+#include "protocol/native_op.hpp"
+
 namespace etesian::check {
 namespace {
 
@@ -8,21 +10,17 @@ const Json* object_at(const Json& object, const char* key) {
   return found != object.end() && found->is_object() ? &*found : nullptr;
 }
 
-std::optional<ExternalRef> external_of_native(const Json& native) {
-  const auto kind = member_or<std::string>(native, "kind");
-  if (kind == "trigger_run") {
-    return ExternalRef{.kind = ExternalKind::Trigger,
-                       .dag_id = member_or<std::string>(native, "dag_id"),
-                       .waits = object_at(native, "wait") != nullptr};
-  }
-  if (kind != "external_sensor") return std::nullopt;
-  const Json* sensor = object_at(native, "sensor");
-  return ExternalRef{.dag_id = member_or<std::string>(native, "dag_id"),
-                     .task_ids = member_or<Names>(native, "task_ids"),
-                     .group_id = optional_member<std::string>(native, "group_id"),
-                     .delta = member_or<Duration>(native, "delta"),
-                     .gives_up = sensor != nullptr && member_or(*sensor, "soft_fail", false),
-                     .allowed_states = member_or<Names>(native, "allowed_states", {"success"})};
+std::optional<ExternalRef> external_of_native(const NativeOp& op) {
+  if (const auto* trigger = std::get_if<TriggerOp>(&op.work))
+    return ExternalRef{.kind = ExternalKind::Trigger, .dag_id = trigger->dag_id, .waits = trigger->wait.has_value()};
+  const auto* sensor = std::get_if<ExternalSensorOp>(&op.work);
+  if (sensor == nullptr) return std::nullopt;
+  return ExternalRef{.dag_id = sensor->dag_id,
+                     .task_ids = sensor->task_ids,
+                     .group_id = sensor->group_id,
+                     .delta = sensor->delta,
+                     .gives_up = sensor->sensor.soft_fail,
+                     .allowed_states = sensor->allowed_states};
 }
 
 }  // namespace
@@ -42,7 +40,7 @@ std::optional<ExternalRef> external_of(const Json& task) {
                        .task_ids = {member_or<std::string>(*marker, "task_id")}};
   }
   const Json* native = object_at(task, "native");
-  return native != nullptr ? external_of_native(*native) : std::nullopt;
+  return native != nullptr ? external_of_native(read_native_op(*native)) : std::nullopt;
 }
 
 bool is_template(std::string_view text) {

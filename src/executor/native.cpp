@@ -6,6 +6,7 @@
 #include "core/run_records.hpp"
 #include "executor/plain_lookups.hpp"
 #include "jobs/attempt_jobs.hpp"
+#include "protocol/native_op.hpp"
 #include "template/render.hpp"
 
 namespace etesian {
@@ -24,7 +25,7 @@ class Planner final : public templates::Lookups {
         run_(launch.run),
         instance_(launch.task.value()),
         task_(dag_.require(instance_.task_id)),
-        form_(Json::parse(task_.native)),
+        op_(read_native_op(Json::parse(task_.native))),
         context_(make_context(test_mode)) {}
 
   NativePlan plan() {
@@ -35,7 +36,8 @@ class Planner final : public templates::Lookups {
                               task_.native.find("next_") != std::string::npos ||
                               task_.native.find("prev_") != std::string::npos;
     if (looks_around && dag_.timetable->is_opaque()) throw Declined();
-    return {work(), secrets_, has_read_variables_};
+    auto work = std::visit([this](const auto& op) -> NativePlan::Work { return plan(op); }, op_.work);
+    return {std::move(work), secrets_, has_read_variables_};
   }
 
   std::optional<std::string> variable(const std::string& key) override {
@@ -56,7 +58,7 @@ class Planner final : public templates::Lookups {
     has_looked_up_ = true;
     if (const Task* source = dag_.find(task_id); source != nullptr && source->length) {
       // In Python, what a pull from a mapped task gives depends on the dialect and on the number of results.
-      if (!member_or(form_, "mapped_as_lists", false)) throw Declined();
+      if (!op_.mapped_as_lists) throw Declined();
       return fmt::format("[{}]", fmt::join(store_.results({run_.dag_id, run_.run_id, task_id, {}, key}, 0), ","));
     }
     std::vector<XCom> rows = store_.find_xcoms({run_.dag_id, run_.run_id, task_id, -1, key});
@@ -91,39 +93,19 @@ class Planner final : public templates::Lookups {
     return context;
   }
 
-  std::variant<BashCommand, Trigger, Outcome> work() {
-    switch (task_.native_kind) {
-      case NativeKind::Bash:
-        return bash();
-      case NativeKind::TriggerRun:
-        return trigger();
-      case NativeKind::LatestOnly:
-        return latest_only();
-      case NativeKind::ExternalSensor:
-        return wait_for(external());
-      case NativeKind::FileSensor:
-        return wait_for(file());
-      case NativeKind::TimeSensor:
-        return wait_for(time());
-      default:
-        throw Declined();
-    }
-  }
-
   std::string render(const std::string& source) {
     std::optional<std::string> text = templates::render(source, context_, *this);
     if (!text) throw Declined();
     return std::move(*text);
   }
 
-  std::optional<std::string> rendered(const char* member) {
-    const auto source = optional_member<std::string>(form_, member);
+  std::optional<std::string> rendered(const std::optional<TemplateText>& source) {
     return source ? std::optional(render(*source)) : std::nullopt;
   }
 
   /// Python reads more spellings of a date, so one that we can't is left to it.
-  std::optional<Instant> rendered_instant(const char* member) {
-    const auto text = rendered(member);
+  std::optional<Instant> rendered_instant(const std::optional<TemplateText>& source) {
+    const auto text = rendered(source);
     return text ? std::optional(parse_instant(*text, settings_.default_time_zone()).value()) : std::nullopt;
   }
 
@@ -133,18 +115,19 @@ class Planner final : public templates::Lookups {
     for (Json& inner : value) render_strings(inner);
   }
 
-  BashCommand bash() {
-    const auto env = optional_member<std::map<std::string, std::string>>(form_, "env");
-    BashCommand command{.command = rendered("command").value(),
-                        .inherits_env = !env || member_or(form_, "append_env", false),
-                        .cwd = rendered("cwd"),
-                        .skip_exit_codes = member_or<std::vector<int>>(form_, "skip_exit_codes"),
+  Outcome plan(std::monostate) { throw Declined(); }
+
+  BashCommand plan(const BashOp& op) {
+    BashCommand command{.command = render(op.command),
+                        .inherits_env = !op.env || op.append_env,
+                        .cwd = rendered(op.cwd),
+                        .skip_exit_codes = op.skip_exit_codes,
                         .pushes_xcom = task_.do_xcom_push,
                         .timeout = task_.timeout,
-                        .is_script = member_or(form_, "is_script", false),
+                        .is_script = op.is_script,
                         .script_is_in_cwd = dialect_has(dag_.dialect, "scripts_are_in_the_working_folder")};
     if (command.cwd && command.cwd->empty()) throw Declined();
-    for (const auto& [name, value] : env.value_or(std::map<std::string, std::string>{})) {
+    for (const auto& [name, value] : op.env.value_or(std::map<std::string, std::string>{})) {
       if (name.empty() || name.find('=') != std::string::npos) throw Declined();
       command.env[name] = render(value);
     }
@@ -163,29 +146,30 @@ class Planner final : public templates::Lookups {
     return command;
   }
 
-  Trigger trigger() {
-    Json conf = parse_user_json(member_or<std::string>(form_, "conf", "{}")).value();
+  Trigger plan(const TriggerOp& op) {
+    Json conf = parse_user_json(op.conf).value();
     render_strings(conf);
-    Trigger trigger{
-        .command = {.dag_id = rendered("dag_id").value(),
-                    .run_id = rendered("run_id"),
-                    .logical_date = form_.contains("logical_date") ? rendered_instant("logical_date") : clock_now(),
-                    .conf = to_python_text(conf),
-                    .reset = member_or(form_, "reset", false),
-                    .fail_if_paused = member_or(form_, "fail_if_paused", false)},
-        .skip_if_exists = member_or(form_, "skip_if_exists", false),
-        .retry_if_exists = dialect_has(dag_.dialect, "failed_triggers_are_retried")};
+    Trigger trigger{.command = {.dag_id = render(op.dag_id),
+                                .run_id = rendered(op.run_id),
+                                .logical_date = op.is_dated_now ? clock_now() : rendered_instant(op.logical_date),
+                                .conf = to_python_text(conf),
+                                .reset = op.reset,
+                                .fail_if_paused = op.fail_if_paused},
+                    .skip_if_exists = op.skip_if_exists,
+                    .retry_if_exists = dialect_has(dag_.dialect, "failed_triggers_are_retried"),
+                    .is_dated_now = op.is_dated_now};
     if (trigger.command.run_id == "") trigger.command.run_id.reset();
-    if (const auto wait = optional_member<Json>(form_, "wait")) {
-      trigger.wait = wait->get<Condition>();
-      trigger.wait->kind = Awaited::Run;
-      trigger.wait->dag_id = trigger.command.dag_id;
-      trigger.wait->sensor.mode = member_or(*wait, "mode", SensorMode::Poke);
+    if (op.wait) {
+      trigger.wait = Condition{.kind = Awaited::Run,
+                               .sensor = {.mode = op.wait->mode},
+                               .dag_id = trigger.command.dag_id,
+                               .allowed_states = op.wait->allowed_states,
+                               .failed_states = op.wait->failed_states};
     }
     return trigger;
   }
 
-  [[nodiscard]] Outcome latest_only() const {
+  [[nodiscard]] Outcome plan(LatestOnlyOp) const {
     Names children;
     for (const int child : task_.downstream) children.push_back(dag_.tasks[child].task_id);
     std::ranges::sort(children);
@@ -201,41 +185,39 @@ class Planner final : public templates::Lookups {
   }
 
   Outcome wait_for(Condition condition) const {
-    condition.sensor = form_.at("sensor").get<Sensor>();
     condition.can_change = has_looked_up_;
     return {.outcome = Ending::Wait, .wait = std::move(condition)};
   }
 
-  Condition external() {
+  Outcome plan(const ExternalSensorOp& op) {
     Condition condition{.kind = Awaited::External,
-                        .dag_id = rendered("dag_id").value(),
-                        .logical_dates = {run_.position() - member_or<Duration>(form_, "delta")},
-                        .task_ids = member_or<Names>(form_, "task_ids"),
-                        .group_id = rendered("group_id"),
-                        .allowed_states = member_or<Names>(form_, "allowed_states"),
-                        .failed_states = member_or<Names>(form_, "failed_states"),
-                        .skipped_states = member_or<Names>(form_, "skipped_states"),
-                        .check_existence = member_or(form_, "check_existence", false)};
+                        .sensor = op.sensor,
+                        .dag_id = render(op.dag_id),
+                        .logical_dates = {run_.position() - op.delta},
+                        .task_ids = op.task_ids,
+                        .group_id = rendered(op.group_id),
+                        .allowed_states = op.allowed_states,
+                        .failed_states = op.failed_states,
+                        .skipped_states = op.skipped_states,
+                        .check_existence = op.check_existence};
     for (std::string& task_id : condition.task_ids) task_id = render(task_id);
     if (condition.group_id == "" || std::ranges::count(condition.task_ids, "") > 0) throw Declined();
-    return condition;
+    return wait_for(std::move(condition));
   }
 
-  Condition file() {
-    const auto conn_id = member_or<std::string>(form_, "conn_id", "fs_default");
-    const std::optional<Connection> base = connection(conn_id);
-    if (!base && conn_id != "fs_default") throw Declined();
+  Outcome plan(const FileSensorOp& op) {
+    const std::optional<Connection> base = connection(op.conn_id);
+    if (!base && op.conn_id != "fs_default") throw Declined();
     const std::string extra = base ? base->extra.value_or("") : R"({"path": "/"})";
     const Path folder = extra.empty() ? "" : member_or<std::string>(Json::parse(extra), "path");
-    return {.kind = Awaited::File,
-            .pattern = folder / rendered("path").value(),
-            .recursive = member_or(form_, "recursive", false)};
+    return wait_for(
+        {.kind = Awaited::File, .sensor = op.sensor, .pattern = folder / render(op.path), .recursive = op.recursive});
   }
 
-  Condition time() {
-    if (const auto at = rendered_instant("at")) return {.kind = Awaited::Time, .at = at};
-    return {.kind = Awaited::Time,
-            .at = run_.data_interval_end.value_or(run_.run_after) + form_.at("after").get<Duration>()};
+  Outcome plan(const TimeSensorOp& op) {
+    const auto at =
+        op.at ? rendered_instant(op.at) : run_.data_interval_end.value_or(run_.run_after) + op.after.value();
+    return wait_for({.kind = Awaited::Time, .sensor = op.sensor, .at = at});
   }
 
   const Settings& settings_;
@@ -245,7 +227,7 @@ class Planner final : public templates::Lookups {
   const Run& run_;
   const TaskInstance& instance_;
   const Task& task_;
-  Json form_;
+  NativeOp op_;
   templates::Context context_;
   Secrets secrets_;
   bool has_looked_up_ = false, has_read_variables_ = false;

@@ -11,13 +11,17 @@ struct Trigger {
   TriggerRun command;
   bool skip_if_exists = false;
   bool retry_if_exists = false;
+  /// Its logical date is the time at which it was planned.
+  bool is_dated_now = false;
   /// Lacks only the run's id.
   std::optional<Condition> wait;
 };
 
 /// How to do a task without Python: a command to run, a run to trigger, or an outcome that is known already.
 struct NativePlan {
-  std::variant<BashCommand, Trigger, Outcome> work;
+  using Work = std::variant<BashCommand, Trigger, Outcome>;
+
+  Work work;
   Secrets secrets;
   /// It rests on a Variable, a Connection or the environment, of which a worker may have its own.
   bool has_read_variables = false;

@@ -2,46 +2,46 @@
 
 #include "config/user_json.hpp"
 #include "loader/cpp_front_end.hpp"
+#include "protocol/native_op.hpp"
 
 namespace etesian {
 namespace {
 
 /// What a `needs` entry of the task's native form starts from. Null if it is missing.
-Json needed_value(const Json& need, const Launch& launch, const Settings& settings, Store& store) {
-  if (const auto param = optional_member<std::string>(need, "param")) {
+Json needed_value(const NeededOutput& need, const Launch& launch, const Settings& settings, Store& store) {
+  if (const auto& param = need.param) {
     const Json conf = parse_user_json(launch.run.conf).value();
     const bool is_overridden = conf.contains(*param) && settings.flag("core", "dag_run_conf_overrides_params");
     return (is_overridden ? conf : Json::parse(launch.dag->params.value())).value(*param, Json());
   }
   const std::vector<XCom> rows =
-      store.find_xcoms({launch.run.dag_id, launch.run.run_id, need["task_id"].get<std::string>(), -1, "return_value"});
+      store.find_xcoms({launch.run.dag_id, launch.run.run_id, need.task_id, -1, "return_value"});
   if (rows.empty()) return nullptr;
   Json value = parse_user_json(rows.front().value).value();
-  if (need["is_line"] == false || !value.is_string()) return value;
+  if (!need.is_line || !value.is_string()) return value;
   Json parsed = Json::parse(value.get<std::string>(), nullptr, false);
   return parsed.is_discarded() ? value : parsed;
 }
 
 /// In the words of the library, which makes the same check for a C++ function.
-std::optional<std::string> unmet_need(const Json& need, const Launch& launch, const Settings& settings, Store& store) {
+std::optional<std::string> unmet_need(const NeededOutput& need, const Launch& launch, const Settings& settings,
+                                      Store& store) {
   Json value = needed_value(need, launch, settings, store);
-  const Names path = need["path"];
-  for (const std::string& member : path) value = value.is_object() ? value.value(member, Json()) : Json();
-  const std::string wanted = need["json"];
-  const bool fits = wanted.empty() || wanted == value.type_name() || (wanted == "integer" && value.is_number_integer());
-  if (value.is_null() ? need["may_be_missing"] == true : fits) return std::nullopt;
+  for (const std::string& member : need.path) value = value.is_object() ? value.value(member, Json()) : Json();
+  const bool fits =
+      need.json.empty() || need.json == value.type_name() || (need.json == "integer" && value.is_number_integer());
+  if (value.is_null() ? need.may_be_missing : fits) return std::nullopt;
   const std::string text = to_text(value);
   const std::string found = value.is_null()     ? "missing"
                             : value.is_array()  ? "a list"
                             : value.is_object() ? "an object"
                             : text.size() > 80  ? "a long string"
                                                 : fmt::format("the {} {}", value.type_name(), text);
-  const std::string source = need.contains("param")
-                                 ? fmt::format("param '{}'", need["param"].get<std::string>())
-                                 : fmt::format("XCom 'return_value' of task '{}'", need["task_id"].get<std::string>());
+  const std::string source = need.param ? fmt::format("param '{}'", *need.param)
+                                        : fmt::format("XCom 'return_value' of task '{}'", need.task_id);
   return fmt::format("task '{0}' cannot read {1} from {2}: {3} is {4} where {1} is needed", launch.task->task_id,
-                     need["type"].get<std::string>(), source,
-                     path.empty() ? "it" : fmt::format("its {}", fmt::join(path, ".")), found);
+                     need.type, source, need.path.empty() ? "it" : fmt::format("its {}", fmt::join(need.path, ".")),
+                     found);
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, c
   if (task.native_kind == NativeKind::Program || !program_for(file, settings)) return std::nullopt;
   const auto failed = [](std::string why) { return NativePlan{Outcome{Ending::Failed, std::move(why)}}; };
   try {
-    for (const Json& need : member_or(Json::parse(task.native), "needs", Json::array())) {
+    for (const NeededOutput& need : read_native_op(Json::parse(task.native)).needs) {
       if (auto fault = unmet_need(need, launch, settings, store)) return failed(std::move(*fault));
     }
   } catch (const StoreFailure&) {

@@ -178,8 +178,7 @@ std::optional<SimulatedExecutor::Attempt> SimulatedExecutor::simulate_native(con
   if (trigger == nullptr) return Attempt{{}, std::get<Outcome>(plan->work)};
   // It takes time, or a DAG that triggers itself would stop the clock.
   constexpr Duration takes = std::chrono::seconds(1);
-  // Without a date of its own it has taken the real clock's.
-  if (!Json::parse(task.native).contains("logical_date")) trigger->command.logical_date = now + takes;
+  if (trigger->is_dated_now) trigger->command.logical_date = now + takes;
   return Attempt{takes, *trigger};
 }
 
