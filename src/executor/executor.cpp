@@ -24,9 +24,9 @@ void add_command(JobSpec& spec, const NativePlan& plan) {
 
 }  // namespace
 
-void Executor::launch(const Launch& launch, Inputs::Memo& memo) {
+void Executor::launch(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
   try {
-    start(launch, memo);
+    start(launch, memo, is_fresh);
   } catch (const StoreFailure& failure) {
     end(launch.attempt_id, {Ending::NotStarted, failure.diagnostic().cause});
   } catch (const Failure& failure) {
@@ -73,12 +73,15 @@ JobContext Executor::context_for(const DagFile& file) {
           .echo = options_.on_output != nullptr};
 }
 
-void Executor::start(const Launch& launch, Inputs::Memo& memo) {
+void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
   // A command or an API server may have put a secret into what this task is handed.
   requests_.refresh_passed_on();
   const DagFile file = source_.dag_for(launch.run, launch.dag).file;
   const JobContext context = context_for(file);
   if (is_trigger(launch.attempt_id)) return run_job(launch, trigger_job(launch, context));
+  if (context.program && !is_fresh && !launch.callback &&
+      launch.dag->require(launch.task->task_id).native_kind != NativeKind::Program)
+    return load_and_launch(launch, *context.program, file.path);
   // What was loaded can stand in for an import only while a new import would give the same.
   const bool is_steady = file.volatility.empty() && inputs_.still_hold(file, memo);
   if (!is_steady && file.volatility.empty() && options_.on_stale_file) options_.on_stale_file();
@@ -114,6 +117,28 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo) {
   // A worker gets both forms, since only it can tell whether its own import would give this command.
   if (for_worker) add_command(spec, *for_worker);
   run_job(launch, std::move(spec));
+}
+
+/// Nothing watches what a C++ program reads while it builds its DAG, so its last load cannot stand in for a new one.
+void Executor::load_and_launch(const Launch& stored, const Path& program, const Path& file) {
+  loading_.insert(stored.attempt_id);
+  helpers_.load_task(program, file, *stored.task, [this, stored](JobResult loaded) {
+    if (loading_.erase(stored.attempt_id) == 0) return;
+    if (loaded.outcome == Ending::Interrupted || loaded.outcome == Ending::NotStarted)
+      return end(stored.attempt_id, {Ending::NotStarted, loaded.error.value_or("the runner was lost")});
+    try {
+      Inputs::Memo memo;
+      launch(as_loaded_now(stored, std::move(loaded), settings_), memo, true);
+    } catch (const std::exception& error) {
+      note({*stored.task, error.what()});
+      end(stored.attempt_id, {Ending::Failed, error.what()});
+    }
+  });
+}
+
+void Executor::stop(const std::string& attempt_id) {
+  if (loading_.erase(attempt_id) > 0) loop_.post([this, attempt_id] { end(attempt_id, {Ending::NotStarted}); });
+  backends_.stop(attempt_id);
 }
 
 void Executor::run_job(const Launch& launch, JobSpec spec) {

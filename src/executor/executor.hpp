@@ -32,6 +32,7 @@ class Executor {
         requests_(requests),
         source_(source),
         inputs_(inputs),
+        helpers_(helpers),
         backends_(backends),
         options_(std::move(options)),
         api_(loop, settings, store, requests, source, helpers, options_.submit, options_.task_test.has_value()) {}
@@ -40,7 +41,9 @@ class Executor {
   std::function<void(const std::string& attempt_id, Outcome outcome)> on_ended;
 
   /// Launches that are made together share `memo`, and so one look at their files' inputs.
-  void launch(const Launch& launch, Inputs::Memo& memo);
+  /// `is_fresh` says that the task is as its C++ program has just given it.
+  void launch(const Launch& launch, Inputs::Memo& memo, bool is_fresh = false);
+  void stop(const std::string& attempt_id);
   /// Has the backends take up the attempts that the store has as open.
   void recover();
   void note(const TaskLogLine& note);
@@ -49,7 +52,8 @@ class Executor {
   void render(const Launch& launch, std::function<void(JobResult result)> done);
 
  private:
-  void start(const Launch& launch, Inputs::Memo& memo);
+  void start(const Launch& launch, Inputs::Memo& memo, bool is_fresh);
+  void load_and_launch(const Launch& stored, const Path& program, const Path& file);
   void run_job(const Launch& launch, JobSpec spec);
   void end(const std::string& attempt_id, Outcome outcome);
   [[nodiscard]] std::string masked(const std::string& text) const;
@@ -64,11 +68,14 @@ class Executor {
   Requests& requests_;
   DagSource& source_;
   Inputs& inputs_;
+  HelperJobs& helpers_;
   BackendRouter& backends_;
   LogStore logs_{settings_};
   ExecutorOptions options_;
   TaskApi api_;
   std::string last_obstacle_;
+  /// The attempts that wait for a C++ program to give their task.
+  std::set<std::string> loading_;
   /// By DAG id: the latest time in which one job after another found its file changing.
   std::map<std::string, Interval> spells_of_change_;
 };

@@ -1,6 +1,7 @@
 #include "executor/programs.hpp"
 
 #include "config/user_json.hpp"
+#include "loader/cpp_document.hpp"
 #include "loader/cpp_front_end.hpp"
 #include "protocol/native_op.hpp"
 
@@ -45,6 +46,29 @@ std::optional<std::string> unmet_need(const NeededOutput& need, const Launch& la
 }
 
 }  // namespace
+
+Launch as_loaded_now(Launch launch, JobResult loaded, const Settings& settings) {
+  const std::string& task_id = launch.task->task_id;
+  for (Json& document : loaded.dags) {
+    if (document.at("dag_id") != launch.dag->dag_id) continue;
+    complete_cpp_document(document, settings);
+    for (const Json& task : document["tasks"]) {
+      if (task.at("task_id") != task_id) continue;
+      const std::string native = to_text(task.at("native"));
+      const auto params = optional_member<std::string>(document, "params");
+      if (native == launch.dag->require(task_id).native && params == launch.dag->params) return launch;
+      const auto dag = std::make_shared<Dag>(*launch.dag);
+      Task& own = dag->tasks[dag->positions.at(task_id)];
+      own.native = native;
+      own.native_kind = task["native"].at("kind");
+      dag->params = params;
+      launch.dag = dag;
+      return launch;
+    }
+  }
+  throw Failure(
+      loaded.error.value_or(fmt::format("DAG '{}' no longer has the task '{}'", launch.dag->dag_id, task_id)));
+}
 
 std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, const Settings& settings, Store& store,
                                        Requests& requests, const std::optional<TaskTest>& task_test) {

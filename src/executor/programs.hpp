@@ -5,8 +5,12 @@
 // What is particular to the tasks of a C++ DAG.
 namespace etesian {
 
-/// The plan for a native task of a C++ file, mapped or not: what was loaded holds until the file is built again. It is
-/// a failure if an Output that the task's templates print is missing or ill-typed. Nothing for any other launch.
+/// The launch, with the task's native form and the DAG's params as the program has just given them in `loaded`. Throws
+/// a Failure if it gave no such task.
+[[nodiscard]] Launch as_loaded_now(Launch launch, JobResult loaded, const Settings& settings);
+
+/// The plan for a native task of a C++ file, mapped or not. It is a failure if an Output that the task's templates
+/// print is missing or ill-typed. Nothing for any other launch.
 [[nodiscard]] std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, const Settings& settings,
                                                      Store& store, Requests& requests,
                                                      const std::optional<TaskTest>& task_test);

@@ -50,6 +50,16 @@ std::string HelperJobs::checked_input(const std::string& form, const std::string
   throw Failure(result.error.value_or("the input could not be checked"));
 }
 
+void HelperJobs::load_task(const Path& program, const Path& file, const TaskInstance& task,
+                           std::function<void(JobResult)> then) {
+  const LoadDetails details{.dag_id = task.dag_id, .task_id = task.task_id};
+  runners_.start_transient("load",
+                           {.python = make_payload(JobKind::Load, file, settings_, details),
+                            .program = program,
+                            .limit = import_time_limit(settings_)},
+                           {std::move(then)});
+}
+
 void HelperJobs::answer(const Json& request, const Respond& respond) {
   persist(loop_, [this, request, respond] { respond(requests_.answer(request)); });
 }

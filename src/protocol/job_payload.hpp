@@ -90,9 +90,11 @@ BOOST_DESCRIBE_STRUCT(InstanceDetails, (),
 struct LoadDetails {
   /// [section, key, value] for each setting that the import need not ask for.
   std::vector<Json> known_settings;
+  /// Asks a C++ program for the document of one DAG, with only this task in it.
+  std::string dag_id, task_id;
   Json others;
 };
-BOOST_DESCRIBE_STRUCT(LoadDetails, (), (known_settings))
+BOOST_DESCRIBE_STRUCT(LoadDetails, (), (known_settings, dag_id, task_id))
 
 struct WarmDetails {
   int dialect = 3;

@@ -244,7 +244,7 @@ void Scheduler::act(const Step& step, Inputs::Memo& memo) {
       executor_.launch(launch, memo);
     }
   }
-  for (const std::string& attempt_id : step.stops) backends_.stop(attempt_id);
+  for (const std::string& attempt_id : step.stops) executor_.stop(attempt_id);
   for (const TimetableQuestion& question : step.questions) {
     timetables_.ask(question, [this, question](const TimetableResult& answer) {
       enqueue({[this, question, answer] { take(core_->timetable_answered(question, answer, clock_now())); }, [] {}});

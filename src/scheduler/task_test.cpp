@@ -18,7 +18,7 @@ struct TaskTestDriver {
     bool is_late = false;
     const Subscription timer = until ? loop.after(*until - clock_now(), [&] { is_late = true; }) : nullptr;
     loop.run_until([&] { return ended || is_interrupted || is_late; });
-    if (!ended) backends.stop(launch.attempt_id);
+    if (!ended) executor.stop(launch.attempt_id);
     loop.run_until([&] { return ended.has_value(); });
     return std::exchange(ended, std::nullopt).value();
   }

@@ -179,6 +179,13 @@ std::shared_ptr<Graph> graph_for(const Json& job) {
   throw ValueError(message);
 }
 
+Json load_task(const Json& job) {
+  Json document = document_of(*graph_for(job));
+  std::erase_if(document["tasks"].get_ref<Json::array_t&>(),
+                [&](const Json& task) { return task.at("task_id") != job.at("task_id"); });
+  return {{"dags", Json::array({std::move(document)})}};
+}
+
 Json ending(const char* outcome, const std::string& why) {
   say(std::string_view(outcome) == "skipped" ? "INFO" : "ERROR", why);
   return {{"outcome", outcome}, {"error", why}};
@@ -275,7 +282,7 @@ Json run_callback(Context& context) {
 }
 
 Json run_job(const std::shared_ptr<Channel>& channel, const Json& job) {
-  if (job.at("job") == "load") return load_dags();
+  if (job.at("job") == "load") return job.contains("task_id") ? load_task(job) : load_dags();
   // Building the DAG is this language's import, and has the same time limit.
   channel->send({{"op", "importing"}});
   std::shared_ptr<Graph> graph = graph_for(job);

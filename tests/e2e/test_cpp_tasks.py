@@ -160,3 +160,32 @@ def test_a_function_outlives_a_killed_service_and_runs_once(home):
     home.start()
     assert home.finished_runs("outlives")[0]["state"] == "success"
     assert (home.lines("starts"), home.lines("answer")) == (["started"], ["42"])
+
+
+def start_rereads(home, word):
+    home.start({"AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "3600"})
+    home.until(lambda: home.run("dags", "list-runs", "rereads", status=None).returncode == 0)
+    home.run("dags", "trigger", "rereads", "--run-id", "r", "--conf", f'{{"word": "{word}"}}')
+
+
+def test_a_native_task_runs_what_its_program_gives_now_and_not_what_was_loaded(home):
+    start_rereads(home, "new")
+    assert home.finished_runs("rereads")[0]["state"] == "success"
+    assert home.lines("said") == ["new new"]
+
+
+def test_a_native_task_that_its_program_no_longer_gives_fails(home):
+    home.run("dags", "test", "rereads", "--conf", '{"word": "gone"}', status=1)
+    assert errors(home) == {"said": "DAG 'rereads' no longer has the task 'said'"}
+    assert home.lines("said") == []
+
+
+def test_a_native_task_that_is_stopped_while_its_program_builds_the_dag_never_runs(home):
+    start_rereads(home, "slow")
+    home.until(lambda: home.lines("building"))
+    home.run("tasks", "mark", "rereads", "said", "r", "failed")
+    home.until(lambda: not stored(home, "SELECT 1 FROM task_instance WHERE dag_id = 'rereads' AND attempt_id NOT NULL"))
+    (home.out / "go").touch()
+    home.run("dags", "trigger", "rereads", "--conf", '{"word": "later"}')
+    home.finished_runs("rereads", 2)
+    assert home.lines("said") == ["later later"]

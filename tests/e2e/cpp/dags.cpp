@@ -211,5 +211,18 @@ Dag forks() {
   return dag;
 }
 
+// What it builds depends on $OUT/word, which its own first task writes from the conf.
+Dag rereads() {
+  const std::string out = std::getenv("OUT") != nullptr ? std::getenv("OUT") : "";
+  std::string word = "old";
+  std::ifstream(out + "/word") >> word;
+  if (word == "slow") note("building", word);
+  while (word == "slow" && !std::ifstream(out + "/go")) usleep(10'000);
+  Dag dag("rereads", {.is_paused_upon_creation = false});
+  const auto change = dag.add(bash("change", "echo {{ dag_run.conf['word'] }} > $OUT/word"));
+  if (word != "gone") change >> dag.add(write_out("said", word + " " + dag.param("default", word)));
+  return dag;
+}
+
 ETESIAN_DAGS(forks, reads_context, endings, bad_xcoms, mapping, needs_jinja, sensing, retried_sensor, triggered,
-             outlives, same, relay);
+             outlives, same, relay, rereads);
