@@ -32,7 +32,7 @@ class RemoteBackend final : public ExecutorBackend {
   struct Known {
     WorkItem item;
     std::string line;
-    /// As its worker was told, which may have been by a scheduler with other settings.
+    /// The one in its assignment, which an earlier scheduler with other settings may have made.
     Duration lease;
     std::function<void(JobResult)> on_result;
     long long beats = 0;
@@ -56,7 +56,7 @@ class RemoteBackend final : public ExecutorBackend {
   bool takes_tasks_;
   Duration lease_ = std::chrono::seconds(settings_.integer("etesian", "worker_lease"));
   std::unordered_map<std::string, Known> known_;
-  /// Where each try that has just ended left a process for its callbacks.
+  /// By JobSpec::line, the worker on which a try has just ended and left a process waiting for its callbacks.
   std::unordered_map<std::string, std::string> stayed_on_;
   FileDigests digests_;
   /// When the log last told of each reason for which a worker gave an attempt back.

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/commands.hpp"
-#include "core/core.hpp"
+#include "core/step.hpp"
 #include "loader/helper_jobs.hpp"
 
 // Asking custom timetables, each in a Python process that imports the DAG's file.

@@ -56,7 +56,7 @@ class Loader {
   Runners& runners_;
   Inputs& inputs_;
   std::deque<std::shared_ptr<Load>> waiting_;
-  /// Loads that have a turn, and all that have started.
+  /// Loads that count against `parsing_processes`, which each does for its first 2 s; and all that have started.
   int running_ = 0, in_flight_ = 0;
   /// Those that the first imports asked for, by their inputs' names. Later ones are told them, to spare the requests.
   std::map<std::string, KnownSetting> usual_settings_;

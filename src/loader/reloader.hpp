@@ -39,7 +39,7 @@ class Reloader {
   std::function<void(const DagFile&)> on_change_;
   Subscription ticks_, pending_scan_;
   std::set<std::string> loading_, warned_of_;
-  /// How many loads in a row were out of date on arrival. A file that changes its own input is left to the timer.
+  /// By file, how many loads in a row were stale when they ended. After three, only an edit or the timer loads it.
   std::map<std::string, int> restless_;
   /// The Variables and Connections that imports read. Commands change them without telling us.
   std::map<std::string, std::string> definitions_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/core.hpp"
 #include "executor/executor.hpp"
 #include "executor/file_searcher.hpp"
 #include "executor/timetables.hpp"
@@ -55,7 +56,7 @@ class Scheduler {
   void enqueue(Item item);
   void request_turn();
   void turn();
-  /// At once, unless there is trouble to report and wait out.
+  /// Discards the core and repeats the turn: at once, or after a second if there is `trouble` to report.
   void take_turn_again(std::optional<Diagnostic> trouble);
   void stop_dags_behind(const Diagnostic& refusal);
   /// If the database refuses the outcome, another takes its place for the next turn.
@@ -82,9 +83,9 @@ class Scheduler {
   std::vector<Item> inbox_;
   std::vector<Step> steps_;
   std::optional<Diagnostic> trouble_;
-  /// Whose records the database refused in this turn, and who has been stopped for that since the last commit.
+  /// The DAGs whose records the database refused in this turn, and those stopped for that since the last commit.
   std::set<std::string> refused_dags_, stopped_dags_;
-  /// What the database has just refused has been replaced.
+  /// An outcome that the database refused has been replaced, so the turn can be repeated at once.
   bool has_remedy_ = false;
   bool turn_is_due_ = false, queue_is_due_ = false, is_abandoned_ = false, is_stopping_ = false;
   Subscription wake_;

@@ -54,7 +54,7 @@ Response claim_for_worker(Exchange& in) {
   // Read first, so that a server that lacks the key refuses without taking the attempt.
   WorkerJob job = assignment_for(in, attempt).job;
   // The attempt may have waited for hours since the scheduler looked.
-  job.is_stale = job.inputs && !stored_inputs_hold(*job.inputs, in.workspace().wiring().inputs);
+  job.is_stale = job.inputs && !stored_inputs_hold(*job.inputs, in.context.service_wiring().inputs);
   if (!claim_attempt(in.store(), attempt.id, worker, in.path("claim"))) throw attempt_is_over();
   return to_worker(job);
 }
@@ -79,13 +79,12 @@ Response answer_worker(Exchange& in) {
     throw HttpError(403, "a worker has its own settings and files");
   const Assignment assignment = assignment_for(in, attempt);
 
-  Wiring& wiring = in.workspace().wiring();
+  Wiring& wiring = in.context.service_wiring();
+  Store& store = in.context.service_store();
   const auto submit = [&](const Command& command, const auto& then) {
-    then(post_command(command, in.store(), in.settings()));
+    then(post_command(command, store, in.settings()));
   };
-  in.store().see(Sees::RealRuns);
-  const std::shared_ptr<void> afterwards(nullptr, [&](void*) { in.store().see(Sees::AllRuns); });
-  TaskApi api(wiring.loop, in.settings(), in.store(), wiring.requests, *wiring.source, wiring.helpers, submit);
+  TaskApi api(wiring.loop, in.settings(), store, wiring.requests, *wiring.source, wiring.helpers, submit);
   const auto reply = wiring.helpers.wait_for<Reply>([&](auto then) {
     api.answer({assignment.run, assignment.task}, request, then);
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ops/wiring.hpp"
 #include "server/http.hpp"
 #include "store/change_feed.hpp"
 
@@ -86,6 +87,15 @@ void mask_members(Json& value, bool is_free_text, const Mask& mask) {
 Workspace& ThreadContext::workspace() {
   if (!workspace_) workspace_.emplace(settings_);
   return *workspace_;
+}
+
+Store& ThreadContext::service_store() {
+  return service_store_ ? *service_store_ : service_store_.emplace(store().without_tests());
+}
+
+Wiring& ThreadContext::service_wiring() {
+  if (!service_wiring_) service_wiring_ = std::make_shared<Wiring>(settings_, service_store());
+  return *service_wiring_;
 }
 
 void ThreadContext::learn_secrets() {

@@ -14,6 +14,9 @@ class ThreadContext {
   /// Opens the database on first use.
   [[nodiscard]] Workspace& workspace();
   [[nodiscard]] Store& store() { return workspace().store(); }
+  /// For workers' requests. Like the service, these see no run of `dags test`.
+  [[nodiscard]] Store& service_store();
+  [[nodiscard]] Wiring& service_wiring();
 
   /// Knows the secrets of the settings, the environment, every Connection and Variable, and those that are kept.
   [[nodiscard]] const Masker& masker();
@@ -25,6 +28,8 @@ class ThreadContext {
 
   const Settings& settings_;
   std::optional<Workspace> workspace_;
+  std::optional<Store> service_store_;
+  std::shared_ptr<Wiring> service_wiring_;
   KeptSecrets secrets_;
   /// The change up to which `secrets_` is right.
   std::optional<long long> masker_change_;
