@@ -79,11 +79,11 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
   const DagFile file = source_.dag_for(launch.run, launch.dag).file;
   const JobContext context = context_for(file);
   if (is_trigger(launch.attempt_id)) return run_job(launch, trigger_job(launch, context));
-  if (context.program && !is_fresh && !launch.callback &&
-      launch.dag->require(launch.task->task_id).native_kind != NativeKind::Program)
-    return load_and_launch(launch, *context.program, file.path);
   // What was loaded can stand in for an import only while a new import would give the same.
   const bool is_steady = file.volatility.empty() && inputs_.still_hold(file, memo);
+  if (context.program && !is_fresh && !launch.callback &&
+      launch.dag->require(launch.task->task_id).native_kind != NativeKind::Program)
+    return load_and_launch(launch, *context.program, file.path, !is_steady && find_plugin(settings_));
   if (!is_steady && file.volatility.empty() && options_.on_stale_file) options_.on_stale_file();
   const bool has_workers = backends_.pick(launch).is_remote();
   const auto is_usable = [&](const std::optional<NativePlan>& plan) {
@@ -92,7 +92,8 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
     const bool is_bash = launch.dag->require(launch.task->task_id).native_kind == NativeKind::Bash;
     return !plan->has_read_variables && (is_bash || !has_read_environment(file));
   };
-  if (auto plan = plan_for_cpp(launch, file.path, settings_, store_, requests_, options_.task_test); is_usable(plan))
+  if (auto plan = plan_for_cpp(launch, file.path, settings_, store_, requests_, options_.task_test, is_steady);
+      is_usable(plan))
     return start_native(launch, context, std::move(*plan));
 
   const bool needs_python = launch.callback || launch.task->resume ||
@@ -120,9 +121,9 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
 }
 
 /// Nothing watches what a C++ program reads while it builds its DAG, so its last load cannot stand in for a new one.
-void Executor::load_and_launch(const Launch& stored, const Path& program, const Path& file) {
+void Executor::load_and_launch(const Launch& stored, const Path& program, const Path& file, bool after_plugins) {
   loading_.insert(stored.attempt_id);
-  helpers_.load_task(program, file, *stored.task, [this, stored](JobResult loaded) {
+  helpers_.load_task(program, file, *stored.task, after_plugins, [this, stored](JobResult loaded) {
     if (loading_.erase(stored.attempt_id) == 0) return;
     if (loaded.outcome == Ending::Interrupted || loaded.outcome == Ending::NotStarted)
       return end(stored.attempt_id, {Ending::NotStarted, loaded.error.value_or("the runner was lost")});

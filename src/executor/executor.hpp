@@ -53,7 +53,7 @@ class Executor {
 
  private:
   void start(const Launch& launch, Inputs::Memo& memo, bool is_fresh);
-  void load_and_launch(const Launch& stored, const Path& program, const Path& file);
+  void load_and_launch(const Launch& stored, const Path& program, const Path& file, bool after_plugins);
   void run_job(const Launch& launch, JobSpec spec);
   void end(const std::string& attempt_id, Outcome outcome);
   [[nodiscard]] std::string masked(const std::string& text) const;

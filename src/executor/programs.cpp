@@ -3,6 +3,7 @@
 #include "config/user_json.hpp"
 #include "loader/cpp_document.hpp"
 #include "loader/cpp_front_end.hpp"
+#include "process/python.hpp"
 #include "protocol/native_op.hpp"
 
 namespace etesian {
@@ -71,7 +72,7 @@ Launch as_loaded_now(Launch launch, JobResult loaded, const Settings& settings) 
 }
 
 std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, const Settings& settings, Store& store,
-                                       Requests& requests, const std::optional<TaskTest>& task_test) {
+                                       Requests& requests, const std::optional<TaskTest>& task_test, bool is_steady) {
   if (launch.callback || launch.task->resume || (task_test && (task_test->task_params || task_test->dry_run)))
     return std::nullopt;
   const Task& task = launch.dag->require(launch.task->task_id);
@@ -86,6 +87,7 @@ std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, c
   } catch (const Failure& failure) {
     return failed("an XCom or the conf cannot be read: " + failure.diagnostic().cause);
   }
+  if (!is_steady && find_plugin(settings)) return std::nullopt;
   return plan_native(launch, settings, store, requests, task_test.has_value());
 }
 

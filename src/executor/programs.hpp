@@ -10,9 +10,10 @@ namespace etesian {
 [[nodiscard]] Launch as_loaded_now(Launch launch, JobResult loaded, const Settings& settings);
 
 /// The plan for a native task of a C++ file, mapped or not. It is a failure if an Output that the task's templates
-/// print is missing or ill-typed. Nothing for any other launch.
+/// print is missing or ill-typed. Nothing for any other launch, nor where a plugin may have an effect: that is when
+/// there is one, and the file's load is not steady.
 [[nodiscard]] std::optional<NativePlan> plan_for_cpp(const Launch& launch, const Path& file, const Settings& settings,
                                                      Store& store, Requests& requests,
-                                                     const std::optional<TaskTest>& task_test);
+                                                     const std::optional<TaskTest>& task_test, bool is_steady);
 
 }  // namespace etesian

@@ -50,12 +50,13 @@ std::string HelperJobs::checked_input(const std::string& form, const std::string
   throw Failure(result.error.value_or("the input could not be checked"));
 }
 
-void HelperJobs::load_task(const Path& program, const Path& file, const TaskInstance& task,
+void HelperJobs::load_task(const Path& program, const Path& file, const TaskInstance& task, bool after_plugins,
                            std::function<void(JobResult)> then) {
   const LoadDetails details{.dag_id = task.dag_id, .task_id = task.task_id};
   runners_.start_transient("load",
                            {.python = make_payload(JobKind::Load, file, settings_, details),
                             .program = program,
+                            .after_plugins = after_plugins,
                             .limit = import_time_limit(settings_)},
                            {std::move(then)});
 }

@@ -25,7 +25,8 @@ class HelperJobs {
   /// Gives the answer to an approval with its form's defaults filled in, or throws a Failure that names the bad field.
   [[nodiscard]] std::string checked_input(const std::string& form, const std::string& input);
   /// Has the program of a C++ file build its DAG anew. The result has the document, perhaps with no other task.
-  void load_task(const Path& program, const Path& file, const TaskInstance& task, std::function<void(JobResult)> then);
+  void load_task(const Path& program, const Path& file, const TaskInstance& task, bool after_plugins,
+                 std::function<void(JobResult)> then);
   /// Answers a request of a job that is no attempt, however long the store takes to come back.
   void answer(const Json& request, const Respond& respond);
 

@@ -200,6 +200,7 @@ def test_effects_reach_a_cpp_dag_its_commands_and_its_functions(home):
     for text in ("NAME = 1", EFFECTS):
         home.write("../plugins/deep/effects.py", text)
         home.run("dags", "test", "job", timeout=300)
+    assert home.lines("started") == ["stage--runner", "stage-live--u"]
     assert home.lines("function") == ["in-", "in-live"]
     assert home.states("job") == {"bashlive": "success", "function": "success"}
     home.run("check")
