@@ -12,6 +12,7 @@
 #include "jobs/persist.hpp"
 #include "loader/cpp_front_end.hpp"
 #include "process/python.hpp"
+#include "runner/output.hpp"
 #include "store/sealed_deferrals.hpp"
 
 namespace etesian {
