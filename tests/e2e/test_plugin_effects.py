@@ -32,7 +32,9 @@ SEES_EFFECTS = """
 
     def look(*_):
         import effects, in_lib
+        from airflow.macros.team import shout
 
+        assert shout is effects.shout
         note("python", f"{os.getenv('STAGE')} {json.patched} {in_lib.NAME} {effects.shout('a')}")
 
     step(f"parsed_{os.getenv('STAGE')}", label="{{ macros.team.shout('b') }}-$STAGE-$LOADS")

@@ -1,6 +1,7 @@
 """Airflow 1.10 let a plugin's classes be imported as if they were built in.
 
 Both `from airflow.operators import MyOperator` and `from airflow.operators.my_plugin import MyOperator` work.
+So does `from airflow.macros.my_plugin import my_macro`, which Airflow 2 kept.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from typing import Any
 
 from etesian import dialect
 
-_KINDS = {f"airflow.{kind}": kind for kind in ("operators", "hooks", "sensors")}
+_KINDS = {f"airflow.{kind}": kind for kind in ("operators", "hooks", "sensors", "macros")}
 
 
 def _offered(package: str) -> dict[str, dict[str, Any]]:
