@@ -206,3 +206,18 @@ def test_effects_reach_a_cpp_dag_its_commands_and_its_functions(home):
     assert home.lines("function") == ["in-", "in-live"]
     assert home.states("job") == {"bashlive": "success", "function": "success"}
     home.run("check")
+
+
+def test_effects_reach_tasks_on_a_worker(home, cluster):
+    home.env |= QUICK | {"AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "False"}
+    home.write("../plugins/deep/effects.py", EFFECTS)
+    home.env["AIRFLOW__CORE__PLUGINS_FOLDER"] = str(home.path / "plugins")
+    home.write("job.cpp", CPP_DAG)
+    home.run("dags", "list", timeout=300)
+    cluster.use_celery()
+    cluster.start("api", "api-server", until="http://")
+    cluster.scheduler("scheduler")
+    cluster.worker("w")
+    home.run("dags", "trigger", "job")
+    assert [run["state"] for run in home.finished_runs("job", timeout=90)] == ["success"]
+    assert home.lines("started") + home.lines("function") == ["stage-live--u", "in-live"]
