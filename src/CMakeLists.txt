@@ -29,6 +29,9 @@ endforeach()
 set_source_files_properties(cli/arguments.cpp process/event_loop.cpp server/http_server.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+# Without this, store/database.hpp does not compile, so no other layer can run SQL.
+target_compile_definitions(etesian_store PRIVATE ETESIAN_MAY_USE_SQL)
+
 # Only their headers: see base/shared_library.hpp.
 target_include_directories(etesian_store SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIR})
 target_include_directories(etesian_worker SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})

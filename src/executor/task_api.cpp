@@ -80,7 +80,7 @@ void TaskApi::handle(const Asker& asker, const request::TaskObstacle& asked, con
 }
 
 void TaskApi::handle(const Asker& asker, const request::RenderedSet& asked, const Respond& respond) {
-  if (asker.task && !is_task_test_) store_.database().put("rendered", rendered_record(*asker.task, asked.rendered));
+  if (asker.task && !is_task_test_) store_.apply({.rendered = {rendered_record(*asker.task, asked.rendered)}});
   respond(value_reply(nullptr));
 }
 

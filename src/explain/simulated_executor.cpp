@@ -4,25 +4,10 @@
 #include "core/rules.hpp"
 #include "core/run_records.hpp"
 #include "explain/wording.hpp"
+#include "store/statistics.hpp"
 
 namespace etesian {
 namespace {
-
-struct Recorded {
-  std::string task_id;
-  long long micros = 0;
-  std::optional<int> length;
-};
-BOOST_DESCRIBE_STRUCT(Recorded, (), (task_id, micros, length))
-
-/// Each task's successes in the DAG's last ten finished runs, the shortest first.
-std::vector<Recorded> recorded_successes(Store& store, const std::string& dag_id) {
-  return store.database().all<Recorded>(
-      "(SELECT task_id, end_date - start_date AS micros, length FROM task_instance WHERE dag_id = ?1"
-      " AND state = 'success' AND pool <> '' AND run_id IN (SELECT run_id FROM run WHERE dag_id = ?1"
-      " AND end_date IS NOT NULL ORDER BY position DESC LIMIT 10)) AS recent ORDER BY task_id, micros",
-      dag_id);
-}
 
 Names ids_at(const Dag& dag, const std::vector<int>& positions) {
   Names ids;
@@ -100,11 +85,12 @@ std::vector<SimulatedExecutor::TaskModel>& SimulatedExecutor::models_of(const Da
   std::vector<TaskModel>& models = entry->second;
   if (!is_new) return models;
   Store& store = workspace_.store();
-  const std::vector<Recorded> successes = recorded_successes(store, dag.dag_id);
+  const std::vector<RecordedSuccess> successes = recorded_successes(store, dag.dag_id);
   for (size_t at = 0; at < models.size(); ++at) {
-    const auto [first, last] = std::ranges::equal_range(successes, dag.tasks[at].task_id, {}, &Recorded::task_id);
+    const auto [first, last] =
+        std::ranges::equal_range(successes, dag.tasks[at].task_id, {}, &RecordedSuccess::task_id);
     if (first != last) {
-      const Recorded& median = first[(last - first) / 2];
+      const RecordedSuccess& median = first[(last - first) / 2];
       models[at] = {.takes = Duration(median.micros), .length = median.length};
     }
   }

@@ -13,8 +13,8 @@ namespace etesian {
 
 void AirflowHistory::refresh() {
   if (file_.empty()) {
-    const auto url = store_.server() ? std::nullopt : postgres_url(settings_);
-    if (url) own_connection_ = std::make_unique<Database>(Path(), ServerAddress{*url, "public"});
+    if (const auto url = store_.server() ? store_.server()->url : postgres_url(settings_))
+      server_.emplace(store_, *url, settings_.text("database", "sql_alchemy_schema"));
     file_ = airflow_database_file(settings_);
     in_file_ = {.name = file_.string(), .argument = " " + shell_word("sqlite:///" + file_.string())};
     on_server_ = {.name = "Airflow's tables in this PostgreSQL database"};
@@ -22,7 +22,7 @@ void AirflowHistory::refresh() {
   }
   read_file_source();
   read_server_source();
-  imported_ = imported_airflow_runs(store_.database());
+  imported_ = imported_airflow_runs(store_);
   Names held;
   if (is_out_of_sight()) held.push_back(to_text(imported_));
   for (const Source* source : {&on_server_, &in_file_}) {
@@ -51,12 +51,10 @@ void AirflowHistory::read_file_source() {
 }
 
 void AirflowHistory::read_server_source() {
-  Database& database = own_connection_ ? *own_connection_ : store_.database();
-  if (!database.server()) return;
+  if (!server_) return;
   try {
-    const auto table = find_airflow_runs_table(database, settings_.text("database", "sql_alchemy_schema"));
-    const std::string now = table ? std::to_string(last_airflow_run(database, *table)) : "";
-    if (now != on_server_.stamp) on_server_.runs = table ? airflow_runs_in_table(database, *table) : LastAirflowRuns{};
+    const std::string now = server_->stamp();
+    if (now != on_server_.stamp) on_server_.runs = server_->read();
     on_server_.stamp = now;
     on_server_.error.clear();
   } catch (const StoreFailure&) {

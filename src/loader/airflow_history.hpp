@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "config/settings.hpp"
 #include "store/airflow_runs.hpp"
 #include "store/store.hpp"
@@ -43,8 +41,7 @@ class AirflowHistory {
   const Settings& settings_;
   Store& store_;
   Path file_;
-  /// Only for a store in memory, as `check` has, of a home that is on a server.
-  std::unique_ptr<Database> own_connection_;
+  std::optional<AirflowRunsOnServer> server_;
   Source in_file_, on_server_;
   bool overrides_server_ = false;
   LastAirflowRuns imported_;

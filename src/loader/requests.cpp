@@ -43,7 +43,7 @@ struct Handlers {
   Json answer(const request::YamlRead& asked) { return answer_yaml_read(asked, settings); }
   Json answer(const request::VariableGet& asked) { return requests.variable(asked.key, secrets); }
   Json answer(const request::ConnectionGet& asked) { return requests.connection(asked.conn_id, secrets); }
-  Json answer(const request::XComAligned& asked) { return aligned_result(store.database(), asked, asked.reader_id); }
+  Json answer(const request::XComAligned& asked) { return aligned_result(store, asked, asked.reader_id); }
   Json answer(const request::XComCount& asked) { return store.count_results(asked, asked.task_id, asked.key); }
   Json answer(const request::RunFind& asked) { return store.find_runs(asked); }
   Json answer(const request::AssetGet& asked) { return store.defined_asset(asked); }
@@ -54,7 +54,7 @@ struct Handlers {
     const std::string file = asked.file.value_or("");
     if (asked.default_) return default_dialect(file, settings);
     if (const std::optional<int> chosen = explicit_dialect(file, settings)) return *chosen;
-    const std::optional<PinnedDialect> pinned = pinned_dialect(store.database(), asked.dag_id);
+    const std::optional<PinnedDialect> pinned = pinned_dialect(store, asked.dag_id);
     return pinned && (!pinned->is_assumed || asked.even_if_assumed) ? Json(pinned->dialect) : Json();
   }
 

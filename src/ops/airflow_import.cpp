@@ -75,17 +75,17 @@ void AirflowImport::take_dag(const Json& message) {
   // A DAG that has been handed over is paused in Airflow, and must not stop here for that.
   if (!earlier_.contains(dag_id) && !status->last_interval_start) status->is_paused = message.at("is_paused");
   store_.apply({.dags = {*status}});
-  note_imported_airflow_runs(store_.database(), {dag_id, message.at("last_run")});
+  note_imported_airflow_runs(store_, {dag_id, message.at("last_run")});
   dialect_ = message.at("dialect");
   // Read before its runs are stored, since an unfinished one pins the dialect that the DAG was loaded with.
-  const std::optional<PinnedDialect> own = pinned_dialect(store_.database(), dag_id);
+  const std::optional<PinnedDialect> own = pinned_dialect(store_, dag_id);
   dialects_.push_back(own && !own->is_assumed ? *own : PinnedDialect{dag_id, dialect_});
   ++taken_["DAG"];
 }
 
 void AirflowImport::finish(const Settings& settings) {
   for (const PinnedDialect& pinned : dialects_) {
-    pin_dialect(store_.database(), pinned);
+    pin_dialect(store_, pinned);
     DagFile file = store_.dag_file(store_.dag_status(pinned.dag_id).value().file).value();
     file.inputs[Inputs::for_path(file.path)] = "changed";
     store_.put_dag_file(file);

@@ -15,9 +15,7 @@ namespace etesian {
 class AirflowImport {
  public:
   /// A test run is no record of work done, so it must not stand in for one of Airflow's.
-  explicit AirflowImport(Store& store) : store_(store), earlier_(imported_airflow_runs(store.database())) {
-    store_.see(Sees::RealRuns);
-  }
+  explicit AirflowImport(Store& store) : store_(store.without_tests()), earlier_(imported_airflow_runs(store)) {}
 
   void take(const Json& message);
   /// After the last message. Pins the dialects, and has the DAGs' files loaded again with them.
@@ -36,7 +34,7 @@ class AirflowImport {
   void hold(Run& run, const Dag& dag, Changes& changes);
   void settle(TaskInstance& task, const Dag& dag, const Run& run);
 
-  Store& store_;
+  Store store_;
   /// The DAGs that earlier imports took.
   LastAirflowRuns earlier_;
   std::map<std::string, long long> taken_, kept_;

@@ -25,8 +25,7 @@ void require_database_of_service(const Settings& settings, const std::optional<S
   const Path file = settings.database_file();
   try {
     if (!server && !exists(file)) throw Failure(fmt::format("there is no {}", file.string()));
-    Database database(file, server);
-    const std::optional<std::string> assignment = any_claimed_assignment(database);
+    const std::optional<std::string> assignment = any_claimed_assignment(file, server);
     if (!assignment) throw Failure("the one that its settings name has given no task to a worker");
     Vault vault(file.parent_path() / "etesian.key", [&] { return settings.find("core", "fernet_key").value_or(""); });
     std::ignore = vault.open(*assignment, "it");

@@ -8,6 +8,7 @@
 #include "store/listeners.hpp"
 
 #include "jobs/persist.hpp"
+#include "store/sources.hpp"
 
 namespace etesian {
 namespace {
@@ -50,9 +51,8 @@ Json Listeners::news() {
   // All is read before anything is noted as told, since a read can fail.
   const std::vector<KnownAsset> assets = known_assets(store_, last_asset_);
   const std::vector<KnownAlias> aliases = known_aliases(store_, last_alias_);
-  const auto updates =
-      store_.database().all<AssetEvent>("asset_event WHERE id > ? AND is_test = 0 ORDER BY id", last_event_);
-  const auto files = store_.database().all<DagFile>("dag_file WHERE errors <> '[]' ORDER BY path");
+  const auto updates = real_asset_events_after(store_, last_event_);
+  const auto files = broken_files(store_);
 
   Json events = Json::array();
   const auto add = [&](const char* hook, const char* older_name, const Json& subject) {

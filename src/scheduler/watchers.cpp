@@ -5,6 +5,7 @@
 #include "ops/service_location.hpp"
 #include "protocol/methods.hpp"
 #include "runner/output.hpp"
+#include "store/assets.hpp"
 #include "store/queued_commands.hpp"
 
 namespace etesian {
@@ -12,9 +13,7 @@ namespace {
 
 std::vector<DagPtr> unpaused_consumers(Store& store) {
   std::vector<DagPtr> dags;
-  for (const std::string& dag_id : store.database().all<std::string>(
-           "SELECT DISTINCT dag_id FROM asset_use JOIN dag USING (dag_id, version)"
-           " WHERE role = 'trigger' AND is_active = 1 AND is_suspended = 0 AND is_paused = 0 ORDER BY dag_id")) {
+  for (const std::string& dag_id : unpaused_asset_consumers(store)) {
     if (DagPtr dag = store.dag(dag_id)) dags.push_back(std::move(dag));
   }
   return dags;

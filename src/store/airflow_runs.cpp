@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "config/percent_encoding.hpp"
+#include "store/database.hpp"
 
 namespace etesian {
 namespace {
@@ -13,6 +14,22 @@ LastAirflowRuns by_dag_id(const std::vector<LastAirflowRun>& rows) {
   LastAirflowRuns runs;
   for (const LastAirflowRun& row : rows) runs[row.dag_id] = row.last_run;
   return runs;
+}
+
+std::optional<std::string> find_airflow_runs_table(Database& server, const std::string& schema) {
+  // `reset_val` is the search path that this connection had before we set our own.
+  return server.first<std::string>(R"sql(
+    SELECT quote_ident(schemaname) || '.dag_run' FROM pg_tables, pg_settings,
+      array_position(string_to_array(coalesce(nullif(?1, ''),
+        translate(replace(reset_val, '$user', current_user), '" ', '') || ',public'), ','),
+        CAST(schemaname AS text)) AS place
+    WHERE tablename = 'dag_run' AND name = 'search_path' AND place IS NOT NULL ORDER BY place LIMIT 1)sql",
+                                   schema);
+}
+
+LastAirflowRuns airflow_runs_in_table(Database& database, const std::string& table) {
+  return by_dag_id(database.all<LastAirflowRun>(
+      fmt::format("(SELECT dag_id, max(id) AS last_run FROM {} GROUP BY dag_id) AS latest", table)));
 }
 
 /// The start of an SQLite file, with zeros for what the file lacks.
@@ -30,12 +47,12 @@ struct SqliteHeader {
 
 }  // namespace
 
-LastAirflowRuns imported_airflow_runs(Database& database) {
-  return by_dag_id(database.all<LastAirflowRun>("airflow_import"));
+LastAirflowRuns imported_airflow_runs(Store& store) {
+  return by_dag_id(store.database().all<LastAirflowRun>("airflow_import"));
 }
 
-void note_imported_airflow_runs(Database& database, const LastAirflowRun& imported) {
-  database.put("airflow_import", imported);
+void note_imported_airflow_runs(Store& store, const LastAirflowRun& imported) {
+  store.database().put("airflow_import", imported);
 }
 
 std::string read_only_uri(const Path& file) {
@@ -57,24 +74,19 @@ LastAirflowRuns airflow_runs_in_file(const Path& file) {
   return airflow_runs_in_table(database, "airflow.dag_run");
 }
 
-std::optional<std::string> find_airflow_runs_table(Database& server, const std::string& schema) {
-  // `reset_val` is the search path that this connection had before we set our own.
-  return server.first<std::string>(R"sql(
-    SELECT quote_ident(schemaname) || '.dag_run' FROM pg_tables, pg_settings,
-      array_position(string_to_array(coalesce(nullif(?1, ''),
-        translate(replace(reset_val, '$user', current_user), '" ', '') || ',public'), ','),
-        CAST(schemaname AS text)) AS place
-    WHERE tablename = 'dag_run' AND name = 'search_path' AND place IS NOT NULL ORDER BY place LIMIT 1)sql",
-                                   schema);
+AirflowRunsOnServer::AirflowRunsOnServer(Store& store, const std::string& url, std::string schema)
+    : own_connection_(store.server() ? nullptr : std::make_shared<Database>(Path(), ServerAddress{url, "public"})),
+      database_(own_connection_ ? *own_connection_ : store.database()),
+      schema_(std::move(schema)) {}
+
+std::string AirflowRunsOnServer::stamp() {
+  const auto table = find_airflow_runs_table(database_, schema_);
+  return table ? std::to_string(database_.first<long long>("SELECT coalesce(max(id), 0) FROM " + *table).value()) : "";
 }
 
-long long last_airflow_run(Database& server, const std::string& table) {
-  return server.first<long long>("SELECT coalesce(max(id), 0) FROM " + table).value();
-}
-
-LastAirflowRuns airflow_runs_in_table(Database& database, const std::string& table) {
-  return by_dag_id(database.all<LastAirflowRun>(
-      fmt::format("(SELECT dag_id, max(id) AS last_run FROM {} GROUP BY dag_id) AS latest", table)));
+LastAirflowRuns AirflowRunsOnServer::read() {
+  const auto table = find_airflow_runs_table(database_, schema_);
+  return table ? airflow_runs_in_table(database_, *table) : LastAirflowRuns{};
 }
 
 }  // namespace etesian

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "store/database.hpp"
+#include "store/store.hpp"
 
 // How far each DAG's runs go in Airflow's tables, which are only read, and how far they have been imported.
 namespace etesian {
@@ -17,8 +17,8 @@ BOOST_DESCRIBE_STRUCT(LastAirflowRun, (), (dag_id, last_run))
 /// By DAG id.
 using LastAirflowRuns = std::map<std::string, long long>;
 
-[[nodiscard]] LastAirflowRuns imported_airflow_runs(Database& database);
-void note_imported_airflow_runs(Database& database, const LastAirflowRun& imported);
+[[nodiscard]] LastAirflowRuns imported_airflow_runs(Store& store);
+void note_imported_airflow_runs(Store& store, const LastAirflowRun& imported);
 
 /// The URI by which SQLite reads another program's database, and changes neither it nor the files beside it.
 [[nodiscard]] std::string read_only_uri(const Path& file);
@@ -26,9 +26,20 @@ void note_imported_airflow_runs(Database& database, const LastAirflowRun& import
 /// Empty if the file is no database of Airflow's.
 [[nodiscard]] LastAirflowRuns airflow_runs_in_file(const Path& file);
 
-/// The quoted name of Airflow's `dag_run` on a server: in `schema`, or without one where Airflow would look.
-[[nodiscard]] std::optional<std::string> find_airflow_runs_table(Database& server, const std::string& schema);
-[[nodiscard]] long long last_airflow_run(Database& server, const std::string& table);
-[[nodiscard]] LastAirflowRuns airflow_runs_in_table(Database& database, const std::string& table);
+/// Airflow's `dag_run` on a PostgreSQL server: in `schema`, or without one where Airflow would look.
+class AirflowRunsOnServer {
+ public:
+  /// It uses the store's connection if that is to a server, and otherwise makes one to `url`.
+  AirflowRunsOnServer(Store& store, const std::string& url, std::string schema);
+
+  /// Changes when Airflow makes a run. It is empty if there is no such table.
+  [[nodiscard]] std::string stamp();
+  [[nodiscard]] LastAirflowRuns read();
+
+ private:
+  std::shared_ptr<Database> own_connection_;
+  Database& database_;
+  std::string schema_;
+};
 
 }  // namespace etesian

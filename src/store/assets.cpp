@@ -281,4 +281,14 @@ Names asset_dependents(Store& store, const DagScope& scope, const AssetRef& asse
   return active_dags_using(store, scope, "trigger", asset);
 }
 
+Names unpaused_asset_consumers(Store& store) {
+  return store.database().all<std::string>(
+      "SELECT DISTINCT dag_id FROM asset_use JOIN dag USING (dag_id, version)"
+      " WHERE role = 'trigger' AND is_active = 1 AND is_suspended = 0 AND is_paused = 0 ORDER BY dag_id");
+}
+
+std::vector<AssetEvent> real_asset_events_after(Store& store, long long id) {
+  return store.database().all<AssetEvent>("asset_event WHERE id > ? AND is_test = 0 ORDER BY id", id);
+}
+
 }  // namespace etesian

@@ -68,4 +68,8 @@ BOOST_DESCRIBE_STRUCT(AssetUse, (), (role, dag_id, task_id))
 [[nodiscard]] Names asset_producers(Store& store, const DagScope& scope, const AssetRef& asset);
 [[nodiscard]] Names asset_dependents(Store& store, const DagScope& scope, const AssetRef& asset);
 
+/// The DAGs that an update of some asset could start now.
+[[nodiscard]] Names unpaused_asset_consumers(Store& store);
+[[nodiscard]] std::vector<AssetEvent> real_asset_events_after(Store& store, long long id);
+
 }  // namespace etesian

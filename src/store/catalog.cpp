@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "store/change_feed.hpp"
+#include "store/database.hpp"
 #include "store/kept_secrets.hpp"
 #include "store/store.hpp"
 

@@ -1,5 +1,7 @@
 #include "store/copying.hpp"
 
+#include "store/database.hpp"
+
 namespace etesian {
 namespace {
 

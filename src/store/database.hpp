@@ -3,7 +3,6 @@
 #include "base/described.hpp"
 #include "base/names.hpp"
 #include "store/driver.hpp"
-#include "store/transaction.hpp"
 
 namespace etesian {
 

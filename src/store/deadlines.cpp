@@ -1,5 +1,7 @@
 #include "store/store.hpp"
 
+#include "store/database.hpp"
+
 namespace etesian {
 
 std::optional<DeadlineTimer> Store::earliest_deadline_timer() {

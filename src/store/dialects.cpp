@@ -1,14 +1,16 @@
 #include "store/dialects.hpp"
 
+#include "store/database.hpp"
+
 #include <set>
 
 namespace etesian {
 
-std::optional<PinnedDialect> pinned_dialect(Database& database, const std::string& dag_id) {
-  return database.first<PinnedDialect>("dag_dialect WHERE dag_id = ?", dag_id);
+std::optional<PinnedDialect> pinned_dialect(Store& store, const std::string& dag_id) {
+  return store.database().first<PinnedDialect>("dag_dialect WHERE dag_id = ?", dag_id);
 }
 
-void pin_dialect(Database& database, const PinnedDialect& pinned) { database.put("dag_dialect", pinned); }
+void pin_dialect(Store& store, const PinnedDialect& pinned) { store.database().put("dag_dialect", pinned); }
 
 void pin_dialects_of_runs(Store& store, const std::vector<Run>& runs) {
   std::set<std::string> seen;

@@ -13,8 +13,8 @@ struct PinnedDialect {
 };
 BOOST_DESCRIBE_STRUCT(PinnedDialect, (), (dag_id, dialect, is_assumed))
 
-[[nodiscard]] std::optional<PinnedDialect> pinned_dialect(Database& database, const std::string& dag_id);
-void pin_dialect(Database& database, const PinnedDialect& pinned);
+[[nodiscard]] std::optional<PinnedDialect> pinned_dialect(Store& store, const std::string& dag_id);
+void pin_dialect(Store& store, const PinnedDialect& pinned);
 
 /// Pins the dialects of the runs that are queued or running. A test pins none, nor does a run of a DAG whose schedule
 /// is held: trying a DAG out must not settle its dates.

@@ -1,5 +1,9 @@
 #pragma once
 
+#ifndef ETESIAN_MAY_USE_SQL
+#error "SQL belongs in src/store: add a typed query there, and call that"
+#endif
+
 #include <functional>
 #include <memory>
 #include <string>

@@ -97,9 +97,8 @@ bool borrow_definitions(Store& scratch, const ServerAddress& server) {
   for (const Pool& pool : home.all<Pool>("pool")) database.put("pool", pool);
   for (const Variable& variable : home.all<Variable>("variable")) database.put("variable", variable);
   for (const Connection& connection : home.all<Connection>("connection")) database.put("connection", connection);
-  for (const PinnedDialect& pinned : home.all<PinnedDialect>("dag_dialect")) pin_dialect(database, pinned);
-  for (const auto& [dag_id, last_run] : imported_airflow_runs(home))
-    note_imported_airflow_runs(database, {dag_id, last_run});
+  for (const PinnedDialect& pinned : home.all<PinnedDialect>("dag_dialect")) pin_dialect(scratch, pinned);
+  for (const LastAirflowRun& row : home.all<LastAirflowRun>("airflow_import")) note_imported_airflow_runs(scratch, row);
   return true;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "store/change_feed.hpp"
+#include "store/database.hpp"
 #include "store/definitions.hpp"
 
 namespace etesian {

@@ -1,5 +1,7 @@
 #include "store/obstacles.hpp"
 
+#include "store/database.hpp"
+
 namespace etesian {
 
 void put_obstacle(Store& store, const std::string& attempt_id, const std::string& text) {

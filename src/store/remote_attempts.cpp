@@ -1,5 +1,7 @@
 #include "store/remote_attempts.hpp"
 
+#include "store/database.hpp"
+
 namespace etesian {
 
 void offer_attempt(Store& store, const RemoteAttempt& attempt, const Assignment& assignment) {
@@ -72,8 +74,8 @@ std::optional<std::string> obstacle_on_worker(Store& store, const std::string& i
   return result.awaited_file ? result.error : std::nullopt;
 }
 
-std::optional<std::string> any_claimed_assignment(Database& database) {
-  return database.first<std::string>("SELECT brief FROM remote_attempt WHERE claim IS NOT NULL LIMIT 1");
+std::optional<std::string> any_claimed_assignment(const Path& file, const std::optional<ServerAddress>& server) {
+  return Database(file, server).first<std::string>("SELECT brief FROM remote_attempt WHERE claim IS NOT NULL LIMIT 1");
 }
 
 void mark_unserved(Store& store, const Names& served_queues) {

@@ -45,8 +45,10 @@ void stop_remote_attempt(Store& store, const std::string& id, const JobResult& r
 void offer_attempt_again(Store& store, const std::string& id);
 /// Why the last worker gave back an attempt that is on offer again.
 [[nodiscard]] std::optional<std::string> obstacle_on_worker(Store& store, const std::string& id);
-/// The encrypted assignment of any attempt that a worker has. Throws a Failure for a database with no such table.
-[[nodiscard]] std::optional<std::string> any_claimed_assignment(Database& database);
+/// The encrypted assignment of any attempt that a worker has. It migrates nothing, and throws a Failure if there is no
+/// such table.
+[[nodiscard]] std::optional<std::string> any_claimed_assignment(const Path& file,
+                                                                const std::optional<ServerAddress>& server);
 /// Encrypts the jobs that are with workers, and their results, again, with the first key.
 void reseal_remote_attempts(Store& store);
 void mark_unserved(Store& store, const Names& served_queues);

@@ -1,10 +1,12 @@
 #include "store/results.hpp"
 
+#include "store/database.hpp"
+
 namespace etesian {
 
-std::optional<std::string> aligned_result(Database& database, const XComQuery& source, const std::string& reader_id) {
+std::optional<std::string> aligned_result(Store& store, const XComQuery& source, const std::string& reader_id) {
   // N results leave no gap if none of them has an index of N or more.
-  return database.first<std::string>(
+  return store.database().first<std::string>(
       R"sql(SELECT value FROM xcom WHERE dag_id = ?1 AND run_id = ?2 AND task_id = ?3 AND "key" = ?4 AND map_index = ?5
         AND NOT EXISTS (
           SELECT 1 FROM xcom WHERE dag_id = ?1 AND run_id = ?2 AND task_id = ?3 AND "key" = ?4 AND map_index > coalesce((

@@ -1,3 +1,4 @@
+#include "store/database.hpp"
 #include "store/postgres_sql.hpp"
 #include "store/store.hpp"
 

@@ -1,5 +1,7 @@
 #include "store/sealed_deferrals.hpp"
 
+#include "store/database.hpp"
+
 #include <algorithm>
 #include <iterator>
 #include <utility>

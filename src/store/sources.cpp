@@ -63,4 +63,8 @@ std::vector<FileLoadTime> file_load_times(Store& store, const DagScope& scope) {
   return list.all<FileLoadTime>();
 }
 
+std::vector<DagFile> broken_files(Store& store) {
+  return store.database().all<DagFile>("dag_file WHERE errors <> '[]' ORDER BY path");
+}
+
 }  // namespace etesian

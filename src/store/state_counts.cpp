@@ -1,5 +1,7 @@
 #include "store/state_counts.hpp"
 
+#include "store/database.hpp"
+
 #include <map>
 
 namespace etesian {

@@ -42,4 +42,12 @@ std::vector<Run> runs_started_after(Store& store, const DagScope& scope, Instant
   return list.rows<Run>({.limit = 200});
 }
 
+std::vector<RecordedSuccess> recorded_successes(Store& store, const std::string& dag_id) {
+  return store.database().all<RecordedSuccess>(
+      "(SELECT task_id, end_date - start_date AS micros, length FROM task_instance WHERE dag_id = ?1"
+      " AND state = 'success' AND pool <> '' AND run_id IN (SELECT run_id FROM run WHERE dag_id = ?1"
+      " AND end_date IS NOT NULL ORDER BY position DESC LIMIT 10)) AS recent ORDER BY task_id, micros",
+      dag_id);
+}
+
 }  // namespace etesian

@@ -27,4 +27,14 @@ struct WorkTotals {
 /// were due.
 [[nodiscard]] std::vector<Run> runs_started_after(Store& store, const DagScope& scope, Instant after);
 
+struct RecordedSuccess {
+  std::string task_id;
+  long long micros = 0;
+  std::optional<int> length;
+};
+BOOST_DESCRIBE_STRUCT(RecordedSuccess, (), (task_id, micros, length))
+
+/// Each task's successes in the DAG's last ten finished runs, the shortest first.
+[[nodiscard]] std::vector<RecordedSuccess> recorded_successes(Store& store, const std::string& dag_id);
+
 }  // namespace etesian

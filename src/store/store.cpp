@@ -2,6 +2,7 @@
 
 #include "core/run_records.hpp"
 #include "store/change_feed.hpp"
+#include "store/database.hpp"
 #include "store/dialects.hpp"
 #include "store/state_counts.hpp"
 

@@ -5,7 +5,8 @@
 #include "config/vault.hpp"
 #include "core/commands.hpp"
 #include "protocol/queries.hpp"
-#include "store/database.hpp"
+#include "store/server.hpp"
+#include "store/transaction.hpp"
 
 namespace etesian {
 
@@ -60,7 +61,6 @@ class Store final : public History {
   void set_secret_rules(SecretRules rules) { shared_->rules = std::move(rules); }
   void apply(const Changes& changes);
   [[nodiscard]] bool sees_tests() const { return sees_tests_; }
-  void see(Sees sees) { sees_tests_ = sees == Sees::AllRuns; }
   /// The same connection, as the service sees it.
   [[nodiscard]] Store without_tests() const;
 

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/text.hpp"
+#include "store/database.hpp"
 
 namespace etesian {
 namespace {

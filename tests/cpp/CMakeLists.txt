@@ -15,6 +15,8 @@ foreach(layer IN LISTS folders)
   endif()
 endforeach()
 
+target_compile_definitions(store_test PRIVATE ETESIAN_MAY_USE_SQL)
+
 add_executable(template_driver template/driver/main.cpp)
 target_link_libraries(template_driver PRIVATE etesian_template)
 etesian_precompile(template_driver)

@@ -8,6 +8,8 @@
 
 #include "../cpp/store/simulation.hpp"
 
+#include "store/database.hpp"
+
 namespace {
 
 /// A fifth of a seed's time would otherwise go on making the tables and preparing the statements.

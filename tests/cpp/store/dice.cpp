@@ -3,6 +3,7 @@
 #include "core/deferral.hpp"
 #include "core/relatives.hpp"
 #include "store/approvals.hpp"
+#include "store/database.hpp"
 
 namespace etesian {
 

@@ -5,6 +5,7 @@
 #include "core/run_records.hpp"
 #include "dice.hpp"
 #include "store/assets.hpp"
+#include "store/database.hpp"
 
 namespace etesian {
 namespace {

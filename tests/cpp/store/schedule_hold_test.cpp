@@ -18,7 +18,7 @@ TEST_F(HeldSchedules, NoRunIsMadeAndNoDateIsLostUntilTheHoldEnds) {
 
   load(R"("dialect": 2, "tasks": [{"task_id": "a"}])");
   EXPECT_THAT(running(), testing::StartsWith("a@1 a@2"));
-  EXPECT_EQ(pinned_dialect(world.store.database(), "d").value_or(PinnedDialect{}).dialect, 2);
+  EXPECT_EQ(pinned_dialect(world.store, "d").value_or(PinnedDialect{}).dialect, 2);
 }
 
 TEST_F(HeldSchedules, ATriggeredRunGoesAheadAndPinsNoDialect) {
@@ -26,7 +26,7 @@ TEST_F(HeldSchedules, ATriggeredRunGoesAheadAndPinsNoDialect) {
   ask(TriggerRun{.dag_id = "d", .logical_date = day(1)});
   end("a@1");
   EXPECT_EQ(runs(), "success");
-  EXPECT_FALSE(pinned_dialect(world.store.database(), "d"));
+  EXPECT_FALSE(pinned_dialect(world.store, "d"));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "dice.hpp"
 #include "referee.hpp"
 #include "store/approvals.hpp"
+#include "store/database.hpp"
 
 namespace etesian {
 namespace {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
+#include "store/database.hpp"
 #include "store/upkeep.hpp"
 #include "story.hpp"
 
