@@ -96,6 +96,7 @@ int add_connection(const Invocation& in) {
   const Connection connection = typed_connection(in);
   check_for_storing(connection);
   Workspace workspace(in.settings());
+  workspace.store().vault().require_key();
   Transaction transaction(workspace.store());
   if (workspace.store().connection(connection.conn_id)) {
     throw Failure(fmt::format("A connection with `conn_id`={} already exists.", connection.conn_id),
@@ -136,6 +137,7 @@ std::vector<Connection> connections_in_file(const std::string& file) {
 int import_connections(const Invocation& in) {
   const std::vector<Connection> connections = connections_in_file(in.text("file"));
   Workspace workspace(in.settings());
+  workspace.store().vault().require_key();
   Transaction transaction(workspace.store());
   std::string report;
   for (const Connection& connection : connections) {

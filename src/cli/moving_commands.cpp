@@ -71,17 +71,18 @@ Json airflow_database_for(const Invocation& in) {
   return {{"sqlite_uri", read_only_uri(absolute(*file))}};
 }
 
-/// Stores what the reader gives for this order, in one transaction.
+/// Stores what the reader gives for this request, in one transaction.
 void read_airflow(const Invocation& in, Workspace& workspace, const Json& request, AirflowImport& records) {
-  Transaction transaction(workspace.store());
-  require_no_service(workspace.store(), in.settings());
-
   auto [ours, theirs] = socket_pair();
   const pid_t reader = spawn({{python_program(in.settings()), "-m", "etesian.airflow_database"},
                               python_environment(in.settings()),
                               std::nullopt,
                               {-1, STDERR_FILENO, STDERR_FILENO, theirs.get()}});
   theirs.close();
+  workspace.store().vault().require_key();
+  Transaction transaction(workspace.store());
+  require_no_service(workspace.store(), in.settings());
+
   EventLoop loop;
   Channel channel(loop, std::move(ours));
   bool is_complete = false;
@@ -96,8 +97,9 @@ void read_airflow(const Invocation& in, Workspace& workspace, const Json& reques
   waitpid(reader, &status, 0);
   if (!is_complete)
     throw Failure(fmt::format("the reader of Airflow's database {}; nothing was imported", describe_exit(status)));
-  records.finish(in.settings());
+  records.pin_dialects();
   transaction.commit();
+  records.compare_dialects(in.settings());
   workspace.wiring().airflow_history.refresh();
 }
 

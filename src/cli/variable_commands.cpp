@@ -123,6 +123,7 @@ int import_variables(const Invocation& in) {
   const Json entries = read_exchange_file(in.text("file"));
   const std::string action = in.text("--action-on-existing-key");
   Workspace workspace(in.settings());
+  workspace.store().vault().require_key();
   Transaction transaction(workspace.store());
   Names existing;
   for (const auto& [key, entry] : entries.items()) {

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "config/settings.hpp"
 
 namespace etesian {
 namespace {
@@ -77,12 +78,21 @@ void Vault::load_keys() {
   keys_.push_back(key_from(text));
 }
 
-std::string Vault::seal(std::string_view text) {
+void Vault::read_keys() noexcept try {
+  if (keys_.empty() && (!std::exchange(has_looked_, true) || exists(key_file_))) load_keys();
+} catch (const std::exception&) {
+  keys_.clear();
+}
+
+void Vault::require_key() {
   if (keys_.empty()) load_keys();
-  if (keys_.empty()) {
-    create_secret_file(key_file_, random_secret() + '\n');
-    load_keys();
-  }
+  if (!keys_.empty()) return;
+  create_secret_file(key_file_, random_secret() + '\n');
+  load_keys();
+}
+
+std::string Vault::seal(std::string_view text) {
+  require_key();
   std::string box(seal_overhead + text.size(), '\0');
   randombytes_buf(box.data(), nonce_size);
   crypto_secretbox_easy(octets(box) + nonce_size, octets(text), text.size(), octets(box), octets(keys_.at(0)));
@@ -105,6 +115,11 @@ std::string Vault::open(std::string_view sealed, std::string_view what) {
   throw Failure(fmt::format("{} was encrypted with a key that etesian does not have", what),
                 fmt::format("put back {}, or the [core] fernet_key that was set then; or set the value again",
                             key_file_.string()));
+}
+
+Vault vault_of_home(const Settings& settings) {
+  return {settings.database_file().parent_path() / "etesian.key",
+          [&] { return settings.find("core", "fernet_key").value_or(""); }};
 }
 
 }  // namespace etesian

@@ -83,13 +83,18 @@ void AirflowImport::take_dag(const Json& message) {
   ++taken_["DAG"];
 }
 
-void AirflowImport::finish(const Settings& settings) {
+void AirflowImport::pin_dialects() {
   for (const PinnedDialect& pinned : dialects_) {
     pin_dialect(store_, pinned);
     DagFile file = store_.dag_file(store_.dag_status(pinned.dag_id).value().file).value();
     file.inputs[Inputs::for_path(file.path)] = "changed";
     store_.put_dag_file(file);
-    if (explicit_dialect(file.path, settings).value_or(pinned.dialect) != dialect_)
+  }
+}
+
+void AirflowImport::compare_dialects(const Settings& settings) {
+  for (const PinnedDialect& pinned : dialects_) {
+    if (explicit_dialect(store_.dag_status(pinned.dag_id).value().file, settings).value_or(pinned.dialect) != dialect_)
       in_other_dialect_.insert(pinned.dag_id);
   }
 }
@@ -156,7 +161,7 @@ void AirflowImport::settle(TaskInstance& task, const Dag& dag, const Run& run) {
   restarted_ += is_finished(run.state) ? 0 : 1;
 }
 
-Names AirflowImport::with_other_intervals() const {
+Names AirflowImport::with_other_intervals() {
   Names dag_ids;
   for (const auto& [dag_id, theirs] : last_scheduled_) {
     const DagPtr dag = store_.dag(dag_id);
@@ -178,7 +183,7 @@ void AirflowImport::pause_those_with_other_intervals() {
   transaction.commit();
 }
 
-Names AirflowImport::summary() const {
+Names AirflowImport::summary() {
   Names lines;
   for (const auto& [noun, count] : taken_) lines.push_back("Imported " + counted(count, noun));
   for (const auto& [noun, count] : kept_)

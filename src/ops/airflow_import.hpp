@@ -19,17 +19,19 @@ class AirflowImport {
 
   void take(const Json& message);
   /// After the last message. Pins the dialects, and has the DAGs' files loaded again with them.
-  void finish(const Settings& settings);
+  void pin_dialects();
+  /// After the commit, since it reads files. Notes the DAGs that keep another dialect than Airflow's.
+  void compare_dialects(const Settings& settings);
   /// Once the files have been loaded again, and in a transaction of its own.
   void pause_those_with_other_intervals();
   /// Airflow's DAGs that the dags folder did not define when their turn came.
   [[nodiscard]] const std::set<std::string>& left_out() const { return unknown_dags_; }
-  [[nodiscard]] Names summary() const;
+  [[nodiscard]] Names summary();
 
  private:
   void take_dag(const Json& message);
   /// The DAGs whose runs cover a period in Airflow and not here, or the other way round. Their `ds` would shift.
-  [[nodiscard]] Names with_other_intervals() const;
+  [[nodiscard]] Names with_other_intervals();
   void take_run(const Json& message);
   void hold(Run& run, const Dag& dag, Changes& changes);
   void settle(TaskInstance& task, const Dag& dag, const Run& run);

@@ -34,10 +34,12 @@ std::vector<RunKey> runs_named_by(const Command& command, Store& store) {
   return runs;
 }
 
-/// Stores the results that runners hold, so that a command does not take a task that has finished for one that runs.
-void collect_results(Store& store, const Settings& settings) {
-  if (store.open_attempts().empty()) return;
+/// The results that runners hold for a service that is down. A command must not take a task that has finished for one
+/// that runs.
+Outcomes uncollected_results(Store& store, const Settings& settings) {
   Outcomes outcomes;
+  if (service_holds_lock(store, settings) || store.open_attempts().empty()) return outcomes;
+  load_time_zones(store);
   std::error_code ignored;
   for (const auto& runner : std::filesystem::directory_iterator(runner_root(store, settings), ignored)) {
     for (const auto& [id, result] : Journal::read(runner.path(), settings).attempts) {
@@ -47,15 +49,14 @@ void collect_results(Store& store, const Settings& settings) {
       seal_deferral(store.vault(), outcomes[id] = read_outcome(*result));
     }
   }
-  store_outcomes(outcomes, store, settings);
+  return outcomes;
 }
 
 /// With no service, the write lock makes us the writer: one that starts now reads nothing until we have committed.
-void answer_queued_if_unattended(Store& store, const Settings& settings) {
+void answer_queued_if_unattended(Store& store, const Settings& settings, const Outcomes& results) {
   if (service_holds_lock(store, settings)) return;
-  Store real = store.without_tests();
-  collect_results(real, settings);
-  answer_queued(real, [&](const Command& command) { return carry_out(command, real, clock_now()).answer; });
+  store_outcomes(results, store, settings);
+  answer_queued(store, [&](const Command& command) { return carry_out(command, store, clock_now()).answer; });
 }
 
 }  // namespace
@@ -94,14 +95,16 @@ Answer post_command(const Command& command, Store& store, const Settings& settin
   }
   const std::string id = random_id();
   const Descriptor waiting = tell_runner_of_wait(settings);
+  Store real = store.without_tests();
   for (bool is_posted = false;; is_posted = true) {
+    const Outcomes results = uncollected_results(real, settings);
     Transaction transaction(store);
     if (!is_posted) {
       // Answers whose senders died are nobody's.
       delete_answered_commands(store, clock_now() - std::chrono::days(1));
       queue_command(store, id, clock_now(), command);
     }
-    answer_queued_if_unattended(store, settings);
+    answer_queued_if_unattended(real, settings, results);
     std::optional<Answer> answer = find_answer(store, id);
     if (answer) delete_command(store, id);
     transaction.commit();

@@ -27,8 +27,7 @@ void require_database_of_service(const Settings& settings, const std::optional<S
     if (!server && !exists(file)) throw Failure(fmt::format("there is no {}", file.string()));
     const std::optional<std::string> assignment = any_claimed_assignment(file, server);
     if (!assignment) throw Failure("the one that its settings name has given no task to a worker");
-    Vault vault(file.parent_path() / "etesian.key", [&] { return settings.find("core", "fernet_key").value_or(""); });
-    std::ignore = vault.open(*assignment, "it");
+    std::ignore = vault_of_home(settings).open(*assignment, "it");
   } catch (const Failure& failure) {
     throw Failure(
         "this command needs the service's database, which this Celery worker lacks: " + failure.diagnostic().cause,

@@ -10,11 +10,6 @@ namespace {
 
 std::string boot_id() { return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value())); }
 
-Vault vault_of_home(const Settings& settings) {
-  return {settings.database_file().parent_path() / "etesian.key",
-          [&settings] { return settings.text("core", "fernet_key"); }};
-}
-
 bool carries_secrets(const JobResult& result) {
   return !result.secrets.empty() || (result.wait && result.wait->deferral && !result.wait->deferral->secrets.empty());
 }

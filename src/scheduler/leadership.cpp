@@ -63,16 +63,21 @@ std::optional<std::string> Leadership::try_to_take() {
 }
 
 std::optional<std::string> Leadership::claim() {
-  Transaction transaction(store_);
-  // A lock that was lost just now would not be noticed by the statements below.
-  if (!try_to_lead(store_, patience_)) return "another scheduler is active";
   const auto last = last_leader(store_);
+  const bool was_elsewhere = last && !leader_on_this_machine(store_);
+  const Path folder = runner_root(store_, settings_).parent_path();
+  const Leader us{id_, host_name(), folder, id_of_folder(folder), settings_.path("core", "dags_folder")};
+  if (was_elsewhere) load_time_zones(store_);
+  Transaction transaction(store_);
+  // The lock may have been lost just now, and another may even have led meanwhile.
+  if (!try_to_lead(store_, patience_) || last_leader(store_).value_or(Leader{}).id != last.value_or(Leader{}).id)
+    return "another scheduler is active";
   Names open = store_.open_attempts();
   // Beside workers, a scheduler's own machine runs only what may be repeated: triggers, and the callbacks of DAGs.
   std::erase_if(open, [&](const std::string& id) {
     return remote_executor(settings_) || is_trigger(id) || remote_attempt(store_, id);
   });
-  if (last && !open.empty() && !leader_on_this_machine(store_)) {
+  if (was_elsewhere && !open.empty()) {
     if (!settings_.flag("etesian", "retry_unreachable_tasks")) {
       return fmt::format(
           "{} may still be running on {}, out of this machine's reach. Start a scheduler there, or if that machine is "
@@ -85,8 +90,6 @@ std::optional<std::string> Leadership::claim() {
     for (const std::string& id : open) outcomes[id] = lost;
     store_outcomes(outcomes, store_, settings_);
   }
-  const Path folder = runner_root(store_, settings_).parent_path();
-  const Leader us{id_, host_name(), folder, id_of_folder(folder), settings_.path("core", "dags_folder")};
   put_leader(store_, us);
   transaction.commit();
   return std::nullopt;

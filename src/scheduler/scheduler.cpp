@@ -172,9 +172,9 @@ void Scheduler::stop_dags_behind(const Diagnostic& refusal) {
 }
 
 bool Scheduler::decide_and_commit() {
-  // Nothing inside the transaction may touch a file: every other writer would wait on a slow disk too.
   const std::optional<Diagnostic> no_room = lack_of_room(settings_);
   refused_dags_.clear();
+  if (!core_ && !options_.test_run) load_time_zones(store_);
   Transaction transaction(store_);
   check_still_writer();
   if (options_.others_may_have_written()) core_.reset();

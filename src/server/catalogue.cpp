@@ -24,6 +24,7 @@ std::string name_in_path(const Catalogue& catalogue, const Exchange& in) {
 /// Makes what `change` reads and writes one transaction, if the kind allows it.
 void change_atomically(const Catalogue& catalogue, const Exchange& in, const std::function<void()>& change) {
   if (catalogue.submits_commands) return change();
+  in.store().vault().require_key();
   Transaction transaction(in.store());
   change();
   transaction.commit();

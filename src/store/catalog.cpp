@@ -55,6 +55,18 @@ std::string document_text(Store& store, const std::string& dag_id, const std::st
       .value();
 }
 
+void load_time_zones(Store& store) {
+  // Searching the text costs far less than parsing it, and a match that is no DAG's zone does no harm.
+  constexpr std::string_view member = R"("timezone":")";
+  store.database().each<std::string>(
+      "SELECT document FROM dag JOIN dag_version USING (dag_id, version)", [&](std::string_view text) {
+        for (size_t at = text.find(member); at != std::string_view::npos; at = text.find(member)) {
+          text.remove_prefix(at + member.size());
+          std::ignore = find_time_zone(text.substr(0, text.find('"')));
+        }
+      });
+}
+
 DagPtr Store::dag(const std::string& dag_id) {
   if (const auto pinned = shared_->pinned.find(dag_id); pinned != shared_->pinned.end()) return pinned->second;
   const auto version = database().first<std::string>("SELECT version FROM dag WHERE dag_id = ?", dag_id);

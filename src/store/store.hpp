@@ -39,6 +39,9 @@ template <class Version>
   return Json::parse(document_text(store, dag.dag_id, dag.version));
 }
 
+/// Reads the files of the time zones that stored DAGs name, so that a DAG can then be parsed inside a transaction.
+void load_time_zones(Store& store);
+
 /// The service sees only real runs. Commands see those of `dags test` too.
 enum class Sees { RealRuns, AllRuns };
 

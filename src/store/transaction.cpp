@@ -5,7 +5,10 @@
 
 namespace etesian {
 
-Transaction::Transaction(Store& store) : Transaction(store.database()) {}
+Transaction::Transaction(Store& store) : database_(store.database()) {
+  store.vault().read_keys();
+  database_.execute("BEGIN IMMEDIATE");
+}
 
 Transaction::Transaction(Database& database) : database_(database) { database_.execute("BEGIN IMMEDIATE"); }
 

@@ -9,7 +9,8 @@ namespace etesian {
 class Database;
 class Store;
 
-/// Holds the write lock from the start, and rolls back unless committed.
+/// Holds the write lock from the start, and rolls back unless committed. Touch no file while it is open, since every
+/// other writer would wait on a slow disk too.
 class Transaction {
  public:
   explicit Transaction(Store& store);
