@@ -202,8 +202,8 @@ int test_task(const Invocation& in) {
   Executor executor =
       wiring.make_executor({.submit = submit_to_service(workspace), .on_output = print, .task_test = task_test});
   Interruption interruption(wiring.loop, wiring.runners, [] {});
-  const TaskInstance task = run_task_test(wiring.loop, workspace.store(), wiring.backends, executor, launch,
-                                          task_test.dry_run, interruption.happened);
+  const TaskInstance task =
+      run_task_test(wiring.loop, workspace.store(), executor, launch, task_test.dry_run, interruption.happened);
   fmt::print("{} {}{}{}\n", task.task_id, name_of(task.state), task.error.empty() ? "" : ": ", task.error);
   return interruption.finish(task.state == TaskState::Success || task.state == TaskState::Skipped);
 }

@@ -59,13 +59,13 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
   on_ended(attempt_id, std::move(outcome));
 }
 
-std::string Executor::masked(const std::string& text) const { return requests_.passed_on().mask(text); }
+std::string Executor::masked(const std::string& text) const { return requests_.passed_on().masker().mask(text); }
 
 JobContext Executor::context_for(const DagFile& file) {
   return {.settings = settings_,
           .vault = store_.vault(),
           .imported = inputs_.secrets(),
-          .passed_on = requests_.passed_on(),
+          .passed_on = requests_.passed_on().masker(),
           .file = file,
           .program = program_for(file.path, settings_),
           .import_limit = import_time_limit(settings_),
@@ -76,7 +76,7 @@ JobContext Executor::context_for(const DagFile& file) {
 
 void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
   // A command or an API server may have put a secret into what this task is handed.
-  requests_.refresh_passed_on();
+  requests_.passed_on().refresh();
   const DagFile file = source_.dag_for(launch.run, launch.dag).file;
   const JobContext context = context_for(file);
   if (is_trigger(launch.attempt_id)) return run_job(launch, trigger_job(launch, context));
@@ -107,7 +107,7 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
     if (auto plan = plan_native(launch, settings_, store_, requests_, options_.task_test.has_value());
         is_usable(plan)) {
       // Its templates may have pulled an XCom that has one.
-      const Secrets pulled = secrets_within(fields_of(*plan), requests_.passed_on());
+      const Secrets pulled = secrets_within(fields_of(*plan), requests_.passed_on().masker());
       plan->secrets.insert(plan->secrets.end(), pulled.begin(), pulled.end());
       if (!has_workers || !std::holds_alternative<BashCommand>(plan->work))
         return start_native(launch, context, std::move(*plan));
@@ -158,7 +158,7 @@ void Executor::start_native(const Launch& launch, const JobContext& context, Nat
   Masker masker;
   masker.add(*spec.mask);
   // A sensor's pattern and a triggered run's conf are stored, and no process is there to mask what is said of them.
-  requests_.keep_passed_on(secrets_within(rendered, masker));
+  requests_.passed_on().keep(secrets_within(rendered, masker));
   const auto end_soon = [this, id = launch.attempt_id,
                          shown = safe_to_show(rendered, masker, settings_)](Outcome outcome) {
     outcome.rendered = shown;
@@ -202,7 +202,7 @@ bool Executor::is_changing(const std::string& dag_id, Instant since) {
 JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, const std::string& label) {
   const auto on_result = [this, attempt_id, dag_id = asker.run.dag_id, began = clock_now()](const JobResult& result) {
     if (!result.secrets.empty())
-      persist(loop_, [this, secrets = result.secrets] { requests_.keep_passed_on(secrets); });
+      persist(loop_, [this, secrets = result.secrets] { requests_.passed_on().keep(secrets); });
     Outcome outcome = read_outcome(result);
     if (!result.not_in_file || !options_.on_stale_file) return end(attempt_id, std::move(outcome));
     persist(loop_, [this, attempt_id, dag_id, began, outcome] {
@@ -218,7 +218,7 @@ JobHandlers Executor::handlers_for(const std::string& attempt_id, Asker asker, c
 }
 
 void Executor::recover() {
-  requests_.refresh_passed_on();
+  requests_.passed_on().refresh();
   std::map<std::string, JobHandlers> open;
   for (const RunKey& key : store_.live_runs()) {
     const Run run = store_.run(key).value();

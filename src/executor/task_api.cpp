@@ -25,7 +25,7 @@ void TaskApi::answer(const Asker& asker, const Json& message, const Respond& res
     if constexpr (request::method_for<T>.has(request::NeedsAttempt)) handle(asker, asked, respond);
   };
   try {
-    requests_.keep_passed_on(member_or<Secrets>(message, "secrets"));
+    requests_.passed_on().keep(member_or<Secrets>(message, "secrets"));
     if (request::method_of(message).has(request::NeedsAttempt)) return std::visit(dispatch, request::parse(message));
     if (needs_backend(message, settings_)) return ask_backend(settings_, helpers_, message, respond);
     Reply reply = requests_.answer(message);
@@ -75,7 +75,7 @@ void TaskApi::handle(const Asker& asker, const request::ApprovalAsk& asked, cons
 
 void TaskApi::handle(const Asker& asker, const request::TaskObstacle& asked, const Respond& respond) {
   if (asker.task && asker.task->attempt_id == asked.attempt_id && !is_task_test_)
-    put_obstacle(store_, asked.attempt_id, requests_.passed_on().mask(asked.text));
+    put_obstacle(store_, asked.attempt_id, requests_.passed_on().masker().mask(asked.text));
   respond(value_reply(nullptr));
 }
 

@@ -235,7 +235,7 @@ LoadedFile Loader::read_result(Load& load, JobResult& result) {
   }
   Inputs::set_surroundings_apart(record);
   persist(loop_,
-          [this, secrets = withhold_secrets(result, record.path, settings_)] { requests_.keep_passed_on(secrets); });
+          [this, secrets = withhold_secrets(result, record.path, settings_)] { requests_.passed_on().keep(secrets); });
   const bool is_volatile = !record.volatility.empty();
   for (Json& document : result.dags) {
     // A C++ DAG's tasks have no other form. Python makes its operators from these.

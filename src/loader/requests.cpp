@@ -160,6 +160,11 @@ Json xcom_row(XCom xcom) {
           {"text", std::move(xcom.value)}};
 }
 
+Requests::Requests(const Settings& settings, Store& store)
+    : settings_(settings), store_(store), rules_(settings), passed_on_(store, [](const Failure& failure) {
+        log_event("ERROR", "Secrets cannot be kept for masking: " + failure.diagnostic().cause);
+      }) {}
+
 Reply Requests::answer(const Json& message) {
   Handlers handlers{*this, settings_, store_, rules_};
   const auto handle = [&]<class T>(const T& asked) -> Json {
@@ -172,26 +177,14 @@ Reply Requests::answer(const Json& message) {
   try {
     Json value = std::visit(handle, request::parse(message));
     if (request::method_of(message).has(request::ReadsText)) {
-      refresh_passed_on();
-      append(handlers.secrets, secrets_within(value, passed_on()));
+      passed_on_.refresh();
+      append(handlers.secrets, secrets_within(value, passed_on_.masker()));
     }
     return value_reply(std::move(value), std::move(handlers.secrets));
   } catch (const StoreFailure&) {
     throw;
   } catch (const std::exception& error) {
     return error_reply(error.what());
-  }
-}
-
-void Requests::keep_passed_on(const Secrets& secrets) {
-  try {
-    passed_on_.keep_passed_on(store_, secrets);
-  } catch (const StoreFailure&) {
-    throw;
-  } catch (const Failure& failure) {
-    // With no key to encrypt them, this process can still mask them.
-    log_event("ERROR", "Secrets cannot be kept for masking: " + failure.diagnostic().cause);
-    passed_on_.masker().add(secrets);
   }
 }
 

@@ -9,7 +9,7 @@ namespace etesian {
 /// Answers the requests of docs/protocol.md that need no attempt: those of an import, and of `etesian task-api`.
 class Requests {
  public:
-  Requests(const Settings& settings, Store& store) : settings_(settings), store_(store), rules_(settings) {}
+  Requests(const Settings& settings, Store& store);
 
   /// A bad request gets an error message. A StoreFailure is thrown, since asking again may work.
   [[nodiscard]] Reply answer(const Json& message);
@@ -19,17 +19,13 @@ class Requests {
   [[nodiscard]] std::optional<Connection> connection(const std::string& conn_id, Secrets& secrets,
                                                      QueryValues values = QueryValues::Typed);
 
-  /// Keeps secrets that are about to be stored in clear, as in an XCom, so that they are masked wherever that goes.
-  void keep_passed_on(const Secrets& secrets);
-  /// Knows those, as of the last time that any were kept or that `refresh_passed_on` was called.
-  [[nodiscard]] const Masker& passed_on() const { return passed_on_.masker(); }
-  void refresh_passed_on() { passed_on_.refresh(store_); }
+  [[nodiscard]] PassedOnSecrets& passed_on() { return passed_on_; }
 
  private:
   const Settings& settings_;
   Store& store_;
   SecretRules rules_;
-  KeptSecrets passed_on_{KeptBecause::PassedOn};
+  PassedOnSecrets passed_on_;
 };
 
 /// An element of the reply to `xcom.get`.

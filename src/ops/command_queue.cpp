@@ -45,7 +45,7 @@ Outcomes uncollected_results(Store& store, const Settings& settings) {
     for (const auto& [id, result] : Journal::read(runner.path(), settings).attempts) {
       // A sensor that has only begun to wait is left to the service.
       if (!result || result->wait) continue;
-      KeptSecrets(KeptBecause::PassedOn).keep_passed_on(store, result->secrets);
+      PassedOnSecrets(store).keep(result->secrets);
       seal_deferral(store.vault(), outcomes[id] = read_outcome(*result));
     }
   }

@@ -4,7 +4,7 @@ namespace etesian {
 
 void keep_secrets_in(Store& store, const Settings& settings, std::string_view text, const Masker& known) {
   mask_configuration(settings);
-  KeptSecrets(KeptBecause::PassedOn).keep_passed_on(store, known.found_in(text));
+  PassedOnSecrets(store).keep(known.found_in(text));
 }
 
 void keep_secrets_of_conf(Store& store, const Settings& settings, const std::string& conf) {

@@ -79,7 +79,6 @@ struct TaskTestDriver {
 
   EventLoop& loop;
   Store& store;
-  BackendRouter& backends;
   Executor& executor;
   const bool& is_interrupted;
   /// What the executor has just reported.
@@ -88,9 +87,9 @@ struct TaskTestDriver {
 
 }  // namespace
 
-TaskInstance run_task_test(EventLoop& loop, Store& store, BackendRouter& backends, Executor& executor, Launch launch,
-                           bool is_dry, const bool& is_interrupted) {
-  TaskTestDriver driver{loop, store, backends, executor, is_interrupted};
+TaskInstance run_task_test(EventLoop& loop, Store& store, Executor& executor, Launch launch, bool is_dry,
+                           const bool& is_interrupted) {
+  TaskTestDriver driver{loop, store, executor, is_interrupted};
   executor.on_ended = [&](const std::string&, Outcome outcome) { driver.ended = std::move(outcome); };
   TaskInstance& task = launch.task.value();
   const Outcome outcome = driver.perform_to_the_end(launch);

@@ -103,14 +103,22 @@ void KeptSecrets::refresh(Store& store) {
   }
 }
 
-void KeptSecrets::keep_passed_on(Store& store, Secrets secrets) {
+void PassedOnSecrets::keep(Secrets secrets) {
   drop_json_objects(secrets);
   if (secrets.empty()) return;
-  refresh(store);
-  std::erase_if(secrets, [&](const std::string& secret) { return masker_.own().contains(secret); });
-  if (secrets.empty()) return;
-  insert_kept(store, KeptBecause::PassedOn, secrets);
-  refresh(store);
+  try {
+    refresh();
+    std::erase_if(secrets, [&](const std::string& secret) { return masker().own().contains(secret); });
+    if (secrets.empty()) return;
+    insert_kept(store_, KeptBecause::PassedOn, secrets);
+    refresh();
+  } catch (const StoreFailure&) {
+    throw;
+  } catch (const Failure& failure) {
+    if (!on_no_key_) throw;
+    on_no_key_(failure);
+    kept_.masker().add(secrets);
+  }
 }
 
 }  // namespace etesian

@@ -38,15 +38,31 @@ class KeptSecrets {
   [[nodiscard]] Masker& masker() { return masker_; }
   [[nodiscard]] const Masker& masker() const { return masker_; }
 
-  /// Stores those that it doesn't have yet.
-  void keep_passed_on(Store& store, Secrets secrets);
-
  private:
   std::optional<KeptBecause> only_;
   Masker masker_;
   /// The last row that was read. If it has changed, so may all the others.
   long long last_id_ = 0;
   std::string last_sealed_;
+};
+
+/// Secrets that are stored in clear, as in an XCom or a conf, and so must be masked wherever that goes.
+class PassedOnSecrets {
+ public:
+  /// With no key to encrypt them, `keep` throws, or else tells `on_no_key` and has them in this copy alone.
+  explicit PassedOnSecrets(Store& store, std::function<void(const Failure&)> on_no_key = {})
+      : store_(store), on_no_key_(std::move(on_no_key)) {}
+
+  /// Stores those that are not stored yet. Call it before storing the text that has them.
+  void keep(Secrets secrets);
+  /// Reads those that other processes have kept since.
+  void refresh() { kept_.refresh(store_); }
+  [[nodiscard]] const Masker& masker() const { return kept_.masker(); }
+
+ private:
+  Store& store_;
+  std::function<void(const Failure&)> on_no_key_;
+  KeptSecrets kept_{KeptBecause::PassedOn};
 };
 
 }  // namespace etesian
