@@ -73,7 +73,7 @@ std::vector<Waiter> waiters_of(const Project& project) {
   return waiters;
 }
 
-/// Which waiters lead into a ring. The rest are peeled off from the end, and in most folders that is all of them.
+/// Which waiters lead into a cycle. The rest are peeled off from the end, and in most folders that is all of them.
 std::vector<bool> leads_to_ring(const std::vector<Waiter>& waiters) {
   std::vector<std::vector<size_t>> needed_by(waiters.size());
   std::vector<size_t> left, free;
@@ -91,7 +91,7 @@ std::vector<bool> leads_to_ring(const std::vector<Waiter>& waiters) {
   return stays;
 }
 
-/// A short ring through `start` that does not reach into the past, as one that waits for yesterday's run does.
+/// A short cycle through `start`. One that reaches into the past, as by waiting for yesterday's run, doesn't count.
 std::vector<size_t> ring_from(const std::vector<Waiter>& waiters, const std::vector<bool>& open, size_t start) {
   struct Hop {
     size_t waiter;
@@ -160,7 +160,7 @@ void check_cross_dag_cycle(const Project& project, Findings& findings) {
   const std::vector<Waiter> waiters = waiters_of(project);
   std::vector<bool> open = leads_to_ring(waiters);
   for (size_t start = 0; start < waiters.size(); ++start) {
-    // A ring whose deltas come to nothing or less has a member that doesn't look back.
+    // A cycle whose deltas add up to zero or less has a member that doesn't look back.
     if (!open[start] || waiters[start].delta() > Duration::zero()) continue;
     const std::vector<size_t> ring = ring_from(waiters, open, start);
     if (!ring.empty()) findings.push_back(describe_ring(waiters, ring));

@@ -11,9 +11,9 @@ constexpr const char* return_key = "return_value";
 struct Pull {
   std::string task_id;
   std::string key = return_key;
-  /// A member of the value that is read straight away.
+  /// A member that is read from the value, such as "id" in `xcom_pull("a")["id"]`.
   std::optional<std::string> field;
-  /// It may not be reached, or has a default.
+  /// The pull may never be executed, or it has a default, so a missing XCom need not be a mistake.
   bool unsure = false;
   /// It may find the XCom of another run.
   bool any_run = false;
@@ -28,7 +28,7 @@ struct Output {
   Names members;
   /// Each key is pushed as an XCom too.
   bool spread = false;
-  /// The code pushes XComs of its own; or, if `unsure`, has the means to.
+  /// `more_keys`: the task's code also pushes other XComs. `unsure`: it could, but we cannot tell whether it does.
   bool more_keys = false, unsure = false;
 };
 BOOST_DESCRIBE_STRUCT(Output, (), (type, keys, members, spread, more_keys, unsure))
@@ -42,7 +42,7 @@ struct TemplateFault {
   FaultKind kind = FaultKind::Syntax;
   /// Jinja's complaint, or the name of what is missing.
   std::string what;
-  /// Within the template; 0 if it has only one.
+  /// The line within the template; 0 if the template is a single line.
   int line = 0;
   /// The folders that were searched, or the filters or tests that there are.
   Names known;
@@ -50,7 +50,7 @@ struct TemplateFault {
 };
 BOOST_DESCRIBE_STRUCT(TemplateFault, (), (kind, what, line, known, unsure))
 
-/// A front end gives either `text`, or what it has found there.
+/// One template field. A front end gives either its `text`, for the engine to parse, or the members after that.
 struct TemplateUse {
   std::string field;
   /// The file that the template is in, if it is known to be in one.
@@ -118,7 +118,7 @@ struct DagFacts {
   /// In the order of Dag::tasks. Every template's `text` has been read, and its pulls are among the task's.
   std::vector<TaskFacts> tasks;
   std::string schedule_kind, schedule_zone;
-  /// Equal for two DAGs whose schedules have the same beat.
+  /// The schedule and its time zone as one text, so that two DAGs' schedules can be compared.
   std::string beat;
 };
 BOOST_DESCRIBE_STRUCT(DagFacts, (),

@@ -18,7 +18,7 @@ struct Subject {
 
 struct SourceFile {
   std::string path;
-  /// Those that it gives, or gave before it broke.
+  /// The DAGs that the file defines, or defined before it stopped loading.
   Names dag_ids;
   std::vector<Diagnostic> errors, warnings;
   /// It has yet to be loaded.
@@ -58,7 +58,6 @@ struct Report {
   int silenced = 0;
 };
 
-/// Runs every check.
 [[nodiscard]] Report check_project(const Project& project);
 
 }  // namespace etesian::check

@@ -17,7 +17,7 @@ struct KnownWait {
 
 [[nodiscard]] std::vector<KnownWait> known_waits(const Project& project);
 
-/// Whether the schedule is a rule for logical dates that can be followed here.
+/// Whether the checks can work out the DAG's logical dates: true for cron, say, and false for a custom timetable.
 [[nodiscard]] bool has_known_dates(const Subject& subject);
 
 /// The first logical date on which the task runs, if anything bounds it.

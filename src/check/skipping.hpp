@@ -12,7 +12,7 @@ namespace etesian::check {
 /// `others_fail` fail.
 [[nodiscard]] bool rule_skips(const Task& task, const std::vector<bool>& skipped, bool others_fail = false);
 
-/// Whether the task, or one above it, can skip it in some runs.
+/// Whether the task may be skipped in some runs, by its own code or by a task upstream, such as a branch.
 [[nodiscard]] bool can_be_bypassed(const Subject& subject, const Task& task);
 
 }  // namespace etesian::check

@@ -8,7 +8,7 @@
 
 namespace etesian::cli {
 
-/// Reads the words after a command's name, or throws a UsageError. For `--help` it prints that and returns nothing.
+/// Reads the words after a subcommand's name, or throws a UsageError. `--help` prints the help, and gives nothing.
 [[nodiscard]] std::optional<Invocation> parse_arguments(const Subcommand& subcommand,
                                                         const std::vector<std::string>& words);
 

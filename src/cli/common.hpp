@@ -4,7 +4,7 @@
 #include "jobs/log_store.hpp"
 #include "ops/workspace.hpp"
 
-// What several groups of commands share.
+// What several groups of subcommands share.
 namespace etesian::cli {
 
 [[nodiscard]] Parameter dag_argument();
@@ -14,10 +14,10 @@ namespace etesian::cli {
 [[nodiscard]] Parameter yes_flag();
 /// `-B`, which can name only the one bundle that there is.
 [[nodiscard]] Parameter bundle_option();
-/// Airflow 2's `-S`, for commands that work on the stored DAGs.
+/// Airflow 2's `-S`, for subcommands that work on the stored DAGs.
 [[nodiscard]] Parameter no_subdir();
 
-/// Airflow 2's `-S`, for commands that only read a DAG, which `dag_to_read` then gives.
+/// Airflow 2's `-S`, for subcommands that only read a DAG, which `dag_to_read` then gives.
 [[nodiscard]] Parameter subdir_option();
 [[nodiscard]] DagPtr dag_to_read(Workspace& workspace, const Invocation& in);
 
@@ -28,11 +28,11 @@ namespace etesian::cli {
 /// The ids of the DAGs that the folder defines now, sorted.
 [[nodiscard]] Names active_dag_ids(Workspace& workspace);
 
-// These say on standard error why work that was just ordered won't start yet, if it won't.
+// These say on standard error why work that was just asked for won't start yet, if it won't.
 void warn_if_service_is_down(Workspace& workspace);
 void warn_if_paused(Workspace& workspace, const std::string& dag_id);
 void warn_if_held(Workspace& workspace, const std::string& dag_id);
-/// What a run's stored states don't show: that it waits for the run before, or that they may be out of date.
+/// Prints what a run's stored states don't show: that it waits for the run before, or that they may be out of date.
 void explain_run(Workspace& workspace, const Run& run);
 
 /// The task whose callback it is, with its map index if it has one; nothing for a DAG's callback.

@@ -122,7 +122,7 @@ int describe_settings(const Invocation& in) {
   return 0;
 }
 
-/// Had there been a refused setting, the command would not have started.
+/// Had there been a refused setting, the subcommand would not have started.
 int lint_settings(const Invocation& /*in*/) {
   fmt::print("No setting is refused\n");
   return 0;

@@ -33,7 +33,7 @@ constexpr NamedText group_help[] = {
     {"variables", "Manage Variables"},
 };
 
-/// Airflow's commands that have another name here, or whose work another command does.
+/// Airflow's subcommands that have another name here, or whose work another subcommand does.
 constexpr NamedText other_names[] = {
     {"clear", "tasks clear"},
     {"dag-processor", "standalone"},

@@ -2,7 +2,7 @@
 
 #include "dag/dag.hpp"
 
-// Which DAGs and tasks a command's selectors stand for.
+// Which DAGs and tasks a subcommand's selectors stand for.
 namespace etesian::cli {
 
 /// The ids in which a regular expression finds a match. Throws if it is faulty, or if there is none.

@@ -17,7 +17,7 @@ Use use_of(const Subcommand& subcommand, const Invocation& in) {
       {"config get-value", Use::Any},
       {"config lint", Use::Server},
       {"config list", Use::Any},
-      // These two work for another command, which has been checked.
+      // These two work for another subcommand, which has been checked.
       {"runner", Use::Any},
       {"task-api", Use::Any},
       {"tasks render", Use::Tasks},

@@ -16,7 +16,7 @@ class WorkerLink;
 
 namespace etesian::cli {
 
-/// One argument or flag of a command. Make it with the functions below.
+/// One argument or flag of a subcommand. Make it with the functions below.
 struct Parameter {
   enum class Kind { Argument, Option, List, Flag, Refused, Rest };
 
@@ -35,7 +35,7 @@ struct Parameter {
 /// Any number of words, none included. It must be the last argument.
 [[nodiscard]] Parameter list_argument(std::string name, std::string help);
 [[nodiscard]] Parameter choice_argument(std::string name, std::string help, std::vector<std::string> choices);
-/// Every word after the command's name, unparsed. It must be the command's only parameter.
+/// Every word after the subcommand's name, unparsed. It must be the subcommand's only parameter.
 [[nodiscard]] Parameter rest(std::string name, std::string help);
 [[nodiscard]] Parameter flag(std::string names, std::string help);
 [[nodiscard]] Parameter option(std::string names, std::string help, std::optional<std::string> fallback = {});
@@ -76,11 +76,11 @@ class Invocation {
 
   /// Read on first use, so that `version` and `--help` work whatever airflow.cfg holds.
   [[nodiscard]] const Settings& settings() const;
-  /// For a command that a task runs on a Celery worker, the way to the service. Otherwise null.
+  /// For a subcommand that a task runs on a Celery worker, the way to the service. Otherwise null.
   [[nodiscard]] WorkerLink* worker() const;
   [[nodiscard]] bool went_through_worker() const { return worker_ != nullptr; }
 
-  /// Set by `confirm`: the command asked, was told no, and changed nothing.
+  /// Set by `confirm`: the subcommand asked, was told no, and changed nothing.
   mutable bool was_declined = false;
 
  private:
@@ -89,8 +89,8 @@ class Invocation {
   mutable std::shared_ptr<WorkerLink> worker_;
 };
 
-/// A Failure thrown by `run` is printed as a diagnostic, and the exit status is 1.
-/// Every command also takes Airflow's `-v,--verbose`, unless it declares `-v` itself.
+/// A Failure thrown by `run` is printed as a diagnostic, and the exit status is 1. Every subcommand also takes
+/// Airflow's `-v,--verbose`, unless it declares `-v` itself.
 struct Subcommand {
   /// "dags test", or one word.
   std::string name;
@@ -107,7 +107,7 @@ using Subcommands = std::vector<Subcommand>;
 [[noreturn]] void fail_unknown(std::string_view kind, std::string_view id, const std::vector<std::string>& known,
                                std::string otherwise = {});
 
-// One for each file of commands.
+// One for each file of subcommands.
 void add_approval_commands(Subcommands& commands);
 void add_asset_commands(Subcommands& commands);
 void add_backfill_commands(Subcommands& commands);

@@ -5,7 +5,6 @@
 namespace etesian::cli {
 
 /// A line for each run, with a bar across the plan's range, and under it what waits and what doesn't succeed.
-/// `zone_of` gives the zone that a DAG's times are shown in.
 void print_timeline(const Plan& plan, const PlanRequest& request, bool with_tasks);
 
 }  // namespace etesian::cli

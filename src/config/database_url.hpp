@@ -6,7 +6,7 @@ namespace etesian {
 
 /// SQLAlchemy's "postgresql+psycopg2://..." as libpq spells it; nothing for another kind of database.
 [[nodiscard]] std::optional<std::string> postgres_url(std::string_view sqlalchemy_url);
-/// That of `[database] sql_alchemy_conn`.
+/// The same for the URL in `[database] sql_alchemy_conn`.
 [[nodiscard]] std::optional<std::string> postgres_url(const Settings& settings);
 
 /// The file of "sqlite:///airflow.db", as it is written there; nothing for another kind of database, or one in memory.

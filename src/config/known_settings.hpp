@@ -9,7 +9,8 @@
 
 namespace etesian {
 
-/// What a command does. Each includes those before it, and a refused setting stops only a command that needs it.
+/// What a subcommand needs, from least to most. A refused setting stops only the subcommands that reach its
+/// `needed_for`: `config list` is Any, so it still works when a setting that only the Server reads is refused.
 enum class Use {
   Any,
   DagFiles,
@@ -57,7 +58,7 @@ struct KnownSetting {
   const char* fallback;
   /// The only values that are accepted, with "|" between them; null for any.
   const char* accepted = nullptr;
-  /// What etesian does instead, if Airflow accepts more values than those.
+  /// For the message that refuses a value which Airflow would accept: what etesian does instead.
   const char* instead = nullptr;
   Use needed_for = Use::Any;
 };

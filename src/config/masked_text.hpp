@@ -8,10 +8,10 @@
 
 namespace etesian {
 
-/// A stored text as people see it, and the way back from their edit of that. JSON keeps its layout both ways.
+/// A stored text with "***" for its secrets, which can put them back in a user's edited copy. JSON keeps its layout.
 class MaskedText {
  public:
-  /// In JSON, the members that `rules` finds sensitive are hidden whole. So is the text itself, if its `name` is.
+  /// Also hides the JSON members whose names `rules` finds sensitive, and the whole text if `name` is sensitive.
   MaskedText(std::string stored, const Masker& masker, const SecretRules& rules = {}, std::string_view name = {});
   [[nodiscard]] static MaskedText wholly(std::string stored);
 
@@ -26,12 +26,12 @@ class MaskedText {
   MaskedText() = default;
 
   std::string stored_, shown_;
-  /// As `shown_`, but masked one JSON value or one line at a time, so that its parts are those of `stored_`.
+  /// As `shown_`, but masked one JSON value or line at a time, so that each can be matched with the same in `stored_`.
   std::string by_parts_;
 };
 
 [[nodiscard]] bool has_mask(std::string_view text);
-/// Whether a `***` stands where only a secret would, unlike those of "*** Warning ***".
+/// Whether a `***` seems to replace a secret, as in "user:***@host" or "key=***", and unlike in "*** Warning ***".
 [[nodiscard]] bool looks_masked(std::string_view text);
 
 }  // namespace etesian

@@ -43,7 +43,7 @@ class SecretSet {
   std::map<std::string, Pattern, std::less<>> fixed_;
   /// Those with a quote or a backslash, and those too short for `starts_`.
   std::map<std::string, Pattern, std::less<>> escapable_;
-  /// A bit for the hash of the first bytes of each of `fixed_`. Empty while they are few enough to search one by one.
+  /// A filter, with a bit set for the hash of how each of `fixed_` starts. Empty while they are few enough to try each.
   std::vector<bool> starts_;
   size_t longest_ = 0, longest_fixed_ = 0;
 };
@@ -55,7 +55,7 @@ void mask_everywhere(const SecretSet& secrets);
 class Masker {
  public:
   void add(const Secrets& secrets) { own_.add(secrets); }
-  /// Those that were added.
+  /// The secrets given to `add`, without those of `mask_everywhere`.
   [[nodiscard]] const SecretSet& own() const { return own_; }
   [[nodiscard]] bool is_empty() const { return longest() == 0; }
 
@@ -64,7 +64,7 @@ class Masker {
   /// What was held back, at the end of the stream.
   [[nodiscard]] std::string finish();
 
-  /// Masks a whole text, apart from the stream.
+  /// Masks a complete text. It has no effect on the stream that `feed` is given.
   [[nodiscard]] std::string mask(std::string_view text) const;
   /// The part of a text from `begin` to `end`. A secret that crosses either is hidden too, if `text` reaches
   /// `longest()` bytes further on that side.

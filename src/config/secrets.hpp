@@ -22,9 +22,9 @@ class SecretRules {
   /// Every string of `value` if `name` is absent or sensitive; else those under sensitive names inside it.
   [[nodiscard]] Secrets in_value(const Json& value, const std::optional<std::string>& name) const;
   [[nodiscard]] Secrets in_variable(const std::string& key, const std::string& value) const;
-  /// For a log, which hides the whole of `extra` too.
+  /// The secrets to mask in a log: those of `in_parts_of`, and the whole text of `extra`.
   [[nodiscard]] Secrets in_connection(const Connection& connection) const;
-  /// For a reply, which shows the parts of `extra` that aren't secret.
+  /// The secrets to mask in an API reply, which still shows the parts of `extra` that aren't secret.
   [[nodiscard]] Secrets in_parts_of(const Connection& connection) const;
   [[nodiscard]] Secrets in_setting(std::string_view section, std::string_view key, const std::string& value) const;
   /// Those in all the settings and in the whole environment. It runs each `_cmd`.

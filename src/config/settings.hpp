@@ -57,13 +57,13 @@ class Settings {
   [[nodiscard]] std::string text(std::string_view section, std::string_view key) const;
   [[nodiscard]] long long integer(std::string_view section, std::string_view key) const;
   [[nodiscard]] bool flag(std::string_view section, std::string_view key) const;
-  /// A switch of dialects.json that has `settings`. If some of those are set, it is on when any of them is.
+  /// A switch of dialects.json that `[scheduler]` settings can override. If any are set, it is on when one is true.
   [[nodiscard]] bool dialect_flag(int dialect, const char* name) const;
   [[nodiscard]] Duration seconds(std::string_view section, std::string_view key) const;
   [[nodiscard]] Path path(std::string_view section, std::string_view key) const;
 
   [[nodiscard]] TimeZone default_time_zone() const;
-  /// etesian's own SQLite file, never Airflow's. With PostgreSQL it is only the place for what goes beside it.
+  /// etesian's own SQLite file, never Airflow's. With PostgreSQL the path only locates its neighbours, such as the key.
   [[nodiscard]] Path database_file() const;
 
  private:

@@ -5,7 +5,7 @@
 // A home may be Airflow's too. Its files there are never changed.
 namespace etesian {
 
-/// Whether Airflow has been at work in the home or in its log folder. It would then use our files' usual names.
+/// Whether Airflow has left files in the home or its log folder. If so, our files must not take the names that it uses.
 [[nodiscard]] bool is_shared_with_airflow(const Settings& settings);
 
 /// Where Airflow's SQLite database would be: the file that `sql_alchemy_conn` names, in the environment or else in

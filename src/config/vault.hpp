@@ -13,16 +13,16 @@ class Settings;
 /// Encrypts and authenticates the secrets that the database holds.
 class Vault {
  public:
-  /// Keys that outrank the file's, with commas between them: the first encrypts, and any may decrypt.
-  /// They are asked for on first use, since that may run a command.
+  /// Gives keys that take precedence over the key file's, separated by commas: the first encrypts, and any may decrypt.
+  /// It is called on first use, since reading a setting may run its `_cmd`.
   using Passphrases = std::function<std::string()>;
 
   /// The key file is made when it is first needed, and only its owner can read it.
   Vault(Path key_file, Passphrases passphrases)
       : key_file_(std::move(key_file)), passphrases_(std::move(passphrases)) {}
 
-  /// These two come before a transaction, inside which no file may be touched. The first leaves any fault to whoever
-  /// needs the keys. The second is for one that will seal, and makes the key file if there is no key.
+  /// Call one of these before a transaction, inside which no file may be touched. `read_keys` leaves a failure for
+  /// `seal` or `open` to report. `require_key`, for a transaction that will `seal`, makes a key if there is none.
   void read_keys() noexcept;
   void require_key();
 

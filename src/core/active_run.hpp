@@ -33,7 +33,7 @@ class ActiveRun {
   void pools_changed();
   /// Puts a task's record in the step, if it has changed.
   void save(int index);
-  /// Gives back all that it has of the context, before it leaves memory.
+  /// Saves its tasks and gives up their pool slots, timers and subscriptions. Call it before the run leaves memory.
   void release();
 
   /// See Core::assess and Core::holders.

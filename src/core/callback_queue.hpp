@@ -7,8 +7,8 @@
 
 namespace etesian {
 
-/// The callbacks that are owed. Those of one task are made one at a time, in order, and a run's own come after its
-/// tasks'.
+/// The callbacks that have yet to run. Those of one task go one at a time, in order. A DAG run's own callbacks go after
+/// those of its tasks.
 class CallbackQueue {
  public:
   void add(const Callback& callback);

@@ -67,7 +67,7 @@ struct ClearTasks {
 };
 BOOST_DESCRIBE_STRUCT(ClearTasks, (), (selections))
 
-/// Clears what failed and what that blocked. Answers with their labels.
+/// Clears a run's failed tasks, and those that could not run because of them. Answers with their labels.
 struct ResumeRun {
   RunKey run;
 };
@@ -126,7 +126,7 @@ struct DeletePool {
 };
 BOOST_DESCRIBE_STRUCT(DeletePool, (), (name))
 
-/// Makes a failed callback again.
+/// Runs a failed callback again.
 struct RetryCallback {
   std::string id;
 };
@@ -146,7 +146,7 @@ struct DropQueuedAssets {
 };
 BOOST_DESCRIBE_STRUCT(DropQueuedAssets, (), (queued))
 
-/// The position of each is stored, so new ones go at the end.
+/// A queued command is stored by its index in this variant, so new ones go at the end.
 using Command = std::variant<TriggerRun, SetPaused, DeleteDag, ClearTasks, ResumeRun, MarkTasks, MarkRun,
                              CreateBackfill, PauseBackfill, CancelBackfill, SetPools, DeletePool, RetryCallback,
                              DeleteRun, AnswerApproval, RecordAssetEvent, DropQueuedAssets>;

@@ -40,14 +40,14 @@ class DagSchedule {
   CoreContext& context_;
   ActiveRuns& runs_;
   DagStatus status_;
-  /// Kept until it is made, so that a run due in a moment is not passed over as too old.
+  /// The next run. It is kept until it is created: without catchup, asking the timetable again could skip it.
   std::optional<ScheduledRun> next_;
   bool next_is_known_ = false;
   /// For a custom timetable: the runs that it gave after `next_`, the question that is out, and when to ask again.
   std::deque<ScheduledRun> later_;
   std::optional<std::string> question_;
   Instant ask_again_;
-  /// No run is made before this.
+  /// No run is created before this. Deleting the latest scheduled run sets it, so that run isn't remade at once.
   Instant rests_until_;
   bool has_new_failure_ = false;
 };

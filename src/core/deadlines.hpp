@@ -8,8 +8,7 @@ namespace etesian {
 /// Adds a new run's deadline timers: one for each deadline, and for a scheduled run one for each distinct `sla`.
 void set_deadlines(const Run& run, const Dag& dag, Changes& changes);
 
-/// A run that is queued again has its full time for each deadline that counts from its queueing, unless that has
-/// passed.
+/// When a run is queued again, restarts each deadline that counts from its queueing and has not yet passed.
 void restart_deadlines(const Run& run, const Dag& dag, History& history, Instant now, Changes& changes);
 
 /// A run that has succeeded in time is not late, even if it is cleared afterwards.
@@ -22,7 +21,7 @@ struct Lateness {
   std::vector<TaskInstance> tasks;
 };
 
-/// Judges by when things ended, so a deadline timer that is heard late gives the same verdict.
+/// Compares end times with the deadline, so the verdict is the same if the timer fires late, as after a restart.
 [[nodiscard]] Lateness judge_deadline(const DeadlineTimer& timer, History& history);
 
 }  // namespace etesian

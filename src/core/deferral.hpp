@@ -5,8 +5,8 @@
 // A try that pauses between two attempts. What the second needs is in TaskInstance::resume (docs/protocol.md).
 namespace etesian {
 
-/// Each run of a trigger is an attempt of the deferred task, so it is stopped and recovered like any other. It holds no
-/// slot, and its id ends with this.
+/// Each run of a trigger is an attempt of the deferred task, so it is stopped and recovered like any other. It doesn't
+/// count towards `parallelism`, and its id ends with this.
 constexpr std::string_view trigger_suffix = "-trigger";
 
 [[nodiscard]] inline bool is_trigger(std::string_view attempt_id) { return attempt_id.ends_with(trigger_suffix); }
@@ -20,17 +20,16 @@ constexpr std::string_view trigger_suffix = "-trigger";
   return condition.kind == Awaited::Trigger || condition.kind == Awaited::Approval;
 }
 
-/// Fixes when a trigger or an approval that was asked for at `asked` gives up.
+/// Sets `condition.at` to the time at which a trigger or an approval, requested at `asked`, times out.
 void set_deadline(Condition& condition, const Dag& dag, const TaskInstance& task, Instant asked);
 
-/// The `resume` that follows the end of a trigger's run, or nothing if the trigger has ended the task or must run
-/// again.
+/// The `resume` to store when a trigger has ended. Nothing if the trigger ended the task itself, or must run again.
 [[nodiscard]] std::optional<Json> resumption_after(const Condition& condition, const Outcome& trigger_outcome);
-/// How the try ends when its trigger has ended it. A trigger says `Fatal` for a TaskFailedEvent, since `Failed` is its
-/// own failure, but the task may still be retried.
+/// The try's outcome when its trigger ends it. A trigger reports a TaskFailedEvent as `Fatal`, since `Failed` means
+/// that the trigger itself broke. This turns that into `Failed`, so that the task may still be retried.
 [[nodiscard]] Outcome ending_by_trigger(Outcome trigger_outcome);
 [[nodiscard]] Json resumption_at_timeout(const Condition& condition, const Dag& dag);
-/// `members` say how the wait ended.
+/// A `resume`: the deferral's method and kwargs, added to `members`, which say how the wait ended.
 [[nodiscard]] Json resumption(const Condition& condition, Json members);
 
 }  // namespace etesian

@@ -35,7 +35,7 @@ class History {
   /// succeeded.
   virtual std::optional<TaskInstance> task(const RunKey& key, const std::string& task_id) = 0;
   virtual std::optional<TaskInstance> instance(const RunKey& key, const std::string& task_id, int map_index) = 0;
-  /// Those that a task's instances are in, perhaps with repeats.
+  /// The states that a task's instances are in, perhaps with repeats.
   virtual std::vector<TaskState> states_of(const RunKey& key, const std::string& task_id) = 0;
   virtual std::optional<Approval> approval(const TaskInstance& task) = 0;
   /// How many of a mapped task's instances have an XCom with this key.

@@ -9,8 +9,7 @@ namespace etesian {
 /// For the end of a try.
 [[nodiscard]] std::string_view hook_for(TaskState state);
 
-/// Whether the task's own process calls `on_task_instance_running`, before its work. Otherwise the core owes that
-/// callback.
+/// Whether the task's own process calls `on_task_instance_running` first. Otherwise the core queues a callback for it.
 [[nodiscard]] inline bool tells_own_start(const Dag& dag, const Task& task) {
   return task.native_kind == NativeKind::None && dag.file.ends_with(".py");
 }

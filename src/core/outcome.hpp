@@ -49,7 +49,7 @@ struct Deferral {
   std::optional<Duration> timeout;
   /// What the method is given after a wait that the engine does itself.
   std::string event = "null";
-  /// Those among `arguments`, which the trigger's log must mask, however long after the task it runs.
+  /// The secrets in `arguments`, which the trigger's log must mask, however long after the task it runs.
   std::optional<std::string> secrets;
 };
 BOOST_DESCRIBE_STRUCT(Deferral, (), (method, kwargs, classpath, arguments, timeout, event, secrets))
@@ -67,7 +67,7 @@ struct Condition {
   std::optional<std::string> group_id;
   Names allowed_states, failed_states, skipped_states;
   bool check_existence = false;
-  /// How to speak of it, with secrets masked.
+  /// Its description for messages, with secrets masked.
   std::optional<std::string> label;
   std::optional<Deferral> deferral;
   /// An approval's.
@@ -99,7 +99,7 @@ struct Outcome {
   std::string event;
   /// `fields` and `map_label`, if it got as far as rendering its templates.
   Json rendered;
-  /// Those that the task ended with, if they are not those of its DAG's document.
+  /// The outlets that the task ended with, if they are not those of its DAG's document.
   std::optional<std::vector<AssetRef>> outlets;
   /// When a worker began it, by that worker's clock. It may have waited in a queue since its launch.
   std::optional<Instant> started_at;

@@ -43,7 +43,7 @@ class ReadyQueue {
 
   void let_one_through(const Limit& limit);
 
-  /// Each with the limit that let it through, if any. That lets its next task through once this one has been looked at.
+  /// The tasks to consider, each with the limit that unparked it, if any. Taking one unparks that limit's next task.
   std::map<Ticket, Limit> candidates_;
   std::map<Limit, Usage> limits_;
 };

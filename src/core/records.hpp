@@ -109,10 +109,10 @@ struct TaskInstance {
   /// One line on why it failed or was skipped, for people alone.
   std::string error;
   std::string dag_version;
-  /// What its latest attempt took. An edit of the DAG doesn't move a task that is running.
+  /// The pool and slots that its latest attempt took. An edit of the DAG doesn't move a running task to another pool.
   std::string pool;
   int pool_slots = 0;
-  /// That of the value that it returned, if a task could be mapped over it.
+  /// The length of the value that it returned, if a task could be mapped over that.
   std::optional<int> length;
   /// Where the try goes on after a deferral, and with what event, as JSON text.
   std::optional<std::string> resume;
@@ -159,7 +159,7 @@ struct Callback {
   Instant created_at;
   std::optional<Instant> end_date;
   std::string error;
-  /// JSON text: what an SLA's, a deadline's or a listener's call is about.
+  /// JSON text: what an SLA's, a deadline's or a listener's callback is about.
   std::string details = "{}";
 };
 BOOST_DESCRIBE_STRUCT(Callback, (),
@@ -258,7 +258,7 @@ struct Changes {
   /// Tries that are over and about to be replaced, by a retry or a clear.
   std::vector<TaskInstance> past_tries;
   std::vector<TaskInstance> tasks;
-  /// Mapped tasks' instances with no index, which those with one replace.
+  /// The placeholders (map index -1) of mapped tasks that have now been expanded. They are deleted.
   std::vector<TaskInstance> dropped;
   /// Tasks that start afresh, and so lose their XComs.
   std::vector<TaskInstance> restarted;

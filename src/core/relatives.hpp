@@ -8,7 +8,7 @@
 // The task instances that go with those that someone clears or marks.
 namespace etesian {
 
-/// The map indexes of some of a task's instances. None stands for all of them.
+/// The map indexes of some of a task's instances. The empty set stands for all of them.
 using MapIndexes = std::set<int>;
 
 /// Task instances of one DAG, in whichever run.
@@ -35,8 +35,8 @@ struct Reach {
   bool downstream = false;
 };
 
-// In all of these an instance leads to those with its own index in its mapped group, and to every instance of any other
-// task. A task that the DAG no longer has leads to none.
+// These follow edges from instance to instance. Inside a mapped group, a[2] leads only to b[2]; otherwise it leads to
+// every instance of b. A task that the DAG no longer has leads to none.
 
 /// `named` and their relatives, with the setups that those need in order to run again, and the setups' teardowns.
 [[nodiscard]] InstanceSet instances_to_clear(const Dag& dag, const InstanceSet& named, Reach reach);

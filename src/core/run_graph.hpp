@@ -19,7 +19,7 @@ struct TaskNode {
   int position = -1;
   /// False for a task that its dates leave out of the run, and for a first node that mapped instances have replaced.
   bool present = false;
-  /// The final state that other tasks see, else None. It lags behind the record's for either of the next two reasons.
+  /// The final state that other tasks see, else None. It lags behind the record's while either `awaits_` member is set.
   TaskState visible_state = TaskState::None;
   std::optional<Instant> awaits_callbacks_until;
   /// A rule has just ended it. As in Airflow, the tasks that are judged in the same round don't see that yet.
@@ -37,7 +37,7 @@ struct TaskSummary {
   /// The visible states of its own instances, and of the tasks above it. In a mapped group, a parent of the same group
   /// is judged by its instance with our index, so it is left out of these counts.
   StateCounts own, upstream, setups, indirect_setups;
-  /// The nodes of its mapped instances, by map index; and of those from before an edit unmapped it.
+  /// The nodes of its mapped instances, by map index. The former ones are from before an edit made the task unmapped.
   std::vector<int> instances, former_instances;
   /// Whether the number of its instances has been checked since the run was loaded.
   bool is_sized = false;

@@ -101,7 +101,7 @@ struct TaskRef {
 /// Something that only so many tasks may use at once: {Why::Pool, "warehouse"}, {Why::MaxActiveTasks, "billing"}.
 struct Limit {
   Why kind = Why::NothingInTheWay;
-  /// Of the pool or the DAG. The other members narrow the limit to a task or a run, where they are set.
+  /// The pool's name or the DAG's id. The other members narrow the limit to a task or a run, where they are set.
   std::string name;
   std::string task_id, run_id;
   RunSerial serial = 0;

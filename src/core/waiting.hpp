@@ -9,18 +9,17 @@ namespace etesian {
 struct Poke {
   /// Nothing while the wait goes on.
   std::optional<Outcome> outcome;
-  /// When time alone could change the answer.
+  /// When to look again even if nothing happens, as at a timeout.
   std::optional<Instant> look_again;
-  /// The changes that could.
+  /// The changes that could end the wait.
   std::vector<Topic> topics;
 };
 
 /// A rescheduled sensor's timeout spans its tries. Any other wait's starts with its try.
 [[nodiscard]] Instant timeout_counts_from(const TaskInstance& task, const Condition& condition, Instant now);
 
-/// Looks once at a condition that a task has waited for `since`. `task_timeout` is its `execution_timeout`.
-/// It finds nothing of a trigger or an approval. `has_file` is the answer of a file sensor's search, if one has just
-/// come.
+/// Checks a condition that a task has waited for `since`; it doesn't handle triggers or approvals. `task_timeout` is
+/// the task's `execution_timeout`. `has_file` is the answer of a file sensor's search, if one has just come.
 [[nodiscard]] Poke examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout,
                            History& history, std::optional<bool> has_file, Instant now);
 

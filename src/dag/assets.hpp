@@ -16,7 +16,7 @@ struct AssetRef {
   std::string extra = "{}";
 
   [[nodiscard]] bool is_definition() const { return name && uri; }
-  /// Whether it names the asset of an event that was sent through `aliases`.
+  /// Whether this refers to an event's asset: by name and URI, or, if this is an alias, by being among `aliases`.
   [[nodiscard]] bool names(const std::string& asset_name, const std::string& asset_uri,
                            const std::vector<std::string>& aliases) const;
 };

@@ -132,11 +132,12 @@ struct Task {
   /// The `native` member as text, which is a tenth the size of its tree.
   std::string native;
   std::vector<int> upstream, downstream;
-  /// The setups whose scope it is in: it comes after each, and before one of its teardowns if it has any.
+  /// The setups that this task relies on. Given `setup >> a >> b >> teardown >> c` and `setup >> teardown`, a and b
+  /// rely on the setup, and c does not. A setup with no teardown is relied on by everything below it.
   std::vector<int> setups;
-  /// Those of them that are not its parents, but must succeed first; and for a setup, the tasks that it holds that way.
+  /// Those of `setups` that are not direct parents (b's, above). `guarded` is the reverse: the setup's list of tasks.
   std::vector<int> indirect_setups, guarded;
-  /// For a teardown, the tasks between it and its setups, other than its parents; and for those, such teardowns.
+  /// A teardown's `scope` is the tasks between its setups and its parents (a, above). `teardowns` is the reverse.
   std::vector<int> scope, teardowns;
   /// `priority_weight` summed by `weight_rule`.
   long long priority = 0;
@@ -174,9 +175,9 @@ struct Dag {
   std::string file;
   int line = 0;
   int dialect = 3;
-  /// No setting, name in its file or earlier run proves the dialect.
+  /// The dialect is a guess: no setting, earlier run or name used in the file says which it is.
   bool dialect_is_assumed = false;
-  /// Why it gets no scheduled, asset-triggered or backfill run, and what settles that.
+  /// Why it gets no scheduled, asset-triggered or backfill run, and how to fix that.
   std::optional<Diagnostic> schedule_hold;
   bool removed_names = false;
   std::optional<std::string> display_name, description, doc_md;
@@ -228,7 +229,7 @@ using DagPtr = std::shared_ptr<const Dag>;
 /// The one place where a document is validated, whatever front end made it.
 [[nodiscard]] Result<DagPtr> parse_dag(const Json& document, std::string version);
 
-/// A hash that changes when the DAG does. Dates and values that a volatile file computes anew each time stay out.
+/// A hash that changes when the DAG does. For a volatile file it omits dates, params and the like, which may vary.
 [[nodiscard]] std::string version_of(Json document, bool is_volatile);
 
 /// A yes-or-no switch of python/etesian/dialects.json.

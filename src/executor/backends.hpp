@@ -10,9 +10,8 @@ namespace etesian {
 /// The name of `[core] executor`, if it sends tasks to other machines.
 [[nodiscard]] std::optional<std::string> remote_executor(const Settings& settings);
 
-/// Runs jobs on this machine.
 [[nodiscard]] std::unique_ptr<ExecutorBackend> local_backend(Runners& runners);
-/// Adds those that only the service has: the tasks of a test command always run on its own machine.
+/// Adds the backends that only the service has: `dags test` and `tasks test` always run tasks on their own machine.
 void add_remote_backends(BackendRouter& router, EventLoop& loop, const Settings& settings, Store& store,
                          DagSource& source, Inputs& inputs);
 

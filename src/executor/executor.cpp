@@ -75,7 +75,7 @@ JobContext Executor::context_for(const DagFile& file) {
 }
 
 void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
-  // A command or an API server may have put a secret into what this task is handed.
+  // A subcommand or an API server may have put a secret into what this task is handed.
   requests_.passed_on().refresh();
   const DagFile file = source_.dag_for(launch.run, launch.dag).file;
   const JobContext context = context_for(file);

@@ -9,7 +9,7 @@
 namespace etesian {
 
 struct ExecutorOptions {
-  /// A test command shows why a job cannot be made, and ends. The service fails the attempt, as it has other DAGs.
+  /// If a job cannot be made, the service fails that attempt and goes on. A test subcommand shows why, and exits.
   bool is_service = false;
   SubmitCommand submit;
   /// Optional: gets what attempts print, in whole masked lines. `task_id` is "" for a DAG's callback.

@@ -12,7 +12,7 @@ namespace etesian {
 /// The scheduler's side of the attempts that workers run. It keeps nothing that a successor would need.
 class RemoteBackend final : public ExecutorBackend {
  public:
-  /// Unless it `takes_tasks`, it only sees through the attempts that it recovers.
+  /// Unless it `takes_tasks`, it starts nothing new, and only follows the attempts that it recovers to their end.
   RemoteBackend(EventLoop& loop, const Settings& settings, Store& store, DagSource& source, Inputs& inputs,
                 std::unique_ptr<Dispatcher> dispatcher, bool takes_tasks);
 
@@ -32,7 +32,7 @@ class RemoteBackend final : public ExecutorBackend {
   struct Known {
     WorkItem item;
     std::string line;
-    /// The one in its assignment, which an earlier scheduler with other settings may have made.
+    /// The lease in its assignment, which an earlier scheduler with other settings may have made.
     Duration lease;
     std::function<void(JobResult)> on_result;
     long long beats = 0;

@@ -18,7 +18,7 @@ void consult_timetable(HelperJobs& helpers, Store& store, const Command& command
 /// Answers `run.is_latest`.
 void ask_if_latest(HelperJobs& helpers, const DagPtr& dag, const Run& run, const Respond& respond);
 
-// For commands, which wait. All but the first throw a Failure if the timetable does.
+// For subcommands, which can wait for the answer. All but the first throw a Failure if the timetable does.
 [[nodiscard]] TimetableResult ask_timetable(HelperJobs& helpers, const Dag& dag, const TimetableQuery& query);
 [[nodiscard]] std::vector<ScheduledRun> ask_next_runs(HelperJobs& helpers, Store& store, const Dag& dag, size_t count);
 [[nodiscard]] Command consulted(HelperJobs& helpers, Store& store, const Command& command);

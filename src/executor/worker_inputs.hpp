@@ -10,7 +10,7 @@ namespace etesian {
 
 [[nodiscard]] WorkerInputs inputs_for_worker(const DagFile& file, Inputs& inputs, FileDigests& digests);
 
-/// Those that a worker has of its own, as they are on this machine: files, the environment and settings.
+/// Stamps again, on this machine, the inputs that can differ on a worker: files, the environment and settings.
 [[nodiscard]] WorkerInputs restamp_local_inputs(WorkerInputs given, Inputs& inputs, FileDigests& digests);
 
 /// Whether the stored Variables, Connections and the like that the import read are still the same.

@@ -6,7 +6,7 @@
 
 namespace etesian {
 
-/// The history of a future, in memory. Each DAG's scheduled runs up to its last interval count as having succeeded.
+/// A plan's simulated History, in memory. Each DAG's scheduled runs up to its last interval count as having succeeded.
 class Forecast final : public History {
  public:
   struct Entry {

@@ -40,7 +40,7 @@ struct PlannedTask {
   std::optional<Instant> start_date, end_date;
   int tries = 0;
   std::string error;
-  /// For anything but the tasks above it.
+  /// What it waited for, other than its upstream tasks.
   std::vector<PlannedWait> waits;
 };
 BOOST_DESCRIBE_STRUCT(PlannedTask, (), (task_id, map_index, state, start_date, end_date, tries, error, waits))

@@ -52,7 +52,7 @@ class Reasons {
   Reasons(Store& store, const Core& core, Instant now) : store_(store), core_(core), now_(now) {}
 
   [[nodiscard]] Reason of(const Awaitable& thing);
-  /// As short as it can be for a reader who was last told of `beside`.
+  /// The shortest name for `thing` that is clear after `beside` has been named, as when both are in the same run.
   [[nodiscard]] std::string name(const Awaitable& thing, const Awaitable& beside);
 
  private:

@@ -23,7 +23,7 @@ class WaitGraph {
 
   WaitGraph(Reasons& reasons, const Awaitable& start);
 
-  /// To what is stuck, if the start relies on any such thing; else to what is going on now.
+  /// The path from the start to something that is stuck, if it relies on any such thing; else to what is going on now.
   [[nodiscard]] Trail trail() const;
 
  private:

@@ -14,18 +14,18 @@ class AirflowHistory {
 
   /// It costs little while Airflow makes no run.
   void refresh();
-  /// Why the DAG must not be scheduled, if so. The Diagnostic has no place.
+  /// Why the DAG must not be scheduled, if so. The Diagnostic has no file or line.
   [[nodiscard]] std::optional<Diagnostic> hold_of(const std::string& dag_id);
   /// Changes when any answer of `hold_of` does.
   [[nodiscard]] const std::string& stamp();
 
  private:
   struct Source {
-    /// For people. That of a server has no URL, which could hold a password.
+    /// The name to show in messages. For a server it leaves out the URL, which could hold a password.
     std::string name;
     /// What `db import-airflow` needs to be given.
     std::string argument;
-    /// Of the database, when `runs` was read; nothing until that has worked.
+    /// The database's stamp when `runs` was read; nothing until a read has succeeded.
     std::optional<std::string> stamp;
     LastAirflowRuns runs;
     /// Why it has never been read.

@@ -28,7 +28,7 @@ class DagSource {
   [[nodiscard]] virtual DagFile file_of(const Dag& dag) = 0;
   /// What a run's attempts use. `planned` is the version that the core went by, if the caller has that.
   [[nodiscard]] virtual DagCode dag_for(const Run& run, DagPtr planned = nullptr) = 0;
-  /// Has this process use a DAG that a test command has just loaded, in place of the stored one.
+  /// Has this process use a DAG that a test subcommand has just loaded, in place of the stored one.
   virtual void pin(const DagCode& code) = 0;
 };
 

@@ -25,8 +25,8 @@ struct Discovery {
 [[nodiscard]] Discovery discover_dag_files(const Path& folder, const Settings& settings,
                                            std::optional<bool> safe_mode = {});
 
-/// The Python files that call dag-factory, in the dags folder or other walked folder that has `file`. These two answer
-/// from the last walk, as they are asked before each task starts.
+/// The loader scripts (Python files that call dag-factory) of the folder that `file` was discovered in. This and the
+/// next function are called before each task starts, so they answer from the last walk and read no folder.
 [[nodiscard]] std::vector<Path> loader_scripts_for(const Path& file, const Settings& settings);
 /// Whether the walk that found a loader script also found this YAML file, which then gives its DAGs itself.
 [[nodiscard]] bool is_found_beside(const Path& yaml_file, const Path& script, const Settings& settings);

@@ -21,7 +21,7 @@ class Reading {
   virtual ~Reading() = default;
 
   [[nodiscard]] virtual Path file() const = 0;
-  /// Each setting that is read from these becomes an input.
+  /// Reading a setting through this makes the setting an input of the load.
   [[nodiscard]] virtual const Settings& settings() = 0;
   [[nodiscard]] virtual EventLoop& loop() const = 0;
   /// A `load` job for this file.
@@ -33,8 +33,8 @@ class Reading {
   virtual void depend_on(const std::string& input) = 0;
   /// Answers a request as if a Python import had made it. Throws a StoreFailure, which `read` lets pass.
   [[nodiscard]] virtual Json ask(const request::Any& asked) = 0;
-  /// Gives the runner a job, with the import's time limit. Its requests are answered and
-  /// become inputs. If the runner is lost, the load starts over and `then` is not called.
+  /// Gives the runner a job, with the import's time limit. Its requests are answered and become inputs. If the runner
+  /// is lost, the load starts over and `then` is not called.
   virtual void run(JobSpec spec, std::function<void(JobResult result)> then) = 0;
   /// Ends the load; call it once. A result without `dags` is that of a job that was lost.
   virtual void finish(JobResult result) = 0;
@@ -60,7 +60,6 @@ struct FrontEnd {
 /// The error of a Python job that hung or crashed, from its result.
 [[nodiscard]] Diagnostic describe_loss(const JobResult& result, const std::string& file, const Settings& settings);
 
-/// The load of a Python file.
 void read_in_python(const std::shared_ptr<Reading>& reading);
 
 }  // namespace etesian

@@ -5,8 +5,7 @@
 
 namespace etesian {
 
-/// Python jobs that belong to no run. Nothing is stored about one, so whoever needs its answer asks again after a
-/// crash.
+/// Python jobs that belong to no run. They are not stored, so after a crash whoever needs an answer asks again.
 class HelperJobs {
  public:
   using Then = std::function<void(const Result<JobResult>&)>;
@@ -18,7 +17,7 @@ class HelperJobs {
   /// Gives the job's result, or why there is none: it raised, crashed or passed `[core] dagbag_import_timeout`. The job
   /// imports the file of `dag`, if there is one. What listeners print when told of events goes to our standard output.
   void run(JobKind kind, const Dag* dag, Json details, Then then);
-  /// The same for a command, which waits.
+  /// The same, but it waits for the result, as a subcommand can.
   [[nodiscard]] Result<JobResult> run(JobKind kind, Json details);
   /// Gives why the DAG's params refuse the conf, or nothing if they accept it.
   void check_conf(const Dag& dag, const std::string& conf, std::function<void(std::optional<std::string>)> then);

@@ -9,7 +9,7 @@ namespace etesian {
 /// it does.
 class Inputs {
  public:
-  /// What has been looked at, so that one pass over many files looks at each thing once.
+  /// A cache for one pass over many files, so that an input which they share is checked only once.
   struct Memo {
     std::unordered_map<std::string, std::string> stamps;
     std::unordered_map<std::string, bool> surroundings;
@@ -36,11 +36,11 @@ class Inputs {
 
   [[nodiscard]] std::string stamp(const std::string& name);
   [[nodiscard]] std::string stamp_of(const std::string& name, const Reply& reply);
-  /// Moves the settings, the environment and the paths at which an import found nothing out of the file's `inputs`.
+  /// Moves the inputs that many files share (settings, the environment, missing paths) to `file.surroundings`.
   static void set_surroundings_apart(DagFile& file);
   [[nodiscard]] bool still_hold(const DagFile& file, Memo& memo);
 
-  /// Those that imports have read. A task can print one without asking for it again, so every log masks them.
+  /// The secrets that imports have read. A task can print one without asking for it again, so every log masks them.
   [[nodiscard]] Secrets secrets() const;
   [[nodiscard]] AirflowHistory* airflow_history() { return airflow_history_; }
 
@@ -53,7 +53,7 @@ class Inputs {
   Store& store_;
   Requests& requests_;
   AirflowHistory* airflow_history_;
-  /// By input, those of its latest value. No task starts from an import that read an earlier one.
+  /// By input, the secrets in its latest value. Older ones can go, since no task starts from an import that read them.
   std::unordered_map<std::string, Secrets> secrets_;
   std::unordered_map<std::string, std::string> fixed_;
   std::unordered_map<std::string, Stamps> parsed_;

@@ -33,7 +33,7 @@ class Loader {
 
   /// Whether another load could give another result although no input has changed.
   [[nodiscard]] bool may_vary(const DagFile& file) const;
-  /// Whether a load now could give something else. With time alone, that is so only for a volatile or broken file.
+  /// Whether to load the file again: an input has changed, or it `may_vary` and `min_file_process_interval` has passed.
   [[nodiscard]] bool is_due(const DagFile& file, Inputs::Memo& memo);
 
  private:
@@ -56,9 +56,9 @@ class Loader {
   Runners& runners_;
   Inputs& inputs_;
   std::deque<std::shared_ptr<Load>> waiting_;
-  /// Loads that count against `parsing_processes`, which each does for its first 2 s; and all that have started.
+  /// `in_flight_` counts the loads under way; `running_` those in their first 2 s, which `parsing_processes` limits.
   int running_ = 0, in_flight_ = 0;
-  /// Those that the first imports asked for, by their inputs' names. Later ones are told them, to spare the requests.
+  /// The settings that the first imports asked for, by input name. Later imports get them up front, and need not ask.
   std::map<std::string, KnownSetting> usual_settings_;
 };
 

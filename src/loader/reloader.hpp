@@ -15,7 +15,7 @@ class Reloader {
   Reloader(EventLoop& loop, const Settings& settings, Store& store, DagSource& source, Inputs& inputs,
            AirflowHistory& airflow, Loader& loader, Commit commit, std::function<void(const DagFile&)> on_change);
 
-  /// Looks soon, once for any number of calls.
+  /// Schedules a scan of the files. Several calls in a row cause only one.
   void request_scan();
 
  private:
@@ -41,7 +41,7 @@ class Reloader {
   std::set<std::string> loading_, warned_of_;
   /// By file, how many loads in a row were stale when they ended. After three, only an edit or the timer loads it.
   std::map<std::string, int> restless_;
-  /// The Variables and Connections that imports read. Commands change them without telling us.
+  /// The Variables and Connections that imports read. Subcommands change them without telling us.
   std::map<std::string, std::string> definitions_;
   Instant next_scan_;
 };

@@ -28,7 +28,7 @@ Diagnostic unknown_dialect(const std::string& difference, const Path& file) {
           .code = std::string(name_of(check::Code::AmbiguousDialect))};
 }
 
-/// Airflow 3's own command writes an airflow.cfg wherever it finds none, and that spells out Airflow 3's dates.
+/// Airflow 3's CLI writes an airflow.cfg wherever it finds none, and that spells out Airflow 3's dates.
 std::optional<Diagnostic> dates_of_airflow_3(const Settings& settings, DagFile& file) {
   if (settings.source("dag_processor", "dag_bundle_config_list") != "airflow.cfg") return std::nullopt;
   Names keys, variables;

@@ -8,8 +8,7 @@ namespace etesian {
 constexpr size_t fewest_files_to_share = 40;
 
 /// Loads files only to look at their DAGs: their records have no inputs, so nothing can be run from them. In a large
-/// folder, Python files share processes. `on_loaded` is called in the order of `files`, and this returns after the
-/// last.
+/// folder, Python files share processes. It calls `on_loaded` for each of `files`, in order, before it returns.
 void survey_files(EventLoop& loop, const Settings& settings, Runners& runners, Loader& loader, AirflowHistory& airflow,
                   const std::vector<Path>& files, const std::function<void(const LoadedFile&)>& on_loaded);
 

@@ -42,7 +42,7 @@ class AirflowImport {
   std::map<std::string, long long> taken_, kept_;
   /// By DAG, the backfill that its unfinished backfill runs wait in.
   std::map<std::string, Backfill> held_;
-  /// That of the database.
+  /// The dialect of the Airflow that wrote the database.
   int dialect_ = 3;
   /// One for each DAG that is taken.
   std::vector<PinnedDialect> dialects_;

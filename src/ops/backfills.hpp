@@ -9,7 +9,7 @@ struct BackfillOptions {
   bool dry_run = false;
   /// Airflow's command line checks the conf even in a dry run, and its API doesn't.
   bool checks_dry_run = false;
-  /// As for a trigger.
+  /// See TriggerOptions::keeps_secrets.
   bool keeps_secrets = false;
 };
 

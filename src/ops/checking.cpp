@@ -252,7 +252,7 @@ void BackgroundChecker::request() {
 
 BackgroundChecker::Waking BackgroundChecker::rest(Duration pause) {
   std::unique_lock lock(mutex_);
-  // Commands change pools without telling us, and no load follows an edit of the list of external DAGs.
+  // Subcommands change pools without telling us, and no load follows an edit of the list of external DAGs.
   changed_.wait_for(lock, std::chrono::seconds(2), [&] { return is_requested_ || is_stopping_; });
   changed_.wait_for(lock, pause, [&] { return is_stopping_; });
   if (is_stopping_) return Waking::Stopped;

@@ -7,7 +7,7 @@
 #include "check/project.hpp"
 #include "config/settings.hpp"
 
-// The two ways in which the checks are run: by the command, and beside the service.
+// The two ways in which the checks are run: by `etesian check`, and beside the service.
 namespace etesian {
 
 struct CheckResult {

@@ -34,8 +34,8 @@ std::vector<RunKey> runs_named_by(const Command& command, Store& store) {
   return runs;
 }
 
-/// The results that runners hold for a service that is down. A command must not take a task that has finished for one
-/// that runs.
+/// The results that runners hold for a service that is down. They are stored before a command is decided, or it would
+/// treat a task that has finished as still running.
 Outcomes uncollected_results(Store& store, const Settings& settings) {
   Outcomes outcomes;
   if (service_holds_lock(store, settings) || store.open_attempts().empty()) return outcomes;

@@ -3,14 +3,13 @@
 #include "ops/service_location.hpp"
 #include "ops/wakeup.hpp"
 
-// How commands reach the one writer of run state: the service if it is up, and else whoever gave them.
+// How commands reach the one writer of run state: the service if it is up, and otherwise the process that sent them.
 namespace etesian {
 
 /// Decides a command and applies it. Call it inside a transaction, as the writer.
 Decision carry_out(const Command& command, Store& store, Instant now);
 
-/// Carries out the stored commands, oldest first, and stores their answers. One that gets none is left for the next
-/// call.
+/// Passes each stored command to `carry`, oldest first, and stores its answer. One that gets none stays in the queue.
 void answer_queued(Store& store, const std::function<std::optional<Answer>(const Command&)>& carry);
 
 /// Returns when the command has been carried out and committed. It is stored first, so it outlives a service that dies.

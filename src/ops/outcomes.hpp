@@ -9,11 +9,11 @@ namespace etesian {
 /// By the ids of their attempts.
 using Outcomes = std::map<std::string, Outcome>;
 
-/// What to store in place of an outcome that the database has refused. What is only shown to people goes first; if
-/// that is not enough, the attempt fails. Nothing if there is no more to leave out.
+/// A smaller outcome to store when the database has refused one. It first drops what is only for display; if that is
+/// refused too, the attempt fails. Nothing if there is no more to drop.
 [[nodiscard]] std::optional<Outcome> in_place_of(const Outcome& refused, const Diagnostic& why);
 
-/// Ends those attempts where no scheduler is running, and starts nothing. Call it inside a transaction, as the writer.
+/// Stores attempts' outcomes while no scheduler runs, and starts nothing. Call it inside a transaction, as the writer.
 void store_outcomes(const Outcomes& outcomes, Store& store, const Settings& settings);
 
 }  // namespace etesian

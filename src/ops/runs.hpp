@@ -19,7 +19,7 @@ struct TriggerOptions {
 
 Run trigger_run(Workspace& workspace, const Submit& submit, const Dag& dag, const TriggerRun& command,
                 const TriggerOptions& options = {});
-/// The part of trigger_run that needs no store, for a command on a worker.
+/// The part of trigger_run that needs no store, for a subcommand that runs on a worker.
 Run submit_trigger(const Submit& submit, TriggerRun command, int dialect, Dating dating,
                    const std::function<bool(Instant)>& has_run_at);
 

@@ -9,7 +9,7 @@
 // Clearing and marking. Each gives its command without submitting it, so that people can first be shown what it does.
 namespace etesian {
 
-/// A run, or the runs between two logical dates, or a run if it is between them.
+/// Which runs to act on: `run`, or those with logical dates from `from` to `to`. Given both, `run` must be in range.
 struct RunChoice {
   std::optional<Run> run;
   std::optional<Instant> from, to;
@@ -29,8 +29,8 @@ struct NamedTasks {
 };
 using ChosenTasks = std::map<RunKey, InstanceSet>;
 
-/// When a clear takes in setups, teardowns and what ExternalTaskMarkers name. Airflow's command line always does. Its
-/// API adds the first two only with a reach, and follows markers only downstream.
+/// Whether a clear also includes setups, teardowns and the targets of ExternalTaskMarkers. Airflow's CLI always does.
+/// Its API adds setups and teardowns only if asked to go upstream or downstream, and follows markers only downstream.
 enum class Companions { Always, WithReach };
 
 [[nodiscard]] ChosenTasks tasks_to_clear(Workspace& workspace, const DagScope& scope,
@@ -53,7 +53,7 @@ struct MarkRequest {
 
 /// What the command would change, as it is now. It is the scheduler's own decision, so a preview cannot differ from it.
 [[nodiscard]] std::vector<TaskInstance> touched_by(Store& store, const Command& command);
-/// Those of them that would get a state that they don't have, without those that would be cleared below them.
+/// The instances whose state the marks would change, without the downstream ones that would be cleared as a result.
 [[nodiscard]] std::vector<TaskInstance> newly_marked(Store& store, const MarkTasks& command);
 
 }  // namespace etesian

@@ -44,7 +44,7 @@ std::optional<Leader> leader_on_this_machine(Store& store) {
 Descriptor lock_home(const Settings& settings) {
   Descriptor lock = open_file(service_folder(settings) / "lock", O_RDWR | O_CREAT);
   if (fcntl(lock.get(), F_OFD_SETLK, &whole_file) == 0) {
-    // Only a hint for commands, so a full disk need not stop us.
+    // Only a hint for subcommands, so a full disk need not stop us.
     std::ignore = write_all(lock.get(), settings.path("core", "dags_folder").string() + '\n');
     return lock;
   }

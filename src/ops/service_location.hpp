@@ -8,11 +8,11 @@ namespace etesian {
 
 /// The service's lock, its wakeup channel and its runners' folders. It is beside SQLite's file, or else in the home.
 [[nodiscard]] Path service_folder(const Settings& settings);
-/// The runners' folders of the scheduler that led last if this machine has them, and else our own.
+/// Where runners keep their folders: under the last leading scheduler's folder if it is on this machine, else ours.
 [[nodiscard]] Path runner_root(Store& store, const Settings& settings);
 
 [[nodiscard]] bool service_holds_lock(Store& store, const Settings& settings);
-/// The dags folder of the scheduler that led last, which a command's own settings need not name. It is empty if that
+/// The dags folder of the scheduler that led last, which may differ from the one in our settings. It is empty if that
 /// was on another machine.
 [[nodiscard]] Path folder_in_service(Store& store, const Settings& settings);
 

@@ -6,7 +6,7 @@
 
 namespace etesian {
 
-/// Has a command carried out and stored, and returns the answer's value. It throws a refusal in its caller's own way.
+/// Has a command carried out and stored, and returns the answer's value. A refusal is thrown.
 using Submit = std::function<Json(const Command&)>;
 
 [[nodiscard]] inline Submit submitter(Workspace& workspace) {

@@ -8,7 +8,7 @@
 namespace etesian {
 
 /// The composition root: it makes the parts that run users' code, and gives each what it uses. An entry point (the
-/// service, a worker, a command) makes one and hands out its members, never the whole. Nothing starts until it is used.
+/// service, a worker, a subcommand) makes one and hands out its members, never the whole. Each starts on first use.
 class Wiring {
  public:
   /// Only the service's runners outlive it. A worker schedules nothing, and may have no way to Airflow's database.

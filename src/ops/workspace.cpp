@@ -76,8 +76,8 @@ std::vector<Path> Workspace::due_among(std::vector<Path> files) {
   return files;
 }
 
-/// Someone who saves a file and at once gives a command expects the service to have seen it. Unless the files are
-/// `needed`, a slow one holds the command up only briefly.
+/// Someone who saves a file and at once runs a subcommand expects the service to have seen it. Unless the files are
+/// `needed`, a slow one holds the subcommand up only briefly.
 void Workspace::wait_for_service(std::vector<Path> files, bool needed) {
   using namespace std::chrono_literals;
   if (folder_in_service(store_, settings_) != wiring().source->root()) return;

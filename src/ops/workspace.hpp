@@ -10,7 +10,7 @@ class Wiring;
 struct Discovery;
 struct LoadedFile;
 
-/// An AIRFLOW_HOME as a command sees it, with the service up or down. Methods throw a Failure for what users get wrong.
+/// An AIRFLOW_HOME as a subcommand or a route sees it, with the service up or down. Users' mistakes throw a Failure.
 class Workspace {
  public:
   /// Creates the home and its database if need be.
@@ -29,9 +29,9 @@ class Workspace {
   void request_reload(const std::vector<Path>& files);
   /// A DAG that the folder defines now. The Failure suggests the nearest id, or gives the import error.
   DagPtr require_dag(const std::string& dag_id);
-  /// For commands about history: a stored DAG, even one whose file is gone; else as require_dag.
+  /// For subcommands about history: a stored DAG, even one whose file is gone; else as require_dag.
   DagPtr known_dag(const std::string& dag_id);
-  /// The DAG as its file gives it now, for the test commands. `folder` replaces the dags folder, and may be a file.
+  /// The DAG as its file gives it now, for test subcommands. `folder` replaces the dags folder, and may be a file.
   DagPtr import_dag(const std::string& dag_id, const std::optional<Path>& folder);
 
   /// The run with this id, or else with this logical date.
@@ -47,7 +47,7 @@ class Workspace {
   Json submit(const Command& command);
 
   [[nodiscard]] HelperJobs& helpers();
-  /// Made on first use. It is for the entry point of a command or a route, which hands on only the parts.
+  /// Made on first use. It is for the entry point of a subcommand or a route, which hands on only the parts.
   [[nodiscard]] Wiring& wiring();
 
  private:

@@ -11,7 +11,7 @@
 
 namespace etesian {
 
-/// The first process of a job, which leads its session. When it began tells it from a later one with the same id.
+/// The first process of a job, which leads its session. `began` distinguishes it from a later one with its pid.
 struct SessionLeader {
   pid_t pid = 0;
   /// In clock ticks since the boot.
@@ -34,8 +34,8 @@ struct Survivors {
   [[nodiscard]] bool any() const { return signalled > 0 || !beyond_reach.empty(); }
 };
 
-/// Every process that came from one start: those in its session, their descendants, and those that left both behind but
-/// still have its mark.
+/// All the processes of one job or runner: those in its sessions, their descendants, and any others that carry its
+/// ProcessMark, such as a daemon that has detached itself.
 class Family {
  public:
   /// A killed process that lasts longer is stuck in the kernel, as on a dead mount, and will run no more code.
@@ -45,11 +45,11 @@ class Family {
 
   [[nodiscard]] const ProcessMark& mark() const { return mark_; }
   void add_session(pid_t leader) { sessions_.insert(leader); }
-  /// For a session that nobody has watched for a while. If its leader has gone, its id may have passed to strangers, so
-  /// the processes in it are waited for, but killed only if one of them has the mark.
+  /// For a session of a runner that has died. If the leader has gone too, unrelated processes may have reused its id,
+  /// so the session's processes are waited for, but killed only if one of them has the mark.
   void add_earlier_session(const SessionLeader& leader);
 
-  /// Signal 0 only counts.
+  /// Signal 0 sends nothing, and only counts the members.
   Survivors signal(int number, const Spared& spared = {});
   /// Returns once every member that we may kill is dead.
   void destroy();

@@ -11,7 +11,7 @@ namespace etesian {
 constexpr const char* attempt_mark = "ETESIAN_ATTEMPT";
 constexpr const char* runner_mark = "ETESIAN_RUNNER";
 
-/// What every process of an attempt, or of a runner, inherits. It has two forms, and either one gives a process away.
+/// What every process of an attempt, or of a runner, inherits. It has two forms, and either identifies a process.
 ///
 /// One is a variable, which is missing from a process that has cleared its environment or was forked from Python.
 /// The other is a number, kept in the limit on file locks: Linux passes that limit on, shows it to every user, and has
@@ -30,7 +30,7 @@ class ProcessMark {
   /// "NAME=value".
   std::string variable_;
   uint64_t number_ = 0;
-  /// How many of the number's low bits may be anything.
+  /// How many low bits of the number `is_on` ignores. A runner's mark ignores those that say which attempt it is.
   int free_bits_ = 0;
 };
 

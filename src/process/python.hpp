@@ -22,7 +22,7 @@ namespace etesian {
 /// The folders of PYTHONPATH, and then those that packages are installed in.
 [[nodiscard]] std::vector<Path> python_path(const Settings& settings);
 
-/// The metadata folders of the packages that have such entry points, as they were when this process first asked.
+/// The metadata folders of installed packages with entry points for cluster policies or plugins. They are found once.
 /// Providers' plugins are left out, since importing one changes nothing.
 struct PackagedHooks {
   std::vector<Path> policies, plugins;

@@ -10,13 +10,13 @@ using WorkerInputs = std::map<std::string, std::string>;
 
 /// The server's answer to a WorkerClaim.
 struct WorkerJob {
-  /// The scheduler's, which the paths in `order` are under.
+  /// The scheduler's dags folder. The paths in the JobSpec are under it.
   std::string dags_folder;
   /// The digests of the DAG's files, by their names in that folder. The worker must have the same.
   std::optional<std::map<std::string, std::string>> files;
   /// How long the attempt stays the worker's after each WorkerReport.
   Duration lease{};
-  /// The worker uses `bash` or `warm` only if it finds the same, and the server has not found them stale.
+  /// The worker uses the JobSpec's `bash` or `warm` only if its own inputs have these stamps, and `is_stale` is false.
   std::optional<WorkerInputs> inputs;
   bool is_stale = false;
   JobSpec order;
@@ -28,7 +28,7 @@ BOOST_DESCRIBE_STRUCT(WorkerJob, (), (dags_folder, files, lease, inputs, is_stal
 struct Assignment {
   /// As in its WorkItem, which a new scheduler may have to send again.
   std::string token;
-  /// Whom its requests are for.
+  /// The run and the task on whose behalf the attempt makes requests.
   Run run;
   std::optional<TaskInstance> task;
   /// Its log's path under `[logging] base_log_folder`.

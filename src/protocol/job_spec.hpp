@@ -53,7 +53,7 @@ struct JobSpec {
   std::optional<WarmInterpreter> warm;
   /// How long `python` may take in all.
   std::optional<Nullable<Duration>> limit;
-  /// Names a task instance. A callback that `joins` runs in the child of its line's try, which has the exception.
+  /// Names a task instance. A callback that `joins` runs in the process of its try, which has the exception.
   std::string line;
   bool joins = false;
   /// The file that its output is added to, whether the engine is sent that too, and what to hide in both.

@@ -34,7 +34,7 @@ class Interpreter : public std::enable_shared_from_this<Interpreter> {
   /// What it has printed, which says why it died.
   [[nodiscard]] std::string last_words() const;
   [[nodiscard]] bool is_warm() const { return exit_status_ == nullptr; }
-  /// For a bare one: whether it has died by itself, as when it cannot import our package. One that was killed has not.
+  /// For a bare interpreter: whether it exited by itself, as when it cannot import our package, rather than was killed.
   [[nodiscard]] bool is_broken() const;
 
  private:

@@ -4,7 +4,8 @@
 
 namespace etesian {
 
-/// The bare interpreter, and a warm one for each file in recent use. Each is started on demand and ends when idle.
+/// The interpreters that jobs are forked from: the bare one, which has imported no user code, and a warm one for each
+/// DAG file in recent use, which has imported that file. Each is started on demand and ends when idle.
 class InterpreterPool {
  public:
   using Launcher = std::function<std::weak_ptr<PythonJob>(const JobPayload& warm_job)>;

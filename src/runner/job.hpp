@@ -14,7 +14,6 @@ namespace etesian {
 
 class Job;
 
-/// What the jobs of a runner share.
 struct RunnerContext {
   EventLoop& loop;
   const Settings& settings;
@@ -57,7 +56,7 @@ class Job {
   void abandon(const std::string& error);
   /// The same, but processes that are still cleaning up are killed at once.
   void kill_now(const std::string& error);
-  /// Gives `not_started_for_now` as the result. None of the user's code may have run.
+  /// Ends the job with a `not_started_for_now` result. Call it only if none of the user's code has run.
   void decline(JobResult result);
 
   void keep_rendered(RenderedTemplates more);
@@ -72,7 +71,7 @@ class Job {
   [[nodiscard]] const Json& request() const { return request_; }
   /// Whether it waits for the answer to the request with this number.
   [[nodiscard]] bool awaits(int number) const { return !request_.is_null() && number == asked_; }
-  /// Its `execution_timeout`, if it has one and the process is its own.
+  /// The job's `execution_timeout`, if it has one and `pid` is one of its processes; else null.
   [[nodiscard]] TimeLimit* limit_for(pid_t pid) {
     return task_limit_.is_started() && family_.mark().is_on(pid) ? &task_limit_ : nullptr;
   }
@@ -98,8 +97,8 @@ class Job {
   Family family_;
   pid_t pid_ = 0;
   Subscription deadline_;
-  /// `execution_timeout`. A slower answer was held up by trouble of ours; python/etesian/client/engine.py has the same
-  /// figure.
+  /// `execution_timeout`. A wait of over 2 s for an answer of ours is not the task's fault, so it doesn't count.
+  /// python/etesian/client/engine.py has the same figure.
   TimeLimit task_limit_{context_.loop, std::chrono::seconds(2)};
   Json request_;
   /// The runner has found it past its time limit, which the result is to say.

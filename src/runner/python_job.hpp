@@ -7,7 +7,7 @@ namespace etesian {
 /// One job of docs/protocol.md, from sending it to its `done`.
 class PythonJob final : public Job {
  public:
-  /// `limit` is for the whole job. A task's `execution_timeout` is announced by the child instead.
+  /// `limit` is for the whole job. A task's `execution_timeout` is separate: the child sends it in a message.
   PythonJob(RunnerContext& context, std::string id, std::shared_ptr<Log> log, JobPayload payload,
             std::optional<Duration> limit);
 
@@ -41,7 +41,7 @@ class PythonJob final : public Job {
   /// Its processes have been given time to clean up, so they keep it if the first one dies.
   bool has_grace_ = false;
   TimeLimit import_limit_{context_.loop, Duration::zero()};
-  /// While a request has no answer, its wait in each of the two limits.
+  /// While a request is unanswered: the waits that it has begun in `import_limit_` and `task_limit_`.
   std::array<Subscription, 2> waits_;
 };
 

@@ -101,7 +101,7 @@ class Runners {
   Link& own_link();
   void listen_to(Link& link);
   void handle(Link& link, RunnerMessage message);
-  /// Makes sure that nothing of a runner's lives, and reports its jobs. False if its journal may have lost entries.
+  /// Kills what a dead runner has left, and reports its jobs' results. False if its journal may have lost entries.
   bool bury(Link& link, const std::map<std::string, JobHandlers>* claimed, bool awaits_survivors = true);
   void deliver(const std::string& id, JobResult result);
   void retire_unused();

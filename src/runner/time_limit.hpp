@@ -24,7 +24,7 @@ class TimeLimit {
   using Clock = std::chrono::steady_clock;
   struct Waits {
     Duration usual, lost{};
-    /// When each began that has not ended.
+    /// The start times of the waits that are still going on.
     std::multiset<Clock::time_point> open;
     Clock::time_point added_until;
 

@@ -23,7 +23,6 @@ class TriggerJob final : public Job {
   /// A trigger can run again from its start, so unlike a task it does not outlive the engine.
   void lose_engine() override;
 
-  /// A message from its process.
   void handle(Json& message);
   /// Its process has gone. Returns whether it needs another.
   [[nodiscard]] bool lose_process();
@@ -38,7 +37,7 @@ class TriggerJob final : public Job {
   JobPayload payload_;
   std::shared_ptr<Triggerer> process_;
   long long number_ = 0;
-  /// Its threads can ask at once, and the engine takes one request of a job at a time.
+  /// Several of the trigger's threads can ask at once, but the engine takes a job's requests one at a time.
   std::deque<Json> requests_;
   /// The result, once the trigger has fired and while it cleans up.
   std::optional<JobResult> fired_;

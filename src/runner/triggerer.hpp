@@ -28,7 +28,7 @@ class Triggerer {
 
   /// Call it every second. It kills the process if one trigger has held up others for too long.
   void look_for_block();
-  /// The trigger that has been in one step, with no `await`, since the last look.
+  /// The trigger that has run without reaching an `await` since the last `look_for_block`, or null.
   [[nodiscard]] TriggerJob* blocker() const;
   void kill(std::string why, bool blames = false);
 
@@ -44,7 +44,7 @@ class Triggerer {
   [[nodiscard]] std::string mask(std::string_view text) const { return output_->log->masker.mask(text); }
 
  private:
-  /// What the process keeps up to date in shared memory. `steps` is odd while it is inside one.
+  /// In shared memory. `steps` goes up as a trigger resumes and as it awaits, so it is odd while trigger `number` runs.
   struct Progress {
     long long steps = 0, number = 0;
   };

@@ -10,10 +10,10 @@ class Leadership {
   /// On SQLite it takes the lock, or throws a Failure.
   Leadership(const Settings& settings, Store& store);
 
-  /// Nothing once we lead; else why we don't yet. From then on, a connection that is made again must win the lock
-  /// again, and this process starts afresh as a standby if another has led meanwhile.
+  /// Returns nothing if we now lead, or else why not. After that, each reconnection must win the lock again; if another
+  /// scheduler has led meanwhile, this process starts afresh as a standby.
   [[nodiscard]] std::optional<std::string> try_to_take();
-  /// Whether the lock has been lost and won since the last call, so that a command may have written meanwhile.
+  /// Whether the lock has been lost and won since the last call, so a subcommand may have written meanwhile.
   [[nodiscard]] bool was_interrupted() { return std::exchange(was_interrupted_, false); }
   /// Throws a StoreFailure unless the server confirms that we lead.
   void confirm();

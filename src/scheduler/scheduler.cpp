@@ -41,7 +41,7 @@ Scheduler::Scheduler(EventLoop& loop, const Settings& settings, Store& store, He
              [this, id] { backends_.acknowledge(id); }});
   };
   if (!options_.test_run) {
-    // Taking the write lock waits out any command that saw no service and is acting as the writer itself.
+    // Taking the write lock waits out any subcommand that saw no service and is acting as the writer itself.
     Transaction(store_).commit();
     executor_.recover();
   }

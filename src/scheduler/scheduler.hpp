@@ -36,7 +36,6 @@ class Scheduler {
   /// Runs `write`, which applies its changes, in a turn; perhaps more than once. `then` follows the commit.
   void commit(std::function<Changes()> write, std::function<void()> then);
   void submit(const Command& command, std::function<void(const Answer&)> then);
-  /// Carries out the commands that are in the queue.
   void read_queue();
   /// Fails the test run and stops its tasks. Teardowns and callbacks that have not started are not made.
   void abandon_test_run();

@@ -15,7 +15,7 @@ void admit(Exchange& in);
                                        int status = 401);
 void log_sign_in(const Exchange& in, const std::string& event, const std::string& username);
 
-/// A page of another site can have the cookie sent, but can neither read it nor work this out.
+/// Another site's page can make a browser send the session cookie, but cannot read it, and so cannot derive this token.
 [[nodiscard]] std::string csrf_token_for(const std::string& token);
 
 /// Records a request that has changed something, without its secrets.

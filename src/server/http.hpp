@@ -31,7 +31,7 @@ struct Piece {
   Duration pause{};
 };
 
-/// Gives a body piece by piece. It is called on any worker, and only once the client has taken the piece before, so a
+/// Gives a body piece by piece. It is called on any thread, and only once the client has taken the piece before, so a
 /// slow or endless download holds neither a thread nor memory.
 using Stream = std::function<Piece(ThreadContext&)>;
 

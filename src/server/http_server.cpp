@@ -236,7 +236,7 @@ class HttpServer::Client : public std::enable_shared_from_this<Client> {
     });
   }
 
-  /// `work` runs on a worker, and what it returns runs back here.
+  /// `work` runs on the thread pool, and what it returns runs back here.
   void ask_worker(std::function<std::function<void()>(ThreadContext&)> work) {
     timer_.cancel();
     hub_.workers.submit([self = shared_from_this(), work = std::move(work)](ThreadContext& context) mutable {

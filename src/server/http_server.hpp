@@ -6,7 +6,7 @@
 
 namespace etesian::api {
 
-/// Speaks HTTP/1.1, or HTTPS, from one thread that never blocks. Workers see only whole requests within the limits.
+/// Speaks HTTP/1.1, or HTTPS, from one thread that never blocks. The handler gets only whole requests within limits.
 class HttpServer {
  public:
   /// It must not throw.

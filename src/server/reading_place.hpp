@@ -4,8 +4,8 @@
 
 namespace etesian::api {
 
-/// Held while a request reads. There is one place fewer than there are cores, so that no number of clients takes them
-/// all from the scheduler and its tasks. A place lapses after 100 ms, so a slow query holds nobody up for longer.
+/// A permit that a request holds while it reads. There is one fewer than there are cores, so clients cannot take every
+/// core from the scheduler and its tasks. A permit expires after 100 ms, so a slow query holds nobody up for longer.
 class ReadingPlace {
  public:
   /// Waits for one.

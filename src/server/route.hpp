@@ -10,7 +10,7 @@ namespace etesian::api {
 
 struct Route;
 
-/// A request that has passed its route's role and fields, on the worker that answers it.
+/// A request whose user has the route's role and whose fields are valid, on the thread that answers it.
 struct Exchange {
   const Request& request;
   const Route& route;
@@ -49,7 +49,7 @@ struct Route {
   std::string path;
   /// The operation's id in OpenAPI, and the event's name in the event log.
   std::string name;
-  /// The least that may use it.
+  /// The lowest role that may use the route.
   Role role = Role::Admin;
   std::string summary;
   Fields query, body;

@@ -4,8 +4,7 @@
 
 namespace etesian::api {
 
-/// The REST API and the web UI, on threads of their own. All that it knows is in the store, so several can serve a
-/// home.
+/// The REST API and the web UI, on threads of their own. All its state is in the store, so several can serve one home.
 class Server {
  public:
   /// Makes the first admin if there is none, starts listening, and prints how to sign in. Throws a Failure if it can't.

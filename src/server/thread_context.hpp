@@ -5,7 +5,7 @@
 
 namespace etesian::api {
 
-/// What one worker thread has to itself. All of it can be made again from the store.
+/// What one thread of the ThreadPool has to itself. All of it can be made again from the store.
 class ThreadContext {
  public:
   explicit ThreadContext(const Settings& settings) : settings_(settings) {}
@@ -14,7 +14,7 @@ class ThreadContext {
   /// Opens the database on first use.
   [[nodiscard]] Workspace& workspace();
   [[nodiscard]] Store& store() { return workspace().store(); }
-  /// For workers' requests. Like the service, these see no run of `dags test`.
+  /// For Celery workers' requests. Like the service, these see no run of `dags test`.
   [[nodiscard]] Store& service_store();
   [[nodiscard]] Wiring& service_wiring();
 
@@ -31,7 +31,7 @@ class ThreadContext {
   std::optional<Store> service_store_;
   std::shared_ptr<Wiring> service_wiring_;
   KeptSecrets secrets_;
-  /// The change up to which `secrets_` is right.
+  /// The id, in the change feed, of the last change that `secrets_` reflects.
   std::optional<long long> masker_change_;
 };
 

@@ -139,7 +139,7 @@ Response show_graph(Exchange& in) {
 
 constexpr char no_instance = '.';
 
-/// Of two letters of the grid, that of the state which a person would rather hear of. web/src/lib/states.ts agrees.
+/// Of two states' letters in the grid, the one that matters more to a reader. web/src/lib/states.ts agrees.
 char more_urgent(char one, char other) {
   using enum TaskState;
   static constexpr std::array urgency{Failed,   UpstreamFailed,  UpForRetry, Running,   Restarting,

@@ -25,7 +25,6 @@ namespace etesian::api {
 [[nodiscard]] Json instance_view(const Exchange& in, const TaskInstance& instance);
 [[nodiscard]] Response instance_collection(const Exchange& in, const std::vector<TaskInstance>& instances);
 
-/// Sets a person's note on a run, or on one of its tasks.
 void set_note(const Exchange& in, const RunKey& run, const std::optional<std::string>& note,
               const std::string& task_id = {}, int map_index = -1);
 

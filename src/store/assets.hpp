@@ -4,7 +4,7 @@
 #include "store/paging.hpp"
 #include "store/store.hpp"
 
-// What commands and tasks ask about assets.
+// What subcommands and tasks ask about assets.
 namespace etesian {
 
 [[nodiscard]] std::vector<AssetEvent> find_asset_events(Store& store, const AssetEventQuery& query);
@@ -52,7 +52,7 @@ BOOST_DESCRIBE_STRUCT(AssetFilter, (), (name_pattern, uri_pattern, dag_ids, only
 [[nodiscard]] Page<KnownAlias> page_of_aliases(Store& store, const std::optional<std::string>& name_pattern,
                                                const Paging& paging);
 [[nodiscard]] std::optional<KnownAlias> find_known_alias(Store& store, long long id);
-/// Those through which real runs have updated it.
+/// The aliases through which real runs have updated the asset.
 [[nodiscard]] std::vector<KnownAlias> aliases_of(Store& store, const KnownAsset& asset);
 
 /// A place where a DAG names an asset. `role` is "trigger" for its schedule, or a task's "outlet" or "inlet".

@@ -45,7 +45,7 @@ class Driver {
   [[nodiscard]] virtual bool in_transaction() const = 0;
   virtual void roll_back() noexcept = 0;
 
-  /// Runs after a lost connection has been made again, before anything else uses it. If it throws, that one goes too.
+  /// Runs after a reconnection, before anything else uses the new connection. If it throws, that is closed too.
   std::function<void()> on_reconnect;
 };
 

@@ -38,9 +38,8 @@ BOOST_DESCRIBE_STRUCT(DagWarningFilter, (), (dag_id, warning_type))
 [[nodiscard]] Page<DagWarning> page_of_dag_warnings(Store& store, const DagScope& scope, const DagWarningFilter& filter,
                                                     const Paging& paging);
 
-/// Copies into a new store in memory what an import can ask of a home's database: pools, Variables, Connections, the
-/// dialects that DAGs have run with, and what is imported from Airflow. The file is only read, and none is made beside
-/// it.
+/// Copies what an import can ask for into a store in memory: pools, Variables, Connections, the dialects that DAGs have
+/// run with, and what is imported from Airflow. The database file is only read, and no file is made beside it.
 void borrow_definitions(Store& scratch, const Path& database_file);
 /// The same from a server. False if it has no tables of ours yet.
 bool borrow_definitions(Store& scratch, const ServerAddress& server);

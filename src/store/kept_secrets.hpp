@@ -5,9 +5,8 @@
 #include "config/secrets.hpp"
 #include "store/store.hpp"
 
-// XComs, conf and sources are stored as they are, and masked when they are shown. So a secret must stay known after its
-// Variable or Connection has gone, or if its source was one that only a task could read. Those are kept here,
-// encrypted.
+// XComs, conf and sources are stored as they are, and masked when shown. So a secret must stay known after its Variable
+// or Connection has gone, or if only a task could read its source. Such secrets are kept here, encrypted.
 namespace etesian {
 
 enum class KeptBecause {
@@ -18,10 +17,10 @@ enum class KeptBecause {
 };
 constexpr auto names_of(KeptBecause) { return std::to_array<std::string_view>({"replaced", "passed_on"}); }
 
-/// Those of every Variable and Connection. One that cannot be decrypted gives none, and doesn't fail the rest.
+/// The secrets of every Variable and Connection. One that cannot be decrypted is skipped.
 [[nodiscard]] Secrets stored_secrets(Store& store);
 
-/// Keeps those that `before` gives and `after` lacks. A value whose key is lost gives none, so that it can be replaced.
+/// Keeps the secrets that an edit removes: in `before`, not in `after`. If `before` cannot decrypt, none are kept.
 void keep_replaced_secrets(Store& store, const std::function<Secrets()>& before, const Secrets& after = {});
 /// Encrypts them again, with the first key. Those that no key opens stay as they are.
 void reseal_kept_secrets(Store& store);
@@ -41,7 +40,7 @@ class KeptSecrets {
  private:
   std::optional<KeptBecause> only_;
   Masker masker_;
-  /// The last row that was read. If it has changed, so may all the others.
+  /// The last row that was read. If it has changed, as after a change of key, all the rows are read again.
   long long last_id_ = 0;
   std::string last_sealed_;
 };

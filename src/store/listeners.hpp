@@ -2,7 +2,7 @@
 
 #include "store/store.hpp"
 
-// The hooks that the service last found in plugins, kept for commands that act while it is down.
+// The hooks that the service last found in plugins, kept for subcommands that act while it is down.
 namespace etesian {
 
 [[nodiscard]] Names listened_hooks(Store& store);

@@ -59,15 +59,15 @@ class Listing {
   void like(std::string_view sql, const std::optional<std::string>& pattern);
   /// Keeps the rows of the scope's DAGs.
   void within(const DagScope& scope, std::string_view column = "dag_id");
-  /// Keeps the rows whose `columns` are those of a row of `other`, or of the query `more`. With `first`, only so many
-  /// of `other` count.
+  /// Adds `columns IN (SELECT columns FROM other UNION ALL more)`. With `first`, only that many rows of `other` are
+  /// used, in its own order.
   void among(std::string_view columns, const Listing& other, std::string_view more = {}, long long first = -1);
   [[nodiscard]] size_t filter_count() const { return conditions_.size(); }
 
   /// `columns` has the SQL for each name that `order_by` may give, and `tie_break` comes after those. Either may list
   /// several expressions, with "; " between them.
   void order(const Paging& paging, const std::map<std::string, std::string>& columns, std::string_view tie_break);
-  /// The same rows, with columns that only the order needs. `from` has a `?` for each of `values`.
+  /// A FROM clause to use when sorting, with joins that counting doesn't need. It has a `?` for each of `values`.
   void order_from(std::string from, SqlValues values = {});
 
   template <Described Record>
@@ -80,7 +80,6 @@ class Listing {
     const long long count = total(paging, std::ssize(found));
     return {std::move(found), count};
   }
-  /// Every row, in order.
   template <Described Record>
   [[nodiscard]] std::vector<Record> all() const {
     return database_.all<Record>(ordered(), order_values_, values_);

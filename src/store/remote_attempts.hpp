@@ -37,16 +37,15 @@ void forget_remote_attempt(Store& store, const std::string& id);
 /// False once the attempt has ended, when the worker no longer has it.
 [[nodiscard]] bool renew_lease(Store& store, const std::string& id, const std::string& claim, long long log_bytes,
                                const std::optional<std::string>& result);
-/// Ends the attempt, unless its worker has reported since `beats`.
+/// Ends the attempt, unless its worker has reported again, so that the stored count is no longer `beats`.
 void expire_lease(Store& store, const std::string& id, long long beats, const JobResult& result);
-/// Asks its worker to stop it, or ends it with `result` if it has none.
+/// Asks its worker to stop it, or ends it with `result` if no worker has claimed it.
 void stop_remote_attempt(Store& store, const std::string& id, const JobResult& result);
 /// Takes the claim off an attempt whose worker ended it without starting it, so that any worker can claim it.
 void offer_attempt_again(Store& store, const std::string& id);
 /// Why the last worker gave back an attempt that is on offer again.
 [[nodiscard]] std::optional<std::string> obstacle_on_worker(Store& store, const std::string& id);
-/// The encrypted assignment of any attempt that a worker has. It migrates nothing, and throws a Failure if there is no
-/// such table.
+/// The encrypted assignment of any claimed attempt. It migrates nothing, and throws a Failure if the table is missing.
 [[nodiscard]] std::optional<std::string> any_claimed_assignment(const Path& file,
                                                                 const std::optional<ServerAddress>& server);
 /// Encrypts the jobs that are with workers, and their results, again, with the first key.

@@ -7,9 +7,9 @@
 
 namespace etesian {
 
-/// For a task with an instance for each result of a mapped one: the result that goes to the instance
-/// `source.map_index`. It costs the same however many there are. Nothing if an instance of the source gave no result,
-/// so that the two tasks' indexes may differ.
+/// For the task `reader_id`, which is mapped over a mapped task's results: the result of the instance
+/// `source.map_index`, found in constant time. Nothing if one instance gave no result, since the two tasks' indexes may
+/// then differ.
 [[nodiscard]] std::optional<std::string> aligned_result(Store& store, const XComQuery& source,
                                                         const std::string& reader_id);
 

@@ -6,7 +6,7 @@
 
 namespace etesian {
 
-/// What a request names is looked up with these, and the rest is read from what they give.
+/// Routes look up the DAG or run that a request names with these, which check the scope. Other reads start from that.
 [[nodiscard]] DagPtr find_dag(Store& store, const DagScope& scope, const std::string& dag_id);
 [[nodiscard]] std::optional<Run> find_run(Store& store, const DagScope& scope, const RunKey& key);
 

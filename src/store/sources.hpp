@@ -25,7 +25,6 @@ BOOST_DESCRIBE_STRUCT(VersionFilter, (), (dag_id, bundle_name, bundle_version, v
 [[nodiscard]] std::optional<VersionKey> find_version(Store& store, const Dag& dag, std::optional<int> number);
 [[nodiscard]] std::optional<std::string> source_of_version(Store& store, const VersionKey& key);
 
-/// The files that fail to load.
 [[nodiscard]] std::vector<DagFile> broken_files(Store& store);
 [[nodiscard]] Page<DagFile> page_of_broken_files(Store& store, const DagScope& scope,
                                                  const std::optional<std::string>& path_pattern, const Paging& paging);

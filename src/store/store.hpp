@@ -23,10 +23,10 @@ struct DagFile {
   Names volatility;
   Instant loaded_at;
   long long load_micros = 0;
-  /// More inputs, as JSON text: those that many files have alike, so that one verdict on the text serves them all.
+  /// More inputs, as JSON text: those that many files share, such as settings. Equal texts are checked only once.
   std::string surroundings = "{}";
 
-  /// What a person would want to hear of, if another load changed it.
+  /// The members to compare between two loads, to decide whether the second is worth reporting.
   [[nodiscard]] auto news() const { return std::tie(dag_ids, errors, warnings); }
 };
 BOOST_DESCRIBE_STRUCT(DagFile, (),
@@ -42,7 +42,7 @@ template <class Version>
 /// Reads the files of the time zones that stored DAGs name, so that a DAG can then be parsed inside a transaction.
 void load_time_zones(Store& store);
 
-/// The service sees only real runs. Commands see those of `dags test` too.
+/// The service sees only real runs. Subcommands see those of `dags test` too.
 enum class Sees { RealRuns, AllRuns };
 
 /// Everything that etesian remembers. Run state is changed only by `apply`; nothing here opens a transaction. Copies
@@ -54,7 +54,7 @@ class Store final : public History {
   Store(const Path& file, Sees sees, int default_pool_slots = 128, Vault::Passphrases passphrases = {},
         std::optional<ServerAddress> server = std::nullopt);
 
-  /// For the files of this folder. No other can include database.hpp, so no other can do anything with it.
+  /// Only for src/store: the build lets no other folder include database.hpp.
   [[nodiscard]] Database& database() { return *shared_->database; }
   /// Nothing for SQLite.
   [[nodiscard]] const std::optional<ServerAddress>& server() const;
@@ -134,9 +134,9 @@ class Store final : public History {
   std::optional<DagFile> dag_file(const std::string& path);
   void put_dag_file(const DagFile& file);
   void delete_dag_file(const std::string& path);
-  /// Stores a version's document, and its file's text if given. It takes a DagStatus to make it the newest.
+  /// Stores a version's document, and its file's text if given. It becomes current once a DagStatus names it.
   void put_dag(const DagPtr& dag, const std::string& document, const std::string* source_text = nullptr);
-  /// Makes `dag` answer for its id in this process alone, as a test command needs.
+  /// Has this process alone use `dag` in place of the stored DAG with its id, as `dags test` needs.
   void pin_dag(DagPtr dag);
 
  private:

@@ -39,8 +39,7 @@ class Snapshot {
   bool is_outermost_;
 };
 
-/// Runs `write` inside the open transaction. If the database refuses a value, only `write` is undone, and this says
-/// why.
+/// Runs `write` in the open transaction. If the database refuses a value, it undoes only `write`, and returns why.
 [[nodiscard]] std::optional<Diagnostic> undo_if_refused(Store& store, const std::function<void()>& write);
 
 }  // namespace etesian

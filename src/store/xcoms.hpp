@@ -29,7 +29,7 @@ BOOST_DESCRIBE_STRUCT(XComEntry, (), (dag_id, run_id, task_id, map_index, key, p
                                             const Paging& paging);
 /// A task leaves each of its operator's extra links as an XCom. These are those, with the link's name as the key.
 [[nodiscard]] std::vector<XCom> links_of(Store& store, const DagScope& scope, const TaskInstance& task);
-/// As Store::put_xcom, for a change by a person, which those who follow the run must hear of.
+/// As Store::put_xcom, for a change by a person. It also adds to the change feed, so that the UI shows the change.
 void edit_xcom(Store& store, const XCom& xcom);
 
 }  // namespace etesian

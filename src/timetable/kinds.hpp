@@ -10,8 +10,8 @@ namespace etesian {
 
 using SharedTimetable = std::shared_ptr<const Timetable>;
 
-/// How late a DAG with no start date may still have the run that it has just missed: at any time (true), within a
-/// given time, or within a tenth of the period and at least five minutes (false).
+/// Whether a new DAG with no start date gets a run for the tick that it has just missed: always (true); if the tick is
+/// no older than a Duration; or (false) if it is no older than a tenth of the period, or five minutes if that is more.
 using RunImmediately = std::variant<bool, Duration>;
 
 /// A run starts when the period that it covers ends.

@@ -41,7 +41,7 @@ struct TimetableQuery {
 };
 BOOST_DESCRIBE_STRUCT(TimetableQuery, (), (last, restriction, count, until, is_backfill))
 
-/// Its answer: the runs that it gave, and why it gave no more if that was a fault.
+/// The answer to a TimetableQuery: the runs that the timetable gave, and the error that stopped it, if any.
 struct TimetableResult {
   std::vector<ScheduledRun> runs;
   std::optional<Diagnostic> error;

@@ -9,7 +9,6 @@
 
 namespace etesian {
 
-/// What a worker's attempts share.
 struct WorkerContext {
   EventLoop& loop;
   const Settings& settings;

@@ -81,8 +81,8 @@ class CeleryWorker {
   }
 
  private:
-  /// A process of Celery's pool, which counts as busy for as long as its connection is open; or a task's
-  /// subprocess, which has no errand.
+  /// A process of Celery's pool, which counts as busy for as long as its connection is open; or a task's subprocess,
+  /// which has no ClaimedAttempt.
   struct Caller {
     std::shared_ptr<Channel> channel;
     std::shared_ptr<ClaimedAttempt> attempt;

@@ -11,7 +11,6 @@ class Converter {
   Converter(const Surroundings& surroundings, std::vector<Diagnostic>& warnings)
       : surroundings_(surroundings), warnings_(warnings) {}
 
-  /// How to read dates.
   struct Dates {
     std::string zone;
     /// dag-factory puts the dates of a DAG and of its default_args in the zone even if they have an offset.

@@ -15,7 +15,7 @@ struct Argument {
   Location where;
   /// With the type that its key calls for.
   NodePtr value;
-  /// For a function or a class of the user's that gives the name a meaning of its own.
+  /// The value before that conversion. A user's function or class gets this if it has its own parameter of the name.
   NodePtr written;
 };
 using Arguments = std::vector<Argument>;
@@ -72,11 +72,11 @@ struct Surroundings {
   Environment environment;
   /// `defaults.yml` files are looked for from here down to the file.
   Path defaults_root;
-  /// If set, it stands in for those files.
+  /// If set, these defaults are used and no `defaults.yml` is read.
   NodePtr defaults;
   /// For the dates of tasks, when no `timezone` is given.
   std::string default_zone = "UTC";
-  /// Hears of each input before it is read: "path:/dags/defaults.yml", "env:STAGE", or "day:UTC" for today's date.
+  /// Is told of each input before it is read: "path:/dags/defaults.yml", "env:STAGE", or "day:UTC" for today's date.
   std::function<void(const std::string& input)> note = [](const std::string&) {};
 };
 

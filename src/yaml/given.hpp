@@ -7,11 +7,11 @@
 
 namespace etesian::yaml {
 
-/// The arguments of a DAG or a task, over its defaults. A value that isn't plainly of the type asked for throws
-/// NeedsPython, and so in the end does one that nothing asked for: no argument can be dropped unseen.
+/// Reads the arguments of a DAG or a task, falling back on its default_args. A value that is not of the type asked for
+/// throws NeedsPython. So does `require_all_taken` for an argument that was never read, so none is silently ignored.
 class Given {
  public:
-  /// The first layer is its own; the others are default_args, the nearest first.
+  /// The first layer is the DAG's or task's own arguments; the others are default_args, the nearest first.
   explicit Given(std::vector<const Arguments*> layers) : layers_(std::move(layers)) {}
 
   /// Null if it is absent.
@@ -23,13 +23,13 @@ class Given {
   /// A list of texts; absent for no value.
   std::optional<std::vector<std::string>> texts(std::string_view name, bool may_be_single = false);
   std::optional<Instant> instant(std::string_view name);
-  // These take an empty value for none only if there is no fallback.
+  // In these three, a YAML null gives nothing if there is no fallback. With a fallback it throws NeedsPython.
   std::optional<bool> flag(std::string_view name, std::optional<bool> fallback = {});
   std::optional<int> integer(std::string_view name, int least, std::optional<int> fallback = {});
   std::optional<double> seconds(std::string_view name, std::optional<double> fallback = {});
 
   [[noreturn]] void leave_to_python(std::string_view name);
-  /// `keys` says which of the defaults apply.
+  /// Throws NeedsPython if an argument has not been read. One from default_args counts only if it is among `keys`.
   void require_all_taken(const Keys& keys) const;
 
  private:

@@ -25,14 +25,14 @@ class Graph {
     std::string id, prefix;
     const GroupDefinition* group = nullptr;
     Member* parent = nullptr;
-    /// For a task, itself.
+    /// All the tasks inside a group. A task's set holds just that task.
     std::set<Member*> tasks;
     std::set<Member*> upstream, downstream;
     std::vector<const Member*> inner_groups;
   };
 
   Member& add(const std::string& name, const std::optional<std::string>& parent);
-  /// Its tasks that have no such edge within it.
+  /// A group's first tasks (given `upstream`) or its last (`downstream`): those with no such edge inside the group.
   std::vector<Member*> ends_of(const Member& member, std::set<Member*> Member::*edges);
   void spend(size_t steps);
 

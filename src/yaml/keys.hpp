@@ -14,7 +14,7 @@ struct Key {
 };
 using Keys = std::map<std::string, Key, std::less<>>;
 
-/// Those of one of the schema's `$defs`, such as "dag" or "BashOperator".
+/// The keys of one of the schema's `$defs`, such as "dag" or "BashOperator".
 [[nodiscard]] const Keys& keys_of(const std::string& part);
 [[nodiscard]] std::vector<std::string> names_of(const Keys& keys);
 

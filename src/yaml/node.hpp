@@ -29,9 +29,9 @@ enum class Kind {
   Span,
   List,
   Map,
-  /// A tag that only Python can build, such as "python/name:a.b". What it stands on is the one item.
+  /// A tag that only Python can build, such as "python/name:a.b". The value that it tags is the only one of `items`.
   Tagged,
-  /// The number of an object that a loader script holds.
+  /// A Python object that a loader script passed in. `value` is the number by which the script finds it again.
   Foreign,
 };
 
@@ -68,10 +68,10 @@ struct Node {
   [[nodiscard]] NodePtr find(std::string_view key) const;
 };
 
-/// Works out the members that cover a node's content.
+/// Finishes a node: works out its `weight`, `depth` and `fault` from its children.
 [[nodiscard]] NodePtr seal(Node node);
 
-/// A new scalar, list or mapping, in the place of `at`.
+/// A new scalar, list or mapping, with the file and line of `at`.
 [[nodiscard]] NodePtr make_scalar(const Node& at, Kind kind, std::string value);
 [[nodiscard]] NodePtr make_list(const Node& at, std::vector<NodePtr> items);
 [[nodiscard]] NodePtr make_map(const Node& at, std::vector<Entry> entries);

@@ -5,7 +5,7 @@
 namespace etesian::yaml {
 
 constexpr size_t most_bytes = size_t{8} << 20;
-/// Each use of an alias counts for all that it stands for.
+/// The limit on a document's values. Each use of an alias counts as a full copy of what it refers to.
 constexpr size_t most_values = 1'000'000;
 constexpr int deepest_nesting = 100;
 

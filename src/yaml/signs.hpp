@@ -5,14 +5,14 @@
 // Inferring a DAG's dialect, by the rules of python/etesian/authoring/signs.py.
 namespace etesian::yaml {
 
-/// A name that only one dialect has.
+/// Evidence of a DAG's dialect: a name that exists only in Airflow 2, or only in Airflow 3.
 struct Sign {
   int dialect = 0;
   std::string name;
   Location where;
 };
 
-/// Those of its keys and of its operators' import paths.
+/// The signs among the DAG's keys and its operators' import paths.
 [[nodiscard]] std::vector<Sign> signs_of(const DagDefinition& dag);
 
 /// A name in the template that Airflow 3 removed. Throws NeedsPython if only Jinja can tell.
