@@ -5,8 +5,8 @@
 #include "cli/yaml.hpp"
 #include "config/user_json.hpp"
 #include "ops/backend_values.hpp"
+#include "ops/definitions.hpp"
 #include "runner/subprocess_link.hpp"
-#include "store/definitions.hpp"
 #include "worker/worker_link.hpp"
 
 namespace etesian::cli {
@@ -95,15 +95,10 @@ Connection typed_connection(const Invocation& in) {
 int add_connection(const Invocation& in) {
   const Connection connection = typed_connection(in);
   check_for_storing(connection);
-  Workspace workspace(in.settings());
-  workspace.store().vault().require_key();
-  Transaction transaction(workspace.store());
-  if (workspace.store().connection(connection.conn_id)) {
+  if (!store_connections(Workspace(in.settings()).store(), {connection}, IfExists::Fail).empty()) {
     throw Failure(fmt::format("A connection with `conn_id`={} already exists.", connection.conn_id),
                   fmt::format("run 'etesian connections delete {}' first", connection.conn_id));
   }
-  workspace.store().put_connection(connection);
-  transaction.commit();
   Connection shown = connection;
   shown.password = shown.extra = std::nullopt;
   fmt::print("Successfully added `conn_id`={} : {}\n", connection.conn_id, to_uri(shown));
@@ -136,20 +131,15 @@ std::vector<Connection> connections_in_file(const std::string& file) {
 
 int import_connections(const Invocation& in) {
   const std::vector<Connection> connections = connections_in_file(in.text("file"));
-  Workspace workspace(in.settings());
-  workspace.store().vault().require_key();
-  Transaction transaction(workspace.store());
-  std::string report;
+  const IfExists if_exists = in.has("--overwrite") ? IfExists::Overwrite : IfExists::Skip;
+  const Names existing = store_connections(Workspace(in.settings()).store(), connections, if_exists);
   for (const Connection& connection : connections) {
-    if (!in.has("--overwrite") && workspace.store().connection(connection.conn_id)) {
-      report += fmt::format("Could not import connection {}: connection already exists.\n", connection.conn_id);
+    if (std::ranges::count(existing, connection.conn_id) > 0) {
+      fmt::print("Could not import connection {}: connection already exists.\n", connection.conn_id);
     } else {
-      workspace.store().put_connection(connection);
-      report += fmt::format("Imported connection {}\n", connection.conn_id);
+      fmt::print("Imported connection {}\n", connection.conn_id);
     }
   }
-  transaction.commit();
-  fmt::print("{}", report);
   return 0;
 }
 

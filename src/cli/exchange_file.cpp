@@ -45,10 +45,6 @@ Result<Json> parse_exchange_text(const std::string& extension, const std::string
 
 }  // namespace
 
-bool is_utf8_text(const std::string& text) {
-  return text.find('\0') == std::string::npos && Json::parse(to_text(text)) == text;
-}
-
 Json read_exchange_file(const std::string& file) {
   const Path path = file == "-" ? "/dev/stdin" : file;
   const std::string extension = path.filename() == ".env" ? ".env" : lower(path.extension().string());

@@ -7,8 +7,6 @@
 
 namespace etesian::cli {
 
-[[nodiscard]] bool is_utf8_text(const std::string& text);
-
 /// The object in a .json, .yaml or .yml file, or the KEY=value lines of a .env file; "-" is JSON on standard input.
 /// Numbers are as `parse_user_json` gives them. Throws a Failure with the file and the line.
 [[nodiscard]] Json read_exchange_file(const std::string& file);

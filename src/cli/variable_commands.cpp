@@ -4,12 +4,9 @@
 #include "cli/output.hpp"
 #include "config/user_json.hpp"
 #include "ops/backend_values.hpp"
-#include "ops/heartbeat.hpp"
+#include "ops/definitions.hpp"
 #include "runner/subprocess_link.hpp"
-#include "store/definitions.hpp"
 #include "store/kept_secrets.hpp"
-#include "store/remote_attempts.hpp"
-#include "store/sealed_deferrals.hpp"
 #include "worker/worker_link.hpp"
 
 namespace etesian::cli {
@@ -17,19 +14,9 @@ namespace {
 
 std::string variable_override(const std::string& key) { return "AIRFLOW_VAR_" + upper(key); }
 
-void check_variable(const Settings& settings, const Variable& variable) {
-  if (variable.key.empty()) throw Failure("a Variable's key cannot be empty");
-  if (!is_utf8_text(variable.key + variable.value)) {
-    throw Failure(fmt::format("Variable '{}' is not UTF-8 text", variable.key), "convert it, or encode it as base64");
-  }
-  if (const std::string name = variable_override(variable.key); settings.environment().contains(name)) {
+void warn_if_outranked(const Settings& settings, const std::string& key) {
+  if (const std::string name = variable_override(key); settings.environment().contains(name))
     tell(fmt::format("warning: {} is set, and outranks the stored value", name));
-  }
-}
-
-void save_variable(Workspace& workspace, const Variable& variable) {
-  check_variable(workspace.settings(), variable);
-  workspace.store().put_variable(variable);
 }
 
 int list_variables(const Invocation& in) {
@@ -77,12 +64,12 @@ int get_variable(const Invocation& in) {
 int set_variable(const Invocation& in) {
   const std::string value = in.has("--json") ? to_python_text(in.text("value")) : in.text("value");
   const Variable variable{in.text("key"), value, in.find("--description")};
+  warn_if_outranked(in.settings(), variable.key);
   if (WorkerLink* worker = in.worker()) {
-    check_variable(in.settings(), variable);
+    check_for_storing(variable);
     worker->ask(request::VariableSet{variable});
   } else {
-    Workspace workspace(in.settings());
-    save_variable(workspace, variable);
+    store_variables(Workspace(in.settings()).store(), {variable}, IfExists::Overwrite);
   }
   fmt::print("Variable {} created\n", in.text("key"));
   return 0;
@@ -121,28 +108,22 @@ std::string stored_form(const Json& value) {
 
 int import_variables(const Invocation& in) {
   const Json entries = read_exchange_file(in.text("file"));
-  const std::string action = in.text("--action-on-existing-key");
-  Workspace workspace(in.settings());
-  workspace.store().vault().require_key();
-  Transaction transaction(workspace.store());
-  Names existing;
+  std::vector<Variable> variables;
   for (const auto& [key, entry] : entries.items()) {
-    if (action != "overwrite" && workspace.store().variable(key)) {
-      existing.push_back(key);
-      continue;
-    }
     const bool is_described = files_have_descriptions(in.settings()) && is_described_entry(entry);
-    Variable variable{key, stored_form(is_described ? entry["value"] : entry)};
-    if (is_described && !entry.value("description", Json()).is_null()) {
-      variable.description = stored_form(entry["description"]);
-    }
-    save_variable(workspace, variable);
+    variables.push_back({key, stored_form(is_described ? entry["value"] : entry)});
+    if (is_described && !entry.value("description", Json()).is_null())
+      variables.back().description = stored_form(entry["description"]);
   }
-  if (action == "fail" && !existing.empty()) {
+  const IfExists if_exists = parse_name<IfExists>(in.text("--action-on-existing-key")).value();
+  const Names existing = store_variables(Workspace(in.settings()).store(), variables, if_exists);
+  for (const Variable& variable : variables) {
+    if (std::ranges::count(existing, variable.key) == 0) warn_if_outranked(in.settings(), variable.key);
+  }
+  if (if_exists == IfExists::Fail && !existing.empty()) {
     throw Failure(fmt::format("nothing was imported, because these exist already: {}", fmt::join(existing, ", ")),
                   "pass --action-on-existing-key overwrite or skip");
   }
-  transaction.commit();
   fmt::print("{} of {} variables successfully updated.\n", entries.size() - existing.size(), entries.size());
   if (!existing.empty()) fmt::print("Skipped, because they exist already: {}\n", fmt::join(existing, ", "));
   return 0;
@@ -169,25 +150,10 @@ int export_variables(const Invocation& in) {
   return 0;
 }
 
-int rotate_key(const Invocation& in) {
-  Workspace workspace(in.settings());
-  Store& store = workspace.store();
-  Transaction transaction(store);
-  const std::vector<Variable> variables = all_variables(store);
-  const std::vector<Connection> connections = all_connections(store);
-  for (const Variable& variable : variables) store.put_variable(variable);
-  for (const Connection& connection : connections) store.put_connection(connection);
-  reseal_remote_attempts(store);
-  reseal_kept_secrets(store);
-  const long long waiting = reseal_deferrals(store);
-  if (waiting > 0 && read_heartbeat(store, in.settings()).is_alive) {
-    throw Failure(fmt::format("the scheduler holds {}, which it could store again under the old key",
-                              counted(waiting, "waiting trigger")),
-                  "stop the service first; its tasks go on");
-  }
-  transaction.commit();
-  fmt::print("Encrypted {}, {} and {} again\n", counted(std::ssize(variables), "Variable"),
-             counted(std::ssize(connections), "Connection"), counted(waiting, "waiting trigger"));
+int rotate_fernet_key(const Invocation& in) {
+  const Reencrypted done = rotate_key(Workspace(in.settings()).store(), in.settings());
+  fmt::print("Encrypted {}, {} and {} again\n", counted(done.variables, "Variable"),
+             counted(done.connections, "Connection"), counted(done.waiting_triggers, "waiting trigger"));
   return 0;
 }
 
@@ -226,8 +192,10 @@ void add_variable_commands(Subcommands& commands) {
                       "Write every stored Variable as JSON",
                       {argument("file", "A path, or - for standard output")},
                       export_variables});
-  commands.push_back(
-      {"rotate-fernet-key", "Encrypt stored secrets again, with the first key of [core] fernet_key", {}, rotate_key});
+  commands.push_back({"rotate-fernet-key",
+                      "Encrypt stored secrets again, with the first key of [core] fernet_key",
+                      {},
+                      rotate_fernet_key});
   commands.push_back({"forget-secrets",
                       "Erase the old secrets that are kept for masking, and so stop masking them",
                       {},

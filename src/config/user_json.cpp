@@ -190,4 +190,10 @@ std::string python_str(const Json& value) {
   return fmt::format(fmt::runtime(value.is_object() ? "{{{}}}" : "[{}]"), fmt::join(items, ", "));
 }
 
+bool is_utf8_text(const std::string& text) {
+  const Json json = text;
+  return text.find('\0') == std::string::npos &&
+         json.dump(-1, ' ', false, Json::error_handler_t::ignore) == to_text(json);
+}
+
 }  // namespace etesian

@@ -17,4 +17,7 @@ namespace etesian {
 /// As Python's str() of the parsed value.
 [[nodiscard]] std::string python_str(const Json& value);
 
+/// UTF-8, with no NUL.
+[[nodiscard]] bool is_utf8_text(const std::string& text);
+
 }  // namespace etesian

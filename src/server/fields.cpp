@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "config/known_settings.hpp"
+#include "config/user_json.hpp"
 
 namespace etesian::api {
 namespace {
@@ -53,7 +54,7 @@ void check_number(const Field& field, Json& value, const Where& where) {
 void check_text(const Field& field, Json& value, const Where& where) {
   if (!value.is_string()) throw invalid(where, "It must be a string", "string_type");
   const std::string& text = value.get_ref<std::string&>();
-  if (!is_clean_text(text)) throw invalid(where, "It must be UTF-8 text with no NUL", "string_unicode");
+  if (!is_utf8_text(text)) throw invalid(where, "It must be UTF-8 text with no NUL", "string_unicode");
   const auto letters = std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
   if (const auto [least, most] = bounds_of(field); letters < least || letters > most) {
     throw invalid(where, letters < least ? fmt::format("It must have at least {}", counted(least, "character"))
@@ -130,12 +131,6 @@ Field choice(std::string name, std::vector<std::string> choices) {
 }
 
 }  // namespace field
-
-bool is_clean_text(const std::string& text) {
-  const Json json = text;
-  return text.find('\0') == std::string::npos &&
-         json.dump(-1, ' ', false, Json::error_handler_t::ignore) == to_text(json);
-}
 
 Json read_query(const Fields& fields, std::string_view text) {
   Json object = Json::object();

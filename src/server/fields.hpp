@@ -59,9 +59,6 @@ template <Named E>
 [[nodiscard]] Json read_query(const Fields& fields, std::string_view text);
 [[nodiscard]] Json read_object(const Fields& fields, Json object, std::vector<std::string> where = {"body"});
 
-/// UTF-8, with no NUL.
-[[nodiscard]] bool is_clean_text(const std::string& text);
-
 /// JSON Schema. An `open` object may have further members.
 [[nodiscard]] Json schema_of(const Field& field, bool open);
 

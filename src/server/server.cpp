@@ -98,7 +98,7 @@ Response error_response(int status, Json detail) {
 Response run_handler(Exchange& in, std::string_view query) {
   try {
     for (const auto& [name, value] : in.parameters) {
-      if (!is_clean_text(value)) throw invalid({"path", name}, "It must be UTF-8 text with no NUL", "string_unicode");
+      if (!is_utf8_text(value)) throw invalid({"path", name}, "It must be UTF-8 text with no NUL", "string_unicode");
     }
     // A page's query is the UI's to read.
     in.query = read_query(in.route.query, in.route.path.starts_with("/{") ? "" : query);
