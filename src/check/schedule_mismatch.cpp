@@ -131,7 +131,7 @@ class Comparison {
     Misses found;
     for (const Instant date : runs_) {
       if (date - delta > theirs_->until) break;
-      // Those are first-run-deadlock's.
+      // Dates before the other DAG's start are reported by first-run-deadlock instead.
       if (date - delta < wait_.target.dag->restriction.earliest) continue;
       ++found.tried;
       if (std::ranges::binary_search(theirs_->dates, date - delta)) continue;

@@ -19,7 +19,7 @@ void report_overridden(const Subject& subject, const Task& circuit, Findings& fi
     const bool is_child = std::ranges::count(task.upstream, origin) > 0;
     if (task.is_teardown || !(reaches_all || is_child)) continue;
     const bool is_touched = std::ranges::any_of(task.upstream, [&](int parent) { return skipped[parent]; });
-    // Left unskipped, a task that is reported hides those below it, which the same fix sets free.
+    // A reported task counts as not skipped, so those below it, which the same fix would free, are not reported too.
     if (!is_child && !is_touched) continue;
     // A child's rule may be meant for its other parents, unless it asks to run whatever happens.
     const bool expects_skips =

@@ -82,7 +82,7 @@ class TemplateReader {
       if (const std::string* id = text_in(&task)) use_.pulls.emplace_back(pull).task_id = *id;
     };
     add(*tasks);
-    // A list gives what there is.
+    // A pull from a list of tasks doesn't fail for one that is missing.
     pull.unsure = true;
     if (tasks->form == Form::List || tasks->form == Form::Tuple) std::ranges::for_each(tasks->operands, add);
   }

@@ -16,7 +16,7 @@ namespace {
 int run_standalone(const Invocation& in) {
   const bool is_in_container = fork_under_init(in.settings());
   outlast_the_database(in.settings(), [&] {
-    // The service ends first: a request that waits for it then carries its command out itself, once the lock is free.
+    // The service is destroyed first. That frees its lock, so a waiting request can carry out its own command.
     std::optional<api::Server> server;
     Service service(in.settings());
     server.emplace(in.settings());

@@ -111,7 +111,8 @@ void SecretSet::find(std::string_view text, size_t end, std::vector<Match>& matc
 void SecretSet::find_by_index(std::string_view text, size_t end, std::vector<Match>& matches) const {
   for (size_t at = 0; at < end && at + indexed_bytes <= text.size(); ++at) {
     if (!starts_[hash_of_start(text.data() + at)]) continue;
-    // A spelling that `rest` starts with is the last that sorts before it, or else the start of that one.
+    // A spelling that matches is a prefix of `rest`, so it is the last entry that sorts up to `rest`, or a prefix of
+    // that entry. Each round tries that entry, and then cuts `rest` down to what could still match.
     for (std::string_view rest = text.substr(at); rest.size() >= indexed_bytes;) {
       auto entry = fixed_.upper_bound(rest);
       if (entry == fixed_.begin()) break;

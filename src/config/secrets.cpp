@@ -229,7 +229,7 @@ Secrets SecretRules::in_configuration(const Settings& settings) const {
       if (const Result<Connection> connection = parse_connection(name, value)) add(in_parts_of(*connection));
       collect_text(value, false, found);
     } else if (const size_t middle = name.rfind("__"); name.starts_with("AIRFLOW__") && middle > 9) {
-      // An earlier name, or a value that another outranks, is still there for a task to print.
+      // A task can print the variable even if it is not the value in force, as when it has a setting's old name.
       add(in_setting(name.substr(9, middle - 9), name.substr(middle + 2), value));
     } else {
       add(in_setting("", name, value));

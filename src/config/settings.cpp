@@ -114,7 +114,7 @@ std::optional<Diagnostic> Settings::check(const KnownSetting& setting) try {
   }
   const std::optional<Given> written = given(setting.section, setting.key);
   if (!written) return std::nullopt;
-  // A command is not run for a value that cannot be wrong.
+  // A `_cmd` is not run just to check a setting that accepts any text.
   if (written->form == Given::Form::Command && setting.type == Type::Text && !setting.accepted) return std::nullopt;
   const std::string value = value_of(*written);
   if (setting.type == Type::Database) database_file_ = database_beside(value, home_);

@@ -88,7 +88,7 @@ void ActiveRun::enforce_timeout() {
   if (deadline > context_.now) return;
   for (int index = 0; index < graph_.size(); ++index) {
     TaskInstance& record = graph_[index].record;
-    // As in Airflow, one that was never scheduled stays so, and cannot pass for done.
+    // As in Airflow, a task that was never scheduled keeps no state. As skipped, it would look finished.
     if (!graph_[index].present || is_finished(record.state) || record.state == TaskState::None) continue;
     end_task(index, TaskState::Skipped, "the run passed its dagrun_timeout");
     record.cut_short = true;

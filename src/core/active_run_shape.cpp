@@ -100,7 +100,7 @@ void ActiveRun::adopt_edits() {
       if (is_finished(record.state) || has_own_process(record)) continue;
       remove_dropped(record);
     } else if (record.state == TaskState::Removed) {
-      // While a mapped task has its instance with no index, expanding that brings back the others.
+      // If a mapped task still has its placeholder (map index -1), expanding that brings back the other instances.
       if (index != node.position && (record.ended_by != EndedBy::TaskDropped || graph_[node.position].present))
         continue;
       restore(record);

@@ -72,7 +72,7 @@ Verdict ActiveRun::assess(int index) const {
     if (awaited.empty()) return {Next::Expand};
     return {Next::Expand, awaited.front() == node.position ? Why::UnmappedTry : Why::MapLength};
   }
-  // A literal is expanded at once. An empty one waits its turn, or its skip would hide a failure above it.
+  // A literal list is expanded at once. An empty one waits for its parents, or its skip would hide their failure.
   if (length->kind != LengthKind::Literal || length->literal <= 0) return verdict;
   return {Next::Expand, verdict.next == Next::Wait ? verdict.why : Why::NothingInTheWay};
 }

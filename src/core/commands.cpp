@@ -100,7 +100,7 @@ struct CommandHandler {
                              .try_number = task.try_number,
                              .max_tries = task.max_tries,
                              .attempt_id = task.attempt_id,
-                             // These go with its XComs, which stay until its next try. A mark may come instead.
+                             // Like its XComs, `skips` and `length` stay until its next try: it may be marked instead.
                              .skips = task.skips,
                              .dag_version = task.dag_version,
                              .pool = task.pool,
@@ -421,7 +421,7 @@ struct CommandHandler {
         if (backfill.conf != "{}") run.conf = backfill.conf;
         restart(run);
       } else if (run.state == RunState::Success && backfill.ignores_pause && lacks_a_task(run, *dag)) {
-        // Airflow 2's command is how a new task is filled in.
+        // Airflow 2's `dags backfill` is how users run a newly added task in old runs.
         reopen(run);
       } else if (run.state == RunState::Queued && backfill.ignores_pause && status_of(dag->dag_id).is_paused) {
         // Nothing else would start it.

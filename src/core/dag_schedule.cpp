@@ -20,7 +20,7 @@ bool DagSchedule::update(const DagStatus& status) {
   if (!next_ || next_->run_after > context_.now) next_is_known_ = false;
   later_.clear();
   const bool is_rewound = status.last_interval_start < status_.last_interval_start;
-  // Airflow notices at the file's next parse, so scripts count on the time to delete more, or to trigger the date.
+  // Airflow remakes a deleted run only at the next parse. Scripts use that time to delete more, or to trigger the date.
   if (is_rewound) rests_until_ = context_.now + std::min(context_.options.timetable_refresh, longest_rest);
   if (differs || is_rewound) forget_next();
   status_ = status;
@@ -107,7 +107,7 @@ void DagSchedule::review(bool may_create_runs) {
 
   std::optional<Instant> wake_at = start_queued(*dag, nullptr);
   for (Backfill& backfill : backfills) {
-    // An edit since it was made would otherwise have its latest run start, wait, give way and start again for ever.
+    // An edit can make the DAG depend on its past. Going backwards, the latest run would then start and yield for ever.
     if (backfill.run_backwards && must_run_in_order(*dag)) backfill.run_backwards = false;
     wake_at = earlier_of(wake_at, start_queued(*dag, &backfill));
   }

@@ -82,7 +82,7 @@ Verdict judge_dependencies(const RunGraph& graph, const TaskNode& node, const Ru
   if (verdict.next == Next::Run && task.length) {
     StateCounts sources;
     for_each_source(dag, *task.length, [&](int position) {
-      // One with instances of its own is mapped over for whatever results those left.
+      // A source that is itself mapped isn't counted: the task is mapped over whatever results its instances left.
       if (graph[position].present) sources.add(graph[position].visible_state);
     });
     verdict = judge_map_sources(sources);
@@ -119,7 +119,7 @@ std::optional<long long> measure(const RunGraph& graph, const Length& length, co
   if (length.kind == LengthKind::Task) {
     const TaskNode& source = graph[graph.dag().positions.at(length.task_id)];
     if (!source.task->length) return source.record.length;
-    // One that ran before an edit mapped it would pass for a task with no results.
+    // If the source succeeded before an edit mapped it, its length is unknown, and must not be taken as zero.
     if (source.present && source.record.try_number > 0 && source.visible_state == TaskState::Success) return {};
     return history.count_results(run, length.task_id, "return_value");
   }

@@ -38,7 +38,7 @@ std::unique_ptr<ExecutorBackend> local_backend(Runners& runners) { return std::m
 
 void add_remote_backends(BackendRouter& router, EventLoop& loop, const Settings& settings, Store& store,
                          DagSource& source, Inputs& inputs) {
-  // Even when it is not chosen, it sees through the attempts that an earlier scheduler gave to workers.
+  // Even when it is not chosen, it must finish the attempts that an earlier scheduler gave to workers.
   const bool is_chosen = remote_executor(settings) == "CeleryExecutor";
   router.add(std::make_unique<RemoteBackend>(loop, settings, store, source, inputs,
                                              celery_dispatcher(loop, settings, is_chosen), is_chosen));

@@ -40,7 +40,7 @@ WaitGraph::Trail WaitGraph::trail() const {
     const Node& node = nodes_[at];
     trail.nodes.push_back(&node);
     passed[at] = true;
-    // Those who fill a limit are named, and what each of them does next matters only if none will leave.
+    // At a full limit the trail names the tasks that hold it. It follows them only if none of them will ever finish.
     if (node.on.empty() || (node.rank && node.reason.names_all)) return trail;
     const auto interest = [&](size_t other) {
       const std::optional<size_t>& rank = nodes_[other].rank;

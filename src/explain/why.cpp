@@ -62,7 +62,8 @@ void tell_trail(const WaitGraph::Trail& trail, Reasons& reasons, Explanation& an
   if (answer.deadlock) answer.summary += ": a deadlock";
 }
 
-/// That of the root if it has one. In a deadlock any link will do, and making room does less harm than marking a task.
+/// The command lines that would unblock the trail: those of its root cause, if it has any. In a deadlock any link will
+/// do, and making room does less harm than marking a task.
 Names way_out(const WaitGraph::Trail& trail) {
   const WaitGraph::Node& root = *trail.nodes.back();
   const bool is_over = root.reason.state == "success" || root.reason.state == "skipped";

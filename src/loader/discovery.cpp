@@ -225,7 +225,7 @@ class FolderWalk {
     if (const auto evident = evident_syntax(patterns)) return *evident;
     if (folder.syntax) return *folder.syntax;
 
-    // Ask the files. Those that the patterns ignore as globs have no say: they may be the leftovers of an upgrade.
+    // Go by which Airflow the DAG files are written for. Those that globs would ignore may be old, so don't count.
     FolderWalk trial(settings_, true, glances_);
     const Discovery as_globs = trial.run({folder.path, folder.relative, folder.rules, IgnoreSyntax::Glob});
     if (trial.saw_removed_names_) return IgnoreSyntax::Regexp;

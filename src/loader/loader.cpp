@@ -79,7 +79,7 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
   }
   void depend_on(const std::string& input) override { record.inputs.try_emplace(input, loader.inputs_.stamp(input)); }
 
-  /// For one that is stamped after it was read. A file that changed meanwhile gets a stamp that nothing matches.
+  /// As `depend_on`, for an input that has been read already. A file that changed meanwhile is marked as stale.
   void depended_on(const std::string& input) {
     const bool has_changed = input.starts_with("path:") && changed_since(input.substr(5), record.loaded_at);
     record.inputs.try_emplace(input, has_changed ? "changed" : loader.inputs_.stamp(input));

@@ -166,7 +166,7 @@ DagPtr Workspace::import_dag(const std::string& dag_id, const std::optional<Path
   };
   if (const auto owner = folder ? std::nullopt : owner_of(dag_id, store_);
       owner && std::ranges::count(discovery.files, Path(*owner)) > 0) {
-    // What is stored stands in for an import on the same terms as in the service.
+    // As in the service, the stored DAG is used without an import only if a new import would give the same.
     DagPtr dag = store_.dag(dag_id);
     const DagFile file = wiring().source->file_of(*dag);
     Inputs::Memo memo;
@@ -181,7 +181,7 @@ DagPtr Workspace::import_dag(const std::string& dag_id, const std::optional<Path
       const auto found = std::ranges::find(file.dags, dag_id, [](const LoadedDag& one) { return one.dag->dag_id; });
       if (found != file.dags.end()) return pin(found->dag, file.record);
     }
-    // A duplicate elsewhere must not stand in for an owner that has broken.
+    // If the file that owns the id is broken, report that, and don't use another file's DAG with the same id.
     if (!seen.empty() && !seen.front().errors.empty() && seen.front().path == owner_of(dag_id, store_)) break;
   }
   refuse_unknown(dag_id, seen);

@@ -27,7 +27,7 @@ Json open_result(Vault& vault, const std::string& sealed) {
 
 void Journal::create(const Path& folder) {
   write_file(folder / "journal", boot_id(), 0600);
-  // The folder's being there is what tells of a reboot.
+  // The folder must survive a reboot: finding it is how we know that attempts may have started.
   fsync(open_file(folder.parent_path(), O_RDONLY).get());
 }
 

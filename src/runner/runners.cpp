@@ -301,7 +301,7 @@ void Runners::recover(std::map<std::string, JobHandlers> open) {
   }
   for (const auto& [id, handlers] : open) {
     if (link_of(id) != nullptr) continue;
-    // Giving it to that runner keeps its folder, which shows the reboot, until the result has been stored.
+    // Listing it under that runner keeps the folder, our only evidence of the reboot, until the result is stored.
     if (!doubtful.empty()) doubtful.front()->jobs.insert(id);
     deliver(id, doubtful.empty() ? JobResult{Ending::NotStarted} : interrupted());
   }

@@ -138,7 +138,7 @@ void Triggerer::handle_exit(int status) {
   // What its triggers started must not run beside what they start next time.
   family_.signal(SIGKILL);
   const bool is_from_outside = WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
-  // We blame the trigger that ran last, although a thread of another may have crashed. Then the next crash moves that.
+  // We blame the trigger that ran last. If another's thread caused the crash, a later crash moves that one out too.
   const TriggerJob* culprit = blames_ || !is_from_outside ? find(progress().number) : nullptr;
   if (culprit == nullptr && !is_from_outside && !jobs_.empty()) culprit = jobs_.begin()->second;
   std::vector<TriggerJob*> lost;

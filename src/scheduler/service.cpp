@@ -22,7 +22,7 @@
 namespace etesian {
 namespace {
 
-/// Runs, and whatever went wrong. A line for every task would drown those.
+/// Logs changes to runs, and whatever went wrong. A line for every task would drown those.
 void log_step(const Step& step) {
   for (const TaskInstance& task : step.changes.tasks) {
     if (task.attempt_id || (task.state != TaskState::Failed && task.state != TaskState::UpForRetry)) continue;
@@ -120,7 +120,7 @@ void Service::lead(bool stops_tasks) {
   Wiring wiring(settings_, store_, Wiring::For::Service);
   EventLoop& loop = wiring.loop;
   const auto signals = stop_signals(loop);
-  // A signal that came before those has reached only the other loop.
+  // A signal that came before these handlers were set has reached only `standby_loop_`.
   if (!pause_unless_stopped({})) return log_event("INFO", "Stopped");
 
   BackgroundChecker checker(settings_);

@@ -62,7 +62,7 @@ Response claim_for_worker(Exchange& in) {
 Response take_report(Exchange& in) {
   const RemoteAttempt attempt = claimed_attempt(in);
   const auto report = read_message<WorkerReport>(worker_message(in, attempt));
-  // A report that is repeated has the same end.
+  // A repeated report has the same `log_end`, so its piece of the log is not appended twice.
   if (report.log_end > attempt.log_bytes)
     LogStore(in.settings()).append(assignment_for(in, attempt).log, report.log.value_or(""));
   const auto result = report.result.is_null() ? std::nullopt : std::optional(to_text(report.result));

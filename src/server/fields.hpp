@@ -15,7 +15,7 @@ struct Field {
   std::string name;
   Kind kind = Kind::Any;
   std::vector<std::string> choices;
-  /// An object's, if it can have no others.
+  /// For an object: the only members that it may have. If this is empty, it may have any.
   Fields members;
   bool is_list = false;
   /// Otherwise it may be absent or null.

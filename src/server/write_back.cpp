@@ -32,7 +32,7 @@ std::optional<std::string> unmasked_if_given(const Exchange& in, std::string_vie
 
 std::string unmasked_json(const Exchange& in, std::string_view field, const Json& given, const std::string& old) {
   const std::string text = to_python_text(given);
-  // Tasks are handed it, and may print a secret that they never read from its source.
+  // A task that is given this value may print a secret in it, without having read the secret's Variable or Connection.
   keep_secrets_in(in.store(), in.settings(), text, in.context.masker());
   // A reply shows NaN as null. If it comes back unchanged, the old text is kept, so that the NaN stays too.
   if (has_mask(text) && given == user_value(MaskedText(old, in.context.masker()).shown()) && given.is_structured())

@@ -42,7 +42,7 @@ Page<TaskInstance> page_of_askers(Store& store, const DagScope& scope, const App
   list.one_of("t.state", filter.state);
   list.equal("CASE WHEN responded_at IS NULL THEN 0 ELSE 1 END", filter.response_received);
   for (const Names& names : {filter.responded_by_user_id, filter.responded_by_user_name}) {
-    // Whoever answers is stored with one name as both.
+    // The person who answered is stored with the username as both id and name.
     Names people;
     for (const std::string& name : names) people.push_back(to_text(Person{name, name}));
     list.one_of("responded_by", people);

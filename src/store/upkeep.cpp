@@ -67,7 +67,7 @@ long long delete_in_batches(Database& database, const std::vector<Key>& keys, si
 
 }  // namespace
 
-/// A backfill's run is all that keeps catchup from repeating a date that the schedule has yet to reach.
+/// A backfilled run of a date that the schedule has yet to reach is kept, or catchup would run that date again.
 std::vector<RunKey> cleanable_runs(Store& store, Instant before) {
   return store.database().all<RunKey>(fmt::format(R"sql(run
     WHERE coalesce(start_date, created_at) < ? AND {} AND (dag_id, run_id) NOT IN (

@@ -206,7 +206,7 @@ class FileReader {
     found_.dags.push_back(std::move(dag));
   }
 
-  /// Defaults multiply as aliases do.
+  /// Counts values against the file's limit. Defaults count once for each DAG that gets them, as aliases do.
   void spend(const Node& at, size_t weight) {
     if ((spent_ += weight) <= most_values) return;
     refuse(at, fmt::format("with their defaults, the DAGs up to here have over {} values", most_values),

@@ -111,7 +111,7 @@ class DocumentBuilder {
     started.start = started.given.instant("start_date");
   }
 
-  /// Only Airflow 2 has signs here, since Airflow 3's paths to the native operators work there too.
+  /// Any sign here points to Airflow 2, since Airflow 3's import paths of the native operators work in both.
   void settle_dialect(const KnownDialect& known) {
     sign_ = signs_.empty() ? template_sign_ : signs_.front();
     dialect_ = known.fixed.value_or(sign_ ? sign_->dialect : 3);
