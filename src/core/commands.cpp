@@ -519,7 +519,7 @@ Command decode_command(std::string_view text) {
   const Json json = Json::parse(text);
   const size_t kind = json.at(0);
   if (kind >= std::variant_size_v<Command>)
-    throw Failure("the order comes from a newer etesian", "restart the service");
+    throw Failure("the command comes from a newer etesian", "restart the service");
   return boost::mp11::mp_with_index<std::variant_size_v<Command>>(
       kind, [&](auto index) -> Command { return json.at(1).get<std::variant_alternative_t<index, Command>>(); });
 }

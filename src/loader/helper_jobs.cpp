@@ -19,7 +19,7 @@ void HelperJobs::run(JobKind kind, const Dag* dag, Json details, Then then) {
                      .limit = import_time_limit(settings_),
                      .echo = echo,
                      .mask = inputs_.secrets()};
-  runners_.start_transient("errand", spec, {.on_result = on_result, .on_output = print});
+  runners_.start_transient("helper", spec, {.on_result = on_result, .on_output = print});
 }
 
 Result<JobResult> HelperJobs::run(JobKind kind, Json details) {

@@ -110,7 +110,7 @@ Answer post_command(const Command& command, Store& store, const Settings& settin
     transaction.commit();
     if (answer) return std::move(*answer);
 
-    wake_service(store, settings, WakeReason::Command);
+    wake_service(store, settings, WakeReason::Queued);
     const auto give_up = std::chrono::steady_clock::now() + std::chrono::minutes(1);
     while (!find_answer(store, id) && service_holds_lock(store, settings)) {
       if (std::chrono::steady_clock::now() > give_up) {

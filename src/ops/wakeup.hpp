@@ -9,7 +9,7 @@
 namespace etesian {
 
 /// The bytes that the wakeup channel carries.
-enum class WakeReason : char { Command = 'm', Rescan = 'r', Result = 'e' };
+enum class WakeReason : char { Queued = 'm', Rescan = 'r', Result = 'e' };
 void wake_service(Store& store, const Settings& settings, WakeReason reason);
 
 class Wakeup {

@@ -12,9 +12,9 @@ namespace etesian {
 class Wiring {
  public:
   /// Only the service's runners outlive it. A worker schedules nothing, and may have no way to Airflow's database.
-  enum class For { Command, Service, Worker };
+  enum class For { Subcommand, Service, Worker };
 
-  Wiring(const Settings& settings, Store& store, For process = For::Command)
+  Wiring(const Settings& settings, Store& store, For process = For::Subcommand)
       : settings_(settings), store_(store), process_(process) {}
 
   [[nodiscard]] Executor make_executor(ExecutorOptions options) {

@@ -159,7 +159,7 @@ void Service::lead(bool stops_tasks) {
   const Wakeup wakeup(loop, store_, settings_, [&](std::string_view rung) {
     const auto has = [&](WakeReason reason) { return rung.find(static_cast<char>(reason)) != std::string_view::npos; };
     if (has(WakeReason::Result)) wiring.backends.poll();
-    if (has(WakeReason::Command)) scheduler->read_queue();
+    if (has(WakeReason::Queued)) scheduler->read_queue();
     if (has(WakeReason::Rescan)) reloader->request_scan();
   });
   const Subscription beats = loop.every(std::chrono::seconds(1), [&] {
