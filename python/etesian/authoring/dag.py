@@ -122,11 +122,12 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         validate_key(dag_id)
         if kwargs:
             raise unknown_arguments(f"DAG {dag_id!r}", kwargs, inspect.signature(DAG).parameters)
-        for name in ("timetable", "concurrency", "fail_stop", "default_view", "orientation", "full_filepath"):
-            if given[name] is not None:
-                dialects.note_removed_name(name)
+        removed = ("timetable", "concurrency", "fail_stop", "default_view", "orientation", "full_filepath")
+        self._removed_arguments = [name for name in removed if given[name] is not None]
         if schedule_interval is not NOTSET:
-            dialects.note_removed_name("schedule_interval")
+            self._removed_arguments.append("schedule_interval")
+        for name in self._removed_arguments:
+            dialects.note_removed_name(name)
 
         self.dag_id = dag_id
         self._defined_at = (DagContext.importing and calling_place_in(DagContext.importing)) or calling_place()

@@ -89,7 +89,10 @@ def dialect_so_far(dag: DAG) -> int:
 def signs_of_its_module(dag: DAG) -> list[Sign]:
     modules = (getattr(module, "__dict__", {}) for module in reversed(list(sys.modules.values())))
     home = next((module for module in modules if module.get("__file__") == dag.fileloc), None)
-    return source_signs.signs_of(home) if home else []
+    if home is None:
+        return []
+    # A test or a fixture builds its DAG after the module's import, so the module has no note of these.
+    return [Sign(2, name, *dag._defined_at) for name in dag._removed_arguments] + source_signs.signs_of(home)
 
 
 def _task_signs(dag: DAG) -> Iterator[Sign]:
