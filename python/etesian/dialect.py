@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import io
 import json
 import os
 import sys
@@ -23,8 +24,9 @@ class Sign(NamedTuple):
 
 @functools.cache
 def _switches() -> dict[str, dict[str, Any]]:
-    with open(os.path.join(os.path.dirname(__file__), "dialects.json"), encoding="utf-8") as table:
-        return dict(json.load(table))
+    # The first call may come while a test has mocked `open` or `json.load`.
+    with io.FileIO(os.path.join(os.path.dirname(__file__), "dialects.json")) as table:
+        return dict(json.JSONDecoder().decode(table.readall().decode()))
 
 
 def switch(name: str, dialect: int) -> Any:

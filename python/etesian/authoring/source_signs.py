@@ -11,6 +11,7 @@ import importlib.util
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from importlib.machinery import SourceFileLoader
 from typing import Any, NamedTuple
 
 from etesian.dialect import Sign, is_own_module, noted_signs
@@ -61,7 +62,7 @@ def signs_of(module_globals: dict[str, Any]) -> list[Sign]:
     lookups: list[Sign] = []
     modules, seen = [module_globals], {module_globals.get("__name__")}
     for module in modules:
-        reading = _read(_source_of(module), module.get("__file__", ""), module.get("__package__") or "")
+        reading = _read(_source_if_any(module), module.get("__file__", ""), module.get("__package__") or "")
         signs += reading.signs + noted_signs(module)
         lookups += reading.lookups
         for name in reading.imported:
@@ -90,9 +91,17 @@ def _is_users(name: str) -> bool:
     return file.endswith(".py") and "/site-packages/" not in file and "/dist-packages/" not in file
 
 
-def _source_of(module: dict[str, Any]) -> bytes:
+def source_of(module_globals: dict[str, Any]) -> bytes:
+    loader, file = module_globals["__loader__"], module_globals["__file__"]
+    # pytest's loader reads with `open`, which the test may have mocked.
+    if type(loader).__module__.startswith("_pytest."):
+        loader = SourceFileLoader(module_globals["__name__"], file)
+    return bytes(loader.get_data(file))
+
+
+def _source_if_any(module: dict[str, Any]) -> bytes:
     try:
-        return bytes(module["__loader__"].get_data(module["__file__"]))
+        return source_of(module)
     except (AttributeError, KeyError, OSError):  # not made from a file
         return b""
 

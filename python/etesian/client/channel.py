@@ -19,6 +19,9 @@ Value = TypeVar("Value")
 _ALL_SIGNALS = _signal.valid_signals()
 # A signal handler's own request reads the answer that we wait for, and then nothing wakes us.
 _RECHECK_MILLISECONDS = 200
+# Not `json.dumps` and `json.loads`, which a test may have mocked around `dag.test()`.
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_from_json = json.JSONDecoder().decode
 
 
 class ChannelClosed(ConnectionError):
@@ -27,7 +30,7 @@ class ChannelClosed(ConnectionError):
 
 def encode(message: Message) -> bytes:
     """It starts with a tab, which JSON text lacks, so a reader can tell it from a line that was left unfinished."""
-    text = json.dumps(message, ensure_ascii=False, separators=(",", ":"))
+    text = _to_json(message)
     # A lone surrogate (from an undecodable file name, say) is not valid in UTF-8 JSON, even when escaped.
     return b"\t" + text.encode(errors="replace") + b"\n"
 
@@ -149,7 +152,7 @@ class Channel:
 def _decode(line: bytearray) -> Message | None:
     """None for the rest of a line whose start another process has read."""
     try:
-        message = json.loads(line[line.rfind(b"\t") + 1 :].decode(errors="replace"))
+        message = _from_json(line[line.rfind(b"\t") + 1 :].decode(errors="replace"))
     except ValueError:
         return None
     return message if isinstance(message, dict) else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -15,7 +16,8 @@ def _declarations() -> Iterator[tuple[str, bytes]]:
         with contextlib.suppress(OSError):
             names = [name for name in os.listdir(folder) if name.endswith("-info")]
         for name in names:
-            with contextlib.suppress(OSError), open(f"{folder}/{name}/entry_points.txt", "rb") as declared:
+            # A test may have mocked `open`.
+            with contextlib.suppress(OSError), io.FileIO(f"{folder}/{name}/entry_points.txt") as declared:
                 yield name, declared.read()
 
 

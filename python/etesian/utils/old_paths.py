@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import io
 import os
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -16,8 +17,9 @@ _DROPPED = "the installed provider no longer has it, so install an older release
 
 @functools.cache
 def _moves() -> dict[str, list[str]]:
-    with open(os.path.join(os.path.dirname(__file__), "old_paths.txt"), encoding="utf-8") as table:
-        entries = table.read().replace("\n ", " ").splitlines()
+    # A test may have mocked `open`.
+    with io.FileIO(os.path.join(os.path.dirname(__file__), "old_paths.txt")) as table:
+        entries = table.readall().decode().replace("\n ", " ").splitlines()
     return {f"airflow.{old}": rest for old, *rest in map(str.split, entries) if old != "#"}
 
 

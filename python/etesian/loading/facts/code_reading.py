@@ -8,8 +8,7 @@ from collections.abc import Iterator, Mapping
 from types import FunctionType
 from typing import Any
 
-from etesian.authoring.source_signs import tree_of
-from etesian.loading.facts.sources import source_of
+from etesian.authoring.source_signs import source_of, tree_of
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 

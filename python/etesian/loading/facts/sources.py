@@ -7,6 +7,7 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from etesian.authoring.source_signs import source_of
 from etesian.dialect import is_own_module
 
 if TYPE_CHECKING:
@@ -19,10 +20,6 @@ def is_users(module_globals: dict[str, Any]) -> bool:
     if is_own_module(name) or name.partition(".")[0] in sys.stdlib_module_names:
         return False
     return file.endswith(".py") and (name.startswith("unusual_prefix_") or "-packages/" not in file)
-
-
-def source_of(module_globals: dict[str, Any]) -> bytes:
-    return bytes(module_globals["__loader__"].get_data(module_globals["__file__"]))
 
 
 def sources_of(dag: DAG) -> tuple[bytes, ...]:
