@@ -13,7 +13,7 @@ void ActiveRun::poke(int index, std::optional<bool> has_file) {
   const std::optional<Poke> found =
       condition.kind == Awaited::Approval
           ? await_answer(index, condition)
-          : examine(condition, timeout_counts_from(record, condition, now),
+          : examine(condition, dag_->dialect, timeout_counts_from(record, condition, now),
                     is_timed ? graph_[index].task->timeout : std::nullopt, context_.history, has_file, now);
   if (!found) return;
   if (const auto& outcome = found->outcome) {

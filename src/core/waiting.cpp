@@ -46,12 +46,22 @@ bool satisfies(const Condition& condition, const std::vector<std::string_view>& 
   return std::ranges::any_of(states, is_allowed) && std::ranges::all_of(states, is_no_obstacle);
 }
 
+bool are_all_in(const Names& listed, const Run& run, const Names& targets, History& history) {
+  const auto is_listed = [&](std::string_view state) { return lists(listed, state); };
+  return std::ranges::all_of(targets, [&](const std::string& target) {
+    return std::ranges::all_of(states_in(run, target, history), is_listed);
+  });
+}
+
+/// Unless `one_decides`, `failed_states` and `skipped_states` count only if every target in a run has such a state.
 Poke weigh(const Condition& condition, const std::vector<std::optional<Run>>& runs, const Names& targets,
-           History& history) {
+           bool one_decides, History& history) {
   std::optional<Poke> skipped;
   bool all_allowed = !targets.empty();
   for (const auto& run : runs) {
     bool has_target = false;
+    const bool may_fail = one_decides || (run && are_all_in(condition.failed_states, *run, targets, history));
+    const bool may_skip = one_decides || (run && are_all_in(condition.skipped_states, *run, targets, history));
     for (size_t at = 0; run && at < targets.size(); ++at) {
       const std::string& target = targets[at];
       const std::vector<std::string_view> states = states_in(*run, target, history);
@@ -60,11 +70,11 @@ Poke weigh(const Condition& condition, const std::vector<std::optional<Run>>& ru
           return fmt::format("{}run '{}' of DAG '{}' is {}", target.empty() ? "" : "task '" + target + "' in ",
                              run->run_id, run->dag_id, state);
         };
-        if (lists(condition.failed_states, state)) {
+        if (may_fail && lists(condition.failed_states, state)) {
           const bool softened = condition.sensor.soft_fail || condition.sensor.never_fail;
           return found(softened ? Ending::Skipped : Ending::Failed, report());
         }
-        if (lists(condition.skipped_states, state)) skipped = found(Ending::Skipped, report());
+        if (may_skip && lists(condition.skipped_states, state)) skipped = found(Ending::Skipped, report());
       }
       has_target = has_target || !states.empty();
       all_allowed = all_allowed && satisfies(condition, states);
@@ -82,17 +92,18 @@ Poke weigh(const Condition& condition, const std::vector<std::optional<Run>>& ru
   return poke;
 }
 
-Poke examine_external(const Condition& condition, History& history) {
+Poke examine_external(const Condition& condition, int dialect, History& history) {
   const DagPtr dag = condition.check_existence || condition.group_id ? history.dag(condition.dag_id) : nullptr;
   if (const auto missing = condition.check_existence ? missing_target(condition, dag) : std::nullopt) {
     return found(condition.sensor.never_fail ? Ending::Skipped : Ending::Failed, *missing);
   }
   std::vector<std::optional<Run>> runs;
   for (const Instant date : condition.logical_dates) runs.push_back(history.run_at(condition.dag_id, date));
-  return weigh(condition, runs, targets_of(condition, dag.get()), history);
+  const bool one_decides = !condition.group_id || dialect_has(dialect, "one_task_speaks_for_its_group");
+  return weigh(condition, runs, targets_of(condition, dag.get()), one_decides, history);
 }
 
-Poke look(const Condition& condition, History& history, std::optional<bool> has_file, Instant now) {
+Poke look(const Condition& condition, int dialect, History& history, std::optional<bool> has_file, Instant now) {
   switch (condition.kind) {
     case Awaited::Time:
       return condition.at > now ? Poke{.look_again = condition.at} : found(Ending::Success);
@@ -101,14 +112,14 @@ Poke look(const Condition& condition, History& history, std::optional<bool> has_
       if (*has_file) return found(Ending::Success);
       return {.look_again = now + std::max<Duration>(condition.sensor.poke_interval, std::chrono::milliseconds(20))};
     case Awaited::Run:
-      return weigh(condition, {history.run({condition.dag_id, condition.run_id})}, {""}, history);
+      return weigh(condition, {history.run({condition.dag_id, condition.run_id})}, {""}, true, history);
     case Awaited::Trigger:
     case Awaited::Approval:
       return {};
     case Awaited::External:
       break;
   }
-  return examine_external(condition, history);
+  return examine_external(condition, dialect, history);
 }
 
 }  // namespace
@@ -127,9 +138,9 @@ Instant timeout_counts_from(const TaskInstance& task, const Condition& condition
   return spans_tries ? *task.first_reschedule_date : task.start_date.value_or(now);
 }
 
-Poke examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout, History& history,
-             std::optional<bool> has_file, Instant now) {
-  Poke poke = look(condition, history, has_file, now);
+Poke examine(const Condition& condition, int dialect, Instant since, std::optional<Duration> task_timeout,
+             History& history, std::optional<bool> has_file, Instant now) {
+  Poke poke = look(condition, dialect, history, has_file, now);
   if (poke.outcome || is_deferral(condition)) return poke;
 
   const Sensor& sensor = condition.sensor;

@@ -20,7 +20,7 @@ struct Poke {
 
 /// Checks a condition that a task has waited for `since`; it doesn't handle triggers or approvals. `task_timeout` is
 /// the task's `execution_timeout`. `has_file` is the answer of a file sensor's search, if one has just come.
-[[nodiscard]] Poke examine(const Condition& condition, Instant since, std::optional<Duration> task_timeout,
+[[nodiscard]] Poke examine(const Condition& condition, int dialect, Instant since, std::optional<Duration> task_timeout,
                            History& history, std::optional<bool> has_file, Instant now);
 
 /// What an external sensor looks at in each run: tasks' ids, or "" for the run itself. `dag` is null if it is unknown.

@@ -60,8 +60,8 @@ struct TaskTestDriver {
     TaskInstance& task = launch.task.value();
     for (;;) {
       const bool has_file = condition.kind == Awaited::File && file_exists(condition.pattern, condition.recursive);
-      const Poke poke = examine(condition, task.start_date.value(), launch.dag->require(task.task_id).timeout, store,
-                                has_file, clock_now());
+      const Poke poke = examine(condition, launch.dag->dialect, task.start_date.value(),
+                                launch.dag->require(task.task_id).timeout, store, has_file, clock_now());
       if (poke.outcome && poke.outcome->outcome == Ending::Success && condition.deferral)
         task.resume = to_text(resumption(condition, {{"event", condition.deferral->event}}));
       if (poke.outcome) return *poke.outcome;

@@ -25,6 +25,7 @@ PINS = {
     "failed_triggers_are_retried": ("small_differences", "failed_on_try: int = 2"),
     "first_run_of_new_task_ignores_past": ("new_task", "new task ran"),
     "naive_start_date_takes_zone_of_defaults": ("zones_and_queries", "Asia/Tokyo"),
+    "one_task_speaks_for_its_group": ("group_sensor", '"one_of_group": "skipped"'),
     "previous_run_follows_the_schedule": ("shared_values", 'found: bool = False", "found: bool = False'),
     "removed_names_in_templates": ("removed_names", "yesterday_ds = 2024-03-04"),
     "result_is_pushed_before_post_execute": ("running", "pulled: str = 'result'"),
@@ -41,7 +42,7 @@ PINS = {
     "variable_that_is_not_json_is_missing": ("empty_values", '"empty_as_json": "failed"'),
     "xcom_pull_searches_all_tasks": ("xcom_pull", "no_arguments: str = 'two'"),
 }
-# `dags test` makes one manual run, always with a logical date.
+# `dags test` makes one manual run, and in Airflow always with a logical date.
 SERVICE_ONLY = {"asset_runs_get_a_logical_date", "manual_runs_get_a_logical_date", "max_active_tasks_spans_runs"}
 SERVICE_ONLY |= {"backfills_run_retired_tasks", "failed_runs_are_counted_by_date"}
 # Airflow enforces a deferral's timeouts only in its scheduler.

@@ -65,7 +65,8 @@ def test_external_task_sensor(home, way):
         sense("skipped_by_timeout", "bad", soft_fail=True, mode="reschedule")
         sense("skipped_by_deferred_timeout", "bad", never_fail=True, deferrable=True)
         sense("failed_state", external_task_ids=["good", "bad"], failed_states=["failed"], **now)
-        sense("failed_group", external_task_group_id="mixed", failed_states=["failed"], **now)
+        sense("failed_group", external_task_group_id="mixed", allowed_states=["skipped"],
+              failed_states=["failed", "success"], **now)
         sense("failed_dag", failed_states=["failed"], **now)
         sense("failed_before_skipped", external_task_ids=["bad", "passed"], failed_states=["failed"],
               skipped_states=["skipped"], **now)
@@ -79,6 +80,39 @@ def test_external_task_sensor(home, way):
     states = run_dag(home, "sensing", "2024-03-06")
     assert poked_in_python(home, "success_task") == (way != "native")
     as_named(states)
+
+
+@each_way
+@pytest.mark.parametrize(("dialect", "state"), [("2", "skipped"), ("3", "failed")])
+def test_one_task_decides_for_its_group_only_in_dialect_2(home, way, dialect, state):
+    home.env["AIRFLOW__ETESIAN__DIALECT"] = dialect
+    write_dag(home, "upstream", UPSTREAM)
+    run_dag(home, "upstream")
+    body = """
+        from airflow.triggers.external_task import WorkflowTrigger
+
+        class Triggered(ExternalTaskSensor):
+            def execute(self, context):
+                trigger = WorkflowTrigger("upstream", logical_dates=[context["logical_date"]], poke_interval=0.05,
+                                          external_task_group_id="mixed", allowed_states=["success"],
+                                          skipped_states=["failed"])
+                self.defer(trigger=trigger, method_name="resume", timeout=timedelta(seconds=5))
+
+            def resume(self, context, event):
+                note("status", event["status"])
+
+        mixed = {"external_dag_id": "upstream", "external_task_group_id": "mixed"}
+        ExternalTaskSensor(task_id="one", skipped_states=["failed"], **mixed)
+        ExternalTaskSensor(task_id="all", allowed_states=["skipped"], skipped_states=["failed", "success"], **mixed)
+        if WITH_TRIGGER:
+            Triggered(task_id="trigger", **mixed)
+    """
+    write_dag(home, "sensing", body.replace("WITH_TRIGGER", str(way == "python")), way, QUICK)
+    states = run_dag(home, "sensing")
+    assert (states["one"], states["all"]) == (state, "skipped")
+    if way == "python":
+        assert states["trigger"] == ("success" if dialect == "2" else "failed")
+        assert home.lines("status") == (["skipped"] if dialect == "2" else [])
 
 
 @each_way

@@ -22,6 +22,7 @@ from etesian.exceptions import (
 from etesian.operators.calendar import run_moment
 from etesian.operators.empty import EmptyOperator
 from etesian.operators.native import is_optional_text, is_text, known_to_engine
+from etesian.runtime.context import running_dialect
 from etesian.sensors.base import EngineSensor
 from etesian.sensors.date_functions import is_date_arithmetic
 from etesian.states import State, state_names
@@ -94,9 +95,9 @@ class ExternalTaskSensor(EngineSensor):
         dates = [as_instant(date, "the external date") for date in self._get_dttm_filter(context)]
         self._dates = [date.isoformat() for date in dates]
         self.log.info("Poking for %s on %s", self._target(), ", ".join(self._dates))
-        if self.failed_states and self.get_count(dates, None, self.failed_states) > 0:
+        if self.failed_states and self._has_reached(dates, self.failed_states):
             raise self._failure()
-        if self.skipped_states and self.get_count(dates, None, self.skipped_states) > 0:
+        if self.skipped_states and self._has_reached(dates, self.skipped_states):
             raise AirflowSkipException(f"{self._target()} is in one of skipped_states")
         return self.get_count(dates, None, self.allowed_states) == len(set(self._dates))
 
@@ -105,6 +106,11 @@ class ExternalTaskSensor(EngineSensor):
         names = state_names(states)
         runs = self._states_by_run(dttm_filter)
         return sum(sum(state in names for state in run) / max(len(run), len(self._task_ids())) for run in runs)
+
+    def _has_reached(self, dates: Sequence[datetime], states: list[Any]) -> bool:
+        if not self.external_task_group_id or dialect.switch("one_task_speaks_for_its_group", running_dialect() or 2):
+            return self.get_count(dates, None, states) > 0
+        return any(set(run) <= set(state_names(states)) for run in self._states_by_run(dates))
 
     def _get_dttm_filter(self, context: Context) -> Sequence[datetime]:
         own = run_moment(context)

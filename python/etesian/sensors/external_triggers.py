@@ -7,7 +7,8 @@ from collections.abc import AsyncIterator, Collection
 from datetime import datetime, timedelta
 from typing import Any
 
-from etesian import timezone
+from etesian import dialect, timezone
+from etesian.runtime.context import running_dialect
 from etesian.runtime.dag_run import find_runs
 from etesian.runtime.records import filters
 from etesian.runtime.task_instance import TaskInstance
@@ -67,8 +68,11 @@ class WorkflowTrigger(BaseTrigger):
         return [list(states.values()) for states in runs.values() if len(states) >= len(task_ids or ())]
 
     def _status(self, runs: list[list[str | None]]) -> str | None:
+        is_group = self.external_task_group_id and not self.external_task_ids
+        one_decides = not is_group or dialect.switch("one_task_speaks_for_its_group", running_dialect() or 2)
+        enough = any if one_decides else all
         for status, states in (("failed", self.failed_states), ("skipped", self.skipped_states)):
-            if any(state in state_names(states or ()) for run in runs for state in run):
+            if any(run and enough(state in state_names(states or ()) for state in run) for run in runs):
                 return status
         allowed = state_names(self.allowed_states or ())
         reached = sum(not allowed or all(state in allowed for state in run) for run in runs)
