@@ -82,9 +82,12 @@ auto submit_to_service(Workspace& workspace) {
   };
 }
 
-Run new_test_run(Workspace& workspace, const Dag& dag, std::optional<Instant> logical_date, std::string conf) {
+Run new_test_run(Workspace& workspace, const Dag& dag, std::optional<Instant> logical_date, std::string conf,
+                 std::optional<Instant> run_after = {}) {
   const Instant now = clock_now();
-  Run run = manual_run(dag, logical_date, now, now, infer_for_test(workspace.helpers(), dag, logical_date));
+  if (!logical_date && dialect_has(dag.dialect, "manual_runs_get_a_logical_date")) logical_date = now;
+  Run run = manual_run(dag, logical_date, run_after.value_or(now), now,
+                       infer_for_test(workspace.helpers(), dag, logical_date));
   run.state = RunState::Running;
   run.start_date = now;
   run.conf = std::move(conf);
@@ -96,8 +99,10 @@ Run new_test_run(Workspace& workspace, const Dag& dag, std::optional<Instant> lo
 void store_test_run(Workspace& workspace, const Dag& dag, Run& run) {
   Store& store = workspace.store();
   Transaction transaction(store);
-  for (const Run& earlier : store.find_runs({.dag_id = dag.dag_id, .logical_dates = {{run.position()}}})) {
-    if (!earlier.is_test) continue;
+  RunQuery query{.dag_id = dag.dag_id};
+  if (run.logical_date) query.logical_dates = std::vector{*run.logical_date};
+  for (const Run& earlier : store.find_runs(query)) {
+    if (!earlier.is_test || earlier.logical_date != run.logical_date) continue;
     LogStore(workspace.settings()).remove_run(earlier.key(), store.tasks(earlier.key()));
     store.delete_run(earlier.key());
   }
@@ -116,7 +121,11 @@ int test_dag(const Invocation& in) {
   if (const auto executor = in.has("--use-executor") ? remote_executor(in.settings()) : std::nullopt)
     throw UsageError(
         fmt::format("--use-executor is not supported with {}: a test's tasks run on this machine", *executor));
-  const Instant logical_date = in.instant("logical_date").value_or(clock_now());
+  std::optional<Instant> logical_date = in.instant("logical_date");
+  if (logical_date && in.has("--no-logical-date"))
+    throw UsageError("give a logical date or --no-logical-date, not both");
+  if (!logical_date && !in.has("--no-logical-date")) logical_date = clock_now();
+  const std::optional<Instant> run_after = in.instant("--run-after");
   const std::string conf = in.json_object("--conf").value_or("{}");
   Workspace workspace(in.settings());
   const DagPtr dag = import_for_test(workspace, in, in.find("--dagfile-path"));
@@ -125,7 +134,7 @@ int test_dag(const Invocation& in) {
   const Names marked = pattern ? matching("task", "^(?:" + *pattern + ")$", dag->task_ids()) : Names{};
   workspace.check_conf(*dag, conf);
   keep_secrets_of_conf(workspace.store(), workspace.settings(), conf);
-  Run run = new_test_run(workspace, *dag, logical_date, conf);
+  Run run = new_test_run(workspace, *dag, logical_date, conf, run_after);
   store_test_run(workspace, *dag, run);
 
   Wiring& wiring = workspace.wiring();
@@ -163,9 +172,7 @@ Launch launch_for(Workspace& workspace, const Invocation& in) {
   if (!run) {
     // What isn't a date was meant as an id.
     if (named && std::isdigit(static_cast<unsigned char>((*named)[0])) == 0) workspace.require_run(dag->dag_id, *named);
-    std::optional<Instant> date = in.instant("run");
-    if (!date && dialect_has(dag->dialect, "manual_runs_get_a_logical_date")) date = clock_now();
-    run = new_test_run(workspace, *dag, date, "{}");
+    run = new_test_run(workspace, *dag, in.instant("run"), "{}");
     run->run_after = run->data_interval_end.value_or(run->run_after);
     run->run_id = fmt::format("__airflow_temporary_run_{}__", to_iso(run->created_at));
   }
@@ -233,6 +240,8 @@ void add_test_commands(Subcommands& commands) {
       {"dags test",
        "Run a DAG once, now, without the service",
        {dag_argument(), optional_argument("logical_date", "The run's logical date; now if left out"),
+        flag("--no-logical-date", "In dialect 3, give the run no logical date"),
+        option("--run-after", "The run's run_after; now if left out"),
         option("-c,--conf", "The run's conf, as a JSON object"),
         option("-f,--dagfile-path", "Look for the DAG in this file"),
         option("--mark-success-pattern", "Succeed without running them the tasks whose whole id matches"),

@@ -34,6 +34,27 @@ def passes(home, suite, dialect=3):
     assert " passed" in printed
 
 
+@pytest.mark.parametrize("dialect", [2, 3])
+def test_the_logical_date_may_be_none_and_is_apart_from_run_after(home, dialect):
+    suite = f"""
+        def test_it():
+            seen = []
+            with DAG("dated", schedule=None) as dag:
+                PythonOperator(task_id="t", python_callable=lambda **context: seen.append(context.get("ds")))
+            day, later = map(datetime.fromisoformat, ("2024-03-05T00:00+00:00", "2099-01-01T00:00+00:00"))
+            run = dag.test(logical_date=day, run_after=later)
+            assert (run.state, run.logical_date, run.run_after, seen) == ("success", day, later, ["2024-03-05"])
+            assert dag.test(run_after=day).logical_date > day
+            for _ in range(2):
+                run = dag.test(logical_date=None, run_after=day)
+                assert (run.state, run.run_after) == ("success", day)
+                assert (run.logical_date is None) == (seen[-1] is None) == {dialect == 3}
+            # A test replaces only an earlier one with the same date, or like it with none.
+            assert len(DagRun.find(dag_id="dated")) == {3 if dialect == 3 else 4}
+    """
+    passes(home, suite, dialect)
+
+
 def test_mocks_reach_the_tasks_of_a_dag_that_the_test_builds(home):
     suite = """
         def test_it(caplog, capsys):

@@ -15,14 +15,15 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, TextIO
 
 from etesian import timezone
-from etesian.authoring.errors import DagError, Unsupported
+from etesian.authoring.errors import DagError
 from etesian.authoring.scope import DagContext
 from etesian.authoring.timetables import iso
 from etesian.client import engine
 from etesian.dag_test.caller import Caller
 from etesian.exceptions import AirflowException
-from etesian.runtime.dag_run import DagRun, find_runs
+from etesian.runtime.dag_run import DagRun
 from etesian.runtime.scratch import scratch
+from etesian.utils.types import NOTSET, ArgNotSet
 from etesian.worker.in_process import leaving_no_trace
 from etesian.worker.relay import CALLER_VARIABLE
 
@@ -37,7 +38,7 @@ def run_dag(
     conn_file_path: str | None = None,
     variable_file_path: str | None = None,
     *,
-    logical_date: datetime | None = None,
+    logical_date: datetime | ArgNotSet | None = NOTSET,
     run_after: datetime | None = None,
     use_executor: bool = False,
     mark_success_pattern: re.Pattern[str] | str | None = None,
@@ -48,11 +49,11 @@ def run_dag(
     """
     if DagContext.importing or engine.in_job():
         raise DagError("dag.test() was called while the file was loaded", 'put it under `if __name__ == "__main__":`')
-    date = logical_date or execution_date or run_after or timezone.utcnow()
-    if run_after not in (None, date):
-        raise Unsupported("dag.test() cannot give a run_after apart from the logical date", "pass only one of them")
+    date = (execution_date or timezone.utcnow()) if isinstance(logical_date, ArgNotSet) else logical_date
     dag.validate()
-    words = ["dags", "test", dag.dag_id, str(iso(date))]
+    words = ["dags", "test", dag.dag_id, str(iso(date)) if date else "--no-logical-date"]
+    if run_after is not None:
+        words.append(f"--run-after={iso(run_after)}")
     if run_conf is not None:
         words.append(f"--conf={json.dumps(run_conf)}")
     if mark_success_pattern is not None:
@@ -60,17 +61,23 @@ def run_dag(
     # Runs that were made by hand would hide the stored one.
     scratch.forget(dag.dag_id)
     # No clock tells which run is new, since the test may have frozen ours.
-    earlier = [run.start_date for run in find_runs(dag.dag_id, logical_dates=[iso(date)])]
+    earlier = [run.start_date for run in _test_runs(dag.dag_id, date)]
     secrets = _as_environment("AIRFLOW_CONN_", conn_file_path) | _as_environment("AIRFLOW_VAR_", variable_file_path)
     with leaving_no_trace({**os.environ, **secrets}):
         complaints = _run_elsewhere(dag, words) if use_executor else _run_here(dag, words)
-    for run in find_runs(dag.dag_id, logical_dates=[iso(date)]):
+    for run in _test_runs(dag.dag_id, date):
         if run.end_date and run.start_date not in earlier:
             sys.stderr.write(complaints)
             run.dag = dag
             return run
     hint = f" With use_executor, the DAG has to be one that importing {dag.fileloc} defines." if use_executor else ""
     raise AirflowException(f"dag.test() made no run of {dag.dag_id!r}.{hint}\n{complaints}")
+
+
+def _test_runs(dag_id: str, date: datetime | None) -> list[DagRun]:
+    """Those of one logical date, or else all."""
+    rows = engine.request("run.find", dag_id=dag_id, logical_dates=[iso(date)] if date else None)
+    return [DagRun.from_row(row) for row in rows if row.get("is_test")]
 
 
 def _run_elsewhere(dag: DAG, words: list[str]) -> str:
