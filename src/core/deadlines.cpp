@@ -11,16 +11,13 @@ Instant reference_of(const Deadline& deadline, const Run& run) {
   return deadline.at.value_or(run.created_at);
 }
 
-/// A catchup would otherwise send a notice for every date. Of the runs that were overdue together only the first
-/// counts, and as in Airflow none does before the DAG has run at all.
-bool is_part_of_a_backlog(const DeadlineTimer& timer, const Run& run, History& history) {
-  if (run.created_at <= timer.due_at) return false;
-  const std::optional<Run> previous = history.run_before(run, Predecessors::NotManual);
-  return !previous || previous->created_at > timer.due_at;
+/// A new DAG's first run is often overdue as soon as it is made. As in Airflow, that is no miss.
+bool is_overdue_first_run(const DeadlineTimer& timer, const Run& run, History& history) {
+  return run.created_at > timer.due_at && !history.run_before(run, Predecessors::NotManual);
 }
 
 Lateness judge_sla(const DeadlineTimer& timer, const Run& run, const Dag& dag, History& history) {
-  if (history.dag_status(dag.dag_id).value().is_paused || is_part_of_a_backlog(timer, run, history)) return {};
+  if (history.dag_status(dag.dag_id).value().is_paused || is_overdue_first_run(timer, run, history)) return {};
   Lateness late;
   bool has_address = false;
   for (TaskInstance& instance : history.tasks(run.key())) {

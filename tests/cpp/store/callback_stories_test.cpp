@@ -45,13 +45,14 @@ TEST_F(LateStory, AnSlaIsJudgedByWhenTheTaskEnded) {
   EXPECT_THAT(calls_on(1), ::testing::AnyOf("late:a late:c", "late:c late:a"));
 }
 
-TEST_F(LateStory, ABacklogIsReportedOnce) {
+TEST_F(LateStory, EveryOverdueRunButTheDagsFirstIsReported) {
   given(2, R"("callbacks": {"sla_miss": ["late"]}, "tasks": [{"task_id": "a", "sla": 60}])");
-  EXPECT_EQ(calls_on(1) + calls_on(2), "");
+  EXPECT_EQ(calls_on(1), "");
+  EXPECT_EQ(calls_on(2), "late:a");
   world.now += std::chrono::days(2);
   restart();
   EXPECT_EQ(calls_on(3), "late:a");
-  EXPECT_EQ(calls_on(4), "");
+  EXPECT_EQ(calls_on(4), "late:a");
 }
 
 TEST_F(LateStory, OnlySuccessInTimeMeetsADeadline) {
