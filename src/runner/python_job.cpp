@@ -83,7 +83,9 @@ void PythonJob::handle(Json& message) {
     message.erase("ticket");
     ask(std::move(message));
   } else if (op == "deadline") {
-    limit_task(optional_member<Duration>(message, "seconds"));
+    const auto outcome = optional_member<Ending>(message, "outcome");
+    outcome ? limit_program(message.at("seconds").get<Duration>(), *outcome)
+            : limit_task(optional_member<Duration>(message, "seconds"));
   } else if (op == "rendered") {
     keep_rendered(member_or<RenderedTemplates>(message, "members"));
   } else if (op == "done") {
@@ -96,6 +98,19 @@ void PythonJob::limit_task(std::optional<Duration> timeout) {
   if (!timeout) return task_limit_.cancel();
   task_limit_.start(*timeout + context_.grace(), [this, timeout] {
     if (interruption_.empty() && !has_grace_) abandon("AirflowTaskTimeout: timed out after " + describe(*timeout));
+  });
+}
+
+/// A C++ function cannot be interrupted, so it is killed. The processes that it started get their time to clean up.
+void PythonJob::limit_program(Duration timeout, Ending outcome) {
+  task_limit_.start(timeout, [this, timeout, outcome] {
+    if (is_ending() || !interruption_.empty()) return;
+    JobResult result = abandoned_result(fmt::format("AirflowTaskTimeout: timed out after {} s", to_seconds(timeout)));
+    result.outcome = outcome;
+    has_timed_out_ = true;
+    terminate_family({{pid_}});
+    kill(pid_, SIGKILL);
+    finish_when_gone(std::move(result), grace_left());
   });
 }
 
@@ -133,6 +148,7 @@ void PythonJob::handle_exit(int status) {
 
 void PythonJob::handle_done(JobResult result) {
   import_limit_.cancel();
+  task_limit_.cancel();
   Spared spared{std::set<pid_t>(result.helpers.begin(), result.helpers.end())};
   spared.processes.insert(pid_);
   cancel_request();

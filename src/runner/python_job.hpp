@@ -29,6 +29,7 @@ class PythonJob final : public Job {
   void handle_lost_child();
   void limit_import();
   void limit_task(std::optional<Duration> timeout);
+  void limit_program(Duration timeout, Ending outcome);
   void cancel_request();
   void interrupt(int signal, const std::string& why);
 

@@ -10,7 +10,6 @@
 #include <cstdio>
 #include <iostream>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
 #include "sdk/session.hpp"
@@ -191,19 +190,6 @@ Json ending(const char* outcome, const std::string& why) {
   return {{"outcome", outcome}, {"error", why}};
 }
 
-/// C++ cannot be interrupted, so a thread gives the result and ends the process.
-void enforce_timeout(const std::shared_ptr<Channel>& channel, Duration limit, bool skips) {
-  channel->send({{"op", "deadline"}, {"seconds", limit.count()}});
-  std::thread([channel, limit, skips] {
-    std::this_thread::sleep_for(limit);
-    const std::string why = "AirflowTaskTimeout: timed out after " + Json(limit.count()).dump() + " s";
-    Json result = ending(skips ? "skipped" : "failed", why);
-    result["timed_out"] = true;
-    channel->finish(result);
-    _exit(1);
-  }).detach();
-}
-
 Json poke_until_done(const PlacedTask& task, Context& context) {
   const Json& job = Access::session(context).job;
   const SensorOptions& sensor = task.spec->sensor;
@@ -245,13 +231,9 @@ Json run_attempt(const std::shared_ptr<Channel>& channel, Context& context) {
   if (!task.spec->body) throw ValueError("task " + in_quotes(task.id) + " is no longer a C++ function");
   if (session.job.value("dry_run", false)) return {{"outcome", "success"}};
   if (const Json limit = session.job.at("settings").value("timeout", Json()); limit.is_number()) {
-    try {
-      enforce_timeout(channel, Duration(limit.get<double>()), task.spec->sensor.soft_fail);
-    } catch (const std::system_error& error) {
-      return {{"outcome", "not_started"},
-              {"error", std::string("cannot start a thread: ") + error.what()},
-              {"shortage", true}};
-    }
+    // C++ cannot be interrupted, so the runner ends the process.
+    channel->send(
+        {{"op", "deadline"}, {"seconds", limit}, {"outcome", task.spec->sensor.soft_fail ? "skipped" : "failed"}});
   }
   try {
     return poke_until_done(task, context);

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from api_kit import Api
+from cpp_kit import QUICK
 from service_kit import PREAMBLE, daily, expect_all_succeed, release, start, started, write_dag
 
 # With SLOW set, its import lasts until the test lets it end.
@@ -108,6 +109,44 @@ def test_a_timeout_does_not_count_the_wait_for_a_scheduler_that_is_away(home):
     home.finished_runs("d")
     assert home.lines("answers") == ["teal"]
     assert "ran past its execution_timeout" in home.run("tasks", "logs", "d", "ask").stdout
+
+
+CPP_WAITER = r"""
+    #include <etesian/etesian.hpp>
+    #include <cstdlib>
+    #include <fstream>
+    #include <thread>
+    void ask(etesian::Context& context) {
+      if (std::system("touch $OUT/waiting; until [ -e $OUT/frozen ]; do sleep 0.02; done") != 0) return;
+      const std::string value = context.variable("stage");
+      std::ofstream(std::getenv("OUT") + std::string("/answers")) << value << "\n";
+      std::this_thread::sleep_for(std::chrono::minutes(10));
+    }
+    etesian::Dag job() {
+      etesian::Dag dag("job");
+      dag.add(etesian::task("ask", ask).with({.execution_timeout = std::chrono::seconds(4)}));
+      return dag;
+    }
+    ETESIAN_DAGS(job);
+"""
+
+
+def test_a_timeout_does_not_count_a_cpp_function_s_wait_for_the_scheduler(home):
+    home.env |= QUICK | {"AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "False"}
+    home.write("job.cpp", CPP_WAITER)
+    home.run("dags", "list", timeout=300)
+    home.run("variables", "set", "stage", "live")
+    start(home, "job")
+    home.run("dags", "trigger", "job")
+    home.until((home.out / "waiting").exists)
+    home.service.send_signal(signal.SIGSTOP)
+    (home.out / "frozen").touch()
+    time.sleep(5)
+    home.service.send_signal(signal.SIGCONT)
+
+    assert home.finished_runs("job")[0]["state"] == "failed"
+    assert home.lines("answers") == ["live"]
+    assert "AirflowTaskTimeout: timed out after 4 s" in home.run("tasks", "logs", "job", "ask").stdout
 
 
 def test_a_timeout_does_not_count_a_subprocess_s_wait_for_the_scheduler(home):
