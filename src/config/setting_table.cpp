@@ -285,6 +285,7 @@ constexpr KnownSetting setting_table[] = {
     works("etesian", "dialect", Text, "auto", Use::Any, "auto|2|3"),
     works("etesian", "python", Text, ""),
     works("etesian", "cpp_cache", Folder, "{home}/cpp-cache"),
+    works("etesian", "cpp_dags_bypass_policies", Flag, "False"),
     works("etesian", "cxx", Text, "c++"),
     works("etesian", "cxx_flags", Text, "-O2"),
     works("etesian", "cxx_timeout", Seconds, "300"),

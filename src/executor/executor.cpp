@@ -93,16 +93,19 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
     const bool is_bash = launch.dag->require(launch.task->task_id).native_kind == NativeKind::Bash;
     return !plan->has_read_variables && (is_bash || !has_read_environment(file));
   };
+  std::optional<NativePlan> for_worker;
   if (auto plan = plan_for_cpp(launch, file.path, settings_, store_, requests_, options_.task_test, is_steady);
-      is_usable(plan))
-    return start_native(launch, context, std::move(*plan));
+      is_usable(plan)) {
+    if (!has_workers || !std::holds_alternative<BashCommand>(plan->work))
+      return start_native(launch, context, std::move(*plan));
+    for_worker = std::move(plan);
+  }
 
   const bool needs_python = launch.callback || launch.task->resume ||
                             (options_.task_test && (options_.task_test->task_params || options_.task_test->dry_run));
   // With no Python to read the file anew, what was loaded is all there is until the next load.
   const bool may_be_native = is_steady || (file.volatility.empty() && !installed_python(settings_));
-  std::optional<NativePlan> for_worker;
-  if (may_be_native && !needs_python && launch.task->map_index < 0 &&
+  if (!for_worker && may_be_native && !needs_python && launch.task->map_index < 0 &&
       launch.dag->require(launch.task->task_id).native_kind != NativeKind::None) {
     if (auto plan = plan_native(launch, settings_, store_, requests_, options_.task_test.has_value());
         is_usable(plan)) {

@@ -35,8 +35,8 @@ WorkerInputs inputs_for_worker(const DagFile& file, Inputs& inputs, FileDigests&
   for (auto& [name, stamp] : found) {
     if (name.starts_with(Inputs::for_path("")) && !stamp.empty()) stamp = portable_stamp(name, inputs, digests);
   }
-  for (const std::string& name :
-       {Inputs::for_environment("TZ"), Inputs::for_environment("PYTHONPATH"), Inputs::for_path("/etc/localtime")}) {
+  for (const std::string& name : {Inputs::for_environment("TZ"), Inputs::for_environment("PYTHONPATH"),
+                                  Inputs::for_path("/etc/localtime"), std::string(Inputs::plugin_packages)}) {
     found[name] = portable_stamp(name, inputs, digests);
   }
   return found;

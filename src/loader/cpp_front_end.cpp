@@ -72,15 +72,23 @@ void ask_for_dags(const std::shared_ptr<Reading>& reading, const Path& program, 
   });
 }
 
-/// `sources` are the files that it was built from. The import of an empty Python file shows what the plugins do.
+/// `sources` are the files that it was built from. The import of an empty Python file shows what the plugins do,
+/// and gives an error if there is a cluster policy.
 void load_program(const std::shared_ptr<Reading>& reading, const Path& program, const Names& sources) {
-  if (!find_plugin(reading->settings(), [&](const Path& folder) { reading->depend_on(Inputs::for_path(folder)); }))
-    return ask_for_dags(reading, program, {sources}, {});
+  const Settings& settings = reading->settings();
+  const auto depend_on = [&](const Path& path) { reading->depend_on(Inputs::for_path(path)); };
+  const bool minds_policies =
+      !settings.flag("etesian", "cpp_dags_bypass_policies") && find_policies(reading->file(), settings, depend_on);
+  if (!find_plugin(settings, depend_on) && !minds_policies) return ask_for_dags(reading, program, {sources}, {});
   JobPayload job = reading->import_job();
   job.file = "/dev/null";
-  reading->run({.python = job}, [reading, program, sources](JobResult imported) {
-    if (!imported.inputs) throw Failure("the plugins cannot be imported: " + imported.error.value_or(""));
+  reading->run({.python = job}, [reading, program, sources, minds_policies](JobResult imported) {
+    if (!imported.inputs) throw Failure("the plugins and policies cannot be imported: " + imported.error.value_or(""));
     std::ranges::copy(sources, std::back_inserter(imported.inputs->paths));
+    if (minds_policies && !imported.errors.empty()) {
+      for (Diagnostic& error : imported.errors) error.where = {reading->file()};
+      return reading->finish(std::move(imported));
+    }
     ask_for_dags(reading, program, *imported.inputs, imported.volatile_);
   });
 }

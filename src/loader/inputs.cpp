@@ -77,6 +77,11 @@ std::string Inputs::stamp(const std::string& name) {
     }
   }
   const auto& [policies, plugins] = packaged_hooks(settings_);
+  if (name == plugin_packages) {
+    std::set<std::string> names;
+    for (const Path& package : plugins) names.insert(package.filename().string());
+    return fmt::format("{}", fmt::join(names, " "));
+  }
   Json parts = Json::array({policies, plugins, stamp_path(own_executable()), installed_python(settings_),
                             stamp_path("/etc/localtime"), settings_.path("core", "dags_folder"),
                             settings_.path("core", "plugins_folder")});

@@ -31,6 +31,8 @@ class Inputs {
   static constexpr const char* working_folder = "cwd:";
   /// This program, its Python, its folders, where Python finds modules, and the local time zone.
   static constexpr const char* installation = "installation:";
+  /// The names and versions of the installed packages that have plugins. Empty if there is none.
+  static constexpr const char* plugin_packages = "plugin_packages:";
   /// Which DAGs have runs in Airflow's database that are not imported.
   static constexpr const char* unimported = "unimported:";
 

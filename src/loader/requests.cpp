@@ -41,14 +41,25 @@ struct Handlers {
   Json answer(const request::SettingGet& asked) { return settings.find(asked.section, asked.key); }
   Json answer(const request::SettingSection& asked) { return settings.section(asked.section); }
   Json answer(const request::YamlRead& asked) { return answer_yaml_read(asked, settings); }
-  Json answer(const request::VariableGet& asked) { return requests.variable(asked.key, secrets); }
-  Json answer(const request::ConnectionGet& asked) { return requests.connection(asked.conn_id, secrets); }
   Json answer(const request::XComAligned& asked) { return aligned_result(store, asked, asked.reader_id); }
   Json answer(const request::XComCount& asked) { return store.count_results(asked, asked.task_id, asked.key); }
   Json answer(const request::RunFind& asked) { return store.find_runs(asked); }
   Json answer(const request::AssetGet& asked) { return store.defined_asset(asked); }
   Json answer(const request::AssetEvents& asked) { return find_asset_events(store, asked); }
   Json answer(const request::AssetTriggering& asked) { return triggering_events(store, asked); }
+
+  Json answer(const request::VariableGet& asked) {
+    if (!asked.in_environment) return requests.variable(asked.key, secrets);
+    secrets = rules.in_variable(asked.key, *asked.in_environment);
+    return *asked.in_environment;
+  }
+
+  Json answer(const request::ConnectionGet& asked) {
+    if (asked.in_environment.value_or("").empty()) return requests.connection(asked.conn_id, secrets);
+    const Connection connection = parse_connection(asked.conn_id, asked.in_environment.value_or("")).value();
+    secrets = rules.in_connection(connection);
+    return connection;
+  }
 
   Json answer(const request::DialectGet& asked) {
     const std::string file = asked.file.value_or("");

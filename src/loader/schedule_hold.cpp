@@ -13,6 +13,7 @@ namespace {
 
 std::string_view difference_in_words(const std::string& difference) {
   if (difference == "schedule") return "only 2 runs a DAG that has no schedule argument daily";
+  if (difference == "null_schedule") return "only 2 runs a DAG that has `schedule: null` daily; `none` is never run";
   if (difference == "catchup") return "only 2 has catchup on by default";
   if (difference == "start") return "they count its schedule from different times";
   return "they give its runs different dates";

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "config/code_root.hpp"
+#include "dag/dag.hpp"
 #include "loader/discovery.hpp"
 #include "loader/inputs.hpp"
 #include "process/python.hpp"
@@ -24,19 +25,9 @@ yaml::Surroundings surroundings_of(const Path& file, const Settings& settings) {
 
 /// Cluster policies may change any DAG, and plugins any task. Only Python can run them.
 std::optional<Path> find_hook(Reading& reading) {
-  const Settings& settings = reading.settings();
-  if (const std::vector<Path>& packages = packaged_hooks(settings).policies; !packages.empty()) return packages.front();
-  std::vector<Path> folders = {code_root(reading.file(), settings), settings.home() / "config",
-                               settings.path("core", "plugins_folder")};
-  std::ranges::copy(python_path(settings), std::back_inserter(folders));
-  std::error_code absent;
-  for (const Path& folder : folders) {
-    for (const char* name : {"airflow_local_settings.py", "airflow_local_settings"}) {
-      reading.depend_on(Inputs::for_path(folder / name));
-      if (exists(folder / name, absent)) return folder / name;
-    }
-  }
-  return find_plugin(settings, [&](const Path& folder) { reading.depend_on(Inputs::for_path(folder)); });
+  const auto depend_on = [&](const Path& path) { reading.depend_on(Inputs::for_path(path)); };
+  const std::optional<Path> policies = find_policies(reading.file(), reading.settings(), depend_on);
+  return policies ? policies : find_plugin(reading.settings(), depend_on);
 }
 
 /// What the engine alone makes of a file.
@@ -45,6 +36,8 @@ struct NativeLoad {
   /// For each DAG that is left to Python, the error that it is without one.
   std::vector<Diagnostic> left;
   std::set<std::string> moving_starts;
+  /// By DAG, for those that were written for dag-factory.
+  std::map<std::string, Location> null_schedules;
 
   void leave(const Location& where, const std::string& who, const std::string& what) {
     left.push_back({where, fmt::format("{} needs Python for {}, and there is none", who, what),
@@ -64,6 +57,7 @@ NativeLoad load_natively(Reading& reading) {
   yaml::Definitions definitions = yaml::read_definitions(file, surroundings);
   for (const yaml::DagDefinition& dag : definitions.dags) {
     if (dag.has_moving_start) load.moving_starts.insert(dag.dag_id);
+    if (dag.null_schedule && !dag.has_short_names) load.null_schedules[dag.dag_id] = *dag.null_schedule;
   }
   if (hook) {
     load.leave({file}, "the file", hook->string());
@@ -87,6 +81,27 @@ NativeLoad load_natively(Reading& reading) {
   return load;
 }
 
+/// On Airflow 2, dag-factory runs a DAG with `schedule: null` daily. Its author may have meant that, or no runs.
+void question_null_schedules(JobResult& result, const std::map<std::string, Location>& places) {
+  Json kept = Json::array();
+  for (Json& document : result.dags) {
+    const auto place = places.find(member_or<std::string>(document, "dag_id"));
+    const bool could_run_daily = place != places.end() && !member_or<Json>(document, "start_date").is_null() &&
+                                 document.at("schedule").at("kind") == "none";
+    if (could_run_daily && member_or(document, "dialect_is_assumed", false)) {
+      document["dialect_difference"] = "null_schedule";
+    } else if (could_run_daily && dialect_has(member_or(document, "dialect", 3), "omitted_schedule_is_daily")) {
+      result.errors.push_back(
+          {place->second,
+           fmt::format("DAG '{}' has `schedule: null`, which dag-factory on Airflow 2 runs daily", place->first),
+           "write `schedule: none` for no scheduled runs, or remove the key for daily ones"});
+      continue;
+    }
+    kept.push_back(std::move(document));
+  }
+  result.dags = std::move(kept);
+}
+
 }  // namespace
 
 void read_yaml(const std::shared_ptr<Reading>& reading) {
@@ -95,6 +110,7 @@ void read_yaml(const std::shared_ptr<Reading>& reading) {
     for (Json& document : result.dags) {
       if (load->moving_starts.contains(document["dag_id"])) document["facts"]["moving_start_date"] = true;
     }
+    question_null_schedules(result, load->null_schedules);
     reading->finish(std::move(result));
   };
   if (load->left.empty() || !installed_python(reading->settings())) {

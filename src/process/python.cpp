@@ -4,7 +4,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
+#include "config/code_root.hpp"
 
 namespace etesian {
 
@@ -76,6 +79,22 @@ const PackagedHooks& packaged_hooks(const Settings& settings) {
     return found;
   }();
   return hooks;
+}
+
+std::optional<Path> find_policies(const Path& dag_file, const Settings& settings,
+                                  const std::function<void(const Path&)>& before_looking) {
+  if (const std::vector<Path>& packages = packaged_hooks(settings).policies; !packages.empty()) return packages.front();
+  std::vector<Path> folders = {code_root(dag_file, settings), settings.home() / "config",
+                               settings.path("core", "plugins_folder")};
+  std::ranges::copy(python_path(settings), std::back_inserter(folders));
+  std::error_code absent;
+  for (const Path& folder : folders) {
+    for (const char* name : {"airflow_local_settings.py", "airflow_local_settings"}) {
+      before_looking(folder / name);
+      if (exists(folder / name, absent)) return folder / name;
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<Path> find_plugin(const Settings& settings, const std::function<void(const Path&)>& before_listing) {

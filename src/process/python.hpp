@@ -29,6 +29,9 @@ struct PackagedHooks {
 };
 [[nodiscard]] const PackagedHooks& packaged_hooks(const Settings& settings);
 
+/// A module or a package that may have cluster policies. `before_looking` is told of each path that is tried.
+[[nodiscard]] std::optional<Path> find_policies(const Path& dag_file, const Settings& settings,
+                                                const std::function<void(const Path&)>& before_looking);
 /// A file or a package that Python would import as a plugin. `before_listing` is told of each folder that is searched.
 [[nodiscard]] std::optional<Path> find_plugin(
     const Settings& settings, const std::function<void(const Path&)>& before_listing = [](const Path&) {});

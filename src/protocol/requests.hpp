@@ -52,8 +52,10 @@ BOOST_DESCRIBE_STRUCT(Mask, (), (value, name))
 struct VariableGet {
   std::string key;
   bool past_backend = false;
+  /// The asker's own `AIRFLOW_VAR_*`, which outranks the engine's.
+  std::optional<std::string> in_environment;
 };
-BOOST_DESCRIBE_STRUCT(VariableGet, (), (key, past_backend))
+BOOST_DESCRIBE_STRUCT(VariableGet, (), (key, past_backend, in_environment))
 
 struct VariableSet : Variable {
   bool keeps_description = false;
@@ -68,8 +70,10 @@ BOOST_DESCRIBE_STRUCT(VariableDelete, (), (key))
 struct ConnectionGet {
   std::string conn_id;
   bool past_backend = false;
+  /// The asker's own `AIRFLOW_CONN_*`, which outranks the engine's.
+  std::optional<std::string> in_environment;
 };
-BOOST_DESCRIBE_STRUCT(ConnectionGet, (), (conn_id, past_backend))
+BOOST_DESCRIBE_STRUCT(ConnectionGet, (), (conn_id, past_backend, in_environment))
 
 struct XComGet : XComQuery {};
 BOOST_DESCRIBE_STRUCT(XComGet, (XComQuery), ())

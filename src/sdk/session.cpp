@@ -2,6 +2,7 @@
 #include "sdk/session.hpp"
 
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <cstdlib>
 #include <ctime>
@@ -33,6 +34,14 @@ Value result_of(const Session& session, const Source& source) {
   Json lines = Access::json(stored);
   for (Json& line : lines) line = parsed_line(line);
   return Access::wrap(std::move(lines));
+}
+
+/// A request for a Variable or a Connection. The engine cannot see what a plugin has put in our environment.
+Json lookup(const char* member, const std::string& id, std::string variable) {
+  for (const char letter : id) variable += static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  Json members{{member, id}};
+  if (const char* text = std::getenv(variable.c_str())) members["in_environment"] = text;
+  return members;
 }
 
 std::string xcom_name(const std::string& task_id, const std::string& key) {
@@ -191,7 +200,7 @@ std::string Context::ds() const {
 Value Context::conf() const { return Value::parse(text_in(session_->job.at("run"), "conf")); }
 
 std::optional<std::string> Context::find_variable(const std::string& key) const {
-  const Json value = session_->engine->ask("variable.get", {{"key", key}});
+  const Json value = session_->engine->ask("variable.get", detail::lookup("key", key, "AIRFLOW_VAR_"));
   return value.is_null() ? std::nullopt : std::optional(value.get<std::string>());
 }
 
@@ -205,7 +214,7 @@ void Context::set_variable(const std::string& key, const std::string& value) con
 }
 
 Connection Context::connection(const std::string& conn_id) const {
-  const Json found = session_->engine->ask("connection.get", {{"conn_id", conn_id}});
+  const Json found = session_->engine->ask("connection.get", detail::lookup("conn_id", conn_id, "AIRFLOW_CONN_"));
   if (found.is_null()) throw ValueError("there is no Connection " + in_quotes(conn_id));
   Connection connection{.conn_id = conn_id,
                         .conn_type = text_in(found, "conn_type"),

@@ -142,7 +142,12 @@ void ClaimedAttempt::drop_unfit_shortcuts(WorkerJob& job) {
   const WorkerInputs ours = restamp_local_inputs(*job.inputs, context_.inputs, context_.digests);
   const bool is_elsewhere = context_.source.root() != job.dags_folder;
   JobSpec& spec = job.order;
-  if (job.is_stale || is_elsewhere || ours != *job.inputs) {
+  // Python cannot import a C++ file, so all that it could add to such a DAG's command is this machine's plugins.
+  const bool is_cpp = spec.python && program_for(spec.python->file.value(), context_.settings);
+  const auto packages = ours.find(Inputs::plugin_packages);
+  const bool has_own_plugins =
+      packages != ours.end() && !packages->second.empty() && packages->second != job.inputs->at(packages->first);
+  if (is_cpp ? has_own_plugins : job.is_stale || is_elsewhere || ours != *job.inputs) {
     spec.bash.reset();
     spec.rendered.reset();
   }
@@ -155,21 +160,28 @@ void ClaimedAttempt::start(WorkerJob job) {
   files_ = job.files.value();
   if (auto fault = file_fault()) return end(std::move(*fault));
   append_to_log(log_, log_line("INFO", "Running on worker " + context_.worker_name));
-  if (job.inputs) drop_unfit_shortcuts(job);
   JobSpec& spec = job.order;
   if (spec.python) relocate(*spec.python, job.dags_folder, context_.source.root(), context_.settings);
   if (spec.warm) relocate(spec.warm->job, job.dags_folder, context_.source.root(), context_.settings);
+  if (job.inputs) drop_unfit_shortcuts(job);
   if (spec.program.empty()) return run(spec);
   // A C++ DAG is compiled on each machine. Loading it does that, if need be.
   const Path file = spec.python.value().file.value();
   spec.program = program_for(file, context_.settings).value();
+  // That also shows whether this machine's plugins, which the scheduler may lack, have any effect.
+  const auto run_program = [this, spec](const DagFile& loaded) {
+    JobSpec own = spec;
+    own.after_plugins = own.after_plugins || !loaded.volatility.empty();
+    run(std::move(own));
+  };
   Inputs::Memo memo;
   const auto known = context_.programs.find(file);
-  if (known != context_.programs.end() && !context_.loader.is_due(known->second, memo)) return run(spec);
-  context_.loader.load(file, [this, self = shared_from_this(), file, spec](const LoadedFile& loaded) {
+  if (known != context_.programs.end() && !context_.loader.is_due(known->second, memo))
+    return run_program(known->second);
+  context_.loader.load(file, [this, self = shared_from_this(), file, run_program](const LoadedFile& loaded) {
     if (!loaded.record.errors.empty()) return end({Ending::Failed, to_string(loaded.record.errors.front())});
     context_.programs[file] = loaded.record;
-    run(spec);
+    run_program(loaded.record);
   });
 }
 

@@ -133,6 +133,7 @@ class DagReader {
     const Argument* chosen = nullptr;
     for (Argument& one : dag_.arguments) {
       if (!is_schedule(one)) continue;
+      if (one.name == "schedule" && one.value->kind == Kind::Null) dag_.null_schedule = one.where;
       if (one.value->kind == Kind::Text && lower(trim(one.value->text)) == "none") {
         one.value = one.written = make_scalar(*one.value, Kind::Null, "");
       }
@@ -148,6 +149,7 @@ class DagReader {
       chosen = &one;
       if (one.name == "timetable") one.name = "schedule";
     }
+    if (std::ranges::count_if(dag_.arguments, is_schedule) > 1) dag_.null_schedule.reset();
     if (chosen == nullptr) return;
     std::erase_if(dag_.arguments,
                   [&](const Argument& one) { return is_schedule(one) && one.value->kind == Kind::Null; });

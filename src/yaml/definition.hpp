@@ -57,6 +57,8 @@ struct DagDefinition {
   /// It names an operator as only etesian does, so it was written for no version of Airflow.
   bool has_short_names = false;
   bool has_moving_start = false;
+  /// Where it says `schedule: null`, if it gives no other schedule. dag-factory takes that for no `schedule` key.
+  std::optional<Location> null_schedule;
 };
 
 struct Definitions {

@@ -208,6 +208,74 @@ def test_effects_reach_a_cpp_dag_its_commands_and_its_functions(home):
     home.run("check")
 
 
+CPP_READER = r"""
+    #include <etesian/etesian.hpp>
+    #include <cstdlib>
+    #include <fstream>
+    #include <iostream>
+    void look(etesian::Context& context) {
+      const std::string password = context.connection("db").password;
+      std::ofstream(std::getenv("OUT") + std::string("/read")) << context.variable("stage") << " " << password << "\n";
+      std::cout << "it is " << password << "\n";
+    }
+    etesian::Dag job() {
+      etesian::Dag dag("job");
+      dag.add(etesian::task("look", look));
+      return dag;
+    }
+    ETESIAN_DAGS(job);
+"""
+
+
+def test_a_cpp_function_reads_the_variables_and_connections_that_a_plugin_sets(home):
+    home.env |= QUICK
+    home.write("job.cpp", CPP_READER)
+    sets = "import os; os.environ.update(AIRFLOW_VAR_STAGE='live', AIRFLOW_CONN_DB='postgres://me:hunter2222@host')"
+    home.write("../plugins/effects.py", sets)
+    home.run("variables", "set", "stage", "stored")
+    printed = home.run("dags", "test", "job", timeout=300).stdout
+    assert home.lines("read") == ["live hunter2222"]
+    assert "it is ***" in printed
+
+
+def test_a_cpp_dag_does_not_slip_past_a_cluster_policy(home):
+    home.env |= QUICK
+    home.write("job.cpp", CPP_DAG)
+    home.write("../config/airflow_local_settings.py", "def pod_mutation_hook(pod): pass")
+    home.run("dags", "test", "job", timeout=300)
+    home.write("../config/airflow_local_settings.py", "def task_policy(task): task.retries = 3")
+    refused = home.run("dags", "test", "job", status=1).stderr
+    assert "job.cpp" in refused and "task_policy cannot be applied to a C++ DAG" in refused
+    home.run("dags", "test", "job", env={"AIRFLOW__ETESIAN__CPP_DAGS_BYPASS_POLICIES": "True"})
+    assert home.lines("function") == ["in-", "in-"]
+
+
+def test_a_package_that_only_a_worker_has_reaches_its_tasks(home, cluster):
+    # The same PYTHONPATH everywhere, as with one image. The scheduler has looked for packages before this one comes.
+    (home.path / "site").mkdir()
+    home.env |= QUICK | {"AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "False", "PYTHONPATH": str(home.path / "site")}
+    home.write("job.cpp", CPP_DAG.replace('"bash" + stage()', '"bash"'))
+    home.write("other.yml", YAML_DAG.replace("job:", "other:").replace("in $STAGE", "plain"))
+    home.run("dags", "list", timeout=300)
+    cluster.use_celery()
+    cluster.start("api", "api-server", until="http://")
+    cluster.scheduler("scheduler")
+
+    def run_both(count):
+        for dag_id in ("job", "other"):
+            home.run("dags", "trigger", dag_id)
+            assert {run["state"] for run in home.finished_runs(dag_id, count, timeout=90)} == {"success"}
+
+    cluster.worker("plain")
+    run_both(1)
+    cluster.kill_worker("plain")
+    install_package(home, "team", "effects", EFFECTS)
+    cluster.worker("w")
+    run_both(2)
+    assert home.lines("started") == ["stage--runner"] * 2 + ["stage-live--u"] * 2
+    assert home.lines("function") == ["in-", "in-live"]
+
+
 def test_effects_reach_tasks_on_a_worker(home, cluster):
     home.env |= QUICK | {"AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "False"}
     home.write("../plugins/deep/effects.py", EFFECTS)

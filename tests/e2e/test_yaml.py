@@ -239,6 +239,23 @@ def test_a_dag_beats_its_defaults_however_they_spell_a_key(home):
     assert any("no key 'catchp'" in warning for warning in faults(home, "warnings"))
 
 
+@pytest.mark.parametrize("operator", ["bash.BashOperator", "bash.BashOperator, on_failure_callback: os.getcwd"])
+@pytest.mark.parametrize("dialect", ["2", "3", "auto"])
+def test_a_null_schedule_that_dag_factory_may_run_daily_is_not_taken_for_none(home, dialect, operator):
+    home.env["AIRFLOW__ETESIAN__DIALECT"] = dialect
+    rest = f"start_date: 2024-01-01, tasks: {{t: {{bash_command: date, operator: airflow.operators.{operator}}}}}"
+    schedules = {"unclear": "schedule: null", "clear": "schedule: none", "old": "schedule_interval: null"}
+    home.write("dags.yml", "\n".join(f"{name}: {{{schedule}, {rest}}}" for name, schedule in schedules.items()))
+    found = documents(home)
+    assert {each["schedule"]["kind"] for each in found.values()} == {"none"}
+    assert schedules.keys() - found.keys() == ({"unclear"} if dialect == "2" else set())
+    assert [fault[:46] for fault in faults(home)] == ["dags.yml:1: DAG 'unclear' has `schedule: null`"] * (
+        dialect == "2"
+    )
+    held = [name for name, each in found.items() if "`schedule: null` daily" in str(each.get("schedule_hold"))]
+    assert held == ["unclear"] * (dialect == "auto")
+
+
 def test_defaults_merge_in_dag_factorys_order(home):
     home.env["TEAM"] = "billing"
     home.write("defaults.yml", "{tags: [top], description: top, default_args: {owner: top, retries: 1, pool: top}}")

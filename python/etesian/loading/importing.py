@@ -23,7 +23,7 @@ from etesian.dialect import Sign
 from etesian.exceptions import AirflowClusterPolicySkipDag
 from etesian.loading.document import to_document
 from etesian.loading.import_errors import describe
-from etesian.loading.policies import apply_policies, load_policies
+from etesian.loading.policies import apply_policies, load_policies, refuse_cpp_dags
 from etesian.loading.priorities import settle_priorities
 
 
@@ -73,6 +73,9 @@ class ImportedFile:
             # As in Airflow, a test's own DagBag imports none.
             if engine.in_job():
                 plugins.import_own()
+            # The load of a C++ file imports this in its place.
+            if self._path == os.devnull:
+                refuse_cpp_dags(policies)
             if self._path.endswith((".yml", ".yaml")):
                 from etesian.yaml_dags.loading import load_file
 

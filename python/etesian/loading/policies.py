@@ -71,6 +71,16 @@ def apply_policies(policies: list[Any], dag: DAG) -> list[Diagnostic]:
     return [warning for hook in mutations for task in dag.tasks for warning in mutate(hook, task)][:1]
 
 
+def refuse_cpp_dags(policies: list[Any]) -> None:
+    """A policy takes Python's objects, which a C++ DAG does not have."""
+    for name in ("dag_policy", "task_policy", "policy", "task_instance_mutation_hook", "get_airflow_context_vars"):
+        if any(hooks(policies, name)):
+            raise Unsupported(
+                f"the cluster policy {name} cannot be applied to a C++ DAG",
+                "to run C++ DAGs without policies, set [etesian] cpp_dags_bypass_policies = True",
+            )
+
+
 def _apply(policy: Callable[[Any], object], subject: DAG | BaseOperator, described: str) -> None:
     try:
         policy(subject)
