@@ -34,7 +34,7 @@ class Interruption {
     }
   }
 
-  /// The command's exit status. After an interruption, nothing is left running.
+  /// The subcommand's exit status. After an interruption, nothing is left running.
   int finish(bool succeeded) {
     if (!happened) return succeeded ? 0 : 1;
     runners_.destroy_own();

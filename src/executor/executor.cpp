@@ -183,7 +183,7 @@ void Executor::start_native(const Launch& launch, const JobContext& context, Nat
                });
 }
 
-/// Whether the DAG's file has yet to be loaded as it is, or has been since then.
+/// Whether the DAG's file has changed and is not loaded yet, or has been loaded again after `since`.
 bool Executor::is_changing(const std::string& dag_id, Instant since) {
   const std::optional<DagStatus> status = store_.dag_status(dag_id);
   if (!status) return false;

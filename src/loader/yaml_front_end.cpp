@@ -33,7 +33,7 @@ std::optional<Path> find_hook(Reading& reading) {
 /// What the engine alone makes of a file.
 struct NativeLoad {
   JobResult result{.dags = Json::array()};
-  /// For each DAG that is left to Python, the error that it is without one.
+  /// For each DAG that is left to Python, the error to report if no Python is installed.
   std::vector<Diagnostic> left;
   std::set<std::string> moving_starts;
   /// By DAG, for those that were written for dag-factory.

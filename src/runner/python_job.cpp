@@ -75,7 +75,7 @@ void PythonJob::handle(Json& message) {
   } else if (op == "stopping") {
     handle_stopping(message);
   } else if (op == "request") {
-    // What was printed before a secret is learnt must not be held back as its start.
+    // The reply may bring a new secret. Earlier output is logged first, or the masker could hold its end back.
     output_->drain();
     cancel_request();
     waits_ = {import_limit_.begin_wait(), task_limit_.begin_wait()};

@@ -33,7 +33,8 @@ NodePtr given(const Node& mapping, std::string_view key) {
   return value && value->kind != Kind::Null ? value : nullptr;
 }
 
-/// What to do with a key that isn't known, and with a value that doesn't fit its key.
+/// Closed checks that each key is known. Open allows any key. Foreign, for an operator that the engine doesn't know,
+/// also allows a value that doesn't fit its key.
 enum class Strictness { Closed, Open, Foreign };
 
 class DagReader {
