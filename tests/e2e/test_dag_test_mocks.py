@@ -49,15 +49,19 @@ def test_a_task_can_return_a_magic_mock(home):
 
 def test_mocks_of_the_standard_library_do_not_stop_the_run(home):
     suite = """
-        @pytest.mark.parametrize("name", ["json.loads", "json.dumps"])
+        @pytest.mark.parametrize("name", ["json.loads", "json.dumps", "tempfile.mkdtemp", "shutil.rmtree"])
         def test_it(name):
             seen = []
             dag = make_dag(lambda: seen.append(1))
-            with mock.patch(name):
+            with mock.patch(name) as mocked:
                 run = dag.test()
             assert (run.state, seen) == ("success", [1])
+            assert name.startswith("json") or not mocked.called
     """
+    (scratch := home.path / "tmp").mkdir()
+    home.env["TMPDIR"] = str(scratch)
     passes(home, suite)
+    assert list(scratch.glob("etesian-test-*")) == []
 
 
 def test_a_removed_argument_decides_the_dialect_of_a_dag_that_the_test_builds(home):

@@ -10,7 +10,7 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -87,7 +87,7 @@ def _run_elsewhere(dag: DAG, words: list[str]) -> str:
 
 
 def _run_here(dag: DAG, words: list[str]) -> str:
-    with tempfile.TemporaryDirectory(prefix="etesian-test-") as folder:
+    with _private_folder() as folder:
         # The DAG may be in no file, so the engine is given one that stands for it. Nothing imports it.
         file = os.path.join(os.path.realpath(folder), "dag.py")
         descriptor = os.open(file, os.O_WRONLY | os.O_CREAT, 0o600)
@@ -101,6 +101,20 @@ def _run_here(dag: DAG, words: list[str]) -> str:
         ):
             caller.serve(command.is_running)
     return command.complaints
+
+
+@contextlib.contextmanager
+def _private_folder() -> Iterator[str]:
+    """Not `TemporaryDirectory`: a test may have mocked it, or may be counting the calls of `shutil.rmtree`."""
+    folder = os.path.join(tempfile.gettempdir(), f"etesian-test-{os.urandom(8).hex()}")
+    os.mkdir(folder, 0o700)
+    try:
+        yield folder
+    finally:
+        with contextlib.suppress(OSError):
+            for entry in os.scandir(folder):
+                os.unlink(entry.path)
+            os.rmdir(folder)
 
 
 class _Command:
