@@ -35,7 +35,8 @@ T read_and_write_back(const Json& json) {
 void expect_only(const std::set<std::string>& allowed, const Json& others) {
   for (const auto& member : others.items()) {
     const Json& value = member.value();
-    EXPECT_TRUE(allowed.contains(member.key()) || value.empty() || value == false || value == "") << member.key();
+    EXPECT_TRUE(allowed.contains(member.key()) || value.empty() || value == false || value.dump() == R"("")")
+        << member.key();
   }
 }
 
