@@ -98,12 +98,13 @@ Run new_test_run(Workspace& workspace, const Dag& dag, std::optional<Instant> lo
 /// Stores the run in place of an earlier test of the same date. A real run is never touched.
 void store_test_run(Workspace& workspace, const Dag& dag, Run& run) {
   Store& store = workspace.store();
+  std::map<RunKey, std::vector<TaskInstance>> replaced;
   Transaction transaction(store);
   RunQuery query{.dag_id = dag.dag_id};
   if (run.logical_date) query.logical_dates = std::vector{*run.logical_date};
   for (const Run& earlier : store.find_runs(query)) {
     if (!earlier.is_test || earlier.logical_date != run.logical_date) continue;
-    LogStore(workspace.settings()).remove_run(earlier.key(), store.tasks(earlier.key()));
+    replaced[earlier.key()] = store.tasks(earlier.key());
     store.delete_run(earlier.key());
   }
   while (store.run(run.key())) run.run_id += "_test";
@@ -115,6 +116,7 @@ void store_test_run(Workspace& workspace, const Dag& dag, Run& run) {
   }
   store.apply(changes);
   transaction.commit();
+  for (const auto& [key, tasks] : replaced) LogStore(workspace.settings()).remove_run(key, tasks);
 }
 
 int test_dag(const Invocation& in) {

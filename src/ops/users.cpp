@@ -32,13 +32,18 @@ std::optional<Account> create_user(Store& store, const Account& account, const s
 }
 
 void create_first_admin(Store& store, const Path& password_file) {
-  Transaction transaction(store);
-  if (count_admins(store) > 0 || find_account(store, "admin")) return;
+  const auto is_needed = [&] { return count_admins(store) == 0 && !find_account(store, "admin"); };
+  if (!is_needed()) return;
+  // The password is on disk before the account exists. Of two servers that start together, one keeps its draft.
   const std::string password = random_secret().substr(0, 22);
-  remove(password_file);
-  create_secret_file(password_file, password);
-  create_user(store, {.username = "admin", .role = Role::Admin}, password);
+  const Path draft = password_file.string() + "." + random_id();
+  create_secret_file(draft, password);
+  Transaction transaction(store);
+  const bool is_first = is_needed();
+  if (is_first) create_user(store, {.username = "admin", .role = Role::Admin}, password);
   transaction.commit();
+  if (is_first) return rename(draft, password_file);
+  remove(draft);
 }
 
 Account change_user(Store& store, const std::string& username, const UserChange& change) {

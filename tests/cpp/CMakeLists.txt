@@ -11,7 +11,7 @@ foreach(layer IN LISTS folders)
     target_link_libraries(${layer}_test PRIVATE etesian_${layer} etesian_base GTest::gmock GTest::gtest_main rapidcheck)
     target_compile_definitions(${layer}_test PRIVATE ETESIAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     etesian_precompile(${layer}_test)
-    gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+    gtest_discover_tests(${layer}_test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
   endif()
 endforeach()
 
