@@ -56,7 +56,7 @@ struct Handlers {
 
   Json answer(const request::ConnectionGet& asked) {
     if (asked.in_environment.value_or("").empty()) return requests.connection(asked.conn_id, secrets);
-    const Connection connection = parse_connection(asked.conn_id, asked.in_environment.value_or("")).value();
+    Connection connection = parse_connection(asked.conn_id, asked.in_environment.value_or("")).value();
     secrets = rules.in_connection(connection);
     return connection;
   }
