@@ -37,7 +37,7 @@ Response get_health(Exchange& in) {
 
 /// Clients choose what to send by `version`, so it is that of the Airflow whose API this is.
 Response get_version(Exchange& /*in*/) {
-  return json_response({{"version", "3.1.8"}, {"git_version", nullptr}, {"etesian_version", ETESIAN_VERSION}});
+  return json_response({{"version", "3.3.2"}, {"git_version", nullptr}, {"etesian_version", ETESIAN_VERSION}});
 }
 
 Response get_openapi(Exchange& in) { return json_response(describe_routes(all_routes(), in.base_path())); }

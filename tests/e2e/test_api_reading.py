@@ -226,7 +226,7 @@ def test_faults_have_airflows_statuses_and_shapes(api):
 
 def test_health_version_and_metrics(api):
     assert {part["status"] for part in api.get("monitor/health").values()} == {"healthy"}
-    assert api.get("version")["version"] == "3.1.8"
+    assert api.get("version")["version"] == "3.3.2"
     samples = {
         (sample.name, *sample.labels.values()): sample.value
         for family in text_string_to_metric_families(api.raw("GET", "/metrics").data.decode())

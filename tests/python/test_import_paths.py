@@ -52,7 +52,7 @@ def test_submodules_and_the_classes_of_1_10_are_attributes(python):
         print(BashOperator is airflow.operators.bash_operator.BashOperator, airflow.models.dag.DAG is airflow.DAG)
         print(airflow.macros.ds_add("2024-02-28", 2), airflow.macros.uuid.__name__)
     """
-    assert python(code) == ["3.1.8 3.1.8 0", "True True", "2024-03-01 uuid"]
+    assert python(code) == ["3.3.2 3.3.2 0", "True True", "2024-03-01 uuid"]
 
 
 def test_a_standard_trigger_is_stored_under_airflows_path(python):

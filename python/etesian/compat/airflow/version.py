@@ -1,2 +1,2 @@
 # Providers choose their code by this number, whatever the dialect of a DAG.
-version = "3.1.8"
+version = "3.3.2"
