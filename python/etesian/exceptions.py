@@ -7,11 +7,25 @@ from datetime import datetime, timedelta
 from enum import Enum
 from typing import Any, NamedTuple
 
+Serialized = tuple[str, tuple[Any, ...], dict[str, Any]]
+
+
+def _path_of(error: BaseException) -> str:
+    return f"{type(error).__module__}.{type(error).__name__}"
+
+
+def _by_keywords(error: BaseException, *names: str) -> Serialized:
+    return _path_of(error), (), {name: getattr(error, name) for name in names}
+
 
 class AirflowException(Exception):
     """The base of most errors. Raised in a task, it fails the try."""
 
     status_code = 500
+
+    def serialize(self) -> Serialized:
+        """The class's path, and the arguments that make this error again."""
+        return _path_of(self), (str(self),), {}
 
 
 class AirflowBadRequest(AirflowException):
@@ -48,6 +62,10 @@ class AirflowInternalRuntimeError(BaseException):
 
 class AirflowConfigException(AirflowException):
     """A setting is missing or malformed."""
+
+
+class AirflowSecretsBackendAccessDenied(PermissionError):
+    """A secrets backend forbids the look-up, so no later backend may answer it."""
 
 
 class AirflowOptionalProviderFeatureException(AirflowException):
@@ -94,7 +112,7 @@ class FailFastDagInvalidTriggerRule(AirflowException):
     """A `fail_fast` DAG has a task with a trigger rule that it cannot honour."""
 
 
-class ParamValidationError(AirflowException):
+class ParamValidationError(AirflowException, ValueError):
     """A param's value is missing or breaks its schema."""
 
 
@@ -190,6 +208,14 @@ class TaskNotFound(AirflowNotFoundException):
     """The DAG has no task with this id."""
 
 
+class NodeNotFound(TaskNotFound, KeyError):
+    """A DAG or group has no task or group with this id."""
+
+    def __str__(self) -> str:
+        # KeyError would put the message in quotes.
+        return Exception.__str__(self)
+
+
 class TaskInstanceNotFound(AirflowNotFoundException):
     """The run has no instance of this task."""
 
@@ -276,6 +302,9 @@ class AirflowRescheduleException(AirflowException):
         super().__init__()
         self.reschedule_date = reschedule_date
 
+    def serialize(self) -> Serialized:
+        return _by_keywords(self, "reschedule_date")
+
 
 class TaskDeferred(BaseException):
     """Waits for the trigger's first event, and then calls the operator's `method_name`."""
@@ -294,6 +323,12 @@ class TaskDeferred(BaseException):
         self.kwargs = kwargs
         self.timeout = timedelta(seconds=timeout) if isinstance(timeout, int | float) else timeout
 
+    def serialize(self) -> Serialized:
+        return _by_keywords(self, "trigger", "method_name", "kwargs", "timeout")
+
+    def __repr__(self) -> str:
+        return f"<TaskDeferred trigger={self.trigger} method={self.method_name}>"
+
 
 class DownstreamTasksSkipped(AirflowException):
     """Ends the task in success, and skips `tasks`: ids, or pairs of an id and a map index."""
@@ -310,6 +345,9 @@ class XComNotFound(AirflowException):
 
     def __str__(self) -> str:
         return f"task '{self.task_id}' of DAG '{self.dag_id}' pushed no XCom with the key '{self.key}'"
+
+    def serialize(self) -> Serialized:
+        return _by_keywords(self, "dag_id", "task_id", "key")
 
 
 class AirflowDagDuplicatedIdException(AirflowException):
@@ -354,6 +392,9 @@ class ErrorType(Enum):
     XCOM_NOT_FOUND = "XCOM_NOT_FOUND"
     ASSET_NOT_FOUND = "ASSET_NOT_FOUND"
     DAGRUN_ALREADY_EXISTS = "DAGRUN_ALREADY_EXISTS"
+    TASK_STORE_NOT_FOUND = "TASK_STORE_NOT_FOUND"
+    ASSET_STORE_NOT_FOUND = "ASSET_STORE_NOT_FOUND"
+    PERMISSION_DENIED = "PERMISSION_DENIED"
     GENERIC_ERROR = "GENERIC_ERROR"
     API_SERVER_ERROR = "API_SERVER_ERROR"
 

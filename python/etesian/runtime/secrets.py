@@ -9,7 +9,7 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from etesian.config.configuration import conf
-from etesian.exceptions import AirflowConfigException
+from etesian.exceptions import AirflowConfigException, AirflowSecretsBackendAccessDenied
 
 if TYPE_CHECKING:
     from etesian.runtime.connection import Connection
@@ -57,6 +57,8 @@ def _look_up(method: str, **arguments: str) -> Any:
             return getattr(source, method)(**arguments)
         except NotImplementedError:
             return None
+        except AirflowSecretsBackendAccessDenied:
+            raise
         except Exception:
             _log.exception("The secrets backend %s failed, and is passed over", type(source).__name__)
             return None

@@ -28,6 +28,10 @@ def qualname(o: Any) -> str:
     return f"{named.__module__}.{named.__qualname__}".removeprefix("builtins.")
 
 
+def is_valid_dotpath(path: object) -> bool:
+    return isinstance(path, str) and path.isascii() and all(part.isidentifier() for part in path.split("."))
+
+
 def iter_namespace(ns: ModuleType) -> Iterator[Any]:
     import pkgutil
 

@@ -17,3 +17,7 @@ class ArgNotSet:
 
 NOTSET = ArgNotSet()
 SET_DURING_EXECUTION = ArgNotSet("SET_DURING_EXECUTION")
+
+
+def is_arg_set(value: object) -> bool:
+    return not isinstance(value, ArgNotSet)

@@ -1,13 +1,29 @@
+from airflow.sdk.execution_time import macros
 from etesian.authoring.dag import DAG
 from etesian.authoring.edges import EdgeModifier, Label, chain, chain_linear, cross_downstream
+from etesian.authoring.lateness import AsyncCallback, DeadlineAlert, DeadlineReference, SyncCallback
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.task_group import TaskGroup
+from etesian.authoring.timetables import (
+    AssetOrTimeSchedule,
+    CronDataIntervalTimetable,
+    CronTriggerTimetable,
+    DeltaDataIntervalTimetable,
+    DeltaTriggerTimetable,
+    EventsTimetable,
+    MultipleCronTriggerTimetable,
+)
 from etesian.authoring.xcom_arg import XComArg
+from etesian.config.configuration import conf
 from etesian.hooks.base import BaseHook
 from etesian.hooks.notifier import BaseNotifier
+from etesian.operators.asynchronous import BaseAsyncOperator
+from etesian.operators.branch import BaseBranchOperator, BranchMixIn, SkipMixin
 from etesian.runtime.connection import Connection
 from etesian.runtime.context import Context, get_current_context, get_parsing_context
+from etesian.runtime.task_instance import TaskInstance
 from etesian.runtime.variable import Variable
+from etesian.runtime.xcom import BaseXCom
 from etesian.sensors.base import BaseSensorOperator, PokeReturnValue
 from etesian.states import DagRunState, TaskInstanceState, TriggerRule, WeightRule
 from etesian.storage.path import ObjectStoragePath
@@ -25,23 +41,40 @@ __all__ = [
     "AssetAlias",
     "AssetAll",
     "AssetAny",
+    "AssetOrTimeSchedule",
     "AssetWatcher",
+    "AsyncCallback",
+    "BaseAsyncOperator",
+    "BaseBranchOperator",
     "BaseHook",
     "BaseNotifier",
     "BaseOperator",
     "BaseOperatorLink",
     "BaseSensorOperator",
+    "BaseXCom",
+    "BranchMixIn",
     "Connection",
     "Context",
+    "CronDataIntervalTimetable",
+    "CronTriggerTimetable",
     "DagRunState",
+    "DeadlineAlert",
+    "DeadlineReference",
+    "DeltaDataIntervalTimetable",
+    "DeltaTriggerTimetable",
     "EdgeModifier",
+    "EventsTimetable",
     "Label",
     "Metadata",
+    "MultipleCronTriggerTimetable",
     "ObjectStoragePath",
     "Param",
     "ParamsDict",
     "PokeReturnValue",
+    "SkipMixin",
+    "SyncCallback",
     "TaskGroup",
+    "TaskInstance",
     "TaskInstanceState",
     "TriggerRule",
     "Variable",
@@ -50,11 +83,13 @@ __all__ = [
     "asset",
     "chain",
     "chain_linear",
+    "conf",
     "cross_downstream",
     "dag",
     "get_current_context",
     "get_parsing_context",
     "literal",
+    "macros",
     "setup",
     "task",
     "task_group",

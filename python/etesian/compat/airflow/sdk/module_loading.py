@@ -1,3 +1,3 @@
-from etesian.utils.module_loading import import_string, iter_namespace, qualname
+from etesian.utils.module_loading import import_string, is_valid_dotpath, iter_namespace, qualname
 
-__all__ = ["import_string", "iter_namespace", "qualname"]
+__all__ = ["import_string", "is_valid_dotpath", "iter_namespace", "qualname"]

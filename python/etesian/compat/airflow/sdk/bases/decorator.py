@@ -1,4 +1,5 @@
 from etesian.authoring.mapping import DecoratedMappedOperator
+from etesian.operators.asynchronous import is_async_callable
 from etesian.taskflow.decorated import DecoratedOperator, get_unique_task_id
 from etesian.taskflow.decorators import Task, TaskDecorator, task_decorator_factory
 from etesian.taskflow.decorators import Task as _TaskDecorator
@@ -13,5 +14,6 @@ __all__ = [
     "_TaskDecorator",
     "determine_kwargs",
     "get_unique_task_id",
+    "is_async_callable",
     "task_decorator_factory",
 ]

@@ -1,3 +1,3 @@
-from etesian.utils.types import NOTSET, SET_DURING_EXECUTION, ArgNotSet
+from etesian.utils.types import NOTSET, SET_DURING_EXECUTION, ArgNotSet, is_arg_set
 
-__all__ = ["NOTSET", "SET_DURING_EXECUTION", "ArgNotSet"]
+__all__ = ["NOTSET", "SET_DURING_EXECUTION", "ArgNotSet", "is_arg_set"]

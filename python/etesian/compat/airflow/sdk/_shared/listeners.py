@@ -1,0 +1,3 @@
+from airflow.listeners import hookimpl
+
+__all__ = ["hookimpl"]

@@ -1,0 +1,3 @@
+from etesian.operators.branch import BaseBranchOperator, BranchMixIn
+
+__all__ = ["BaseBranchOperator", "BranchMixIn"]

@@ -1,0 +1,3 @@
+from etesian.runtime.secrets_backends import BaseSecretsBackend
+
+__all__ = ["BaseSecretsBackend"]

@@ -1,0 +1,3 @@
+from etesian.authoring.timetables import Timetable as BaseTimetable
+
+__all__ = ["BaseTimetable"]

@@ -1,0 +1,3 @@
+from etesian.utils.logging_mixin import LoggingMixin
+
+__all__ = ["LoggingMixin"]

@@ -1,0 +1,3 @@
+from etesian.authoring.lateness import AsyncCallback, Callback, SyncCallback
+
+__all__ = ["AsyncCallback", "Callback", "SyncCallback"]

@@ -1,0 +1,3 @@
+from etesian.authoring.timetable_bases import DeltaMixin
+
+__all__ = ["DeltaMixin"]

@@ -1,0 +1,3 @@
+from etesian.authoring.timetables import AssetOrTimeSchedule, AssetTriggeredTimetable
+
+__all__ = ["AssetOrTimeSchedule", "AssetTriggeredTimetable"]

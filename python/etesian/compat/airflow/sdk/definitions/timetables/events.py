@@ -1,0 +1,3 @@
+from etesian.authoring.timetables import EventsTimetable
+
+__all__ = ["EventsTimetable"]

@@ -1,0 +1,3 @@
+from etesian.authoring.timetables import CronDataIntervalTimetable, DeltaDataIntervalTimetable
+
+__all__ = ["CronDataIntervalTimetable", "DeltaDataIntervalTimetable"]

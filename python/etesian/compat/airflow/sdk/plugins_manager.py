@@ -1,0 +1,3 @@
+from etesian.config.plugins import AirflowPlugin
+
+__all__ = ["AirflowPlugin"]
