@@ -23,7 +23,7 @@ class BaseOperatorMeta(abc.ABCMeta):
         # The constructor may be a plain mixin's, so the namespace alone does not tell.
         constructor = inspect.getattr_static(cls, "__init__")
         if "__init__" in namespace or not hasattr(constructor, "argument_names"):
-            setattr(cls, "__init__", _with_defaults(constructor))  # noqa: B010
+            setattr(cls, "__init__", with_defaults(constructor))  # noqa: B010
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         task = super().__call__(*args, **kwargs)
@@ -65,7 +65,7 @@ def _is_ours(constructor: object) -> bool:
     return (getattr(constructor, "__module__", None) or "").startswith("etesian.")
 
 
-def _with_defaults(constructor: Callable[..., None]) -> Callable[..., None]:
+def with_defaults(constructor: Callable[..., None]) -> Callable[..., None]:
     parameters = list(inspect.signature(constructor).parameters.values())[1:]
     named = [each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
     names = frozenset(each.name for each in named)

@@ -21,6 +21,7 @@ from etesian.operators.asynchronous import BaseAsyncOperator
 from etesian.operators.branch import BaseBranchOperator, BranchMixIn, SkipMixin
 from etesian.runtime.connection import Connection
 from etesian.runtime.context import Context, get_current_context, get_parsing_context
+from etesian.runtime.state_store import NEVER_EXPIRE
 from etesian.runtime.task_instance import TaskInstance
 from etesian.runtime.variable import Variable
 from etesian.runtime.xcom import BaseXCom
@@ -37,6 +38,7 @@ from etesian.values.params import Param, ParamsDict
 
 __all__ = [
     "DAG",
+    "NEVER_EXPIRE",
     "Asset",
     "AssetAlias",
     "AssetAll",
@@ -64,6 +66,7 @@ __all__ = [
     "DeltaTriggerTimetable",
     "EdgeModifier",
     "EventsTimetable",
+    "ExceptionRetryPolicy",
     "Label",
     "Metadata",
     "MultipleCronTriggerTimetable",
@@ -71,6 +74,11 @@ __all__ = [
     "Param",
     "ParamsDict",
     "PokeReturnValue",
+    "ResumableJobMixin",
+    "RetryAction",
+    "RetryDecision",
+    "RetryPolicy",
+    "RetryRule",
     "SkipMixin",
     "SyncCallback",
     "TaskGroup",
@@ -96,4 +104,10 @@ __all__ = [
     "teardown",
 ]
 
-reach_submodules(__name__)
+reach_submodules(
+    __name__,
+    ResumableJobMixin="bases.resumablejobmixin",
+    **dict.fromkeys(
+        ("ExceptionRetryPolicy", "RetryAction", "RetryDecision", "RetryPolicy", "RetryRule"), "definitions.retry_policy"
+    ),
+)

@@ -1,0 +1,3 @@
+from etesian.operators.resumable import ResumableJobMixin
+
+__all__ = ["ResumableJobMixin"]

@@ -1,0 +1,3 @@
+from etesian.values.state_backend import AssetScope, BaseStoreBackend, StoreScope, TaskScope
+
+__all__ = ["AssetScope", "BaseStoreBackend", "StoreScope", "TaskScope"]
