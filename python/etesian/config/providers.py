@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from typing import Any, NamedTuple
 
 
@@ -11,17 +12,28 @@ class ProviderInfo(NamedTuple):
     data: dict[str, Any]
 
 
+_described: dict[str, ProviderInfo] = {}
+
+
 @functools.cache
-def installed() -> dict[str, ProviderInfo]:
+def _entry_points() -> list[Any]:
     from importlib.metadata import entry_points
 
-    found = {}
-    for entry in entry_points(group="apache_airflow_provider"):
-        # The standard provider is ours, whichever one is installed.
-        if entry.dist and not entry.module.startswith("airflow.providers.standard."):
-            data = entry.load()()
-            found[data["package-name"]] = ProviderInfo(entry.dist.version, data)
-    return found
+    # The standard provider is ours, whichever one is installed.
+    found = entry_points(group="apache_airflow_provider")
+    return [entry for entry in found if entry.dist and not entry.module.startswith("airflow.providers.standard.")]
+
+
+def installed() -> dict[str, ProviderInfo]:
+    """A provider that asks while its own package is being imported, as Cosmos does, gets only the others."""
+    for entry in _entry_points():
+        if entry.value not in _described and not _is_being_imported(entry.module.partition(".")[0]):
+            _described[entry.value] = ProviderInfo(entry.dist.version, entry.load()())
+    return {info.data["package-name"]: info for info in _described.values()}
+
+
+def _is_being_imported(package: str) -> bool:
+    return getattr(getattr(sys.modules.get(package), "__spec__", None), "_initializing", False)
 
 
 def entries(kind: str) -> list[tuple[str, dict[str, str]]]:

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from etesian import dialect as dialects
 from etesian.client import engine
-from etesian.client.masking import mask_secret
+from etesian.client.masking import mask_secret, note_stored
 from etesian.exceptions import AirflowException, AirflowNotFoundException
 from etesian.runtime import secrets
 from etesian.runtime.context import running_dialect
@@ -65,6 +65,7 @@ class Connection:
             mask_secret(found.extra_dejson)
             return found
         if conn_id and (fields := engine.request("connection.get", conn_id=conn_id, past_backend=True)):
+            note_stored(("connection", conn_id), fields.get("extra"), "extra")
             return cls(**{name: fields.get(name) for name in (*_PLAIN_FIELDS, "extra")})
         raise AirflowNotFoundException(f"The conn_id `{conn_id}` isn't defined")
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from etesian import dialect as dialects
 from etesian.client import engine
-from etesian.client.masking import mask_secret
+from etesian.client.masking import mask_secret, note_stored
 from etesian.exceptions import ErrorResponse, ErrorType, VariableNotFound
 from etesian.runtime import secrets
 from etesian.runtime.context import running_dialect
@@ -27,7 +27,9 @@ def _find(key: str) -> str | None:
     text = secrets.variable_in_backend(key)
     # The engine reads the environment too, but it can't see what this process has set.
     if text is None and (text := _from_environment(key)) is None:
-        return cast("str | None", engine.request("variable.get", key=key, past_backend=True))
+        stored: str | None = engine.request("variable.get", key=key, past_backend=True)
+        note_stored(("variable", key), stored, key)
+        return stored
     mask_secret(text, key)
     return cast(str, text)
 

@@ -1,3 +1,25 @@
 from etesian.client.masking import mask_secret
+from etesian.runtime.redaction import (
+    DEFAULT_SENSITIVE_FIELDS,
+    Redactable,
+    Redacted,
+    SecretsMasker,
+    get_sensitive_variables_fields,
+    redact,
+    reset_secrets_masker,
+    should_hide_value_for_key,
+)
+from etesian.runtime.redaction import shared_masker as _secrets_masker
 
-__all__ = ["mask_secret"]
+__all__ = [
+    "DEFAULT_SENSITIVE_FIELDS",
+    "Redactable",
+    "Redacted",
+    "SecretsMasker",
+    "_secrets_masker",
+    "get_sensitive_variables_fields",
+    "mask_secret",
+    "redact",
+    "reset_secrets_masker",
+    "should_hide_value_for_key",
+]

@@ -1,0 +1,121 @@
+"""What providers call on in Airflow's core: `redact`, Kerberos tickets, YAML and hooks."""
+
+import asyncio
+import importlib
+import io
+import logging
+import re
+from pathlib import Path
+
+import pytest
+
+import etesian
+
+etesian.activate()
+
+
+@pytest.fixture
+def masker(folder, monkeypatch):
+    from etesian.client import masking
+    from etesian.runtime import redaction
+
+    monkeypatch.setattr(masking, "_met", {})
+    monkeypatch.setattr(masking, "_redactors", [])
+    redaction.shared_masker.cache_clear()
+    yield importlib.import_module("airflow.utils.log.secrets_masker")
+    redaction.shared_masker.cache_clear()
+
+
+def test_redact_knows_the_secrets_met_before_and_after_its_first_use(masker, monkeypatch):
+    from airflow.sdk import Connection, Variable
+
+    monkeypatch.setenv("AIRFLOW_CONN_DB", "postgres://me:hunter2@host/?token=tok-12345&region=north")
+    Connection.get("db")
+    assert masker.redact("hunter2 tok-12345 north") == "*** *** north"
+    Variable.set("api_key", "key-12345")
+    Variable.set("setup", '{"password": "inner-secret", "city": "Paris"}')
+    Variable.get("api_key"), Variable.get("setup")
+    masker.mask_secret("hunter2-and-more")
+    masker.mask_secret(["abc", "airflow"])
+    said = "key-12345 inner-secret Paris hunter2-and-more abc airflow"
+    assert masker.redact(said, replacement=r"\1") == r"\1 \1 Paris \1 abc airflow"
+
+
+def test_redact_hides_what_is_under_a_sensitive_name(masker, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__CORE__SENSITIVE_VAR_CONN_NAMES", "Pin")
+    value = {"X-Api-Key": "a", "pin": ["b", 1], "plain": ({"token": {"x": "c"}}, "d")}
+    assert masker.redact(value) == {"X-Api-Key": "***", "pin": ["***", 1], "plain": ({"token": {"x": "***"}}, "d")}
+
+
+def test_the_masker_filters_a_handler_of_the_users(masker):
+    masker.mask_secret("hunter2")
+    handler = logging.StreamHandler(io.StringIO())
+    handler.addFilter(masker._secrets_masker())
+    error = ValueError("hunter2")
+    handler.handle(logging.LogRecord("x", 40, "x.py", 1, "with %s", ("hunter2",), (ValueError, error, None)))
+    assert handler.stream.getvalue() == "with ***\nValueError: ***\n"
+
+
+def test_the_engine_has_the_same_sensitive_words(masker):
+    source = (Path(__file__).parents[2] / "src/config/secrets.cpp").read_text()
+    listed = re.search(r"sensitive_words_ = \{(.*?)\}", source, re.DOTALL)[1]
+    assert set(re.findall(r"\w+", listed)) == masker.DEFAULT_SENSITIVE_FIELDS
+
+
+def test_a_ticket_comes_from_kinit(folder, monkeypatch):
+    from airflow.security.kerberos import renew_from_kt
+
+    kinit = folder.write("kinit", f'#!/bin/sh\necho "$@" > {folder.home}/cache\nexit $STATUS\n')
+    kinit.chmod(0o755)
+    monkeypatch.setenv("AIRFLOW__KERBEROS__KINIT_PATH", str(kinit))
+    monkeypatch.setenv("AIRFLOW__KERBEROS__CCACHE", f"{folder.home}/cache")
+    monkeypatch.setenv("AIRFLOW__KERBEROS__PRINCIPAL", "etl")
+    monkeypatch.setenv("AIRFLOW__KERBEROS__FORWARDABLE", "False")
+    monkeypatch.setenv("AIRFLOW__KERBEROS__INCLUDE_IP", "True")
+    monkeypatch.setenv("AIRFLOW__KERBEROS__REINIT_FREQUENCY", "60")
+    monkeypatch.setenv("STATUS", "0")
+    assert renew_from_kt(None, "my.keytab") == 0
+    assert (folder.home / "cache").read_text() == f"-F -a -r 60m -k -t my.keytab -c {folder.home}/cache etl\n"
+    monkeypatch.setenv("STATUS", "3")
+    assert renew_from_kt("me", "my.keytab", exit_on_fail=False) == 3
+    with pytest.raises(SystemExit, match="3"):
+        renew_from_kt("me", "my.keytab")
+
+
+def test_yaml_is_written_without_python_classes():
+    from airflow.utils import yaml
+
+    assert list(yaml.safe_load_all(yaml.dump({"a": (1, 2)}))) == [{"a": [1, 2]}]
+
+
+def test_a_hook_can_be_awaited(folder, monkeypatch):
+    from airflow.sdk import BaseHook
+
+    monkeypatch.setenv("AIRFLOW_CONN_FILES", "fs://?path=/srv")
+    assert asyncio.run(BaseHook.aget_hook("files")).get_path() == "/srv"
+
+
+def test_a_provider_can_read_a_setting_while_it_is_imported(folder, monkeypatch):
+    """Cosmos does, and its entry point needs the whole of its package."""
+    from etesian.config import providers
+    from etesian.config.configuration import conf
+
+    folder.write("eager/__init__.py", "from airflow.configuration import conf\nSEEN = conf.get('eager', 'a', 'none')")
+    folder.write(
+        "eager/info.py",
+        """
+        from eager import SEEN
+        def get():
+            return {"package-name": "eager", "config": {"eager": {"options": {"a": {"default": "declared"}}}}}
+        """,
+    )
+    folder.write("eager-1.dist-info/METADATA", "Name: eager\nVersion: 1\n")
+    folder.write("eager-1.dist-info/entry_points.txt", "[apache_airflow_provider]\nprovider_info = eager.info:get\n")
+    monkeypatch.syspath_prepend(folder.path)
+    monkeypatch.setattr(providers, "_described", {})
+    providers._entry_points.cache_clear()
+    try:
+        assert importlib.import_module("eager").SEEN == "none"
+        assert conf.get("eager", "a") == "declared"
+    finally:
+        providers._entry_points.cache_clear()
