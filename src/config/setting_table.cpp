@@ -115,7 +115,7 @@ constexpr KnownSetting setting_table[] = {
                   "a task on the scheduler's machine can read the settings, and so reach the database"),
     refused("callbacks", "callback_execution_timeout", Use::Service, "0",
             "[etesian] callback_timeout limits every callback"),
-    refused("standard", "venv_install_method", Use::Tasks, "auto|pip", "virtualenvs are filled by pip"),
+    works("standard", "venv_install_method", Text, "auto"),
     refused("state_store", "backend", Use::Tasks, "airflow.state.metastore.MetastoreBackend", no_state_store),
     refused("workers", "state_store_backend", Use::Tasks, "", no_state_store),
     refused("sdk", "coordinators", Use::Tasks, "{}", no_coordinator),

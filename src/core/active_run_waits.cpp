@@ -18,6 +18,7 @@ void ActiveRun::poke(int index, std::optional<bool> has_file) {
   if (!found) return;
   if (const auto& outcome = found->outcome) {
     context_.step.notes.push_back({record, "The wait is over" + (outcome->error.empty() ? "" : ": " + outcome->error)});
+    save_xcoms(record, *outcome);
     if (!condition.deferral || outcome->outcome != Ending::Success) return end_try(index, *outcome);
     return resume(index, resumption(condition, {{"event", condition.deferral->event}}));
   }

@@ -1,5 +1,7 @@
 #include "core/waiting.hpp"
 
+#include <set>
+
 #include "base/text.hpp"
 #include "core/deferral.hpp"
 
@@ -100,7 +102,14 @@ Poke examine_external(const Condition& condition, int dialect, History& history)
   std::vector<std::optional<Run>> runs;
   for (const Instant date : condition.logical_dates) runs.push_back(history.run_at(condition.dag_id, date));
   const bool one_decides = !condition.group_id || dialect_has(dialect, "one_task_speaks_for_its_group");
-  return weigh(condition, runs, targets_of(condition, dag.get()), one_decides, history);
+  Poke poke = weigh(condition, runs, targets_of(condition, dag.get()), one_decides, history);
+  if (!poke.outcome) return poke;
+  std::set<std::string> run_ids;
+  for (const auto& run : runs) {
+    if (run) run_ids.insert(run->run_id);
+  }
+  poke.outcome->xcoms.emplace_back("external_run_ids", to_text(Json(run_ids)));
+  return poke;
 }
 
 Poke look(const Condition& condition, int dialect, History& history, std::optional<bool> has_file, Instant now) {

@@ -18,6 +18,12 @@ XCom own_xcom(const Asker& asker, const std::string& key, const std::string& tex
   return {asker.task->dag_id, asker.task->run_id, asker.task->task_id, asker.task->map_index, key, text, clock_now()};
 }
 
+Approval own_question(Store& store, const Asker& asker) {
+  const std::optional<Approval> approval = asker.task ? store.approval(*asker.task) : std::nullopt;
+  if (!approval || approval->try_number != asker.task->try_number) throw Failure("this try has asked no question");
+  return *approval;
+}
+
 }  // namespace
 
 void TaskApi::answer(const Asker& asker, const Json& message, const Respond& respond) {
@@ -71,6 +77,21 @@ void TaskApi::handle(const Asker& asker, const request::ApprovalAsk& asked, cons
   const std::string origin = fmt::format("{} {}", asker.task->attempt_id.value_or(""), asked.number);
   put_question(store_, asked, *asker.task, origin, clock_now());
   respond(value_reply(nullptr));
+}
+
+void TaskApi::handle(const Asker& asker, const request::ApprovalGet&, const Respond& respond) {
+  respond(value_reply(own_question(store_, asker)));
+}
+
+void TaskApi::handle(const Asker& asker, const request::ApprovalAnswer& asked, const Respond& respond) {
+  Approval approval = own_question(store_, asker);
+  if (!approval.responded_at) {
+    approval.responded_at = clock_now();
+    approval.chosen_options = asked.chosen_options;
+    approval.params_input = asked.params_input;
+    store_.apply({.approvals = {approval}});
+  }
+  respond(value_reply(approval));
 }
 
 void TaskApi::handle(const Asker& asker, const request::TaskObstacle& asked, const Respond& respond) {

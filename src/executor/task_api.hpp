@@ -40,6 +40,8 @@ class TaskApi {
   void handle(const Asker& asker, const request::XComDelete& asked, const Respond& respond);
   void handle(const Asker& asker, const request::RunIsLatest& asked, const Respond& respond);
   void handle(const Asker& asker, const request::ApprovalAsk& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::ApprovalGet& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::ApprovalAnswer& asked, const Respond& respond);
   void handle(const Asker& asker, const request::TaskObstacle& asked, const Respond& respond);
   void handle(const Asker& asker, const request::RenderedSet& asked, const Respond& respond);
   void handle(const Asker& asker, const request::RunTrigger& asked, const Respond& respond);

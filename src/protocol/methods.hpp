@@ -67,6 +67,8 @@ inline constexpr std::tuple methods{
     Row<DagGet>{{"dag.get", InImport::History, Forwarded}},
     Row<RunTrigger>{{"run.trigger", InImport::Writes, NeedsAttempt | Forwarded | StoresText}},
     Row<ApprovalAsk>{{"approval.ask", InImport::Unknown, NeedsAttempt | Forwarded | StoresText}},
+    Row<ApprovalGet>{{"approval.get", InImport::Unknown, NeedsAttempt | OwnTask | Forwarded | ReadsText}},
+    Row<ApprovalAnswer>{{"approval.answer", InImport::Unknown, NeedsAttempt | OwnTask | Forwarded | StoresText}},
     Row<ScheduleNext>{{"schedule.next", InImport::Clock}},
     Row<ScheduleManual>{{"schedule.manual", InImport::Repeatable}},
     Row<ScheduleTicks>{{"schedule.ticks", InImport::Repeatable}},

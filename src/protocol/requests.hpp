@@ -138,6 +138,16 @@ struct ApprovalAsk : Approval {
 };
 BOOST_DESCRIBE_STRUCT(ApprovalAsk, (Approval), (number))
 
+struct ApprovalGet {};
+BOOST_DESCRIBE_STRUCT(ApprovalGet, (), ())
+
+/// A task's own answer to its question, as when its time is up. An earlier answer stands.
+struct ApprovalAnswer {
+  Names chosen_options;
+  std::string params_input = "{}";
+};
+BOOST_DESCRIBE_STRUCT(ApprovalAnswer, (), (chosen_options, params_input))
+
 struct ScheduleNext : Restriction {
   Json schedule;
   std::string timezone = "UTC";
