@@ -272,6 +272,14 @@ class DeserializationError(Exception):
     """A stored DAG cannot be read."""
 
 
+class DagNotPartitionedError(ValueError):
+    """A partition key is given for a DAG that takes none."""
+
+
+class InvalidPartitionKeyError(ValueError):
+    """A partition key is blank or too long, or the timetable cannot read it."""
+
+
 class DeserializingResultError(ValueError):
     """The result of another interpreter cannot be read."""
 

@@ -109,6 +109,8 @@ class DagRunType(_Word):
     MANUAL = "manual"
     ASSET_TRIGGERED = "asset_triggered"
     DATASET_TRIGGERED = "dataset_triggered"
+    OPERATOR_TRIGGERED = "operator_triggered"
+    ASSET_MATERIALIZATION = "asset_materialization"
 
     def generate_run_id(self, logical_date: object = None, *, suffix: str | None = None) -> str:
         """Airflow 2 passes a date and Airflow 3 a suffix."""

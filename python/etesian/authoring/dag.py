@@ -24,6 +24,7 @@ from etesian.authoring.task_group import TaskGroup
 from etesian.authoring.timetables import Timetable, timetable_for
 from etesian.config import settings
 from etesian.exceptions import DuplicateTaskIdFound, TaskNotFound
+from etesian.states import DagRunType
 from etesian.utils.logging_mixin import LoggingMixin
 from etesian.utils.types import NOTSET
 from etesian.values.fields import as_list, can_change, snapshot
@@ -56,6 +57,7 @@ _CONVERSIONS: dict[str, arguments.Conversion] = {
     "template_searchpath": lambda value: [os.fspath(folder) for folder in as_list(value)] or None,
     "params": lambda value: value if isinstance(value, ParamsDict) else ParamsDict(value),
     "fail_fast": arguments.flag,
+    "allowed_run_types": lambda value: None if value is None else frozenset(map(DagRunType, _one_or_many(value))),
     "wait_for_previous_run": arguments.flag,
     "render_template_as_native_obj": arguments.flag,
 }
@@ -107,6 +109,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         auto_register: bool = True,
         fail_fast: bool = False,
         dag_display_name: str | None = None,
+        allowed_run_types: str | Collection[str] | None = None,
         disable_bundle_versioning: bool = False,
         wait_for_previous_run: bool = False,
         schedule_interval: ScheduleArg = NOTSET,
@@ -160,6 +163,9 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         self.sla_miss_callback = sla_miss_callback
         self.access_control = access_control
         self.auto_register = auto_register
+        self.allowed_run_types = allowed_run_types
+        if self.allowed_run_types:
+            _check_own_runs_are_allowed(self)
 
         self.template_searchpath: list[str] | None = template_searchpath  # type: ignore[assignment]
         self.template_undefined = template_undefined
@@ -438,6 +444,19 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
 
 def _limit(given: int | None, setting: str, default: int) -> int:
     return settings.integer("core", setting, default) if given is None else given
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _check_own_runs_are_allowed(dag: DAG) -> None:
+    timetable = dag.timetable
+    own = DagRunType.SCHEDULED if timetable.can_be_scheduled else DagRunType.MANUAL
+    if timetable.asset_condition:
+        own = DagRunType.ASSET_TRIGGERED
+    if own not in (dag.allowed_run_types or ()):
+        raise ValueError(f"DAG {dag.dag_id!r}: allowed_run_types must include {own.name}, given its schedule")
 
 
 def _one_schedule(dag_id: str, *spellings: ScheduleArg) -> ScheduleArg:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta, tzinfo
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypedDict, cast
 
 from etesian import timezone
 from etesian.authoring.errors import Unsupported
@@ -43,7 +43,10 @@ class TimeRestriction(NamedTuple):
 
 class DagRunInfo(NamedTuple):
     run_after: Moment
-    data_interval: DataInterval
+    # None for a partition's run.
+    data_interval: Any
+    partition_date: Moment | None = None
+    partition_key: str | None = None
 
     @classmethod
     def exact(cls, at: Moment) -> DagRunInfo:
@@ -55,7 +58,13 @@ class DagRunInfo(NamedTuple):
 
     @property
     def logical_date(self) -> Moment:
-        return self.data_interval.start
+        return self.data_interval.start if self.data_interval else None
+
+
+class PartitionMapperInfo(TypedDict, total=False):
+    is_rollup: bool
+    name: str
+    uri: str
 
 
 def zone_name(zone: str | tzinfo) -> str:
@@ -77,6 +86,11 @@ def iso(instant: datetime | None) -> str | None:
     return None if instant is None else timezone.convert_to_utc(instant).isoformat()
 
 
+def _interval_of(record: Any, name: str) -> DataInterval | None:
+    start, end = (timezone.convert_to_utc(getattr(record, f"{name}_{side}")) for side in ("start", "end"))
+    return DataInterval(start, end) if start and end else None
+
+
 class Timetable:
     """Subclass it for a schedule of your own. Its methods are called in a process that imports the DAG's file."""
 
@@ -86,6 +100,9 @@ class Timetable:
     run_ordering: Sequence[str] = ("data_interval_end", "logical_date")
     active_runs_limit: int | None = None
     asset_condition: BaseAsset | None = None
+    # Its runs have partition keys. Or: they may be given one, and their tasks name the partitions that they update.
+    partitioned = False
+    partitioned_at_runtime = False
 
     @property
     def summary(self) -> str:
@@ -102,6 +119,70 @@ class Timetable:
     def generate_run_id(self, *, run_type: Any, data_interval: DataInterval | None = None, **dates: Any) -> str:
         """Airflow 2 passes `logical_date`, and Airflow 3 `run_after`."""
         return str(run_type.generate_run_id(dates.get("run_after") or dates["logical_date"]))
+
+    @property
+    def type_name(self) -> str:
+        kind = type(self)
+        return kind.__name__ if kind.__module__.startswith("etesian.") else f"{kind.__module__}.{kind.__qualname__}"
+
+    def next_dagrun_info_v2(
+        self, *, last_dagrun_info: DagRunInfo | None, restriction: TimeRestriction
+    ) -> DagRunInfo | None:
+        """What the engine calls. A partitioned timetable overrides it, since its runs have no interval."""
+        last = last_dagrun_info.data_interval if last_dagrun_info else None
+        return self.next_dagrun_info(last_automated_data_interval=last, restriction=restriction)
+
+    def run_info_from_dag_run(self, *, dag_run: Any) -> DagRunInfo:
+        run_after, interval = timezone.convert_to_utc(dag_run.run_after), None
+        if dag_run.partition_key is None:
+            interval = _interval_of(dag_run, "data_interval") or self.infer_manual_data_interval(run_after=run_after)
+        return DagRunInfo(run_after, interval, timezone.convert_to_utc(dag_run.partition_date), dag_run.partition_key)
+
+    def next_run_info_from_dag_model(self, *, dag_model: Any) -> DagRunInfo | None:
+        if dag_model.next_dagrun_create_after is None:
+            return None
+        return DagRunInfo(
+            timezone.convert_to_utc(dag_model.next_dagrun_create_after),
+            _interval_of(dag_model, "next_dagrun_data_interval"),
+            timezone.convert_to_utc(dag_model.next_dagrun_partition_date),
+            dag_model.next_dagrun_partition_key,
+        )
+
+    def get_partition_mapper(self, *, name: str = "", uri: str = "") -> Any:
+        raise NotImplementedError(f"{type(self).__name__} has no partition mapper for the asset {name or uri!r}")
+
+    @property
+    def partition_mapper_info(self) -> list[PartitionMapperInfo]:
+        return []
+
+    def iter_partition_dagrun_infos(self, *, earliest: datetime, latest: datetime) -> Iterable[DagRunInfo]:
+        """The runs of a backfill, for a partitioned timetable."""
+        lack = "needs iter_partition_dagrun_infos for a backfill" if self.partitioned else "is not partitioned"
+        raise NotImplementedError(f"{type(self).__name__} {lack}")
+
+    def localize_partition_datetime(self, dt: datetime) -> Moment:
+        return timezone.convert_to_utc(dt)
+
+    def resolve_partition_date(self, partition_key: str | None) -> datetime | None:
+        """The date of a run that is triggered with that key."""
+        if partition_key is None or self.partitioned_at_runtime or not self.partitioned:
+            return None
+        return self._decode_partition_date(partition_key)
+
+    def _decode_partition_date(self, partition_key: str) -> datetime | None:
+        return None
+
+    def partition_form(self) -> dict[str, Any]:
+        """The document's `partitioning` member, for a timetable that has anything to do with partitions."""
+        form: dict[str, Any] = {"is_partitioned": bool(self.partitioned)}
+        if isinstance(self, CronMixin):
+            form["timezone"] = zone_name(self._zone)
+        if self.partitioned and self.asset_condition:
+            raise Unsupported(
+                f"{type(self).__name__} is partitioned and has assets, but is no PartitionedAssetTimetable",
+                "make it a subclass of that",
+            )
+        return form
 
     def validate(self) -> None:
         """Raise here to keep the DAG from loading."""
@@ -137,7 +218,8 @@ class BuiltInTimetable(Timetable):
         return {name for base in own for name in vars(base) if not name.startswith(("__", "_abc"))}
 
     def schedule_form(self) -> dict[str, Any]:
-        if self._added_members() - {"summary", "description", "serialize", "deserialize", "validate"}:
+        harmless = {"summary", "description", "serialize", "deserialize", "validate", "partitioned_at_runtime"}
+        if self._added_members() - harmless:
             return super().schedule_form()
         return self._engine_form()
 
@@ -267,6 +349,10 @@ class CronMixin:
     @_timezone.setter
     def _timezone(self, zone: str | tzinfo) -> None:
         self._zone = zone
+
+    def localize_partition_datetime(self, dt: datetime) -> Moment:
+        """The same wall-clock time in the timetable's zone, whatever zone `dt` has."""
+        return timezone.convert_to_utc(timezone.make_aware(dt.replace(tzinfo=None), self._timezone))
 
     def _tick(self, side: str, current: datetime) -> datetime:
         zone = zone_name(self._zone)

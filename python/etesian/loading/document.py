@@ -82,6 +82,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
         "timezone": zone_name(dag.timezone),
         "schedule": dag.timetable.schedule_form(),
         "triggered_by": condition.form() if (condition := dag.timetable.asset_condition) else None,
+        **_partitioning(dag),
         **({"watchers": watchers} if (watchers := _watchers(condition)) else {}),
         "start_date": iso(start_date),
         "end_date": iso(dag.end_date),
@@ -117,6 +118,14 @@ def to_document(dag: DAG) -> dict[str, Any]:
         ],
         "facts": facts.of_dag(dag),
     }
+
+
+def _partitioning(dag: DAG) -> dict[str, Any]:
+    if dag.timetable.partitioned or dag.timetable.partitioned_at_runtime or dag.allowed_run_types:
+        from etesian.authoring.errors import Unsupported
+
+        raise Unsupported(f"DAG {dag.dag_id!r}: partitions and allowed_run_types are not supported")
+    return {}
 
 
 def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) -> dict[str, Any]:

@@ -56,6 +56,21 @@ def reach_submodules(package: str, **names: str) -> None:
     vars(sys.modules[package])["__getattr__"] = attribute
 
 
+def import_when_used(module: str, source: str, *names: str) -> None:
+    """Gives `module` these names of `source`, which is not imported until one of them is asked for."""
+    members = vars(sys.modules[module])
+    otherwise = members.get("__getattr__")
+
+    def attribute(name: str) -> Any:
+        if name in names:
+            return import_string(f"{source}.{name}")
+        if otherwise:
+            return otherwise(name)
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+
+    members["__getattr__"] = attribute
+
+
 def add_deprecated_classes(module_imports: Mapping[str, Mapping[str, str]], package: str, **_: object) -> None:
     """How a provider keeps old paths alive: by old module, each old name's new dotted path."""
     for name, moved in module_imports.items():

@@ -31,7 +31,7 @@ from etesian.storage.path import ObjectStoragePath
 from etesian.taskflow.asset_decorator import asset
 from etesian.taskflow.decorators import dag, setup, task, task_group, teardown
 from etesian.utils.links import BaseOperatorLink
-from etesian.utils.module_loading import reach_submodules
+from etesian.utils.module_loading import import_when_used, reach_submodules
 from etesian.values.assets import Asset, AssetAlias, AssetAll, AssetAny, AssetWatcher, Metadata
 from etesian.values.fields import literal
 from etesian.values.params import Param, ParamsDict
@@ -110,4 +110,41 @@ reach_submodules(
     **dict.fromkeys(
         ("ExceptionRetryPolicy", "RetryAction", "RetryDecision", "RetryPolicy", "RetryRule"), "definitions.retry_policy"
     ),
+)
+import_when_used(
+    __name__,
+    "etesian.authoring.partitions.timetables",
+    "CronPartitionTimetable",
+    "PartitionedAssetTimetable",
+    "PartitionedAtRuntime",
+)
+import_when_used(
+    __name__,
+    "airflow.partition_mappers",
+    *[
+        "AllowedKeyMapper",
+        "ChainMapper",
+        "DayWindow",
+        "FanOutMapper",
+        "FixedKeyMapper",
+        "HourWindow",
+        "IdentityMapper",
+        "MinimumCount",
+        "MonthWindow",
+        "PartitionMapper",
+        "ProductMapper",
+        "QuarterWindow",
+        "RollupMapper",
+        "SegmentWindow",
+        "StartOfDayMapper",
+        "StartOfHourMapper",
+        "StartOfMonthMapper",
+        "StartOfQuarterMapper",
+        "StartOfWeekMapper",
+        "StartOfYearMapper",
+        "WaitForAll",
+        "WeekWindow",
+        "Window",
+        "YearWindow",
+    ],
 )

@@ -5,6 +5,7 @@ from etesian.authoring.timetables import (
     NullTimetable,
     OnceTimetable,
 )
+from etesian.utils.module_loading import import_when_used
 
 __all__ = [
     "AssetTriggeredTimetable",
@@ -13,3 +14,6 @@ __all__ = [
     "NullTimetable",
     "OnceTimetable",
 ]
+import_when_used(
+    __name__, "etesian.authoring.partitions.timetables", "PartitionedAssetTimetable", "PartitionedAtRuntime"
+)

@@ -1,0 +1,56 @@
+from etesian.authoring.partitions.mappers import (
+    AllowedKeyMapper,
+    ChainMapper,
+    FixedKeyMapper,
+    IdentityMapper,
+    PartitionMapper,
+    ProductMapper,
+    RollupMapper,
+)
+from etesian.authoring.partitions.temporal import (
+    FanOutMapper,
+    StartOfDayMapper,
+    StartOfHourMapper,
+    StartOfMonthMapper,
+    StartOfQuarterMapper,
+    StartOfWeekMapper,
+    StartOfYearMapper,
+)
+from etesian.authoring.partitions.waiting import MinimumCount, WaitForAll
+from etesian.authoring.partitions.windows import (
+    DayWindow,
+    HourWindow,
+    MonthWindow,
+    QuarterWindow,
+    SegmentWindow,
+    WeekWindow,
+    Window,
+    YearWindow,
+)
+
+__all__ = [
+    "AllowedKeyMapper",
+    "ChainMapper",
+    "DayWindow",
+    "FanOutMapper",
+    "FixedKeyMapper",
+    "HourWindow",
+    "IdentityMapper",
+    "MinimumCount",
+    "MonthWindow",
+    "PartitionMapper",
+    "ProductMapper",
+    "QuarterWindow",
+    "RollupMapper",
+    "SegmentWindow",
+    "StartOfDayMapper",
+    "StartOfHourMapper",
+    "StartOfMonthMapper",
+    "StartOfQuarterMapper",
+    "StartOfWeekMapper",
+    "StartOfYearMapper",
+    "WaitForAll",
+    "WeekWindow",
+    "Window",
+    "YearWindow",
+]

@@ -1,0 +1,3 @@
+from etesian.authoring.partitions.mappers import PartitionMapper, RollupMapper, is_rollup
+
+__all__ = ["PartitionMapper", "RollupMapper", "is_rollup"]

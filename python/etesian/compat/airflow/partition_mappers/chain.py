@@ -1,0 +1,3 @@
+from etesian.authoring.partitions.mappers import ChainMapper
+
+__all__ = ["ChainMapper"]

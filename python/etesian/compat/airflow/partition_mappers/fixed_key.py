@@ -1,0 +1,3 @@
+from etesian.authoring.partitions.mappers import FixedKeyMapper
+
+__all__ = ["FixedKeyMapper"]

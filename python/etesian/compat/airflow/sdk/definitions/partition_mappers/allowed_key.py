@@ -1,0 +1,3 @@
+from etesian.authoring.partitions.mappers import AllowedKeyMapper
+
+__all__ = ["AllowedKeyMapper"]

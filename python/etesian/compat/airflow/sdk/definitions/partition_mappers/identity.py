@@ -1,0 +1,3 @@
+from etesian.authoring.partitions.mappers import IdentityMapper
+
+__all__ = ["IdentityMapper"]

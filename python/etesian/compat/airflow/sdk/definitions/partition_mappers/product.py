@@ -1,0 +1,3 @@
+from etesian.authoring.partitions.mappers import ProductMapper
+
+__all__ = ["ProductMapper"]
