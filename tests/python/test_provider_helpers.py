@@ -5,6 +5,7 @@ import importlib
 import io
 import logging
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -119,3 +120,34 @@ def test_a_provider_can_read_a_setting_while_it_is_imported(folder, monkeypatch)
         assert conf.get("eager", "a") == "declared"
     finally:
         providers._entry_points.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("path", "reason"),
+    [
+        ("airflow.executors.base_executor.BaseExecutor", "Celery workers"),
+        ("airflow.utils.log.file_task_handler.FileTaskHandler", "base_log_folder"),
+        ("airflow.dag_processing.bundles.base.BaseDagBundle", "dags folder"),
+        ("airflow.api_fastapi.auth.managers.base_auth_manager.BaseAuthManager", "own users"),
+    ],
+)
+def test_a_part_of_airflows_machinery_can_be_extended_but_not_made(path, reason):
+    from airflow.utils.module_loading import import_string
+
+    class Theirs(import_string(path)):
+        def __init__(self):
+            pytest.fail("it would start work that nothing uses")
+
+    with pytest.raises(Exception, match=f"Theirs is not supported: .*{reason}"):
+        Theirs()
+
+
+def test_a_pickler_is_imported_only_when_it_is_used(monkeypatch):
+    from airflow.operators.python import _SERIALIZERS
+
+    monkeypatch.setitem(sys.modules, "dill", None)
+    assert "dill" in _SERIALIZERS
+    assert "json" not in _SERIALIZERS
+    assert _SERIALIZERS["pickle"].loads(_SERIALIZERS["pickle"].dumps(3)) == 3
+    with pytest.raises(ImportError):
+        _SERIALIZERS["dill"]

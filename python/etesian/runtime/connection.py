@@ -138,6 +138,9 @@ class Connection:
     def extra_dejson(self) -> dict[str, Any]:
         return self.get_extra_dejson()
 
+    async def aextra_dejson(self) -> dict[str, Any]:
+        return self.extra_dejson
+
     def get_extra_dejson(self, nested: bool = False) -> dict[str, Any]:
         """With `nested`, members that hold JSON text are parsed too."""
         try:

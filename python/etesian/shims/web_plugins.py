@@ -25,7 +25,13 @@ class csrf:
 
 
 class AirflowBaseView:
-    __init__ = refused("a view of a Flask plugin", _INSTEAD)
+    """A plugin makes its views while it is imported, and Databricks' operators import their provider's plugin."""
+
+    render_template = refused("a view of a Flask plugin", _INSTEAD)
+
+
+class AirflowApp:
+    __init__ = refused("Airflow's web application", _INSTEAD)
 
 
 create_app = cached_app = refused("Airflow's web application", _INSTEAD)

@@ -3,9 +3,19 @@ from etesian.config.configuration import airflow_home, conf
 from etesian.loading.policies import pod_mutation_hook
 from etesian.shims.refused import Session
 
-__all__ = ["AIRFLOW_HOME", "DAGS_FOLDER", "PLUGINS_FOLDER", "TIMEZONE", "Session", "conf", "pod_mutation_hook"]
+__all__ = [
+    "AIRFLOW_HOME",
+    "DAGS_FOLDER",
+    "PLUGINS_FOLDER",
+    "TIMEZONE",
+    "WEB_COLORS",
+    "Session",
+    "conf",
+    "pod_mutation_hook",
+]
 
 AIRFLOW_HOME = airflow_home()
 DAGS_FOLDER: str = conf.get("core", "dags_folder")
 PLUGINS_FOLDER: str = conf.get("core", "plugins_folder")
 TIMEZONE = timezone.default_timezone()
+WEB_COLORS = {"LIGHTBLUE": "#4d9de0", "LIGHTORANGE": "#FF9933"}

@@ -2,7 +2,7 @@ from etesian.authoring.dag import DAG, DagStateChangeCallback, ScheduleArg
 from etesian.authoring.scope import DagContext
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.other_dags import get_last_dagrun
-from etesian.shims.refused import DagModel, DagTag
+from etesian.shims.refused import DagModel, DagTag, clear_task_instances
 from etesian.taskflow.decorators import dag
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "DagStateChangeCallback",
     "DagTag",
     "ScheduleArg",
+    "clear_task_instances",
     "dag",
     "get_last_dagrun",
 ]

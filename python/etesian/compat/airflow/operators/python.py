@@ -8,8 +8,10 @@ from etesian.operators.virtualenv import (
 )
 from etesian.runtime.context import get_current_context
 from etesian.taskflow.decorators import task
+from etesian.utils.picklers import PICKLERS as _SERIALIZERS
 
 __all__ = [
+    "_SERIALIZERS",
     "BranchExternalPythonOperator",
     "BranchPythonOperator",
     "BranchPythonVirtualenvOperator",

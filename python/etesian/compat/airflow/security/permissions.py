@@ -1,11 +1,13 @@
 """The names that a DAG's `access_control` uses."""
 
 RESOURCE_ADMIN_MENU = "Admin"
+RESOURCE_ASSET = "Assets"
 RESOURCE_BROWSE_MENU = "Browse"
 RESOURCE_CONNECTION = "Connections"
 RESOURCE_DAG = "DAGs"
 RESOURCE_DAG_PREFIX = "DAG:"
 RESOURCE_DAG_RUN = "DAG Runs"
+RESOURCE_DATASET = "Datasets"
 RESOURCE_PLUGIN = "Plugins"
 RESOURCE_TASK_INSTANCE = "Task Instances"
 RESOURCE_VARIABLE = "Variables"

@@ -6,8 +6,10 @@ from etesian.operators.virtualenv import (
     PythonVirtualenvOperator,
 )
 from etesian.runtime.context import get_current_context
+from etesian.utils.picklers import PICKLERS as _SERIALIZERS
 
 __all__ = [
+    "_SERIALIZERS",
     "BranchExternalPythonOperator",
     "BranchPythonOperator",
     "BranchPythonVirtualenvOperator",

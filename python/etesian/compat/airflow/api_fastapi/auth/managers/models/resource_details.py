@@ -1,3 +1,4 @@
+from etesian.shims.machinery import AccessView, DagAccessEntity
 from etesian.shims.refused import AssetAliasDetails, AssetDetails
 
-__all__ = ["AssetAliasDetails", "AssetDetails"]
+__all__ = ["AccessView", "AssetAliasDetails", "AssetDetails", "DagAccessEntity"]

@@ -1,0 +1,3 @@
+from etesian.shims.machinery import BaseAuthManager
+
+__all__ = ["BaseAuthManager"]

@@ -1,0 +1,3 @@
+from etesian.shims.machinery import BaseUser
+
+__all__ = ["BaseUser"]

@@ -1,0 +1,3 @@
+from etesian.shims.machinery import BaseDagBundle
+
+__all__ = ["BaseDagBundle"]

@@ -1,0 +1,3 @@
+from etesian.shims.machinery import BaseExecutor
+
+__all__ = ["BaseExecutor"]

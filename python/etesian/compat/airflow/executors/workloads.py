@@ -1,0 +1,3 @@
+from etesian.shims.machinery import ExecuteCallback, ExecuteTask
+
+__all__ = ["ExecuteCallback", "ExecuteTask"]

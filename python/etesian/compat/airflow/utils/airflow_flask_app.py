@@ -1,0 +1,3 @@
+from etesian.shims.web_plugins import AirflowApp
+
+__all__ = ["AirflowApp"]

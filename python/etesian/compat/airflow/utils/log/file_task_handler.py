@@ -1,0 +1,3 @@
+from etesian.shims.machinery import FileTaskHandler
+
+__all__ = ["FileTaskHandler"]
