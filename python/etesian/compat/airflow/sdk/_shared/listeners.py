@@ -1,3 +1,1 @@
-from airflow.listeners import hookimpl
-
-__all__ = ["hookimpl"]
+from airflow.listeners import hookimpl as hookimpl
