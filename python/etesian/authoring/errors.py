@@ -31,6 +31,14 @@ class DagError(AirflowException):
         self.place = place
 
 
+class BadValue(DagError, ValueError):
+    """Where Airflow 2 raises `AirflowException` and Airflow 3 `ValueError`."""
+
+
+class BadUse(DagError, RuntimeError):
+    """Where Airflow 2 raises `AirflowException` and Airflow 3 `RuntimeError`."""
+
+
 class Unsupported(DagError):
     """Something that Airflow has and etesian refuses, because it would not give Airflow's result."""
 
@@ -46,11 +54,16 @@ def diagnostic(place: Place, cause: str, fix: str = "", detail: str = "", code: 
     return found | {"code": code} if code else found
 
 
-def calling_place() -> Place:
+def calling_frame() -> FrameType:
     """The innermost call made by a user's code."""
     frame: FrameType = sys._getframe(1)
     while frame.f_back and is_own_module(frame.f_globals.get("__name__", "")):
         frame = frame.f_back
+    return frame
+
+
+def calling_place() -> Place:
+    frame = calling_frame()
     return Place(frame.f_code.co_filename, frame.f_lineno)
 
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from etesian.exceptions import TaskDeferred
-from etesian.runtime.nested_templates import NestedTemplates
-from etesian.values.fields import template_values
+from etesian.runtime.templater import Templater
 
 if TYPE_CHECKING:
     import jinja2
@@ -16,10 +14,9 @@ if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
 
 
-class RunningTask(NestedTemplates):
+class RunningTask(Templater):
     """A base of BaseOperator."""
 
-    template_fields: Collection[str]
     _dag: DAG | None
 
     def get_template_env(self, dag: DAG | None = None) -> jinja2.Environment:
@@ -27,31 +24,12 @@ class RunningTask(NestedTemplates):
 
         return templating.jinja_environment(dag or self._dag)
 
-    def render_template(
-        self, content: Any, context: Any, jinja_env: jinja2.Environment | None = None, seen_oids: Any = None
-    ) -> Any:
-        from etesian.runtime import templating
-
-        return templating.render_value(content, context, jinja_env or self.get_template_env(), self.template_ext)
-
     def render_template_fields(self, context: Any, jinja_env: jinja2.Environment | None = None) -> None:
         from etesian.runtime import templating
 
         environment = jinja_env or self.get_template_env()
         templating.render_fields(self, context, environment)
         self._offer_nested(self, self.template_fields, context, environment, set())
-
-    def resolve_template_files(self) -> None:
-        """Replaces the names of template files by their content."""
-        suffixes = tuple(self.template_ext)
-        if suffixes and any(isinstance(value, str) and value.endswith(suffixes) for value in template_values(self)):
-            from etesian.runtime import templating
-
-            templating.resolve_template_files(self)
-        self.prepare_template()
-
-    def prepare_template(self) -> None:
-        """Runs after template files have been read and before they are rendered."""
 
     def xcom_push(self, context: Any, key: str, value: Any) -> None:
         context["ti"].xcom_push(key=key, value=value)

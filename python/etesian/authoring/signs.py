@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from etesian.authoring import source_signs
 from etesian.authoring.dialect_difference import dialect_difference
-from etesian.authoring.errors import Diagnostic, Place, diagnostic
+from etesian.authoring.errors import Diagnostic, Place, calling_frame, diagnostic
 from etesian.authoring.source_signs import REMOVED_CONTEXT_KEYS
 from etesian.client import engine
 from etesian.dialect import Sign
@@ -84,6 +84,13 @@ def dialect_so_far(dag: DAG) -> int:
     file_signs = signs_of_its_module(dag)
     sign = deciding_sign(dag, file_signs)
     return _first_choice(dag, sign, _contrary_sign(sign, file_signs))[0]
+
+
+def caller_is_for_airflow_3() -> bool:
+    """For what belongs to no DAG yet: whether a setting or its own signs prove the calling module's dialect to be 3."""
+    module = calling_frame().f_globals
+    fixed = engine.request("dialect.get", dag_id="", file=module.get("__file__", ""))
+    return fixed == 3 if fixed else {sign.dialect for sign in source_signs.signs_of(module)} == {3}
 
 
 def signs_of_its_module(dag: DAG) -> list[Sign]:

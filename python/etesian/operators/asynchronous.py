@@ -31,4 +31,4 @@ def is_async_callable(func: Any) -> bool:
     func = inspect.unwrap(func)
     if isinstance(func, functools.partial):
         return is_async_callable(func.func)
-    return inspect.iscoroutinefunction(func) or (callable(func) and inspect.iscoroutinefunction(type(func).__call__))
+    return callable(func) and any(map(inspect.iscoroutinefunction, (func, inspect.unwrap(type(func).__call__))))

@@ -15,12 +15,10 @@ class NestedTemplates:
     def _do_render_template_fields(
         self, parent: Any, template_fields: Iterable[str], context: Any, jinja_env: Any, seen_oids: set[int]
     ) -> None:
-        from etesian.runtime.templating import render_value
+        from etesian.runtime.templating import render_members
 
         names = list(template_fields)
-        for name in names:
-            if value := getattr(parent, name):
-                setattr(parent, name, render_value(value, context, jinja_env, self.template_ext))
+        render_members(parent, names, context, jinja_env, self.template_ext, set())
         self._offer_nested(parent, names, context, jinja_env, seen_oids)
 
     def _render_nested_template_fields(self, value: Any, context: Any, jinja_env: Any, seen_oids: set[int]) -> None:

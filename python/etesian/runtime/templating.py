@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
-def jinja_environment(dag: Any, force_sandboxed: bool = False) -> jinja2.Environment:
-    """A new environment with the DAG's search path, macros, filters and options. `dag` may be None."""
+def jinja_environment(dag: Any, force_sandboxed: bool = False, native: bool | None = None) -> jinja2.Environment:
+    """A new environment with the search path, macros and options of `dag`, if any. `native` outranks the DAG's."""
     from etesian.utils import jinja
 
-    return jinja.new_environment(dag, force_sandboxed)
+    return jinja.new_environment(dag, False if force_sandboxed else native)
 
 
 def render_value(
@@ -55,7 +55,7 @@ def render_value(
             return ObjectStoragePath(jinja.render_text(str(value), context, env), **value.storage_options)
         if id(value) not in visited and hasattr(value, "template_fields") and not isinstance(value, type):
             visited.add(id(value))
-            _render_members(value, context, env, extensions, visited)
+            render_members(value, field_names(value), context, env, extensions, visited)
         return value
 
     return render(value)
@@ -77,13 +77,18 @@ def _template_file(name: str, env: jinja2.Environment) -> jinja2.Template:
 
 def render_fields(task: Any, context: Mapping[str, Any], env: jinja2.Environment) -> None:
     """Replaces each of the task's template fields with its rendered value."""
-    _render_members(task, context, env, task.template_ext, set())
+    render_members(task, field_names(task), context, env, task.template_ext, set())
 
 
-def _render_members(
-    owner: Any, context: Mapping[str, Any], env: jinja2.Environment, template_ext: Sequence[str], seen: set[int]
+def render_members(
+    owner: Any,
+    fields: Iterable[str],
+    context: Mapping[str, Any],
+    env: jinja2.Environment,
+    template_ext: Sequence[str],
+    seen: set[int],
 ) -> None:
-    for field in field_names(owner):
+    for field in fields:
         if not hasattr(owner, field):
             raise AttributeError(f"'{field}' is in {type(owner).__name__}.template_fields, but is not an attribute")
         value = getattr(owner, field)

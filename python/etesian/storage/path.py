@@ -15,6 +15,24 @@ from etesian.storage.stores import LOCAL_PROTOCOLS, attach
 class stat_result(dict[str, Any]):
     """What the file system says of an object, and the same under `os.stat_result`'s names."""
 
+    st_dev = 0
+
+    @property
+    def st_ino(self) -> int:
+        return int(self.get("ino", 0))
+
+    @property
+    def st_nlink(self) -> int:
+        return int(self.get("nlink", 0))
+
+    @property
+    def st_uid(self) -> int:
+        return int(self.get("uid", 0))
+
+    @property
+    def st_gid(self) -> int:
+        return int(self.get("gid", 0))
+
     @property
     def st_size(self) -> int:
         return int(self.get("size") or 0)
@@ -34,13 +52,19 @@ class ObjectStoragePath:
 
     __version__ = 1
     _name_in_xcoms = "airflow.sdk.io.path.ObjectStoragePath"
-    sep = "/"
+    sep = root_marker = root = "/"
 
     storage_options: dict[str, Any]
 
     def __init__(
-        self, first: str | os.PathLike[str], *more: str | os.PathLike[str], protocol: str | None = None, **options: Any
+        self,
+        first: str | os.PathLike[str],
+        *more: str | os.PathLike[str],
+        protocol: str | None = None,
+        conn_id: str | None = None,
+        **options: Any,
     ) -> None:
+        options["conn_id"] = conn_id
         inherited = first.storage_options if isinstance(first, ObjectStoragePath) else {}
         scheme, marked, path = os.fspath(first).partition("://")
         if not marked:
@@ -59,6 +83,18 @@ class ObjectStoragePath:
             # A key may hold empty parts, so only the end is trimmed.
             parts = "/".join([path.rstrip("/"), *(os.fspath(part) for part in more)]).rstrip("/").split("/")
             self.path = "/".join(part for part in parts if part != ".") + "/" * (len(parts) == 1)
+
+    @classmethod
+    def cwd(cls) -> ObjectStoragePath:
+        return cls(os.getcwd())
+
+    @classmethod
+    def home(cls) -> ObjectStoragePath:
+        return cls(os.path.expanduser("~"))
+
+    @classmethod
+    def from_uri(cls, uri: str, **options: Any) -> ObjectStoragePath:
+        return cls(uri, **options)
 
     def _at(self, path: str) -> ObjectStoragePath:
         return type(self)(path, protocol=self.protocol, **self.storage_options)
@@ -113,6 +149,12 @@ class ObjectStoragePath:
 
     container = bucket
 
+    drive = bucket
+
+    @property
+    def anchor(self) -> str:
+        return self.parts[0]
+
     @property
     def key(self) -> str:
         return self.path.partition("/")[2].lstrip("/")
@@ -149,6 +191,9 @@ class ObjectStoragePath:
     @property
     def parents(self) -> list[ObjectStoragePath]:
         return [self.parent, *self.parent.parents] if self.name else []
+
+    def with_segments(self, *segments: str | os.PathLike[str]) -> ObjectStoragePath:
+        return self._at(self._path_of(segments[0])).joinpath(*segments[1:])
 
     def with_name(self, name: str) -> ObjectStoragePath:
         return self.parent / PurePosixPath(self.name).with_name(name)
@@ -200,6 +245,9 @@ class ObjectStoragePath:
     def is_file(self) -> bool:
         return bool(self.fs.isfile(self.path))
 
+    def is_symlink(self) -> bool:
+        return self.protocol in LOCAL_PROTOCOLS and os.path.islink(self.path)
+
     def stat(self) -> stat_result:
         return stat_result(self.fs.stat(self.path), protocol=self.protocol, conn_id=self.conn_id)
 
@@ -222,6 +270,14 @@ class ObjectStoragePath:
         if self.is_file():
             raise NotADirectoryError(str(self))
         return (child for child in map(self._at, self.fs.ls(self.path, detail=False)) if child != self)
+
+    def walk(self, top_down: bool = True) -> Iterator[tuple[ObjectStoragePath, list[str], list[str]]]:
+        for folder, folders, files in self.fs.walk(self.path, topdown=top_down, detail=True):
+            names = list(folders)
+            yield self._at(folder), names, [name for name in files if name]
+            # As with os.walk, a caller that removes a name keeps the walk out of that folder.
+            for dropped in folders.keys() - names:
+                del folders[dropped]
 
     def glob(self, pattern: str) -> Iterator[ObjectStoragePath]:
         return map(self._at, self.fs.glob((self / pattern).path))
@@ -303,6 +359,17 @@ class ObjectStoragePath:
                 source._stream_to(target / source.key)
         else:
             self._stream_to(target / self.key if not target.key or target.is_dir() else target)
+
+    def copy_into(self, target_dir: str | ObjectStoragePath, recursive: bool = False, **kwargs: Any) -> None:
+        self.copy(self._place_in(target_dir), recursive=recursive, **kwargs)
+
+    def move_into(self, target_dir: str | ObjectStoragePath, recursive: bool = False, **kwargs: Any) -> None:
+        self.move(self._place_in(target_dir), recursive=recursive, **kwargs)
+
+    def _place_in(self, folder: str | ObjectStoragePath) -> ObjectStoragePath:
+        if not (target := self._as_target(folder)).is_dir():
+            raise NotADirectoryError(f"{target} is not a directory")
+        return target / self.name
 
     def _stream_to(self, target: ObjectStoragePath) -> None:
         import shutil

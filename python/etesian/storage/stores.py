@@ -7,6 +7,8 @@ import importlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from etesian.utils.module_loading import qualname
+
 LOCAL_PROTOCOLS = ("", "file", "local")
 
 
@@ -32,6 +34,9 @@ def get_fs(scheme: str, conn_id: str | None = None, storage_options: Mapping[str
 
 
 class ObjectStore:
+    __version__ = 1
+    _name_in_xcoms = "airflow.sdk.io.store.ObjectStore"
+
     def __init__(
         self, protocol: str, conn_id: str | None, fs: Any = None, storage_options: Mapping[str, Any] | None = None
     ) -> None:
@@ -44,11 +49,41 @@ class ObjectStore:
     def fs(self) -> Any:
         return get_fs(self.protocol, self.conn_id, self.storage_options) if self._given is None else self._given
 
+    @property
+    def fsid(self) -> str:
+        """The same in every process, for the same file system."""
+        try:
+            return str(self.fs.fsid)
+        except NotImplementedError:
+            return f"{self.fs.protocol}-{self.conn_id or 'env'}"
+
+    def serialize(self) -> dict[str, Any]:
+        return {
+            "protocol": self.protocol,
+            "conn_id": self.conn_id,
+            "filesystem": qualname(self.fs),
+            "storage_options": self.storage_options,
+        }
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any], version: int) -> ObjectStore:
+        store = cls(data["protocol"], data["conn_id"])
+        if str(store) not in _STORE_CACHE and not has_fs(store.protocol):
+            raise ValueError(f"nothing here serves {store.protocol}://; call attach() with a {data['filesystem']}")
+        return attach(store.protocol, store.conn_id, storage_options=data["storage_options"])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ObjectStore) and self.conn_id == other.conn_id and bool(self.fs == other.fs)
+
+    def __hash__(self) -> int:
+        return hash(self.conn_id)
+
     def __str__(self) -> str:
         return f"{self.protocol}-{self.conn_id}" if self.conn_id else self.protocol
 
 
-_attached: dict[str, ObjectStore] = {}
+# Tests clear it by this name.
+_STORE_CACHE: dict[str, ObjectStore] = {}
 
 
 def attach(
@@ -60,9 +95,9 @@ def attach(
     storage_options: Mapping[str, Any] | None = None,
 ) -> ObjectStore:
     """The first call for a protocol and Connection decides its file system."""
-    if alias in _attached:
-        return _attached[alias]
+    if alias in _STORE_CACHE:
+        return _STORE_CACHE[alias]
     if not protocol:
         raise ValueError(f"no store has the alias {alias!r}" if alias else "attach() needs a protocol or an alias")
     store = ObjectStore(protocol, conn_id, fs, storage_options)
-    return _attached.setdefault(alias or str(store), store)
+    return _STORE_CACHE.setdefault(alias or str(store), store)

@@ -16,6 +16,8 @@ from etesian.values.assets import Asset, AssetAll, AssetNameRef, BaseAsset
 
 Function = Callable[..., Any]
 
+_NOT_INLETS = ("self", "context", "outlet_events")
+
 
 class _AssetMainOperator(PythonOperator):
     """Each parameter without a default gets the asset of its name; `self` gets the function's own."""
@@ -28,7 +30,7 @@ class _AssetMainOperator(PythonOperator):
         from etesian.runtime.asset_events import resolve
 
         # Its own needs no look-up, so a file outside the dags folder can be tested too.
-        at_hand: dict[str, Any] = {"context": context}
+        at_hand: dict[str, Any] = {"context": context, "outlet_events": context.get("outlet_events")}
         if own := [each for each in self.outlets if getattr(each, "name", None) == self._own_name]:
             at_hand["self"] = own[0]
         return {
@@ -42,7 +44,7 @@ class _AssetMainOperator(PythonOperator):
 def _required_parameters(function: Function) -> list[str]:
     parameters = inspect.signature(function).parameters.values()
     for each in parameters:
-        if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+        if each.default is each.empty and each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
             raise TypeError(f"the @asset function {function.__name__} can take only named parameters, not {each}")
     return [each.name for each in parameters if each.default is each.empty]
 
@@ -56,28 +58,56 @@ def _is_loaded_by_itself(function: Function) -> bool:
     return bool(folder and file.startswith(os.path.join(os.path.realpath(os.path.expanduser(folder)), "")))
 
 
-def _make_dag(function: Function, name: str, outlets: list[BaseAsset], options: dict[str, Any]) -> None:
-    plain = function.function if isinstance(function, Task) else function
-    options = {**options, "dag_id": options.get("dag_id") or name}
-    with DAG(catchup=False, auto_register=not _is_loaded_by_itself(plain), **options):
-        if isinstance(function, Task):
-            if "outlets" in function.kwargs:
-                raise TypeError(f"the @task under @asset {name!r} cannot have outlets of its own")
-            function.override(outlets=outlets)()
-            return
-        inlets = [AssetNameRef(each) for each in _required_parameters(function) if each not in ("self", "context")]
-        _AssetMainOperator(
-            task_id=function.__name__, python_callable=function, own_name=name, inlets=inlets, outlets=outlets
-        )
-
-
-class asset:
-    """`schedule` and any further arguments are the DAG's."""
+class _DagOptions:
+    """Any argument of a DAG's is taken, besides those that Airflow's `@asset` has."""
 
     def __init__(
         self,
         *,
         schedule: Any,
+        dag_id: str | None = None,
+        dag_display_name: str | None = None,
+        description: str | None = None,
+        is_paused_upon_creation: bool | None = None,
+        params: Mapping[str, Any] | None = None,
+        on_success_callback: Any = None,
+        on_failure_callback: Any = None,
+        access_control: Mapping[str, Any] | None = None,
+        owner_links: dict[str, str] | None = None,
+        tags: Collection[str] | None = None,
+        **more: Any,
+    ) -> None:
+        given = {name: value for name, value in locals().items() if name not in ("self", "more")}
+        vars(self).update(given)
+        self._dag_options = given | more
+
+    def create_dag(self, *, default_dag_id: str) -> DAG:
+        dag_id = self._dag_options["dag_id"] or default_dag_id
+        return DAG(catchup=False, **{**self._dag_options, "dag_id": dag_id})
+
+    def _define(self, function: Function, name: str, outlets: list[BaseAsset]) -> None:
+        plain = function.function if isinstance(function, Task) else function
+        if plain.__qualname__ != plain.__name__:
+            raise ValueError(f"@asset is for a module's own functions, and {plain.__qualname__} is a nested function")
+        with self.create_dag(default_dag_id=name) as dag:
+            dag.auto_register = not _is_loaded_by_itself(plain)
+            if isinstance(function, Task):
+                if "outlets" in function.kwargs:
+                    raise TypeError(f"the @task under @asset {name!r} cannot have outlets of its own")
+                function.override(outlets=outlets)()
+                return
+            inlets = [AssetNameRef(each) for each in _required_parameters(function) if each not in _NOT_INLETS]
+            _AssetMainOperator(
+                task_id=function.__name__, python_callable=function, own_name=name, inlets=inlets, outlets=outlets
+            )
+
+
+class asset(_DagOptions):
+    """`schedule` and any further arguments are the DAG's."""
+
+    def __init__(
+        self,
+        *,
         name: str | None = None,
         uri: Any = None,
         group: str | None = None,
@@ -85,23 +115,24 @@ class asset:
         watchers: list[Any] | None = None,
         **dag_options: Any,
     ) -> None:
+        super().__init__(**dag_options)
         self._name = name
         self._asset_options = {"uri": uri, "group": group, "extra": extra, "watchers": watchers}
-        self._dag_options = {"schedule": schedule, **dag_options}
 
     def __call__(self, function: Function) -> Asset:
         defined = Asset(self._name or function.__name__, **self._asset_options)
-        _make_dag(function, defined.name, [defined], self._dag_options)
+        self._define(function, defined.name, [defined])
         return defined
 
-    @staticmethod
-    def multi(*, schedule: Any, outlets: Collection[BaseAsset], **dag_options: Any) -> Callable[[Function], BaseAsset]:
+    class multi(_DagOptions):
         """For a function that updates several assets. The result stands for all of them."""
-        if not outlets:
-            raise ValueError("@asset.multi needs at least one outlet")
 
-        def decorate(function: Function) -> BaseAsset:
-            _make_dag(function, function.__name__, list(outlets), {"schedule": schedule, **dag_options})
-            return AssetAll(*outlets)
+        def __init__(self, *, outlets: Collection[BaseAsset], **dag_options: Any) -> None:
+            if not outlets:
+                raise ValueError("@asset.multi needs at least one outlet")
+            super().__init__(**dag_options)
+            self.outlets = outlets
 
-        return decorate
+        def __call__(self, function: Function) -> BaseAsset:
+            self._define(function, function.__name__, list(self.outlets))
+            return AssetAll(*self.outlets)

@@ -23,6 +23,12 @@ FILTERS = {
     "ts_nodash_with_tz": _date_filter(lambda date: date.isoformat().replace("-", "").replace(":", "")),
 }
 
+_DEFAULT_OPTIONS: dict[str, Any] = {
+    "undefined": jinja2.StrictUndefined,
+    "extensions": ["jinja2.ext.do"],
+    "cache_size": 0,
+}
+
 
 class _Environment(jinja2.Environment):
     def __init__(self, **options: Any) -> None:
@@ -41,17 +47,18 @@ class NativeEnvironment(_Environment, jinja2.nativetypes.NativeEnvironment):
     """Gives Python values rather than text."""
 
 
-def new_environment(dag: Any, force_sandboxed: bool) -> jinja2.Environment:
-    if dag is None:
+def new_environment(dag: Any, native: bool | None) -> jinja2.Environment:
+    if dag is None and native is None:
         return SandboxedEnvironment(cache_size=0)
+    if dag is None:
+        return (NativeEnvironment if native else SandboxedEnvironment)(**_DEFAULT_OPTIONS)
     options = {
+        **_DEFAULT_OPTIONS,
         "loader": jinja2.FileSystemLoader([dag.folder, *(dag.template_searchpath or ())]),
         "undefined": dag.template_undefined or jinja2.StrictUndefined,
-        "extensions": ["jinja2.ext.do"],
-        "cache_size": 0,
         **(dag.jinja_environment_kwargs or {}),
     }
-    native = dag.render_template_as_native_obj and not force_sandboxed
+    native = dag.render_template_as_native_obj if native is None else native
     env = NativeEnvironment(**options) if native else SandboxedEnvironment(**options)
     env.globals.update(dag.user_defined_macros or {})
     env.filters.update(dag.user_defined_filters or {})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit, urlunsplit
@@ -13,13 +13,36 @@ from etesian.utils.module_loading import import_string
 
 _LONGEST_IDENTIFIER = 1500
 # Only these schemes' providers rewrite a URI, and looking for providers is slow.
-_SCHEMES_OF_PROVIDERS = ("postgres", "postgresql", "mysql", "mariadb", "trino", "gcp")
+_SCHEMES_OF_PROVIDERS = ("postgres", "postgresql", "mysql", "mariadb", "trino", "gcp", "redshift", "ftp", "sftp")
 _IN_AIRFLOW = "airflow.sdk.definitions.asset"
 
 
 class AssetUniqueKey(NamedTuple):
     name: str
     uri: str
+
+    @classmethod
+    def from_asset(cls, asset: Asset) -> AssetUniqueKey:
+        return cls(asset.name, asset.uri)
+
+    def to_asset(self) -> Asset:
+        return Asset(self.name, self.uri)
+
+
+@dataclass
+class AssetAccessControl:
+    """Which teams may update an asset and be scheduled on it. It binds only under `[core] multi_team`."""
+
+    producer_teams: list[str] = field(default_factory=list)
+    consumer_teams: list[str] | None = None
+    allow_global: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("producer_teams", "consumer_teams"):
+            if not all(isinstance(team, str) and team.strip() for team in getattr(self, name) or ()):
+                raise ValueError(f"{name} can hold only the names of teams, each a non-empty string")
+        if not isinstance(self.allow_global, bool):
+            raise TypeError(f"allow_global has to be True or False, not {self.allow_global!r}")
 
 
 @dataclass
@@ -62,9 +85,13 @@ class BaseAsset:
         return (each for each in self.leaves() if isinstance(each, AssetRef))
 
     def __and__(self, other: BaseAsset) -> BaseAsset:
+        if not isinstance(other, BaseAsset):
+            return NotImplemented
         return AssetAll(*(self.objects if type(self) is AssetAll else [self]), other)
 
     def __or__(self, other: BaseAsset) -> BaseAsset:
+        if not isinstance(other, BaseAsset):
+            return NotImplemented
         return AssetAny(*(self.objects if type(self) is AssetAny else [self]), other)
 
 
@@ -74,6 +101,7 @@ class Asset(BaseAsset):
     asset_type = "asset"
     _name_in_xcoms = f"{_IN_AIRFLOW}.Asset"
     __version__ = 1
+    _must_suit_its_provider = True
 
     def __init__(
         self,
@@ -83,16 +111,28 @@ class Asset(BaseAsset):
         group: str | None = None,
         extra: dict[str, Any] | None = None,
         watchers: Iterable[AssetWatcher] | None = None,
+        access_control: AssetAccessControl | None = None,
     ) -> None:
         if name is None and uri is None:
             raise TypeError(f"{type(self).__name__}() needs a name or a uri")
         self.name = _identifier("name", str(uri) if name is None else name)
         if self.name in ("self", "context"):
             raise ValueError(f"an asset cannot be named {self.name!r}, which @asset functions use for something else")
-        self.uri = normalized_uri(self.name if uri is None else str(uri))
+        self.uri = _normalized(self.name if uri is None else str(uri), self._must_suit_its_provider)
         self.group = self.asset_type if group is None else group
         self.extra = extra or {}
         self.watchers = list(watchers or ())
+        self.access_control = access_control or AssetAccessControl()
+
+    @property
+    def normalized_uri(self) -> str | None:
+        """The URI in its provider's form. None if no provider knows the scheme, or if that one refuses the URI."""
+        parts = urlsplit(self.uri)
+        try:
+            handler = _handler_of(parts.scheme)
+            return urlunsplit(handler(parts)) if handler else None
+        except ValueError:
+            return None
 
     @staticmethod
     def ref(*, name: str = "", uri: str = "") -> AssetRef:
@@ -130,6 +170,8 @@ class Dataset(Asset):
 
     asset_type = "dataset"
     _name_in_xcoms = f"{_IN_AIRFLOW}.Dataset"
+    # Airflow 2 only warns of a URI that a provider finds incomplete.
+    _must_suit_its_provider = False
 
     def __init__(self, name: str | None = None, uri: Any = None, **options: Any) -> None:
         if isinstance(uri, dict):
@@ -190,16 +232,24 @@ class _Condition(BaseAsset):
     def leaves(self) -> Iterator[BaseAsset]:
         return (leaf for each in self.objects for leaf in each.leaves())
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Condition) and (self.word, self.objects) == (other.word, other.objects)
+
+    def __hash__(self) -> int:
+        return hash(self.objects)
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.objects))})"
 
 
 class AssetAll(_Condition):
     word = "all"
+    agg_func = all
 
 
 class AssetAny(_Condition):
     word = "any"
+    agg_func = any
 
 
 DatasetAlias = AssetAlias
@@ -253,7 +303,7 @@ def _identifier(what: str, text: Any) -> str:
     return text
 
 
-def normalized_uri(uri: str) -> str:
+def _normalized(uri: str, must_suit_provider: bool) -> str:
     """Spellings that Airflow takes for one asset give one text."""
     parts = urlsplit(_identifier("uri", uri))
     if not parts.scheme or parts.scheme.startswith("x-"):
@@ -265,15 +315,19 @@ def normalized_uri(uri: str) -> str:
         place = place.rpartition("@")[2]
         warnings.warn(f"the user and password are dropped from the URI of an asset at {place}", stacklevel=3)
     query = urlencode(sorted(parse_qsl(parts.query)))
-    return urlunsplit(
-        _as_its_provider_has_it(SplitResult(parts.scheme, place, parts.path.rstrip("/") or "/", query, ""))
-    )
+    parts = SplitResult(parts.scheme, place, parts.path.rstrip("/") or "/", query, "")
+    if parts.scheme in _SCHEMES_OF_PROVIDERS and (handler := _handler_of(parts.scheme)):
+        try:
+            parts = handler(parts)
+        except ValueError as error:
+            if must_suit_provider:
+                raise
+            warnings.warn(f"Airflow 3 would refuse the URI {urlunsplit(parts)}: {error}", stacklevel=4)
+    return urlunsplit(parts)
 
 
-def _as_its_provider_has_it(parts: SplitResult) -> SplitResult:
-    if parts.scheme in _SCHEMES_OF_PROVIDERS:
-        from etesian.config import providers
+def _handler_of(scheme: str) -> Callable[[SplitResult], SplitResult] | None:
+    from etesian.config import providers
 
-        if handler := providers.asset_uri_handler(parts.scheme):
-            return SplitResult(*import_string(handler)(parts))
-    return parts
+    path = providers.asset_uri_handler(scheme)
+    return import_string(path) if path else None

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import copy
+import json
 from collections.abc import ItemsView, Iterator, Mapping, MutableMapping, ValuesView
 from typing import TYPE_CHECKING, Any
 
+from etesian.client import engine
 from etesian.config import settings
 from etesian.exceptions import ParamValidationError
 from etesian.utils.types import NOTSET
@@ -23,8 +25,13 @@ class Param:
     __version__ = 1
     _snapshot: Param | None = None
 
-    def __init__(self, default: Any = NOTSET, description: str | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, default: Any = NOTSET, description: str | None = None, source: str | None = None, **kwargs: Any
+    ) -> None:
+        """`source` says whose param it is: `dag` or `task`."""
+        _check_json(default)
         self.value = default
+        self.source = source
         self.description = description
         self.schema: dict[str, Any] = kwargs.get("schema", kwargs)
 
@@ -34,6 +41,7 @@ class Param:
 
     def resolve(self, value: Any = NOTSET, suppress_exception: bool = False) -> Any:
         """Checks `value`, or else the present one, and keeps it. A suppressed fault gives None."""
+        _check_json(value)
         value = self.value if value is NOTSET else value
         fault = "No value passed and Param has no default value" if value is NOTSET else self._fault_in(value)
         if fault is None:
@@ -64,15 +72,29 @@ class Param:
             return str(error.message)
         return None
 
-    def dump(self) -> dict[str, Any]:
+    def serialize(self) -> dict[str, Any]:
         value = None if self.value is NOTSET else self.value
-        return {"value": value, "description": self.description, "schema": self.schema}
+        return {"value": value, "description": self.description, "schema": self.schema, "source": self.source}
 
-    serialize = dump
+    def dump(self) -> dict[str, Any]:
+        return {"__class": self._name_in_xcoms, **self.serialize()}
 
     @classmethod
     def deserialize(cls, data: dict[str, Any], version: int) -> Param:
-        return cls(data["value"], data["description"], schema=data["schema"])
+        return cls(data["value"], data["description"], data.get("source"), schema=data["schema"])
+
+
+def _check_json(value: Any) -> None:
+    """Only Airflow 3 insists. The engine's own loads and tasks don't, since they never store a param's value."""
+    if value is NOTSET or engine.in_job():
+        return
+    try:
+        json.dumps(value)
+    except (TypeError, ValueError) as error:
+        from etesian.authoring.signs import caller_is_for_airflow_3
+
+        if caller_is_for_airflow_3():
+            raise ParamValidationError(f"a param's value has to be JSON: {error}") from None
 
 
 class ParamsDict(MutableMapping[str, Any]):
@@ -135,6 +157,14 @@ class ParamsDict(MutableMapping[str, Any]):
     def as_they_are_now(self) -> ParamsDict:
         return ParamsDict({name: param.as_it_is_now() for name, param in self._params.items()})
 
+    def _fill_missing_param_source(self, source: str | None = None) -> None:
+        for param in self._params.values():
+            param.source = param.source or source
+
+    @staticmethod
+    def filter_params_by_source(params: ParamsDict, source: str) -> ParamsDict:
+        return ParamsDict({name: param for name, param in params.items() if param.source == source})
+
     def beyond(self, of_dag: ParamsDict) -> dict[str, Param]:
         """Those of a task's params that are not simply its DAG's."""
         given, copied = of_dag._params, of_dag.as_they_are_now()._params
@@ -159,6 +189,10 @@ class ParamsDict(MutableMapping[str, Any]):
         return {key: self[key] for key in self._params}
 
 
+class UnresolvedParam(ParamValidationError, RuntimeError):
+    """Airflow 2 raises `AirflowException` for this and Airflow 3 `RuntimeError`."""
+
+
 class DagParam(ResolveMixin):
     """An argument of a `@dag` function: the run's conf gives its value, or else the default does."""
 
@@ -173,14 +207,23 @@ class DagParam(ResolveMixin):
         return f"DagParam({self._name!r})"
 
     def resolve(self, context: Any) -> Any:
-        conf = context["dag_run"].conf or {}
+        conf = getattr(context.get("dag_run"), "conf", None) or {}
         if self._name in conf:
             return conf[self._name]
         if self._default is not NOTSET and not isinstance(self._default, Param):
             return self._default
-        if self._name in context["params"]:
+        if self._name in context.get("params", ()):
             return context["params"][self._name]
-        raise ParamValidationError(f"No value could be resolved for parameter {self._name}")
+        raise UnresolvedParam(f"No value could be resolved for parameter {self._name}")
+
+    def serialize(self) -> dict[str, Any]:
+        return {"dag_id": self.current_dag.dag_id, "name": self._name, "default": self._default}
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any], dags: Mapping[str, DAG]) -> DagParam:
+        if data["dag_id"] not in dags:
+            raise ValueError(f"the param {data['name']!r} belongs to the DAG {data['dag_id']!r}, which is not found")
+        return cls(dags[data["dag_id"]], data["name"], data["default"])
 
 
 def process_params(

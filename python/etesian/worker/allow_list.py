@@ -43,7 +43,7 @@ _WHOLE = _names(
     etesian.sensors etesian.shims.dates etesian.states etesian.storage.path etesian.taskflow etesian.timezone
     etesian.utils.helpers etesian.utils.links etesian.utils.logging_mixin etesian.utils.module_loading
     etesian.utils.operator_helpers etesian.utils.types etesian.utils.weekday etesian.values etesian.yaml_dags
-    etesian.runtime.secrets_backends etesian.shims.web_plugins"""
+    etesian.runtime.secrets_backends etesian.runtime.templater etesian.shims.web_plugins"""
 )
 
 _FILE_METHODS = "close flush read readline readlines seek tell write __enter__ __exit__ __iter__ __next__"

@@ -1,3 +1,3 @@
-from etesian.storage.stores import ObjectStore, attach
+from etesian.storage.stores import _STORE_CACHE, ObjectStore, attach
 
-__all__ = ["ObjectStore", "attach"]
+__all__ = ["_STORE_CACHE", "ObjectStore", "attach"]

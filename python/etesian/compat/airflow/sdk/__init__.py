@@ -32,7 +32,7 @@ from etesian.taskflow.asset_decorator import asset
 from etesian.taskflow.decorators import dag, setup, task, task_group, teardown
 from etesian.utils.links import BaseOperatorLink
 from etesian.utils.module_loading import import_when_used, reach_submodules
-from etesian.values.assets import Asset, AssetAlias, AssetAll, AssetAny, AssetWatcher, Metadata
+from etesian.values.assets import Asset, AssetAccessControl, AssetAlias, AssetAll, AssetAny, AssetWatcher, Metadata
 from etesian.values.fields import literal
 from etesian.values.params import Param, ParamsDict
 
@@ -40,6 +40,7 @@ __all__ = [
     "DAG",
     "NEVER_EXPIRE",
     "Asset",
+    "AssetAccessControl",
     "AssetAlias",
     "AssetAll",
     "AssetAny",

@@ -1,5 +1,6 @@
 from etesian.values.assets import (
     Asset,
+    AssetAccessControl,
     AssetAlias,
     AssetAll,
     AssetAny,
@@ -15,6 +16,7 @@ from etesian.values.assets import (
 
 __all__ = [
     "Asset",
+    "AssetAccessControl",
     "AssetAlias",
     "AssetAll",
     "AssetAny",

@@ -1,0 +1,3 @@
+from etesian.values.assets import AssetAccessControl
+
+__all__ = ["AssetAccessControl"]
