@@ -11,7 +11,7 @@ from etesian.config.configuration import conf
 
 def text(section: str, key: str) -> str | None:
     """None if the setting is unset or empty."""
-    return str(conf.get(section, key, fallback="")) or None
+    return conf.chosen(section, key) or None
 
 
 def integer(section: str, key: str, default: int) -> int:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from etesian.client import engine
 from etesian.exceptions import AirflowException
+from etesian.runtime.details import RunDetails
 from etesian.runtime.records import filters, read_instant, refuse_change, write_instant
 from etesian.states import DagRunState, DagRunType
 
@@ -23,7 +24,7 @@ def find_runs(dag_id: str, **members: Any) -> list[DagRun]:
     return [DagRun.from_row(row) for row in engine.request("run.find", dag_id=dag_id, **members)]
 
 
-class DagRun:
+class DagRun(RunDetails):
     """A copy made when it was asked for. Methods that take Airflow's `session` need none."""
 
     # Versions belong to attempts here, and not to runs.

@@ -41,7 +41,7 @@ def send_email(
     **options: Any,
 ) -> Any:
     """Sends through `[email] email_backend`, which is given every argument and may count on that."""
-    backend = import_string(conf.get("email", "email_backend", fallback=f"{__name__}.send_email_smtp"))
+    backend = import_string(conf.chosen("email", "email_backend") or f"{__name__}.send_email_smtp")
     options.update(dryrun=dryrun, cc=cc, bcc=bcc, custom_headers=custom_headers)
     options.update(mime_subtype=mime_subtype, mime_charset=mime_charset)
     options["conn_id"] = conn_id or conf.get("email", "email_conn_id", fallback="smtp_default")
@@ -63,7 +63,7 @@ def send_email_smtp(
     from_email: str | None = None,
     custom_headers: Mapping[str, str] | None = None,
 ) -> None:
-    sender = conf.get("smtp", "smtp_mail_from", fallback=None) or from_email or "airflow@example.com"
+    sender = conf.chosen("smtp", "smtp_mail_from") or from_email or "airflow@example.com"
     message, recipients = build_mime_message(
         sender, to, subject, html_content, files, cc, bcc, mime_subtype, mime_charset, custom_headers
     )

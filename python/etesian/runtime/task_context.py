@@ -15,7 +15,7 @@ from etesian.config.configuration import conf
 from etesian.exceptions import AirflowNotFoundException, VariableNotFound
 from etesian.runtime import asset_events, macros
 from etesian.runtime.connection import Connection
-from etesian.runtime.context import Context, Later
+from etesian.runtime.context import Context, Later, running_dialect
 from etesian.runtime.records import read_instant
 from etesian.runtime.variable import Variable
 from etesian.utils.types import NOTSET
@@ -30,6 +30,8 @@ REMOVED_NAMES = frozenset(
     | {"triggering_dataset_events"}
     | {f"{day}_ds{form}" for day in ("next", "prev", "tomorrow", "yesterday") for form in ("", "_nodash")}
 )
+
+conf.running_dialect = running_dialect
 
 
 class _Accessor:

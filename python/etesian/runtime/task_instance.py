@@ -15,7 +15,8 @@ from etesian.exceptions import AirflowException, DagRunNotFound
 from etesian.runtime import xcom
 from etesian.runtime.asset_events import OutletEventAccessors
 from etesian.runtime.dag_run import DagRun, find_runs
-from etesian.runtime.records import as_in_context, filters, read_instant, refuse_change
+from etesian.runtime.details import InstanceDetails, derived
+from etesian.runtime.records import as_in_context, filters, read_instant, refuse_change, write_instant
 from etesian.runtime.scratch import scratch
 from etesian.states import DagRunState, TaskInstanceState
 from etesian.utils.types import NOTSET
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
     from etesian.runtime.context import Context
 
 # Airflow 2 copies these from the operator to the instance.
-_TASK_ATTRIBUTES = frozenset({"pool", "pool_slots", "queue", "executor_config", "task_display_name"})
+_TASK_ATTRIBUTES = frozenset({"pool", "pool_slots", "queue", "executor_config"})
+_RUNS_AT_ONCE = 50
 
 
 class TaskInstanceKey(NamedTuple):
@@ -46,7 +48,7 @@ class TaskInstanceKey(NamedTuple):
         return self._replace(try_number=try_number)
 
 
-class TaskInstance:
+class TaskInstance(InstanceDetails):
     """Methods that take Airflow's `session` need none."""
 
     def __init__(
@@ -99,6 +101,7 @@ class TaskInstance:
         self.max_tries = row.get("max_tries") or 0
         self.start_date = read_instant(row.get("start_date"))
         self.end_date = read_instant(row.get("end_date"))
+        self._not_before = read_instant(row.get("not_before")) if self.state == "up_for_retry" else None
 
     def __getattr__(self, name: str) -> Any:
         if name in _TASK_ATTRIBUTES and self.task:
@@ -107,10 +110,6 @@ class TaskInstance:
 
     def __repr__(self) -> str:
         return f"<TaskInstance: {self.dag_id}.{self.task_id} {self.run_id} [{self.state and self.state.value}]>"
-
-    @property
-    def id(self) -> Any:
-        return self.job.get("attempt_id")
 
     @property
     def key(self) -> TaskInstanceKey:
@@ -122,28 +121,28 @@ class TaskInstance:
 
     execution_date = logical_date
 
-    @property
+    @derived
     def duration(self) -> float | None:
         return (self.end_date - self.start_date).total_seconds() if self.start_date and self.end_date else None
 
-    @property
+    @derived
     def operator(self) -> str | None:
         return self.task.task_type if self.task else None
 
-    @property
+    @derived
     def priority_weight(self) -> int | None:
         return self.task.priority_weight_total if self.task else None
 
-    @property
+    @derived
     def hostname(self) -> str:
-        chosen = conf.getimport("core", "hostname_callable", fallback=None)
+        chosen = conf.chosen("core", "hostname_callable") and conf.getimport("core", "hostname_callable")
         return str(chosen()) if chosen else os.uname().nodename
 
-    @property
+    @derived
     def test_mode(self) -> bool:
         return bool(self.job.get("test_mode"))
 
-    @property
+    @derived
     def log_url(self) -> str:
         base = conf.get("api", "base_url", fallback="http://localhost:8080").rstrip("/")
         mapped = f"/mapped/{self.map_index}" if self.map_index >= 0 else ""
@@ -217,28 +216,43 @@ class TaskInstance:
             return self.dag_run.get_previous_scheduled_dagrun()
         return self.dag_run.get_previous_dagrun(state)
 
-    def get_previous_ti(self, state: str | None = None, session: Any = None) -> TaskInstance | None:
-        """This task in the previous run. As in Airflow 2, `state` is the run's."""
+    def get_previous_ti(
+        self, state: str | None = None, logical_date: datetime | None = None, map_index: int = -1, session: Any = None
+    ) -> TaskInstance | None:
+        """In Airflow 2, this task in the previous run with that state. In 3, its latest instance with that state."""
+        if dialects.switch("previous_run_follows_the_schedule", self.dialect):
+            return self._in_previous_run(state)
+        date = logical_date or self.logical_date
+        runs = find_runs(self.dag_id, **({"before": write_instant(date)} if date else {}))
+        for start in range(0, len(runs), _RUNS_AT_ONCE):
+            some = runs[start : start + _RUNS_AT_ONCE]
+            rows = _task_rows(self.dag_id, map_index, [self.task_id], run_ids=[run.run_id for run in some])
+            wanted = {row["run_id"]: row for row in rows if state in (None, row["state"])}
+            if run := next((run for run in some if run.run_id in wanted), None):
+                return TaskInstance.from_row(wanted[run.run_id], run)
+        return None
+
+    def _in_previous_run(self, state: str | None) -> TaskInstance | None:
         run = self.get_previous_dagrun(state)
         return run.get_task_instance(self.task_id) if run else None
 
     def get_previous_execution_date(self, state: str | None = None, session: Any = None) -> datetime | None:
-        ti = self.get_previous_ti(state)
+        ti = self._in_previous_run(state)
         return ti.logical_date if ti else None
 
     def get_previous_start_date(self, state: str | None = None, session: Any = None) -> datetime | None:
-        ti = self.get_previous_ti(state)
+        ti = self._in_previous_run(state)
         return ti.start_date if ti else None
 
     @property
     def previous_ti(self) -> TaskInstance | None:
-        return self.get_previous_ti()
+        return self._in_previous_run(None)
 
     @property
     def previous_ti_success(self) -> TaskInstance | None:
-        return self.get_previous_ti("success")
+        return self._in_previous_run("success")
 
-    def refresh_from_db(self, session: Any = None) -> None:
+    def refresh_from_db(self, session: Any = None, lock_for_update: bool = False) -> None:
         for row in _task_rows(self.dag_id, self.map_index, [self.task_id], run_ids=[self.run_id]):
             self.take_progress(row)
 
@@ -276,11 +290,11 @@ class TaskInstance:
     def refresh_from_task(self, task: Any, pool_override: str | None = None) -> None:
         self.task = task
 
-    @property
+    @derived
     def operator_name(self) -> str | None:
         return self.task.operator_name if self.task else None
 
-    @property
+    @derived
     def task_display_name(self) -> str:
         return str(self.task.task_display_name) if self.task else self.task_id
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
+from collections.abc import Collection
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal, cast
 
 from etesian import dialect, timezone
 
@@ -56,3 +58,33 @@ def _next_tick(cron: str, naive: datetime, backwards: bool) -> datetime:
 
     ticks, at = CronMixin(cron, "UTC"), naive.replace(tzinfo=timezone.utc)
     return timezone.make_naive(ticks._get_prev(at) if backwards else ticks._get_next(at), timezone.utc)
+
+
+TimeUnit = Literal["days", "hours", "minutes", "seconds"]
+_SECONDS_IN: dict[TimeUnit, int] = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
+
+
+def infer_time_unit(time_seconds_arr: Collection[float]) -> TimeUnit:
+    """The largest unit of which the longest time has more than two."""
+    if not time_seconds_arr:
+        return "hours"
+    return next((unit for unit, seconds in _SECONDS_IN.items() if max(time_seconds_arr) > 2 * seconds), "seconds")
+
+
+def scale_time_units(time_seconds_arr: Collection[float], unit: TimeUnit) -> list[float]:
+    return [seconds / _SECONDS_IN.get(unit, 1) for seconds in time_seconds_arr]
+
+
+def round_time(dt: datetime, delta: Any, start_date: datetime | None = None) -> datetime:
+    """The nearest of `start_date` plus a whole number of steps. As in Airflow, a cron expression ignores `dt`."""
+    first = start_date or datetime.min.replace(tzinfo=timezone.utc)
+    if isinstance(delta, str):
+        naive = timezone.make_naive(first, first.tzinfo)
+        return timezone.make_aware(_next_tick(delta, naive, backwards=True), first.tzinfo)
+    dt = dt.replace(microsecond=0)
+    enough = 1
+    while first + enough * delta < dt:
+        enough *= 2
+    steps = max(1, bisect.bisect_left(range(enough + 1), dt, key=lambda count: first + count * delta))
+    later, earlier = first + steps * delta, first + (steps - 1) * delta
+    return cast("datetime", later if later - dt <= dt - earlier else earlier)

@@ -32,7 +32,7 @@ def apply_logging_level() -> None:
         logging.root.setLevel(level)
     else:
         log.warning("[logging] logging_level is '%s', which is not a level. Using INFO", name)
-    for pair in conf.get("logging", "namespace_levels", fallback="").replace(",", " ").split():
+    for pair in (conf.chosen("logging", "namespace_levels") or "").replace(",", " ").split():
         logger, _, name = pair.partition("=")
         if isinstance(level := logging.getLevelName(name.upper()), int):
             logging.getLogger(logger).setLevel(level)

@@ -84,5 +84,6 @@ def reporting_label(ti: TaskInstance, context: Context, env: Any) -> Iterator[No
 def _report_label(ti: TaskInstance, context: Context, env: Any) -> None:
     if ti.task.expansion and (template := context.get("map_index_template")):
         label = _Plain(_SPARE_CHARACTERS).of(str(env.from_string(template).render(context)))
+        ti.rendered_map_index = label
         log.info("Map index %s is %s", ti.map_index, label)
         engine.notify({"op": "rendered", "members": {"map_label": label}})

@@ -1,4 +1,23 @@
 from etesian.authoring.timetable_bases import cron_presets
-from etesian.shims.dates import date_range, datetime_to_nano, days_ago, parse_execution_date
+from etesian.shims.dates import (
+    TimeUnit,
+    date_range,
+    datetime_to_nano,
+    days_ago,
+    infer_time_unit,
+    parse_execution_date,
+    round_time,
+    scale_time_units,
+)
 
-__all__ = ["cron_presets", "date_range", "datetime_to_nano", "days_ago", "parse_execution_date"]
+__all__ = [
+    "TimeUnit",
+    "cron_presets",
+    "date_range",
+    "datetime_to_nano",
+    "days_ago",
+    "infer_time_unit",
+    "parse_execution_date",
+    "round_time",
+    "scale_time_units",
+]

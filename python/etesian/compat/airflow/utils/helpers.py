@@ -1,5 +1,16 @@
 from etesian.authoring.edges import chain, cross_downstream
 from etesian.authoring.node import validate_key
+from etesian.shims.small_utils import (
+    CAMELCASE_TO_SNAKE_CASE_REGEX,
+    GROUP_KEY_REGEX,
+    KEY_REGEX,
+    build_airflow_dagrun_url,
+    prevent_duplicates,
+    render_log_filename,
+    render_template,
+    validate_group_key,
+    validate_instance_args,
+)
 from etesian.utils.helpers import (
     as_flattened_list,
     as_tuple,
@@ -18,9 +29,13 @@ from etesian.utils.helpers import (
 )
 
 __all__ = [
+    "CAMELCASE_TO_SNAKE_CASE_REGEX",
+    "GROUP_KEY_REGEX",
+    "KEY_REGEX",
     "as_flattened_list",
     "as_tuple",
     "at_most_one",
+    "build_airflow_dagrun_url",
     "chain",
     "chunks",
     "convert_camel_to_snake",
@@ -30,9 +45,14 @@ __all__ = [
     "merge_dicts",
     "parse_template_string",
     "partition",
+    "prevent_duplicates",
     "prune_dict",
     "reduce_in_chunks",
+    "render_log_filename",
+    "render_template",
     "render_template_as_native",
     "render_template_to_string",
+    "validate_group_key",
+    "validate_instance_args",
     "validate_key",
 ]

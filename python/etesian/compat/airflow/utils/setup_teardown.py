@@ -1,3 +1,4 @@
 from etesian.authoring.setup_teardown import SetupTeardownContext
+from etesian.authoring.setup_teardown import SetupTeardownContext as BaseSetupTeardownContext
 
-__all__ = ["SetupTeardownContext"]
+__all__ = ["BaseSetupTeardownContext", "SetupTeardownContext"]

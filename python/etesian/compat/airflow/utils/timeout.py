@@ -1,3 +1,4 @@
 from etesian.utils.process import timeout
+from etesian.utils.process import timeout as TimeoutPosix
 
-__all__ = ["timeout"]
+__all__ = ["TimeoutPosix", "timeout"]

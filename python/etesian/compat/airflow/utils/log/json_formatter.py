@@ -1,0 +1,3 @@
+from etesian.shims.logs import JSONFormatter
+
+__all__ = ["JSONFormatter"]

@@ -1,0 +1,3 @@
+from etesian.shims.logs import TimezoneAware
+
+__all__ = ["TimezoneAware"]

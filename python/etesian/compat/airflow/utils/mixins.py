@@ -1,0 +1,3 @@
+from etesian.values.fields import ResolveMixin
+
+__all__ = ["ResolveMixin"]

@@ -1,0 +1,3 @@
+from etesian.shims.small_utils import Singleton
+
+__all__ = ["Singleton"]

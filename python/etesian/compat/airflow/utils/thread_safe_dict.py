@@ -1,0 +1,3 @@
+from etesian.shims.small_utils import ThreadSafeDict
+
+__all__ = ["ThreadSafeDict"]

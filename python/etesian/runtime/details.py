@@ -1,0 +1,302 @@
+"""The less used members of `ti` and `dag_run`: some only Airflow 2 has, and some only Airflow 3."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Collection, Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
+
+from etesian import timezone
+from etesian.client import engine
+from etesian.config import settings
+from etesian.exceptions import DagNotFound
+from etesian.runtime.records import filters, read_instant
+from etesian.states import DagRunState, State
+from etesian.utils.logging_mixin import LoggingMixin
+
+if TYPE_CHECKING:
+    from etesian.runtime.dag_run import DagRun
+    from etesian.runtime.task_instance import TaskInstance
+
+
+class derived:
+    """A property that can be assigned to, as tests do with what is a plain column in Airflow."""
+
+    def __init__(self, compute: Callable[[Any], Any]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, owner: Any, kind: type | None = None) -> Any:
+        return self if owner is None else self._compute(owner)
+
+
+class DagSummary(NamedTuple):
+    """What `ti.get_dag` gives."""
+
+    dag_id: str
+    is_paused: bool
+    bundle_name: str
+    bundle_version: None
+    relative_fileloc: str
+    owners: str
+    tags: list[str]
+    next_dagrun: datetime | None
+
+
+class _Model(LoggingMixin):
+    """In Airflow 3 both are pydantic models, which people turn into dicts."""
+
+    _fields: ClassVar[tuple[str, ...]]
+
+    def model_dump(
+        self,
+        *,
+        mode: str = "python",
+        include: Collection[str] | None = None,
+        exclude: Collection[str] | None = None,
+        exclude_none: bool = False,
+    ) -> dict[str, Any]:
+        names = [name for name in self._fields if (include is None or name in include) and name not in (exclude or ())]
+        values = {name: value for name in names if (value := getattr(self, name, None)) is not None or not exclude_none}
+        return json.loads(json.dumps(values, default=_as_json)) if mode == "json" else values
+
+    def model_dump_json(self, *, indent: int | None = None, **which: Any) -> str:
+        values = self.model_dump(mode="json", **which)
+        return json.dumps(values, indent=indent, separators=None if indent else (",", ":"), ensure_ascii=False)
+
+    def model_copy(self, *, update: dict[str, Any] | None = None) -> Any:
+        import copy
+
+        twin = copy.copy(self)
+        vars(twin).update(update or {})
+        return twin
+
+    @derived
+    def dag_model(self: Any) -> Any:
+        from etesian.runtime.other_dags import stored_dag
+
+        return stored_dag(self.dag_id)
+
+    # Last, since they hide `dict` and `json` from the lines after them.
+    dict = model_dump
+    json = model_dump_json
+    copy = model_copy
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat().replace("+00:00", "Z")
+    if hasattr(value, "__dict__") and not hasattr(value, "hex"):
+        return {name: member for name, member in vars(value).items() if not name.startswith("_")}
+    return str(value)
+
+
+def _uuid(*parts: object) -> Any:
+    import uuid
+
+    return uuid.uuid5(uuid.NAMESPACE_URL, repr(parts))
+
+
+class InstanceDetails(_Model):
+    """A base of TaskInstance."""
+
+    _log_config_logger_name = "airflow.task"
+    _logger_name = ""
+    _fields = (
+        *("id", "task_id", "dag_id", "run_id", "try_number", "dag_version_id", "map_index", "hostname", "queue"),
+        *("max_tries", "start_date", "end_date", "state", "is_mapped", "rendered_map_index"),
+    )
+
+    # Set once `map_index_template` has been rendered, after the task's work.
+    rendered_map_index: str | None = None
+    # When the next try is due, by the engine's reckoning.
+    _not_before: datetime | None = None
+
+    @derived
+    def id(self: Any) -> Any:
+        """A UUID for each try, which a deferral or a rescheduling does not change."""
+        made = self.dag_run.queued_at
+        return _uuid(self.dag_id, self.run_id, made and made.timestamp(), self.task_id, self.map_index, self.try_number)
+
+    @derived
+    def dag_version_id(self: Any) -> Any:
+        return _uuid(self.dag_id, self.job.get("dag_version"))
+
+    @derived
+    def is_mapped(self: Any) -> bool:
+        return self.map_index >= 0 or bool(self.task and self.task.expansion)
+
+    @derived
+    def custom_operator_name(self: Any) -> str | None:
+        return getattr(self.task, "custom_operator_name", None)
+
+    @derived
+    def executor(self: Any) -> str | None:
+        return getattr(self.task, "executor", None)
+
+    @derived
+    def run_as_user(self: Any) -> str | None:
+        return getattr(self.task, "run_as_user", None)
+
+    @derived
+    def pid(self: Any) -> int | None:
+        return os.getpid() if self.job else None
+
+    @derived
+    def unixname(self) -> str:
+        import getpass
+
+        return getpass.getuser()
+
+    @derived
+    def queued_dttm(self: Any) -> Any:
+        """A task starts at the moment when it is given its slot."""
+        return self.start_date
+
+    @derived
+    def updated_at(self: Any) -> Any:
+        return self.end_date or self.start_date or self.dag_run.queued_at
+
+    @derived
+    def stats_tags(self: Any) -> dict[str, str]:
+        return {"dag_id": self.dag_id, "task_id": self.task_id}
+
+    @derived
+    def next_method(self: Any) -> Any:
+        """Where the try has gone on after a deferral."""
+        return json.loads(self.job.get("resume") or "{}").get("method")
+
+    @derived
+    def next_kwargs(self: Any) -> Any:
+        from etesian.runtime.trigger_values import loads
+
+        resume = json.loads(self.job.get("resume") or "{}")
+        event = {"event": loads(resume["event"])} if "event" in resume else {}
+        return {**loads(resume["kwargs"]), **event} if "kwargs" in resume else None
+
+    def next_retry_datetime(self: Any) -> datetime:
+        return cast("datetime", self._not_before or self.end_date + self.task.retry_delay)
+
+    def ready_for_retry(self: Any) -> bool:
+        return bool(self.state == State.UP_FOR_RETRY and self.next_retry_datetime() < timezone.utcnow())
+
+    @derived
+    def is_premature(self: Any) -> bool:
+        return self.state == State.UP_FOR_RETRY and not self.ready_for_retry()
+
+    def set_duration(self) -> None:
+        """`duration` follows the two dates, unless it has been assigned to."""
+        vars(self).pop("duration", None)
+
+    def are_dependents_done(self: Any, session: Any = None) -> bool:
+        done = self.dag_run.get_task_instances([State.SUCCESS, State.SKIPPED])
+        return sum(ti.task_id in self.task.downstream_task_ids for ti in done) == len(self.task.downstream_task_ids)
+
+    def get_num_running_task_instances(self: Any, session: Any = None, same_dagrun: bool = False) -> int:
+        run_ids = [self.run_id] if same_dagrun else None
+        return int(self.get_ti_count(self.dag_id, task_ids=[self.task_id], run_ids=run_ids, states=["running"]))
+
+    def get_relevant_upstream_map_indexes(
+        self: Any, upstream: Any, ti_count: int | None = None, session: Any = None
+    ) -> int | None:
+        """Inside one mapped group an instance depends on that of its own index. None stands for all."""
+        group = self.task.mapped_group
+        return self.map_index if self.map_index >= 0 and group and group is upstream.mapped_group else None
+
+    def overwrite_params_with_dag_run_conf(self, params: Any, dag_run: DagRun | None) -> None:
+        params.update(dag_run.conf if dag_run else {})
+
+    @staticmethod
+    def get_task_instance(
+        dag_id: str, run_id: str, task_id: str, map_index: int, lock_for_update: bool = False, session: Any = None
+    ) -> TaskInstance | None:
+        return RunDetails.fetch_task_instance(dag_id, run_id, task_id, map_index=map_index)
+
+    @staticmethod
+    def get_task_breadcrumbs(dag_id: str, run_id: str) -> list[dict[str, Any]]:
+        """The run's tasks that have ended."""
+        ended = [ti for ti in RunDetails.fetch_task_instances(dag_id, run_id) if ti.state in State.finished]
+        operators = (engine.request("dag.get", dag_id=dag_id) or {}).get("operators", {})
+        return [
+            {
+                "task_id": ti.task_id,
+                "map_index": ti.map_index,
+                "state": str(ti.state),
+                "operator": operators.get(ti.task_id),
+                "duration": ti.duration,
+            }
+            for ti in sorted(ended, key=lambda ti: (ti.task_id, ti.map_index))
+        ]
+
+    @staticmethod
+    def get_dag(dag_id: str) -> DagSummary:
+        if not (row := engine.request("dag.get", dag_id=dag_id)):
+            raise DagNotFound(f"there is no DAG '{dag_id}'")
+        file = row["file"].removeprefix(os.path.join(settings.text("core", "dags_folder") or os.sep, ""))
+        owners, next_date = ", ".join(row["owners"]), read_instant(row["next_logical_date"])
+        return DagSummary(dag_id, row["is_paused"], "dags-folder", None, file, owners, sorted(row["tags"]), next_date)
+
+
+class RunDetails(_Model):
+    """A base of DagRun."""
+
+    _log_config_logger_name = "airflow.models.dagrun"
+    _logger_name = "DagRun"
+    _fields = (
+        *("dag_id", "run_id", "logical_date", "data_interval_start", "data_interval_end", "run_after", "start_date"),
+        *("end_date", "clear_number", "run_type", "state", "conf", "triggering_user_name", "consumed_asset_events"),
+        *("partition_key", "partition_date", "note", "team_name"),
+    )
+
+    # All DAGs belong to one team.
+    team_name = None
+
+    @derived
+    def stats_tags(self: Any) -> dict[str, str]:
+        return {"dag_id": self.dag_id, "run_type": self.run_type.value}
+
+    @derived
+    def updated_at(self: Any) -> Any:
+        return self.end_date or self.start_date or self.queued_at
+
+    @staticmethod
+    def fetch_task_instances(
+        dag_id: str,
+        run_id: str,
+        task_ids: Collection[str] | None = None,
+        state: str | Iterable[str | None] | None = None,
+        session: Any = None,
+    ) -> list[TaskInstance]:
+        found = (ti for run in _runs(dag_id, run_ids=run_id) for ti in run.get_task_instances(state))
+        return [ti for ti in found if task_ids is None or ti.task_id in task_ids]
+
+    @staticmethod
+    def fetch_task_instance(
+        dag_id: str, dag_run_id: str, task_id: str, session: Any = None, map_index: int = -1
+    ) -> TaskInstance | None:
+        runs = _runs(dag_id, run_ids=dag_run_id)
+        return runs[0].get_task_instance(task_id, map_index=map_index) if runs else None
+
+    @staticmethod
+    def find_duplicate(
+        dag_id: str, run_id: str, execution_date: datetime | None = None, session: Any = None
+    ) -> DagRun | None:
+        runs = _runs(dag_id, run_ids=run_id) or (execution_date and _runs(dag_id, logical_dates=execution_date))
+        return runs[0] if runs else None
+
+    @staticmethod
+    def get_run(session: Any, dag_id: str, execution_date: datetime) -> DagRun | None:
+        return next((run for run in _runs(dag_id, logical_dates=execution_date) if not run.external_trigger), None)
+
+    @staticmethod
+    def active_runs_of_dags(dag_ids: Iterable[str], only_running: bool = False, session: Any = None) -> dict[str, int]:
+        states = [DagRunState.RUNNING] if only_running else [DagRunState.RUNNING, DagRunState.QUEUED]
+        return {dag_id: len(runs) for dag_id in dag_ids if (runs := _runs(dag_id, states=states))}
+
+
+def _runs(dag_id: str, **wanted: Any) -> list[DagRun]:
+    from etesian.runtime.dag_run import find_runs
+
+    return find_runs(dag_id, **filters(**wanted))
