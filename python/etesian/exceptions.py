@@ -338,6 +338,52 @@ class TaskDeferred(BaseException):
         return f"<TaskDeferred trigger={self.trigger} method={self.method_name}>"
 
 
+class TaskAwaitingInput(BaseException):
+    """Waits for the answer to the task's question, and then calls the operator's `method_name`."""
+
+    def __init__(
+        self, *, method_name: str, kwargs: dict[str, Any] | None = None, timeout: timedelta | None = None
+    ) -> None:
+        super().__init__()
+        self.method_name = method_name
+        self.kwargs = kwargs
+        self.timeout = timeout
+
+    def serialize(self) -> Serialized:
+        return _by_keywords(self, "method_name", "kwargs", "timeout")
+
+    def __repr__(self) -> str:
+        return f"<TaskAwaitingInput method={self.method_name}>"
+
+
+class DagRunTriggerException(AirflowException):
+    """Ends the task by starting this run of another DAG, and perhaps waiting for it."""
+
+    def __init__(
+        self,
+        *,
+        trigger_dag_id: str,
+        dag_run_id: str | None,
+        conf: dict[str, Any] | None,
+        reset_dag_run: bool,
+        skip_when_already_exists: bool,
+        wait_for_completion: bool,
+        allowed_states: Sequence[str],
+        failed_states: Sequence[str],
+        poke_interval: float,
+        deferrable: bool,
+        logical_date: datetime | None = None,
+        run_after: datetime | None = None,
+        note: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.trigger_dag_id, self.dag_run_id, self.conf, self.note = trigger_dag_id, dag_run_id, conf, note
+        self.logical_date, self.run_after = logical_date, run_after
+        self.reset_dag_run, self.skip_when_already_exists = reset_dag_run, skip_when_already_exists
+        self.wait_for_completion, self.poke_interval, self.deferrable = wait_for_completion, poke_interval, deferrable
+        self.allowed_states, self.failed_states = allowed_states, failed_states
+
+
 class DownstreamTasksSkipped(AirflowException):
     """Ends the task in success, and skips `tasks`: ids, or pairs of an id and a map index."""
 

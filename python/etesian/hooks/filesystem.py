@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from typing import Any
 
 from etesian.exceptions import AirflowNotFoundException
 from etesian.hooks.base import BaseHook
 from etesian.runtime.connection import Connection
+
+
+def any_file_matches(pattern: str, recursive: bool) -> bool:
+    """Whether the glob matches a file, or a folder with a file somewhere below it."""
+    matches = glob.iglob(pattern, recursive=recursive)
+    return any(os.path.isfile(path) or any(files for _, _, files in os.walk(path)) for path in matches)
 
 
 class FSHook(BaseHook):
@@ -29,6 +36,11 @@ class FSHook(BaseHook):
                 raise
             # What `airflow db init` used to create, and what FileSensor's default relies on.
             return Connection(conn_id=conn_id, conn_type=self.conn_type, extra='{"path": "/"}')
+
+    @classmethod
+    def get_ui_field_behaviour(cls) -> dict[str, Any]:
+        hidden = ["host", "schema", "port", "login", "password", "extra"]
+        return {"hidden_fields": hidden, "relabeling": {}, "placeholders": {}}
 
     def get_conn(self) -> None:
         return None

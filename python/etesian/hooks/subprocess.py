@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` is slow to import, and every DAG file comes here
 import contextlib
 import errno
 import os
-import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -158,4 +158,4 @@ class SubprocessHook(BaseHook):
             self._terminated = self.sub_process
             # The engine deals with a command that has become another user's.
             with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.sub_process.pid, signal.SIGTERM)
+                os.killpg(self.sub_process.pid, _signal.SIGTERM)

@@ -5,16 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Container, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from etesian import dialect
 from etesian.authoring.operator import BaseOperator
 from etesian.exceptions import AirflowException, AirflowSkipException
+from etesian.hooks.subprocess import SubprocessHook, SubprocessResult, script_file, working_directory
 from etesian.operators.native import is_optional_text, is_text, known_to_engine, runs_as_shipped
 from etesian.runtime.context import Context, context_to_airflow_vars
-
-if TYPE_CHECKING:
-    from etesian.hooks.subprocess import SubprocessHook, SubprocessResult
 
 
 def exit_codes(given: int | Container[int] | None) -> Container[int]:
@@ -77,8 +75,6 @@ class BashOperator(BaseOperator):
 
     @cached_property
     def subprocess_hook(self) -> SubprocessHook:
-        from etesian.hooks.subprocess import SubprocessHook
-
         return SubprocessHook()
 
     def get_env(self, context: Context) -> dict[str, Any]:
@@ -109,8 +105,6 @@ class BashOperator(BaseOperator):
 
     def _run_script(self, env: dict[str, Any]) -> SubprocessResult:
         """From a file, so that its text, which may hold secrets and be of any length, is on no command line."""
-        from etesian.hooks.subprocess import script_file, working_directory
-
         version = self.dag.dialect if self.has_dag() else 3
         with working_directory(self.cwd) as cwd:
             is_in_cwd = dialect.switch("scripts_are_in_the_working_folder", version) and os.access(cwd, os.W_OK)

@@ -17,8 +17,21 @@ if TYPE_CHECKING:
 
 def run_moment(context: Context) -> datetime:
     """The run's logical date, or when it was due if it has none."""
-    moment: datetime = context.get("logical_date") or context["dag_run"].run_after
+    date = context.get("logical_date") or context.get("execution_date")
+    moment: datetime | None = date or getattr(context.get("dag_run"), "run_after", None)
+    if not moment:
+        raise ValueError("the context has neither a logical_date nor a dag_run with a run_after")
     return moment
+
+
+def target_times_as_dates(
+    base_date: datetime, lower: datetime | time | None, upper: datetime | time | None
+) -> tuple[datetime | None, datetime | None]:
+    """Puts times of day on `base_date`. An upper bound that then comes first is on the day after."""
+    first, last = (datetime.combine(base_date, each) if isinstance(each, time) else each for each in (lower, upper))
+    if (isinstance(lower, time) or isinstance(upper, time)) and first and last and last < first:
+        return first, last + timedelta(days=1)
+    return first, last
 
 
 def with_old_spelling(value: bool, old_name: str, old_value: bool) -> bool:
@@ -54,18 +67,12 @@ class BranchDateTimeOperator(BaseBranchOperator):
 
     def choose_branch(self, context: Context) -> Choice:
         moment = run_moment(context) if self.use_task_logical_date else timezone.utcnow()
-        lower, upper = (self._on_day_of(moment, bound) for bound in (self.target_lower, self.target_upper))
-        has_time_of_day = isinstance(self.target_lower, time) or isinstance(self.target_upper, time)
-        if has_time_of_day and lower and upper and upper < lower:
-            upper += timedelta(days=1)
+        lower, upper = target_times_as_dates(moment, self._zoned(self.target_lower), self._zoned(self.target_upper))
         within = (lower is None or lower <= moment) and (upper is None or moment <= upper)
         return self.follow_task_ids_if_true if within else self.follow_task_ids_if_false
 
-    def _on_day_of(self, moment: datetime, bound: datetime | time | None) -> datetime | None:
-        if bound is None:
-            return None
-        dated = datetime.combine(moment.date(), bound) if isinstance(bound, time) else bound
-        return dated if dated.tzinfo else dated.replace(tzinfo=self.dag.timezone)
+    def _zoned(self, bound: datetime | time | None) -> datetime | time | None:
+        return bound if bound is None or bound.tzinfo else bound.replace(tzinfo=self.dag.timezone)
 
 
 class BranchDayOfWeekOperator(BaseBranchOperator):
@@ -91,5 +98,5 @@ class BranchDayOfWeekOperator(BaseBranchOperator):
         self._days = WeekDay.validate_week_day(week_day)
 
     def choose_branch(self, context: Context) -> Choice:
-        moment = run_moment(context) if self.use_task_logical_date else datetime.now(self.dag.timezone)
+        moment = run_moment(context) if self.use_task_logical_date else timezone.utcnow().astimezone(self.dag.timezone)
         return self.follow_task_ids_if_true if moment.isoweekday() in self._days else self.follow_task_ids_if_false

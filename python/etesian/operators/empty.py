@@ -37,5 +37,7 @@ DummyOperator = EmptyOperator
 
 
 class SmoothOperator(BaseOperator):
+    ui_color = "#e8f7e4"
+
     def execute(self, context: Any) -> None:
         self.log.info("All is smooth")

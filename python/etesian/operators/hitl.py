@@ -10,24 +10,28 @@ from urllib.parse import quote, urlencode
 
 from etesian import timezone
 from etesian.authoring.operator import BaseOperator
+from etesian.client import engine
 from etesian.config.configuration import conf
 from etesian.exceptions import (
     AirflowException,
     AirflowOptionalProviderFeatureException,
     HITLRejectException,
-    HITLTimeoutError,
-    HITLTriggerEventError,
+    TaskAwaitingInput,
 )
+from etesian.operators import answers
 from etesian.operators.branch import BranchMixIn, SkipMixin
-from etesian.runtime.approvals import HITLTrigger, HITLUser, upsert_hitl_detail
+from etesian.operators.editions import warn_as_provider
+from etesian.runtime.approvals import HITLUser, upsert_hitl_detail
 from etesian.values.params import ParamsDict
 
 if TYPE_CHECKING:
     from etesian.runtime.context import Context
 
+_QUESTION = ("subject", "body", "options", "defaults", "multiple", "assigned_users")
+
 
 def request_input(**question: Any) -> NoReturn:
-    """It imports and then fails in Airflow 3.1 too."""
+    """It imports and then fails in Airflow 3.3 too."""
     raise AirflowOptionalProviderFeatureException("request_input() needs Airflow 3.4: ask in a HITLOperator instead")
 
 
@@ -52,6 +56,7 @@ class HITLOperator(BaseOperator):
     ) -> None:
         super().__init__(**kwargs)
         if self.execution_timeout and not response_timeout:
+            warn_as_provider("a HITLOperator's execution_timeout is deprecated: give it response_timeout")
             response_timeout, self.execution_timeout = self.execution_timeout, None
         self.response_timeout = response_timeout
         self.subject = subject
@@ -70,30 +75,20 @@ class HITLOperator(BaseOperator):
         self.validate_defaults()
 
     def validate_options(self) -> None:
-        is_list = isinstance(self.options, Collection) and not isinstance(self.options, str)
-        if not is_list or not self.options or not all(isinstance(option, str) for option in self.options):
-            raise ValueError(f"options of task {self.task_id!r} must be a list of one or more strings")
+        answers.validate_options(self.options)
 
     def validate_params(self) -> None:
-        if "_options" in self.params:
-            raise ValueError(f"task {self.task_id!r} cannot have a param '_options', which links use for the choice")
+        answers.validate_params(self.params)
 
     def validate_defaults(self) -> None:
-        for default in self.defaults or ():
-            if default not in self.options:
-                raise ValueError(f"the default {default!r} of task {self.task_id!r} is not one of its options")
-        if len(self.defaults or ()) > 1 and not self.multiple:
-            raise ValueError(f"task {self.task_id!r} has several defaults, so it needs multiple=True")
+        answers.validate_defaults(self.defaults, self.options, self.multiple)
 
     def validate_chosen_options(self, chosen_options: list[str]) -> None:
-        if unknown := [option for option in chosen_options if option not in self.options]:
-            raise ValueError(f"the answer {unknown[0]!r} is not one of the options {list(self.options)}")
+        answers.validate_chosen_options(chosen_options, self.options)
 
     def validate_params_input(self, params_input: Mapping[str, Any]) -> None:
-        if self._form and params_input and set(self._form) != set(params_input):
-            raise ValueError(f"the answer has the fields {sorted(params_input)}, and the form has {sorted(self._form)}")
         self.params = self._form.copy()
-        self.params.update(params_input)
+        answers.validate_params_input(params_input, self.params)
 
     @property
     def serialized_params(self) -> dict[str, dict[str, Any]]:
@@ -101,44 +96,44 @@ class HITLOperator(BaseOperator):
 
     @property
     def hitl_summary(self) -> dict[str, Any]:
-        names = ("subject", "body", "options", "defaults", "multiple", "assigned_users")
-        asked = {name: getattr(self, name) for name in names}
+        asked = {name: getattr(self, name) for name in _QUESTION}
         return {**asked, "serialized_params": self.serialized_params or None, **self.hitl_summary_extra}
 
     def execute(self, context: Context) -> Any:
-        ti = context["ti"]
-        if ti.test_mode:
+        ti = context.get("ti") or context["task_instance"]
+        if engine.in_job() and ti.test_mode:
             raise AirflowException("nobody can answer under `tasks test`, which records nothing; use `dags test`")
-        question: dict[str, Any] = {"options": self.options, "defaults": self.defaults, "multiple": self.multiple}
-        question["params"] = self.serialized_params
-        deadline = timezone.utcnow() + self.response_timeout if self.response_timeout else None
-        upsert_hitl_detail(ti.id, subject=self.subject, body=self.body, assigned_users=self.assigned_users, **question)
-        index = ["--map-index", str(ti.map_index)] if ti.map_index >= 0 else []
-        command = shlex.join(["etesian", "approvals", "respond", ti.dag_id, ti.run_id, ti.task_id, "OPTION", *index])
-        self.log.info("Answer with `%s`. The options are %s", command, self.options)
+        limit = self.response_timeout or None
+        self.hitl_summary_extra["timeout_datetime"] = limit and (timezone.utcnow() + limit).isoformat()
+        asked = {name: getattr(self, name) for name in _QUESTION}
+        upsert_hitl_detail(ti_id=ti.id, params=self.serialized_params, **asked)
+        if engine.in_job():
+            index = ["--map-index", str(ti.map_index)] if ti.map_index >= 0 else []
+            command = ["etesian", "approvals", "respond", ti.dag_id, ti.run_id, ti.task_id, "OPTION", *index]
+            self.log.info("Answer with `%s`. The options are %s", shlex.join(command), self.options)
         for notifier in self.notifiers:
             notifier(context)
-        trigger = HITLTrigger(ti_id=ti.id, timeout_datetime=deadline, **question)
-        self.defer(trigger=trigger, method_name="execute_complete")
+        raise TaskAwaitingInput(method_name="execute_complete", timeout=limit)
 
     def execute_complete(self, context: Context, event: dict[str, Any]) -> Any:
         if "error" in event:
+            self.hitl_summary_extra["error_type"] = event["error_type"]
             self.process_trigger_event_error(event)
+        self.validate_chosen_options(event["chosen_options"])
+        self.validate_params_input(event["params_input"] or {})
         answer = {
             "chosen_options": event["chosen_options"],
             "params_input": event["params_input"] or {},
             "responded_at": event["responded_at"],
             "responded_by_user": event["responded_by_user"],
         }
-        self.validate_chosen_options(answer["chosen_options"])
-        self.validate_params_input(answer["params_input"])
         user = answer["responded_by_user"]
         self.log.info("%s chose %s", user["name"] if user else "The timeout", answer["chosen_options"])
         self.hitl_summary_extra |= {**answer, "responded_at": answer["responded_at"].isoformat()}
         return answer
 
     def process_trigger_event_error(self, event: dict[str, Any]) -> None:
-        raise (HITLTimeoutError if event["error_type"] == "timeout" else HITLTriggerEventError)(event["error"])
+        answers.raise_for_error_event(event)
 
     def generate_link_to_ui(
         self,
@@ -163,7 +158,7 @@ class HITLOperator(BaseOperator):
     def generate_link_to_ui_from_context(*, context: Context, **link: Any) -> str:
         if not isinstance(task := context["task"], HITLOperator):
             raise ValueError(f"task {task.task_id!r} is no HITLOperator, so it has no question to link to")
-        return task.generate_link_to_ui(task_instance=context["ti"], **link)
+        return task.generate_link_to_ui(task_instance=context.get("ti") or context["task_instance"], **link)
 
 
 class ApprovalOperator(HITLOperator, SkipMixin):
@@ -183,6 +178,9 @@ class ApprovalOperator(HITLOperator, SkipMixin):
         super().__init__(options=[self.APPROVE, self.REJECT], **kwargs)
         self.ignore_downstream_trigger_rules = ignore_downstream_trigger_rules
         self.fail_on_reject = fail_on_reject
+        self.hitl_summary_extra.update(
+            ignore_downstream_trigger_rules=ignore_downstream_trigger_rules, fail_on_reject=fail_on_reject
+        )
 
     def execute_complete(self, context: Context, event: dict[str, Any]) -> Any:
         answer = super().execute_complete(context, event)
@@ -191,7 +189,8 @@ class ApprovalOperator(HITLOperator, SkipMixin):
             if self.fail_on_reject:
                 raise HITLRejectException("it was rejected, and has fail_on_reject")
             below = self.get_flat_relatives(upstream=False) if self.ignore_downstream_trigger_rules else None
-            self.skip(ti=context["ti"], tasks=[task for task in below or self.downstream_list if not task.is_teardown])
+            if tasks := [task for task in below or self.downstream_list if not task.is_teardown]:
+                self.skip(ti=context["ti"], tasks=tasks)
         return answer
 
 
@@ -204,6 +203,7 @@ class HITLBranchOperator(HITLOperator, BranchMixIn):
         super().__init__(**kwargs)
         self.options_mapping = options_mapping or {}
         self.validate_options_mapping()
+        self.hitl_summary_extra["options_mapping"] = self.options_mapping
 
     def validate_options_mapping(self) -> None:
         for option, task_id in self.options_mapping.items():
@@ -214,7 +214,9 @@ class HITLBranchOperator(HITLOperator, BranchMixIn):
 
     def execute_complete(self, context: Context, event: dict[str, Any]) -> Any:
         chosen = super().execute_complete(context, event)["chosen_options"]
-        return self.do_branch(context, [self.options_mapping.get(option, option) for option in chosen])
+        branches = [self.options_mapping.get(option, option) for option in chosen]
+        self.hitl_summary_extra["branches_to_execute"] = branches
+        return self.do_branch(context=context, branches_to_execute=branches)
 
 
 class HITLEntryOperator(HITLOperator):

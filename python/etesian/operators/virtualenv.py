@@ -5,47 +5,51 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import hashlib
-import importlib
 import inspect
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 from etesian import dialect
 from etesian.config.configuration import conf
-from etesian.exceptions import AirflowException, AirflowSkipException
+from etesian.exceptions import AirflowException, AirflowSkipException, DeserializingResultError
 from etesian.hooks.package_index import PackageIndexHook
-from etesian.hooks.subprocess import SubprocessHook, SubprocessResult, command_files
+from etesian.hooks.subprocess import SubprocessHook, command_files
 from etesian.operators.bash import exit_codes
 from etesian.operators.branch import BaseBranchOperator, Choice
+from etesian.operators.environments import prepare_virtualenv
 from etesian.operators.python import PythonOperator
+from etesian.runtime.variable import Variable
+from etesian.utils.picklers import PICKLERS
 from etesian.utils.python_script import source_of
 
-_SERIALIZERS = ("pickle", "cloudpickle", "dill")
-# Every Python 3 that can still be installed reads it.
-_PICKLE_PROTOCOL = 4
 
-_SCRIPT = f"""
-import __future__, importlib, sys
-serializer, folder = importlib.import_module(sys.argv[1]), sys.argv[2]
-with open(folder + "/call", "rb") as file:
-    source, filename, name, args, kwargs, string_args = serializer.load(file)
-scope = {{"__name__": "__main__", "virtualenv_string_args": string_args}}
-exec(compile(source, filename, "exec", __future__.annotations.compiler_flag), scope)
-result = scope[name](*args, **kwargs)
-with open(folder + "/result", "wb") as file:
-    serializer.dump(result, file, {_PICKLE_PROTOCOL})
-"""
+def _names(text: str) -> set[str]:
+    return set(text.split())
 
 
 class _OtherPythonOperator(PythonOperator):
-    # expect_airflow and expect_pendulum only decide on warnings in Airflow.
+    BASE_SERIALIZABLE_CONTEXT_KEYS = _names(
+        """ds ds_nodash ts ts_nodash ts_nodash_with_tz run_id task_instance_key_str test_mode inlets outlets
+        expanded_ti_count task_reschedule_count partition_key next_ds next_ds_nodash prev_ds prev_ds_nodash
+        tomorrow_ds tomorrow_ds_nodash yesterday_ds yesterday_ds_nodash"""
+    )
+    PENDULUM_SERIALIZABLE_CONTEXT_KEYS = _names(
+        """logical_date data_interval_start data_interval_end partition_date prev_start_date_success
+        prev_end_date_success prev_data_interval_start_success prev_data_interval_end_success execution_date
+        next_execution_date prev_execution_date prev_execution_date_success"""
+    )
+    AIRFLOW_SERIALIZABLE_CONTEXT_KEYS = _names(
+        "dag dag_run task params macros conf triggering_asset_events triggering_dataset_events"
+    )
+
+    # expect_pendulum only decides on a warning in Airflow.
     def __init__(
         self,
         *,
@@ -68,40 +72,77 @@ class _OtherPythonOperator(PythonOperator):
         if use_dill:
             dialect.note_removed_name("use_dill")
         self.serializer = serializer or ("dill" if use_dill else "pickle")
-        if self.serializer not in _SERIALIZERS:
-            raise AirflowException(f"serializer must be one of {', '.join(_SERIALIZERS)}, not {serializer!r}")
+        if self.serializer not in PICKLERS:
+            raise AirflowException(f"serializer must be one of {', '.join(PICKLERS)}, not {serializer!r}")
         self.string_args = list(string_args or ())
         self.skip_on_exit_code = exit_codes(skip_on_exit_code)
         self.env_vars = env_vars
         self.inherit_env = inherit_env
+        self.expect_airflow = expect_airflow
         self._hook = SubprocessHook()
-        self._dates: Collection[str] = ()
+        self._objects: dict[str, Any] = {}
+
+    @property
+    def is_async(self) -> bool:
+        """A coroutine is awaited in the other Python."""
+        return False
 
     def execute(self, context: Any) -> Any:
-        """The function sees the context's plain values and `params`, but none of its live objects."""
-        plain = {key: value for key, value in context.items() if isinstance(value, str | int | datetime | None)}
-        self._dates = {key for key, value in plain.items() if isinstance(value, datetime)}
-        portable: Any = plain | {"params": dict(context.get("params") or {})}
-        return super().execute(portable)
+        """As in Airflow, the function does not get `ti`, `var`, `conn` or the other ways to the engine."""
+        names = self.BASE_SERIALIZABLE_CONTEXT_KEYS | self.PENDULUM_SERIALIZABLE_CONTEXT_KEYS
+        of_airflow = self.AIRFLOW_SERIALIZABLE_CONTEXT_KEYS if self._has_airflow() else set()
+        given: Any = {name: context[name] for name in context if name in names or name in of_airflow}
+        given["params"] = dict(context.get("params") or {})
+        with_assets = {name for name in ("inlets", "outlets") if given.get(name)}
+        self._objects = {name: given[name] for name in (of_airflow | with_assets) & given.keys() - {"params"}}
+        return super().execute(given)
 
     def execute_callable(self) -> Any:
-        serializer = importlib.import_module(self.serializer)
+        from etesian.utils import other_python
+
+        call = self._pickled_call()
         with self._interpreter() as python, command_files() as files:
-            folder = files.enter_context(tempfile.TemporaryDirectory(prefix="etesian-call"))
-            # Airflow passes them as the lines of a file, and strips each.
-            strings = [line.strip() for line in io.StringIO("\n".join(map(str, self.string_args)), newline=None)]
-            function = self.python_callable
-            call = self.get_python_source(), f"<{function.__name__}>", function.__name__
-            arguments = list(self.op_args), self._keywords_for(python), strings
-            Path(folder, "call").write_bytes(serializer.dumps(call + arguments, _PICKLE_PROTOCOL))
-            Path(folder, "script.py").write_text(_SCRIPT)
-            ended = self._run([python, "-u", f"{folder}/script.py", self.serializer, folder], self._environment())
+            folder = Path(files.enter_context(tempfile.TemporaryDirectory(prefix="etesian-call")))
+            (folder / "call").write_bytes(call)
+            script = shutil.copy(other_python.__file__, folder / "script.py")
+            command = [python, "-u", str(script), self.serializer, str(folder)]
+            ended = self._hook.run_command(command, self._environment(), cwd=os.getcwd())
             if ended.exit_code in self.skip_on_exit_code:
                 raise AirflowSkipException(f"the function exited with status {ended.exit_code}, which means skip")
             if ended.exit_code != 0:
-                raise AirflowException(f"the function exited with status {ended.exit_code}: {ended.output}")
-            result = Path(folder, "result")
-            return serializer.loads(result.read_bytes()) if result.exists() else None
+                if error := _read(folder / "error").decode():
+                    raise AirflowException(f"the function exited with status {ended.exit_code}: {error}")
+                from subprocess import CalledProcessError
+
+                raise CalledProcessError(ended.exit_code, command, ended.output)
+            result = _read(folder / "result")
+        try:
+            return other_python.loads(result, self.serializer) if result else None
+        except ValueError as error:
+            raise DeserializingResultError(f"the function's result cannot be read here: {error}") from error
+
+    def _pickled_call(self) -> bytes:
+        from etesian.operators import context_objects
+        from etesian.utils import other_python
+
+        # op_kwargs may have replaced a member of the context.
+        objects = {name: value for name, value in self._objects.items() if self.op_kwargs.get(name, self) is value}
+        keywords = {name: value for name, value in self.op_kwargs.items() if name not in objects}
+        # Airflow passes them as the lines of a file, and strips each.
+        strings = [line.strip() for line in io.StringIO("\n".join(map(str, self.string_args)), newline=None)]
+        function = self.get_python_source(), self.python_callable.__name__
+        call = *function, strings, context_objects.dumps(objects) if objects else None, list(self.op_args), keywords
+        try:
+            return other_python.dumps(call, self.serializer)
+        except ImportError:
+            raise
+        except Exception as error:
+            for name, value in keywords.items():
+                try:
+                    other_python.dumps(value, self.serializer)
+                except Exception:
+                    raise AirflowException(f"the argument {name!r} cannot be pickled: {error}") from error
+            raise
 
     def get_python_source(self) -> str:
         return source_of(self.python_callable)
@@ -112,21 +153,17 @@ class _OtherPythonOperator(PythonOperator):
     def _interpreter(self) -> contextlib.AbstractContextManager[str]:
         raise NotImplementedError
 
-    def _keywords_for(self, python: str) -> dict[str, Any]:
-        keywords = dict(self.op_kwargs)
-        dates = [key for key in self._dates if isinstance(keywords.get(key), datetime)]
-        probe = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pendulum'))"
-        if dates and self._run([python, "-c", probe], self._environment()).exit_code != 0:
-            keywords |= {key: datetime.fromtimestamp(keywords[key].timestamp(), timezone.utc) for key in dates}
-        return keywords
+    def _has_airflow(self) -> bool:
+        return bool(self.expect_airflow)
 
     def _environment(self) -> dict[str, str]:
         environment = {**(os.environ if self.inherit_env else {}), **(self.env_vars or {})}
         folders = environment.get("PYTHONPATH"), conf.get("core", "dags_folder")
         return environment | {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
 
-    def _run(self, command: list[str], environment: Mapping[str, str]) -> SubprocessResult:
-        return self._hook.run_command(command, environment, cwd=os.getcwd())
+
+def _read(file: Path) -> bytes:
+    return file.read_bytes() if file.exists() else b""
 
 
 class ExternalPythonOperator(_OtherPythonOperator):
@@ -136,6 +173,8 @@ class ExternalPythonOperator(_OtherPythonOperator):
 
     def __init__(self, *, python: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        if not python:
+            raise ValueError(f"task {self.task_id!r} needs python, the absolute path of an interpreter")
         self.python = python
 
     def _interpreter(self) -> contextlib.AbstractContextManager[str]:
@@ -178,6 +217,10 @@ class PythonVirtualenvOperator(_OtherPythonOperator):
         self.index_urls_from_connection_ids = [conn_ids] if isinstance(conn_ids, str) else list(conn_ids or ())
         self.venv_cache_path = venv_cache_path
 
+    def _has_airflow(self) -> bool:
+        named = re.search(r"(?im)^\s*(apache[-_]airflow|etesian)(?![\w.-])", "\n".join(self._requirements()))
+        return bool(self.system_site_packages or named)
+
     @contextlib.contextmanager
     def _interpreter(self) -> Iterator[str]:
         if self.index_urls_from_connection_ids:
@@ -191,7 +234,9 @@ class PythonVirtualenvOperator(_OtherPythonOperator):
 
     def _cached(self, cache: Path) -> str:
         recipe = self._requirements(), self._python(), self.system_site_packages, self.pip_install_options
-        folder = cache / f"venv-{hashlib.sha256(repr((recipe, self.index_urls)).encode()).hexdigest()[:16]}"
+        # Changing this Variable is how people have their virtualenvs built again.
+        key = Variable.get("python_virtualenv_operator_cache_key", "")
+        folder = cache / f"venv-{hashlib.sha256(repr((recipe, self.index_urls, key)).encode()).hexdigest()[:16]}"
         cache.mkdir(parents=True, exist_ok=True)
         with open(f"{folder}.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -202,15 +247,17 @@ class PythonVirtualenvOperator(_OtherPythonOperator):
         return str(folder / "bin/python")
 
     def _build(self, folder: Path) -> str:
-        return prepare_virtualenv(
-            folder,
-            self._python(),
-            self.system_site_packages,
-            self._requirements(),
+        folder.mkdir(exist_ok=True)
+        (listing := folder / "requirements.txt").write_text("\n".join(self._requirements()), encoding="utf-8")
+        prepare_virtualenv(
+            venv_directory=str(folder),
+            python_bin=self._python(),
+            system_site_packages=self.system_site_packages,
+            requirements_file_path=str(listing),
             pip_install_options=self.pip_install_options,
             index_urls=self.index_urls,
-            hook=self._hook,
         )
+        return str(folder / "bin/python")
 
     def _python(self) -> str:
         return f"python{self.python_version}" if self.python_version else sys.executable
@@ -229,43 +276,3 @@ class BranchPythonVirtualenvOperator(BaseBranchOperator, PythonVirtualenvOperato
     def choose_branch(self, context: Any) -> Choice:
         choice: Choice = PythonVirtualenvOperator.execute(self, context)
         return choice
-
-
-def prepare_virtualenv(
-    venv_directory: str | Path,
-    python_bin: str,
-    system_site_packages: bool,
-    requirements: Sequence[str] | None = None,
-    requirements_file_path: str | None = None,
-    pip_install_options: Sequence[str] | None = None,
-    index_urls: Collection[str] | None = None,
-    hook: SubprocessHook | None = None,
-) -> str:
-    """Returns the new interpreter."""
-    # An index's address may hold a password, so it stays off the logged command line.
-    environment = dict(os.environ)
-    if index_urls:
-        first, *others = index_urls
-        environment |= {"PIP_INDEX_URL": first, "PIP_EXTRA_INDEX_URL": " ".join(others)}
-    elif index_urls is not None:
-        environment["PIP_NO_INDEX"] = "1"
-
-    def step(doing: str, *command: str) -> None:
-        ended = (hook or SubprocessHook()).run_command(command, environment, cwd=os.getcwd())
-        if ended.exit_code != 0:
-            raise AirflowException(f"{doing} failed: {ended.output}")
-
-    python, listing = f"{venv_directory}/bin/python", requirements_file_path or f"{venv_directory}/requirements.txt"
-    installs = bool(requirements or requirements_file_path)
-    options = ["--system-site-packages"] * bool(system_site_packages) + ["--without-pip"] * (not installs)
-    step("creating the virtualenv", python_bin, "-m", "venv", *options, str(venv_directory))
-    if requirements and not requirements_file_path:
-        Path(listing).write_text("\n".join(requirements), encoding="utf-8")
-    if installs:
-        step("installing the requirements", python, "-m", "pip", "install", *(pip_install_options or ()), "-r", listing)
-    return python
-
-
-def is_venv_installed() -> bool:
-    """Airflow 2 needed the `virtualenv` package. We use `venv`, which comes with Python."""
-    return True

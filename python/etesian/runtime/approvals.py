@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from datetime import datetime, timedelta
-from typing import Any, TypedDict
+from datetime import datetime
+from types import SimpleNamespace
+from typing import Any, NamedTuple, TypedDict
 
-from etesian import timezone
 from etesian.client import engine
 from etesian.exceptions import ParamValidationError
 from etesian.runtime import trigger_values
@@ -33,26 +33,31 @@ class HITLTriggerEventFailurePayload(TypedDict):
     error_type: str
 
 
-class HITLTrigger:
-    """Deferring to it waits for the answer to the task's question. It never runs, so only its timeout counts."""
+class Answer(NamedTuple):
+    """The state of a question. One that the timeout has answered has no user."""
 
-    def __init__(
-        self,
-        *,
-        ti_id: Any,
-        options: list[str],
-        params: Mapping[str, Any],
-        timeout_datetime: datetime | None,
-        defaults: list[str] | None = None,
-        multiple: bool = False,
-        poke_interval: float = 5,
-    ) -> None:
-        self.timeout_datetime = timeout_datetime
+    response_received: bool
+    responded_by_user: Any
+    responded_at: datetime | None
+    chosen_options: list[str] | None
+    params_input: dict[str, Any]
 
-    def time_left(self) -> timedelta | None:
-        if self.timeout_datetime is None:
-            return None
-        return timedelta(seconds=self.timeout_datetime.timestamp() - timezone.utcnow().timestamp())
+    @classmethod
+    def of(cls, approval: Mapping[str, Any]) -> Answer:
+        user, at = approval["responded_by"], read_instant(approval["responded_at"])
+        form = json.loads(approval["params_input"])
+        return cls(bool(at), user and SimpleNamespace(**user), at, approval["chosen_options"], form)
+
+
+def get_hitl_detail_content_detail(ti_id: Any) -> Answer:
+    """For the task whose code or trigger is running."""
+    return Answer.of(engine.request("approval.get"))
+
+
+def update_hitl_detail_response(ti_id: Any, chosen_options: list[str], params_input: Mapping[str, Any]) -> Answer:
+    """Answers the task's own question, unless someone has done so."""
+    text = json.dumps(trigger_values.as_json(params_input))
+    return Answer.of(engine.request("approval.answer", chosen_options=list(chosen_options), params_input=text))
 
 
 def upsert_hitl_detail(
@@ -66,7 +71,7 @@ def upsert_hitl_detail(
     assigned_users: list[HITLUser] | None = None,
 ) -> None:
     """Records the question of the task that is running. It can be answered from then on."""
-    form = trigger_values.as_json({name: _as_field(given) for name, given in (params or {}).items()})
+    form = trigger_values.as_json({name: as_field(given) for name, given in (params or {}).items()})
     engine.request(
         "approval.ask",
         subject=str(subject),
@@ -80,20 +85,21 @@ def upsert_hitl_detail(
     )
 
 
-def _as_field(given: Any) -> Any:
+def as_field(given: Any) -> Any:
     is_field = isinstance(given, dict) and {"value", "description", "schema"} <= given.keys()
     return given if is_field else Param(given).dump()
 
 
-def event_of(approval: Mapping[str, Any]) -> Mapping[str, Any]:
-    if not approval["responded_at"]:
+def event_of(answer: Answer) -> Mapping[str, Any]:
+    if not answer.responded_at or not answer.response_received:
         return HITLTriggerEventFailurePayload(error="nobody answered in time", error_type="timeout")
+    user = answer.responded_by_user
     return HITLTriggerEventSuccessPayload(
-        chosen_options=approval["chosen_options"],
-        params_input=json.loads(approval["params_input"]),
-        responded_at=read_instant(approval["responded_at"]),
-        responded_by_user=approval["responded_by"],
-        timedout=approval["responded_by"] is None,
+        chosen_options=list(answer.chosen_options or ()),
+        params_input=answer.params_input or {},
+        responded_at=answer.responded_at,
+        responded_by_user=user and HITLUser(id=user.id, name=user.name),
+        timedout=user is None,
     )
 
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from etesian.client import engine
 from etesian.exceptions import AirflowRuntimeError, ErrorResponse, ErrorType
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.records import read_instant
+from etesian.utils.instants import as_instant
 from etesian.values.assets import Asset, AssetAlias, AssetRef, BaseAsset, Dataset, Metadata, extra_text
 
 if TYPE_CHECKING:
@@ -59,8 +61,32 @@ class AssetEvent:
             return None
         return run.get_task_instance(self.source_task_id, map_index=self.source_map_index)
 
+    @property
+    def created_dagruns(self) -> list[DagRun]:
+        """The runs that were made for this event."""
+        return [DagRun.from_row(row) for row in engine.request("asset.runs", event_id=self.id)]
+
+    def model_dump(self, *, mode: str = "python") -> dict[str, Any]:
+        """What Airflow 3's event gives, which is a pydantic model."""
+
+        def members(owner: Any, names: str) -> dict[str, Any]:
+            found = {name: getattr(owner, name, None) for name in names.split()}
+            return {name: _as_json(value) if mode == "json" else value for name, value in found.items()}
+
+        of_run = "run_id dag_id logical_date start_date end_date state data_interval_start data_interval_end"
+        return {
+            **members(self, "id timestamp extra partition_key"),
+            **members(self, "source_task_id source_dag_id source_run_id source_map_index"),
+            "asset": members(self.asset, "name uri group extra"),
+            "created_dagruns": [members(run, f"{of_run} partition_key") for run in self.created_dagruns],
+        }
+
     def __repr__(self) -> str:
         return f"AssetEvent(asset={self.asset.name!r}, extra={self.extra!r}, source_run_id={self.source_run_id!r})"
+
+
+def _as_json(value: Any) -> Any:
+    return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else getattr(value, "value", value)
 
 
 def triggering_events(run: DagRun) -> list[AssetEvent]:
@@ -121,15 +147,57 @@ class TriggeringAssetEventsAccessor(_ByAsset[list[AssetEvent]]):
         return f"TriggeringAssetEventsAccessor({self._events!r})"
 
 
-class InletEventsAccessors(_ByAsset[list[AssetEvent]]):
+class InletEventsAccessor(Sequence[AssetEvent]):
+    """One inlet's events, fetched when they are first read. Its methods narrow them, and can be chained."""
+
+    def __init__(self, **query: Any) -> None:
+        self._query = query
+        self._fetched: list[AssetEvent] | None = None
+
+    def after(self, after: str | datetime) -> InletEventsAccessor:
+        return self._with(after=as_instant(after, "after").isoformat())
+
+    def before(self, before: str | datetime) -> InletEventsAccessor:
+        return self._with(before=as_instant(before, "before").isoformat())
+
+    def ascending(self, ascending: bool = True) -> InletEventsAccessor:
+        return self._with(ascending=bool(ascending))
+
+    def limit(self, limit: int) -> InletEventsAccessor:
+        return self._with(limit=limit)
+
+    def _with(self, **members: Any) -> InletEventsAccessor:
+        self._query |= members
+        self._fetched = None
+        return self
+
+    def _events(self) -> list[AssetEvent]:
+        if self._fetched is None:
+            self._fetched = [AssetEvent(row) for row in engine.request("asset.events", **self._query)]
+        return self._fetched
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._events()[index]
+
+    def __len__(self) -> int:
+        return len(self._events())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._events() == list(other)
+
+    def __repr__(self) -> str:
+        return repr(self._events())
+
+
+class InletEventsAccessors(_ByAsset[InletEventsAccessor]):
     """Each inlet's events, the oldest first. An inlet's position is an index too."""
 
-    def __getitem__(self, given: Any) -> list[AssetEvent]:
+    def __getitem__(self, given: Any) -> InletEventsAccessor:
         key = self._key(self._known[given] if isinstance(given, int) else given)
         if not any(isinstance(inlet, BaseAsset) and self._key(inlet) == key for inlet in self._known):
             raise KeyError(f"{key!r} is not among the task's inlets")
         query = {"alias": key.name} if isinstance(key, AssetAlias) else {"name": key.name, "uri": key.uri}
-        return [AssetEvent(row) for row in engine.request("asset.events", **query)]
+        return InletEventsAccessor(**query)
 
 
 class OutletEventAccessor:

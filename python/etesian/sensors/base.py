@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from etesian import timezone
 from etesian.authoring.operator import BaseOperator
 from etesian.config.configuration import conf
-from etesian.config.settings import deferrable_or_default
 from etesian.exceptions import (
     AirflowException,
     AirflowFailException,
@@ -22,8 +21,6 @@ from etesian.exceptions import (
     TaskDeferralTimeout,
 )
 from etesian.operators.branch import SkipMixin
-from etesian.operators.native import WaitInEngine, engine_may_finish, runs_as_shipped
-from etesian.runtime import trigger_values
 
 if TYPE_CHECKING:
     from etesian.runtime.context import Context
@@ -158,73 +155,6 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
                 f"{name} of sensor {self.task_id!r} must be a timedelta or a number of seconds from 0, not {given!r}"
             )
         return float(seconds)
-
-
-class EngineSensor(BaseSensorOperator):
-    """A sensor whose condition the engine can watch, with no process. Subclasses that change the poke really poke."""
-
-    # Airflow's deferred time sensors wait past their timeout.
-    _times_out_when_deferred = True
-    # With it, nothing of the operator runs after a deferred wait.
-    end_from_trigger = False
-
-    def __init__(self, *, deferrable: bool | None = None, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.deferrable = deferrable_or_default(deferrable)
-
-    def execute(self, context: Context) -> Any:
-        super().execute(context)
-        resumes = self.deferrable and not self.end_from_trigger
-        return self.execute_complete(context, self._event(context)) if resumes else None
-
-    def execute_complete(self, context: Context, event: Any = None) -> Any:
-        """Runs after a deferrable sensor's wait. Subclasses may override it."""
-
-    def native_form(self) -> dict[str, Any] | None:
-        members = self._native_members() if runs_as_shipped(self) and not self.silent_fail else None
-        return members and {**members, "sensor": self._settings()}
-
-    def _native_members(self) -> dict[str, Any] | None:
-        """The native task without its `sensor` member, or None if an argument is not plain data."""
-        return None
-
-    def _condition(self, context: Context) -> dict[str, Any] | None:
-        """The protocol's condition without its `sensor` member, or None if only poking will do."""
-        raise NotImplementedError
-
-    def _event(self, context: Context) -> Any:
-        """The payload that Airflow's trigger gives to `execute_complete`."""
-        return True
-
-    def _has_timeout(self) -> bool:
-        return not self.deferrable or self._times_out_when_deferred
-
-    def _check_timeout(self, waited: float) -> None:
-        if self._has_timeout():
-            super()._check_timeout(waited)
-
-    def _skips_on_timeout(self) -> bool:
-        return self.soft_fail or (self.never_fail and self.deferrable)
-
-    def _hand_over(self, context: Context) -> None:
-        # silent_fail turns failures into more waiting, which the engine does not do.
-        finishes = not self.silent_fail and engine_may_finish(self, context)
-        # As in Airflow, what follows a deferrable sensor's wait is `execute_complete`, in a new process.
-        defers = self.deferrable and context is not None and context.get("task") is self
-        if not (finishes or defers) or not (condition := self._condition(context)):
-            return
-        if not finishes and not self.end_from_trigger:
-            condition["deferral"] = {"method": "execute_complete", "event": trigger_values.dumps(self._event(context))}
-        raise WaitInEngine({**condition, "sensor": self._settings(), "can_change": True})
-
-    def _settings(self) -> dict[str, Any]:
-        return {
-            "mode": "deferred" if self.deferrable else self.mode,
-            "poke_interval": self._seconds("poke_interval", self.poke_interval),
-            "timeout": self._seconds("timeout", self.timeout) if self._has_timeout() else None,
-            "soft_fail": bool(self.soft_fail),
-            "never_fail": bool(self.never_fail),
-        }
 
 
 def poke_mode_only(cls: Sensor) -> Sensor:

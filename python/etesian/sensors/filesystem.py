@@ -8,18 +8,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from etesian.hooks.filesystem import FSHook
+from etesian.exceptions import AirflowException
+from etesian.hooks.filesystem import FSHook, any_file_matches
 from etesian.operators.native import is_text, known_to_engine
-from etesian.sensors.base import EngineSensor
+from etesian.sensors.engine_sensor import EngineSensor, StartsFrom
 
 if TYPE_CHECKING:
     from etesian.runtime.context import Context
-
-
-def any_file_matches(pattern: str, recursive: bool) -> bool:
-    """Whether the glob matches a file, or a folder with a file somewhere below it."""
-    matches = glob.iglob(pattern, recursive=recursive)
-    return any(os.path.isfile(path) or any(files for _, _, files in os.walk(path)) for path in matches)
 
 
 @known_to_engine
@@ -28,8 +23,9 @@ class FileSensor(EngineSensor):
 
     template_fields: Sequence[str] = ("filepath", "fs_conn_id")
     ui_color = "#91818a"
+    start_trigger_args: Any = StartsFrom("file.FileTrigger")
 
-    # start_from_trigger and trigger_kwargs choose which of Airflow's processes waits. Here it is always the engine.
+    # Airflow takes trigger_kwargs and never reads it.
     def __init__(
         self,
         *,
@@ -44,6 +40,7 @@ class FileSensor(EngineSensor):
         self.filepath = filepath
         self.fs_conn_id = fs_conn_id
         self.recursive = recursive
+        self.start_from_trigger = start_from_trigger
 
     @cached_property
     def path(self) -> str:
@@ -52,6 +49,19 @@ class FileSensor(EngineSensor):
     def poke(self, context: Context) -> bool:
         self.log.info("Poking for file %s", self.path)
         return any_file_matches(self.path, self.recursive)
+
+    def execute_complete(self, context: Context, event: Any = None) -> Any:
+        if not event:
+            raise AirflowException(f"the wait for {self.filepath} has ended, and no file was found")
+
+    def _start_arguments(self) -> dict[str, Any]:
+        return {"filepath": self.path, "recursive": self.recursive, "poke_interval": self.poke_interval}
+
+    def _defer(self, context: Context) -> None:
+        from etesian.sensors.triggers import FileTrigger
+
+        if not self.poke(context=context):
+            self._defer_to(FileTrigger(**self._start_arguments()))
 
     def _condition(self, context: Context) -> dict[str, Any] | None:
         # The engine would look at the scheduler's files, as only a deferred sensor's trigger does in Airflow.

@@ -36,4 +36,4 @@ class PythonSensor(BaseSensorOperator):
         context_merge(context, self.op_kwargs, templates_dict=self.templates_dict)
         self.log.info("Poking %s", getattr(self.python_callable, "__name__", self.python_callable))
         answer = self.python_callable(*self.op_args, **determine_kwargs(self.python_callable, self.op_args, context))
-        return answer if isinstance(answer, PokeReturnValue) else bool(answer)
+        return answer if isinstance(answer, PokeReturnValue) else PokeReturnValue(bool(answer))

@@ -9,9 +9,12 @@ from time import sleep
 from typing import TYPE_CHECKING, Any
 
 from etesian import timezone
+from etesian.client import engine
 from etesian.operators.calendar import run_moment, with_old_spelling
+from etesian.operators.editions import warn_as_provider
 from etesian.operators.native import known_to_engine
-from etesian.sensors.base import BaseSensorOperator, EngineSensor
+from etesian.sensors.base import BaseSensorOperator
+from etesian.sensors.engine_sensor import EngineSensor, StartsFrom
 from etesian.utils.instants import as_instant, instant_template
 from etesian.utils.weekday import WeekDay
 
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
 class _MomentSensor(EngineSensor):
     _times_out_when_deferred = False
 
-    # start_from_trigger and trigger_kwargs choose which of Airflow's processes waits. Here it is always the engine.
+    # Airflow takes trigger_kwargs and never reads it.
     def __init__(
         self,
         *,
@@ -32,33 +35,47 @@ class _MomentSensor(EngineSensor):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        self.start_from_trigger = start_from_trigger
         self.end_from_trigger = end_from_trigger
 
-    def _moment(self, context: Context) -> datetime:
+    def _awaited(self, context: Context) -> datetime:
         raise NotImplementedError
 
     def poke(self, context: Context) -> bool:
-        moment = self._moment(context)
+        moment = self._awaited(context)
         self.log.info("Checking whether %s has come", moment)
         return timezone.utcnow() > moment
 
     def _condition(self, context: Context) -> dict[str, Any]:
-        return {"kind": "time", "at": timezone.convert_to_utc(self._moment(context)).isoformat()}
+        return {"kind": "time", "at": timezone.convert_to_utc(self._awaited(context)).isoformat()}
+
+    def _defer(self, context: Context) -> Any:
+        from etesian.sensors.triggers import DateTimeTrigger
+
+        self._defer_to(DateTimeTrigger(self._awaited(context), end_from_trigger=self.end_from_trigger))
 
     def _event(self, context: Context) -> datetime:
-        return self._moment(context)
+        return self._awaited(context)
 
 
 @known_to_engine
 class DateTimeSensor(_MomentSensor):
     template_fields: Sequence[str] = ("target_time",)
+    start_trigger_args: Any = StartsFrom("temporal.DateTimeTrigger")
 
     def __init__(self, *, target_time: str | datetime, **kwargs: Any) -> None:
         super().__init__(**{"deferrable": False, **kwargs})
         self.target_time = target_time
 
-    def _moment(self, context: Context) -> datetime:
+    @property
+    def _moment(self) -> datetime:
         return as_instant(self.target_time, "target_time")
+
+    def _awaited(self, context: Context) -> datetime:
+        return self._moment
+
+    def _start_arguments(self) -> dict[str, Any]:
+        return {"target_time": self.target_time, "end_from_trigger": self.end_from_trigger}
 
     def _native_members(self) -> dict[str, Any] | None:
         at = instant_template(self.target_time)
@@ -68,6 +85,8 @@ class DateTimeSensor(_MomentSensor):
 @known_to_engine
 class TimeSensor(_MomentSensor):
     """Waits for a time of day in the DAG's time zone, on the day when the sensor runs."""
+
+    start_trigger_args: Any = StartsFrom("temporal.DateTimeTrigger")
 
     def __init__(self, *, target_time: time, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -80,8 +99,11 @@ class TimeSensor(_MomentSensor):
         zone = self.dag.timezone
         return timezone.convert_to_utc(datetime.combine(datetime.now(zone).date(), self.target_time, zone))
 
-    def _moment(self, context: Context) -> datetime:
+    def _awaited(self, context: Context) -> datetime:
         return self.target_datetime
+
+    def _start_arguments(self) -> dict[str, Any]:
+        return {"moment": self.target_datetime, "end_from_trigger": self.end_from_trigger}
 
 
 @known_to_engine
@@ -95,9 +117,15 @@ class TimeDeltaSensor(_MomentSensor):
         super().__init__(**kwargs)
         self.delta = delta
 
-    def _moment(self, context: Context) -> datetime:
-        moment: datetime = (context.get("data_interval_end") or context["dag_run"].run_after) + _as_delta(self.delta)
+    def _awaited(self, context: Context) -> datetime:
+        since = context.get("data_interval_end") or getattr(context.get("dag_run"), "run_after", None)
+        if not isinstance(since, datetime):
+            raise ValueError(f"the context's data_interval_end or dag_run.run_after must be a datetime, not {since!r}")
+        moment: datetime = since + _as_delta(self.delta)
         return moment
+
+    def _defer(self, context: Context) -> Any:
+        return timezone.utcnow() > self._awaited(context) or super()._defer(context)
 
     def _native_members(self) -> dict[str, Any] | None:
         return {"kind": "time_sensor", "after": self.delta.total_seconds()} if type(self.delta) is timedelta else None
@@ -114,10 +142,18 @@ class WaitSensor(_MomentSensor):
         self.time_to_wait = time_to_wait
 
     def execute(self, context: Context) -> Any:
-        self._hand_over(context)
-        sleep(max(_as_delta(self.time_to_wait).total_seconds(), 0))
+        if self.deferrable and not engine.in_job():
+            self._defer(context)
+        else:
+            self._hand_over(context)
+            sleep(max(_as_delta(self.time_to_wait).total_seconds(), 0))
 
-    def _moment(self, context: Context) -> datetime:
+    def _defer(self, context: Context) -> Any:
+        from etesian.sensors.triggers import TimeDeltaTrigger
+
+        self._defer_to(TimeDeltaTrigger(_as_delta(self.time_to_wait), end_from_trigger=True))
+
+    def _awaited(self, context: Context) -> datetime:
         moment: datetime = timezone.utcnow() + _as_delta(self.time_to_wait)
         return moment
 
@@ -138,12 +174,14 @@ class DateTimeSensorAsync(DateTimeSensor):
 @known_to_engine
 class TimeSensorAsync(TimeSensor):
     def __init__(self, **kwargs: Any) -> None:
+        warn_as_provider("TimeSensorAsync is deprecated: use TimeSensor with deferrable=True")
         super().__init__(**{**kwargs, "deferrable": True})
 
 
 @known_to_engine
 class TimeDeltaSensorAsync(TimeDeltaSensor):
     def __init__(self, **kwargs: Any) -> None:
+        warn_as_provider("TimeDeltaSensorAsync is deprecated: use TimeDeltaSensor with deferrable=True")
         super().__init__(**{**kwargs, "deferrable": True})
 
 

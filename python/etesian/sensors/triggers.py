@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Hashable
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from etesian import timezone
-from etesian.sensors.filesystem import any_file_matches
+from etesian.hooks.filesystem import any_file_matches
+from etesian.utils.instants import as_instant
 from etesian.values.triggers import BaseEventTrigger, BaseTrigger, TaskSuccessEvent, TriggerEvent
 
 # A trigger's path is stored, so it is Airflow's, which every later release will have.
@@ -17,19 +20,34 @@ _STANDARD = "airflow.providers.standard.triggers"
 
 
 class DateTimeTrigger(BaseTrigger):
-    """Fires at `moment`, which is also its payload."""
+    """Fires at `moment`, which is also its payload. `target_time` gives it as text, which may still be a template."""
 
-    def __init__(self, moment: datetime, *, end_from_trigger: bool = False) -> None:
+    def __init__(
+        self,
+        moment: datetime | None = None,
+        *,
+        target_time: str | datetime | None = None,
+        end_from_trigger: bool = False,
+    ) -> None:
         super().__init__()
-        if not isinstance(moment, datetime):
+        if (moment is None) == (target_time is None):
+            raise TypeError("DateTimeTrigger takes exactly one of moment and target_time")
+        if not isinstance(moment, datetime | None):
             raise TypeError(f"moment must be a datetime, not {moment!r}")
-        if moment.tzinfo is None:
+        if moment and moment.tzinfo is None:
             raise ValueError(f"moment {moment} needs a time zone")
-        self.moment = timezone.convert_to_utc(moment)
+        if moment:
+            self.moment = timezone.convert_to_utc(moment)
+        self.target_time = target_time
         self.end_from_trigger = end_from_trigger
 
+    @cached_property
+    def moment(self) -> datetime:
+        return as_instant(self.target_time or None, "target_time")
+
     def serialize(self) -> tuple[str, dict[str, Any]]:
-        arguments = {"moment": self.moment, "end_from_trigger": self.end_from_trigger}
+        name = "moment" if "moment" in vars(self) else "target_time"
+        arguments = {name: getattr(self, name), "end_from_trigger": self.end_from_trigger}
         return f"{_STANDARD}.temporal.DateTimeTrigger", arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
@@ -97,16 +115,53 @@ class FileDeleteTrigger(BaseEventTrigger):
         yield TriggerEvent(True)
 
 
-class DirectoryFileDeleteTrigger(FileDeleteTrigger):
+class DirectoryFileDeleteTrigger(BaseEventTrigger):
+    """The same for a name in a folder. Triggers on one folder can share its listings."""
+
     def __init__(self, *, directory: str, filename: str, poke_interval: float = 5) -> None:
-        super().__init__(os.path.join(directory, filename), poke_interval)
+        super().__init__()
         self.directory = directory
         self.filename = filename
+        self.poke_interval = poke_interval
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         arguments = {"directory": self.directory, "filename": self.filename, "poke_interval": self.poke_interval}
         return f"{_STANDARD}.file.DirectoryFileDeleteTrigger", arguments
 
+    def shared_stream_key(self) -> Hashable:
+        return "directory-scan", os.path.realpath(self.directory), self.poke_interval
+
+    @classmethod
+    async def open_shared_stream(cls, kwargs: dict[str, Any]) -> AsyncIterator[Any]:
+        """A folder that is not there yet is empty. Trouble that may pass costs one listing."""
+        folder = os.path.normpath(kwargs["directory"])
+        while True:
+            try:
+                names = await asyncio.to_thread(os.listdir, folder)
+            except FileNotFoundError:
+                yield {"directory": folder, "names": set()}
+            except (PermissionError, NotADirectoryError):
+                raise
+            except OSError as error:
+                cls.logger().warning("Cannot list %s for now: %s", folder, error)
+            else:
+                yield {"directory": folder, "names": set(names)}
+            await asyncio.sleep(kwargs["poke_interval"])
+
+    async def filter_shared_stream(self, shared_stream: AsyncIterator[Any]) -> AsyncIterator[TriggerEvent]:
+        async for listing in shared_stream:
+            if self.filename in listing["names"] and _remove(path := os.path.join(listing["directory"], self.filename)):
+                yield TriggerEvent({"filepath": path})
+                return
+
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        async for _ in super().run():
-            yield TriggerEvent({"filepath": self.filepath})
+        async for event in self.filter_shared_stream(self.open_shared_stream(self.serialize()[1])):
+            yield event
+
+
+def _remove(path: str) -> bool:
+    """False if another has taken the file first."""
+    with contextlib.suppress(FileNotFoundError):
+        os.remove(path)
+        return True
+    return False

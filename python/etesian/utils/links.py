@@ -12,6 +12,8 @@ _log = logging.getLogger(__name__)
 class BaseOperatorLink:
     name: str
     operators: list[type] = []
+    # False for the links of the built-in operators: the UI finds related DAGs without them.
+    is_published = True
 
     @property
     def xcom_key(self) -> str:
@@ -33,26 +35,8 @@ def publish_links(ti: Any) -> None:
     """Leaves each of the task's links in its log, and in the XCom `_link_` + its name. None can fail the task."""
     for link in ti.task.operator_extra_links:
         try:
-            if url := url_of(link, ti.task, ti):
+            if getattr(link, "is_published", True) and (url := url_of(link, ti.task, ti)):
                 _log.info("%s: %s", link.name, url)
                 ti.xcom_push(f"_link_{link.name}", str(url))
         except Exception as error:
             _log.warning("The link %s has no address: %r", type(link).__name__, error)
-
-
-class _RunLink(BaseOperatorLink):
-    """Subclasses of the built-in operators list these. etesian's own UI finds related DAGs without them."""
-
-    def get_link(self, operator: Any, *, ti_key: Any) -> str:
-        from etesian.config.configuration import conf
-
-        base = conf.get("api", "base_url", fallback="http://localhost:8080").rstrip("/")
-        return f"{base}/dags/{getattr(operator, 'trigger_dag_id', None) or operator.external_dag_id}"
-
-
-class TriggerDagRunLink(_RunLink):
-    name = "Triggered DAG"
-
-
-class ExternalDagLink(_RunLink):
-    name = "External DAG"

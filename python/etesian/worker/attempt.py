@@ -177,8 +177,12 @@ class Attempt:
             if resume := self.ti.job.get("resume"):
                 return self._call(task.resume_execution, *deferring.next_call(resume), context)
             return self._call(task.execute, context=context)
-        except exceptions.TaskDeferred as deferred:
+        except (exceptions.TaskDeferred, exceptions.TaskAwaitingInput) as deferred:
             raise WaitInEngine(deferring.wait_after(deferred, task)) from None
+        except exceptions.DagRunTriggerException as order:
+            from etesian.operators.trigger_dagrun import carry_out
+
+            return carry_out(order, task, context)
         except SystemExit as error:
             if error.code in (None, 0) and dialects.switch("exit_zero_is_success", self.ti.dialect):
                 return None

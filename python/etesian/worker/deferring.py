@@ -7,25 +7,33 @@ from datetime import timedelta
 from typing import Any
 
 from etesian.client.channel import Message
-from etesian.exceptions import TaskDeferralError, TaskDeferred
+from etesian.exceptions import TaskAwaitingInput, TaskDeferralError, TaskDeferred
 from etesian.runtime import trigger_values
-from etesian.runtime.approvals import HITLTrigger, event_of
+from etesian.runtime.approvals import Answer, event_of
 from etesian.values.triggers import FAIL_METHOD
 
 
-def wait_after(deferred: TaskDeferred, task: Any) -> Message:
+def wait_after(deferred: TaskDeferred | TaskAwaitingInput, task: Any) -> Message:
     """The *condition* of docs/protocol.md."""
+    from etesian.operators.hitl_trigger import HITLTrigger
+
+    if isinstance(deferred, TaskAwaitingInput):
+        return _wait_for_answer(deferred, task, deferred.timeout)
     trigger = deferred.trigger
-    if isinstance(trigger, HITLTrigger):
+    if type(trigger) is HITLTrigger:
         limits = [limit for limit in (trigger.time_left(), deferred.timeout) if limit is not None]
-        wait = _wait("approval", deferred.method_name, deferred.kwargs, min(limits, default=None))
-        return wait | {"subject": str(getattr(task, "subject", task.task_id))}
+        return _wait_for_answer(deferred, task, min(limits, default=None))
     if not hasattr(trigger, "serialize"):
         raise TypeError(f"defer() needs a BaseTrigger, not a {type(trigger).__name__}")
     classpath, arguments = trigger.serialize()
     wait = _wait("trigger", deferred.method_name, deferred.kwargs, deferred.timeout)
     wait["deferral"] |= {"classpath": classpath, "arguments": trigger_values.dumps(arguments)}
     return wait
+
+
+def _wait_for_answer(deferred: TaskDeferred | TaskAwaitingInput, task: Any, timeout: timedelta | None) -> Message:
+    wait = _wait("approval", deferred.method_name, deferred.kwargs, timeout)
+    return wait | {"subject": str(getattr(task, "subject", task.task_id))}
 
 
 def wait_at_start(task: Any) -> Message | None:
@@ -54,5 +62,5 @@ def next_call(resume_text: str) -> tuple[str, dict[str, Any]]:
         return FAIL_METHOD, {"error": resume["error"], "traceback": [resume["detail"]] if "detail" in resume else None}
     if not resume["method"]:
         raise TaskDeferralError("the task deferred with no method_name, so its trigger had to end it")
-    event = event_of(resume["approval"]) if "approval" in resume else trigger_values.loads(resume["event"])
+    event = event_of(Answer.of(resume["approval"])) if "approval" in resume else trigger_values.loads(resume["event"])
     return resume["method"], {**trigger_values.loads(resume["kwargs"]), "event": event}

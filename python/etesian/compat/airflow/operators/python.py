@@ -1,13 +1,14 @@
+from etesian.operators.environments import is_venv_installed
 from etesian.operators.python import BranchPythonOperator, PythonOperator, ShortCircuitOperator
 from etesian.operators.virtualenv import (
     BranchExternalPythonOperator,
     BranchPythonVirtualenvOperator,
     ExternalPythonOperator,
     PythonVirtualenvOperator,
-    is_venv_installed,
 )
 from etesian.runtime.context import get_current_context
 from etesian.taskflow.decorators import task
+from etesian.utils.patching import share_names
 from etesian.utils.picklers import PICKLERS as _SERIALIZERS
 
 __all__ = [
@@ -23,3 +24,6 @@ __all__ = [
     "is_venv_installed",
     "task",
 ]
+
+share_names(__name__, "etesian.operators.python", "context_merge")
+share_names(__name__, "etesian.operators.virtualenv", "PackageIndexHook prepare_virtualenv")

@@ -1,3 +1,3 @@
-from etesian.sensors.external_triggers import DagStateTrigger, TaskStateTrigger, WorkflowTrigger
+from etesian.operators.external_triggers import DagStateTrigger, TaskStateTrigger, WorkflowTrigger
 
 __all__ = ["DagStateTrigger", "TaskStateTrigger", "WorkflowTrigger"]

@@ -1,11 +1,12 @@
 from etesian.operators.python import BranchPythonOperator, PythonOperator, ShortCircuitOperator
+from etesian.operators.python import deprecated_current_context as get_current_context
 from etesian.operators.virtualenv import (
     BranchExternalPythonOperator,
     BranchPythonVirtualenvOperator,
     ExternalPythonOperator,
     PythonVirtualenvOperator,
 )
-from etesian.runtime.context import get_current_context
+from etesian.utils.patching import share_names
 from etesian.utils.picklers import PICKLERS as _SERIALIZERS
 
 __all__ = [
@@ -19,3 +20,6 @@ __all__ = [
     "ShortCircuitOperator",
     "get_current_context",
 ]
+
+share_names(__name__, "etesian.operators.python", "context_merge")
+share_names(__name__, "etesian.operators.virtualenv", "PackageIndexHook prepare_virtualenv")

@@ -1,3 +1,3 @@
-from etesian.sensors.external_triggers import DagStateTrigger, WorkflowTrigger
+from etesian.operators.external_triggers import DagStateTrigger, WorkflowTrigger
 
 __all__ = ["DagStateTrigger", "WorkflowTrigger"]

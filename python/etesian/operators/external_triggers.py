@@ -9,8 +9,6 @@ from typing import Any
 
 from etesian import dialect, timezone
 from etesian.runtime.context import running_dialect
-from etesian.runtime.dag_run import find_runs
-from etesian.runtime.records import filters
 from etesian.runtime.task_instance import TaskInstance
 from etesian.states import state_names
 from etesian.values.triggers import BaseTrigger, TriggerEvent
@@ -39,7 +37,8 @@ class WorkflowTrigger(BaseTrigger):
         super().__init__(**kwargs)
         self.external_dag_id = external_dag_id
         self.run_ids = run_ids
-        self.logical_dates = self.execution_dates = logical_dates or execution_dates
+        self.logical_dates = logical_dates or execution_dates
+        self.execution_dates = execution_dates
         self.external_task_ids = external_task_ids
         self.external_task_group_id = external_task_group_id
         self.failed_states = failed_states
@@ -54,29 +53,35 @@ class WorkflowTrigger(BaseTrigger):
         return f"{_MODULE}.WorkflowTrigger", {name: getattr(self, name) for name in names}
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        while not (status := self._status(await asyncio.to_thread(self._states_by_run))):
+        while not (status := await asyncio.to_thread(self._status)):
             await asyncio.sleep(self.poke_interval)
         yield TriggerEvent({"status": status})
 
-    def _states_by_run(self) -> list[list[str | None]]:
-        which: dict[str, Any] = {"run_ids": self.run_ids, "logical_dates": self.logical_dates}
-        if not self.external_task_ids and not self.external_task_group_id:
-            return [[run.state] for run in find_runs(self.external_dag_id, **filters(**which))]
-        task_ids = list(self.external_task_ids) if self.external_task_ids else None
-        group = None if task_ids else self.external_task_group_id
-        runs = TaskInstance.get_task_states(self.external_dag_id, task_ids=task_ids, task_group_id=group, **which)
-        return [list(states.values()) for states in runs.values() if len(states) >= len(task_ids or ())]
-
-    def _status(self, runs: list[list[str | None]]) -> str | None:
-        is_group = self.external_task_group_id and not self.external_task_ids
-        one_decides = not is_group or dialect.switch("one_task_speaks_for_its_group", running_dialect() or 2)
-        enough = any if one_decides else all
+    def _status(self) -> str | None:
         for status, states in (("failed", self.failed_states), ("skipped", self.skipped_states)):
-            if any(run and enough(state in state_names(states or ()) for state in run) for run in runs):
+            if states and self._count(states, one_decides=True):
                 return status
-        allowed = state_names(self.allowed_states or ())
-        reached = sum(not allowed or all(state in allowed for state in run) for run in runs)
-        return "success" if reached == len(self.run_ids or self.logical_dates or ()) else None
+        wanted = len(self.run_ids or self.logical_dates or ())
+        return "success" if self._count(self.allowed_states, one_decides=False) == wanted else None
+
+    def _count(self, states: Collection[str] | None, one_decides: bool) -> int:
+        """How many runs have all that is awaited in `states`; with `one_decides`, it is 0 only if none has any."""
+        names: Any = state_names(states) if states else None
+        which: Any = {"dag_id": self.external_dag_id, "logical_dates": self.logical_dates, "run_ids": self.run_ids}
+        if task_ids := list(self.external_task_ids or ()):
+            count = TaskInstance.get_ti_count(task_ids=task_ids, states=names, **which)
+            if one_decides or not count:
+                return count
+            # The count takes each instance of a mapped task for a task, so with those it says nothing.
+            runs = TaskInstance.get_task_states(task_ids=task_ids, **which).values()
+            if all(name in task_ids for run in runs for name in run):
+                return count // len(task_ids)
+            return sum(len(run) >= len(task_ids) and (not names or set(run.values()) <= set(names)) for run in runs)
+        if not self.external_task_group_id:
+            return TaskInstance.get_dr_count(states=names, **which)
+        runs = TaskInstance.get_task_states(task_group_id=self.external_task_group_id, **which).values()
+        enough = any if one_decides and dialect.switch("one_task_speaks_for_its_group", running_dialect() or 3) else all
+        return sum(bool(run) and (not names or enough(state in names for state in run.values())) for run in runs)
 
 
 class DagStateTrigger(BaseTrigger):
@@ -102,12 +107,20 @@ class DagStateTrigger(BaseTrigger):
         return f"{_MODULE}.DagStateTrigger", {name: getattr(self, name) for name in names}
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        which = filters(run_ids=self.run_ids, logical_dates=self.execution_dates, states=state_names(self.states))
-        wanted = len(self.run_ids or self.execution_dates or ())
-        while len(runs := await asyncio.to_thread(find_runs, self.dag_id, **which)) != wanted:
-            await asyncio.sleep(self.poll_interval)
+        states = await self.validate_count_dags_af_3(len(self.run_ids or self.execution_dates or ()))
         classpath, arguments = self.serialize()
-        yield TriggerEvent((classpath, arguments | {run.run_id: run.state for run in runs if self.run_ids}))
+        yield TriggerEvent((classpath, arguments | states))
+
+    async def validate_count_dags_af_3(self, runs_ids_or_dates_len: int = 0) -> dict[str, str]:
+        """Waits until so many runs are in `states`, and gives the states of those that are named by id."""
+        which: Any = {"dag_id": self.dag_id, "run_ids": self.run_ids, "logical_dates": self.execution_dates}
+        which["states"] = state_names(self.states)
+        while await asyncio.to_thread(TaskInstance.get_dr_count, **which) != runs_ids_or_dates_len:
+            await asyncio.sleep(self.poll_interval)
+        return {
+            run_id: await asyncio.to_thread(TaskInstance.get_dagrun_state, dag_id=self.dag_id, run_id=run_id)
+            for run_id in self.run_ids or ()
+        }
 
 
 class TaskStateTrigger(BaseTrigger):
