@@ -10,12 +10,13 @@ from arguments_kit import arguments_of, is_listed, listed_under, rows_under
 
 HEADER = """\
 from datetime import datetime, time, timedelta
-from airflow import DAG
+from airflow import DAG, Asset
 from airflow.decorators import task
 from airflow.operators.bash import BashOperator
 from airflow.operators.empty import EmptyOperator
 from airflow.operators.python import *
 from airflow.operators.trigger_dagrun import TriggerDagRunOperator
+from airflow.providers.standard.sensors.asset import AssetEventSensor
 from airflow.sensors.date_time import DateTimeSensor
 from airflow.sensors.external_task import ExternalTaskMarker, ExternalTaskSensor
 from airflow.sensors.filesystem import FileSensor
@@ -24,6 +25,7 @@ from airflow.utils.task_group import TaskGroup
 def work(): pass
 """
 REQUIRED = {
+    "AssetEventSensor": "AssetEventSensor(task_id='t', asset=Asset('a'), after='2024-01-01', {})",
     "BaseOperator": "BashOperator(task_id='t', bash_command='true', {})",
     "BashOperator": "BashOperator(task_id='t', bash_command='true', {})",
     "DateTimeSensor": "DateTimeSensor(task_id='t', target_time='2024-01-01', {})",

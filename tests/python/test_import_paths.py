@@ -30,7 +30,7 @@ def install(root, files):
 
 def test_every_module_imports_and_a_name_is_one_object_everywhere(python):
     code = """
-        import importlib, pkgutil, airflow
+        import importlib, inspect, pkgutil, airflow
         seen = {}
         for found in pkgutil.walk_packages(airflow.__path__, "airflow."):
             if found.name.startswith("airflow.providers.") and ".standard" not in found.name:
@@ -38,6 +38,8 @@ def test_every_module_imports_and_a_name_is_one_object_everywhere(python):
             module = importlib.import_module(found.name)
             for name in getattr(module, "__all__", ()):
                 value = getattr(module, name)
+                if name == "get_current_context":  # the standard provider's adds a warning
+                    value = inspect.unwrap(value)
                 assert seen.setdefault(name, value) == value, f"{found.name}.{name}"
         print(len(seen))
     """

@@ -108,7 +108,7 @@ def test_a_subclass_of_empty_runs_only_with_a_success_callback():
         (ExternalTaskSensor, {"execution_delta": timedelta(1), "execution_date_fn": print}, "execution_date_fn"),
         (ExternalTaskSensor, {"allowed_states": ["skipped"]}, "skipped"),
         (ExternalTaskSensor, {"failed_states": ["success"]}, "twice"),
-        (TriggerDagRunOperator, {"run_after": datetime(2024, 1, 1)}, "run_after"),
+        (TriggerDagRunOperator, {"run_after": 20240101}, "run_after"),
     ],
 )
 def test_a_bad_argument_is_refused_by_name(cls, arguments, named):

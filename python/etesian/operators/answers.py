@@ -61,7 +61,7 @@ def validate_params(params: Mapping[str, Any]) -> None:
 def validate_defaults(defaults: Collection[str] | None, options: Collection[str], multiple: bool) -> None:
     for default in defaults or ():
         if default not in options:
-            raise ValueError(f"the default {default!r} is not one of the options {list(options)}")
+            raise ValueError(f"the question's default {default!r} is not one of its options, {list(options)}")
     if len(defaults or ()) > 1 and not multiple:
         raise ValueError("several defaults need multiple=True")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from typing import Any
@@ -14,6 +15,7 @@ from etesian.runtime.context import Context, get_current_context
 from etesian.utils.operator_helpers import context_merge, determine_kwargs
 
 
+@functools.wraps(get_current_context)
 def deprecated_current_context() -> Context:
     warn_as_provider("import get_current_context from airflow.sdk, not from the standard provider")
     return get_current_context()
