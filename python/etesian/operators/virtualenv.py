@@ -28,6 +28,7 @@ from etesian.operators.python import PythonOperator
 from etesian.runtime.variable import Variable
 from etesian.utils.picklers import PICKLERS
 from etesian.utils.python_script import source_of
+from etesian.utils.types import NOTSET
 
 
 def _names(text: str) -> set[str]:
@@ -126,7 +127,7 @@ class _OtherPythonOperator(PythonOperator):
         from etesian.utils import other_python
 
         # op_kwargs may have replaced a member of the context.
-        objects = {name: value for name, value in self._objects.items() if self.op_kwargs.get(name, self) is value}
+        objects = {name: value for name, value in self.op_kwargs.items() if self._objects.get(name, NOTSET) is value}
         keywords = {name: value for name, value in self.op_kwargs.items() if name not in objects}
         # Airflow passes them as the lines of a file, and strips each.
         strings = [line.strip() for line in io.StringIO("\n".join(map(str, self.string_args)), newline=None)]
