@@ -80,6 +80,7 @@ class MappedOperator(BaseOperator):
             raise refuse_nesting()
         vars(task).update(
             partial_kwargs=dict(kwargs),
+            inherits_from_empty_operator=operator_class.inherits_from_empty_operator,
             _operator_class=operator_class,
             _expansion=expansion,
             _strict=strict,

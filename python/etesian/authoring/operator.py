@@ -49,6 +49,7 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     operator_extra_links: Collection[Any] = ()
     ui_color = "#fff"
     ui_fgcolor = "#000"
+    inherits_from_empty_operator = False
     is_mapped = False
     is_setup = False
     is_teardown = False
@@ -314,6 +315,14 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     @property
     def task_type(self) -> str:
         return self.operator_class.__name__
+
+    _task_type = task_type
+
+    @property
+    def _task_module(self) -> str:
+        from etesian.utils.airflow_paths import module_in_airflow
+
+        return module_in_airflow(self.operator_class, self._dag.dialect if self._dag else 3)
 
     @property
     def operator_class(self) -> type[BaseOperator]:

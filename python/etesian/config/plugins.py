@@ -24,6 +24,7 @@ class AirflowPlugin:
     macros: Sequence[Any] = ()
     listeners: Sequence[Any] = ()
     timetables: Sequence[Any] = ()
+    hook_lineage_readers: Sequence[Any] = ()
 
     @classmethod
     def on_load(cls, *args: Any, **kwargs: Any) -> None:
@@ -68,6 +69,11 @@ def plugins() -> list[Any]:
             if entry.value.startswith("airflow.providers."):
                 _add(entry.value, partial(_target_of, entry))
     return _found
+
+
+def reads_lineage() -> bool:
+    """It imports no plugin, which would slow every hook. A task has them all by now if any of them listens."""
+    return any(plugin.hook_lineage_readers for plugin in _found)
 
 
 def forget() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from etesian.config.providers import ProviderInfo, entries, installed, listed
@@ -54,6 +55,22 @@ class ProvidersManager:
     @property
     def filesystem_module_names(self) -> list[str]:
         return listed("filesystems")
+
+    @property
+    def asset_factories(self) -> dict[str, Callable[..., Any]]:
+        """By the scheme of a URI, as are the converters."""
+        from etesian.values.hook_lineage import uri_functions
+
+        return uri_functions("factory")
+
+    @property
+    def asset_to_openlineage_converters(self) -> dict[str, Callable[..., Any]]:
+        from etesian.values.hook_lineage import uri_functions
+
+        return uri_functions("to_openlineage_converter")
+
+    dataset_factories = asset_factories
+    dataset_to_openlineage_converters = asset_to_openlineage_converters
 
     def initialize_providers_queues(self) -> None:
         """Nothing here needs preparing."""

@@ -13,7 +13,7 @@ from etesian.client import engine
 from etesian.config import settings
 from etesian.exceptions import DagNotFound
 from etesian.runtime.records import filters, read_instant
-from etesian.states import DagRunState, State
+from etesian.states import DagRunState, DagRunTriggeredByType, State
 from etesian.utils.logging_mixin import LoggingMixin
 
 if TYPE_CHECKING:
@@ -260,6 +260,17 @@ class RunDetails(_Model):
     @derived
     def updated_at(self: Any) -> Any:
         return self.end_date or self.start_date or self.queued_at
+
+    @derived
+    def triggered_by(self: Any) -> DagRunTriggeredByType | None:
+        """None for a manual run, of which only the user is known."""
+        by_type = {"scheduled": "timetable", "backfill": "backfill", "asset_triggered": "asset"}
+        cause = by_type.get(self.run_type.value.replace("dataset", "asset"))
+        return DagRunTriggeredByType(cause) if cause else None
+
+    @staticmethod
+    def _get_partial_task_ids(dag: Any) -> list[str] | None:
+        return dag.task_ids if getattr(dag, "partial", False) else None
 
     @staticmethod
     def fetch_task_instances(

@@ -74,8 +74,7 @@ class SecretsMasker(logging.Filter):
             is_worth_it = len(secret) >= max(self.min_length_to_mask, 1) and secret.lower() != "airflow"
             if is_worth_it and (not name or self.should_hide_value_for_key(name)):
                 self.patterns.add(re.escape(secret))
-                # The longest first, or a secret that begins with another would be only half hidden.
-                self.replacer = re.compile("|".join(sorted(self.patterns, key=len, reverse=True)))
+                self.replacer = _any_of(self.patterns)
         elif isinstance(secret, Iterable) and not isinstance(secret, bytes):
             for item in secret:
                 self.add_mask(item, name)
@@ -114,8 +113,9 @@ class SecretsMasker(logging.Filter):
             fields = item.to_dict()
             hidden = {"value": replacement} if self.should_hide_value_for_key(item.name) else {}
             return self._walk(fields | hidden, name, depth, max_depth, replacement)
-        if isinstance(item, str) and self.replacer:
-            return self.replacer.sub(lambda _: replacement, item)
+        if isinstance(item, str) and self.patterns:
+            # OpenLineage's copy shares `patterns`, while its `replacer` lacks the secrets that were met later.
+            return _any_of(self.patterns).sub(lambda _: replacement, item)
         return item
 
     def _redact_all(
@@ -129,6 +129,11 @@ class SecretsMasker(logging.Filter):
         if isinstance(item, list | tuple | set):
             return (list if isinstance(item, list) else tuple)(map(hide, item))
         return item
+
+
+def _any_of(patterns: set[str]) -> re.Pattern[str]:
+    # The longest first, or a secret that begins with another would be only half hidden.
+    return re.compile("|".join(sorted(patterns, key=len, reverse=True)))
 
 
 @functools.cache

@@ -19,6 +19,10 @@ def _command(*words: str) -> None:
         raise AirflowException(ended.stderr.strip())
 
 
+def configure_orm(disable_connection_pool: bool = False, pool_class: Any = None) -> None:
+    """What a forked process calls to get connections of its own. It shares none here, since it asks the engine."""
+
+
 def initdb(session: Any = None, load_connections: bool = False) -> None:
     _command("db", "migrate")
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+from etesian.config import plugins
 from etesian.storage.stores import LOCAL_PROTOCOLS, attach
 
 
@@ -286,9 +287,12 @@ class ObjectStoragePath:
         return self.glob(f"**/{pattern}")
 
     def open(self, mode: str = "r", buffering: int | None = None, **kwargs: Any) -> Any:
-        return self.fs.open(self.path, mode=mode, **{"block_size": buffering, **kwargs})
+        file = self.fs.open(self.path, mode=mode, **{"block_size": buffering, **kwargs})
+        _note_lineage(read=self if "r" in mode else None, written=self if set(mode) & set("wax+") else None)
+        return file
 
     def read_bytes(self) -> bytes:
+        _note_lineage(read=self)
         return bytes(self.fs.cat_file(self.path))
 
     def read_text(self, encoding: str | None = None, errors: str | None = None) -> str:
@@ -348,6 +352,9 @@ class ObjectStoragePath:
 
     def copy(self, dst: str | ObjectStoragePath, recursive: bool = False, **kwargs: Any) -> None:
         target = self._as_target(dst)
+        # Between two remote stores each object is opened, which notes it.
+        if self.samestore(target) or self.protocol in LOCAL_PROTOCOLS or target.protocol in LOCAL_PROTOCOLS:
+            _note_lineage(read=self, written=target)
         if self.samestore(target):
             self.fs.copy(self.path, target.path, recursive=recursive, **kwargs)
         elif self.protocol in LOCAL_PROTOCOLS:
@@ -380,7 +387,18 @@ class ObjectStoragePath:
     def move(self, path: str | ObjectStoragePath, recursive: bool = False, **kwargs: Any) -> None:
         target = self._as_target(path)
         if self.samestore(target):
+            _note_lineage(read=self, written=target)
             self.fs.move(self.path, target.path, recursive=recursive, **kwargs)
         else:
             self.copy(target, recursive=recursive, **kwargs)
             self.fs.rm(self.path, recursive=recursive)
+
+
+def _note_lineage(read: ObjectStoragePath | None = None, written: ObjectStoragePath | None = None) -> None:
+    if plugins.reads_lineage():
+        from etesian.values.hook_lineage import get_hook_lineage_collector
+
+        if read:
+            get_hook_lineage_collector().add_input_asset(read, uri=str(read))
+        if written:
+            get_hook_lineage_collector().add_output_asset(written, uri=str(written))

@@ -326,6 +326,10 @@ def _normalized(uri: str, must_suit_provider: bool) -> str:
     return urlunsplit(parts)
 
 
+def normalized_scheme(uri: str) -> str:
+    return urlsplit(uri).scheme
+
+
 def _handler_of(scheme: str) -> Callable[[SplitResult], SplitResult] | None:
     from etesian.config import providers
 

@@ -12,11 +12,12 @@ import pluggy
 
 from etesian.authoring.errors import Place, Unsupported
 from etesian.client.channel import Message
-from etesian.config.plugins import plugins
+from etesian.config.plugins import plugins, reads_lineage
 from etesian.runtime.records import read_instant
 from etesian.shims.refused import Session
 from etesian.states import DagRunState, TaskInstanceState
 from etesian.values.assets import Asset, AssetAlias
+from etesian.worker import process_pools
 from etesian.worker.output import log_failure
 
 if TYPE_CHECKING:
@@ -70,7 +71,9 @@ def get_listener_manager() -> ListenerManager:
 
 
 def hooks() -> list[str]:
-    return sorted(vars(get_listener_manager().hook).keys() & _ARGUMENTS.keys())
+    """Those that the engine is to call. One more name tells it that lineage is read: see src/core/listeners.hpp."""
+    found = sorted(vars(get_listener_manager().hook).keys() & _ARGUMENTS.keys())
+    return [*found, "hook_lineage_readers"] if reads_lineage() else found
 
 
 def misfits() -> Iterator[Unsupported]:
@@ -89,6 +92,7 @@ def misfits() -> Iterator[Unsupported]:
 def _tell(hook: str, **arguments: Any) -> None:
     if caller := getattr(get_listener_manager().hook, hook, None):
         caller(**arguments)
+        process_pools.wait_for_their_work()
 
 
 def _tell_or_log(hook: str, **arguments: Any) -> None:
@@ -124,6 +128,8 @@ def tell_of_run(run: DagRun, job: Message) -> None:
     _begin()
     then = json.loads(job["details"])
     run.state, run.end_date = DagRunState(then["state"]), read_instant(then["end_date"])
+    if run.dag:
+        process_pools.pass_by_reference(run.dag)
     _tell(job["name"], dag_run=run, msg="" if then["reason"].startswith("marked_") else then["reason"])
 
 

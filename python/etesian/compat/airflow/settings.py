@@ -1,6 +1,7 @@
 from etesian import timezone
 from etesian.config.configuration import airflow_home, conf
 from etesian.loading.policies import pod_mutation_hook
+from etesian.shims.db import configure_orm
 from etesian.shims.refused import Session
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "WEB_COLORS",
     "Session",
     "conf",
+    "configure_orm",
     "pod_mutation_hook",
 ]
 

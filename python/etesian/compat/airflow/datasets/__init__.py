@@ -2,6 +2,7 @@ from etesian.shims.old_datasets import DatasetAliasEvent
 from etesian.shims.refused import expand_alias_to_assets as expand_alias_to_datasets
 from etesian.values.assets import BaseAsset as BaseDataset
 from etesian.values.assets import Dataset, DatasetAlias, DatasetAll, DatasetAny
+from etesian.values.assets import normalized_scheme as _get_normalized_scheme
 
 __all__ = [
     "BaseDataset",
@@ -10,5 +11,6 @@ __all__ = [
     "DatasetAliasEvent",
     "DatasetAll",
     "DatasetAny",
+    "_get_normalized_scheme",
     "expand_alias_to_datasets",
 ]

@@ -13,6 +13,7 @@ from etesian.values.assets import (
     Dataset,
     Model,
 )
+from etesian.values.assets import normalized_scheme as _get_normalized_scheme
 
 __all__ = [
     "Asset",
@@ -28,4 +29,5 @@ __all__ = [
     "BaseAsset",
     "Dataset",
     "Model",
+    "_get_normalized_scheme",
 ]
