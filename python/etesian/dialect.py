@@ -43,11 +43,19 @@ def note_removed_name(name: str) -> None:
     """Records that the module now being imported used a name that Airflow 3 removed."""
     # The sign stays in the module's own globals, so that it also counts for files that find the module imported.
     frame: FrameType | None = sys._getframe(1)
+    caller = None
     while frame and frame.f_code.co_name != "<module>":
+        caller = caller or (None if is_own_module(frame.f_globals.get("__name__", "")) else frame)
         frame = frame.f_back
+    # Nothing is being imported: a test or a fixture is building a DAG, and the sign is its module's.
+    if caller and (frame is None or frame.f_globals.get("__name__") == "__main__"):
+        _note(caller, name)
     if frame and not is_own_module(frame.f_globals.get("__name__", "")):
-        sign = Sign(2, name, frame.f_code.co_filename, frame.f_lineno)
-        frame.f_globals.setdefault(_SIGNS, {}).setdefault(name, sign)
+        _note(frame, name)
+
+
+def _note(frame: FrameType, name: str) -> None:
+    frame.f_globals.setdefault(_SIGNS, {}).setdefault(name, Sign(2, name, frame.f_code.co_filename, frame.f_lineno))
 
 
 def noted_signs(module_globals: dict[str, Any]) -> list[Sign]:

@@ -31,13 +31,25 @@ if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
 
 
-def run_dag(
+_COMMON_ARGUMENTS = ("run_conf", "conn_file_path", "variable_file_path", "use_executor", "mark_success_pattern")
+
+
+def run_dag(dag: DAG, *args: Any, **kwargs: Any) -> DagRun:
+    """Airflow 2's first argument is `execution_date`. Airflow 3's are `run_after` and `logical_date`."""
+    is_of_2 = bool(args) and (dag.dialect == 2 or any(isinstance(each, dict) for each in args[1:2]))
+    names = (*(("execution_date",) if is_of_2 else ("run_after", "logical_date")), *_COMMON_ARGUMENTS)
+    if len(args) > len(names):
+        raise TypeError(f"dag.test() takes at most {len(names)} arguments, and was given {len(args)}")
+    return _run_dag(dag, **dict(zip(names, args, strict=False)), **kwargs)
+
+
+def _run_dag(
     dag: DAG,
+    *,
     execution_date: datetime | None = None,
     run_conf: dict[str, Any] | None = None,
     conn_file_path: str | None = None,
     variable_file_path: str | None = None,
-    *,
     logical_date: datetime | ArgNotSet | None = NOTSET,
     run_after: datetime | None = None,
     use_executor: bool = False,

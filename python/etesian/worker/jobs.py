@@ -138,6 +138,10 @@ class _Child:
             )
             return
         result = run_attempt(attempt)
+        if attempt.error and "ETESIAN_POST_MORTEM" in os.environ:
+            from etesian.worker.debugger import post_mortem
+
+            post_mortem(attempt.error)
         if result.get("stay"):
             _join_threads()
             self._done(result)

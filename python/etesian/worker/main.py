@@ -5,6 +5,7 @@ from __future__ import annotations
 import faulthandler
 import gc
 import io
+import os
 import sys
 
 import etesian
@@ -26,6 +27,10 @@ def main() -> None:
 
     from etesian.worker import interpreter, jobs, output, preload, sources
 
+    if "ETESIAN_TEST_COMMAND" in os.environ:
+        from etesian.worker.debugger import PdbFinder
+
+        sys.meta_path.insert(0, PdbFinder)
     output.set_up_logging()
     sources.bypass_bytecode()
     preload.essentials()

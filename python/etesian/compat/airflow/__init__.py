@@ -6,6 +6,7 @@ from airflow.version import version as __version__
 from etesian.authoring.dag import DAG
 from etesian.authoring.xcom_arg import XComArg
 from etesian.exceptions import AirflowException
+from etesian.utils.console import start_logging
 from etesian.utils.module_loading import reach_submodules
 from etesian.utils.old_paths import OldPathFinder
 from etesian.utils.plugin_imports import PluginFinder
@@ -14,4 +15,5 @@ from etesian.values.assets import Asset, Dataset
 __all__ = ["DAG", "AirflowException", "Asset", "Dataset", "XComArg", "__version__"]
 
 reach_submodules(__name__)
+start_logging()
 sys.meta_path += [finder for finder in (OldPathFinder, PluginFinder) if finder not in sys.meta_path]
