@@ -21,6 +21,7 @@ from etesian.config import plugins, settings
 from etesian.config.configuration import airflow_home
 from etesian.dialect import Sign
 from etesian.exceptions import AirflowClusterPolicySkipDag
+from etesian.loading import cosmos
 from etesian.loading.document import to_document
 from etesian.loading.import_errors import describe
 from etesian.loading.policies import apply_policies, load_policies, refuse_cpp_dags
@@ -69,6 +70,7 @@ class ImportedFile:
         sys.path.extend(folder for folder in dict.fromkeys(self._folders) if folder not in sys.path)
         with self.reporting(Place(self._path, 1)):
             variables = dict(posix.environ)
+            cosmos.prepare(self._path, self._dialect)
             policies = load_policies()
             # As in Airflow, a test's own DagBag imports none.
             if engine.in_job():

@@ -32,6 +32,7 @@ from etesian.operators.native import (
     known_to_engine,
     runs_as_shipped,
 )
+from etesian.operators.parent_run import safe_inject_openlineage_properties_into_dagrun_conf
 from etesian.runtime import trigger_values
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.other_dags import trigger_dag
@@ -77,7 +78,6 @@ class TriggerDagRunOperator(BaseOperator):
     ui_color = "#ffefeb"
     operator_extra_links = [TriggerDagRunLink(is_published=False)]
 
-    # `openlineage_inject_parent_info` feeds a lineage service, and changes no result.
     def __init__(
         self,
         *,
@@ -133,6 +133,8 @@ class TriggerDagRunOperator(BaseOperator):
                 return
             self.trigger_run_id, self.conf = given.run_id, given.payload
         self.conf = _checked_conf(self.conf)
+        if self.openlineage_inject_parent_info and is_airflow_3(self):
+            self.conf = safe_inject_openlineage_properties_into_dagrun_conf(self.conf, context.get("ti"))
         if engine.in_job():
             carry_out(self._order(context["ti"].dialect), self, context, fail_if_paused=self.fail_when_dag_is_paused)
         elif is_airflow_3(self):

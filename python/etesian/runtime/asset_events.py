@@ -7,14 +7,14 @@ import logging
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from etesian.client import engine
 from etesian.exceptions import AirflowRuntimeError, ErrorResponse, ErrorType
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.records import read_instant
 from etesian.utils.instants import as_instant
-from etesian.values.assets import Asset, AssetAlias, AssetRef, BaseAsset, Dataset, Metadata, extra_text
+from etesian.values.assets import Asset, AssetAlias, AssetRef, AssetUniqueKey, BaseAsset, Dataset, Metadata, extra_text
 
 if TYPE_CHECKING:
     from etesian.runtime.task_instance import TaskInstance
@@ -200,6 +200,13 @@ class InletEventsAccessors(_ByAsset[InletEventsAccessor]):
         return InletEventsAccessor(**query)
 
 
+class AssetAliasEvent(NamedTuple):
+    source_alias_name: str
+    dest_asset_key: AssetUniqueKey
+    dest_asset_extra: dict[str, Any]
+    extra: dict[str, Any]
+
+
 class OutletEventAccessor:
     def __init__(self, key: Key) -> None:
         self.key = key
@@ -215,6 +222,13 @@ class OutletEventAccessor:
         if not isinstance(found, Asset):
             raise TypeError(f"an alias takes an asset, not {given!r}")
         self.added.append((found, extra or {}))
+
+    @property
+    def asset_alias_events(self) -> list[AssetAliasEvent]:
+        return [
+            AssetAliasEvent(self.key.name, AssetUniqueKey(asset.name, asset.uri), asset.extra, extra)
+            for asset, extra in self.added
+        ]
 
 
 class OutletEventAccessors(_ByAsset[OutletEventAccessor]):

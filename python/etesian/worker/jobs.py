@@ -11,6 +11,7 @@ import time
 from typing import TYPE_CHECKING, NoReturn
 
 from etesian.client.channel import Channel, ChannelClosed, Message
+from etesian.config import plugins
 from etesian.config.configuration import conf
 from etesian.worker import interpreter, output, preload, relay
 from etesian.worker.dag_file import DagFile, NotInFile, extend_path
@@ -52,6 +53,9 @@ def _warm(file: DagFile, job: Message) -> bool:
     preload.everything()
     output.apply_logging_level()
     dags = file.imported(job).dags
+    if "hook_lineage_readers" in job.get("listeners", ()):
+        # Every attempt and callback would otherwise import OpenLineage, which takes a second.
+        plugins.plugins()
     # Threads don't survive a fork.
     if not dags or threading.active_count() > 1:
         return False

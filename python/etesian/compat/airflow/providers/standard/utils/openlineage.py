@@ -1,0 +1,3 @@
+from etesian.operators.parent_run import safe_inject_openlineage_properties_into_dagrun_conf
+
+__all__ = ["safe_inject_openlineage_properties_into_dagrun_conf"]
