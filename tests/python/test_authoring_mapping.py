@@ -77,7 +77,6 @@ def test_a_mapped_groups_tasks_share_its_length(folder):
         ("BashOperator.partial(task_id='m', bash_command='x').expand(pool=['p'])", "pool cannot be expanded"),
         ("BashOperator.partial(task_id='m').expand_kwargs([{'retries': 1}])", "retries cannot be expanded"),
         ("task_group(group_id='g')(lambda x: each.expand(x=[1])).expand(x=a)", "inside a mapped task group"),
-        ("task_group(group_id='g')(lambda x: each(f'{x}.csv')).expand(x=a)", "cannot be part of a string"),
     ],
 )
 def test_refusals(folder, body, words):
@@ -100,3 +99,33 @@ def test_lazy_sequences_act_as_lists(lazy, expected):
     assert (list(lazy), lazy[::-1], pickle.loads(pickle.dumps(lazy))) == (expected, expected[::-1], expected)
     with pytest.raises(IndexError):
         lazy[len(expected)]
+
+
+def test_a_value_that_is_known_only_at_run_time_may_be_printed_and_is_a_warning_in_a_field(folder):
+    printed = folder.load(HEADER + "task_group(group_id='g')(lambda x: print(f'{x} {a.map(str)}')).expand(x=a)")
+    assert (printed.errors, printed.warnings) == ([], [])
+    for body in ("task_group(group_id='g')(lambda x: each(f'{x}.csv')).expand(x=a)", "each(f'{a.zip(b)}')"):
+        imported = folder.load(HEADER + body)
+        [warning] = imported.warnings
+        assert (list(imported.dags), "known only when it runs" in warning["cause"]) == (["d"], True)
+
+
+@pytest.mark.parametrize(
+    "expansion", ["expand(params=[{'b': 1}])", "expand_kwargs([{'params': {'b': 1}}])"], ids=["each", "dicts"]
+)
+@pytest.mark.parametrize("fixed", ["params={'a': 0, 'b': 0}", "default_args={'params': {'a': 0, 'b': 0}}"])
+def test_expanded_params_are_merged_over_the_fixed_ones(folder, fixed, expansion):
+    imported = folder.load(HEADER + f"BashOperator.partial(task_id='m', bash_command='true', {fixed}).{expansion}")
+    assert imported.dags["d"]["m"].unmap({"params": {"b": 1}}).params == {"a": 0, "b": 1}
+
+
+@pytest.mark.parametrize(("dialect", "slots"), [("2", None), ("3", 4)])
+def test_a_mapped_task_has_its_constructors_defaults_in_airflow_3(folder, monkeypatch, dialect, slots):
+    monkeypatch.setenv("AIRFLOW__ETESIAN__DIALECT", dialect)
+    body = """
+    class Heavy(BashOperator):
+        def __init__(self, retries=7, pool_slots=4, **kwargs):
+            super().__init__(retries=retries, pool_slots=pool_slots, **kwargs)
+    Heavy.partial(task_id='m').expand(bash_command=['true'])"""
+    mapped = tasks(folder, body)["m"]
+    assert (mapped["retries"], mapped.get("pool_slots")) == (2, slots)

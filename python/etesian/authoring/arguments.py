@@ -70,6 +70,12 @@ def _delay(value: Any) -> timedelta | None:
     raise TypeError(f"has to be a timedelta or a number of seconds, not {value!r}")
 
 
+def _timeout(value: Any) -> timedelta | None:
+    if value is None or isinstance(value, timedelta):
+        return value
+    raise ValueError(f"has to be a timedelta, not {value!r}")
+
+
 def _retries(value: Any) -> int:
     try:
         return max(int(value or 0), 0)
@@ -95,7 +101,7 @@ TASK_CONVERSIONS: dict[str, Conversion] = {
     "retries": _retries,
     "retry_delay": _delay,
     "max_retry_delay": _delay,
-    "execution_timeout": instance_of(timedelta, "a timedelta", optional=True),
+    "execution_timeout": _timeout,
     "start_date": instant,
     "end_date": instant,
     "trigger_rule": _trigger_rule,

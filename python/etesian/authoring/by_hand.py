@@ -60,13 +60,16 @@ class DagByHand:
         include_downstream: bool = False,
         include_upstream: bool = True,
         include_direct_upstream: bool = False,
+        depth: int | None = None,
         *,
         task_ids_or_regex: Selection | None = None,
     ) -> DAG:
         from etesian.authoring.subsets import subset
 
         selection = task_ids if task_ids_or_regex is None else task_ids_or_regex
-        return subset(cast("DAG", self), selection, include_downstream, include_upstream, include_direct_upstream)
+        return subset(
+            cast("DAG", self), selection, include_downstream, include_upstream, include_direct_upstream, depth
+        )
 
     sub_dag = partial_subset
 

@@ -13,17 +13,18 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from etesian import dialect as dialects
 from etesian import timezone
-from etesian.authoring import arguments, graph, signs
+from etesian.authoring import arguments, graph, signs, validation
 from etesian.authoring.by_hand import DagByHand
-from etesian.authoring.errors import DagError, calling_place, calling_place_in, unknown_arguments
-from etesian.authoring.node import as_nodes, validate_key
+from etesian.authoring.documentation import markdown
+from etesian.authoring.errors import BadValue, DagError, calling_place, calling_place_in, unknown_arguments
+from etesian.authoring.node import DAGNode, as_nodes, validate_key
 from etesian.authoring.queries import RunQueries
 from etesian.authoring.scope import DagContext, TaskGroupContext
 from etesian.authoring.tags import Tags
 from etesian.authoring.task_group import TaskGroup
 from etesian.authoring.timetables import Timetable, timetable_for
 from etesian.config import settings
-from etesian.exceptions import DuplicateTaskIdFound, TaskNotFound
+from etesian.exceptions import DuplicateTaskIdFound, NodeNotFound, TaskNotFound
 from etesian.states import DagRunType
 from etesian.utils.logging_mixin import LoggingMixin
 from etesian.utils.types import NOTSET
@@ -67,6 +68,8 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     """Takes the arguments of Airflow 1.10, 2 and 3. What `schedule` and `catchup` mean depends on `dialect`."""
 
     is_subdag = False
+    # True of what `partial_subset` gives, if that left a task out.
+    partial = False
     parent_dag = None
     subdags = ()
     # Keys that `etesian check` must not report, although no task may take them.
@@ -111,6 +114,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         dag_display_name: str | None = None,
         allowed_run_types: str | Collection[str] | None = None,
         disable_bundle_versioning: bool = False,
+        rerun_with_latest_version: bool | None = None,
         wait_for_previous_run: bool = False,
         schedule_interval: ScheduleArg = NOTSET,
         timetable: Timetable | None = None,
@@ -163,6 +167,8 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         self.sla_miss_callback = sla_miss_callback
         self.access_control = access_control
         self.auto_register = auto_register
+        self.disable_bundle_versioning = disable_bundle_versioning
+        self.rerun_with_latest_version = rerun_with_latest_version
         self.allowed_run_types = allowed_run_types
         if self.allowed_run_types:
             _check_own_runs_are_allowed(self)
@@ -176,7 +182,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
 
         self.description = description
         self.dag_display_name = dag_display_name or dag_id
-        self.doc_md = doc_md
+        self.doc_md = markdown(doc_md, self.folder)
         self.tags = Tags(as_list(tags))
         self.owner_links = owner_links or {}
         self.default_view = default_view
@@ -191,6 +197,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
             "default_args_are_copied_deeply", self.dialect
         ):
             self.default_args = snapshot(self.default_args)
+        validation.check_new_dag(self)
 
     def _set_dates(self, start_date: datetime | None, end_date: datetime | None) -> None:
         defaults = self.default_args
@@ -218,6 +225,14 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
 
     def __lt__(self, other: DAG) -> bool:
         return self.dag_id < other.dag_id
+
+    def __getitem__(self, node_id: str) -> DAGNode:
+        if node := self.task_dict.get(node_id) or self.task_group_dict.get(node_id):
+            return node
+        raise NodeNotFound(f"DAG {self.dag_id!r} has no task or group {node_id!r}")
+
+    # Without this, `__getitem__` would make Python try to count through a DAG.
+    __iter__ = None
 
     def __enter__(self) -> Self:
         DagContext.push(self)
@@ -299,11 +314,13 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         if task._dag is self:
             return
         if task._dag is not None:
-            raise DagError(f"task {task.task_id!r} is already in {task.dag_id!r}, and cannot move to {self.dag_id!r}")
+            raise BadValue(f"task {task.task_id!r} is already in {task.dag_id!r}, and cannot move to {self.dag_id!r}")
         if len(self.task_dict) >= _MOST_TASKS:
             raise DagError(
                 f"DAG {self.dag_id!r} has over {_MOST_TASKS} tasks, which is the limit. Split it, or map one task"
             )
+        if self.fail_fast:
+            validation.check_new_task_of_fail_fast(task)
         self.claim_id(task.task_id)
         self.task_dict[task.task_id] = task
         (task.task_group or TaskGroupContext.get_current(self) or self.task_group).add(task)
@@ -319,7 +336,9 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
 
     def claim_id(self, node_id: str) -> None:
         """Tasks and groups share one space of ids."""
-        if holder := self.task_dict.get(node_id) or self.task_group_dict.get(node_id):
+        stem, _, last = node_id.rpartition(".")
+        group_id = stem if last in ("upstream_join_id", "downstream_join_id") else node_id
+        if holder := self.task_dict.get(node_id) or self.task_group_dict.get(group_id):
             place = holder._defined_at
             raise DuplicateTaskIdFound(
                 f"Task id {node_id!r} has already been added to the DAG {self.dag_id!r}, at {place.file}:{place.line}"
@@ -357,6 +376,10 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     @property
     def teardowns(self) -> list[BaseOperator]:
         return [task for task in self.tasks if task.is_teardown]
+
+    @property
+    def tasks_upstream_of_teardowns(self) -> list[BaseOperator]:
+        return [task for teardown in self.teardowns for task in teardown.upstream_list if not task.is_teardown]
 
     @property
     def task(self) -> Any:
@@ -431,9 +454,20 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
 
     def validate(self) -> None:
         """Raises what would keep this DAG from loading."""
-        from etesian.authoring.validation import validate
+        validation.validate(self)
+        validation.check_owner_links(self)
+        self.timetable.validate()
 
-        validate(self)
+    def validate_setup_teardown(self) -> None:
+        validation.check_tasks(self, validation.setup_faults)
+
+    @property
+    def has_on_success_callback(self) -> bool:
+        return self.on_success_callback is not None
+
+    @property
+    def has_on_failure_callback(self) -> bool:
+        return self.on_failure_callback is not None
 
     def test(self, *args: Any, **kwargs: Any) -> DagRun:
         """Runs the DAG once, with its tasks in this process. See `dag_test.run.run_dag` for the arguments."""

@@ -8,10 +8,9 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar
 
-from etesian.authoring.errors import calling_place
+from etesian.authoring.errors import BadUse, BadValue, calling_place
 from etesian.authoring.scope import DagContext, TaskGroupContext
 from etesian.config import settings
-from etesian.exceptions import AirflowException
 from etesian.values.params import ParamsDict
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,14 +30,21 @@ class BaseOperatorMeta(abc.ABCMeta):
             raise TypeError(f"{cls.__name__}.__init__ has to call super().__init__(**kwargs)")
         vars(task)["_defined_at"] = calling_place()
         task.set_xcomargs_dependencies()
+        if task.start_from_trigger and task.start_trigger_args:
+            _refuse_functions(task.task_id, task.start_trigger_args.trigger_kwargs or {})
         if not task.allow_nested_operators and not settings.flag("core", "unit_test_mode", False):
             vars(task)["execute"] = refuse_nested_execute
         return task
 
 
+def _refuse_functions(task_id: str, trigger_kwargs: Mapping[str, Any]) -> None:
+    for name in (name for name, value in trigger_kwargs.items() if callable(value)):
+        raise BadValue(f"task {task_id!r} has start_from_trigger, so its trigger's {name!r} cannot be a function")
+
+
 def refuse_nested_execute(*args: Any, **kwargs: Any) -> NoReturn:
     """Hides an operator's `execute`. The copy that an attempt runs is without it."""
-    raise AirflowException("an operator with allow_nested_operators=False can be executed only as a task of its own")
+    raise BadUse("an operator with allow_nested_operators=False can be executed only as a task of its own")
 
 
 def apply_defaults(func: Function) -> Function:
@@ -79,7 +85,7 @@ def with_defaults(constructor: Callable[..., None]) -> Callable[..., None]:
     def initialize(self: Any, *args: Any, **kwargs: Any) -> None:
         if args:
             raise TypeError(f"Use keyword arguments when initializing operators such as {type(self).__name__}")
-        implied = _surroundings(kwargs)
+        implied = surroundings(kwargs)
         defaults = implied["default_args"]
         kwargs.update(implied if takes_any else {name: implied[name] for name in names & implied.keys()})
         for name in defaulted & defaults.keys():
@@ -93,7 +99,7 @@ def with_defaults(constructor: Callable[..., None]) -> Callable[..., None]:
     return initialize
 
 
-def _surroundings(kwargs: dict[str, Any]) -> dict[str, Any]:
+def surroundings(kwargs: dict[str, Any]) -> dict[str, Any]:
     """The arguments that follow from where a task is made: its DAG and group, and their defaults and params."""
     group = kwargs.get("task_group")
     dag = kwargs.get("dag") or (group.dag if group else DagContext.get_current())
@@ -109,8 +115,10 @@ def _surroundings(kwargs: dict[str, Any]) -> dict[str, Any]:
     default_params = found["default_args"].get("params")
     if own_params or default_params or (dag and dag.params):
         params = dag.params.as_they_are_now() if dag else ParamsDict()
+        params._fill_missing_param_source("dag")
         params.update(own_params)
         params.update(default_params or {})
+        params._fill_missing_param_source("task")
         return {**found, "params": params}
     return found
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from etesian.authoring.node import DAGNode, DependencyMixin, as_nodes
 
 if TYPE_CHECKING:
+    from etesian.authoring.dag import DAG
     from etesian.authoring.operator import BaseOperator
 
 
@@ -27,6 +28,9 @@ class EdgeModifier(DependencyMixin):
     @property
     def leaves(self) -> list[BaseOperator]:
         return []
+
+    def add_edge_info(self, dag: DAG, upstream_id: str, downstream_id: str) -> None:
+        dag.set_edge_info(upstream_id, downstream_id, {"label": self.label})
 
     def update_relative(self, other: DependencyMixin, upstream: bool = True) -> None:
         for task in other._ends(not upstream):

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring.errors import DagError, Unsupported
+from etesian.authoring.errors import BadValue, DagError, Unsupported
 from etesian.authoring.sequences import is_mappable
 from etesian.authoring.xcom_arg import XCOM_RETURN_KEY, XComArg
 from etesian.config import settings
@@ -16,8 +16,12 @@ if TYPE_CHECKING:
     from etesian.authoring.operator import BaseOperator
 
 
+class _NestedMapping(Unsupported, ValueError, NotImplementedError):
+    """Airflow raises the first of those two for a group, and the second for a task."""
+
+
 def refuse_nesting() -> Unsupported:
-    return Unsupported(
+    return _NestedMapping(
         "mapping inside a mapped task group is not supported, as in Airflow",
         "expand the group over every combination, or loop inside one task",
     )
@@ -31,10 +35,15 @@ class Expansion(ResolveMixin):
         self._fetched: tuple[Any, list[Sequence[Any]]] | None = None
         for producer, key in self.producers():
             if key != XCOM_RETURN_KEY:
-                raise DagError(
+                raise BadValue(
                     f"cannot map over XCom with custom key {key!r} from {producer.task_id!r}",
                     "have a task return the list itself",
                 )
+
+    @property
+    def value(self) -> Any:
+        """What `expand` or `expand_kwargs` was given."""
+        return self.sources[0]
 
     def known_names(self) -> set[str]:
         """The expanded arguments' names, as far as they are known at import."""
@@ -110,6 +119,10 @@ class ExpandEach(Expansion):
         self._names = list(collections)
         super().__init__(list(collections.values()))
 
+    @property
+    def value(self) -> dict[str, Any]:
+        return dict(zip(self._names, self.sources, strict=True))
+
     def known_names(self) -> set[str]:
         return set(self._names)
 
@@ -153,12 +166,6 @@ class MappedArgument(ResolveMixin):
 
     def __repr__(self) -> str:
         return f"MappedArgument({self._name!r})"
-
-    def __str__(self) -> str:
-        raise DagError(
-            f"the mapped group's parameter {self._name!r} has no value at import, so it cannot be part of a string",
-            "pass it to a task as an argument, and build the string there",
-        )
 
     def iter_references(self) -> Iterator[tuple[BaseOperator, str]]:
         return self._expansion.iter_references()

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import TracebackType
 from typing import Any
 
-from etesian.authoring.defaults import argument_names, foreign_argument_names
+from etesian.authoring.arguments import callbacks, converted
+from etesian.authoring.defaults import argument_names, foreign_argument_names, surroundings
 from etesian.authoring.errors import Unsupported, unknown_arguments
 from etesian.authoring.expansion import ExpandDicts, ExpandEach, Expansion, longest_map, refuse_nesting
 from etesian.authoring.operator import BaseOperator
@@ -14,12 +17,38 @@ from etesian.authoring.sequences import is_mappable
 from etesian.authoring.task_group import TaskGroup
 from etesian.authoring.xcom_arg import XComArg
 from etesian.exceptions import UnmappableXComLengthPushed, UnmappableXComTypePushed, XComForMappingNotPushed
+from etesian.utils.types import NOTSET
 from etesian.values.fields import literal
-from etesian.values.params import ParamsDict
+from etesian.values.params import ParamsDict, process_params
 
 _BASE_ARGUMENTS = argument_names(BaseOperator)
 # The engine reads the rest of BaseOperator's arguments, once for all instances.
-_EXPANDABLE = {"params", "execution_timeout", "skip_if", "pre_execute", "post_execute", "on_execute_callback"}
+_EXPANDABLE = {
+    "params",
+    "execution_timeout",
+    "skip_if",
+    "pre_execute",
+    "post_execute",
+    "on_execute_callback",
+    "do_xcom_push",
+    "multiple_outputs",
+    "render_template_as_native_obj",
+    "logger_name",
+    "resources",
+    "doc",
+    "doc_md",
+    "doc_json",
+    "doc_rst",
+    "doc_yaml",
+}
+# For these, Airflow 3 gives a mapped task the default in its class's own constructor.
+_CLASS_DEFAULTED = """
+    depends_on_past email_on_failure email_on_retry execution_timeout executor executor_config
+    ignore_first_depends_on_past inlets map_index_template on_execute_callback on_failure_callback on_retry_callback
+    on_skipped_callback on_success_callback outlets owner pool_slots priority_weight queue retries retry_delay
+    retry_exponential_backoff retry_policy trigger_rule wait_for_downstream wait_for_past_depends_before_skipping
+    weight_rule
+"""
 _CALLBACKS = tuple(f"on_{event}_callback" for event in ("success", "failure", "retry", "skipped"))
 
 
@@ -32,6 +61,8 @@ class OperatorPartial:
             raise TypeError(f"{operator_class.__name__}.partial() is missing keyword argument 'task_id'")
         self.operator_class = operator_class
         self.kwargs = dict(kwargs)
+        for name in kwargs.keys() & {"on_execute_callback", *_CALLBACKS}:
+            self.kwargs[name] = converted(callbacks, name, kwargs[name], kwargs["task_id"])
 
     def expand(self, **kwargs: Any) -> MappedOperator:
         return self._expand(ExpandEach(kwargs), strict=True)
@@ -52,13 +83,23 @@ def _check_names(operator_class: type, method: str, names: Iterable[str]) -> Non
         raise unknown_arguments(f"{operator_class.__name__}.{method}()", unknown, known)
 
 
+@functools.cache
+def _class_defaults(operator_class: type) -> dict[str, Any]:
+    found = {}
+    names = set(_CLASS_DEFAULTED.split())
+    for base in reversed(operator_class.__mro__[: operator_class.__mro__.index(BaseOperator)]):
+        parameters = inspect.signature(vars(base)["__init__"]).parameters if "__init__" in vars(base) else {}
+        found.update({name: each.default for name, each in parameters.items() if name in names})
+    return {name: value for name, value in found.items() if value not in (None, NOTSET, inspect.Parameter.empty)}
+
+
 def refuse_repeats(fixed: Iterable[str], expanded: Iterable[str]) -> None:
     if repeated := sorted(set(fixed) & set(expanded)):
         raise TypeError(f"already specified in partial(), so it cannot be given again: {', '.join(repeated)}")
 
 
 class MappedOperator(BaseOperator):
-    """Stands in the graph for all of its instances. Each attempt builds the real operator with `unmap`."""
+    """Stands in the graph for all of its instances. Each attempt builds the real operator with `for_instance`."""
 
     is_mapped = True
     # These link the task to the results that it uses. They are never rendered.
@@ -69,18 +110,26 @@ class MappedOperator(BaseOperator):
     _strict: bool
     _assigned: set[str]
     partial_kwargs: dict[str, Any]
+    # The members of `partial_kwargs` that are there only because default_args has them.
+    _from_defaults: dict[str, Any]
 
     @classmethod
     def of(
         cls, operator_class: type[BaseOperator], kwargs: Mapping[str, Any], expansion: Expansion, strict: bool
     ) -> MappedOperator:
         shared = _BASE_ARGUMENTS - (foreign_argument_names(operator_class) & {"skip_if"})
+        place = surroundings(dict(kwargs))
+        defaults = {name: value for name, value in place["default_args"].items() if name in shared - kwargs.keys()}
+        if (of_class := _class_defaults(operator_class)) and ("dag" not in place or place["dag"].dialect == 3):
+            kwargs = {name: value for name, value in of_class.items() if name not in defaults} | dict(kwargs)
         task = cls(**{name: value for name, value in kwargs.items() if name in shared})
         if task.mapped_group:
             raise refuse_nesting()
         vars(task).update(
-            partial_kwargs=dict(kwargs),
-            inherits_from_empty_operator=operator_class.inherits_from_empty_operator,
+            partial_kwargs={**defaults, **kwargs},
+            _from_defaults=defaults,
+            inherits_from_empty_operator=operator_class.inherits_from_empty_operator is True,
+            inherits_from_skipmixin=operator_class.inherits_from_skipmixin is True,
             _operator_class=operator_class,
             _expansion=expansion,
             _strict=strict,
@@ -105,6 +154,17 @@ class MappedOperator(BaseOperator):
     def operator_class(self) -> type[BaseOperator]:
         return vars(self).get("_operator_class", type(self))  # type: ignore[no-any-return]
 
+    @property
+    def expand_input(self) -> Expansion:
+        return self._expansion
+
+    def iter_mapped_dependencies(self) -> Iterator[BaseOperator]:
+        return (task for task, _ in self._expansion.iter_references())
+
+    def _fixed_arguments(self) -> dict[str, Any]:
+        implied = self._from_defaults
+        return {name: value for name, value in self.partial_kwargs.items() if implied.get(name, NOTSET) is not value}
+
     def native_form(self) -> dict[str, Any] | None:
         return self.operator_class._native_form_when_mapped()
 
@@ -113,9 +173,23 @@ class MappedOperator(BaseOperator):
         for name in sorted(_BASE_ARGUMENTS.intersection(names) - _EXPANDABLE):
             raise Unsupported(f"{name} cannot be expanded: all instances share it", "give it to partial()")
         if self._strict:
-            refuse_repeats(self.partial_kwargs, names)
+            # Expanded params are merged with the fixed ones.
+            refuse_repeats(self._fixed_arguments().keys() - {"params"}, names)
 
-    def unmap(self, context: Any) -> BaseOperator:
+    def unmap(self, resolve: Mapping[str, Any] | None) -> BaseOperator:
+        self.check_expanded(resolve or {})
+        return self._build(resolve or {})
+
+    def expand_start_trigger_args(self, *, context: Any) -> Any:
+        return self.for_instance(context).start_trigger_args
+
+    def render_template_fields(self, context: Any, jinja_env: Any = None) -> None:
+        """Puts the instance's rendered operator into the context, and leaves this task as it is."""
+        context["task"] = context["ti"].task = task = self.for_instance(context)
+        context["params"] = process_params(self.dag, task, getattr(context.get("dag_run"), "conf", None))
+        task.render_template_fields(context, jinja_env)
+
+    def for_instance(self, context: Any) -> BaseOperator:
         """The operator of the running instance, with its templates not yet rendered."""
         expanded, fetched = self._expansion.arguments(context)
         self.check_expanded(expanded)
@@ -128,11 +202,14 @@ class MappedOperator(BaseOperator):
     def _build(self, expanded: Mapping[str, Any]) -> BaseOperator:
         params = ParamsDict(self.params)
         params.update(expanded.get("params") or {})
-        place = {"dag": self.dag, "task_group": self.task_group, "params": params}
+        place: dict[str, Any] = {"dag": self._dag, "task_group": self.task_group, "params": params}
+        if own_defaults := self.partial_kwargs.get("default_args"):
+            # Its params are among the task's already, and must not outrank the expanded ones.
+            place["default_args"] = {**own_defaults, "params": None}
         # Calling the class would link a second task into the graph.
         task = self.operator_class.__new__(self.operator_class)
         vars(task)["_stands_for"] = self
-        type(task).__init__(task, **{**self.partial_kwargs, **expanded, **place})
+        type(task).__init__(task, **{**self._fixed_arguments(), **expanded, **place})
         for name in _CALLBACKS:
             if name not in self._assigned and any(each not in getattr(self, name) for each in getattr(task, name)):
                 raise Unsupported(
@@ -155,11 +232,19 @@ class DecoratedMappedOperator(MappedOperator):
         if self._strict:
             refuse_repeats(self.partial_kwargs["op_kwargs"], names)
 
-    def unmap(self, context: Any) -> BaseOperator:
-        expanded, fetched = self._expansion.arguments(context)
+    @property
+    def op_kwargs_expand_input(self) -> Expansion:
+        return self._expansion
+
+    def unmap(self, resolve: Mapping[str, Any] | None) -> BaseOperator:
+        expanded = (resolve or {}).get("op_kwargs", {})
         self.check_expanded(expanded)
+        return self._build({"op_kwargs": {**self.partial_kwargs["op_kwargs"], **expanded}})
+
+    def for_instance(self, context: Any) -> BaseOperator:
+        expanded, fetched = self._expansion.arguments(context)
         protected = {name: literal(value) if name in fetched else value for name, value in expanded.items()}
-        return self._build({"op_kwargs": {**self.partial_kwargs["op_kwargs"], **protected}})
+        return self.unmap({"op_kwargs": protected})
 
 
 class MappedTaskGroup(TaskGroup):
@@ -172,6 +257,9 @@ class MappedTaskGroup(TaskGroup):
         self.expansion = expansion
         self.mapped_group = self
         _note_producers(expansion)
+
+    def iter_mapped_dependencies(self) -> Iterator[BaseOperator]:
+        return (task for task, _ in self.expansion.iter_references())
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, tb: TracebackType | None) -> None:
         super().__exit__(kind, error, tb)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from etesian.authoring.errors import DagError
+from etesian.authoring.errors import BadUse, BadValue
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -31,13 +32,17 @@ def validate_key(key: str, max_length: int = ID_LEN) -> None:
         raise ValueError(f"the id {key!r} has to be made of letters, digits, dashes, dots and underscores")
 
 
+class NotATask(TypeError, AttributeError):
+    """Airflow raises either, depending on which side of `>>` the stranger is."""
+
+
 def as_nodes(value: Any) -> list[DependencyMixin]:
     """One side of `>>`, as a list."""
     nodes = list(value) if isinstance(value, Sequence) and not isinstance(value, str) else [value]
     for node in nodes:
         if not isinstance(node, DependencyMixin):
             hint = "; call the decorated function to make its task" if callable(node) else ""
-            raise TypeError(f"a dependency needs a task, a group or a list of them, not {type(node).__name__}{hint}")
+            raise NotATask(f"a dependency needs a task, a group or a list of them, not {type(node).__name__}{hint}")
     return nodes
 
 
@@ -63,6 +68,12 @@ class DependencyMixin:
         self, task_or_task_list: DependencyMixin | Sequence[DependencyMixin], edge_modifier: EdgeModifier | None = None
     ) -> None:
         self._link(as_nodes(task_or_task_list), False, edge_modifier)
+
+    def as_setup(self) -> Self:
+        raise NotImplementedError(f"a {type(self).__name__} cannot be a setup; mark a task")
+
+    def as_teardown(self, *, setups: Any = None, on_failure_fail_dagrun: bool | None = None) -> Self:
+        raise NotImplementedError(f"a {type(self).__name__} cannot be a teardown; mark a task")
 
     def _link(self, others: list[DependencyMixin], upstream: bool, label: EdgeModifier | None) -> None:
         own = self._ends(upstream)
@@ -99,7 +110,7 @@ class DependencyMixin:
 def _add_edge(first: BaseOperator, second: BaseOperator, label: EdgeModifier | None) -> None:
     dag = first.get_dag() or second.get_dag()
     if dag is None:
-        raise DagError(
+        raise BadValue(
             f"neither {first.task_id!r} nor {second.task_id!r} is in a DAG, so they cannot be linked",
             "make them inside `with DAG(...):`, or give them dag=",
         )
@@ -107,7 +118,7 @@ def _add_edge(first: BaseOperator, second: BaseOperator, label: EdgeModifier | N
         if not task.has_dag():
             dag.add_task(task)
     if first.dag is not second.dag:
-        raise DagError(
+        raise BadUse(
             f"task {first.task_id!r} of {first.dag_id!r} and task {second.task_id!r} of {second.dag_id!r} "
             "cannot be linked, because they are in more than one DAG",
             "wait for another DAG's task with ExternalTaskSensor",
@@ -115,7 +126,7 @@ def _add_edge(first: BaseOperator, second: BaseOperator, label: EdgeModifier | N
     first.downstream_task_ids.add(second.task_id)
     second.upstream_task_ids.add(first.task_id)
     if label:
-        dag.set_edge_info(first.task_id, second.task_id, {"label": label.label})
+        label.add_edge_info(dag, first.task_id, second.task_id)
 
 
 class DAGNode(DependencyMixin):
@@ -149,18 +160,42 @@ class DAGNode(DependencyMixin):
     def get_direct_relatives(self, upstream: bool = False) -> list[BaseOperator]:
         return self._tasks_named(self.get_direct_relative_ids(upstream))
 
-    def get_flat_relative_ids(self, upstream: bool = False) -> set[str]:
-        """Every task that can be reached in one direction."""
+    def get_flat_relative_ids(self, upstream: bool = False, depth: int | None = None) -> set[str]:
+        """Every task that can be reached in one direction, over at most `depth` edges."""
+        if depth is not None and depth < 0:
+            raise ValueError(f"depth must be non-negative, got {depth}")
         found: set[str] = set()
-        pending: list[DAGNode] = [self]
-        while pending:
-            fresh = pending.pop().get_direct_relative_ids(upstream) - found
+        ring: Sequence[DAGNode] = [self]
+        for _ in itertools.count() if depth is None else range(depth):
+            if not (fresh := {each for node in ring for each in node.get_direct_relative_ids(upstream)} - found):
+                break
             found |= fresh
-            pending += self._tasks_named(fresh)
+            ring = self._tasks_named(fresh)
         return found
 
-    def get_flat_relatives(self, upstream: bool = False) -> list[BaseOperator]:
-        return self._tasks_named(self.get_flat_relative_ids(upstream))
+    def get_flat_relatives(self, upstream: bool = False, depth: int | None = None) -> list[BaseOperator]:
+        return self._tasks_named(self.get_flat_relative_ids(upstream, depth))
+
+    def get_upstreams_follow_setups(self, depth: int | None = None) -> Iterator[BaseOperator]:
+        """The tasks above, and the teardowns of the setups among them."""
+        for task in self.get_flat_relatives(upstream=True, depth=depth):
+            yield task
+            yield from self._other_teardowns_of(task) if task.is_setup else ()
+
+    def get_upstreams_only_setups(self) -> Iterator[BaseOperator]:
+        """The setups in whose scope this is: those above it that have no teardown, or have one below it."""
+        below = self.get_flat_relative_ids(upstream=False)
+        for setup in (task for task in self.get_flat_relatives(upstream=True) if task.is_setup):
+            teardowns = {task.task_id for task in setup.downstream_list if task.is_teardown}
+            if not teardowns or teardowns & below:
+                yield setup
+
+    def get_upstreams_only_setups_and_teardowns(self) -> Iterator[BaseOperator]:
+        for setup in self.get_upstreams_only_setups():
+            yield from (setup, *self._other_teardowns_of(setup))
+
+    def _other_teardowns_of(self, setup: BaseOperator) -> list[BaseOperator]:
+        return [task for task in setup.downstream_list if task.is_teardown and task.node_id != self.node_id]
 
     def _tasks_named(self, task_ids: Iterable[str]) -> list[BaseOperator]:
         dag = self.get_dag()

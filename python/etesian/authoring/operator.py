@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import copy
 import functools
+import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import refusals, skip_tests
+from etesian.authoring import refusals, skip_tests, validation
 from etesian.authoring.arguments import TASK_CONVERSIONS, converted
 from etesian.authoring.by_hand import TaskByHand
 from etesian.authoring.defaults import BaseOperatorMeta, argument_names, refuse_nested_execute
@@ -18,6 +19,7 @@ from etesian.authoring.errors import Place, unknown_arguments
 from etesian.authoring.node import DAGNode, validate_key
 from etesian.authoring.running import RunningTask
 from etesian.authoring.setup_teardown import SetupTeardownBlocks, SetupTeardownContext
+from etesian.authoring.traits import TaskTraits
 from etesian.authoring.xcom_arg import XComArg
 from etesian.config import settings
 from etesian.states import TriggerRule
@@ -39,7 +41,7 @@ TaskStateChangeCallback = Callable[[Any], Any]
 Callbacks = TaskStateChangeCallback | Collection[TaskStateChangeCallback] | None
 
 
-class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
+class BaseOperator(RunningTask, TaskByHand, TaskTraits, LoggingMixin, DAGNode, metaclass=BaseOperatorMeta):
     """Subclass it, pass `**kwargs` on to this constructor, and write `execute(context)`."""
 
     template_fields: Collection[str] = ()
@@ -49,7 +51,6 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     operator_extra_links: Collection[Any] = ()
     ui_color = "#fff"
     ui_fgcolor = "#000"
-    inherits_from_empty_operator = False
     is_mapped = False
     is_setup = False
     is_teardown = False
@@ -115,6 +116,7 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     doc_yaml: str | None
     doc_rst: str | None
     allow_nested_operators: bool
+    render_template_as_native_obj: bool | None
     # The `skip_if` argument. It has another name here because a subclass may have its own attribute `skip_if`.
     _given_skip_test: skip_tests.SkipTest | ArgNotSet
     _default_skip_test: Any
@@ -178,6 +180,7 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
         task_display_name: str | None = None,
         logger_name: str | None = None,
         allow_nested_operators: bool = True,
+        render_template_as_native_obj: bool | None = None,
         skip_if: skip_tests.SkipTest | ArgNotSet = NOTSET,
         task_concurrency: int | None = None,
         provide_context: bool | None = None,
@@ -193,6 +196,14 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
             given[f"_{name}_hook"] = given.pop(name)
 
         validate_key(task_id)
+        if task_group and task_group.group_id:
+            validate_key(task_group.child_id(task_id))
+        if resources is not None:
+            from etesian.values.resources import as_resources
+
+            given["resources"] = as_resources(resources)
+        if render_template_as_native_obj is not None:
+            given["_chose_rendering"] = "render_template_as_native_obj" not in (default_args or {})
         if given.pop("skip_if") is not NOTSET:
             skip_tests.checked(skip_if, task_id)
         if kwargs:
@@ -224,6 +235,7 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
         super().__init__()
 
         if isinstance(self.template_fields, str):
+            warnings.warn(f"{self.task_type}.template_fields is a string, and is taken as a list of one", stacklevel=2)
             self.template_fields = [self.template_fields]
         if self._stands_for:
             identity = ("task_id", "_dag", "upstream_task_ids", "downstream_task_ids", "start_date", "end_date")
@@ -236,6 +248,8 @@ class BaseOperator(RunningTask, TaskByHand, LoggingMixin, DAGNode, metaclass=Bas
     def __setattr__(self, name: str, value: Any) -> None:
         if name in TASK_CONVERSIONS:
             value = converted(TASK_CONVERSIONS[name], name, value, vars(self).get("task_id", type(self).__name__))
+        elif name in ("is_setup", "is_teardown", "on_failure_fail_dagrun") and value and "task_id" in vars(self):
+            validation.check_new_role(self, name)
         object.__setattr__(self, name, value)
         if self._links_results and name in self.template_fields:
             XComArg.apply_upstream_relationship(self, value)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from etesian.authoring.operator import BaseOperator
 
 # Airflow 3.2 added them. BaseOperator refuses them as unknown, but in default_args nothing else would notice them.
-NEWER_ARGUMENTS = ("render_template_as_native_obj", "retry_policy")
+NEWER_ARGUMENTS = ("retry_policy",)
 
 
 def of_dag(dag: DAG) -> Iterator[Unsupported]:

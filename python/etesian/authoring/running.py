@@ -18,11 +18,19 @@ class RunningTask(Templater):
     """A base of BaseOperator."""
 
     _dag: DAG | None
+    render_template_as_native_obj: bool | None = None
+    # Whether that was an argument of its own.
+    _chose_rendering = False
+
+    def _renders_native(self) -> bool | None:
+        """None leaves it to the DAG. Airflow 2 has no such argument, so there it means nothing in default_args."""
+        own = self.render_template_as_native_obj
+        return own if own is None or self._chose_rendering or not self._dag or self._dag.dialect == 3 else None
 
     def get_template_env(self, dag: DAG | None = None) -> jinja2.Environment:
         from etesian.runtime import templating
 
-        return templating.jinja_environment(dag or self._dag)
+        return templating.jinja_environment(dag or self._dag, native=self._renders_native())
 
     def render_template_fields(self, context: Any, jinja_env: jinja2.Environment | None = None) -> None:
         from etesian.runtime import templating

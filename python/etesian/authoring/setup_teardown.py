@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring.edges import cross_downstream
-from etesian.authoring.errors import DagError
+from etesian.authoring.errors import BadUse, BadValue, DagError
 
 if TYPE_CHECKING:
     from etesian.authoring.node import DependencyMixin
@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 
 class _Block:
     def __init__(self, tasks: Sequence[BaseOperator]) -> None:
-        if not tasks or not (all(task.is_setup for task in tasks) or all(task.is_teardown for task in tasks)):
-            raise DagError(
+        if not tasks or not all(task.is_setup or task.is_teardown for task in tasks):
+            raise BadUse(
                 "only setup tasks or teardown tasks can open a with-block", "call as_setup() or as_teardown() first"
             )
+        if len({bool(task.is_setup) for task in tasks}) > 1:
+            raise BadValue("only setup tasks or teardown tasks can open a with-block, and not both at once")
         first = tasks[0]
         self.setups = list(tasks) if first.is_setup else _nearest(first, setups=True)
         self.teardowns = list(tasks) if first.is_teardown else _nearest(first, setups=False)

@@ -9,20 +9,22 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
-    from etesian.authoring.operator import BaseOperator
 
 Selection = str | re.Pattern[str] | Iterable[str]
 
 
-def subset(dag: DAG, selection: Selection, downstream: bool, upstream: bool, direct_upstream: bool) -> DAG:
+def subset(
+    dag: DAG, selection: Selection, downstream: bool, upstream: bool, direct_upstream: bool, depth: int | None
+) -> DAG:
     """A copy with the selected tasks, the relatives asked for, and the setups and teardowns that those need."""
     selected = {dag.task_dict[task_id] for task_id in _matching(dag, selection)}
-    below = {each for task in selected if downstream for each in task.get_flat_relatives(upstream=False)}
-    above = {each for task in selected if upstream for each in task.get_flat_relatives(upstream=True)}
+    below = {each for task in selected if downstream for each in task.get_flat_relatives(upstream=False, depth=depth)}
+    above = {each for task in selected if upstream for each in task.get_flat_relatives(upstream=True, depth=depth)}
     kept = selected | below | above
     # Finding a task's setups and teardowns walks the whole graph, so skip it if the DAG has no setup.
     if any(task.is_setup for task in dag.tasks):
-        kept.update(*(_brackets(task) for task in selected | below if not task.is_setup and not task.is_teardown))
+        work = (task for task in selected | below if not task.is_setup and not task.is_teardown)
+        kept.update(*(task.get_upstreams_only_setups_and_teardowns() for task in work))
     for setup in (task for task in selected | above if task.is_setup):
         kept.update(task for task in setup.downstream_list if task.is_teardown)
     if direct_upstream:
@@ -35,10 +37,13 @@ def subset(dag: DAG, selection: Selection, downstream: bool, upstream: bool, dir
     dropped.update(group.node_id for group in groups if all(task.task_id in dropped for task in group))
     for group in groups:
         group.children = {name: child for name, child in group.children.items() if name not in dropped}
+        group.upstream_group_ids -= dropped
+        group.downstream_group_ids -= dropped
     part.task_group_dict = {name: group for name, group in part.task_group_dict.items() if name not in dropped}
     for node in (*part.tasks, *groups):
         node.upstream_task_ids -= dropped
         node.downstream_task_ids -= dropped
+    part.partial = len(kept) < len(dag.task_dict)
     return part
 
 
@@ -48,13 +53,3 @@ def _matching(dag: DAG, selection: Selection) -> Iterable[str]:
         return dag.task_dict.keys() & set(selection)
     pattern = re.escape(selection) if isinstance(selection, str) and dag.dialect == 3 else selection
     return [task_id for task_id in dag.task_dict if re.search(pattern, task_id)]
-
-
-def _brackets(task: BaseOperator) -> Iterable[BaseOperator]:
-    """The setups above a task whose scope it is in, and their teardowns below it."""
-    below = task.get_flat_relative_ids(upstream=False)
-    for setup in (each for each in task.get_flat_relatives(upstream=True) if each.is_setup):
-        teardowns = [each for each in setup.downstream_list if each.is_teardown]
-        later = [each for each in teardowns if each.task_id in below]
-        if later or not teardowns:
-            yield from (setup, *later)

@@ -6,10 +6,13 @@ from collections.abc import Iterator, Mapping
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring.errors import DagError, calling_place
+from etesian.authoring import arguments
+from etesian.authoring.documentation import markdown
+from etesian.authoring.errors import BadUse, calling_place
 from etesian.authoring.node import DAGNode, DependencyMixin, validate_key
 from etesian.authoring.scope import DagContext, TaskGroupContext
-from etesian.exceptions import DuplicateTaskIdFound
+from etesian.exceptions import DuplicateTaskIdFound, NodeNotFound, TaskAlreadyInTaskGroup
+from etesian.utils.logging_mixin import LoggingMixin
 from etesian.values.fields import snapshot
 
 if TYPE_CHECKING:
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
     from etesian.authoring.operator import BaseOperator
 
 
-class TaskGroup(DAGNode):
+class TaskGroup(LoggingMixin, DAGNode):
     """`with TaskGroup("load"):` holds the tasks made inside it. A DAG's root group has no id."""
 
     def __init__(
@@ -38,13 +41,16 @@ class TaskGroup(DAGNode):
         group_display_name: str = "",
         doc_md: str | None = None,
     ) -> None:
+        for name, text in (("tooltip", tooltip), ("ui_color", ui_color), ("ui_fgcolor", ui_fgcolor)):
+            arguments.converted(arguments.instance_of(str, "a string", optional=True), name, text, str(group_id))
         if group_id is not None:
+            _validate_id(group_id)
             parent_group = parent_group or TaskGroupContext.get_current(dag)
         dag = dag or (parent_group.dag if parent_group else DagContext.get_current())
         if dag is None:
-            raise DagError(f"task group {group_id!r} is in no DAG", "make it inside `with DAG(...):`, or give it dag=")
+            raise BadUse(f"task group {group_id!r} is in no DAG", "make it inside `with DAG(...):`, or give it dag=")
         if parent_group and parent_group.dag is not dag:
-            raise DagError(f"task group {group_id!r} and its parent_group are in different DAGs")
+            raise BadUse(f"task group {group_id!r} and its parent_group are in different DAGs")
         self.dag: DAG = dag
         self.task_group = parent_group
         self.mapped_group: MappedTaskGroup | None = parent_group.mapped_group if parent_group else None
@@ -54,7 +60,7 @@ class TaskGroup(DAGNode):
             **snapshot(dict(default_args or {})),
         }
         self.tooltip = tooltip
-        self.doc_md = doc_md
+        self.doc_md = markdown(doc_md, dag.folder) if doc_md else doc_md
         self.ui_color = ui_color
         self.ui_fgcolor = ui_fgcolor
         self.group_display_name = group_display_name
@@ -69,9 +75,6 @@ class TaskGroup(DAGNode):
             self._join(parent_group, group_id, add_suffix_on_collision)
 
     def _join(self, parent: TaskGroup, name: str, add_suffix: bool) -> None:
-        validate_key(name, 200)
-        if "." in name:
-            raise ValueError(f"the group id {name!r} has a dot, which separates a group from its members")
         if add_suffix:
             name = self.dag.unused_id(name, parent)
         self._group_id = name
@@ -105,6 +108,11 @@ class TaskGroup(DAGNode):
 
     iter_tasks = __iter__
 
+    def __getitem__(self, label: str) -> DAGNode:
+        if self.child_id(label) not in self.children:
+            raise NodeNotFound(f"group {self.group_id!r} has no task or group {label!r}")
+        return self.get_child_by_label(label)
+
     @property
     def node_id(self) -> str:
         return self.group_id or ""
@@ -125,6 +133,26 @@ class TaskGroup(DAGNode):
     def is_root(self) -> bool:
         return self.group_id is None
 
+    @property
+    def upstream_join_id(self) -> str:
+        """The point at which Airflow's graph gathers the edges into this group."""
+        return f"{self.group_id}.upstream_join_id"
+
+    @property
+    def downstream_join_id(self) -> str:
+        return f"{self.group_id}.downstream_join_id"
+
+    @property
+    def used_group_ids(self) -> set[str]:
+        """All the ids that are taken in its DAG, the tasks' too."""
+        groups = self.dag.task_group_dict.values()
+        joins = (each for group in groups for each in (group.upstream_join_id, group.downstream_join_id))
+        return {*self.dag.task_dict, *self.dag.task_group_dict, *joins}
+
+    def iter_mapped_task_groups(self) -> Iterator[MappedTaskGroup]:
+        """At most one, since mapped groups don't nest."""
+        return iter([self.mapped_group] if self.mapped_group else [])
+
     def get_dag(self) -> DAG:
         return self.dag
 
@@ -144,8 +172,10 @@ class TaskGroup(DAGNode):
         return {group.group_id: group for group in groups}
 
     def add(self, task: DependencyMixin) -> DependencyMixin:
-        """Moves a task, which keeps its id, into this group."""
+        """Takes in a task, which keeps its id. It can leave another group only while some group's block is open."""
         for node in [task] if isinstance(task, DAGNode) else task.roots:
+            if node.task_group not in (None, self) and not isinstance(node, TaskGroup) and not TaskGroupContext.active:
+                raise TaskAlreadyInTaskGroup(node.node_id, node.task_group and node.task_group.group_id, self.group_id)
             if self.children.setdefault(node.node_id, node) is not node:
                 raise DuplicateTaskIdFound(f"Task id {node.node_id!r} has already been added to the DAG")
             if node.task_group and node.task_group is not self:
@@ -181,6 +211,10 @@ class TaskGroup(DAGNode):
         order = {task.task_id: place for place, task in enumerate(self.dag.topological_sort())}
         return sorted(self.children.values(), key=lambda node: min((order[t.task_id] for t in node.roots), default=0))
 
+    def hierarchical_alphabetical_sort(self) -> list[DAGNode]:
+        """The direct children by id, groups first."""
+        return sorted(self.children.values(), key=lambda node: (not isinstance(node, TaskGroup), node.node_id))
+
     def get_roots(self) -> Iterator[BaseOperator]:
         return iter(self.roots)
 
@@ -212,3 +246,9 @@ class TaskGroup(DAGNode):
             (self.upstream_group_ids if upstream else self.downstream_group_ids).add(other.group_id)
         else:
             self.get_direct_relative_ids(upstream).update(task.task_id for task in other.roots)
+
+
+def _validate_id(name: str) -> None:
+    validate_key(name, 200)
+    if "." in name:
+        raise ValueError(f"the group id {name!r} has a dot, which separates a group from its members")

@@ -208,8 +208,7 @@ class _Combined(XComArg):
     def __repr__(self) -> str:
         return f"{self._method}({', '.join(map(repr, self._parts))})"
 
-    def __str__(self) -> str:
-        raise TypeError(f"the result of {self._method}() cannot be part of a string; pass it as an argument")
+    __str__ = __repr__
 
 
 PlainXComArg = XComArg

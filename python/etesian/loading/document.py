@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import json
-import os
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from etesian import dialect
 from etesian.authoring import arguments, lateness, refusals, skip_tests
 from etesian.authoring.dialect_difference import dialect_difference, start_date_of
+from etesian.authoring.documentation import markdown
 from etesian.authoring.timetables import iso, zone_name
 from etesian.config import settings
 from etesian.loading import facts
@@ -75,7 +75,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
         "removed_names": dialect.switch("removed_names_in_templates", number) or dag.inferred_dialect == 2,
         "display_name": dag.dag_display_name,
         "description": dag.description or "",
-        "doc_md": _documentation(dag),
+        "doc_md": markdown(str(dag.doc_md or ""), dag.folder),
         "tags": sorted(set(dag.tags)),
         "renders_native": dag.render_template_as_native_obj,
         "template_searchpath": dag.template_searchpath,
@@ -187,14 +187,6 @@ def _seconds(duration: timedelta | None) -> float | None:
     return None if duration is None else duration.total_seconds()
 
 
-def _documentation(dag: DAG) -> str:
-    text = str(dag.doc_md or "")
-    if text.endswith(".md") and os.path.isfile(path := os.path.join(dag.folder, text)):
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read()
-    return text
-
-
 def _params(params: Mapping[str, Param]) -> dict[str, Any]:
     if not params:
         return {"params": "{}", "checked_params": []}
@@ -247,7 +239,7 @@ def _native_form(task: BaseOperator) -> dict[str, Any] | None:
         return None
     texts = [value for value in values if isinstance(value, str)]
     # Other delimiters or native rendering can change even a string that looks plain.
-    if texts and (dag.jinja_environment_kwargs or dag.render_template_as_native_obj):
+    if texts and (dag.jinja_environment_kwargs or dag.render_template_as_native_obj or task._renders_native()):
         return None
     lenient = dag.template_undefined is not None and dag.template_undefined.__name__ != "StrictUndefined"
     if lenient or dag.user_defined_macros or dag.user_defined_filters:

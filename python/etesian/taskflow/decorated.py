@@ -26,11 +26,22 @@ if TYPE_CHECKING:
 _CONTEXT_NAMES = """
     conn dag dag_run data_interval_end data_interval_start ds ds_nodash exception expanded_ti_count inlet_events
     inlets logical_date macros map_index_template outlet_events outlets params prev_data_interval_end_success
-    prev_data_interval_start_success prev_end_date_success prev_start_date_success reason run_id start_date task
-    task_instance task_instance_key_str task_reschedule_count templates_dict test_mode ti triggering_asset_events
-    try_number ts ts_nodash ts_nodash_with_tz var
+    prev_data_interval_start_success prev_end_date_success prev_start_date_success reason run_id task task_instance
+    task_instance_key_str templates_dict test_mode ti try_number ts ts_nodash ts_nodash_with_tz var
 """
-_CONTEXT_KEYS = REMOVED_CONTEXT_KEYS.union(_CONTEXT_NAMES.split())
+# In Airflow 2 these are ordinary names, which may have any default.
+_NEW_IN_3 = frozenset(
+    {
+        "asset_state_store",
+        "partition_date",
+        "partition_key",
+        "task_reschedule_count",
+        "task_state_store",
+        "triggering_asset_events",
+    }
+)
+KNOWN_CONTEXT_KEYS = _NEW_IN_3.union(_CONTEXT_NAMES.split())
+_CONTEXT_KEYS = KNOWN_CONTEXT_KEYS | REMOVED_CONTEXT_KEYS
 
 
 def get_unique_task_id(task_id: str, dag: DAG | None = None, task_group: TaskGroup | None = None) -> str:
@@ -58,7 +69,7 @@ class DecoratedOperator(BaseOperator):
         **kwargs: Any,
     ) -> None:
         op_args = op_args or ()
-        op_kwargs = _checked_call(python_callable, op_args, op_kwargs or {}, kwargs["default_args"])
+        op_kwargs = _checked_call(python_callable, op_args, op_kwargs or {}, kwargs["default_args"], kwargs.get("dag"))
         task_id = get_unique_task_id(task_id, kwargs.get("dag"), kwargs.get("task_group"))
         super().__init__(task_id=task_id, **(kwargs_to_upstream or {}), **kwargs)
         self.python_callable = python_callable
@@ -77,7 +88,11 @@ class DecoratedOperator(BaseOperator):
 
 
 def _checked_call(
-    function: Callable[..., Any], args: Collection[Any], kwargs: Mapping[str, Any], defaults: Mapping[str, Any]
+    function: Callable[..., Any],
+    args: Collection[Any],
+    kwargs: Mapping[str, Any],
+    defaults: Mapping[str, Any],
+    dag: DAG | None,
 ) -> dict[str, Any]:
     """Fails at import as the call would fail in the task. Returns `kwargs` with what default_args adds."""
     signature = inspect.signature(function)
@@ -96,6 +111,8 @@ def _checked_call(
             if each.default is each.empty:
                 raise TypeError(f"{name}(): missing a required argument: {each.name!r}")
         elif each.default is not each.empty and each.default is not None and each.name not in REMOVED_CONTEXT_KEYS:
+            if each.name in _NEW_IN_3 and (dag is None or dag.dialect == 2):
+                continue
             raise ValueError(f"{name}(): the context fills {each.name!r}, so it can't have a default other than None")
     return completed
 

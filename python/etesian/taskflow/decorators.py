@@ -9,6 +9,7 @@ import typing
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, overload
 
+from etesian.authoring import arguments
 from etesian.authoring.dag import DAG
 from etesian.authoring.defaults import argument_names
 from etesian.authoring.errors import DagError, unknown_arguments
@@ -20,6 +21,7 @@ from etesian.authoring.xcom_arg import XComArg
 from etesian.exceptions import AirflowSkipException
 from etesian.taskflow import decorated
 from etesian.utils.module_loading import import_string
+from etesian.utils.types import NOTSET
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -27,6 +29,12 @@ if TYPE_CHECKING:
 Function = Callable[..., Any]
 
 _IN_ANOTHER_PYTHON = ("virtualenv", "external_python", "branch_virtualenv", "branch_external_python")
+_GROUP_ARGUMENTS = inspect.signature(TaskGroup).parameters.keys()
+# A wrong type is reported at the decorator's line, and not only where the function is called.
+_CHECKED_AT_ONCE = {
+    **dict.fromkeys(("task_id", "queue"), arguments.instance_of(str, "a string")),
+    **{name: arguments.TASK_CONVERSIONS[name] for name in ("retries", "priority_weight", "pool", "pool_slots")},
+}
 
 
 class _Decorated:
@@ -90,6 +98,9 @@ class Task(_Decorated):
         self.operator_class = operator_class
         if "task_id" not in kwargs:
             self.kwargs["task_id"] = function.__name__
+        for name in _CHECKED_AT_ONCE.keys() & kwargs.keys():
+            if kwargs[name] not in (None, NOTSET):
+                arguments.converted(_CHECKED_AT_ONCE[name], name, kwargs[name], getattr(function, "__name__", "@task"))
         if kwargs.get("multiple_outputs") is None:
             self.kwargs["multiple_outputs"] = _returns_mapping(function)
 
@@ -247,8 +258,8 @@ def _as_task(function: Function) -> Task:
     return function if isinstance(function, Task) else task(function)
 
 
-def setup(function: Function) -> Task:
-    marked = _as_task(function)
+def setup(func: Function) -> Task:
+    marked = _as_task(func)
     marked.is_setup = True
     return marked
 
@@ -267,6 +278,15 @@ def teardown(function: Function | None = None, *, on_failure_fail_dagrun: bool =
 
 
 class TaskGroupFactory(_Decorated):
+    def __init__(self, function: Function, kwargs: Mapping[str, Any]) -> None:
+        super().__init__(function, kwargs)
+        if unknown := kwargs.keys() - _GROUP_ARGUMENTS:
+            raise unknown_arguments("@task_group", sorted(unknown), _GROUP_ARGUMENTS)
+
+    @property
+    def tg_kwargs(self) -> dict[str, Any]:
+        return {"group_id": self.function.__name__, **self.kwargs}
+
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Gives what the function returns, or else the group."""
         return self._fill(TaskGroup(**self._options()), args, kwargs)
@@ -280,15 +300,16 @@ class TaskGroupFactory(_Decorated):
             if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters):
                 raise TypeError("expand_kwargs() needs a task group function without * or ** parameters")
             names = [each.name for each in parameters if each.name not in self.fixed]
-        arguments = {name: MappedArgument(expansion, name, defaults.get(name, ())) for name in names}
-        return self._fill(MappedTaskGroup(expansion=expansion, **self._options()), (), arguments)
+        mapped = {name: MappedArgument(expansion, name, defaults.get(name, ())) for name in names}
+        return self._fill(MappedTaskGroup(expansion=expansion, **self._options()), (), mapped)
 
     def _options(self) -> dict[str, Any]:
-        return {"group_id": self.function.__name__, "add_suffix_on_collision": True, **self.kwargs}
+        return {"add_suffix_on_collision": True, **self.tg_kwargs}
 
     def _fill(self, group: TaskGroup, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         with group:
             group.tooltip = group.tooltip or self.function.__doc__ or ""
+            group.doc_md = group.doc_md or self.function.__doc__
             result = self.function(*args, **{**self.fixed, **kwargs})
         return group if result is None else result
 

@@ -91,7 +91,7 @@ class Attempt:
         self._has_context = True
         if isinstance(task, mapping.MappedOperator):
             with set_current_context(context):
-                self.ti.task = task = task.unmap(context)
+                self.ti.task = task = task.for_instance(context)
             context["params"] = process_params(task.dag, task, self.ti.dag_run.conf)
         if task.expansion:
             context["expanded_ti_count"] = Later(functools.partial(task.expansion.length, context))
@@ -100,6 +100,8 @@ class Attempt:
             task.params = context["params"]
         elif overridden := [name for name in self.ti.dag_run.conf if name in task.params]:
             _change_params(task, {name: context["params"][name] for name in overridden})
+        if task._renders_native() is not None:
+            self._env = task.get_template_env()
         with set_current_context(context):
             self.ti.render_templates(context, self._env)
         os.environ.update(context_to_airflow_vars(context, in_env_var_format=True))

@@ -1,5 +1,6 @@
 from etesian.authoring.mapping import DecoratedMappedOperator
 from etesian.operators.asynchronous import is_async_callable
+from etesian.taskflow.decorated import KNOWN_CONTEXT_KEYS as KNOWN_CONTEXT_KEYS
 from etesian.taskflow.decorated import DecoratedOperator, get_unique_task_id
 from etesian.taskflow.decorators import Task, TaskDecorator, task_decorator_factory
 from etesian.taskflow.decorators import Task as _TaskDecorator

@@ -1,0 +1,61 @@
+"""A pytest plugin that lets a test file be collected although it imports some of Airflow's private machinery.
+
+Under etesian the file gets a placeholder for each such name. A test that uses one fails, and the others are judged.
+Only the test files see them.
+"""
+
+import builtins
+import os
+from types import SimpleNamespace
+
+_ANY = None
+_PRIVATE = {
+    "airflow.models.trigger": "TriggerFailureReason",
+    "airflow.sdk._shared.serialization": _ANY,
+    "airflow.sdk.api.datamodels._generated": _ANY,
+    "airflow.sdk.bases.operator": "ExecutorSafeguard",
+    "airflow.sdk.bases.skipmixin": "_ensure_tasks",
+    "airflow.sdk.configuration": "initialize_secrets_backends",
+    "airflow.sdk.definitions.asset": "_get_normalized_scheme _sanitize_uri",
+    "airflow.sdk.definitions.asset.decorators": "_AssetMainOperator",
+    "airflow.sdk.execution_time.comms": _ANY,
+    "airflow.sdk.execution_time.secrets": _ANY,
+    "airflow.sdk.execution_time.task_runner": "_evaluate_retry_policy _handle_current_task_failed",
+    "airflow.serialization.definitions.assets": _ANY,
+    "airflow.serialization.definitions.param": _ANY,
+    "airflow.serialization.serde": _ANY,
+    "airflow.serialization.serialized_objects": "BaseSerialization",
+}
+_import = builtins.__import__
+
+
+class PrivateMachinery(Exception):
+    pass
+
+
+class _Placeholder(type):
+    def __call__(cls, *args, **kwargs):
+        raise PrivateMachinery(cls.__name__)
+
+    def __getattr__(cls, name):
+        raise AttributeError(name) if name.startswith(("_", "pytest")) else PrivateMachinery(cls.__name__)
+
+
+def _member(module, name):
+    try:
+        return getattr(_import(module, fromlist=[name]), name)
+    except (ImportError, AttributeError):
+        if _PRIVATE[module] is _ANY or name in _PRIVATE[module].split():
+            return _Placeholder(f"{module}.{name}", (), {})
+        raise ImportError(f"cannot import name {name!r} from {module!r}") from None
+
+
+def _import_with_placeholders(name, globals=None, locals=None, fromlist=(), level=0):
+    if fromlist and name in _PRIVATE and os.path.basename((globals or {}).get("__file__") or "").startswith("test_"):
+        return SimpleNamespace(**{each: _member(name, each) for each in fromlist})
+    return _import(name, globals, locals, fromlist, level)
+
+
+def pytest_configure():
+    if os.environ["UPSTREAM_SIDE"] == "etesian":
+        builtins.__import__ = _import_with_placeholders
