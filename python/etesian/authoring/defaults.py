@@ -11,7 +11,7 @@ from typing import Any, NoReturn, TypeVar
 from etesian.authoring.errors import BadUse, BadValue, calling_place
 from etesian.authoring.scope import DagContext, TaskGroupContext
 from etesian.config import settings
-from etesian.values.params import ParamsDict
+from etesian.values.params import Param, ParamsDict
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -116,9 +116,12 @@ def surroundings(kwargs: dict[str, Any]) -> dict[str, Any]:
     if own_params or default_params or (dag and dag.params):
         params = dag.params.as_they_are_now() if dag else ParamsDict()
         params._fill_missing_param_source("dag")
-        params.update(own_params)
-        params.update(default_params or {})
-        params._fill_missing_param_source("task")
+        for given in (own_params, default_params or {}):
+            params.update(given)
+            # A plain value goes into a copy of the DAG's Param, which is then the task's.
+            for name, value in given.items():
+                if not isinstance(value, Param) or value.source is None:
+                    params.get_param(name).source = "task"
         return {**found, "params": params}
     return found
 

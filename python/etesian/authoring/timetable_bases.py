@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypedDict, cast
 from etesian import timezone
 from etesian.authoring.errors import Unsupported
 from etesian.client import engine
+from etesian.exceptions import AirflowTimetableInvalid
 from etesian.values.assets import BaseAsset
 
 cron_presets = {
@@ -19,6 +20,8 @@ cron_presets = {
     "@quarterly": "0 0 1 */3 *",
     "@yearly": "0 0 1 1 *",
 }
+
+_ANY_MOMENT = "2000-01-01T00:00:00+00:00"
 
 # A timedelta, or dateutil's relativedelta.
 Delta = Any
@@ -229,7 +232,16 @@ class BuiltInTimetable(Timetable):
 
     def validate(self) -> None:
         """Raises if the engine would not accept this schedule."""
-        self._ask("schedule.manual", at="2000-01-01T00:00:00+00:00")
+        try:
+            self._ask("schedule.manual", at=_ANY_MOMENT)
+        except engine.EngineError as error:
+            raise AirflowTimetableInvalid(str(error)) from None
+
+    def __getattr__(self, name: str) -> Any:
+        """The Task SDK's classes show their arguments under these names. A subclass may assign its own."""
+        if name in ("expression", "timezone", "interval", "delta", "run_immediately"):
+            return getattr(self, "_zone" if name == "timezone" else f"_{name}")
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def infer_manual_data_interval(self, run_after: Moment) -> DataInterval:
         interval = self._ask("schedule.manual", at=iso(run_after))
@@ -334,7 +346,13 @@ def _now() -> datetime:
 
 
 class CronMixin:
-    def __init__(self, cron: str, timezone: str | tzinfo) -> None:
+    def __init__(
+        self, cron: str | None = None, timezone: str | tzinfo | None = None, *, expression: str | None = None
+    ) -> None:
+        """`expression` is the Task SDK's name for `cron`."""
+        cron = expression if cron is None else cron
+        if cron is None or timezone is None:
+            raise TypeError(f"{type(self).__name__} needs a cron expression and a timezone")
         self._expression = cron_presets.get(cron, cron)
         self._zone = timezone
 

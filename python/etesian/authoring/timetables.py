@@ -113,16 +113,17 @@ class MultipleCronTriggerTimetable(BuiltInTimetable):
 class CronTriggerTimetable(CronMixin, TriggerTimetable, MultipleCronTriggerTimetable):
     def __init__(
         self,
-        cron: str,
+        cron: str | None = None,
+        timezone: str | tzinfo | None = None,
         *,
-        timezone: str | tzinfo,
+        expression: str | None = None,
         interval: Delta = timedelta(),
         run_immediately: bool | timedelta = False,
     ) -> None:
+        CronMixin.__init__(self, cron, timezone, expression=expression)
         MultipleCronTriggerTimetable.__init__(
-            self, cron, timezone=timezone, interval=interval, run_immediately=run_immediately
+            self, self._expression, timezone=self._zone, interval=interval, run_immediately=run_immediately
         )
-        self._expression = self._expressions[0]
 
 
 class DeltaDataIntervalTimetable(DeltaMixin, DataIntervalTimetable):
