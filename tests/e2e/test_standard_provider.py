@@ -121,7 +121,9 @@ def test_an_asset_sensor_counts_the_events_between_its_bounds(home):
         report(*found)
     """
     write_dag(home, "d", body)
-    write_dag(home, "consumer", 'EmptyOperator(task_id="t")', arguments="schedule=[__import__('airflow').Asset('orders')]")
+    write_dag(
+        home, "consumer", 'EmptyOperator(task_id="t")', arguments="schedule=[__import__('airflow').Asset('orders')]"
+    )
     start(home, "d", "consumer")
     home.run("dags", "trigger", "d", "--run-id", "r", "--logical-date", DAY)
     home.finished_runs("d")
@@ -159,7 +161,9 @@ def test_a_triggered_run_waits_for_its_run_after(home):
 @each_way
 def test_an_external_sensor_leaves_the_ids_of_the_runs_that_it_found(home, way):
     write_dag(home, "other", 'EmptyOperator(task_id="t")')
-    write_dag(home, "d", 'report(ExternalTaskSensor(task_id="s", external_dag_id="other"), key="external_run_ids")', way)
+    write_dag(
+        home, "d", 'report(ExternalTaskSensor(task_id="s", external_dag_id="other"), key="external_run_ids")', way
+    )
     run_dag(home, "other")
     run_dag(home, "d")
     assert reported(home, "external_run_ids") == {"s": [home.runs("other")[0]["run_id"]]}

@@ -7,6 +7,7 @@ from unittest import mock
 
 import pytest
 
+from etesian import COMPAT_FOLDER
 from etesian.authoring.dag import DAG
 from etesian.exceptions import (
     AirflowException,
@@ -32,7 +33,8 @@ CENTURY = timedelta(days=36500)
 
 
 @pytest.fixture
-def dag(folder):
+def dag(folder, monkeypatch):
+    monkeypatch.syspath_prepend(COMPAT_FOLDER)
     with DAG("by_hand", schedule="@daily", start_date=DAY) as made:
         made.dialect = 3
         yield made

@@ -92,7 +92,7 @@ class HITLOperator(BaseOperator):
 
     @property
     def serialized_params(self) -> dict[str, dict[str, Any]]:
-        return {name: param.dump() for name, param in self._form.items()}
+        return {name: param.serialize() for name, param in self._form.items()}
 
     @property
     def hitl_summary(self) -> dict[str, Any]:

@@ -39,7 +39,7 @@ class _OtherPythonOperator(PythonOperator):
     BASE_SERIALIZABLE_CONTEXT_KEYS = _names(
         """ds ds_nodash ts ts_nodash ts_nodash_with_tz run_id task_instance_key_str test_mode inlets outlets
         expanded_ti_count task_reschedule_count partition_key next_ds next_ds_nodash prev_ds prev_ds_nodash
-        tomorrow_ds tomorrow_ds_nodash yesterday_ds yesterday_ds_nodash"""
+        map_index_template tomorrow_ds tomorrow_ds_nodash yesterday_ds yesterday_ds_nodash"""
     )
     PENDULUM_SERIALIZABLE_CONTEXT_KEYS = _names(
         """logical_date data_interval_start data_interval_end partition_date prev_start_date_success

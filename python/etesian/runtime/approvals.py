@@ -87,7 +87,7 @@ def upsert_hitl_detail(
 
 def as_field(given: Any) -> Any:
     is_field = isinstance(given, dict) and {"value", "description", "schema"} <= given.keys()
-    return given if is_field else Param(given).dump()
+    return given if is_field else Param(given).serialize()
 
 
 def event_of(answer: Answer) -> Mapping[str, Any]:
