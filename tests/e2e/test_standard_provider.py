@@ -145,8 +145,9 @@ def test_a_triggered_run_waits_for_its_run_after(home):
                 skip_when_already_exists=False, wait_for_completion=True, allowed_states=["success"],
                 failed_states=["failed"], poke_interval=0.05)
 
-        TriggerDagRunOperator(task_id="later", trigger_dag_id="child", trigger_run_id="later",
-                              run_after="2100-01-01T00:00:00+00:00") >> PythonOperator(task_id="raises", python_callable=order)
+        later = TriggerDagRunOperator(task_id="later", trigger_dag_id="child", trigger_run_id="later",
+                                      run_after="2100-01-01T00:00:00+00:00")
+        later >> PythonOperator(task_id="raises", python_callable=order)
     """
     write_dag(home, "child", 'EmptyOperator(task_id="t")')
     write_dag(home, "d", body)
