@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cli/common.hpp"
+#include "ops/command_queue.hpp"
 #include "process/init.hpp"
 #include "runner/runner.hpp"
 #include "runner/subprocess_link.hpp"
@@ -82,9 +83,12 @@ int run_task_api(const Invocation& in) {
     return run_task_api_without_database(in.settings(), *refusal);
   Workspace workspace(in.settings());
   Requests requests(workspace.settings(), workspace.store());
+  requests.submit = command_poster(workspace.store(), workspace.settings());
   return answer_requests(in.settings(), [&](const Json& request) {
     const Descriptor waiting = tell_runner_of_wait(in.settings());
-    return requests.answer(request);
+    Reply reply;
+    requests.answer(request, [&](const Reply& given) { reply = given; });
+    return reply;
   });
 }
 

@@ -77,7 +77,7 @@ auto submit_to_service(Workspace& workspace) {
     Answer answer = post_command(command, workspace.store(), workspace.settings());
     // The task would wait for a load that no one is there to do.
     if (answer.code == "dag_loading" && !workspace.service_is_up()) answer.code = "refused";
-    if (!answer.refusal) warn_if_service_is_down(workspace);
+    if (!answer.refusal && std::holds_alternative<TriggerRun>(command)) warn_if_service_is_down(workspace);
     then(answer);
   };
 }
@@ -142,9 +142,13 @@ int test_dag(const Invocation& in) {
   Wiring& wiring = workspace.wiring();
   TestProgress progress(workspace.settings(), run, workspace.store().tasks(run.key()));
   const Names listeners = hooks_for_test(wiring.helpers, workspace.settings());
-  Executor executor = wiring.make_executor({.submit = submit_to_service(workspace),
-                                            .on_output = std::bind_front(&TestProgress::show_output, &progress),
-                                            .listeners = listeners});
+  Scheduler* own_scheduler = nullptr;
+  const auto submit = [&](const Command& command, const std::function<void(const Answer&)>& then) {
+    const bool is_about_test = std::ranges::count(runs_named_by(command, workspace.store()), run.key()) > 0;
+    is_about_test ? own_scheduler->submit(command, then) : submit_to_service(workspace)(command, then);
+  };
+  Executor executor = wiring.make_executor(
+      {.submit = submit, .on_output = std::bind_front(&TestProgress::show_output, &progress), .listeners = listeners});
   Scheduler scheduler(
       wiring.loop, workspace.settings(), workspace.store(), wiring.helpers, wiring.backends, executor,
       {.test_run = run,
@@ -152,6 +156,7 @@ int test_dag(const Invocation& in) {
        .on_trouble = [&](const auto& trouble) { progress.show_line(trouble ? trim(to_string(*trouble)) : "Going on"); },
        .marked_success = marked,
        .listeners = listeners});
+  own_scheduler = &scheduler;
   Interruption interruption(wiring.loop, wiring.runners, [&] { scheduler.abandon_test_run(); });
   const Subscription redraws = wiring.loop.every(std::chrono::milliseconds(100), [&] { progress.refresh(); });
   wiring.loop.run_until([&] { return scheduler.is_idle(); });

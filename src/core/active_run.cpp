@@ -201,7 +201,7 @@ void ActiveRun::account(int index) {
   context_.ready.take(needed);
   context_.ready.release(std::exchange(node.taken, std::move(needed)));
 
-  const bool is_moving = record.attempt_id || record.wait || node.parked == Parked::InReadyQueue ||
+  const bool is_moving = record.attempt_id || (record.wait && is_running()) || node.parked == Parked::InReadyQueue ||
                          node.awaits_callbacks_until || context_.timers.is_set(ref(index));
   const bool waits_on_past = node.parked == Parked::OnPastRun && !is_finished(record.state);
   --activities_[static_cast<size_t>(node.activity)];

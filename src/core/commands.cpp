@@ -120,7 +120,8 @@ struct CommandHandler {
 
   void reopen(Run run) {
     end_override(run);
-    restart_deadlines(run, *history.dag(run.dag_id), history, now, changes);
+    // A run of `dags test` may have no stored DAG.
+    if (const DagPtr dag = history.dag(run.dag_id)) restart_deadlines(run, *dag, history, now, changes);
     if (is_finished(run.state)) {
       run.state = RunState::Queued;
       run.start_date = run.end_date = std::nullopt;
@@ -221,17 +222,19 @@ struct CommandHandler {
   Json operator()(const DeleteRun& command) {
     const Run run = run_of(command.run);
     // A callback that waits for its DAG to load may wait for ever.
-    const bool is_loaded = status_of(run.dag_id).is_current();
+    const bool is_loaded = !run.is_test && status_of(run.dag_id).is_current();
     const auto is_of_run = [&](const Callback& callback) {
       return RunKey{callback.dag_id, callback.run_id} == command.run && (is_loaded || callback.attempt_id);
     };
-    if (std::ranges::count(history.live_runs(), command.run) > 0 ||
-        std::ranges::any_of(history.unfinished_callbacks(), is_of_run)) {
+    const auto has_attempt = [](const TaskInstance& task) { return task.attempt_id.has_value(); };
+    const bool is_going_on = command.even_if_running ? std::ranges::any_of(history.tasks(command.run), has_attempt)
+                                                     : std::ranges::count(history.live_runs(), command.run) > 0;
+    if (is_going_on || std::ranges::any_of(history.unfinished_callbacks(), is_of_run)) {
       refuse_command(fmt::format("run '{}' is still going on", command.run.run_id),
                      "wait for it, or mark it as failed");
     }
     changes.deleted_runs.push_back(command.run);
-    rewind_schedule(run);
+    if (!run.is_test) rewind_schedule(run);
     return nullptr;
   }
 
@@ -247,7 +250,7 @@ struct CommandHandler {
         if (part == entry.second.end() || !part->second->has_index(task.map_index)) return false;
         return part->second->states.empty() || std::ranges::count(part->second->states, task.state) > 0;
       };
-      if (!clear_where(run, wanted).empty()) reopen(run);
+      if (!clear_where(run, wanted).empty() && !command.alone) reopen(run);
     }
     return changes.tasks.size();
   }
@@ -260,14 +263,14 @@ struct CommandHandler {
   }
 
   /// Of two marks for one instance, the later counts. One that changes no state clears nothing, so it can be repeated.
-  void mark_in(const Run& run, const std::vector<const Mark*>& marks) {
+  void mark_in(const Run& run, const std::vector<const Mark*>& marks, bool alone) {
     const DagPtr dag = history.dag(run.dag_id);
     std::map<std::string, std::vector<const Mark*>> chosen;
     for (const Mark* mark : marks) {
       for (const std::string& task_id : mark->selection.task_ids) {
         if (!history.task(run.key(), task_id)) {
           refuse_command(fmt::format("run '{}' has no task '{}'", run.run_id, task_id),
-                         suggest(task_id, dag->task_ids()));
+                         dag ? suggest(task_id, dag->task_ids()) : "");
         }
         chosen[task_id].push_back(mark);
       }
@@ -286,7 +289,7 @@ struct CommandHandler {
       mark_by_hand(task, mark->state, now);
       changes.tasks.push_back(task);
     }
-    if (effective.empty()) return;
+    if (effective.empty() || alone) return;
     InstanceSet marked;
     for (const Mark* mark : effective) {
       const std::vector<int>& indexes = mark->selection.map_indexes;
@@ -314,13 +317,14 @@ struct CommandHandler {
   Json operator()(const MarkTasks& command) {
     std::map<RunKey, std::vector<const Mark*>> by_run;
     for (const Mark& mark : command.marks) {
-      if (mark.state != TaskState::Success && mark.state != TaskState::Failed && mark.state != TaskState::Skipped) {
+      if (mark.state != TaskState::Success && mark.state != TaskState::Failed && mark.state != TaskState::Skipped &&
+          !(command.alone && mark.state == TaskState::UpstreamFailed)) {
         refuse_command(fmt::format("a task cannot be marked {}", name_of(mark.state)),
                        "use success, failed or skipped");
       }
       by_run[mark.selection.run].push_back(&mark);
     }
-    for (const auto& [key, marks] : by_run) mark_in(run_of(key), marks);
+    for (const auto& [key, marks] : by_run) mark_in(run_of(key), marks, command.alone);
     return nullptr;
   }
 
@@ -329,11 +333,12 @@ struct CommandHandler {
     Run run = run_of(command.run);
     if (command.state == RunState::Queued) {
       reopen(run);
+      if (command.alone) changes.runs.back().clear_number = run.clear_number;
       return changes.runs.back();
     }
     const DagPtr dag = history.dag(run.dag_id);
     bool teardown_remains = false;
-    for (TaskInstance& task : history.tasks(run.key())) {
+    for (TaskInstance& task : command.alone ? std::vector<TaskInstance>{} : history.tasks(run.key())) {
       const Task* defined = dag->find(task.task_id);
       if (defined != nullptr && defined->is_teardown && !is_finished(task.state) && run.state == RunState::Running) {
         teardown_remains = true;

@@ -44,8 +44,10 @@ BOOST_DESCRIBE_STRUCT(DeleteDag, (), (dag_id))
 /// Forgets a run. It is refused while the run, one of its tasks or a callback is going on.
 struct DeleteRun {
   RunKey run;
+  /// A run that is going on is deleted too, if none of its tasks has a process.
+  bool even_if_running = false;
 };
-BOOST_DESCRIBE_STRUCT(DeleteRun, (), (run))
+BOOST_DESCRIBE_STRUCT(DeleteRun, (), (run, even_if_running))
 
 struct Selection {
   RunKey run;
@@ -64,8 +66,10 @@ BOOST_DESCRIBE_STRUCT(Selection, (), (run, task_ids, states, map_indexes))
 /// Stops the tasks if they run, and has them run again. Answers with their number.
 struct ClearTasks {
   std::vector<Selection> selections;
+  /// Leaves the runs as they are, so a finished one stays finished.
+  bool alone = false;
 };
-BOOST_DESCRIBE_STRUCT(ClearTasks, (), (selections))
+BOOST_DESCRIBE_STRUCT(ClearTasks, (), (selections, alone))
 
 /// Clears a run's failed tasks, and those that could not run because of them. Answers with their labels.
 struct ResumeRun {
@@ -83,16 +87,20 @@ BOOST_DESCRIBE_STRUCT(Mark, (), (selection, state))
 /// mapped group, those with the same index.
 struct MarkTasks {
   std::vector<Mark> marks;
+  /// As Airflow's `set_state`: no other task changes, nor the run, and the state may also be upstream_failed.
+  bool alone = false;
 };
-BOOST_DESCRIBE_STRUCT(MarkTasks, (), (marks))
+BOOST_DESCRIBE_STRUCT(MarkTasks, (), (marks, alone))
 
 /// The tasks that are under way take the run's state, and other unfinished ones are skipped; but in dialect 2 success
 /// marks every task so. Teardowns still run. Queued changes no task.
 struct MarkRun {
   RunKey run;
   RunState state = RunState::Success;
+  /// As Airflow's `set_state`: no task changes. Those that have a process go on to their end, and no other starts.
+  bool alone = false;
 };
-BOOST_DESCRIBE_STRUCT(MarkRun, (), (run, state))
+BOOST_DESCRIBE_STRUCT(MarkRun, (), (run, state, alone))
 
 /// Answers with {"id": N, "runs": [Run, ...]}. The backfill's id and creation time are filled in.
 struct CreateBackfill {

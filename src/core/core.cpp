@@ -37,6 +37,7 @@ Step Core::notice(const Changes& changes, Instant now) {
   for (const Backfill& backfill : changes.backfills) agenda.wake(backfill.dag_id);
   for (const Callback& callback : changes.callbacks) context_->callbacks.add(callback);
   for (const RunKey& key : changes.deleted_runs) {
+    runs_->unload(key);
     context_->callbacks.forget(key.dag_id, key.run_id);
     agenda.wake(key.dag_id);
     subscriptions.notify(Topic::runs(key.dag_id));

@@ -33,6 +33,9 @@ void TaskApi::answer(const Asker& asker, const Json& message, const Respond& res
   try {
     requests_.passed_on().keep(member_or<Secrets>(message, "secrets"));
     if (request::method_of(message).has(request::NeedsAttempt)) return std::visit(dispatch, request::parse(message));
+    if (request::is<request::ViewWrite>(message))
+      return write_views(store_, std::get<request::ViewWrite>(request::parse(message)), submit_, asker.run.key(),
+                         respond);
     if (needs_backend(message, settings_)) return ask_backend(settings_, helpers_, message, respond);
     Reply reply = requests_.answer(message);
     if (is_task_test_ && request::is<request::XComGet>(message)) add_test_xcom(asker, message.get<XComQuery>(), reply);

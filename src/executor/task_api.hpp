@@ -11,9 +11,6 @@ struct Asker {
   std::optional<TaskInstance> task;
 };
 
-/// Has a command stored, and then gives its answer.
-using SubmitCommand = std::function<void(const Command& command, std::function<void(const Answer&)> then)>;
-
 /// The API that tasks call: it answers an attempt's requests (docs/protocol.md), from this machine or from a worker.
 class TaskApi {
  public:

@@ -62,7 +62,7 @@ void HelperJobs::load_task(const Path& program, const Path& file, const TaskInst
 }
 
 void HelperJobs::answer(const Json& request, const Respond& respond) {
-  persist(loop_, [this, request, respond] { respond(requests_.answer(request)); });
+  persist(loop_, [this, request, respond] { requests_.answer(request, respond); });
 }
 
 std::optional<Duration> import_time_limit(const Settings& settings) {

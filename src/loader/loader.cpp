@@ -100,9 +100,10 @@ struct Loader::Load final : Reading, std::enable_shared_from_this<Load> {
     };
     const auto on_request = [self = shared_from_this()](const Json& request, const Respond& respond) {
       persist(self->loop(), [self, request, respond] {
-        const Reply reply = self->loader.requests_.answer(request);
-        self->loader.note_request(*self, request, reply);
-        respond(reply);
+        self->loader.requests_.answer(request, [self, request, respond](const Reply& reply) {
+          self->loader.note_request(*self, request, reply);
+          respond(reply);
+        });
       });
     };
     spec.limit.emplace(import_time_limit(loader.settings_));

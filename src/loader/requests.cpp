@@ -9,6 +9,7 @@
 #include "store/assets.hpp"
 #include "store/dialects.hpp"
 #include "store/results.hpp"
+#include "store/view_pages.hpp"
 #include "timetable/ticks.hpp"
 
 namespace etesian {
@@ -142,6 +143,19 @@ struct Handlers {
             {"group_ids", dag->group_ids()}};
   }
 
+  Json answer(const request::ViewRead& asked) {
+    ViewPage page = read_view(store, asked);
+    for (const Json& row : page.rows) {
+      if (asked.with_values && asked.view == ViewName::Connections)
+        append(secrets, rules.in_connection(row.get<Connection>()));
+      if (asked.with_values && asked.view == ViewName::Variables)
+        append(secrets, rules.in_variable(row.at("key").get<std::string>(), row.at("value").get<std::string>()));
+    }
+    return {{"rows", std::move(page.rows)}, {"next", page.next}};
+  }
+
+  Json answer(const request::ViewWrite&) { request::refuse(request::method_for<request::ViewWrite>.name); }
+
   Json answer(const request::ScheduleNext& asked) {
     const auto last = asked.last ? std::optional(Interval{asked.last->first, asked.last->second}) : std::nullopt;
     const auto next = timetable_of(asked.schedule, asked.timezone)->next(last, asked, clock_now());
@@ -172,7 +186,11 @@ Json xcom_row(XCom xcom) {
 }
 
 Requests::Requests(const Settings& settings, Store& store)
-    : settings_(settings), store_(store), rules_(settings), passed_on_(store, [](const Failure& failure) {
+    : submit([&store](const Command& command, const auto& then) { then(carry_out_in_place(command, store)); }),
+      settings_(settings),
+      store_(store),
+      rules_(settings),
+      passed_on_(store, [](const Failure& failure) {
         log_event("ERROR", "Secrets cannot be kept for masking: " + failure.diagnostic().cause);
       }) {}
 
@@ -196,6 +214,17 @@ Reply Requests::answer(const Json& message) {
     throw;
   } catch (const std::exception& error) {
     return error_reply(error.what());
+  }
+}
+
+void Requests::answer(const Json& message, const Respond& respond) {
+  if (!request::is<request::ViewWrite>(message)) return respond(answer(message));
+  try {
+    write_views(store_, std::get<request::ViewWrite>(request::parse(message)), submit, std::nullopt, respond);
+  } catch (const StoreFailure&) {
+    throw;
+  } catch (const std::exception& error) {
+    respond(error_reply(error.what()));
   }
 }
 

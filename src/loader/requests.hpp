@@ -1,5 +1,6 @@
 #pragma once
 
+#include "loader/view_changes.hpp"
 #include "runner/runners.hpp"
 #include "store/kept_secrets.hpp"
 #include "store/store.hpp"
@@ -13,6 +14,11 @@ class Requests {
 
   /// A bad request gets an error message. A StoreFailure is thrown, since asking again may work.
   [[nodiscard]] Reply answer(const Json& message);
+  /// The same, but it also takes `view.write`, whose answer may have to wait for the scheduler.
+  void answer(const Json& message, const Respond& respond);
+
+  /// Where the commands of `view.write` go. At first they are carried out in place, which suits a copy of the store.
+  SubmitCommand submit;
 
   /// The environment comes before the store, as in Airflow. Each adds what must be masked to `secrets`.
   [[nodiscard]] std::optional<std::string> variable(const std::string& key, Secrets& secrets);

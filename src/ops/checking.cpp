@@ -202,6 +202,8 @@ CheckResult check_path(const Settings& settings, const std::optional<Path>& type
   const bool has_home = borrow_from_home(store, settings);
   record_discovery(discovery, store);
   Wiring wiring(own_settings, store);
+  // What an import writes must stay in this copy, and not go to the service.
+  wiring.requests.submit = [&](const Command& command, const auto& then) { then(carry_out_in_place(command, store)); };
   survey_files(wiring.loop, own_settings, wiring.runners, wiring.loader, wiring.airflow_history, discovery.files,
                [&](const LoadedFile& file) { record_file(file, store, own_settings); });
 

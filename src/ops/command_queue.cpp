@@ -16,7 +16,6 @@
 #include "store/sealed_deferrals.hpp"
 
 namespace etesian {
-namespace {
 
 std::vector<RunKey> runs_named_by(const Command& command, Store& store) {
   std::vector<RunKey> runs;
@@ -33,6 +32,8 @@ std::vector<RunKey> runs_named_by(const Command& command, Store& store) {
   }
   return runs;
 }
+
+namespace {
 
 /// The results that runners hold for a service that is down. They are stored before a command is decided, or it would
 /// treat a task that has finished as still running.
@@ -86,6 +87,10 @@ void answer_queued(Store& store, const std::function<std::optional<Answer>(const
     if (command) answer = carry(*command);
     if (answer) put_answer(store, queued.id, *answer);
   }
+}
+
+SubmitCommand command_poster(Store& store, const Settings& settings) {
+  return [&](const Command& command, const auto& then) { then(post_command(command, store, settings)); };
 }
 
 Answer post_command(const Command& command, Store& store, const Settings& settings) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "loader/view_changes.hpp"
 #include "ops/service_location.hpp"
 #include "ops/wakeup.hpp"
 
@@ -14,5 +15,10 @@ void answer_queued(Store& store, const std::function<std::optional<Answer>(const
 
 /// Returns when the command has been carried out and committed. It is stored first, so it outlives a service that dies.
 [[nodiscard]] Answer post_command(const Command& command, Store& store, const Settings& settings);
+/// Submits through `post_command`.
+[[nodiscard]] SubmitCommand command_poster(Store& store, const Settings& settings);
+
+/// The runs that a command clears or marks, or whose callback it retries.
+[[nodiscard]] std::vector<RunKey> runs_named_by(const Command& command, Store& store);
 
 }  // namespace etesian

@@ -3,6 +3,7 @@
 #include "executor/backends.hpp"
 #include "executor/executor.hpp"
 #include "loader/loader.hpp"
+#include "ops/command_queue.hpp"
 #include "ops/service_location.hpp"
 
 namespace etesian {
@@ -15,7 +16,9 @@ class Wiring {
   enum class For { Subcommand, Service, Worker };
 
   Wiring(const Settings& settings, Store& store, For process = For::Subcommand)
-      : settings_(settings), store_(store), process_(process) {}
+      : settings_(settings), store_(store), process_(process) {
+    if (process == For::Subcommand) requests.submit = command_poster(store, settings);
+  }
 
   [[nodiscard]] Executor make_executor(ExecutorOptions options) {
     return {loop, settings_, store_, requests, *source, inputs, helpers, backends, std::move(options)};

@@ -21,7 +21,8 @@ T read_members(const Json& message) {
     boost::mp11::mp_for_each<Bases<T>>([&]<class Base>(Base) { message.get_to<typename Base::type>(request); });
     for_each_member(request, [&]<class Member>(const char* name, Member& member) {
       const std::string key = name_in_json(name);
-      const bool is_needed = may_be_needed<Member> && member == Member{};
+      bool is_needed = false;
+      if constexpr (may_be_needed<Member>) is_needed = member == Member{};
       member = is_needed ? message.at(key).get<Member>() : member_or(message, key.c_str(), member);
     });
   }

@@ -65,6 +65,8 @@ inline constexpr std::tuple methods{
     Row<AssetEvents>{{"asset.events", InImport::History, Forwarded | ReadsText}},
     Row<AssetTriggering>{{"asset.triggering", InImport::History, Forwarded | ReadsText}},
     Row<DagGet>{{"dag.get", InImport::History, Forwarded}},
+    Row<ViewRead>{{"view.read", InImport::History, Forwarded | ReadsText}},
+    Row<ViewWrite>{{"view.write", InImport::Writes, Forwarded | StoresText}},
     Row<RunTrigger>{{"run.trigger", InImport::Writes, NeedsAttempt | Forwarded | StoresText}},
     Row<ApprovalAsk>{{"approval.ask", InImport::Unknown, NeedsAttempt | Forwarded | StoresText}},
     Row<ApprovalGet>{{"approval.get", InImport::Unknown, NeedsAttempt | OwnTask | Forwarded | ReadsText}},

@@ -3,6 +3,7 @@
 #include "config/secrets.hpp"
 #include "core/commands.hpp"
 #include "protocol/queries.hpp"
+#include "protocol/views.hpp"
 
 namespace etesian {
 
@@ -147,6 +148,16 @@ struct ApprovalAnswer {
   std::string params_input = "{}";
 };
 BOOST_DESCRIBE_STRUCT(ApprovalAnswer, (), (chosen_options, params_input))
+
+struct ViewRead : ViewQuery {};
+BOOST_DESCRIBE_STRUCT(ViewRead, (ViewQuery), ())
+
+struct ViewWrite {
+  std::vector<ViewChange> changes;
+  /// Only says whether they would be refused.
+  bool dry_run = false;
+};
+BOOST_DESCRIBE_STRUCT(ViewWrite, (), (changes, dry_run))
 
 struct ScheduleNext : Restriction {
   Json schedule;

@@ -133,17 +133,16 @@ void Service::lead(bool stops_tasks) {
 
   add_remote_backends(wiring.backends, loop, settings_, store_, *wiring.source, wiring.inputs);
   std::optional<Scheduler> scheduler;
+  const SubmitCommand submit = [&](const Command& command, auto then) { scheduler->submit(command, std::move(then)); };
   Executor executor = wiring.make_executor(
-      {.is_service = true,
-       .submit = [&](const Command& command, auto then) { scheduler->submit(command, std::move(then)); },
-       .on_stale_file = rescan,
-       .listeners = listeners.hooks()});
+      {.is_service = true, .submit = submit, .on_stale_file = rescan, .listeners = listeners.hooks()});
   scheduler.emplace(loop, settings_, store_, wiring.helpers, wiring.backends, executor,
                     SchedulerOptions{.observers = {log_step},
                                      .on_trouble = log_trouble,
                                      .on_dag_deleted = rescan,
                                      .others_may_have_written = [&] { return leadership_.was_interrupted(); },
                                      .listeners = listeners.hooks()});
+  wiring.requests.submit = submit;
   const auto commit_and_check = [&](std::function<Changes()> write, std::function<void()> then) {
     scheduler->commit(std::move(write), [&checker, then = std::move(then)] {
       checker.request();

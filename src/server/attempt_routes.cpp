@@ -81,10 +81,8 @@ Response answer_worker(Exchange& in) {
 
   Wiring& wiring = in.context.service_wiring();
   Store& store = in.context.service_store();
-  const auto submit = [&](const Command& command, const auto& then) {
-    then(post_command(command, store, in.settings()));
-  };
-  TaskApi api(wiring.loop, in.settings(), store, wiring.requests, *wiring.source, wiring.helpers, submit);
+  TaskApi api(wiring.loop, in.settings(), store, wiring.requests, *wiring.source, wiring.helpers,
+              wiring.requests.submit);
   const auto reply = wiring.helpers.wait_for<Reply>([&](auto then) {
     api.answer({assignment.run, assignment.task}, request, then);
   });

@@ -11,6 +11,7 @@ namespace etesian {
 /// - `ON CONFLICT DO UPDATE` with no target, for the primary key;
 /// - hints to SQLite's planner: `INDEXED BY`, `CROSS JOIN ... USING`, `AND +column` and `WITHOUT ROWID`;
 /// - `id INTEGER PRIMARY KEY`, which numbers rows, and `TEXT`, which sorts by bytes;
+/// - `rowid`, in a table for which a migration has the comment `-- NUMBER THE ROWS OF table`;
 /// - `json_each(list)` and `document ->> 'member'`, which give text on a server.
 ///
 /// A flag is 0 or 1, so compare it. A subquery in FROM needs a name.

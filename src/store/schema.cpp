@@ -186,6 +186,7 @@ UPDATE task_instance SET ended_by = 'task_dropped' WHERE error = 'the DAG no lon
 UPDATE task_instance SET ended_by = 'task_unmapped' WHERE error = 'the task is no longer mapped';
 UPDATE task_instance SET ended_by = 'upstream' WHERE state = 'upstream_failed' AND error LIKE '% failed'
   OR state = 'skipped' AND (error LIKE '% upstream task% skipped' OR error LIKE '% setup% skipped');
+-- NUMBER THE ROWS OF run
 )sql"};
 
 /// "ETSN", which tells our files from other programs'.

@@ -54,8 +54,8 @@ _AUDIT_EVENTS = _table(
 )
 _REQUESTS = _table(
     history="xcom.get run.find task.find dag.get run.is_latest "
-    "asset.get asset.events asset.triggering xcom.results xcom.count",
-    writes="variable.set variable.delete run.trigger",
+    "asset.get asset.events asset.triggering xcom.results xcom.count view.read",
+    writes="variable.set variable.delete view.write run.trigger",
     clock="schedule.next",
 )
 _CLOCKS = ("time", "time_ns", "monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns", "clock_gettime")
