@@ -22,7 +22,10 @@ class BaseHook(LoggingMixin):
 
     @classmethod
     async def aget_connection(cls, conn_id: str) -> Connection:
-        return cls.get_connection(conn_id)
+        import asyncio
+
+        # A secrets backend may block, or run an event loop of its own.
+        return await asyncio.to_thread(cls.get_connection, conn_id)
 
     @classmethod
     def get_connections(cls, conn_id: str) -> list[Connection]:

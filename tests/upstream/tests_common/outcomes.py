@@ -10,6 +10,13 @@ import pytest
 _outcomes = {}
 
 
+def pytest_make_parametrize_id(val):
+    """Some tests take an SSH key that is made anew in each run."""
+    if isinstance(val, str) and re.search(key := r"AAAAC3NzaC1lZDI1NTE5[\w+/]+", val):
+        return re.sub(key, "KEY", val)
+    return None
+
+
 def pytest_collection_modifyitems(items):
     if listed := os.environ.get("UPSTREAM_ONLY"):
         only = set(json.loads(Path(listed).read_text()))

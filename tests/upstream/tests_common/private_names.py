@@ -6,10 +6,12 @@ Only the test files see them.
 
 import builtins
 import os
+import uuid
 from types import SimpleNamespace
 
 _ANY = None
 _PRIVATE = {
+    "airflow.models.dag_version": "DagVersion",
     "airflow.models.trigger": "TriggerFailureReason",
     "airflow.sdk._shared.serialization": _ANY,
     "airflow.sdk.api.datamodels._generated": _ANY,
@@ -41,7 +43,17 @@ class _Placeholder(type):
         raise AttributeError(name) if name.startswith(("_", "pytest")) else PrivateMachinery(cls.__name__)
 
 
+class _DagVersion:
+    """Tests ask for it only because Airflow's `TaskInstance` needs the id of such a row."""
+
+    @staticmethod
+    def get_latest_version(dag_id, **_):
+        return SimpleNamespace(id=uuid.uuid4())
+
+
 def _member(module, name):
+    if name == "DagVersion":
+        return _DagVersion
     try:
         return getattr(_import(module, fromlist=[name]), name)
     except (ImportError, AttributeError):
