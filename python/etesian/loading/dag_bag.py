@@ -14,7 +14,7 @@ from etesian.authoring.validation import validate
 from etesian.client import engine
 from etesian.config import settings
 from etesian.config.configuration import airflow_home
-from etesian.exceptions import AirflowDagDuplicatedIdException
+from etesian.exceptions import AirflowDagDuplicatedIdException, AirflowTimetableInvalid
 from etesian.loading.importing import import_dag_file
 from etesian.utils.logging_mixin import LoggingMixin
 
@@ -138,7 +138,7 @@ class DagBag(LoggingMixin):
             self._check_id(dag)
             if dag.timetable.can_be_scheduled:
                 dag.timetable.validate()
-        except (AirflowDagDuplicatedIdException, engine.EngineError) as error:
+        except (AirflowDagDuplicatedIdException, AirflowTimetableInvalid, engine.EngineError) as error:
             yield str(error)
 
 
