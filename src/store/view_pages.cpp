@@ -20,11 +20,12 @@ struct OfRun {
       end_date;
   std::optional<long long> clear_number, backfill_id;
   std::optional<std::string> conf, note, triggered_by, username, origin;
+  bool is_test = false;
 };
 BOOST_DESCRIBE_STRUCT(OfRun, (),
                       (id, dag_id, run_id, run_type, state, logical_date, data_interval_start, data_interval_end,
                        run_after, created_at, start_date, end_date, clear_number, backfill_id, conf, note, triggered_by,
-                       username, origin))
+                       username, origin, is_test))
 
 struct OfInstance {
   std::string dag_id, run_id, task_id;
