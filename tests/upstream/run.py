@@ -77,6 +77,18 @@ def source_of(package):
     return folder
 
 
+def package_settings(home):
+    """The standard provider's tests fill virtualenvs with no network. These point pip and uv at a folder of wheels."""
+    wheels = (BUILD / "upstream/wheels").resolve()
+    if not (wheels / "complete").exists():
+        for wanted in "pip setuptools wheel cloudpickle dill pendulum funcsigs", "funcsigs==0.4":
+            fetch = ["download", "--quiet", f"--dest={wheels}", *wanted.split()]
+            subprocess.run([sys.executable, "-m", "pip", *fetch], check=True)
+        (wheels / "complete").touch()
+    Path(home, "uv.toml").write_text(f"no-index = true\nfind-links = [{json.dumps(str(wheels))}]\n")
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels), "UV_CONFIG_FILE": f"{home}/uv.toml"}
+
+
 def environment(home):
     path = f"{VENV / 'bin'}:/usr/sbin:/usr/bin:/sbin:/bin"
     return {**SETTINGS, "PATH": path, "HOME": home, "AIRFLOW_HOME": home, "LANG": "C.UTF-8", "USER": "root"}
@@ -103,6 +115,8 @@ def run_pytest(suite, side, arguments, only=None):
             "UPSTREAM_OUTCOMES": f"{home}/outcomes.json",
             "UPSTREAM_HELPERS": str(source_of("apache-airflow-devel-common") / "src/tests_common"),
         }
+        if suite == "standard":
+            variables |= package_settings(home)
         options = ["-c", HERE / "pytest.ini", f"--rootdir={source}", "-p", "tests_common.pytest_plugin"]
         if side == "airflow":
             python = [VENV / "bin/python"]
