@@ -4,6 +4,7 @@ It is Python because Airflow's formats are: pickles and Fernet tokens. The engin
 records go back there as JSON lines.
 """
 
+import functools
 import importlib
 import io
 import itertools
@@ -90,6 +91,16 @@ class Source:
             raise Refusal(cause, "upgrade an older one with Airflow's own `db migrate`") from error
         return [dict(zip([column[0] for column in cursor.description], row, strict=True)) for row in cursor]
 
+    @functools.cached_property
+    def has_state_stores(self) -> bool:
+        """Airflow 3.3 added their tables."""
+        cursor = self._connection.cursor()
+        if self._errors is sqlite3.Error:
+            cursor.execute("SELECT count(*) FROM sqlite_master WHERE name = 'task_state_store'")
+        else:
+            cursor.execute("SELECT to_regclass('task_state_store') IS NOT NULL")
+        return bool(cursor.fetchone()[0])
+
     def secret(self, text: str | None, is_encrypted: bool, what: str) -> str | None:
         if not text or not is_encrypted:
             return text
@@ -103,7 +114,10 @@ class Source:
 
 
 def _pick(row: Row, *columns: str) -> Row:
-    return {name: _instant(row[name]) if name.endswith(("_date", "_start", "_end")) else row[name] for name in columns}
+    return {
+        name: _instant(row[name]) if name.endswith(("_date", "_start", "_end", "_at")) else row[name]
+        for name in columns
+    }
 
 
 def _run(source: Source, row: Row) -> Row:
@@ -116,6 +130,7 @@ def _run(source: Source, row: Row) -> Row:
     run["logical_date"] = logical_date
     run["run_after"] = _instant(row.get("run_after")) or run["data_interval_end"] or logical_date
     run["created_at"] = _instant(row["queued_at"]) or run["start_date"] or run["run_after"]
+    run["triggering_user_name"] = row.get("triggering_user_name")
     run["clear_number"] = row.get("clear_number")
     # Runs from before Airflow 2.2 have no interval.
     if logical_date and not run["data_interval_start"]:
@@ -129,6 +144,7 @@ def _run(source: Source, row: Row) -> Row:
         key
         | _pick(task, *columns)
         | {"state": _TASK_STATES.get(task["state"], task["state"])}
+        | {"retry_decision": _retry_decision(task)}
         | {"length": lengths.get((task["task_id"], task["map_index"]))}
         for task in source.rows("task_instance", **key)
     ]
@@ -138,7 +154,20 @@ def _run(source: Source, row: Row) -> Row:
         | {"pushed_at": _instant(xcom["timestamp"]), "value": _xcom_text(xcom, where)}
         for xcom in source.rows("xcom", **key)
     ]
-    return {"run": run, "tasks": tasks, "xcoms": xcoms}
+    columns_of_state = "task_id", "map_index", "key", "value", "updated_at", "expires_at"
+    state = source.rows("task_state_store", **key) if source.has_state_stores else []
+    return {
+        "run": run,
+        "tasks": tasks,
+        "xcoms": xcoms,
+        "task_state": [key | _pick(row, *columns_of_state) for row in state],
+    }
+
+
+def _retry_decision(task: Row) -> Row | None:
+    delay, reason = task.get("retry_delay_override"), task.get("retry_reason")
+    is_decided = task["state"] == "up_for_retry" and (delay is not None or reason)
+    return {"action": "retry", "delay": delay, "reason": reason} if is_decided else None
 
 
 def _xcom_text(xcom: Row, where: str) -> str:
@@ -161,6 +190,15 @@ def definitions(source: Source) -> Iterator[Row]:
         for name, flag in ("password", "is_encrypted"), ("extra", "is_extra_encrypted"):
             connection[name] = source.secret(row[name], row[flag], f"Connection '{row['conn_id']}'")
         yield {"connection": connection}
+
+
+def asset_state(source: Source) -> Iterator[Row]:
+    assets = {row["id"]: row for row in source.rows("asset")} if source.has_state_stores else {}
+    for row in source.rows("asset_state_store") if assets else ():
+        writer = {name: row[f"last_updated_by_{name}"] for name in ("dag_id", "run_id", "task_id", "map_index")}
+        entry = _pick(assets[row["asset_id"]], "name", "uri") | _pick(row, "key", "value", "updated_at")
+        entry |= {"writer_kind": row["last_updated_by_kind"], "writer": writer if writer["dag_id"] else None}
+        yield {"asset_state": entry}
 
 
 def histories(source: Source, dag_ids: set[str], chosen: list[str]) -> Iterator[Row]:
@@ -188,7 +226,7 @@ def main() -> None:
             source = Source(request["database"], request["fernet_key"])
             first = () if request["only_dags"] else definitions(source)
             then = histories(source, set(request["dag_ids"]), request["chosen"])
-            for record in itertools.chain(first, then, [{"end": True}]):
+            for record in itertools.chain(first, then, asset_state(source), [{"end": True}]):
                 print(json.dumps(record), file=engine)
         except Refusal as refusal:
             print(json.dumps({"cause": refusal.args[0], "fix": refusal.args[1]}), file=engine)

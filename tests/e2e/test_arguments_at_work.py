@@ -34,7 +34,7 @@ def test_a_task_with_an_executor_config_fails_alone_and_is_reported(home):
 
 def test_yaml_has_the_same_refusals(home):
     task = {"operator": "bash", "bash_command": "true"}
-    of_tasks = {"executor_config": POD, "run_as_user": "ours", "executor": "Ours", "retry_policy": "ours"}
+    of_tasks = {"executor_config": POD, "run_as_user": "ours", "executor": "Ours"}
     of_tasks["render_template_as_native_obj"] = True
     dags = {"access_control": {"access_control": {"finance": ["can_read"]}, "tasks": {"t": task}}}
     for name, value in of_tasks.items():

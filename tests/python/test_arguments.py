@@ -72,6 +72,7 @@ def changes(before, after):
         ("BaseOperator", "max_active_tis_per_dagrun=2", {"max_active_tis_per_dagrun": 2}),
         ("BaseOperator", "max_retry_delay=9", {"max_retry_delay": 9}),
         ("BaseOperator", "retry_exponential_backoff=2.0", {"retry_backoff": True}),
+        ("BaseOperator", "retry_exponential_backoff=1.5", {"retry_backoff": True, "retry_multiplier": 1.5}),
         ("BaseOperator", "wait_for_past_depends_before_skipping=True", {"wait_for_past_depends_before_skipping": True}),
         (
             "BaseOperator",
@@ -108,7 +109,6 @@ VALUES = {
     "access_control": {"finance": ["can_read"]},
     "executor_config": {"pod_template_file": "big.yaml"},
     "render_template_as_native_obj": True,
-    "retry_exponential_backoff": 3.0,
 }
 
 

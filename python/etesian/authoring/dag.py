@@ -23,6 +23,7 @@ from etesian.authoring.scope import DagContext, TaskGroupContext
 from etesian.authoring.tags import Tags
 from etesian.authoring.task_group import TaskGroup
 from etesian.authoring.timetables import Timetable, timetable_for
+from etesian.authoring.xcom_arg import is_return_value
 from etesian.config import settings
 from etesian.exceptions import DuplicateTaskIdFound, NodeNotFound, TaskNotFound
 from etesian.states import DagRunType
@@ -329,6 +330,13 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
             vars(task)["start_date"] = max(filter(None, (task.start_date, self.start_date)), default=None)
         vars(task)["end_date"] = min(filter(None, (task.end_date, self.end_date)), default=None)
         task._dag = self
+
+    def add_result(self, xcom_arg: Any) -> Any:
+        """Puts what a task returns among the results of each run."""
+        if not is_return_value(xcom_arg):
+            raise ValueError(f"Only plain return value can be used as dag result, not {xcom_arg!r}")
+        xcom_arg.operator.returns_dag_result = True
+        return xcom_arg
 
     def add_tasks(self, tasks: Iterable[BaseOperator]) -> None:
         for task in tasks:

@@ -30,6 +30,7 @@ _EXPANDABLE = {
     "pre_execute",
     "post_execute",
     "on_execute_callback",
+    "retry_policy",
     "do_xcom_push",
     "multiple_outputs",
     "render_template_as_native_obj",

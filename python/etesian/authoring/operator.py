@@ -11,7 +11,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from etesian import dialect
-from etesian.authoring import refusals, skip_tests, validation
+from etesian.authoring import skip_tests, validation
 from etesian.authoring.arguments import TASK_CONVERSIONS, converted
 from etesian.authoring.by_hand import TaskByHand
 from etesian.authoring.defaults import BaseOperatorMeta, argument_names, refuse_nested_execute
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from etesian.authoring.expansion import Expansion
     from etesian.authoring.mapping import MappedTaskGroup, OperatorPartial
     from etesian.authoring.task_group import TaskGroup
+    from etesian.values.retry_policy import RetryPolicy
 
 TaskStateChangeCallback = Callable[[Any], Any]
 Callbacks = TaskStateChangeCallback | Collection[TaskStateChangeCallback] | None
@@ -55,6 +56,7 @@ class BaseOperator(RunningTask, TaskByHand, TaskTraits, LoggingMixin, DAGNode, m
     is_setup = False
     is_teardown = False
     on_failure_fail_dagrun = False
+    returns_dag_result = False
 
     _log_config_logger_name = "airflow.task.operators"
     _dag: DAG | None = None
@@ -67,8 +69,6 @@ class BaseOperator(RunningTask, TaskByHand, TaskTraits, LoggingMixin, DAGNode, m
     _is_mapped_over = False
     # Set on the operator that is built to run one instance of a mapped task. It is the mapped task.
     _stands_for: BaseOperator | None = None
-    # The members of default_args that are in refusals.NEWER_ARGUMENTS, kept so that the load can refuse them.
-    _newer_defaults: Mapping[str, Any] = {}
 
     task_id: str
     owner: str
@@ -78,6 +78,7 @@ class BaseOperator(RunningTask, TaskByHand, TaskTraits, LoggingMixin, DAGNode, m
     retries: int
     retry_delay: timedelta
     retry_exponential_backoff: float
+    retry_policy: Any
     max_retry_delay: timedelta | None
     start_date: datetime | None
     end_date: datetime | None
@@ -136,6 +137,7 @@ class BaseOperator(RunningTask, TaskByHand, TaskTraits, LoggingMixin, DAGNode, m
         retry_delay: timedelta | float | ArgNotSet = NOTSET,
         retry_exponential_backoff: float = False,
         max_retry_delay: timedelta | float | None = None,
+        retry_policy: RetryPolicy | None = None,
         start_date: datetime | None = None,
         end_date: datetime | None = None,
         depends_on_past: bool = False,
@@ -228,9 +230,6 @@ class BaseOperator(RunningTask, TaskByHand, TaskTraits, LoggingMixin, DAGNode, m
             upstream_task_ids=set(),
             downstream_task_ids=set(),
         )
-        defaults = default_args or {}
-        if newer := {name: defaults[name] for name in refusals.NEWER_ARGUMENTS if defaults.get(name) is not None}:
-            given["_newer_defaults"] = newer
         vars(self).update(given)
         super().__init__()
 

@@ -7,16 +7,12 @@ import pwd
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from etesian.authoring.defaults import foreign_argument_names
 from etesian.authoring.errors import Unsupported
 from etesian.config import settings
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
     from etesian.authoring.operator import BaseOperator
-
-# Airflow 3.2 added them. BaseOperator refuses them as unknown, but in default_args nothing else would notice them.
-NEWER_ARGUMENTS = ("retry_policy",)
 
 
 def of_dag(dag: DAG) -> Iterator[Unsupported]:
@@ -34,19 +30,6 @@ def of_task(task: BaseOperator) -> Iterator[Unsupported]:
         yield Unsupported(f"run_as_user={task.run_as_user!r} is not supported", "use `sudo -u` in the task's command")
     if task.executor and task.executor.rpartition(".")[2] != (in_use := executor_in_use()):
         yield Unsupported(f"executor={task.executor!r} is not supported", f"remove it: every task runs on {in_use}")
-    # Airflow 2 reads any number as a flag, and knows none of the newer arguments.
-    factor = task.retry_exponential_backoff
-    if not isinstance(factor, bool) and factor not in (0, 2) and task.dag.dialect == 3:
-        yield Unsupported(
-            f"retry_exponential_backoff={factor!r} is not supported", "use True, which doubles the delay, or False"
-        )
-    for name, value in task._newer_defaults.items():
-        is_honoured = name in foreign_argument_names(task.operator_class) or value == getattr(task.dag, name, None)
-        if not is_honoured and task.dag.dialect == 3:
-            fix = "raise AirflowFailException where no retry should follow"
-            yield Unsupported(
-                f"{name} in default_args is not supported", fix if name == "retry_policy" else "pass it to DAG() itself"
-            )
 
 
 def of_running(task: BaseOperator) -> Unsupported | None:

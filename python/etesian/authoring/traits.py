@@ -29,6 +29,7 @@ class TaskTraits:
     has_on_retry_callback = _has_callback("retry")
     has_on_skipped_callback = _has_callback("skipped")
     has_on_success_callback = _has_callback("success")
+    has_retry_policy = property(lambda task: task.retry_policy is not None)
 
     def get_needs_expansion(self) -> bool:
         return cast("BaseOperator", self).expansion is not None

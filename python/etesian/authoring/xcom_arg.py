@@ -213,3 +213,8 @@ class _Combined(XComArg):
 
 PlainXComArg = XComArg
 MapXComArg = ZipXComArg = ConcatXComArg = _Combined
+
+
+def is_return_value(value: object) -> bool:
+    """Whether it stands for all that a task returns, and not for a part of that or another XCom."""
+    return type(value) is XComArg and value.key == XCOM_RETURN_KEY

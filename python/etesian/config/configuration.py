@@ -30,6 +30,7 @@ _CORE_SECTIONS = {
     "secrets",
     "sensors",
     "smtp",
+    "state_store",
     "triggerer",
     "webserver",
     "workers",

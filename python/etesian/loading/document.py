@@ -33,6 +33,8 @@ _TASK_DEFAULTS: dict[str, Any] = {
     "trigger_rule": "all_success",
     "retries": 0,
     "retry_delay": 300,
+    "retry_multiplier": 2,
+    "is_result": False,
     "pool": "default_pool",
     "pool_slots": 1,
     "queue": "default",
@@ -148,7 +150,7 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "trigger_rule": str(task.trigger_rule),
         "retries": task.retries,
         "retry_delay": _seconds(task.retry_delay) or 0,
-        "retry_backoff": bool(task.retry_exponential_backoff),
+        **_backoff(task.retry_exponential_backoff, dag.dialect),
         "max_retry_delay": _seconds(task.max_retry_delay),
         # Airflow takes a timeout of zero for none.
         "timeout": _seconds(task.execution_timeout) or None,
@@ -170,6 +172,7 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "is_teardown": bool(task.is_teardown),
         "on_failure_fail_dagrun": bool(task.on_failure_fail_dagrun),
         "do_xcom_push": task.do_xcom_push,
+        "is_result": bool(task.returns_dag_result),
         **_params(ParamsDict(task.params).beyond(dag.params)),
         "callbacks": _callbacks(task, task.task_id, ("success", "failure", "retry", "skipped")),
         "length": task.expansion.length_form() if task.expansion else None,
@@ -181,6 +184,13 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "facts": facts.of_task(task),
     }
     return {name: value for name, value in members.items() if value != _TASK_DEFAULTS.get(name, NOTSET)}
+
+
+def _backoff(given: float, dialect_number: int) -> dict[str, Any]:
+    """Airflow 2 reads any number as a flag. In Airflow 3 it is the multiplier, and 1 or none above 0 turns it off."""
+    if isinstance(given, bool) or dialect_number == 2:
+        return {"retry_backoff": bool(given)}
+    return {"retry_backoff": True, "retry_multiplier": min(given, 1e18)} if given > 0 and given != 1 else {}
 
 
 def _seconds(duration: timedelta | None) -> float | None:
@@ -229,7 +239,8 @@ def _native_form(task: BaseOperator) -> dict[str, Any] | None:
         return None
     if form["kind"] == "empty":
         return form
-    if refusals.of_running(task):
+    # A retry policy is given the exception, which only Python raises.
+    if refusals.of_running(task) or task.has_retry_policy:
         return None
     if task.expansion or (variable_policies and form["kind"] == "bash"):
         return None

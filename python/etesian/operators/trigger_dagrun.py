@@ -279,7 +279,8 @@ def _trigger(order: DagRunTriggerException, dag_dialect: int, fail_if_paused: bo
 
 def _wait(order: DagRunTriggerException, run_id: str, task: Any, context: Context) -> None:
     finishes = engine_may_finish(task, context)
-    if finishes or (order.deferrable and context.get("task") is task):
+    # A retry policy is given the exception if that run fails, and only Python raises one.
+    if (finishes or (order.deferrable and context.get("task") is task)) and not task.has_retry_policy:
         wait = _wait_form(order)
         if not finishes:
             event = ("DagStateTrigger", {"dag_id": order.trigger_dag_id, "run_ids": [run_id]})

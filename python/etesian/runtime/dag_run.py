@@ -47,6 +47,7 @@ class DagRun(RunDetails):
         clear_number: int = 0,
         external_trigger: bool | None = None,
         queued_at: datetime | None = None,
+        triggering_user_name: str | None = None,
     ) -> None:
         self.dag_id = dag_id
         self.run_id = run_id
@@ -54,6 +55,7 @@ class DagRun(RunDetails):
         self.data_interval_start, self.data_interval_end = data_interval or (None, None)
         self.run_after = run_after
         self.queued_at = queued_at
+        self.triggering_user_name = triggering_user_name
         self.start_date = start_date
         self.end_date = end_date
         self.conf = conf or {}
@@ -79,6 +81,7 @@ class DagRun(RunDetails):
             clear_number=row.get("clear_number", 0),
             external_trigger=row.get("external_trigger"),
             queued_at=read_instant(row.get("created_at")),
+            triggering_user_name=row.get("triggering_user_name"),
         )
 
     @property

@@ -142,12 +142,6 @@ class TaskStateStoreAccessor(_Store):
             retention = timedelta(days=conf.getint("state_store", "default_retention_days")) or NEVER_EXPIRE
         self._put(key, value, expires_at=None if retention == NEVER_EXPIRE else timezone.utcnow() + retention)
 
-    def clear_backends_after_success(self) -> None:
-        """The engine does the same for what the database holds, in the commit that stores the success."""
-        if conf.getboolean("state_store", "clear_on_success", fallback=False):
-            for backend in filter(None, (_workers_backend(), _own_backend())):
-                backend.clear(self._scope())
-
 
 def _in_thread(method: str) -> Callable[..., Any]:
     """A method's `async` form, which lets the loop go on while the engine or a backend answers."""
@@ -180,23 +174,29 @@ class AssetStateStoreAccessor(_Store):
         return f"<AssetStateStoreAccessor {'name' if self._name else 'uri'}={self._name or self._uri!r}>"
 
     @functools.cached_property
-    def _found(self) -> list[dict[str, Any]]:
-        return list(engine.request("asset.find", name=self._name, uri=self._uri))
+    def _stored(self) -> dict[str, Any] | None:
+        """The asset's id, name and uri, if a DAG that the service has loaded defines it."""
+        return next(iter(engine.request("asset.find", name=self._name, uri=self._uri)), None)
 
     @property
-    def _id(self) -> int:
-        if not self._found:
-            message = f"no DAG that has been loaded defines the asset {self._name or self._uri!r}"
+    def _is_known(self) -> bool:
+        return bool((self._name and self._uri) or self._stored)
+
+    def _identity(self) -> dict[str, Any]:
+        if self._name and self._uri:
+            return {"name": self._name, "uri": self._uri}
+        if not self._stored:
+            message = f"no DAG defines the asset {self._name or self._uri!r}"
             raise AirflowRuntimeError(ErrorResponse(ErrorType.ASSET_NOT_FOUND, {"message": message}))
-        return int(self._found[0]["id"])
+        return {"name": self._stored["name"], "uri": self._stored["uri"]}
 
     def _ask(self, verb: str, **members: Any) -> Any:
-        return super()._ask(verb, asset_id=self._id, **members, **({"writer": self._writer} if verb == "set" else {}))
+        return super()._ask(verb, **self._identity(), **members, **({"writer": self._writer} if verb == "set" else {}))
 
     def _scope(self) -> Any:
         from etesian.values.state_backend import AssetScope
 
-        return AssetScope(self._id, self._found[0]["name"], self._found[0]["uri"])
+        return AssetScope(self._stored["id"] if self._stored else None, **self._identity())
 
     def _workers_scope(self) -> Any:
         from etesian.values.state_backend import AssetScope
@@ -204,7 +204,7 @@ class AssetStateStoreAccessor(_Store):
         return AssetScope(name=self._name) if self._name else AssetScope(uri=self._uri)
 
     def get(self, key: str, default: Any = None) -> Any:
-        return super().get(key, default) if self._found else default
+        return super().get(key, default) if self._is_known else default
 
     def set(self, key: str, value: Any) -> None:
         self._put(key, value)
@@ -223,7 +223,7 @@ class AssetStateStoreAccessors:
         """An alias stands for its assets if it is an inlet, and for none if it is an outlet."""
         aliases = [each.name for each in self._inlets if isinstance(each, AssetAlias)]
         forms = [row for alias in aliases for row in engine.request("asset.find", alias=alias)]
-        forms += [each.form() for each in (*self._inlets, *self._outlets) if isinstance(each, Asset | AssetRef)]
+        forms += [vars(each) for each in (*self._inlets, *self._outlets) if isinstance(each, Asset | AssetRef)]
         # The fullest form of each comes last, and so is kept.
         return {
             _label(form): AssetStateStoreAccessor(name=form.get("name"), uri=form.get("uri"), writer=self._writer)
@@ -233,7 +233,7 @@ class AssetStateStoreAccessors:
     def __getitem__(self, key: Asset | AssetRef) -> AssetStateStoreAccessor:
         if not isinstance(key, Asset | AssetRef):
             raise TypeError(f"Expected Asset, AssetNameRef, or AssetUriRef, not a {type(key).__name__}")
-        if (label := _label(key.form())) not in self._stores:
+        if (label := _label(vars(key))) not in self._stores:
             raise KeyError(f"{key!r} is not in this task's inlets or outlets")
         return self._stores[label]
 
@@ -263,6 +263,18 @@ class AssetStateStoreAccessors:
 
 def _label(form: dict[str, Any]) -> str:
     return f"name={form['name']!r}" if form.get("name") else f"uri={form['uri']!r}"
+
+
+def clear_backends_after_success(ti: Any) -> None:
+    """The engine does the same for what the database holds, in the commit that stores the success."""
+    if not conf.getboolean("state_store", "clear_on_success", fallback=False):
+        return
+    scope = TaskStateStoreAccessor((ti.dag_id, ti.run_id, ti.task_id, ti.map_index))._scope()
+    try:
+        for backend in filter(None, (_workers_backend(), _own_backend())):
+            backend.clear(scope)
+    except Exception:
+        _log.exception("The task's state could not be cleared. The task has succeeded all the same")
 
 
 def context_members(ti: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from etesian import dialect as dialects
 from etesian import timezone
 from etesian.config.configuration import conf
 from etesian.exceptions import AirflowNotFoundException, VariableNotFound
-from etesian.runtime import asset_events, macros
+from etesian.runtime import asset_events, macros, state_store
 from etesian.runtime.connection import Connection
 from etesian.runtime.context import Context, Later, running_dialect
 from etesian.runtime.records import read_instant
@@ -93,6 +93,7 @@ def build_context(ti: TaskInstance, *, lenient_params: bool = False) -> Context:
         inlet_events=asset_events.InletEventsAccessors(task.inlets),
         outlet_events=ti.outlet_events,
         params=process_params(task.dag, task, run.conf, suppress_exception=lenient_params),
+        **state_store.context_members(ti),
     )
     return context
 

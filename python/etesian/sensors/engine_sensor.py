@@ -96,6 +96,9 @@ class EngineSensor(BaseSensorOperator):
         defers = self.deferrable and context is not None and context.get("task") is self
         if not (finishes or defers) or not (condition := self._condition(context)):
             return
+        # A retry policy is given the exception of any failure but the sensor's timeout, and only Python raises one.
+        if self.has_retry_policy and (condition["kind"] == "external" or self.execution_timeout):
+            return
         if not finishes and not self.end_from_trigger:
             condition["deferral"] = {"method": "execute_complete", "event": trigger_values.dumps(self._event(context))}
         raise WaitInEngine({**condition, "sensor": self._settings(), "can_change": True})

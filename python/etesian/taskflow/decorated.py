@@ -33,10 +33,10 @@ _CONTEXT_NAMES = """
 _NEW_IN_3 = frozenset(
     {
         "asset_state_store",
+        "task_state_store",
         "partition_date",
         "partition_key",
         "task_reschedule_count",
-        "task_state_store",
         "triggering_asset_events",
     }
 )

@@ -17,7 +17,7 @@ from etesian.authoring.expansion import ExpandDicts, ExpandEach, Expansion, Mapp
 from etesian.authoring.mapping import DecoratedMappedOperator, MappedTaskGroup, refuse_repeats
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.task_group import TaskGroup
-from etesian.authoring.xcom_arg import XComArg
+from etesian.authoring.xcom_arg import XComArg, is_return_value
 from etesian.exceptions import AirflowSkipException
 from etesian.taskflow import decorated
 from etesian.utils.module_loading import import_string
@@ -90,6 +90,7 @@ class Task(_Decorated):
     is_setup = False
     is_teardown = False
     on_failure_fail_dagrun = False
+    returns_dag_result = False
 
     def __init__(self, function: Function, operator_class: type[BaseOperator], kwargs: Mapping[str, Any]) -> None:
         super().__init__(function, kwargs)
@@ -138,6 +139,8 @@ class Task(_Decorated):
             task.as_setup()
         if self.is_teardown:
             task.as_teardown()
+        if self.returns_dag_result:
+            task.returns_dag_result = True
         task.on_failure_fail_dagrun = self.kwargs.get("on_failure_fail_dagrun", self.on_failure_fail_dagrun)
         if not any((task.doc, task.doc_md, task.doc_json, task.doc_rst, task.doc_yaml)):
             task.doc_md = self.function.__doc__
@@ -277,6 +280,14 @@ def teardown(function: Function | None = None, *, on_failure_fail_dagrun: bool =
     return marked
 
 
+def result(t: Task) -> Task:
+    """Goes above `@task`. What the task returns is then among the results of its run."""
+    if not isinstance(t, Task):
+        raise TypeError("@result must be used on top of a @task-decorated function")
+    t.returns_dag_result = True
+    return t
+
+
 class TaskGroupFactory(_Decorated):
     def __init__(self, function: Function, kwargs: Mapping[str, Any]) -> None:
         super().__init__(function, kwargs)
@@ -342,7 +353,9 @@ def dag(dag_id: Function | str = "", **kwargs: Any) -> Any:
             call.apply_defaults()
             with DAG(given_id or function.__name__, **kwargs) as made:
                 made.doc_md = made.doc_md or function.__doc__
-                function(**{name: made.param(name, value) for name, value in call.arguments.items()})
+                returned = function(**{name: made.param(name, value) for name, value in call.arguments.items()})
+                if is_return_value(returned):
+                    made.add_result(returned)
             return made
 
         return build

@@ -79,7 +79,7 @@ class _Triggerer:
             context.run(current.set, number)
             self._runs[number] = run, context.run(self._loop.create_task, self._see_through(run))
         elif number in self._runs:
-            self._runs[number][0].cancel()
+            self._runs[number][0].cancel(bool(message.get("is_unwanted")))
 
     async def _see_through(self, run: TriggerRun | RelayedTriggerRun) -> None:
         result = await run.run(self._find_class)

@@ -12,14 +12,18 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
+from etesian import timezone
 from etesian.client import engine
 from etesian.client.channel import Message
+from etesian.config.configuration import conf
 from etesian.runtime import trigger_values, xcom
 from etesian.runtime.context import dialect_of_trigger
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.records import read_instant
+from etesian.runtime.state_store import AssetStateStoreAccessors
 from etesian.runtime.task_instance import TaskInstance
-from etesian.values.triggers import BaseTaskEndEvent, TriggerEvent
+from etesian.values.assets import Asset
+from etesian.values.triggers import BaseEventTrigger, BaseTaskEndEvent, BaseTrigger, TriggerEvent
 from etesian.worker.output import log, log_failure, summary
 from etesian.worker.relay import Relay
 
@@ -43,7 +47,7 @@ class RelayedTriggerRun:
         self._relay: Relay | None = None
         self._is_cancelled = False
 
-    def cancel(self) -> None:
+    def cancel(self, is_unwanted: bool = False) -> None:
         self._is_cancelled = True
         if self._relay:
             self._relay.hang_up()
@@ -65,7 +69,7 @@ class TriggerRun:
         self._link = link
         self._wait = json.loads(job["wait"]) if job["job"] == "trigger" else None
         self._result: Message | None = None
-        self._is_cancelled = self._is_cleaning_up = False
+        self._is_cancelled = self._is_killed = self._is_cleaning_up = False
         self._task: asyncio.Task[Any] | None = None
 
     @property
@@ -73,8 +77,11 @@ class TriggerRun:
         """A trigger may answer its cancellation with an event, which must not be taken for the real one."""
         return self._is_cancelled or self._job["trigger"] in self._link.refused
 
-    def cancel(self) -> None:
+    def cancel(self, is_unwanted: bool = False) -> None:
+        """`is_unwanted` if it will not run again, as against a stop of the service."""
         if self._task and not self._is_cancelled and not self._is_cleaning_up:
+            timeout = self._wait and read_instant(self._wait["at"])
+            self._is_killed = is_unwanted and not (timeout and timeout <= timezone.utcnow())
             self._task.cancel()
         self._is_cancelled = True
 
@@ -98,6 +105,8 @@ class TriggerRun:
         if self._is_over and not self._result:
             log.info("The trigger was cancelled")
         self._is_cleaning_up = True
+        if self._is_killed and trigger is not None and not (self._wait and self._result):
+            await _kill(trigger)
         try:
             if trigger is not None:
                 await trigger.cleanup()
@@ -113,10 +122,21 @@ class TriggerRun:
             trigger.task_instance = ti = TaskInstance.from_row(self._job, DagRun.from_row(self._job["run"]))
             ti.job, ti.dialect = self._job, self._job["dialect"]
             trigger.timeout_after = read_instant(self._wait["at"])
+        else:
+            assets = [Asset(each["name"], each["uri"]) for each in self._job["assets"]]
+            trigger.asset_state_store = AssetStateStoreAccessors(assets)
         return trigger
 
     async def _listen(self, trigger: Any) -> None:
-        events: AsyncIterator[Any] = trigger.run()
+        if (key := _shared_stream_key(trigger)) is None:
+            await self._follow(trigger, trigger.run())
+            return
+        from etesian.triggerer.shared_streams import subscription
+
+        async with subscription(trigger, key) as messages:
+            await self._follow(trigger, trigger.filter_shared_stream(messages))
+
+    async def _follow(self, trigger: Any, events: AsyncIterator[Any]) -> None:
         if not hasattr(events, "__aiter__"):
             if asyncio.iscoroutine(events):
                 events.close()
@@ -157,6 +177,26 @@ class TriggerRun:
             engine.request("watcher.event")
         if not self._is_over:
             await asyncio.sleep(0)
+
+
+def _shared_stream_key(trigger: Any) -> Any:
+    try:
+        return trigger.shared_stream_key() if isinstance(trigger, BaseEventTrigger) else None
+    except Exception as error:
+        log_failure("shared_stream_key failed, so the trigger runs alone", error)
+        return None
+
+
+async def _kill(trigger: Any) -> None:
+    if getattr(type(trigger), "on_kill", BaseTrigger.on_kill) is BaseTrigger.on_kill:
+        return
+    try:
+        log.info("Calling the trigger's on_kill")
+        await asyncio.wait_for(trigger.on_kill(), conf.getfloat("triggerer", "on_kill_timeout"))
+    except asyncio.TimeoutError:
+        log.warning("on_kill has not ended in the time that [triggerer] on_kill_timeout gives it")
+    except BaseException as error:
+        log_failure("on_kill failed", error)
 
 
 def _save(folder: str, text: str) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import AsyncIterator
+import json
+from collections.abc import AsyncIterator, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NoReturn
@@ -53,12 +54,36 @@ class TaskSkippedEvent(BaseTaskEndEvent):
 
 
 class BaseTrigger(abc.ABC, LoggingMixin):
-    task_instance: Any = None
+    supports_triggerer_queue = True
+    template_fields: Sequence[str] = ()
+    template_ext: Sequence[str] = ()
+    task_id: str | None = None
     trigger_id: int | None = None
     timeout_after: datetime | None = None
+    _task_instance: Any = None
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__()
+
+    @property
+    def task_instance(self) -> Any:
+        return self._task_instance
+
+    @task_instance.setter
+    def task_instance(self, value: Any) -> None:
+        """With the instance's operator come those of its template fields that it starts this trigger with."""
+        self._task_instance = value
+        if value:
+            self.task_id = value.task_id
+        if task := self.task:
+            given = getattr(getattr(task, "start_trigger_args", None), "trigger_kwargs", None) or ()
+            self.template_ext = task.template_ext
+            self.template_fields = tuple(name for name in task.template_fields if name in given and hasattr(self, name))
+
+    @property
+    def task(self) -> Any:
+        """None in the triggerer, which does not import DAG files."""
+        return getattr(self._task_instance, "task", None)
 
     @abc.abstractmethod
     def serialize(self) -> tuple[str, dict[str, Any]]:
@@ -71,9 +96,73 @@ class BaseTrigger(abc.ABC, LoggingMixin):
     async def cleanup(self) -> None:
         """Called when the trigger has fired, failed or been cancelled."""
 
+    async def on_kill(self) -> None:
+        """Called before `cleanup` when the task is cleared, marked or stopped, to end work that goes on elsewhere."""
+
+    @staticmethod
+    def repr(classpath: str, kwargs: dict[str, Any]) -> str:
+        return f"<{classpath} {', '.join(f'{name}={value}' for name, value in kwargs.items())}>"
+
+    def __repr__(self) -> str:
+        return self.repr(*self.serialize())
+
+    def get_template_env(self, dag: Any = None) -> Any:
+        return _templating().jinja_environment(dag)
+
+    def render_template(self, content: Any, context: Any, jinja_env: Any = None, seen_oids: Any = None) -> Any:
+        return _templating().render_value(content, context, jinja_env or self.get_template_env(), self.template_ext)
+
+    def render_template_fields(self, context: Any, jinja_env: Any = None) -> None:
+        _templating().render_fields(self, context, jinja_env or self.get_template_env())
+
+    def resolve_template_files(self) -> None:
+        _templating().resolve_template_files(self)
+        self.prepare_template()
+
+    def prepare_template(self) -> None:
+        """Runs after template files have been read."""
+
+
+def _templating() -> Any:
+    from etesian.runtime import templating
+
+    return templating
+
 
 class BaseEventTrigger(BaseTrigger):
     """A trigger that may also watch an asset."""
+
+    supports_triggerer_queue = False
+    # While it watches assets, their state.
+    asset_state_store: Any = None
+
+    @staticmethod
+    def hash(classpath: str, kwargs: dict[str, Any]) -> int:
+        """The same for two triggers that watch the same thing."""
+        return hash((classpath, json.dumps(kwargs, sort_keys=True, default=repr)))
+
+    def shared_stream_key(self) -> Hashable | None:
+        """Triggers with equal keys share one stream. Each then runs `filter_shared_stream` in place of `run`."""
+        return None
+
+    @classmethod
+    def open_shared_stream(cls, kwargs: dict[str, Any]) -> AsyncIterator[Any]:
+        """An async generator of messages, which never ends. `kwargs` are those of one of the triggers."""
+        return _missing(cls, "open_shared_stream")
+
+    @classmethod
+    def create_shared_stream_producer(cls, kwargs: dict[str, Any]) -> Any:
+        """In place of `open_shared_stream`, a SharedStreamProducer, which is told what became of each message."""
+        raise NotImplementedError(f"{cls.__name__} does not implement create_shared_stream_producer")
+
+    def filter_shared_stream(self, shared_stream: AsyncIterator[Any]) -> AsyncIterator[TriggerEvent]:
+        """An async generator of this trigger's events."""
+        return _missing(type(self), "filter_shared_stream")
+
+
+async def _missing(cls: type, method: str) -> AsyncIterator[Any]:
+    raise NotImplementedError(f"{cls.__name__} has a shared_stream_key, but does not implement {method}")
+    yield
 
 
 def raise_failure(next_kwargs: dict[str, Any]) -> NoReturn:

@@ -20,7 +20,7 @@ from etesian.authoring.sequences import pages_of
 from etesian.client import engine
 from etesian.client.channel import Message
 from etesian.operators.native import WaitInEngine, runs_as_shipped
-from etesian.runtime import templating, xcom
+from etesian.runtime import state_store, templating, xcom
 from etesian.runtime.alerts import callbacks_of
 from etesian.runtime.context import Context, Later, context_to_airflow_vars, set_current_context
 from etesian.runtime.records import write_instant
@@ -122,7 +122,7 @@ class Attempt:
                 from etesian.worker import listeners
 
                 listeners.tell_of_attempt(self.ti)
-            if is_fresh and (wait := deferring.wait_at_start(self.ti.task)):
+            if is_fresh and (wait := deferring.wait_at_start(self.ti.task, context)):
                 skip_if.check(self.ti.task, context)
                 raise WaitInEngine(wait)
             self._before_execute(context)
@@ -137,6 +137,7 @@ class Attempt:
             finally:
                 self._deadline.stop()
             self._after_execute(context, result)
+            state_store.clear_backends_after_success(self.ti)
         if (at_end := references(self.ti.task.outlets)) != in_document:
             self._changed_outlets = at_end
 
@@ -270,7 +271,15 @@ class Attempt:
         self.error = error
         log_failure("The task failed", error)
         fatal = isinstance(error, exceptions.AirflowFailException | exceptions.AirflowSensorTimeout)
-        return {"outcome": "fatal" if fatal else "failed", "error": summary(error)}
+        result: Message = {"outcome": "fatal" if fatal else "failed", "error": summary(error)}
+        was_stopped = isinstance(error, exceptions.AirflowTaskTerminated) or (
+            self._was_killed and not self._deadline.passed
+        )
+        if self.ti.task.has_retry_policy and not fatal and not was_stopped:
+            from etesian.worker import retrying
+
+            result["retry_decision"] = retrying.decision_on(error, self.ti)
+        return result
 
 
 def _resource_trackers() -> list[int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import inspect
+import json
 from typing import Any
 
 from etesian.client.channel import Message
@@ -43,6 +44,8 @@ class Callbacks:
             elif event in ("sla_miss", "deadline"):
                 from etesian.worker import late_callbacks
 
+                if "queued_at" in json.loads(job["details"]):
+                    return {"outcome": "success", "due_at": late_callbacks.time_of_deadline(self._file.run(job), job)}
                 _finish(late_callbacks.call(self._file.run(job), job))
             else:
                 self._call_back(job)

@@ -8,7 +8,7 @@ from typing import Any
 
 from etesian.client.channel import Message
 from etesian.exceptions import TaskAwaitingInput, TaskDeferralError, TaskDeferred
-from etesian.runtime import trigger_values
+from etesian.runtime import templating, trigger_values
 from etesian.runtime.approvals import Answer, event_of
 from etesian.values.triggers import FAIL_METHOD
 
@@ -36,13 +36,17 @@ def _wait_for_answer(deferred: TaskDeferred | TaskAwaitingInput, task: Any, time
     return wait | {"subject": str(getattr(task, "subject", task.task_id))}
 
 
-def wait_at_start(task: Any) -> Message | None:
+def wait_at_start(task: Any, context: Any) -> Message | None:
     """The condition of a task that has `start_from_trigger`, and so runs no `execute` first."""
     start = getattr(task, "start_trigger_args", None)
     if start is None or not getattr(task, "start_from_trigger", False):
         return None
     wait = _wait("trigger", start.next_method, start.next_kwargs, start.timeout)
-    wait["deferral"] |= {"classpath": start.trigger_cls, "arguments": trigger_values.dumps(start.trigger_kwargs or {})}
+    arguments = dict(start.trigger_kwargs or {})
+    # Airflow 3 renders those of the trigger's arguments that are named like a template field of the operator.
+    for name in arguments.keys() & set(templating.field_names(task)) if context["ti"].dialect == 3 else ():
+        arguments[name] = task.render_template(arguments[name], context)
+    wait["deferral"] |= {"classpath": start.trigger_cls, "arguments": trigger_values.dumps(arguments)}
     return wait
 
 

@@ -96,7 +96,8 @@ def _require_upstreams(ti: TaskInstance) -> None:
 def _settle(ti: TaskInstance, result: dict[str, Any]) -> None:
     outcome = result["outcome"]
     if outcome in ("failed", "fatal"):
-        ti.state = State.UP_FOR_RETRY if outcome == "failed" and ti.is_eligible_to_retry() else State.FAILED
+        may_retry = outcome == "failed" and (result.get("retry_decision") or {}).get("action") != "fail"
+        ti.state = State.UP_FOR_RETRY if may_retry and ti.is_eligible_to_retry() else State.FAILED
     else:
         ti.state = _STATES.get(outcome, TaskInstanceState.DEFERRED)
     ti.end_date = timezone.utcnow()

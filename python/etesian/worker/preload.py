@@ -65,7 +65,7 @@ def for_dags(file: DagFile, dags: list[Any]) -> None:
     from etesian.utils import jinja
 
     conf.get("core", "dag_run_conf_overrides_params", fallback=None)
-    for setting in (("workers", "secrets_backend"), ("secrets", "backend")):
+    for setting in (("workers", "secrets_backend"), ("secrets", "backend"), ("state_store", "clear_on_success")):
         conf.get(*setting, fallback=None)
     budget = _MAX_TEMPLATES_COMPILED_AHEAD
     for dag in dags:

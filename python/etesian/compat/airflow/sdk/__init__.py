@@ -1,7 +1,6 @@
 from airflow.sdk.execution_time import macros
 from etesian.authoring.dag import DAG
 from etesian.authoring.edges import EdgeModifier, Label, chain, chain_linear, cross_downstream
-from etesian.authoring.lateness import AsyncCallback, DeadlineAlert, DeadlineReference, SyncCallback
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.task_group import TaskGroup
 from etesian.authoring.timetables import (
@@ -29,7 +28,7 @@ from etesian.sensors.base import BaseSensorOperator, PokeReturnValue
 from etesian.states import DagRunState, TaskInstanceState, TriggerRule, WeightRule
 from etesian.storage.path import ObjectStoragePath
 from etesian.taskflow.asset_decorator import asset
-from etesian.taskflow.decorators import dag, setup, task, task_group, teardown
+from etesian.taskflow.decorators import dag, result, setup, task, task_group, teardown
 from etesian.utils.links import BaseOperatorLink
 from etesian.utils.module_loading import import_when_used, reach_submodules
 from etesian.values.assets import Asset, AssetAccessControl, AssetAlias, AssetAll, AssetAny, AssetWatcher, Metadata
@@ -49,6 +48,7 @@ __all__ = [
     "AsyncCallback",
     "BaseAsyncOperator",
     "BaseBranchOperator",
+    "BaseDeadlineReference",
     "BaseHook",
     "BaseNotifier",
     "BaseOperator",
@@ -95,10 +95,12 @@ __all__ = [
     "conf",
     "cross_downstream",
     "dag",
+    "deadline_reference",
     "get_current_context",
     "get_parsing_context",
     "literal",
     "macros",
+    "result",
     "setup",
     "task",
     "task_group",
@@ -107,6 +109,10 @@ __all__ = [
 
 reach_submodules(
     __name__,
+    **dict.fromkeys(("AsyncCallback", "SyncCallback"), "definitions.callback"),
+    **dict.fromkeys(
+        ("BaseDeadlineReference", "DeadlineAlert", "DeadlineReference", "deadline_reference"), "definitions.deadline"
+    ),
     ResumableJobMixin="bases.resumablejobmixin",
     **dict.fromkeys(
         ("ExceptionRetryPolicy", "RetryAction", "RetryDecision", "RetryPolicy", "RetryRule"), "definitions.retry_policy"

@@ -1,3 +1,3 @@
-from etesian.authoring.lateness import AsyncCallback, Callback, SyncCallback
+from etesian.authoring.deadlines import AsyncCallback, Callback, SyncCallback
 
 __all__ = ["AsyncCallback", "Callback", "SyncCallback"]

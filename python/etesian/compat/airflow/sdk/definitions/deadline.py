@@ -1,3 +1,35 @@
-from etesian.authoring.lateness import AsyncCallback, Callback, DeadlineAlert, DeadlineReference, SyncCallback
+from etesian.authoring.deadlines import (
+    REFERENCE_TYPE_FIELD,
+    AsyncCallback,
+    AverageRuntimeDeadline,
+    BaseDeadlineReference,
+    Callback,
+    DagRunLogicalDateDeadline,
+    DagRunQueuedAtDeadline,
+    DeadlineAlert,
+    DeadlineReference,
+    DeadlineReferenceType,
+    DeadlineReferenceTypes,
+    FixedDatetimeDeadline,
+    SyncCallback,
+    VariableInterval,
+    deadline_reference,
+)
 
-__all__ = ["AsyncCallback", "Callback", "DeadlineAlert", "DeadlineReference", "SyncCallback"]
+__all__ = [
+    "REFERENCE_TYPE_FIELD",
+    "AsyncCallback",
+    "AverageRuntimeDeadline",
+    "BaseDeadlineReference",
+    "Callback",
+    "DagRunLogicalDateDeadline",
+    "DagRunQueuedAtDeadline",
+    "DeadlineAlert",
+    "DeadlineReference",
+    "DeadlineReferenceType",
+    "DeadlineReferenceTypes",
+    "FixedDatetimeDeadline",
+    "SyncCallback",
+    "VariableInterval",
+    "deadline_reference",
+]
