@@ -176,6 +176,15 @@ class InstanceDetails(_Model):
         event = {"event": loads(resume["event"])} if "event" in resume else {}
         return {**loads(resume["kwargs"]), **event} if "kwargs" in resume else None
 
+    @classmethod
+    def model_construct(cls: Any, *, task: Any, _ti_context_from_server: Any = None, **fields: Any) -> Any:
+        """How a test for Airflow 3 makes an instance whose templates it can render."""
+        server = _ti_context_from_server
+        ti = cls(task, dag_run=server.dag_run) if server else cls(task, run_id=fields.get("run_id"))
+        ti.job = {"reschedules": server.task_reschedule_count} if server else {}
+        vars(ti).update(fields)
+        return ti
+
     def next_retry_datetime(self: Any) -> datetime:
         return cast("datetime", self._not_before or self.end_date + self.task.retry_delay)
 

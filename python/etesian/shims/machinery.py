@@ -26,6 +26,10 @@ class BaseExecutor(_Absent, LoggingMixin):
     _reason = _NO_EXECUTORS
 
 
+class LocalExecutor(BaseExecutor):
+    pass
+
+
 class ExecuteTask(_Absent):
     _reason = _NO_EXECUTORS
 

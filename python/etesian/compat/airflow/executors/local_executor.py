@@ -1,0 +1,3 @@
+from etesian.shims.machinery import LocalExecutor
+
+__all__ = ["LocalExecutor"]
