@@ -163,3 +163,10 @@ def test_object_storage_moves_into_a_folder_and_walks(tmp_path):
         seen[path.name] = files
     assert seen == {"top": [], "kept": ["a"]}
     assert (top / "passed over/a").read_text() == "a"
+
+
+def test_variable_keys_lists_the_stored_ones(folder, monkeypatch):
+    monkeypatch.setenv("AIRFLOW_VAR_TEAM_C", "3")
+    for key in ("team_a", "team_b", "other"):
+        sdk.Variable.set(key, "1")
+    assert (sdk.Variable.keys("team_"), len(sdk.Variable.keys())) == (["team_a", "team_b"], 3)

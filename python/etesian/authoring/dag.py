@@ -69,6 +69,8 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     """Takes the arguments of Airflow 1.10, 2 and 3. What `schedule` and `catchup` mean depends on `dialect`."""
 
     is_subdag = False
+    # Each DAG has its own. It is named here so that `MagicMock(spec=DAG)` has it.
+    task_group_dict: dict[str, TaskGroup] = {}
     # True of what `partial_subset` gives, if that left a task out.
     partial = False
     parent_dag = None
@@ -189,7 +191,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         self.default_view = default_view
         self.orientation = orientation
 
-        self.task_group_dict: dict[str, TaskGroup] = {}
+        self.task_group_dict = {}
         self.edge_info: dict[str, dict[str, dict[str, Any]]] = {}
         self._highest_suffix: dict[str, int] = {}
         self.task_defaults = settings.task_defaults()

@@ -94,6 +94,14 @@ def _interval_of(record: Any, name: str) -> DataInterval | None:
     return DataInterval(start, end) if start and end else None
 
 
+class _ShowsArguments:
+    def __getattr__(self, name: str) -> Any:
+        """The Task SDK's classes show their arguments under these names. A subclass may assign its own."""
+        if name in ("expression", "timezone", "interval", "delta", "run_immediately"):
+            return getattr(self, "_zone" if name == "timezone" else f"_{name}")
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+
 class Timetable:
     """Subclass it for a schedule of your own. Its methods are called in a process that imports the DAG's file."""
 
@@ -210,7 +218,7 @@ class Timetable:
         return hash(type(self))
 
 
-class BuiltInTimetable(Timetable):
+class BuiltInTimetable(Timetable, _ShowsArguments):
     """One whose rules are the engine's. A subclass that only fills in its arguments is scheduled with no Python."""
 
     def _engine_form(self) -> dict[str, Any]:
@@ -236,12 +244,6 @@ class BuiltInTimetable(Timetable):
             self._ask("schedule.manual", at=_ANY_MOMENT)
         except engine.EngineError as error:
             raise AirflowTimetableInvalid(str(error)) from None
-
-    def __getattr__(self, name: str) -> Any:
-        """The Task SDK's classes show their arguments under these names. A subclass may assign its own."""
-        if name in ("expression", "timezone", "interval", "delta", "run_immediately"):
-            return getattr(self, "_zone" if name == "timezone" else f"_{name}")
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def infer_manual_data_interval(self, run_after: Moment) -> DataInterval:
         interval = self._ask("schedule.manual", at=iso(run_after))
@@ -345,7 +347,7 @@ def _now() -> datetime:
     return timezone.convert_to_utc(timezone.utcnow())
 
 
-class CronMixin:
+class CronMixin(_ShowsArguments):
     def __init__(
         self, cron: str | None = None, timezone: str | tzinfo | None = None, *, expression: str | None = None
     ) -> None:
@@ -371,6 +373,15 @@ class CronMixin:
     def localize_partition_datetime(self, dt: datetime) -> Moment:
         """The same wall-clock time in the timetable's zone, whatever zone `dt` has."""
         return timezone.convert_to_utc(timezone.make_aware(dt.replace(tzinfo=None), self._timezone))
+
+    def validate(self) -> None:
+        if isinstance(self, BuiltInTimetable):
+            super().validate()  # type: ignore[misc]
+            return
+        try:
+            self._tick("after", timezone.parse(_ANY_MOMENT))
+        except engine.EngineError as error:
+            raise AirflowTimetableInvalid(str(error)) from None
 
     def _tick(self, side: str, current: datetime) -> datetime:
         zone = zone_name(self._zone)

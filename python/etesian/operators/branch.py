@@ -31,7 +31,9 @@ class SkipMixin(LoggingMixin):
             ti = args[0] if args and hasattr(args[0], "xcom_push") else get_current_context()["ti"]
         task_ids = [task.task_id for task in tasks if isinstance(task, BaseOperator)]
         if task_ids:
-            ti.xcom_push(key=XCOM_SKIPMIXIN_KEY, value={XCOM_SKIPMIXIN_SKIPPED: task_ids})
+            # The record lets a cleared task be skipped again, which takes a task to have skipped it.
+            if hasattr(self, "task_id"):
+                ti.xcom_push(key=XCOM_SKIPMIXIN_KEY, value={XCOM_SKIPMIXIN_SKIPPED: task_ids})
             _skip(ti, task_ids, task_ids)
 
     @staticmethod
@@ -44,7 +46,7 @@ class SkipMixin(LoggingMixin):
             if task_id not in known:
                 raise AirflowException(f"the branch chose {task_id!r}, which is not a task{_hint(task_id, known)}")
         followed = set(chosen).union(*(dag.get_task(each).get_flat_relative_ids(upstream=False) for each in chosen))
-        children = sorted(ti.task.downstream_task_ids)
+        children = sorted(child.task_id for child in ti.task.downstream_list)
         if children:
             decision = {XCOM_SKIPMIXIN_FOLLOWED: [child for child in children if child in followed]}
             ti.xcom_push(key=XCOM_SKIPMIXIN_KEY, value=decision)
@@ -59,9 +61,9 @@ class BranchMixIn(SkipMixin):
             branches_to_execute = list(branches_to_execute)
         self.log.info("Branch into %s", branches_to_execute)
         ti = context["ti"]
-        groups = ti.task.dag.task_group_dict
         task_ids: list[str] = []
         for name in _as_ids(branches_to_execute):
+            groups = ti.task.dag.task_group_dict
             task_ids += [root.task_id for root in groups[name].roots] if name in groups else [name]
         self.skip_all_except(ti, task_ids)
         return branches_to_execute

@@ -129,6 +129,10 @@ class Connection:
         query = f"{'' if path else '/'}?{self._extra_as_query()}" if self.extra else ""
         return f"{start}{user}{at}{quote(host, safe='')}{port}{path}{query}"
 
+    async def aget_uri(self) -> str:
+        await self.aextra_dejson()
+        return self.get_uri()
+
     def _extra_as_query(self) -> str:
         extra = self.extra_dejson
         flat = extra and isinstance(extra, dict) and all(isinstance(value, str) for value in extra.values())

@@ -124,6 +124,7 @@ def resolve_template_files(task: Any) -> None:
         try:
             return env.loader.get_source(env, value)[0] if env.loader else value
         except (TemplateNotFound, OSError, UnicodeError):
+            _log.info("The template file %s cannot be read yet, and is left for when the task runs", value)
             return value
 
     for field in field_names(task) if extensions else ():

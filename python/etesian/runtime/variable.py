@@ -101,6 +101,17 @@ class Variable:
         return default
 
     @classmethod
+    def keys(cls, prefix: str | None = None) -> list[str]:
+        """Those of the stored Variables. As in Airflow, neither the environment nor a backend is listed."""
+        found: list[str] = []
+        after = None
+        while True:
+            page = engine.request("view.read", view="variable", after=after, with_values=False)
+            found += [row["key"] for row in page["rows"] if row["key"].startswith(prefix or "")]
+            if not (after := page["next"]):
+                return found
+
+    @classmethod
     def delete(cls, key: str) -> None:
         engine.request("variable.delete", key=key)
 

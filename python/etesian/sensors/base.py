@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from etesian import timezone
+from etesian.authoring.errors import BadValue
 from etesian.authoring.operator import BaseOperator
 from etesian.config.configuration import conf
 from etesian.exceptions import (
@@ -62,7 +63,7 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
         if soft_fail and never_fail:
             raise ValueError(f"sensor {self.task_id!r} may have soft_fail or never_fail, not both")
         if mode not in self.valid_modes:
-            raise AirflowException(f"mode of sensor {self.task_id!r} must be 'poke' or 'reschedule', not {mode!r}")
+            raise BadValue(f"mode of sensor {self.task_id!r} must be 'poke' or 'reschedule', not {mode!r}")
         if timeout is None:
             timeout = conf.getfloat("sensors", "default_timeout", fallback=7 * 24 * 3600)
         self.poke_interval = self._seconds("poke_interval", poke_interval)
@@ -82,7 +83,7 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
         raise AirflowException(f"{type(self).__name__} must define poke")
 
     def execute(self, context: Context) -> Any:
-        pokes, waited_before = 0, 0.0
+        pokes, waited_before, since = 0, 0.0, None
         if self.reschedule:
             pokes = context["task_reschedule_count"]
             since = context["ti"].get_first_reschedule_date(context) or context["ti"].start_date
@@ -93,7 +94,7 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
             waited = time.monotonic() - began
             self._check_timeout(waited)
             self._hand_over(context)
-            pause = self._pause_after(pokes, waited)
+            pause = self._get_next_poke_interval(since or began, lambda: time.monotonic() - began, pokes)
             if self.reschedule:
                 raise AirflowRescheduleException(timezone.utcnow() + timedelta(seconds=pause))
             time.sleep(pause)
@@ -138,20 +139,22 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
     def _hand_over(self, context: Context) -> None:
         """Called after each false poke. It raises if the engine takes over the waiting."""
 
-    def _pause_after(self, pokes: int, waited: float) -> float:
+    def _get_next_poke_interval(self, started_at: Any, run_duration: Callable[[], float], poke_count: int) -> float:
+        """The seconds to wait after a false poke. Users' sensors override it, under Airflow's name."""
         if not self.exponential_backoff:
             return self.poke_interval
-        import random
+        import hashlib
 
         # The jitter keeps sensors that started together from poking together.
-        shortest = max(self.poke_interval * 2.0 ** (min(pokes, 64) - 2), 1)
-        pause = min(random.SystemRandom().uniform(shortest, 2 * shortest), self.timeout - waited)
+        seed = hashlib.sha1(f"{self.dag_id}#{self.task_id}#{started_at}#{poke_count}".encode(), usedforsecurity=False)
+        shortest = max(int(self.poke_interval * 2.0 ** (min(poke_count, 64) - 2)), 1)
+        pause = min(shortest + int.from_bytes(seed.digest(), "big") % shortest, max(self.timeout - run_duration(), 0))
         return min(pause, self.max_wait.total_seconds()) if self.max_wait else pause
 
     def _seconds(self, name: str, given: object) -> float:
         seconds = given.total_seconds() if isinstance(given, timedelta) else given
         if not isinstance(seconds, int | float) or not 0 <= seconds <= timedelta.max.total_seconds():
-            raise AirflowException(
+            raise BadValue(
                 f"{name} of sensor {self.task_id!r} must be a timedelta or a number of seconds from 0, not {given!r}"
             )
         return float(seconds)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 from etesian.authoring.defaults import BaseOperatorMeta
 from etesian.authoring.operator import BaseOperator
 from etesian.authoring.scope import DagContext, TaskGroupContext
+from etesian.authoring.signs import caller_is_for_airflow_3
 from etesian.authoring.source_signs import REMOVED_CONTEXT_KEYS
 from etesian.operators.bash import BashOperator
 from etesian.operators.python import BranchPythonOperator, PythonOperator, ShortCircuitOperator
@@ -111,7 +112,7 @@ def _checked_call(
             if each.default is each.empty:
                 raise TypeError(f"{name}(): missing a required argument: {each.name!r}")
         elif each.default is not each.empty and each.default is not None and each.name not in REMOVED_CONTEXT_KEYS:
-            if each.name in _NEW_IN_3 and (dag is None or dag.dialect == 2):
+            if each.name in _NEW_IN_3 and not (dag.dialect == 3 if dag else caller_is_for_airflow_3()):
                 continue
             raise ValueError(f"{name}(): the context fills {each.name!r}, so it can't have a default other than None")
     return completed

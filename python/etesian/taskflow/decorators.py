@@ -168,9 +168,14 @@ class TaskDecorator(Protocol):
 
 
 def task_decorator_factory(
-    python_callable: Function | None = None, *, decorated_operator_class: type[BaseOperator], **kwargs: Any
+    python_callable: Function | None = None,
+    *,
+    decorated_operator_class: type[BaseOperator],
+    multiple_outputs: bool | None = None,
+    **kwargs: Any,
 ) -> Any:
     """What a form of `@task` returns, with or without parentheses. Providers build theirs on it."""
+    kwargs["multiple_outputs"] = multiple_outputs
     decorate = functools.partial(Task, operator_class=decorated_operator_class, kwargs=kwargs)
     return decorate if python_callable is None else decorate(python_callable)
 

@@ -51,7 +51,7 @@ def remove_task_decorator(python_source: str, task_decorator_name: str) -> str:
     for node in tree.body:
         if isinstance(node, ast.FunctionDef):
             node.decorator_list = [each for each in node.decorator_list if ast.unparse(each).split("(")[0] not in ours]
-    return ast.unparse(tree)
+    return ast.unparse(tree) + "\n"
 
 
 def write_python_script(

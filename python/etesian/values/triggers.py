@@ -7,6 +7,7 @@ import json
 from collections.abc import AsyncIterator, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import Enum
 from typing import Any, NoReturn
 
 from etesian.exceptions import TaskDeferralError, TaskDeferralTimeout
@@ -15,6 +16,13 @@ from etesian.utils.logging_mixin import LoggingMixin
 
 # Stands for the next method of a task whose trigger has failed or timed out.
 FAIL_METHOD = "__fail__"
+
+
+class TriggerFailureReason(str, Enum):
+    """The `error` that comes with FAIL_METHOD."""
+
+    TRIGGER_TIMEOUT = "Trigger timeout"
+    TRIGGER_FAILURE = "Trigger failure"
 
 
 @dataclass
@@ -168,5 +176,5 @@ async def _missing(cls: type, method: str) -> AsyncIterator[Any]:
 def raise_failure(next_kwargs: dict[str, Any]) -> NoReturn:
     """What an operator does when it is resumed with FAIL_METHOD."""
     error = next_kwargs.get("error", "Unknown")
-    kind = TaskDeferralTimeout if error == "Trigger timeout" else TaskDeferralError
+    kind = TaskDeferralTimeout if error == TriggerFailureReason.TRIGGER_TIMEOUT else TaskDeferralError
     raise kind(": ".join([error, *(next_kwargs.get("traceback") or ())]))

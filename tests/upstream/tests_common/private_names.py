@@ -12,7 +12,6 @@ from types import SimpleNamespace
 _ANY = None
 _PRIVATE = {
     "airflow.models.dag_version": "DagVersion",
-    "airflow.models.trigger": "TriggerFailureReason",
     "airflow.sdk._shared.serialization": _ANY,
     "airflow.sdk.api.datamodels._generated": _ANY,
     "airflow.sdk.bases.operator": "ExecutorSafeguard",
@@ -27,6 +26,7 @@ _PRIVATE = {
     "airflow.serialization.definitions.param": _ANY,
     "airflow.serialization.serde": _ANY,
     "airflow.serialization.serialized_objects": "BaseSerialization",
+    "tests_common.test_utils.mapping": _ANY,
 }
 _import = builtins.__import__
 

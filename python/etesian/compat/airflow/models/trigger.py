@@ -1,3 +1,4 @@
 from etesian.shims.refused import Trigger
+from etesian.values.triggers import TriggerFailureReason
 
-__all__ = ["Trigger"]
+__all__ = ["Trigger", "TriggerFailureReason"]
