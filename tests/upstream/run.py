@@ -86,7 +86,10 @@ def package_settings(home):
             subprocess.run([sys.executable, "-m", "pip", *fetch], check=True)
         (wheels / "complete").touch()
     Path(home, "uv.toml").write_text(f"no-index = true\nfind-links = [{json.dumps(str(wheels))}]\n")
-    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels), "UV_CONFIG_FILE": f"{home}/uv.toml"}
+    # Airflow asks uv for `python`, and uv passes over those of virtualenvs.
+    Path(home, "python").symlink_to((VENV / "bin/python").resolve())
+    for_uv = {"UV_CONFIG_FILE": f"{home}/uv.toml", "PATH": f"{environment(home)['PATH']}:{home}"}
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels), **for_uv}
 
 
 def environment(home):

@@ -1,6 +1,8 @@
 """A pytest plugin for what the providers' tests take for granted: default Connections, and an SSH server."""
 
 import json
+import logging
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -52,3 +54,26 @@ def ssh_server(pytestconfig):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         assert server.stdout.readline() == b"ready\n"
         yield
+
+
+@pytest.fixture(autouse=True)
+def structlog_in_caplog(request):
+    """Airflow logs through structlog, which passes `caplog` by."""
+    if os.environ["UPSTREAM_SIDE"] != "airflow" or _provider(request.config) != "standard":
+        return
+    if "caplog" not in request.fixturenames:
+        return
+    import structlog
+
+    handler = request.getfixturevalue("caplog").handler
+
+    def copy(logger, method, event):
+        level = logging.getLevelNamesMapping().get(method.upper(), logging.ERROR)
+        record = {"name": getattr(logger, "name", ""), "levelno": level, "levelname": logging.getLevelName(level)}
+        handler.handle(logging.makeLogRecord(record | {"msg": event["event"], "args": event.get("positional_args")}))
+        return event
+
+    # Loggers that exist already share this very list.
+    processors = structlog.get_config()["processors"]
+    processors.insert(0, copy)
+    request.addfinalizer(lambda: copy in processors and processors.remove(copy))
