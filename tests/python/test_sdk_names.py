@@ -170,3 +170,10 @@ def test_variable_keys_lists_the_stored_ones(folder, monkeypatch):
     for key in ("team_a", "team_b", "other"):
         sdk.Variable.set(key, "1")
     assert (sdk.Variable.keys("team_"), len(sdk.Variable.keys())) == (["team_a", "team_b"], 3)
+
+
+def test_a_partial_that_is_never_expanded_warns():
+    with pytest.warns(UserWarning, match="'t' was never mapped"):
+        BaseOperator.partial(task_id="t")
+    with pytest.warns(UserWarning, match="'g' was never mapped"):
+        sdk.task_group(group_id="g")(lambda a, b: None).partial(a=1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import TracebackType
 from typing import Any
@@ -56,6 +57,8 @@ _CALLBACKS = tuple(f"on_{event}_callback" for event in ("success", "failure", "r
 class OperatorPartial:
     """What `Operator.partial(...)` returns. It makes no task until it is expanded."""
 
+    _is_waiting = False
+
     def __init__(self, operator_class: type[BaseOperator], kwargs: Mapping[str, Any]) -> None:
         _check_names(operator_class, "partial", kwargs)
         if "task_id" not in kwargs:
@@ -65,6 +68,12 @@ class OperatorPartial:
         for name in kwargs.keys() & {"on_execute_callback", *_CALLBACKS}:
             self.kwargs[name] = converted(callbacks, name, kwargs[name], kwargs["task_id"])
 
+        self._is_waiting = True
+
+    def __del__(self) -> None:
+        if self._is_waiting:
+            warnings.warn(f"Task {self.kwargs['task_id']!r} was never mapped! Call expand() on it", stacklevel=1)
+
     def expand(self, **kwargs: Any) -> MappedOperator:
         return self._expand(ExpandEach(kwargs), strict=True)
 
@@ -73,6 +82,7 @@ class OperatorPartial:
         return self._expand(ExpandDicts(kwargs), strict)
 
     def _expand(self, expansion: Expansion, strict: bool) -> MappedOperator:
+        self._is_waiting = False
         task = MappedOperator.of(self.operator_class, self.kwargs, expansion, strict)
         task.check_expanded(expansion.known_names())
         return task
@@ -111,7 +121,7 @@ class MappedOperator(BaseOperator):
     _strict: bool
     _assigned: set[str]
     partial_kwargs: dict[str, Any]
-    # The members of `partial_kwargs` that are there only because default_args has them.
+    # The members of `partial_kwargs` that are there only as defaults.
     _from_defaults: dict[str, Any]
 
     @classmethod
@@ -126,6 +136,7 @@ class MappedOperator(BaseOperator):
         task = cls(**{name: value for name, value in kwargs.items() if name in shared})
         if task.mapped_group:
             raise refuse_nesting()
+        defaults = {name: getattr(task, name) for name in _CLASS_DEFAULTED.split() if name not in kwargs} | defaults
         vars(task).update(
             partial_kwargs={**defaults, **kwargs},
             _from_defaults=defaults,

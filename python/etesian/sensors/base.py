@@ -148,7 +148,9 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
         # The jitter keeps sensors that started together from poking together.
         seed = hashlib.sha1(f"{self.dag_id}#{self.task_id}#{started_at}#{poke_count}".encode(), usedforsecurity=False)
         shortest = max(int(self.poke_interval * 2.0 ** (min(poke_count, 64) - 2)), 1)
-        pause = min(shortest + int.from_bytes(seed.digest(), "big") % shortest, max(self.timeout - run_duration(), 0))
+        pause = min(
+            shortest + int.from_bytes(seed.digest(), "big") % shortest, max(self.timeout - int(run_duration()), 0)
+        )
         return min(pause, self.max_wait.total_seconds()) if self.max_wait else pause
 
     def _seconds(self, name: str, given: object) -> float:

@@ -6,6 +6,7 @@ import copy
 import functools
 import inspect
 import typing
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, overload
 
@@ -46,7 +47,7 @@ class _Decorated:
         functools.update_wrapper(self, function, updated=())
         self.function = function
         self.kwargs = dict(kwargs)
-        self.fixed: dict[str, Any] = {}
+        self.partial_kwargs: dict[str, Any] = {}
         """The function's arguments that `partial` has given."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -60,9 +61,9 @@ class _Decorated:
 
     def partial(self, /, **kwargs: Any) -> Self:
         self._check_names("partial", kwargs)
-        refuse_repeats(self.fixed, kwargs)
+        refuse_repeats(self.partial_kwargs, kwargs)
         changed = self.override()
-        changed.fixed = {**self.fixed, **kwargs}
+        changed.partial_kwargs = {**self.partial_kwargs, **kwargs}
         return changed
 
     def expand(self, /, **kwargs: Any) -> Any:
@@ -112,11 +113,11 @@ class Task(_Decorated):
     def __call__(self, /, *args: Any, **kwargs: Any) -> XComArg:
         for name in self.kwargs.keys() & {"op_args", "op_kwargs"}:
             raise TypeError(f"@task takes {name} only for expand(): pass the arguments to {self.function.__name__}()")
-        return self._finish(self.operator_class(**self._options(args, {**self.fixed, **kwargs})))
+        return self._finish(self.operator_class(**self._options(args, {**self.partial_kwargs, **kwargs})))
 
     def _expand(self, expansion: Expansion, strict: bool) -> XComArg:
         options = self._options(
-            self.kwargs.get("op_args") or (), {**(self.kwargs.get("op_kwargs") or {}), **self.fixed}
+            self.kwargs.get("op_args") or (), {**(self.kwargs.get("op_kwargs") or {}), **self.partial_kwargs}
         )
         options["task_id"] = decorated.get_unique_task_id(
             options["task_id"], options.get("dag"), options.get("task_group")
@@ -294,10 +295,27 @@ def result(t: Task) -> Task:
 
 
 class TaskGroupFactory(_Decorated):
+    # True of what `partial` gives, until something is made of it.
+    _is_waiting = False
+
     def __init__(self, function: Function, kwargs: Mapping[str, Any]) -> None:
         super().__init__(function, kwargs)
         if unknown := kwargs.keys() - _GROUP_ARGUMENTS:
             raise unknown_arguments("@task_group", sorted(unknown), _GROUP_ARGUMENTS)
+
+    def partial(self, /, **kwargs: Any) -> Self:
+        changed = super().partial(**kwargs)
+        changed._is_waiting = True
+        return changed
+
+    def override(self, **kwargs: Any) -> Self:
+        changed = super().override(**kwargs)
+        self._is_waiting = False
+        return changed
+
+    def __del__(self) -> None:
+        if self._is_waiting:
+            warnings.warn(f"Partial task group {self.tg_kwargs['group_id']!r} was never mapped!", stacklevel=1)
 
     @property
     def tg_kwargs(self) -> dict[str, Any]:
@@ -308,14 +326,14 @@ class TaskGroupFactory(_Decorated):
         return self._fill(TaskGroup(**self._options()), args, kwargs)
 
     def _expand(self, expansion: Expansion, strict: bool) -> Any:
-        refuse_repeats(self.fixed, expansion.known_names())
+        refuse_repeats(self.partial_kwargs, expansion.known_names())
         parameters = inspect.signature(self.function).parameters.values()
         defaults = {each.name: [each.default] for each in parameters if each.default is not each.empty}
         names: Iterable[str] = expansion.known_names()
         if isinstance(expansion, ExpandDicts):
             if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters):
                 raise TypeError("expand_kwargs() needs a task group function without * or ** parameters")
-            names = [each.name for each in parameters if each.name not in self.fixed]
+            names = [each.name for each in parameters if each.name not in self.partial_kwargs]
         mapped = {name: MappedArgument(expansion, name, defaults.get(name, ())) for name in names}
         return self._fill(MappedTaskGroup(expansion=expansion, **self._options()), (), mapped)
 
@@ -323,10 +341,11 @@ class TaskGroupFactory(_Decorated):
         return {"add_suffix_on_collision": True, **self.tg_kwargs}
 
     def _fill(self, group: TaskGroup, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        self._is_waiting = False
         with group:
             group.tooltip = group.tooltip or self.function.__doc__ or ""
             group.doc_md = group.doc_md or self.function.__doc__
-            result = self.function(*args, **{**self.fixed, **kwargs})
+            result = self.function(*args, **{**self.partial_kwargs, **kwargs})
         return group if result is None else result
 
 

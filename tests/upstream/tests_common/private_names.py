@@ -5,6 +5,7 @@ Only the test files see them.
 """
 
 import builtins
+import importlib
 import os
 import uuid
 from types import SimpleNamespace
@@ -71,3 +72,5 @@ def _import_with_placeholders(name, globals=None, locals=None, fromlist=(), leve
 def pytest_configure():
     if os.environ["UPSTREAM_SIDE"] == "etesian":
         builtins.__import__ = _import_with_placeholders
+        # The tests of assets' names patch it, to try each database of Airflow's.
+        importlib.import_module("airflow.sdk.definitions.asset").SQL_ALCHEMY_CONN = ""
