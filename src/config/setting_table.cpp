@@ -32,7 +32,6 @@ constexpr const char* only_prometheus = "metrics are served at /metrics, for Pro
 constexpr const char* only_the_url = "a connection is made from sql_alchemy_conn alone, whose query takes sslmode";
 constexpr const char* no_state_store = "tasks and assets have no state store";
 constexpr const char* no_coordinator = "no task is handed to another language's coordinator";
-constexpr const char* no_lineage = "no lineage is sent";
 
 constexpr KnownSetting setting_table[] = {
     // DAG files.
@@ -63,6 +62,8 @@ constexpr KnownSetting setting_table[] = {
     works("core", "max_active_runs_per_dag", Count, "16"),
     works("core", "max_consecutive_failed_dag_runs_per_dag", Count, "0"),
     works("core", "max_map_length", Count, "1024"),
+    works("lineage", "max_assets_per_collector", Count, "100"),
+    works("lineage", "max_extras_per_collector", Count, "200"),
     works("core", "check_slas", Flag, "True"),
     works("core", "default_task_retries", Count, "0"),
     works("core", "default_task_retry_delay", Seconds, "300"),
@@ -193,9 +194,7 @@ constexpr KnownSetting setting_table[] = {
     refused_if_on("sentry", "sentry_on", Use::Service, "nothing is sent to Sentry"),
     refused_if_on("scheduler", "enable_health_check", Use::Service,
                   "the scheduler's health is at the API's /api/v2/monitor/health"),
-    refused("lineage", "backend", Use::Service, "", no_lineage, Text, ""),
-    refused("openlineage", "transport", Use::Service, "", no_lineage),
-    refused("openlineage", "config_path", Use::Service, "", no_lineage),
+    refused("lineage", "backend", Use::Service, "", "lineage is sent by the OpenLineage provider", Text, ""),
     refused("api", "log_config", Use::Server, "-",
             "requests are not logged; sign-ins and changes are in the event log"),
     refused("webserver", "error_logfile", Use::Server, "-", "the server's errors go to its standard output"),
@@ -400,8 +399,6 @@ constexpr InertSettings inert_table[] = {
     {"fab", "session_backend", "a session is always kept in the database, where it can be ended"},
     {"kerberos", "ccache forwardable include_ip keytab kinit_path principal reinit_frequency",
      "it needs [core] security, which is refused"},
-    {"lineage", "max_assets_per_collector max_extras_per_collector",
-     "it limits what is gathered for a lineage backend, which is refused"},
     {"logging", "callsite_parameters", "it only adds the place in the source to a line"},
     {"logging",
      "celery_logging_level celery_stdout_stderr_separation fab_logging_level simple_log_format uvicorn_logging_level",

@@ -53,6 +53,7 @@ void ActiveRun::schedule(int index) {
     record.dag_version = dag_->version;
     conclude(record, TaskState::Success, {}, context_.now);
     publish(index, {});
+    if (is_heard(task, CallbackEvent::Success)) context_.tell_listeners(record, "on_task_instance_running");
     owe_callbacks(index, CallbackEvent::Success);
   } else {
     record.state = TaskState::Scheduled;
@@ -85,7 +86,8 @@ void ActiveRun::launch(int index) {
   context_.attempts[attempt_id] = ref(index);
   changed(index);
   context_.step.launches.push_back({attempt_id, dag_, run_, record});
-  if (!tells_own_start(*dag_, task)) context_.tell_listeners(record, "on_task_instance_running");
+  if (!tells_own_start(*dag_, task, context_.options.listeners))
+    context_.tell_listeners(record, "on_task_instance_running");
 }
 
 void ActiveRun::attempt_ended(int index, const Outcome& outcome) {
@@ -206,10 +208,7 @@ void ActiveRun::owe_callbacks(int index, CallbackEvent event) {
     node.awaits_callbacks_until = context_.now + context_.options.callback_patience;
     context_.agenda.wake(ref(index));
   }
-  // Airflow runs an empty task only for its callbacks or outlets, so otherwise no listener hears of it.
-  if (node.task->native_kind != NativeKind::Empty || !names.empty() || !node.task->outlets.empty()) {
-    context_.tell_listeners(record, hook_for(record.state));
-  }
+  if (is_heard(*node.task, event)) context_.tell_listeners(record, hook_for(record.state));
 }
 
 void ActiveRun::callback_ended(const TaskInstance& task) {

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "config/redaction.hpp"
 #include "core/deferral.hpp"
+#include "core/listeners.hpp"
 #include "core/run_records.hpp"
 #include "executor/native_fields.hpp"
 #include "executor/programs.hpp"
@@ -101,7 +102,7 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
     for_worker = std::move(plan);
   }
 
-  const bool needs_python = launch.callback || launch.task->resume ||
+  const bool needs_python = launch.callback || launch.task->resume || reads_lineage(options_.listeners) ||
                             (options_.task_test && (options_.task_test->task_params || options_.task_test->dry_run));
   // With no Python to read the file anew, what was loaded is all there is until the next load.
   const bool may_be_native = is_steady || (file.volatility.empty() && !installed_python(settings_));

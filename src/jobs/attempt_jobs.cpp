@@ -34,7 +34,8 @@ InstanceDetails details_of(const Launch& launch, const JobContext& context) {
   } else if (launch.task) {
     details.longest_field = context.settings.integer("core", "max_templated_field_length");
     details.listeners = context.listeners;
-    if (!context.listeners.empty()) details.tells_start = tells_own_start(dag, dag.require(launch.task->task_id));
+    if (!context.listeners.empty())
+      details.tells_start = tells_own_start(dag, dag.require(launch.task->task_id), context.listeners);
   }
   if (const auto& test = context.task_test) {
     details.test_mode = true;
@@ -106,7 +107,7 @@ JobSpec code_job(Launch launch, const JobContext& context, Secrets secrets, bool
   if (launch.callback) spec.limit = context.settings.seconds("etesian", "callback_timeout");
   if (is_steady && !context.task_test && !context.program) {
     const DagFile& file = context.file;
-    const WarmDetails details{launch.dag->dialect, context.import_limit};
+    const WarmDetails details{launch.dag->dialect, context.import_limit, context.listeners};
     spec.warm = WarmInterpreter{fmt::format("{} {} {}", file.path, to_iso(file.loaded_at), details.dialect),
                                 make_payload(JobKind::Warm, file.path, context.settings, details)};
   }

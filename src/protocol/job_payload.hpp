@@ -100,8 +100,10 @@ struct WarmDetails {
   int dialect = 3;
   /// For the import. The runner enforces it.
   Nullable<Duration> limit;
+  /// The hooks that plugins' listeners have.
+  Names listeners;
 };
-BOOST_DESCRIBE_STRUCT(WarmDetails, (), (dialect, limit))
+BOOST_DESCRIBE_STRUCT(WarmDetails, (), (dialect, limit, listeners))
 
 /// Imports many files in one process. It starts none after `seconds`.
 struct SurveyDetails {

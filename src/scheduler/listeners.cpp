@@ -1,5 +1,7 @@
 #include "scheduler/listeners.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "core/listeners.hpp"
 #include "process/python.hpp"
@@ -21,6 +23,14 @@ std::optional<Names> read_hooks(const Result<JobResult>& result) {
   }
   for (const Diagnostic& fault : result->warnings) log_event("ERROR", trim(to_string(fault)));
   return result->hooks;
+}
+
+/// Only the provider knows whether its settings switch it on, and it is asked if any of them is given.
+bool mentions_openlineage(const Settings& settings) {
+  const auto is_its_own = [](const auto& variable) { return variable.first.starts_with("OPENLINEAGE_"); };
+  const auto is_given = [&](const char* key) { return !settings.find("openlineage", key).value_or("").empty(); };
+  return std::ranges::any_of(settings.environment(), is_its_own) || is_given("transport") || is_given("config_path") ||
+         is_given("config_conn_id");
 }
 
 }  // namespace
@@ -101,7 +111,7 @@ void Listeners::tell_of_stop() {
 }
 
 Names hooks_for_test(HelperJobs& helpers, const Settings& settings) {
-  if (!find_plugin(settings)) return {};
+  if (!find_plugin(settings) && !mentions_openlineage(settings)) return {};
   return read_hooks(helpers.run(JobKind::Listen, nullptr)).value_or(Names{});
 }
 

@@ -33,7 +33,7 @@ class Listeners {
   Subscription looks_;
 };
 
-/// The hooks for `dags test`, which starts no Python for this if the home has no plugin.
+/// The hooks for `dags test`, which starts no Python for this if the home has no plugin and sends no lineage.
 [[nodiscard]] Names hooks_for_test(HelperJobs& helpers, const Settings& settings);
 
 }  // namespace etesian
