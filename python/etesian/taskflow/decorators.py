@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 Function = Callable[..., Any]
-
-_IN_ANOTHER_PYTHON = ("virtualenv", "external_python", "branch_virtualenv", "branch_external_python")
 _GROUP_ARGUMENTS = inspect.signature(TaskGroup).parameters.keys()
 # A wrong type is reported at the decorator's line, and not only where the function is called.
 _CHECKED_AT_ONCE = {
@@ -185,6 +183,28 @@ def _form(operator_class: type[BaseOperator], **fixed: Any) -> TaskDecorator:
     return functools.partial(task_decorator_factory, decorated_operator_class=operator_class, **fixed)
 
 
+def _in_another_python(form: str) -> Callable[..., Any]:
+    def decorator(python_callable: Function | None = None, multiple_outputs: bool | None = None, **kwargs: Any) -> Any:
+        kwargs |= {"decorated_operator_class": decorated.virtualenv_class(form), "multiple_outputs": multiple_outputs}
+        return task_decorator_factory(python_callable, **kwargs)
+
+    return decorator
+
+
+def external_python_task(python: str | None = None, python_callable: Function | None = None, **kwargs: Any) -> Any:
+    """Unlike the other forms, it takes the interpreter first."""
+    return _in_another_python("external_python")(python_callable, **kwargs, **({"python": python} if python else {}))
+
+
+def stub(
+    python_callable: Function | None = None, queue: str | None = None, executor: str | None = None, **kwargs: Any
+) -> Any:
+    from etesian.taskflow.stub import _StubOperator
+
+    given = {name: value for name, value in (("queue", queue), ("executor", executor)) if value is not None}
+    return task_decorator_factory(python_callable, decorated_operator_class=_StubOperator, **given, **kwargs)
+
+
 def _conditional(condition: Function, skip_message: str | None, skips_when: bool) -> Callable[[Task], Task]:
     def decorate(task: Task) -> Task:
         if not isinstance(task, Task):
@@ -213,6 +233,11 @@ class TaskDecoratorCollection:
         self.short_circuit = _form(decorated._ShortCircuitDecoratedOperator)
         self.bash = _form(decorated._BashDecoratedOperator, multiple_outputs=False)
         self.sensor = _form(decorated.DecoratedSensorOperator, multiple_outputs=False)
+        self.virtualenv = _in_another_python("virtualenv")
+        self.branch_virtualenv = _in_another_python("branch_virtualenv")
+        self.branch_external_python = _in_another_python("branch_external_python")
+        self.external_python = external_python_task
+        self.stub = stub
 
     @overload
     def __call__(self, python_callable: Function, **kwargs: Any) -> Task: ...
@@ -222,14 +247,8 @@ class TaskDecoratorCollection:
         return self.python(*args, **kwargs)
 
     def __getattr__(self, name: str) -> TaskDecorator:
-        if name in _IN_ANOTHER_PYTHON:
-            return _form(decorated.virtualenv_class(name))
         if name.startswith("__"):
             raise AttributeError(name)
-        if name == "stub":
-            from etesian.taskflow.stub import _StubOperator
-
-            return _form(_StubOperator)
         from etesian.config import providers
 
         if found := providers.task_decorator(name):
@@ -250,15 +269,10 @@ class TaskDecoratorCollection:
 task = TaskDecoratorCollection()
 
 
-def _made_on_demand(form: str) -> TaskDecorator:
-    return lambda *args, **kwargs: getattr(task, form)(*args, **kwargs)
-
-
 python_task, branch_task, short_circuit_task = task.python, task.branch, task.short_circuit
 bash_task, sensor_task = task.bash, task.sensor
-virtualenv_task, external_python_task, branch_virtualenv_task, branch_external_python_task = map(
-    _made_on_demand, _IN_ANOTHER_PYTHON
-)
+virtualenv_task, branch_virtualenv_task = task.virtualenv, task.branch_virtualenv
+branch_external_python_task = task.branch_external_python
 
 
 def _as_task(function: Function) -> Task:

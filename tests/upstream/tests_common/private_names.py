@@ -11,7 +11,19 @@ import uuid
 from types import SimpleNamespace
 
 _ANY = None
+_STANDARD = "airflow.providers.standard"
 _PRIVATE = {
+    f"{_STANDARD}.operators.python": "_PythonVersionInfo _parse_version_info _pendulum_to_native_datetime",
+    f"{_STANDARD}.sensors.external_task": "ExternalClearTarget",
+    f"{_STANDARD}.utils.openlineage": _ANY,
+    f"{_STANDARD}.utils.python_virtualenv": "_execute_in_subprocess _generate_pip_conf _use_uv",
+    f"{_STANDARD}.utils.sensor_helper": _ANY,
+    f"{_STANDARD}.utils.skipmixin": "_ensure_tasks",
+    "airflow._shared.timezones.timezone": _ANY,
+    "airflow.api_fastapi.execution_api.datamodels.hitl": _ANY,
+    "airflow.api_fastapi.execution_api.datamodels.taskinstance": _ANY,
+    "airflow.models.hitl": _ANY,
+    "airflow.models.taskmap": _ANY,
     "airflow.models.dag_version": "DagVersion",
     "airflow.sdk._shared.serialization": _ANY,
     "airflow.sdk.api.datamodels._generated": _ANY,
@@ -22,11 +34,15 @@ _PRIVATE = {
     "airflow.sdk.definitions.asset.decorators": "_AssetMainOperator",
     "airflow.sdk.execution_time.comms": _ANY,
     "airflow.sdk.execution_time.secrets": _ANY,
-    "airflow.sdk.execution_time.task_runner": "_evaluate_retry_policy _handle_current_task_failed",
+    "airflow.sdk.execution_time.task_runner": "_evaluate_retry_policy _handle_current_task_failed run",
+    "airflow.sdk.serde": _ANY,
     "airflow.serialization.definitions.assets": _ANY,
+    "airflow.serialization.definitions.dag": _ANY,
+    "airflow.serialization.definitions.mappedoperator": _ANY,
     "airflow.serialization.definitions.param": _ANY,
     "airflow.serialization.serde": _ANY,
-    "airflow.serialization.serialized_objects": "BaseSerialization",
+    "airflow.serialization.serialized_objects": "BaseSerialization DagSerialization LazyDeserializedDAG",
+    "tests_common.test_utils.compat": "DagSerialization OperatorSerialization",
     "tests_common.test_utils.mapping": _ANY,
 }
 _import = builtins.__import__

@@ -1,3 +1,4 @@
-from etesian.taskflow.decorators import task
+from etesian.taskflow.decorators import stub
+from etesian.taskflow.stub import _StubOperator
 
-stub = task.stub
+__all__ = ["_StubOperator", "stub"]
