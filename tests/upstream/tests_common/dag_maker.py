@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pendulum
 from airflow.sdk import DAG
 from airflow.utils.types import DagRunType
 
@@ -38,13 +39,14 @@ class DagMaker:
     def sync_dagbag_to_db(self):
         self.serialized_dag = side.store_dag(self.dag)
 
-    def create_dagrun(self, *, logical_date=_NOT_GIVEN, run_type=DagRunType.MANUAL, run_id=None, **arguments):
-        date = self.start_date if logical_date is _NOT_GIVEN else logical_date
+    def create_dagrun(self, *, logical_date=_NOT_GIVEN, run_type=None, run_id=None, **arguments):
+        date = arguments.pop("execution_date", self.start_date) if logical_date is _NOT_GIVEN else logical_date
+        date = date and pendulum.instance(date)
         if "data_interval" not in arguments:
             arguments["data_interval"] = date and side.manual_interval(self.dag, date)
         usual = {"state": "running", "start_date": self.start_date, "run_after": date or datetime.now(UTC)}
-        run_type = DagRunType(run_type)
-        run_id = run_id or ("test" if run_type == DagRunType.MANUAL else f"{run_type.value}__{date.isoformat()}")
+        run_id = run_id or (f"{DagRunType(run_type).value}__{usual['run_after'].isoformat()}" if run_type else "test")
+        run_type = DagRunType(run_type or DagRunType.MANUAL)
         self.dag_run = side.create_run(
             self.dag, run_id=run_id, run_type=run_type, logical_date=date, **usual | arguments
         )

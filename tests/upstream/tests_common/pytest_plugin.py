@@ -47,8 +47,8 @@ def dag_maker(request):
 
 @pytest.fixture
 def create_task_of_operator(dag_maker):
-    def create(operator_class, *, dag_id, session=None, **arguments):
-        with dag_maker(dag_id):
+    def create(operator_class, *, dag_id, session=None, template_searchpath=None, **arguments):
+        with dag_maker(dag_id, template_searchpath=template_searchpath):
             return operator_class(**arguments)
 
     return create

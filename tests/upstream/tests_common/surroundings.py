@@ -39,7 +39,9 @@ def _provider(config):
 @pytest.fixture(scope="session", autouse=True)
 def default_connections(pytestconfig):
     with pytest.MonkeyPatch.context() as patch:
-        if _provider(pytestconfig) not in ("", "standard"):
+        if _provider(pytestconfig) == "standard":
+            patch.setenv("AIRFLOW_CONN_FS_DEFAULT", json.dumps({"conn_type": "fs", "extra": {"path": "/"}}))
+        elif _provider(pytestconfig):
             for conn_id, fields in _CONNECTIONS.items():
                 patch.setenv(f"AIRFLOW_CONN_{conn_id.upper()}", json.dumps(fields))
         yield

@@ -19,6 +19,10 @@ class TaskInstanceWrapper:
     def __init__(self, ti, task):
         vars(self).update(_ti=ti, _task=task)
 
+    @property
+    def task(self):
+        return self._task
+
     def __getattr__(self, name):
         return getattr(self._ti, name)
 
