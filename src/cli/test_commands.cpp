@@ -119,6 +119,13 @@ void store_test_run(Workspace& workspace, const Dag& dag, Run& run) {
   for (const auto& [key, tasks] : replaced) LogStore(workspace.settings()).remove_run(key, tasks);
 }
 
+/// By this a debugger in a task finds our input and output: see python/etesian/worker/debugger.py.
+Environment with_our_terminal(const Invocation& in) {
+  Environment environment = in.settings().environment();
+  environment["ETESIAN_TEST_COMMAND"] = std::to_string(getpid());
+  return environment;
+}
+
 int test_dag(const Invocation& in) {
   if (const auto executor = in.has("--use-executor") ? remote_executor(in.settings()) : std::nullopt)
     throw UsageError(
@@ -129,7 +136,7 @@ int test_dag(const Invocation& in) {
   if (!logical_date && !in.has("--no-logical-date")) logical_date = clock_now();
   const std::optional<Instant> run_after = in.instant("--run-after");
   const std::string conf = in.json_object("--conf").value_or("{}");
-  Workspace workspace(in.settings());
+  Workspace workspace{Settings(with_our_terminal(in))};
   const DagPtr dag = import_for_test(workspace, in, in.find("--dagfile-path"));
   load_related_dags(workspace, *dag);
   const std::optional<std::string> pattern = in.find("--mark-success-pattern");
@@ -193,8 +200,9 @@ Launch launch_for(Workspace& workspace, const Invocation& in) {
 }
 
 Settings with_test_variables(const Invocation& in) {
-  Environment environment = in.settings().environment();
+  Environment environment = with_our_terminal(in);
   environment["AIRFLOW_TEST_MODE"] = "True";
+  if (in.has("--post-mortem")) environment["ETESIAN_POST_MORTEM"] = "1";
   const Json given = parse_user_json(in.json_object("--env-vars").value_or("{}")).value();
   for (const auto& [name, value] : given.items()) {
     if (!value.is_string())
@@ -257,15 +265,14 @@ void add_test_commands(Subcommands& commands) {
         refused("--imgcat-dagrun", see_graph)},
        test_dag});
   const Parameter map_index = option("--map-index", "Which instance of a mapped task");
-  commands.push_back(
-      {"tasks test",
-       "Run one task, whatever its dependencies, and record nothing",
-       {dag_argument(), task_argument(), optional_argument("run", "A run's id, or a logical date"),
-        option("-t,--task-params", "Params for the task, as a JSON object"),
-        option("--env-vars", "Environment variables, as a JSON object"),
-        flag("-n,--dry-run", "Render the templates and stop"), map_index, subdir_option(), bundle_option(),
-        refused("-m,--post-mortem", "tasks have no terminal; call the function under 'etesian python -m pdb'")},
-       test_task});
+  commands.push_back({"tasks test",
+                      "Run one task, whatever its dependencies, and record nothing",
+                      {dag_argument(), task_argument(), optional_argument("run", "A run's id, or a logical date"),
+                       option("-t,--task-params", "Params for the task, as a JSON object"),
+                       option("--env-vars", "Environment variables, as a JSON object"),
+                       flag("-n,--dry-run", "Render the templates and stop"), map_index, subdir_option(),
+                       bundle_option(), flag("-m,--post-mortem", "If a Python task raises, open pdb where it did")},
+                      test_task});
   commands.push_back({"tasks render",
                       "Print a task's template fields as they would be rendered",
                       {dag_argument(), task_argument(), run_argument(), map_index, subdir_option(), bundle_option()},

@@ -1,5 +1,6 @@
 #include "cli/test_progress.hpp"
 
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -68,7 +69,8 @@ void TestProgress::clear_status() {
 }
 
 void TestProgress::refresh() {
-  if (is_terminal_) {
+  // A task that is stopped in a debugger holds this lock, and the status would erase its prompt.
+  if (is_terminal_ && flock(STDOUT_FILENO, LOCK_SH | LOCK_NB) == 0) {
     const auto done = std::ranges::count_if(tasks_, [](const auto& entry) { return is_finished(entry.second.state); });
     std::string status = fmt::format("[{}/{}] {}", done, tasks_.size(), describe(clock_now() - started_));
     for (const auto& [task_id, task] : tasks_) {
@@ -83,6 +85,7 @@ void TestProgress::refresh() {
     status_is_shown_ = true;
   }
   std::ignore = std::fflush(stdout);
+  if (is_terminal_) flock(STDOUT_FILENO, LOCK_UN);
 }
 
 void TestProgress::show_summary(const Run& run) {

@@ -1,6 +1,11 @@
 #include "loader/requests.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "base/text.hpp"
+#include "config/known_settings.hpp"
+#include "core/upcoming_runs.hpp"
 #include "loader/cpp_front_end.hpp"
 #include "loader/discovery.hpp"
 #include "loader/yaml_front_end.hpp"
@@ -48,6 +53,33 @@ struct Handlers {
   Json answer(const request::AssetGet& asked) { return store.defined_asset(asked); }
   Json answer(const request::AssetEvents& asked) { return find_asset_events(store, asked); }
   Json answer(const request::AssetTriggering& asked) { return triggering_events(store, asked); }
+
+  Json answer(const request::SettingList& asked) {
+    Json sources = Json::array();
+    Json defaults = Json::array();
+    Json sensitive = Json::array();
+    const auto add = [&](Json& rows, const Json& row) {
+      if (!asked.section || row[0] == *asked.section) rows.push_back(row);
+    };
+    const auto add_if_sensitive = [&](SettingName name) {
+      const Json row = Json::array({name.section, name.key});
+      if (is_sensitive_setting(name) && std::count(sensitive.begin(), sensitive.end(), row) == 0) add(sensitive, row);
+    };
+    for (const auto& [section, keys] : settings.keys()) {
+      for (const std::string& key : keys) {
+        add(sources, Json::array({section, key, settings.source(section, key)}));
+        add_if_sensitive({section, key});
+      }
+    }
+    for (const KnownSetting& setting : known_settings()) {
+      add_if_sensitive({setting.section, setting.key});
+      if (setting.fallback) add(defaults, Json::array({setting.section, setting.key, setting.fallback}));
+    }
+    for (const InertSettings& inert : inert_settings()) {
+      for (const std::string& key : split(inert.keys, ' ')) add_if_sensitive({inert.section, key});
+    }
+    return {{"sources", sources}, {"defaults", defaults}, {"sensitive", sensitive}};
+  }
 
   Json answer(const request::VariableGet& asked) {
     if (!asked.in_environment) return requests.variable(asked.key, secrets);
@@ -136,11 +168,22 @@ struct Handlers {
     const DagPtr dag = store.dag(asked.dag_id);
     if (!dag) return nullptr;
     const std::optional<DagStatus> status = store.dag_status(asked.dag_id);
+    const auto next = status ? upcoming_runs(*dag, *status, clock_now(), 1) : std::vector<ScheduledRun>{};
+    std::set<std::string> owners;
+    Names operators;
+    for (const Task& task : dag->tasks) {
+      owners.insert(task.owner);
+      operators.push_back(task.operator_name);
+    }
     return {{"file", dag->file},
             {"dialect", dag->dialect},
             {"is_paused", status && status->is_paused},
             {"task_ids", dag->task_ids()},
-            {"group_ids", dag->group_ids()}};
+            {"group_ids", dag->group_ids()},
+            {"operators", operators},
+            {"owners", owners},
+            {"tags", dag->tags},
+            {"next_logical_date", next.empty() ? Json() : Json(next.front().interval.start)}};
   }
 
   Json answer(const request::ViewRead& asked) {

@@ -13,22 +13,6 @@ void require_in_scope(const DagScope& scope, const std::string& dag_id) {
 
 }  // namespace
 
-std::vector<ScheduledRun> upcoming_runs(const Dag& dag, const DagStatus& status, Instant now, size_t count) {
-  if (!status.is_active || dag.schedule_hold) return {};
-  if (dag.timetable->is_opaque()) return status.foreseen ? std::vector{*status.foreseen} : std::vector<ScheduledRun>{};
-  // A continuous DAG's later runs depend on when this one ends.
-  if (dag.timetable->waits_for_active_runs()) count = 1;
-  std::optional<Interval> last = status.last_interval();
-  std::vector<ScheduledRun> runs;
-  while (runs.size() < count) {
-    const std::optional<ScheduledRun> next = dag.timetable->next(last, dag.restriction, now);
-    if (!next) break;
-    runs.push_back(*next);
-    last = next->interval;
-  }
-  return runs;
-}
-
 std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status) {
   const std::vector<ScheduledRun> runs = upcoming_runs(dag, status, clock_now(), 1);
   return runs.empty() ? std::nullopt : std::optional(runs.front());

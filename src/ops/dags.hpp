@@ -2,16 +2,14 @@
 
 #include <set>
 
+#include "core/upcoming_runs.hpp"
 #include "ops/submit.hpp"
 #include "store/overview.hpp"
 
 // What people ask about a DAG, and do to it.
 namespace etesian {
 
-/// Up to `count` of the scheduled runs that have not been created yet, as they would be from `now` on.
-[[nodiscard]] std::vector<ScheduledRun> upcoming_runs(const Dag& dag, const DagStatus& status, Instant now,
-                                                      size_t count);
-/// The first of those, from the present time.
+/// The first of its `upcoming_runs`, from the present time.
 [[nodiscard]] std::optional<ScheduledRun> next_run(const Dag& dag, const DagStatus& status);
 
 /// What Airflow shows of a DAG that is neither a member of the Dag nor of its status.

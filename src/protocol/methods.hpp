@@ -45,6 +45,7 @@ struct Row : Method {};
 inline constexpr std::tuple methods{
     Row<SettingGet>{{"setting.get", InImport::Input, NoDatabase}},
     Row<SettingSection>{{"setting.section", InImport::Input, NoDatabase}},
+    Row<SettingList>{{"setting.list", InImport::Input, NoDatabase}},
     Row<DialectGet>{{"dialect.get", InImport::Repeatable, Forwarded | NoDatabase}},
     Row<DagFiles>{{"dag_files", InImport::Input, NoDatabase}},
     Row<YamlRead>{{"yaml.read", InImport::Repeatable, NoDatabase}},

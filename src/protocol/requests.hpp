@@ -21,6 +21,11 @@ struct SettingSection {
 };
 BOOST_DESCRIBE_STRUCT(SettingSection, (), (section))
 
+struct SettingList {
+  std::optional<std::string> section;
+};
+BOOST_DESCRIBE_STRUCT(SettingList, (), (section))
+
 struct DialectGet {
   std::string dag_id;
   std::optional<std::string> file;

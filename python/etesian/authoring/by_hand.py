@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from etesian import timezone
+from etesian.authoring.defaults import argument_names
 from etesian.authoring.errors import DagError, Unsupported
 from etesian.authoring.scope import DagContext
 from etesian.client import engine
@@ -166,6 +167,14 @@ class TaskByHand:
             ti = TaskInstance(task, dag_run=run)
             ti.refresh_from_db()
             ti.run(**options)
+
+    @property
+    def _BaseOperator__init_kwargs(self) -> dict[str, Any]:
+        """By this private name of Airflow's, tests tell an argument that was given from one left at its default."""
+        task: Any = self
+        defaults = {**task.dag.default_args, **task.task_group.default_args} if task.has_dag() else {}
+        names = [*vars(task).get("_given_names", ()), *(argument_names(type(task)) & defaults.keys())]
+        return {name: getattr(task, name) for name in names if hasattr(task, name)}
 
     def dry_run(self) -> Any:
         task = cast("BaseOperator", self)

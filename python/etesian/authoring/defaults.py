@@ -28,7 +28,7 @@ class BaseOperatorMeta(abc.ABCMeta):
         task = super().__call__(*args, **kwargs)
         if "task_id" not in vars(task) or "upstream_task_ids" not in vars(task):
             raise TypeError(f"{cls.__name__}.__init__ has to call super().__init__(**kwargs)")
-        vars(task)["_defined_at"] = calling_place()
+        vars(task).update(_defined_at=calling_place(), _given_names=tuple(kwargs))
         task.set_xcomargs_dependencies()
         if task.start_from_trigger and task.start_trigger_args:
             _refuse_functions(task.task_id, task.start_trigger_args.trigger_kwargs or {})

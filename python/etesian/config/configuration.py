@@ -118,8 +118,8 @@ class AirflowConfigParser:
 
     def get_default_value(self, section: str, key: str, fallback: Any = None, raw: bool = False, **_: object) -> Any:
         section, key = section.lower(), key.lower()
-        defaults = engine.request("setting.list")["defaults"]
-        text = next((value for *name, value in defaults if name == [section, key]), None)
+        defaults = engine.request("setting.list", section=section)["defaults"]
+        text = next((value for _, name, value in defaults if name == key), None)
         text = self._default(section, key) if text is None else text.replace("{home}", airflow_home())
         return fallback if text is None else _escaped(text, raw)
 

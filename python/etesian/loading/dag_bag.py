@@ -54,7 +54,10 @@ class DagBag(LoggingMixin):
         store_serialized_dags: bool = False,
         load_op_links: bool = True,
         collect_dags: bool = True,
+        bundle_path: PathArgument | None = None,
+        bundle_name: str | None = None,
     ) -> None:
+        self.bundle_path, self.bundle_name = bundle_path, bundle_name
         self.dag_folder = os.fspath(dag_folder or _dags_folder())
         self.dags: dict[str, DAG] = {}
         self.import_errors: dict[str, str] = {}
@@ -77,7 +80,7 @@ class DagBag(LoggingMixin):
     def size(self) -> int:
         return len(self.dags)
 
-    def get_dag(self, dag_id: str) -> DAG | None:
+    def get_dag(self, dag_id: str, session: object = None) -> DAG | None:
         return self.dags.get(dag_id)
 
     def collect_dags(
@@ -118,6 +121,12 @@ class DagBag(LoggingMixin):
         validate(dag)
         self._check_id(dag)
         self.dags[dag.dag_id] = dag
+
+    def collect_dags_from_db(self) -> None:
+        self.collect_dags(_dags_folder())
+
+    def sync_to_db(self, *args: object, **kwargs: object) -> None:
+        """Suites call this so that a DAG can be run. `dag.test()` stores its DAG itself, and `ti.run()` needs none."""
 
     def dagbag_report(self) -> str:
         return "\n".join(f"{stat.file}: {stat.dags} in {stat.duration}" for stat in self.dagbag_stats)

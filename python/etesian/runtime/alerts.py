@@ -35,6 +35,11 @@ _MAILS = {"failure": email_on_failure, "retry": email_on_retry}
 
 
 def _send(context: Any) -> None:
+    # The engine's copy of the error has its secrets masked, which the exception's own text has not.
+    send(context, context["ti"].task.email, context["ti"].job.get("error") or "")
+
+
+def send(context: Any, to: Any, error: str) -> None:
     import html
 
     from etesian.runtime import templating
@@ -42,10 +47,7 @@ def _send(context: Any) -> None:
 
     ti = context["ti"]
     names = context.copy()
-    # The engine's copy of the error has its secrets masked, which the exception's own text has not.
-    names.update(
-        exception_html=html.escape(ti.job.get("error") or ""), try_number=ti.try_number, max_tries=ti.max_tries
-    )
+    names.update(exception_html=html.escape(error), try_number=ti.try_number, max_tries=ti.max_tries)
     env = templating.jinja_environment(ti.task.dag, force_sandboxed=True)
 
     def render(setting: str, built_in: str) -> str:
@@ -55,4 +57,4 @@ def _send(context: Any) -> None:
         with open(path, encoding="utf-8-sig") as file:
             return str(templating.render_value(file.read(), names, env))
 
-    send_email(ti.task.email, render("subject_template", _SUBJECT), render("html_content_template", _BODY))
+    send_email(to, render("subject_template", _SUBJECT), render("html_content_template", _BODY))

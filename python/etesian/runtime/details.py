@@ -111,6 +111,8 @@ class InstanceDetails(_Model):
 
     # Set once `map_index_template` has been rendered, after the task's work.
     rendered_map_index: str | None = None
+    # No trace is sent, and no executor has an id of its own for a try.
+    context_carrier = external_executor_id = None
     # When the next try is due, by the engine's reckoning.
     _not_before: datetime | None = None
 
@@ -123,6 +125,11 @@ class InstanceDetails(_Model):
     @derived
     def dag_version_id(self: Any) -> Any:
         return _uuid(self.dag_id, self.job.get("dag_version"))
+
+    @derived
+    def job_id(self: Any) -> int | None:
+        """Airflow 2's number for the process of a try. This one is made from `id`, so it does not grow."""
+        return int(self.id.int % 2**31) if self.job else None
 
     @derived
     def is_mapped(self: Any) -> bool:
@@ -185,6 +192,27 @@ class InstanceDetails(_Model):
         vars(ti).update(fields)
         return ti
 
+    async def axcom_pull(self: Any, *args: Any, **kwargs: Any) -> Any:
+        import asyncio
+
+        return await asyncio.to_thread(self.xcom_pull, *args, **kwargs)
+
+    async def axcom_push(self: Any, key: str, value: Any) -> None:
+        import asyncio
+
+        await asyncio.to_thread(self.xcom_push, key, value)
+
+    def get_rendered_template_fields(self: Any, session: Any = None) -> None:
+        """Gives `task` its rendered fields, which the task that is running has already."""
+        if not self.job:
+            self.task = self.task.prepare_for_execution()
+            self.render_templates()
+
+    def email_alert(self: Any, exception: BaseException, task: Any) -> None:
+        from etesian.runtime import alerts, redaction
+
+        alerts.send(self.get_template_context(), task.email, redaction.redact(str(exception)))
+
     def next_retry_datetime(self: Any) -> datetime:
         return cast("datetime", self._not_before or self.end_date + self.task.retry_delay)
 
@@ -227,7 +255,8 @@ class InstanceDetails(_Model):
     def get_task_breadcrumbs(dag_id: str, run_id: str) -> list[dict[str, Any]]:
         """The run's tasks that have ended."""
         ended = [ti for ti in RunDetails.fetch_task_instances(dag_id, run_id) if ti.state in State.finished]
-        operators = (engine.request("dag.get", dag_id=dag_id) or {}).get("operators", {})
+        row = engine.request("dag.get", dag_id=dag_id)
+        operators = dict(zip(row["task_ids"], row["operators"], strict=True)) if row else {}
         return [
             {
                 "task_id": ti.task_id,

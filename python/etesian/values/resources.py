@@ -28,6 +28,26 @@ class Resource:
         return asdict(self)
 
 
+class CpuResource(Resource):
+    def __init__(self, qty: float) -> None:
+        super().__init__("CPU", "core(s)", qty)
+
+
+class RamResource(Resource):
+    def __init__(self, qty: float) -> None:
+        super().__init__("RAM", "MB", qty)
+
+
+class DiskResource(Resource):
+    def __init__(self, qty: float) -> None:
+        super().__init__("Disk", "MB", qty)
+
+
+class GpuResource(Resource):
+    def __init__(self, qty: float) -> None:
+        super().__init__("GPU", "gpu(s)", qty)
+
+
 def _or_default(given: float | None, kind: str, default: int) -> float:
     return settings.integer("operators", f"default_{kind}", default) if given is None else given
 
@@ -36,10 +56,10 @@ class Resources:
     def __init__(
         self, cpus: float | None = None, ram: float | None = None, disk: float | None = None, gpus: float | None = None
     ) -> None:
-        self.cpus = Resource("CPU", "core(s)", _or_default(cpus, "cpus", 1))
-        self.ram = Resource("RAM", "MB", _or_default(ram, "ram", 512))
-        self.disk = Resource("Disk", "MB", _or_default(disk, "disk", 512))
-        self.gpus = Resource("GPU", "gpu(s)", _or_default(gpus, "gpus", 0))
+        self.cpus = CpuResource(_or_default(cpus, "cpus", 1))
+        self.ram = RamResource(_or_default(ram, "ram", 512))
+        self.disk = DiskResource(_or_default(disk, "disk", 512))
+        self.gpus = GpuResource(_or_default(gpus, "gpus", 0))
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         return {kind: resource.to_dict() for kind, resource in vars(self).items()}

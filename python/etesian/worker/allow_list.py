@@ -110,8 +110,8 @@ HARMLESS_EVENTS = _names(
 )
 # Requests whose answers the engine keeps as inputs, or that depend on their members alone.
 REPEATABLE_REQUESTS = _names(
-    """connection.get dag_files dialect.get mask schedule.manual schedule.ticks setting.get setting.section variable.get
-    yaml.read"""
+    """connection.get dag_files dialect.get mask schedule.manual schedule.ticks setting.get setting.list setting.section
+    variable.get yaml.read"""
 )
 
 

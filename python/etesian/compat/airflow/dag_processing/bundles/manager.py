@@ -1,0 +1,3 @@
+from etesian.loading.suites import DagBundlesManager
+
+__all__ = ["DagBundlesManager"]
