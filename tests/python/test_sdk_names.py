@@ -4,6 +4,7 @@ import asyncio
 from datetime import datetime, timedelta
 
 import pytest
+from dateutil.relativedelta import relativedelta
 
 import etesian
 
@@ -177,3 +178,24 @@ def test_a_partial_that_is_never_expanded_warns():
         BaseOperator.partial(task_id="t")
     with pytest.warns(UserWarning, match="'g' was never mapped"):
         sdk.task_group(group_id="g")(lambda a, b: None).partial(a=1)
+
+
+@pytest.mark.parametrize(
+    ("timetable", "data"),
+    [
+        (
+            sdk.CronTriggerTimetable("@daily", timezone="Asia/Tokyo", run_immediately=timedelta(minutes=5)),
+            {"expression": "0 0 * * *", "timezone": "Asia/Tokyo", "interval": 0.0, "run_immediately": 300.0},
+        ),
+        (
+            sdk.MultipleCronTriggerTimetable("0 1 * * *", "0 2 * * *", timezone="UTC"),
+            {"expressions": ["0 1 * * *", "0 2 * * *"], "timezone": "UTC", "interval": 0.0, "run_immediately": False},
+        ),
+        (sdk.CronDataIntervalTimetable("0 1 * * *", "UTC"), {"expression": "0 1 * * *", "timezone": "UTC"}),
+        (sdk.DeltaTriggerTimetable(relativedelta(months=1)), {"delta": {"months": 1}, "interval": 0.0}),
+        (sdk.DeltaDataIntervalTimetable(timedelta(days=1)), {"delta": 86400.0}),
+    ],
+)
+def test_a_built_in_timetable_is_serialized_as_in_airflow(timetable, data):
+    assert timetable.serialize() == data
+    assert type(timetable).deserialize(data) == timetable

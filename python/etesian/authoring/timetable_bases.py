@@ -221,6 +221,26 @@ class Timetable:
 class BuiltInTimetable(Timetable, _ShowsArguments):
     """One whose rules are the engine's. A subclass that only fills in its arguments is scheduled with no Python."""
 
+    # The constructor's arguments, in order.
+    _arguments: tuple[str, ...] = ()
+
+    def serialize(self) -> dict[str, Any]:
+        from etesian.authoring.timetable_data import encoded
+
+        given = vars(self)
+        values = {name: given.get(f"_{name}", given.get(name)) for name in self._arguments}
+        if "timezone" in values:
+            values["timezone"] = zone_name(given["_zone"])
+        return {name: encoded(name, value) for name, value in values.items()}
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any]) -> Timetable:
+        from etesian.authoring.timetable_data import decoded
+
+        values = {name: decoded(name, data[name]) for name in cls._arguments if name in data}
+        first = [values.pop(name) for name in cls._arguments[:1]]
+        return cls(*(first[0] if "expressions" in cls._arguments else first), **values)
+
     def _engine_form(self) -> dict[str, Any]:
         raise NotImplementedError
 

@@ -51,6 +51,7 @@ class NullTimetable(BuiltInTimetable):
     periodic = False
     can_be_scheduled = False
     summary = "None"
+    description = "Never by itself"
 
     def _engine_form(self) -> dict[str, Any]:
         return {"kind": "none"}
@@ -59,6 +60,7 @@ class NullTimetable(BuiltInTimetable):
 class OnceTimetable(BuiltInTimetable):
     periodic = False
     summary = "@once"
+    description = "Once"
 
     def _engine_form(self) -> dict[str, Any]:
         return {"kind": "once"}
@@ -68,18 +70,23 @@ class ContinuousTimetable(BuiltInTimetable):
     periodic = False
     active_runs_limit = 1
     summary = "@continuous"
+    description = "Whenever its last run has ended"
 
     def _engine_form(self) -> dict[str, Any]:
         return {"kind": "continuous"}
 
 
 class CronDataIntervalTimetable(CronMixin, DataIntervalTimetable):
+    _arguments: tuple[str, ...] = ("expression", "timezone")
+
     def _engine_form(self) -> dict[str, Any]:
         return {"kind": "cron_interval", "expression": self._expression, "timezone": zone_name(self._zone)}
 
 
 class MultipleCronTriggerTimetable(BuiltInTimetable):
     """A run starts at each firing of any of the expressions."""
+
+    _arguments: tuple[str, ...] = ("expressions", "timezone", "interval", "run_immediately")
 
     def __init__(
         self,
@@ -111,6 +118,8 @@ class MultipleCronTriggerTimetable(BuiltInTimetable):
 
 
 class CronTriggerTimetable(CronMixin, TriggerTimetable, MultipleCronTriggerTimetable):
+    _arguments: tuple[str, ...] = ("expression", "timezone", "interval", "run_immediately")
+
     def __init__(
         self,
         cron: str | None = None,
@@ -127,6 +136,8 @@ class CronTriggerTimetable(CronMixin, TriggerTimetable, MultipleCronTriggerTimet
 
 
 class DeltaDataIntervalTimetable(DeltaMixin, DataIntervalTimetable):
+    _arguments: tuple[str, ...] = ("delta",)
+
     def _engine_form(self) -> dict[str, Any]:
         return {"kind": "delta_interval", "delta": _delta_form(self._delta)}
 
@@ -144,6 +155,8 @@ class DeltaDataIntervalTimetable(DeltaMixin, DataIntervalTimetable):
 
 
 class DeltaTriggerTimetable(DeltaMixin, TriggerTimetable):
+    _arguments: tuple[str, ...] = ("delta", "interval")
+
     def __init__(self, delta: Delta, *, interval: Delta = timedelta()) -> None:
         self._delta = delta
         self._interval = interval
@@ -153,6 +166,8 @@ class DeltaTriggerTimetable(DeltaMixin, TriggerTimetable):
 
 
 class EventsTimetable(BuiltInTimetable):
+    _arguments: tuple[str, ...] = ("event_dates", "restrict_to_events", "description")
+
     def __init__(
         self,
         event_dates: Iterable[datetime],
@@ -177,6 +192,7 @@ class AssetTriggeredTimetable(NullTimetable):
     """Runs start when assets are updated, and never by the clock."""
 
     summary = "Asset"
+    description = "When its assets are updated"
 
     def __init__(self, assets: BaseAsset | Iterable[BaseAsset]) -> None:
         self.asset_condition = self.dataset_condition = as_condition(assets)

@@ -84,6 +84,12 @@ class DecoratedOperator(BaseOperator):
         self.add_outlets(each for each in (result if isinstance(result, list) else [result]) if isinstance(each, Asset))
         return result
 
+    def determine_kwargs(self, context: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The operator that does the work may choose otherwise."""
+        if inherited := getattr(super(), "determine_kwargs", None):
+            return cast(Mapping[str, Any], inherited(context))
+        return determine_kwargs(self.python_callable, self.op_args, context)
+
     def get_python_source(self) -> str:
         return source_of(self.python_callable)
 

@@ -267,6 +267,11 @@ class TaskDecoratorCollection:
 
 
 task = TaskDecoratorCollection()
+run_if, skip_if = task.run_if, task.skip_if
+
+
+def is_decorated_task(f: object) -> bool:
+    return isinstance(f, Task)
 
 
 python_task, branch_task, short_circuit_task = task.python, task.branch, task.short_circuit

@@ -41,6 +41,8 @@ class PartitionedAtRuntime(NullTimetable):
 class CronPartitionTimetable(CronTriggerTimetable):
     """Each tick has a run with no logical date, for the partition that lies `run_offset` ticks from it."""
 
+    _arguments: tuple[str, ...] = ("expression", "timezone", "run_immediately", "run_offset", "key_format")
+
     partitioned = True
 
     def __init__(

@@ -13,6 +13,7 @@ from etesian.values.assets import (
     Dataset,
     Model,
 )
+from etesian.values.assets import _Condition as AssetBooleanCondition
 from etesian.values.assets import normalized_scheme as _get_normalized_scheme
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "AssetAlias",
     "AssetAll",
     "AssetAny",
+    "AssetBooleanCondition",
     "AssetNameRef",
     "AssetRef",
     "AssetUniqueKey",

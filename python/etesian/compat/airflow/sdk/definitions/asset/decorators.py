@@ -1,3 +1,5 @@
 from etesian.taskflow.asset_decorator import asset
+from etesian.values.assets import Asset as AssetDefinition
+from etesian.values.assets import AssetAll as MultiAssetDefinition
 
-__all__ = ["asset"]
+__all__ = ["AssetDefinition", "MultiAssetDefinition", "asset"]

@@ -1,0 +1,3 @@
+from etesian.authoring.setup_teardown import SetupTeardownContext
+
+__all__ = ["SetupTeardownContext"]
