@@ -6,6 +6,7 @@ import io
 import logging
 import re
 import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -151,3 +152,24 @@ def test_a_pickler_is_imported_only_when_it_is_used(monkeypatch):
     assert _SERIALIZERS["pickle"].loads(_SERIALIZERS["pickle"].dumps(3)) == 3
     with pytest.raises(ImportError):
         _SERIALIZERS["dill"]
+
+
+def test_an_operator_may_skip_its_base_only_outside_a_dag():
+    from airflow.sdk import DAG, BaseOperator
+
+    class Bare(BaseOperator):
+        def __init__(self, **kwargs):
+            self.given = kwargs["task_id"]
+
+    assert Bare(task_id="a").given == "a"
+    with DAG("d"), pytest.raises(TypeError, match="has to call super"):
+        Bare(task_id="a")
+
+
+def test_a_providers_old_path_warns(monkeypatch):
+    from airflow.utils.deprecation_tools import DeprecatedImportWarning, add_deprecated_classes
+
+    monkeypatch.setitem(sys.modules, "gone.paths", types.ModuleType("gone.paths"))
+    add_deprecated_classes({"paths": {"Old": "pathlib.Path"}}, "gone")
+    with pytest.warns(DeprecatedImportWarning, match=r"gone\.paths\.Old has moved to pathlib\.Path"):
+        assert sys.modules["gone.paths"].Old is Path

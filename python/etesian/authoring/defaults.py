@@ -27,6 +27,9 @@ class BaseOperatorMeta(abc.ABCMeta):
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         task = super().__call__(*args, **kwargs)
         if "task_id" not in vars(task) or "upstream_task_ids" not in vars(task):
+            # A unit test may mock a base's constructor, to see what it is passed.
+            if not (DagContext.active or DagContext.importing or kwargs.get("dag")):
+                return task
             raise TypeError(f"{cls.__name__}.__init__ has to call super().__init__(**kwargs)")
         vars(task).update(_defined_at=calling_place(), _given_names=tuple(kwargs))
         task.set_xcomargs_dependencies()

@@ -49,10 +49,6 @@ class EdgeInfoType(TypedDict):
     label: str | None
 
 
-class DeprecatedImportWarning(FutureWarning):
-    """Suites name it in their filters. Importing from an old path gives no warning here."""
-
-
 class Singleton(type):
     _instances: ClassVar[dict[type, Any]] = {}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any
@@ -71,16 +72,23 @@ def import_when_used(module: str, source: str, *names: str) -> None:
     members["__getattr__"] = attribute
 
 
+class DeprecatedImportWarning(FutureWarning):
+    """Suites name it in their filters. Importing from an old path gives no warning here."""
+
+
 def add_deprecated_classes(module_imports: Mapping[str, Mapping[str, str]], package: str, **_: object) -> None:
     """How a provider keeps old paths alive: by old module, each old name's new dotted path."""
     for name, moved in module_imports.items():
         full_name = package if name == package else f"{package}.{name}"
 
-        def attribute(name: str, moved: Mapping[str, str] = moved) -> Any:
+        def attribute(name: str, moved: Mapping[str, str] = moved, old: str = full_name) -> Any:
             if name in moved:
-                return import_string(moved[name])
-            if "*" in moved and not name.startswith("__"):
-                return getattr(importlib.import_module(moved["*"]), name)
-            raise AttributeError(name)
+                path, value = moved[name], import_string(moved[name])
+            elif "*" in moved and not name.startswith("__"):
+                path, value = f"{moved['*']}.{name}", getattr(importlib.import_module(moved["*"]), name)
+            else:
+                raise AttributeError(name)
+            warnings.warn(f"{old}.{name} has moved to {path}", DeprecatedImportWarning, stacklevel=2)
+            return value
 
         vars(sys.modules.setdefault(full_name, ModuleType(full_name)))["__getattr__"] = attribute

@@ -1,4 +1,3 @@
-from etesian.shims.small_utils import DeprecatedImportWarning
-from etesian.utils.module_loading import add_deprecated_classes
+from etesian.utils.module_loading import DeprecatedImportWarning, add_deprecated_classes
 
 __all__ = ["DeprecatedImportWarning", "add_deprecated_classes"]
