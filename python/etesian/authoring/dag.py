@@ -274,6 +274,17 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         self._zone = value
 
     @property
+    def _schedule(self) -> ScheduleArg:
+        """Kept under its public name, where tests look for it in `vars(dag)`."""
+        return vars(self).get("schedule", NOTSET)
+
+    @_schedule.setter
+    def _schedule(self, value: ScheduleArg) -> None:
+        vars(self)["schedule"] = value
+        if value is NOTSET:
+            del vars(self)["schedule"]
+
+    @property
     def has_schedule_argument(self) -> bool:
         return self._schedule is not NOTSET
 

@@ -10,7 +10,7 @@ from typing import Any
 from etesian.authoring.dag import DAG
 from etesian.config import settings
 from etesian.exceptions import AirflowException
-from etesian.loading.dag_bag import DagBag, PathArgument
+from etesian.loading.dag_bag import DagBag, PathArgument, list_py_file_paths
 
 
 class BundleDagBag(DagBag):
@@ -31,6 +31,10 @@ class DagBundlesManager:
 
 def sync_bag_to_db(dagbag: DagBag, bundle_name: str, bundle_version: str | None, session: Any = None) -> None:
     dagbag.sync_to_db()
+
+
+def find_dag_file_paths(directory: str | os.PathLike[str], safe_mode: bool) -> list[str]:
+    return list_py_file_paths(directory, safe_mode)
 
 
 def process_subdir(subdir: str | None) -> str | None:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from etesian.client import engine
 from etesian.exceptions import AirflowException
-from etesian.runtime.details import RunDetails
 from etesian.runtime.records import filters, read_instant, refuse_change, write_instant
+from etesian.runtime.run_details import RunDetails
 from etesian.states import DagRunState, DagRunType
 
 if TYPE_CHECKING:

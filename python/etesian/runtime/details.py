@@ -1,35 +1,26 @@
-"""The less used members of `ti` and `dag_run`: some only Airflow 2 has, and some only Airflow 3."""
+"""The less used members of `ti`: some only Airflow 2 has, and some only Airflow 3."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from etesian import timezone
 from etesian.client import engine
 from etesian.config import settings
 from etesian.exceptions import DagNotFound
-from etesian.runtime.records import filters, read_instant
-from etesian.states import DagRunState, DagRunTriggeredByType, State
-from etesian.utils.logging_mixin import LoggingMixin
+from etesian.runtime.dag_run import DagRun
+from etesian.runtime.records import read_instant
+from etesian.runtime.run_details import Dumpable, derived
+from etesian.states import State
 
 if TYPE_CHECKING:
-    from etesian.runtime.dag_run import DagRun
     from etesian.runtime.task_instance import TaskInstance
 
 
-class derived:
-    """A property that can be assigned to, as tests do with what is a plain column in Airflow."""
-
-    def __init__(self, compute: Callable[[Any], Any]) -> None:
-        self._compute = compute
-        self.__doc__ = compute.__doc__
-
-    def __get__(self, owner: Any, kind: type | None = None) -> Any:
-        return self if owner is None else self._compute(owner)
+__all__ = ["InstanceDetails", "derived"]
 
 
 class DagSummary(NamedTuple):
@@ -45,61 +36,13 @@ class DagSummary(NamedTuple):
     next_dagrun: datetime | None
 
 
-class _Model(LoggingMixin):
-    """In Airflow 3 both are pydantic models, which people turn into dicts."""
-
-    _fields: ClassVar[tuple[str, ...]]
-
-    def model_dump(
-        self,
-        *,
-        mode: str = "python",
-        include: Collection[str] | None = None,
-        exclude: Collection[str] | None = None,
-        exclude_none: bool = False,
-    ) -> dict[str, Any]:
-        names = [name for name in self._fields if (include is None or name in include) and name not in (exclude or ())]
-        values = {name: value for name in names if (value := getattr(self, name, None)) is not None or not exclude_none}
-        return json.loads(json.dumps(values, default=_as_json)) if mode == "json" else values
-
-    def model_dump_json(self, *, indent: int | None = None, **which: Any) -> str:
-        values = self.model_dump(mode="json", **which)
-        return json.dumps(values, indent=indent, separators=None if indent else (",", ":"), ensure_ascii=False)
-
-    def model_copy(self, *, update: dict[str, Any] | None = None) -> Any:
-        import copy
-
-        twin = copy.copy(self)
-        vars(twin).update(update or {})
-        return twin
-
-    @derived
-    def dag_model(self: Any) -> Any:
-        from etesian.runtime.other_dags import stored_dag
-
-        return stored_dag(self.dag_id)
-
-    # Last, since they hide `dict` and `json` from the lines after them.
-    dict = model_dump
-    json = model_dump_json
-    copy = model_copy
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, datetime):
-        return value.isoformat().replace("+00:00", "Z")
-    if hasattr(value, "__dict__") and not hasattr(value, "hex"):
-        return {name: member for name, member in vars(value).items() if not name.startswith("_")}
-    return str(value)
-
-
 def _uuid(*parts: object) -> Any:
     import uuid
 
     return uuid.uuid5(uuid.NAMESPACE_URL, repr(parts))
 
 
-class InstanceDetails(_Model):
+class InstanceDetails(Dumpable):
     """A base of TaskInstance."""
 
     _log_config_logger_name = "airflow.task"
@@ -125,6 +68,12 @@ class InstanceDetails(_Model):
     @derived
     def dag_version_id(self: Any) -> Any:
         return _uuid(self.dag_id, self.job.get("dag_version"))
+
+    @derived
+    def dag_model(self: Any) -> Any:
+        from etesian.runtime.other_dags import stored_dag
+
+        return stored_dag(self.dag_id)
 
     @derived
     def job_id(self: Any) -> int | None:
@@ -249,12 +198,12 @@ class InstanceDetails(_Model):
     def get_task_instance(
         dag_id: str, run_id: str, task_id: str, map_index: int, lock_for_update: bool = False, session: Any = None
     ) -> TaskInstance | None:
-        return RunDetails.fetch_task_instance(dag_id, run_id, task_id, map_index=map_index)
+        return DagRun.fetch_task_instance(dag_id, run_id, task_id, map_index=map_index)
 
     @staticmethod
     def get_task_breadcrumbs(dag_id: str, run_id: str) -> list[dict[str, Any]]:
         """The run's tasks that have ended."""
-        ended = [ti for ti in RunDetails.fetch_task_instances(dag_id, run_id) if ti.state in State.finished]
+        ended = [ti for ti in DagRun.fetch_task_instances(dag_id, run_id) if ti.state in State.finished]
         row = engine.request("dag.get", dag_id=dag_id)
         operators = dict(zip(row["task_ids"], row["operators"], strict=True)) if row else {}
         return [
@@ -275,77 +224,3 @@ class InstanceDetails(_Model):
         file = row["file"].removeprefix(os.path.join(settings.text("core", "dags_folder") or os.sep, ""))
         owners, next_date = ", ".join(row["owners"]), read_instant(row["next_logical_date"])
         return DagSummary(dag_id, row["is_paused"], "dags-folder", None, file, owners, sorted(row["tags"]), next_date)
-
-
-class RunDetails(_Model):
-    """A base of DagRun."""
-
-    _log_config_logger_name = "airflow.models.dagrun"
-    _logger_name = "DagRun"
-    _fields = (
-        *("dag_id", "run_id", "logical_date", "data_interval_start", "data_interval_end", "run_after", "start_date"),
-        *("end_date", "clear_number", "run_type", "state", "conf", "triggering_user_name", "consumed_asset_events"),
-        *("partition_key", "partition_date", "note", "team_name"),
-    )
-
-    # All DAGs belong to one team.
-    team_name = None
-
-    @derived
-    def stats_tags(self: Any) -> dict[str, str]:
-        return {"dag_id": self.dag_id, "run_type": self.run_type.value}
-
-    @derived
-    def updated_at(self: Any) -> Any:
-        return self.end_date or self.start_date or self.queued_at
-
-    @derived
-    def triggered_by(self: Any) -> DagRunTriggeredByType | None:
-        """None for a manual run, of which only the user is known."""
-        by_type = {"scheduled": "timetable", "backfill": "backfill", "asset_triggered": "asset"}
-        cause = by_type.get(self.run_type.value.replace("dataset", "asset"))
-        return DagRunTriggeredByType(cause) if cause else None
-
-    @staticmethod
-    def _get_partial_task_ids(dag: Any) -> list[str] | None:
-        return dag.task_ids if getattr(dag, "partial", False) else None
-
-    @staticmethod
-    def fetch_task_instances(
-        dag_id: str,
-        run_id: str,
-        task_ids: Collection[str] | None = None,
-        state: str | Iterable[str | None] | None = None,
-        session: Any = None,
-    ) -> list[TaskInstance]:
-        found = (ti for run in _runs(dag_id, run_ids=run_id) for ti in run.get_task_instances(state))
-        return [ti for ti in found if task_ids is None or ti.task_id in task_ids]
-
-    @staticmethod
-    def fetch_task_instance(
-        dag_id: str, dag_run_id: str, task_id: str, session: Any = None, map_index: int = -1
-    ) -> TaskInstance | None:
-        runs = _runs(dag_id, run_ids=dag_run_id)
-        return runs[0].get_task_instance(task_id, map_index=map_index) if runs else None
-
-    @staticmethod
-    def find_duplicate(
-        dag_id: str, run_id: str, execution_date: datetime | None = None, session: Any = None
-    ) -> DagRun | None:
-        runs = _runs(dag_id, run_ids=run_id) or (execution_date and _runs(dag_id, logical_dates=execution_date))
-        return runs[0] if runs else None
-
-    @staticmethod
-    def get_run(session: Any, dag_id: str, execution_date: datetime) -> DagRun | None:
-        return next((run for run in _runs(dag_id, logical_dates=execution_date) if not run.external_trigger), None)
-
-    @staticmethod
-    def active_runs_of_dags(dag_ids: Iterable[str], only_running: bool = False, session: Any = None) -> dict[str, int]:
-        states = [DagRunState.RUNNING] if only_running else [DagRunState.RUNNING, DagRunState.QUEUED]
-        return {dag_id: len(runs) for dag_id in dag_ids if (runs := _runs(dag_id, states=states))}
-
-
-def _runs(dag_id: str, **wanted: Any) -> list[DagRun]:
-    from etesian.runtime.dag_run import find_runs
-
-    return find_runs(dag_id, **filters(**wanted))

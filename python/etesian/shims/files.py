@@ -7,7 +7,6 @@ import contextlib
 import functools
 import inspect
 import io
-import os
 import re
 import zipfile
 from collections.abc import Iterator
@@ -15,7 +14,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from etesian.authoring.user_code import module_name
-from etesian.loading.dag_bag import list_py_file_paths
 
 ZIP_REGEX = re.compile(r"((.*\.zip)/)?(.*)")
 COMMENT_PATTERN = re.compile(r"\s*#.*")
@@ -35,10 +33,6 @@ def open_maybe_zipped(fileloc: str, mode: Any = "r") -> IO[Any]:
     if parts := _archive_of(fileloc):
         return io.TextIOWrapper(zipfile.ZipFile(parts[0], mode).open(parts[1]))
     return open(fileloc, mode)
-
-
-def find_dag_file_paths(directory: str | os.PathLike[str], safe_mode: bool) -> list[str]:
-    return list_py_file_paths(directory, safe_mode)
 
 
 def might_contain_dag(file_path: str, safe_mode: bool, zip_file: zipfile.ZipFile | None = None) -> bool:
