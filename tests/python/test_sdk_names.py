@@ -1,6 +1,7 @@
 """Airflow 3.3's `airflow.sdk`, used as a team's tests use it. tests/upstream runs Airflow's own tests of it."""
 
 import asyncio
+import warnings
 from datetime import datetime, timedelta
 
 import pytest
@@ -199,3 +200,14 @@ def test_a_partial_that_is_never_expanded_warns():
 def test_a_built_in_timetable_is_serialized_as_in_airflow(timetable, data):
     assert timetable.serialize() == data
     assert type(timetable).deserialize(data) == timetable
+
+
+def test_a_constructors_warning_names_the_line_that_made_the_task():
+    class Old(BaseOperator):
+        def __init__(self, **kwargs):
+            warnings.warn("old", DeprecationWarning, stacklevel=2)
+            super().__init__(**kwargs)
+
+    with pytest.warns(DeprecationWarning, match="old") as caught:
+        made = Old(task_id="t")
+    assert (caught[0].filename, caught[0].lineno) == made._defined_at

@@ -8,6 +8,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar
 
+from etesian.authoring import warning_places
 from etesian.authoring.errors import BadUse, BadValue, calling_place
 from etesian.authoring.scope import DagContext, TaskGroupContext
 from etesian.config import settings
@@ -75,6 +76,8 @@ def _is_ours(constructor: object) -> bool:
 
 
 def with_defaults(constructor: Callable[..., None]) -> Callable[..., None]:
+    if not _is_ours(constructor):
+        warning_places.correct_for(constructor)
     parameters = list(inspect.signature(constructor).parameters.values())[1:]
     named = [each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
     names = frozenset(each.name for each in named)
