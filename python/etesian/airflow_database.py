@@ -17,6 +17,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NoReturn
 
+from etesian.runtime import xcom_backends
+
 Row = dict[str, Any]
 
 # Airflow's newer run types and task states, and ours that mean the same to the scheduler.
@@ -38,6 +40,13 @@ def _require(module: str) -> Any:
 class _PlainData(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> NoReturn:
         raise pickle.UnpicklingError(f"it is a pickle of {module}.{name}")
+
+
+def _is_plain_pickle(data: bytes) -> bool:
+    try:
+        return xcom_backends.is_json(_PlainData(io.BytesIO(data)).load())
+    except (pickle.UnpicklingError, EOFError, ValueError):
+        return False
 
 
 def _json_text(stored: str | bytes | memoryview, what: str) -> str:
@@ -120,7 +129,7 @@ def _pick(row: Row, *columns: str) -> Row:
     }
 
 
-def _run(source: Source, row: Row) -> Row:
+def _run(source: Source, row: Row, keeps_pickles: bool) -> Row:
     key = _pick(row, "dag_id", "run_id")
     where = f"run '{row['run_id']}' of '{row['dag_id']}'"
     is_airflow_2 = "execution_date" in row
@@ -151,7 +160,7 @@ def _run(source: Source, row: Row) -> Row:
     xcoms = [
         key
         | _pick(xcom, "task_id", "map_index", "key")
-        | {"pushed_at": _instant(xcom["timestamp"]), "value": _xcom_text(xcom, where)}
+        | {"pushed_at": _instant(xcom["timestamp"]), "value": _xcom_text(xcom, where, keeps_pickles)}
         for xcom in source.rows("xcom", **key)
     ]
     columns_of_state = "task_id", "map_index", "key", "value", "updated_at", "expires_at"
@@ -170,11 +179,13 @@ def _retry_decision(task: Row) -> Row | None:
     return {"action": "retry", "delay": delay, "reason": reason} if is_decided else None
 
 
-def _xcom_text(xcom: Row, where: str) -> str:
+def _xcom_text(xcom: Row, where: str, keeps_pickles: bool) -> str:
     value = xcom["value"]
     # SQLite gives a JSON column's numbers back as numbers.
     if value is None or isinstance(value, int | float):
         return json.dumps(value)
+    if keeps_pickles and not isinstance(value, str) and not _is_plain_pickle(bytes(value)):
+        return xcom_backends.text_of_bytes(bytes(value))
     return _json_text(value, f"XCom '{xcom['key']}' of '{xcom['task_id']}' in {where}")
 
 
@@ -201,7 +212,7 @@ def asset_state(source: Source) -> Iterator[Row]:
         yield {"asset_state": entry}
 
 
-def histories(source: Source, dag_ids: set[str], chosen: list[str]) -> Iterator[Row]:
+def histories(source: Source, dag_ids: set[str], chosen: list[str], keeps_pickles: bool) -> Iterator[Row]:
     """`dag_ids` are those that the folder defines. If any are `chosen`, the rest stay with Airflow."""
     dags = {row["dag_id"]: row for row in source.rows("dag")}
     if unknown := [dag_id for dag_id in chosen if dag_id not in dags]:
@@ -211,7 +222,7 @@ def histories(source: Source, dag_ids: set[str], chosen: list[str]) -> Iterator[
         runs = source.rows("dag_run", dag_id=dag_id) if dag_id in dag_ids else []
         last_run = max((run["id"] for run in runs), default=0)
         yield {"dag": dag_id, "is_paused": bool(row["is_paused"]), "dialect": dialect, "last_run": last_run}
-        yield from (_run(source, run) for run in runs)
+        yield from (_run(source, run, keeps_pickles) for run in runs)
         queue = "dataset_dag_run_queue" if dialect == 2 else "asset_dag_run_queue"
         if dag_id in dag_ids and source.rows(queue, target_dag_id=dag_id):
             yield {"has_queued_assets": dag_id}
@@ -225,7 +236,7 @@ def main() -> None:
         try:
             source = Source(request["database"], request["fernet_key"])
             first = () if request["only_dags"] else definitions(source)
-            then = histories(source, set(request["dag_ids"]), request["chosen"])
+            then = histories(source, set(request["dag_ids"]), request["chosen"], request["keeps_pickles"])
             for record in itertools.chain(first, then, asset_state(source), [{"end": True}]):
                 print(json.dumps(record), file=engine)
         except Refusal as refusal:

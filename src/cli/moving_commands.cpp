@@ -107,6 +107,7 @@ int import_from_airflow(const Invocation& in) {
   Json request = {
       {"database", airflow_database_for(in)},
       {"fernet_key", in.has("--fernet-key") ? in.find("--fernet-key") : in.settings().find("core", "fernet_key")},
+      {"keeps_pickles", in.settings().flag("core", "enable_xcom_pickling")},
       {"chosen", in.list("--dag-id")},
       {"only_dags", false}};
   Workspace workspace(in.settings());

@@ -13,6 +13,8 @@ struct Launch {
   /// Absent only for the callback of a run that has no tasks.
   std::optional<TaskInstance> task;
   std::optional<Callback> callback;
+  /// The last try's XComs, for an XCom backend to purge. The scheduler adds them before they are deleted.
+  std::vector<XCom> discarded_xcoms;
 };
 
 /// A line for a task's log, about something that no process of the task could say.

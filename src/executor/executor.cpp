@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "config/redaction.hpp"
+#include "config/xcom_backend.hpp"
 #include "core/deferral.hpp"
 #include "core/listeners.hpp"
 #include "core/run_records.hpp"
@@ -90,9 +91,10 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
   const bool has_workers = backends_.pick(launch).is_remote();
   const auto is_usable = [&](const std::optional<NativePlan>& plan) {
     if (!plan || !has_workers) return plan.has_value();
-    // A worker checks the inputs of a Bash task's import itself. Other native tasks never reach one.
+    // Only a worker knows its own plugins and environment. It checks them for a Bash task, which it is sent in both
+    // forms. The other operators have no form that a worker could run natively.
     const bool is_bash = launch.dag->require(launch.task->task_id).native_kind == NativeKind::Bash;
-    return !plan->has_read_variables && (is_bash || !has_read_environment(file));
+    return !plan->has_read_variables && (is_bash || (context.program && !has_read_environment(file)));
   };
   std::optional<NativePlan> for_worker;
   if (auto plan = plan_for_cpp(launch, file.path, settings_, store_, requests_, options_.task_test, is_steady);
@@ -103,6 +105,7 @@ void Executor::start(const Launch& launch, Inputs::Memo& memo, bool is_fresh) {
   }
 
   const bool needs_python = launch.callback || launch.task->resume || reads_lineage(options_.listeners) ||
+                            has_xcom_backend(settings_) ||
                             (options_.task_test && (options_.task_test->task_params || options_.task_test->dry_run));
   // With no Python to read the file anew, what was loaded is all there is until the next load.
   const bool may_be_native = is_steady || (file.volatility.empty() && !installed_python(settings_));

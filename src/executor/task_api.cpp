@@ -13,15 +13,16 @@
 namespace etesian {
 namespace {
 
-XCom own_xcom(const Asker& asker, const std::string& key, const std::string& text = {}) {
+XCom xcom_named(const Asker& asker, const std::optional<request::XComOwner>& of, const std::string& key) {
+  if (of) return {of->dag_id, of->run_id, of->task_id, of->map_index, key, {}, clock_now()};
   if (!asker.task) throw Failure("only a task can have XComs");
-  return {asker.task->dag_id, asker.task->run_id, asker.task->task_id, asker.task->map_index, key, text, clock_now()};
+  return {asker.task->dag_id, asker.task->run_id, asker.task->task_id, asker.task->map_index, key, {}, clock_now()};
 }
 
-Approval own_question(Store& store, const Asker& asker) {
-  const std::optional<Approval> approval = asker.task ? store.approval(*asker.task) : std::nullopt;
-  if (!approval || approval->try_number != asker.task->try_number) throw Failure("this try has asked no question");
-  return *approval;
+bool is_own(const XCom& xcom, const Asker& asker) {
+  const auto& task = asker.task;
+  return task && xcom.dag_id == task->dag_id && xcom.run_id == task->run_id && xcom.task_id == task->task_id &&
+         xcom.map_index == task->map_index;
 }
 
 }  // namespace
@@ -58,15 +59,21 @@ void TaskApi::add_test_xcom(const Asker& asker, const XComQuery& query, Reply& r
 }
 
 void TaskApi::handle(const Asker& asker, const request::XComSet& asked, const Respond& respond) {
-  const XCom xcom = own_xcom(asker, asked.key, asked.text);
-  if (is_task_test_) test_xcoms_[xcom.key] = xcom;
+  XCom xcom = xcom_named(asker, asked.of, asked.key);
+  xcom.value = asked.text;
+  if (is_own(xcom, asker)) {
+    if (is_task_test_) test_xcoms_[xcom.key] = xcom;
+  } else if (!is_task_test_ && !store_.task({xcom.dag_id, xcom.run_id}, xcom.task_id)) {
+    throw Failure(
+        fmt::format("run '{}' of DAG '{}' has no task '{}' to have an XCom", xcom.run_id, xcom.dag_id, xcom.task_id));
+  }
   if (!is_task_test_) store_.put_xcom(xcom);
   respond(value_reply(nullptr));
 }
 
 void TaskApi::handle(const Asker& asker, const request::XComDelete& asked, const Respond& respond) {
-  const XCom xcom = own_xcom(asker, asked.key);
-  test_xcoms_.erase(xcom.key);
+  const XCom xcom = xcom_named(asker, asked.of, asked.key);
+  if (is_own(xcom, asker)) test_xcoms_.erase(xcom.key);
   if (!is_task_test_) store_.delete_xcom(xcom);
   respond(value_reply(nullptr));
 }

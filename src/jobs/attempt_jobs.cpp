@@ -33,6 +33,9 @@ InstanceDetails details_of(const Launch& launch, const JobContext& context) {
     details.index = callback->position;
   } else if (launch.task) {
     details.longest_field = context.settings.integer("core", "max_templated_field_length");
+    details.discarded_xcoms = launch.discarded_xcoms;
+    for (const char* key : {"xcom_backend", "enable_xcom_pickling"})
+      details.known_settings.push_back(Json::array({"core", key, context.settings.text("core", key)}));
     details.listeners = context.listeners;
     if (!context.listeners.empty())
       details.tells_start = tells_own_start(dag, dag.require(launch.task->task_id), context.listeners);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "config/xcom_backend.hpp"
 #include "loader/cpp_build.hpp"
 #include "loader/cpp_document.hpp"
 #include "loader/inputs.hpp"
@@ -96,6 +97,10 @@ void load_program(const std::shared_ptr<Reading>& reading, const Path& program, 
 void read_cpp(const std::shared_ptr<Reading>& reading) {
   const Path file = reading->file();
   const Path program = program_for(file, reading->settings()).value();
+  if (has_xcom_backend(reading->settings())) {
+    throw Failure("a C++ DAG cannot pass its XComs through [core] xcom_backend, which is Python",
+                  "run it in a home that has no backend");
+  }
   if (program == file) {
     if (access(file.c_str(), X_OK) != 0) throw Failure("the DAG program is not executable", "run chmod +x on it");
     return load_program(reading, program, {});

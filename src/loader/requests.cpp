@@ -225,6 +225,7 @@ Json xcom_row(XCom xcom) {
   return {{"run_id", xcom.run_id},
           {"task_id", xcom.task_id},
           {"map_index", xcom.map_index},
+          {"key", xcom.key},
           {"text", std::move(xcom.value)}};
 }
 

@@ -64,6 +64,10 @@ struct InstanceDetails {
   bool has_custom_timetable = false;
   /// `[core] max_templated_field_length`.
   std::optional<long long> longest_field;
+  /// For an XCom backend to purge.
+  std::vector<XCom> discarded_xcoms;
+  /// [section, key, value] for the settings of XComs, so that a task can end while the service is down.
+  std::vector<Json> known_settings;
   /// The hooks that plugins' listeners have, and whether the attempt itself calls `on_task_instance_running`.
   Names listeners;
   std::optional<bool> tells_start;
@@ -84,8 +88,9 @@ struct InstanceDetails {
 };
 BOOST_DESCRIBE_STRUCT(InstanceDetails, (),
                       (dag_id, attempt_id, dialect, removed_names, run, previous_logical_date, next_logical_date,
-                       has_custom_timetable, longest_field, listeners, tells_start, scope, name, details, reason, event,
-                       index, test_mode, dry_run, task_params, classpath, arguments, settings, outline))
+                       has_custom_timetable, longest_field, discarded_xcoms, known_settings, listeners, tells_start,
+                       scope, name, details, reason, event, index, test_mode, dry_run, task_params, classpath,
+                       arguments, settings, outline))
 
 struct LoadDetails {
   /// [section, key, value] for each setting that the import need not ask for.

@@ -99,15 +99,24 @@ struct XComCount : RunKey {
 };
 BOOST_DESCRIBE_STRUCT(XComCount, (RunKey), (task_id, key))
 
-struct XComSet {
-  std::string key, text;
+struct XComOwner : RunKey {
+  std::string task_id;
+  int map_index = -1;
 };
-BOOST_DESCRIBE_STRUCT(XComSet, (), (key, text))
+BOOST_DESCRIBE_STRUCT(XComOwner, (RunKey), (task_id, map_index))
 
+/// Without `of`, it is about an XCom of the asking task.
 struct XComDelete {
   std::string key;
+  std::optional<XComOwner> of;
 };
-BOOST_DESCRIBE_STRUCT(XComDelete, (), (key))
+BOOST_DESCRIBE_STRUCT(XComDelete, (), (key, of))
+
+struct XComSet {
+  std::string key, text;
+  std::optional<XComOwner> of;
+};
+BOOST_DESCRIBE_STRUCT(XComSet, (), (key, text, of))
 
 struct RunFind : RunQuery {};
 BOOST_DESCRIBE_STRUCT(RunFind, (RunQuery), ())

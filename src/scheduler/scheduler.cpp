@@ -3,6 +3,7 @@
 #include <sys/statvfs.h>
 
 #include "base/text.hpp"
+#include "config/xcom_backend.hpp"
 #include "core/run_records.hpp"
 #include "loader/recording.hpp"
 #include "ops/command_queue.hpp"
@@ -13,6 +14,18 @@
 namespace etesian {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+void add_discarded_xcoms(Step& step, Store& store) {
+  for (const TaskInstance& task : step.changes.restarted) {
+    const auto launch = std::ranges::find(step.launches, task.attempt_id, &Launch::attempt_id);
+    if (launch != step.launches.end())
+      launch->discarded_xcoms = store.find_xcoms({task.dag_id, task.run_id, task.task_id, task.map_index});
+  }
+}
+
+}  // namespace
 
 std::optional<Diagnostic> lack_of_room(const Settings& settings) {
   constexpr unsigned long long reserve = 512 << 10;
@@ -221,6 +234,7 @@ void Scheduler::check_still_writer() {
 }
 
 void Scheduler::take(Step step) {
+  if (!step.changes.restarted.empty() && has_xcom_backend(settings_)) add_discarded_xcoms(step, store_);
   try {
     store_.apply(step.changes);
   } catch (const ValueRefused&) {

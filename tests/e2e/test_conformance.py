@@ -40,6 +40,7 @@ PINS = {
     "test_runs_count_as_manual": ("latest_only", '"after": "skipped"'),
     "var_get_without_default_raises": ("running", '"no_default": "failed"'),
     "variable_that_is_not_json_is_missing": ("empty_values", '"empty_as_json": "failed"'),
+    "xcoms_are_stored_as_bytes": ("xcom_writes", "serialized: bytes"),
     "xcom_pull_searches_all_tasks": ("xcom_pull", "no_arguments: str = 'two'"),
 }
 # `dags test` makes one manual run, and in Airflow always with a logical date.

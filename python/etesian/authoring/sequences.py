@@ -37,10 +37,8 @@ class Results(LazySequence):
         return found[0]
 
     def item_of(self, ti: Any) -> Any:
-        from etesian.runtime import serialization
-
         text = engine.request("xcom.aligned", **self._which, map_index=ti.map_index, reader_id=ti.task_id)
-        return self.item(ti.map_index) if text is None else serialization.loads(text)
+        return self.item(ti.map_index) if text is None else self._value(text)
 
     def __iter__(self) -> Iterator[Any]:
         offset, limit = 0, _PAGE
@@ -51,10 +49,13 @@ class Results(LazySequence):
             yield from page
 
     def _read(self, offset: int, limit: int) -> list[Any]:
-        from etesian.runtime import serialization
-
         texts = engine.request("xcom.results", **self._which, offset=offset, limit=limit)
-        return [serialization.loads(text) for text in texts]
+        return [self._value(text) for text in texts]
+
+    def _value(self, text: str) -> Any:
+        from etesian.runtime import xcom_backends
+
+        return xcom_backends.from_text(text, self._which)
 
 
 def pages_of(result: Any) -> list[tuple[str, Any]]:

@@ -67,13 +67,16 @@ class Scratch:
 
     def set_xcom(self, ti: TaskInstance, key: str | None, text: str | None) -> None:
         """No text deletes the XCom, and no key all of the instance's."""
-        self._xcoms = [row for row in self._xcoms if not _has(row, **_place(ti), key=key)]
+        self._set_xcom(_place(ti), key, text)
+
+    def _set_xcom(self, of: Row, key: str | None, text: str | None = None) -> None:
+        self._xcoms = [row for row in self._xcoms if not _has(row, **of, key=key)]
         if text is not None:
-            self._xcoms.insert(0, {**_place(ti), "key": key, "text": text})
+            self._xcoms.insert(0, {**of, "key": key, "text": text})
 
     def answer(self, method: str, members: Row, ask_engine: Callable[[], Any]) -> Any:
-        if self.running and method in ("xcom.set", "xcom.delete"):
-            return self.set_xcom(self.running, members["key"], members.get("text"))
+        if method in ("xcom.set", "xcom.delete") and self.has(members["of"]["dag_id"]):
+            return self._set_xcom(**members)
         queries: dict[str, Callable[..., list[Row]]] = {
             "run.find": self._find_runs,
             "task.find": self._find_tasks,

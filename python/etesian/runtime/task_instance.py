@@ -11,7 +11,7 @@ from urllib.parse import quote
 from etesian import dialect as dialects
 from etesian.client import engine
 from etesian.config.configuration import conf
-from etesian.exceptions import AirflowException, DagRunNotFound
+from etesian.exceptions import DagRunNotFound
 from etesian.runtime import xcom
 from etesian.runtime.asset_events import OutletEventAccessors
 from etesian.runtime.dag_run import DagRun, find_runs
@@ -154,11 +154,7 @@ class TaskInstance(InstanceDetails):
     def xcom_push(self, key: str, value: Any, session: Any = None) -> None:
         if not engine.in_job() and self.task:
             self._keep_run_in_scratch()
-            scratch.set_xcom(self, key, xcom.to_text(key, value))
-        elif self.job:
-            engine.request("xcom.set", key=key, text=xcom.to_text(key, value))
-        else:
-            raise AirflowException(f"only task '{self.task_id}' itself, while it runs, can push its XComs")
+        xcom.put(value, xcom.place_of(self, key))
 
     def xcom_pull(
         self,

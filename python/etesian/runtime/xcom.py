@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 from typing import Any
 
 from etesian import dialect as dialects
 from etesian.client import engine
 from etesian.exceptions import AirflowException
-from etesian.runtime import serialization
+from etesian.runtime import xcom_backends
+from etesian.runtime.xcom_backends import Place, XComSerializer
 from etesian.utils.helpers import as_tuple
 from etesian.utils.types import NOTSET
 
@@ -19,11 +20,17 @@ MAX_XCOM_SIZE = 64 * 1024 * 1024
 Row = dict[str, Any]
 
 
-def to_text(key: str, value: Any) -> str:
+def place_of(ti: Any, key: str | None) -> Place:
+    return {"key": key, "dag_id": ti.dag_id, "run_id": ti.run_id, "task_id": ti.task_id, "map_index": ti.map_index}
+
+
+def to_text(value: Any, place: Place) -> str:
+    key = place["key"]
     if not isinstance(key, str) or not key:
         raise TypeError(f"an XCom's key must be a string that is not empty, not {key!r}")
     # Saves making two more copies of a string that is bound to be refused.
-    text = value if isinstance(value, str) and len(value) > MAX_XCOM_SIZE else serialization.dumps(value)
+    is_too_long = isinstance(value, str) and len(value) > MAX_XCOM_SIZE and not xcom_backends.backend()
+    text = value if is_too_long else xcom_backends.to_text(value, place)
     if (size := size_in_message(text)) > MAX_XCOM_SIZE:
         raise AirflowException(
             f"the XCom '{key}' takes {size / 2**20:.1f} MiB, and the size limit is {MAX_XCOM_SIZE >> 20} MiB. "
@@ -56,13 +63,27 @@ def _rows(
         include_prior_dates=include_prior_dates,
         limit=limit,
     )
-    return rows
+    return [{"dag_id": dag_id, "key": key, **row} for row in rows]
+
+
+def _place_in(row: Row) -> Place:
+    return {name: row[name] for name in ("key", "dag_id", "run_id", "task_id", "map_index")}
+
+
+def value_of(row: Row) -> Any:
+    return xcom_backends.from_text(row["text"], _place_in(row))
+
+
+def purge(rows: Iterable[Row]) -> None:
+    """Has the backend delete what it stored for these XComs."""
+    for row in rows:
+        xcom_backends.purge(row["text"], _place_in(row))
 
 
 def _values(rows: list[Row]) -> list[Any]:
     """By map index, and the oldest first."""
     oldest_first = rows[::-1]
-    return [serialization.loads(row["text"]) for row in sorted(oldest_first, key=lambda row: row["map_index"])]
+    return [value_of(row) for row in sorted(oldest_first, key=lambda row: row["map_index"])]
 
 
 def pull(
@@ -120,8 +141,8 @@ class _Found(list[Any]):
         return _Found(self[:count])
 
 
-class XCom:
-    """Reads any task's XComs. A task writes its own with `ti.xcom_push`."""
+class BaseXCom(XComSerializer):
+    """Reads and writes any task's XComs. Methods that take Airflow's `session` need none."""
 
     XCOM_RETURN_KEY = XCOM_RETURN_KEY
 
@@ -140,7 +161,7 @@ class XCom:
     ) -> Any:
         if run_id is None:
             found = cls.get_many(execution_date, key, task_id, dag_id, map_index, include_prior_dates).first()
-            return found and found.value
+            return found and value_of(vars(found))
         rows = _rows(dag_id, run_id, task_id, key, map_index, include_prior_dates, limit=1)
         return _values(rows)[0] if rows else None
 
@@ -169,20 +190,12 @@ class XCom:
         if not dag_ids or not (run_id or execution_date):
             raise AirflowException("XCom.get_many needs dag_ids, and a run_id or an execution_date")
         return _Found(
-            SimpleNamespace(**{"dag_id": run.dag_id, "key": key, **row}, value=serialization.loads(row["text"]))
+            SimpleNamespace(**row, value=xcom_backends.without_backend(row["text"]))
             for run in DagRun.find(dag_ids, run_id, execution_date)
             for task_id in as_tuple(task_ids)
             for index in as_tuple(map_indexes)
             for row in _rows(run.dag_id, run.run_id, task_id, key, index, include_prior_dates)
         ).limit(limit)
-
-    @staticmethod
-    def serialize_value(value: Any, **_: object) -> Any:
-        return serialization.serialize(value)
-
-    @staticmethod
-    def deserialize_value(result: Any) -> Any:
-        return result.value
 
     @classmethod
     def get_value(cls, *, ti_key: Any, key: str | None = None) -> Any:
@@ -191,22 +204,113 @@ class XCom:
         )
 
     @classmethod
-    def set(cls, key: str, value: Any, *, dag_id: str, task_id: str, run_id: str, map_index: int = -1) -> None:
-        _require_own(dag_id, task_id, run_id, map_index)
-        engine.request("xcom.set", key=key, text=to_text(key, value))
+    def set(
+        cls,
+        key: str,
+        value: Any,
+        task_id: str,
+        dag_id: str,
+        execution_date: Any = None,
+        session: Any = None,
+        *,
+        run_id: str | None = None,
+        map_index: int = -1,
+    ) -> None:
+        run_id = _run_id(dag_id, run_id, execution_date)
+        put(value, {"key": key, "dag_id": dag_id, "run_id": run_id, "task_id": task_id, "map_index": map_index})
 
     @classmethod
-    def delete(cls, key: str, task_id: str, dag_id: str, run_id: str, map_index: int | None = None) -> None:
-        _require_own(dag_id, task_id, run_id, -1 if map_index is None else map_index)
-        engine.request("xcom.delete", key=key)
+    def delete(
+        cls,
+        key: Any,
+        task_id: Any = None,
+        dag_id: str = "",
+        run_id: str = "",
+        map_index: int | None = None,
+        session: Any = None,
+    ) -> None:
+        """Airflow 2's takes what `get_many` gave, and a session."""
+        if isinstance(key, str):
+            _delete(_rows(dag_id, run_id, task_id, key, -1 if map_index is None else map_index, False))
+        else:
+            for each in key if isinstance(key, Iterable) else [key]:
+                cls.delete(each.key, each.task_id, each.dag_id, each.run_id, each.map_index)
+
+    @classmethod
+    def clear(
+        cls,
+        execution_date: Any = None,
+        dag_id: str | None = None,
+        task_id: str | None = None,
+        session: Any = None,
+        *,
+        run_id: str | None = None,
+        map_index: int | None = None,
+    ) -> None:
+        if not dag_id or not task_id:
+            raise TypeError("XCom.clear needs a dag_id and a task_id")
+        _delete(_rows(dag_id, _run_id(dag_id, run_id, execution_date), task_id, None, map_index, False))
+
+    @classmethod
+    async def aset(cls, key: str, value: Any, **place: Any) -> None:
+        await _in_thread(cls.set, key, value, **place)
+
+    @classmethod
+    async def aget_one(cls, **wanted: Any) -> Any:
+        return await _in_thread(cls.get_one, **wanted)
+
+    @classmethod
+    async def aget_all(cls, **wanted: Any) -> Any:
+        return await _in_thread(cls.get_all, **wanted)
+
+    @classmethod
+    async def aget_value(cls, **wanted: Any) -> Any:
+        return await _in_thread(cls.get_value, **wanted)
 
 
-BaseXCom = XCom
+class XCom(BaseXCom):
+    """In Airflow this name is the backend's class."""
+
+    @staticmethod
+    def serialize_value(value: Any, **place: object) -> Any:
+        return xcom_backends.serialize_with(xcom_backends.backend() or BaseXCom, value, place)
+
+    @staticmethod
+    def deserialize_value(result: Any) -> Any:
+        return (xcom_backends.backend() or BaseXCom).deserialize_value(result)
 
 
-def _require_own(dag_id: str, task_id: str, run_id: str, map_index: int) -> None:
-    from etesian.runtime.context import get_current_context
+def put(value: Any, place: Place) -> None:
+    put_text(to_text(value, place), place)
 
-    ti = get_current_context()["ti"]
-    if (ti.dag_id, ti.task_id, ti.run_id, ti.map_index) != (dag_id, task_id, run_id, map_index):
-        raise AirflowException(f"a task can change only its own XComs, not those of '{task_id}' in run '{run_id}'")
+
+def put_text(text: str, place: Place) -> None:
+    engine.request("xcom.set", key=place["key"], text=text, of=_owner(place))
+
+
+def _delete(rows: list[Row]) -> None:
+    purge(rows)
+    for row in rows:
+        engine.request("xcom.delete", key=row["key"], of=_owner(row))
+
+
+def _owner(place: Place) -> Row:
+    return {name: place[name] for name in ("dag_id", "run_id", "task_id", "map_index")}
+
+
+def _run_id(dag_id: str, run_id: str | None, execution_date: Any) -> str:
+    from etesian.runtime.dag_run import DagRun
+
+    if (run_id is None) == (execution_date is None):
+        raise ValueError("give either a run_id or an execution_date")
+    if run_id is not None:
+        return run_id
+    if not (runs := DagRun.find(dag_id, execution_date=execution_date)):
+        raise ValueError(f"DAG '{dag_id}' has no run at {execution_date}")
+    return runs[0].run_id
+
+
+async def _in_thread(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    import asyncio
+
+    return await asyncio.to_thread(function, *args, **kwargs)

@@ -157,7 +157,8 @@ class TriggerRun:
         if isinstance(event, BaseTaskEndEvent):
             state = event.task_instance_state.value
             log.info("The trigger ends the task: %s", state)
-            pairs = [(key, xcom.to_text(key, value)) for key, value in (event.xcoms or {}).items()]
+            ti = TaskInstance.from_row(self._job, DagRun.from_row(self._job["run"]))
+            pairs = [(key, xcom.to_text(value, xcom.place_of(ti, key))) for key, value in (event.xcoms or {}).items()]
             self._result = {"outcome": _ENDINGS[state], "error": "its trigger ended the task", "xcoms": pairs}
         else:
             self._result = {"outcome": "fired", "event": trigger_values.dumps(event.payload)}

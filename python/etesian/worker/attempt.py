@@ -20,7 +20,7 @@ from etesian.authoring.sequences import pages_of
 from etesian.client import engine
 from etesian.client.channel import Message
 from etesian.operators.native import WaitInEngine, runs_as_shipped
-from etesian.runtime import state_store, templating, xcom
+from etesian.runtime import state_store, templating, xcom, xcom_backends
 from etesian.runtime.alerts import callbacks_of
 from etesian.runtime.context import Context, Later, context_to_airflow_vars, set_current_context
 from etesian.runtime.records import write_instant
@@ -114,6 +114,8 @@ class Attempt:
                 log.info("Dry run. %s: %s", name, getattr(self.ti.task, name))
             return
         self._refuse_what_an_executor_would_drop()
+        for discarded in self.ti.job.get("discarded_xcoms", ()):
+            xcom_backends.purge(discarded["value"], xcom.place_of(self.ti, discarded["key"]))
         in_document = references(self._defined_task.outlets)
         is_fresh = not self.ti.job.get("resume")
         rendered.report_fields(self.ti)
@@ -215,12 +217,12 @@ class Attempt:
         if task.multiple_outputs and not isinstance(result, Mapping):
             raise TypeError(f"with multiple_outputs the task must return a dict, not a {type(result).__name__}")
         values = [*(result.items() if task.multiple_outputs else ()), (xcom.XCOM_RETURN_KEY, result)]
-        if task._is_mapped_over and not task.expansion:
+        if task._is_mapped_over and not task.expansion and not xcom_backends.backend():
             values[:0] = pages_of(result)
-        pairs = [(key, xcom.to_text(key, value)) for key, value in values]
+        pairs = [(key, xcom.to_text(value, xcom.place_of(self.ti, key))) for key, value in values]
         if at_once or sum(xcom.size_in_message(text) for _, text in pairs) > xcom.MAX_XCOM_SIZE:
             for key, text in pairs:
-                engine.request("xcom.set", key=key, text=text)
+                xcom.put_text(text, xcom.place_of(self.ti, key))
         else:
             self._xcoms = pairs
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from etesian.client import engine
 from etesian.client.channel import Message
-from etesian.config.configuration import airflow_home
+from etesian.config.configuration import airflow_home, conf
 from etesian.exceptions import DagNotFound
 from etesian.loading.importing import import_dag_file
 from etesian.runtime import context
@@ -102,6 +102,8 @@ class DagFile:
         if ti.task is None:
             raise NotInFile(f"DAG '{run.dag_id}' in {job['file']} no longer has the task '{ti.task_id}'")
         ti.job = job
+        for setting in job.get("known_settings", ()):
+            conf.learn(*setting)
         if job.get("has_custom_timetable") and job["removed_names"]:
             from etesian.worker.timetable_job import add_neighbours
 

@@ -133,11 +133,10 @@ TEST_F(SettingsTest, OnlyCredentialsComeFromCommands) {
 
 TEST_F(SettingsTest, WhatWouldChangeResultsIsRefusedAllAtOnce) {
   EXPECT_THAT(complaint("[core]\nexecutor = KubernetesExecutor\nsql_alchemy_conn = mysql://u:hunter2@db/a\n"
-                        "xcom_backend = my.Backend\nenable_xcom_pickling = true",
+                        "security = kerberos",
                         {{"AIRFLOW__LINEAGE__BACKEND", "my.Lineage"}}),
               AllOf(HasSubstr(":2: error: [core] executor is 'KubernetesExecutor'"), HasSubstr("a mysql database"),
-                    HasSubstr("xcom_backend"), HasSubstr("enable_xcom_pickling"),
-                    HasSubstr("AIRFLOW__LINEAGE__BACKEND"), Not(HasSubstr("hunter2"))));
+                    HasSubstr("Kerberos"), HasSubstr("AIRFLOW__LINEAGE__BACKEND"), Not(HasSubstr("hunter2"))));
   EXPECT_THAT(complaint("[dag_processor]\ndag_bundle_config_list = [{\"classpath\": \"Git\"}]"), HasSubstr("bundles"));
   EXPECT_EQ(complaint("[core]\nexecutor = KubernetesExecutor", {{"AIRFLOW__CORE__EXECUTOR", "LocalExecutor"}}),
             "accepted");
