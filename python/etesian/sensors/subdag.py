@@ -37,6 +37,6 @@ class SubDagOperator(Unrunnable, BaseSensorOperator):
         self.conf = conf
         self.propagate_skipped_state = propagate_skipped_state
         # It is written with its parent's schedule, on which Airflow never starts it by itself.
-        vars(subdag).update(is_subdag=True, parent_dag=self._dag, _schedule=None)
+        vars(subdag).update(is_subdag=True, parent_dag=self._dag, schedule=None)
         if self._dag:
             vars(self._dag)["subdags"] = [*self._dag.subdags, subdag, *subdag.subdags]
