@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -121,11 +122,11 @@ def resolve_template_files(task: Any) -> None:
         from jinja2 import TemplateNotFound
 
         env = task.get_template_env()
-        try:
-            return env.loader.get_source(env, value)[0] if env.loader else value
-        except (TemplateNotFound, OSError, UnicodeError):
-            _log.info("The template file %s cannot be read yet, and is left for when the task runs", value)
-            return value
+        if env.loader:
+            with contextlib.suppress(TemplateNotFound, OSError, UnicodeError):
+                return env.loader.get_source(env, value)[0]
+        _log.info("The template file %s cannot be read yet, and is left for when the task runs", value)
+        return value
 
     for field in field_names(task) if extensions else ():
         value = getattr(task, field, None)
