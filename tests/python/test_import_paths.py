@@ -166,10 +166,10 @@ def test_an_old_path_names_the_package_to_install(python):
 def test_what_is_refused_imports_and_fails_on_use(python):
     code = """
         from airflow.exceptions import AirflowException
-        from airflow.models import DagModel
+        from airflow.models import Log
         from airflow.utils.session import create_session, provide_session
 
-        class Mine(DagModel):
+        class Mine(Log):
             pass
 
         @provide_session
@@ -178,10 +178,10 @@ def test_what_is_refused_imports_and_fails_on_use(python):
 
         @provide_session
         def queries(session=None):
-            session.query(DagModel)
+            session.query(Log.dttm)
 
         print(passes_it_on(1))
-        for use in (queries, lambda: DagModel.get_paused_dag_ids(["a"]), lambda: Mine(task_id="a")):
+        for use in (queries, lambda: Log.query(), lambda: Mine(task_id="a")):
             try:
                 use()
             except AirflowException as error:
@@ -189,5 +189,5 @@ def test_what_is_refused_imports_and_fails_on_use(python):
     """
     assert python(code) == [
         "1",
-        *(f"{it} is not supported" for it in ("Session.query", "DagModel.get_paused_dag_ids", "Mine")),
+        *(f"{it} is not supported" for it in ("Log.dttm", "Log.query", "Mine")),
     ]

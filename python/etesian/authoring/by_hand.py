@@ -36,8 +36,8 @@ class DagByHand:
     """A base of DAG."""
 
     run = refused("dag.run()", "call dag.test(), or run `etesian backfill create`")
-    set_task_instance_state = set_task_group_state = set_dag_runs_state = refused(
-        "setting a state through the DAG", "run `etesian tasks mark`, or use the REST API"
+    set_task_group_state = set_dag_runs_state = refused(
+        "setting the state of a group or of many runs", "call dag.set_task_instance_state or DagRun.set_state for each"
     )
 
     def cli(self) -> NoReturn:
@@ -122,14 +122,23 @@ class DagByHand:
         scratch.add_run(run)
         return run
 
-    def clear(self, *args: Any, **kwargs: Any) -> None:
-        """Forgets the runs made by hand."""
+    def clear(self, *args: Any, **kwargs: Any) -> Any:
+        """Forgets the runs made by hand, if it has any. Otherwise see `clear_dag`."""
+        from etesian.authoring.clearing import clear_dag
         from etesian.runtime.scratch import scratch
 
         dag = cast("DAG", self)
-        scratch.forget(dag.dag_id)
-        if engine.in_job() or dag.has_dag_runs():
-            raise Unsupported("dag.clear() cannot clear stored runs: run `etesian tasks clear`, or use the REST API")
+        if scratch.has(dag.dag_id) and not kwargs.get("dry_run"):
+            kwargs |= {"dry_run": True, "include_subdags": False}
+            count = len(cast("list[Any]", clear_dag(dag, *args, **kwargs)))
+            scratch.forget(dag.dag_id)
+            return count
+        return clear_dag(dag, *args, **kwargs)
+
+    def set_task_instance_state(self, **arguments: Any) -> Any:
+        from etesian.authoring.clearing import set_task_instance_state
+
+        return set_task_instance_state(cast("DAG", self), **arguments)
 
     def sync_to_db(self, *args: Any, **kwargs: Any) -> None:
         """A run made by hand needs no stored DAG, and the engine stores the others itself."""
@@ -147,7 +156,10 @@ class DagByHand:
 class TaskByHand:
     """A base of BaseOperator."""
 
-    clear = refused("task.clear()", "run `etesian tasks clear`, or use the REST API")
+    def clear(self, *args: Any, **kwargs: Any) -> int:
+        from etesian.authoring.clearing import clear_task
+
+        return clear_task(cast("BaseOperator", self), *args, **kwargs)
 
     def run(self, start_date: datetime | None = None, end_date: datetime | None = None, **options: Any) -> Any:
         """Once for each date of the schedule from `start_date` to `end_date`, or else once at `start_date`."""

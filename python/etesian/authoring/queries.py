@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from etesian import timezone
 from etesian.authoring.timetables import DagRunInfo, DataInterval, TimeRestriction, Timetable, iso
 from etesian.client import engine
+from etesian.runtime.model import finds_in_session
 
 if TYPE_CHECKING:
     from etesian.authoring.operator import BaseOperator
@@ -56,9 +57,11 @@ class RunQueries:
         run = timetable.next_dagrun_info(last_automated_data_interval=None, restriction=later)
         return run.logical_date if run else None
 
+    @finds_in_session
     def get_last_dagrun(self, session: Any = None, include_externally_triggered: bool = False) -> DagRun | None:
         return next((run for run in self._runs() if include_externally_triggered or not run.external_trigger), None)
 
+    @finds_in_session
     def get_dagrun(
         self, execution_date: datetime | None = None, run_id: str | None = None, session: Any = None
     ) -> DagRun | None:
@@ -93,6 +96,7 @@ class RunQueries:
     def latest_execution_date(self) -> datetime | None:
         return self.get_latest_execution_date()
 
+    @finds_in_session
     def get_dagruns_between(
         self, start_date: datetime | None, end_date: datetime | None, session: Any = None
     ) -> list[DagRun]:
@@ -103,6 +107,7 @@ class RunQueries:
             run.dag = self
         return runs
 
+    @finds_in_session
     def get_task_instances(
         self,
         start_date: datetime | None = None,

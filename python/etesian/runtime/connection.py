@@ -13,13 +13,17 @@ from etesian import dialect as dialects
 from etesian.client import engine
 from etesian.client.masking import mask_secret, note_stored
 from etesian.exceptions import AirflowException, AirflowNotFoundException
-from etesian.runtime import secrets
+from etesian.runtime import secrets, tables
 from etesian.runtime.context import running_dialect
+from etesian.runtime.model import Model
 
 _PLAIN_FIELDS = ("conn_id", "conn_type", "description", "host", "login", "password", "schema", "port")
 
 
-class Connection:
+class Connection(metaclass=Model):
+    _table = tables.CONNECTION
+    # Whether it came from the engine, so that a session which is given it changes its row.
+    _was_read = False
     # The query parameter that holds an `extra` which is not a flat object of strings.
     EXTRA_KEY = "__extra__"
 
@@ -66,7 +70,9 @@ class Connection:
             return found
         if conn_id and (fields := engine.request("connection.get", conn_id=conn_id, past_backend=True)):
             note_stored(("connection", conn_id), fields.get("extra"), "extra")
-            return cls(**{name: fields.get(name) for name in (*_PLAIN_FIELDS, "extra")})
+            found = cls(**{name: fields.get(name) for name in (*_PLAIN_FIELDS, "extra")})
+            found._was_read = True
+            return found
         raise AirflowNotFoundException(f"The conn_id `{conn_id}` isn't defined")
 
     get_connection_from_secrets = get
@@ -193,7 +199,7 @@ class Connection:
         return worked, message
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Connection) and vars(self) == vars(other)
+        return isinstance(other, Connection) and vars(self) | {"_was_read": 0} == vars(other) | {"_was_read": 0}
 
     def __hash__(self) -> int:
         return hash(self.conn_id)

@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from etesian.client import engine
 from etesian.exceptions import AirflowException
-from etesian.runtime.records import filters, read_instant, refuse_change, write_instant
+from etesian.runtime import tables
+from etesian.runtime.model import Model, finds_in_session, followers
+from etesian.runtime.records import filters, read_instant, write_instant
 from etesian.runtime.run_details import RunDetails
+from etesian.runtime.scratch import scratch
 from etesian.states import DagRunState, DagRunType
 
 if TYPE_CHECKING:
@@ -24,9 +27,10 @@ def find_runs(dag_id: str, **members: Any) -> list[DagRun]:
     return [DagRun.from_row(row) for row in engine.request("run.find", dag_id=dag_id, **members)]
 
 
-class DagRun(RunDetails):
+class DagRun(RunDetails, metaclass=Model):
     """A copy made when it was asked for. Methods that take Airflow's `session` need none."""
 
+    _table = tables.DAG_RUN
     # Versions belong to attempts here, and not to runs.
     dag_hash = version_number = None
 
@@ -67,7 +71,7 @@ class DagRun(RunDetails):
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> DagRun:
-        return cls(
+        run = cls(
             row["dag_id"],
             row["run_id"],
             logical_date=read_instant(row.get("logical_date")),
@@ -83,6 +87,21 @@ class DagRun(RunDetails):
             queued_at=read_instant(row.get("created_at")),
             triggering_user_name=row.get("triggering_user_name"),
         )
+        vars(run)["_state_as_read"] = row["state"]
+        return run
+
+    @functools.cached_property
+    def id(self) -> Any:
+        return self._stored("id")
+
+    @functools.cached_property
+    def note(self) -> Any:
+        return self._stored("note")
+
+    def _stored(self, column: str) -> Any:
+        from etesian.runtime.views import column_of_run
+
+        return column_of_run(self.dag_id, self.run_id, column)
 
     @property
     def execution_date(self) -> datetime | None:
@@ -111,7 +130,23 @@ class DagRun(RunDetails):
         return self.state
 
     def set_state(self, state: str) -> None:
-        refuse_change("DagRun.set_state", "raise AirflowFailException or AirflowSkipException in the task")
+        """No task changes with it. It is stored at once, or by the commit of the session that found this run."""
+        from etesian.runtime import changes
+
+        wanted = changes.plain(state)
+        change = changes.of_run_state(self.dag_id, self.run_id, wanted)
+        if scratch.has(self.dag_id, self.run_id):
+            scratch.change("dag_run", {"dag_id": self.dag_id, "run_id": self.run_id}, {"state": wanted})
+        elif "_state_as_read" in vars(self) and wanted != self.state:
+            effect = ("dag_run", (self.dag_id, self.run_id), {"state": wanted})
+            changes.write([change], [effect], followers.get(id(self)))
+        self.take_state(state)
+
+    def take_state(self, state: str) -> None:
+        """Changes this copy alone."""
+        self.state = DagRunState(state)
+        if "_state_as_read" in vars(self):
+            vars(self)["_state_as_read"] = self.state.value
 
     @property
     def duration(self) -> float | None:
@@ -124,9 +159,11 @@ class DagRun(RunDetails):
 
     def refresh_from_db(self, session: Any = None) -> None:
         for fresh in find_runs(self.dag_id, run_ids=[self.run_id]):
+            vars(self).pop("note", None)
             vars(self).update(vars(fresh), dag=self.dag)
 
     @classmethod
+    @finds_in_session
     def find(
         cls,
         dag_id: str | Iterable[str] | None = None,
@@ -146,7 +183,9 @@ class DagRun(RunDetails):
     ) -> list[DagRun]:
         """The matching runs, the oldest first."""
         if not dag_id:
-            raise AirflowException("DagRun.find needs a dag_id, or a list of them")
+            from etesian.runtime import views
+
+            dag_id = {row["dag_id"] for row in views.read("dag")} | scratch.dag_ids()
         if any(isinstance(each, list | tuple | set) and not each for each in (run_id, logical_date, execution_date)):
             return []
         members = filters(run_ids=run_id, logical_dates=logical_date or execution_date, states=state)
@@ -162,7 +201,7 @@ class DagRun(RunDetails):
                 and (last is None or (date is not None and date <= last))
             )
 
-        dag_ids = [dag_id] if isinstance(dag_id, str) else dag_id
+        dag_ids = [dag_id] if isinstance(dag_id, str) else sorted(dag_id)
         runs: list[Any] = [run for each in dag_ids for run in reversed(find_runs(each, **members)) if wanted(run)]
         return sorted(runs, key=lambda run: run.logical_date or run.run_after)
 
@@ -188,12 +227,14 @@ class DagRun(RunDetails):
         runs = find_runs(run.dag_id, before=write_instant(run.logical_date), limit=1, **which)
         return runs[0] if runs else None
 
+    @finds_in_session
     def get_task_instances(
         self, state: str | Iterable[str | None] | None = None, session: Any = None
     ) -> list[TaskInstance]:
         states = [state] if isinstance(state, str) else list(state or ())
         return [ti for ti in self._find_instances() if not states or ti.state in states]
 
+    @finds_in_session
     def get_task_instance(self, task_id: str, session: Any = None, *, map_index: int = -1) -> TaskInstance | None:
         return next((ti for ti in self._find_instances(task_ids=[task_id]) if ti.map_index == map_index), None)
 

@@ -12,6 +12,7 @@ from etesian.client import engine
 from etesian.config import settings
 from etesian.exceptions import DagNotFound
 from etesian.runtime.dag_run import DagRun
+from etesian.runtime.model import finds_in_session
 from etesian.runtime.records import read_instant
 from etesian.runtime.run_details import Dumpable, derived
 from etesian.states import State
@@ -71,9 +72,9 @@ class InstanceDetails(Dumpable):
 
     @derived
     def dag_model(self: Any) -> Any:
-        from etesian.runtime.other_dags import stored_dag
+        from etesian.runtime.dag_model import DagModel
 
-        return stored_dag(self.dag_id)
+        return DagModel.get_dagmodel(self.dag_id)
 
     @derived
     def job_id(self: Any) -> int | None:
@@ -195,6 +196,7 @@ class InstanceDetails(Dumpable):
         params.update(dag_run.conf if dag_run else {})
 
     @staticmethod
+    @finds_in_session
     def get_task_instance(
         dag_id: str, run_id: str, task_id: str, map_index: int, lock_for_update: bool = False, session: Any = None
     ) -> TaskInstance | None:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import json
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from etesian import timezone
 from etesian.client import engine
 from etesian.exceptions import AirflowException, DagNotFound, DagRunAlreadyExists
 from etesian.runtime.dag_run import DagRun, find_runs
-from etesian.runtime.records import refuse_change, write_instant
+from etesian.runtime.model import finds_in_session
+from etesian.runtime.records import write_instant
 
 
+@finds_in_session
 def get_last_dagrun(
     dag_id: str,
     session: Any = None,
@@ -21,28 +23,6 @@ def get_last_dagrun(
 ) -> DagRun | None:
     any_kind = include_externally_triggered or include_manually_triggered
     return next((run for run in find_runs(dag_id) if any_kind or not run.external_trigger), None)
-
-
-class StoredDag(NamedTuple):
-    """What `DagModel.get_dagmodel` gives."""
-
-    dag_id: str
-    fileloc: str
-    is_paused: bool
-
-    def get_is_paused(self, session: Any = None) -> bool:
-        return self.is_paused
-
-    def get_last_dagrun(self, *args: Any, **kwargs: Any) -> DagRun | None:
-        return get_last_dagrun(self.dag_id, *args, **kwargs)
-
-    def set_is_paused(self, *args: Any, **kwargs: Any) -> None:
-        refuse_change("DagModel.set_is_paused", "run `etesian dags pause` or `unpause`")
-
-
-def stored_dag(dag_id: str) -> StoredDag | None:
-    row = engine.request("dag.get", dag_id=dag_id)
-    return StoredDag(dag_id, row["file"], bool(row["is_paused"])) if row else None
 
 
 def trigger_dag(
@@ -88,4 +68,6 @@ class Client:
 
     def trigger_dag(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         run = trigger_dag(*args, **kwargs)
-        return {**vars(run), "dag_run_id": run.run_id}
+        return {name: value for name, value in vars(run).items() if not name.startswith("_")} | {
+            "dag_run_id": run.run_id
+        }

@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from etesian.states import DagRunState, DagRunTriggeredByType
+from etesian.runtime.model import finds_in_session
+from etesian.states import DagRunState, DagRunTriggeredByType, DagRunType
 from etesian.utils.logging_mixin import LoggingMixin
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class RunDetails(Dumpable):
 
     @derived
     def stats_tags(self: Any) -> dict[str, str]:
-        return {"dag_id": self.dag_id, "run_type": self.run_type.value}
+        return {"dag_id": self.dag_id, "run_type": DagRunType(self.run_type).value}
 
     @derived
     def updated_at(self: Any) -> Any:
@@ -94,7 +95,7 @@ class RunDetails(Dumpable):
     def triggered_by(self: Any) -> DagRunTriggeredByType | None:
         """None for a manual run, of which only the user is known."""
         by_type = {"scheduled": "timetable", "backfill": "backfill", "asset_triggered": "asset"}
-        cause = by_type.get(self.run_type.value.replace("dataset", "asset"))
+        cause = by_type.get(DagRunType(self.run_type).value.replace("dataset", "asset"))
         return DagRunTriggeredByType(cause) if cause else None
 
     @classmethod
@@ -102,6 +103,7 @@ class RunDetails(Dumpable):
         return dag.task_ids if getattr(dag, "partial", False) else None
 
     @classmethod
+    @finds_in_session
     def fetch_task_instances(
         cls: Any,
         dag_id: str,
@@ -114,6 +116,7 @@ class RunDetails(Dumpable):
         return [ti for ti in found if task_ids is None or ti.task_id in task_ids]
 
     @classmethod
+    @finds_in_session
     def fetch_task_instance(
         cls: Any, dag_id: str, dag_run_id: str, task_id: str, session: Any = None, map_index: int = -1
     ) -> TaskInstance | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from etesian.client import engine
 from etesian.runtime.records import write_instant
+from etesian.states import DagRunState
 
 if TYPE_CHECKING:
     from etesian.runtime.dag_run import DagRun
@@ -61,7 +62,11 @@ class Scratch:
         self._xcoms = [row for row in self._xcoms if not _has(row, dag_id=dag_id, run_id=run_id)]
 
     def save(self, ti: TaskInstance) -> None:
-        progress = {"state": ti.state and ti.state.value, "try_number": ti.try_number, "max_tries": ti.max_tries}
+        progress = {
+            "state": getattr(ti.state, "value", ti.state),
+            "try_number": ti.try_number,
+            "max_tries": ti.max_tries,
+        }
         others = [row for row in self._tasks if not _has(row, **_place(ti))]
         self._tasks = [*others, {**_place(ti), **progress, **_dates(ti, ("start_date", "end_date"))}]
 
@@ -73,6 +78,33 @@ class Scratch:
         self._xcoms = [row for row in self._xcoms if not _has(row, **of, key=key)]
         if text is not None:
             self._xcoms.insert(0, {**of, "key": key, "text": text})
+
+    def dag_ids(self) -> set[str]:
+        return {run.dag_id for run in self._runs}
+
+    def view(self, table: str) -> list[Row]:
+        """The rows that `view.read` would give."""
+        runs = {
+            (run.dag_id, run.run_id): {**vars(run), **_dates(run, _DATES), "conf": json.dumps(run.conf)}
+            for run in self._runs
+        }
+        if table == "dag_run":
+            return list(runs.values())
+        rows = self._tasks if table == "task_instance" else [{**row, "value": row["text"]} for row in self._xcoms]
+        return [{**row, "logical_date": runs[row["dag_id"], row["run_id"]]["logical_date"]} for row in rows]
+
+    def change(self, table: str, key: Row, columns: Row | None) -> None:
+        """A session's write. No columns deletes the row."""
+        if table != "dag_run":
+            rows = self._tasks if table == "task_instance" else self._xcoms
+            rows[:] = [
+                row | (columns or {}) if _has(row, **key) else row for row in rows if columns or not _has(row, **key)
+            ]
+        elif columns is None:
+            self.forget(**key)
+        else:
+            for run in (run for run in self._runs if _has(vars(run), **key)):
+                vars(run).update(columns, state=DagRunState(columns.get("state", run.state)))
 
     def answer(self, method: str, members: Row, ask_engine: Callable[[], Any]) -> Any:
         if method in ("xcom.set", "xcom.delete") and self.has(members["of"]["dag_id"]):

@@ -12,10 +12,11 @@ from etesian import dialect as dialects
 from etesian.client import engine
 from etesian.config.configuration import conf
 from etesian.exceptions import DagRunNotFound
-from etesian.runtime import xcom
+from etesian.runtime import tables, xcom
 from etesian.runtime.asset_events import OutletEventAccessors
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.details import InstanceDetails, derived
+from etesian.runtime.model import Model, finds_in_session
 from etesian.runtime.records import as_in_context, filters, read_instant, refuse_change, write_instant
 from etesian.runtime.scratch import scratch
 from etesian.states import DagRunState, TaskInstanceState
@@ -48,8 +49,10 @@ class TaskInstanceKey(NamedTuple):
         return self._replace(try_number=try_number)
 
 
-class TaskInstance(InstanceDetails):
+class TaskInstance(InstanceDetails, metaclass=Model):
     """Methods that take Airflow's `session` need none."""
+
+    _table = tables.TASK_INSTANCE
 
     def __init__(
         self,
@@ -202,6 +205,7 @@ class TaskInstance(InstanceDetails):
         first: datetime | None = read_instant(self.job.get("first_reschedule_date"))
         return first or (self.start_date if self.job.get("reschedules") else None)
 
+    @finds_in_session
     def get_dagrun(self, session: Any = None) -> DagRun:
         return self.dag_run
 
@@ -253,14 +257,33 @@ class TaskInstance(InstanceDetails):
             self.take_progress(row)
 
     def current_state(self, session: Any = None) -> TaskInstanceState | None:
-        stored = self.dag_run.get_task_instance(self.task_id, map_index=self.map_index)
+        stored = self.dag_run.get_task_instance(self.task_id, session, map_index=self.map_index)
         return stored.state if stored else None
 
-    def set_state(self, state: str | None, session: Any = None) -> None:
-        if not scratch.has(self.dag_id, self.run_id):
-            refuse_change("TaskInstance.set_state", "raise AirflowFailException or AirflowSkipException in the task")
+    def set_state(self, state: str | None, session: Any = None) -> bool:
+        """No other task changes with it, nor the run. It says whether the state was another."""
+        from etesian.runtime import changes
+
+        wanted, key = changes.plain(state or None), changes.key_of(self)
+        is_new = self.state != wanted
+        if scratch.has(self.dag_id, self.run_id):
+            self.take_state(wanted)
+            scratch.save(self)
+        elif is_new:
+            change = changes.of_instance_state(key, wanted)
+            changes.write([change], [("task_instance", key, {"state": wanted})], session)
+            self.take_state(wanted)
+        return is_new
+
+    def take_state(self, state: str | None) -> None:
+        """Changes this copy alone."""
         self.state = TaskInstanceState(state) if state else None
-        scratch.save(self)
+
+    @derived
+    def note(self) -> str | None:
+        from etesian.runtime.views import note_on
+
+        return note_on(self.dag_id, self.run_id, self.task_id, self.map_index)
 
     def run(self, *args: Any, **kwargs: Any) -> None:
         """For tests. See `in_process.run_instance` for the arguments."""

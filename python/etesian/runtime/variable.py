@@ -11,8 +11,9 @@ from etesian import dialect as dialects
 from etesian.client import engine
 from etesian.client.masking import mask_secret, note_stored
 from etesian.exceptions import ErrorResponse, ErrorType, VariableNotFound
-from etesian.runtime import secrets
+from etesian.runtime import secrets, tables
 from etesian.runtime.context import running_dialect
+from etesian.runtime.model import Model, is_session
 from etesian.utils.types import NOTSET
 
 _log = logging.getLogger(__name__)
@@ -41,11 +42,21 @@ def _from_json(key: str, text: str) -> Any:
         raise json.JSONDecodeError(f"Variable '{key}' is not JSON: {error.msg}", error.doc, error.pos) from None
 
 
-class Variable:
-    def __init__(self, key: str, value: Any = None, description: str | None = None, *, val: Any = None) -> None:
+class Variable(metaclass=Model):
+    _table = tables.VARIABLE
+
+    def __init__(
+        self, key: str | None = None, value: Any = None, description: str | None = None, *, val: Any = None
+    ) -> None:
         self.key = key
         self.value = self.val = value if val is None else val
         self.description = description
+
+    def get_val(self) -> Any:
+        return self.val
+
+    def set_val(self, value: Any) -> None:
+        self.value = self.val = value
 
     @classmethod
     def get(cls, key: str, default: Any = NOTSET, deserialize_json: bool = False, *, default_var: Any = NOTSET) -> Any:
@@ -67,11 +78,13 @@ class Variable:
         return fallback
 
     @classmethod
-    def set(cls, key: str, value: Any, description: str | None = None, serialize_json: bool = False) -> None:
-        cls._store(key, value, serialize_json, description=description)
+    def set(
+        cls, key: str, value: Any, description: str | None = None, serialize_json: bool = False, session: Any = None
+    ) -> None:
+        cls._store(key, value, serialize_json, session, description=description)
 
     @staticmethod
-    def _store(key: str, value: Any, serialize_json: bool, **members: Any) -> None:
+    def _store(key: str, value: Any, serialize_json: bool, session: Any, **members: Any) -> None:
         if secrets.variable_in_backend(key) is not None:
             _log.warning("The secrets backend has '%s', and hides the value now being stored for it", key)
         elif _from_environment(key) is not None:
@@ -81,13 +94,16 @@ class Variable:
             raise ValueError(
                 f"the Variable '{key}' is over the size limit of {_LONGEST >> 20} MiB. Keep the data in a file"
             )
-        engine.request("variable.set", key=key, value=text, **members)
+        if is_session(session):
+            session.put_variable(key, text, **members)
+        else:
+            engine.request("variable.set", key=key, value=text, **members)
 
     @classmethod
-    def update(cls, key: str, value: Any, serialize_json: bool = False) -> None:
+    def update(cls, key: str, value: Any, serialize_json: bool = False, session: Any = None) -> None:
         """Like `set`, for a Variable that must already exist."""
         cls.get(key)
-        cls._store(key, value, serialize_json, keeps_description=True)
+        cls._store(key, value, serialize_json, session, keeps_description=True)
 
     @classmethod
     def setdefault(cls, key: str, default: Any, description: str | None = None, deserialize_json: bool = False) -> Any:
@@ -112,8 +128,11 @@ class Variable:
                 return found
 
     @classmethod
-    def delete(cls, key: str) -> None:
-        engine.request("variable.delete", key=key)
+    def delete(cls, key: str, session: Any = None) -> None:
+        if is_session(session):
+            session.query(Variable).filter_by(key=key).delete()
+        else:
+            engine.request("variable.delete", key=key)
 
     def __repr__(self) -> str:
         return f"Variable(key={self.key!r})"

@@ -9,7 +9,8 @@ from typing import Any
 from etesian import dialect as dialects
 from etesian.client import engine
 from etesian.exceptions import AirflowException
-from etesian.runtime import xcom_backends
+from etesian.runtime import tables, xcom_backends
+from etesian.runtime.model import Model
 from etesian.runtime.xcom_backends import Place, XComSerializer
 from etesian.utils.helpers import as_tuple
 from etesian.utils.types import NOTSET
@@ -141,10 +142,14 @@ class _Found(list[Any]):
         return _Found(self[:count])
 
 
-class BaseXCom(XComSerializer):
+class BaseXCom(XComSerializer, metaclass=Model):
     """Reads and writes any task's XComs. Methods that take Airflow's `session` need none."""
 
+    _table = tables.XCOM
     XCOM_RETURN_KEY = XCOM_RETURN_KEY
+
+    def __init__(self, **columns: Any) -> None:
+        vars(self).update(columns)
 
     @classmethod
     def get_one(

@@ -66,7 +66,7 @@ _SOME = {
         "calendar": "_localized_day _localized_month isleap monthrange timegm weekday",
         "csv": "DictReader.* DictWriter.* reader writer",
         "decimal": "Decimal.*",
-        "etesian": _methods("AirflowConfigParser", _SETTING_METHODS),
+        "etesian": _methods("AirflowConfigParser", _SETTING_METHODS) + " provide_session",
         "importlib": "import_module find_spec module_from_spec spec_from_file_location ModuleSpec SourceFileLoader "
         "_LoaderBasics.exec_module",
         "inspect": "Parameter.* Signature.* cleandoc getdoc getmembers isclass isfunction signature",

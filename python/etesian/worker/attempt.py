@@ -23,6 +23,7 @@ from etesian.operators.native import WaitInEngine, runs_as_shipped
 from etesian.runtime import state_store, templating, xcom, xcom_backends
 from etesian.runtime.alerts import callbacks_of
 from etesian.runtime.context import Context, Later, context_to_airflow_vars, set_current_context
+from etesian.runtime.model import commit_what_is_left
 from etesian.runtime.records import write_instant
 from etesian.runtime.task_instance import TaskInstance
 from etesian.values.assets import references
@@ -56,7 +57,10 @@ class Attempt:
                     if self._was_killed:
                         # A bare `except:` caught the stop, so some of the work was cut short.
                         raise exceptions.AirflowTaskTerminated("the task was told to stop (SIGTERM), and then returned")
+                    commit_what_is_left()
                 except BaseException:
+                    if not self._was_killed:
+                        commit_what_is_left(after_failure=True)
                     self._let_commands_end()
                     raise
             result: Message = {"outcome": "success"}

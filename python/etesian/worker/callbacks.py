@@ -18,6 +18,7 @@ from etesian.exceptions import (
 from etesian.runtime.alerts import callbacks_of
 from etesian.runtime.context import Context, set_current_context
 from etesian.runtime.dag_run import DagRun
+from etesian.runtime.model import commit_what_is_left
 from etesian.runtime.task_context import build_run_context
 from etesian.runtime.task_instance import TaskInstance
 from etesian.worker.attempt import Attempt
@@ -49,6 +50,7 @@ class Callbacks:
                 _finish(late_callbacks.call(self._file.run(job), job))
             else:
                 self._call_back(job)
+            commit_what_is_left()
         except BaseException as error:
             name = f"on_{event}_callback" if event in _TASK_EVENTS else f"call of {job['name']}"
             log_failure(f"The {name} failed", error)

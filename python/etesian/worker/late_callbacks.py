@@ -16,7 +16,7 @@ from etesian.exceptions import AirflowException
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.email import get_email_address_list, send_email
 from etesian.runtime.records import read_instant, write_instant
-from etesian.shims.refused import create_session
+from etesian.shims.sessions import create_session
 from etesian.utils.module_loading import import_string
 from etesian.values.fields import as_list
 from etesian.worker.output import log

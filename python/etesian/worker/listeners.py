@@ -14,7 +14,7 @@ from etesian.authoring.errors import Place, Unsupported
 from etesian.client.channel import Message
 from etesian.config.plugins import plugins, reads_lineage
 from etesian.runtime.records import read_instant
-from etesian.shims.refused import Session
+from etesian.shims.sessions import Session
 from etesian.states import DagRunState, TaskInstanceState
 from etesian.values.assets import Asset, AssetAlias
 from etesian.worker import process_pools

@@ -49,8 +49,8 @@ def test_read_only_queries(worker):
     assert value_of(worker, "DagRun.find('d', run_id=[]), DagRun.find('d', execution_date=[])", imports) == "([], [])"
     assert value_of(worker, "[t.task_id for t in c['dag_run'].get_task_instances(state=['failed'])]") == "['failed']"
     assert value_of(worker, "ti.get_ti_count('d', states=['success'])") == "1"
-    worker.write_task("f = lambda dag_run: dag_run.set_state('failed')")
-    assert "DagRun.set_state is not supported" in worker.do().done["error"]
+    worker.write_task("f = lambda ti: ti.set_state('queued')")
+    assert "state to 'queued' is not supported" in worker.do().done["error"]
 
 
 @pytest.mark.parametrize(

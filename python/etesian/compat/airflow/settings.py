@@ -2,7 +2,8 @@ from etesian import timezone
 from etesian.config.configuration import airflow_home, conf
 from etesian.loading.policies import pod_mutation_hook
 from etesian.shims.db import configure_orm
-from etesian.shims.refused import Session
+from etesian.shims.sessions import NonScopedSession, Session
+from etesian.shims.sessions import made_on_demand as __getattr__  # noqa: F401
 
 __all__ = [
     "AIRFLOW_HOME",
@@ -10,6 +11,7 @@ __all__ = [
     "PLUGINS_FOLDER",
     "TIMEZONE",
     "WEB_COLORS",
+    "NonScopedSession",
     "Session",
     "conf",
     "configure_orm",

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from etesian.loading.facts import callables, callbacks, default_args, relations, start_dates, templates
+from etesian.loading.facts import callables, callbacks, default_args, refused_uses, relations, start_dates, templates
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
@@ -16,8 +16,15 @@ if TYPE_CHECKING:
 
 Facts = dict[str, Any]
 
-_OF_DAG = (default_args.of_dag, start_dates.of_dag, templates.of_dag, callbacks.of_dag)
-_OF_TASK = (relations.of_task, start_dates.of_task, templates.of_task, callables.of_task, callbacks.of_task)
+_OF_DAG = (default_args.of_dag, start_dates.of_dag, templates.of_dag, callbacks.of_dag, refused_uses.of_dag)
+_OF_TASK = (
+    relations.of_task,
+    start_dates.of_task,
+    templates.of_task,
+    callables.of_task,
+    callbacks.of_task,
+    refused_uses.of_task,
+)
 
 
 def of_dag(dag: DAG) -> Facts:
@@ -38,5 +45,5 @@ def _gather(gatherers: tuple[Callable[[Any], Facts], ...], subject: Any) -> Fact
         for name, value in found.items():
             # An empty `templates` keeps the engine from reading `native` in its place.
             if value or name == "templates":
-                facts[name] = facts[name] + value if name == "pulls" and name in facts else value
+                facts[name] = facts[name] + value if name in ("pulls", "unsupported") and name in facts else value
     return facts

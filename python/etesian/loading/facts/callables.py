@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 import inspect
-import sys
 import typing
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from etesian.authoring import refusals
 from etesian.loading.facts import code_reading
+from etesian.loading.facts.refused_uses import names_in
 from etesian.loading.facts.sources import argument, is_users, lineage, overrides
 
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ def of_task(task: BaseOperator) -> dict[str, Any]:
         function = _own_method(kind)
     if type(function) is not FunctionType:
         return {}
-    names = _names_in(function.__code__)
-    facts: dict[str, Any] = {"may_skip": "AirflowSkipException" in names, "unsupported": _refused(function, names)}
+    names = names_in(function.__code__)
+    facts: dict[str, Any] = {"may_skip": "AirflowSkipException" in names}
     returns_the_result = not is_method and "PythonOperator" in lineage(kind) and not overrides(kind, "execute")
     if returns_the_result and "return" in function.__annotations__:
         facts["output"] = _output(task, function, names)
@@ -52,23 +52,6 @@ def _own_method(kind: type) -> Any:
     """What does the work of an operator that a team wrote itself."""
     methods = (getattr(kind, name, None) for name in ("choose_branch", "poke", "execute"))
     return next((each for each in methods if is_users(getattr(each, "__globals__", {}))), None)
-
-
-def _names_in(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names_in(each) for each in code.co_consts if type(each) is CodeType))
-
-
-def _refused(function: FunctionType, names: set[str]) -> list[dict[str, str]]:
-    refused = sys.modules.get("etesian.shims.refused")
-    if refused is None:
-        return []
-    used = (function.__globals__.get(name) for name in sorted(names))
-    return [
-        {"cause": f"{function.__name__} uses {each.__name__}, which is not supported", "fix": each.remedy}
-        for each in used
-        # A function that names a member which works, such as DagModel.get_dagmodel, is not reported.
-        if type(each) is refused._RefusesUse and each is not None and names.isdisjoint(vars(each))
-    ]
 
 
 def _output(task: BaseOperator, function: FunctionType, names: set[str]) -> dict[str, Any] | None:

@@ -7,23 +7,22 @@ from etesian.authoring.operator import BaseOperator as Operator
 from etesian.authoring.xcom_arg import XCOM_RETURN_KEY
 from etesian.loading.dag_bag import DagBag
 from etesian.operators.branch import SkipMixin
+from etesian.runtime.changes import clear_task_instances
 from etesian.runtime.connection import Connection
+from etesian.runtime.dag_model import DagModel, DagTag
 from etesian.runtime.dag_run import DagRun
+from etesian.runtime.pool import Pool
 from etesian.runtime.task_instance import TaskInstance
 from etesian.runtime.variable import Variable
 from etesian.runtime.xcom import BaseXCom, XCom
 from etesian.shims.refused import (
     Base,
-    DagModel,
-    DagTag,
     DagWarning,
     Log,
-    Pool,
     RenderedTaskInstanceFields,
     TaskFail,
     TaskReschedule,
     Trigger,
-    clear_task_instances,
 )
 from etesian.utils.links import BaseOperatorLink
 from etesian.utils.module_loading import reach_submodules

@@ -1,3 +1,3 @@
-from etesian.shims.refused import Pool
+from etesian.runtime.pool import Pool
 
 __all__ = ["Pool"]

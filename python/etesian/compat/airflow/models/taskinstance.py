@@ -1,6 +1,6 @@
+from etesian.runtime.changes import clear_task_instances
 from etesian.runtime.context import Context, set_current_context
 from etesian.runtime.task_instance import TaskInstance, TaskInstanceKey
-from etesian.shims.refused import clear_task_instances
 from etesian.states import TaskInstanceState
 
 __all__ = [

@@ -1,3 +1,3 @@
-from etesian.shims.refused import NEW_SESSION, create_session, provide_session
+from etesian.shims.sessions import NEW_SESSION, create_session, find_session_idx, provide_session
 
-__all__ = ["NEW_SESSION", "create_session", "provide_session"]
+__all__ = ["NEW_SESSION", "create_session", "find_session_idx", "provide_session"]
