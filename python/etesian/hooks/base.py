@@ -18,7 +18,7 @@ class BaseHook(LoggingMixin):
 
     @classmethod
     def get_connection(cls, conn_id: str) -> Connection:
-        return Connection.get(conn_id)
+        return Connection.get_connection_from_secrets(conn_id)
 
     @classmethod
     async def aget_connection(cls, conn_id: str) -> Connection:

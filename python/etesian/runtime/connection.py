@@ -75,7 +75,10 @@ class Connection(metaclass=Model):
             return found
         raise AirflowNotFoundException(f"The conn_id `{conn_id}` isn't defined")
 
-    get_connection_from_secrets = get
+    @classmethod
+    def get_connection_from_secrets(cls, conn_id: str) -> Connection:
+        """Hooks and templates come through here, so that a mock of either name reaches them."""
+        return cls.get(conn_id)
 
     @classmethod
     async def async_get(cls, conn_id: str) -> Connection:

@@ -46,8 +46,8 @@ class DagRun(RunDetails, metaclass=Model):
         start_date: datetime | None = None,
         end_date: datetime | None = None,
         conf: dict[str, Any] | None = None,
-        state: str = DagRunState.QUEUED,
-        run_type: str = DagRunType.MANUAL,
+        state: str | None = None,
+        run_type: str | None = None,
         clear_number: int = 0,
         external_trigger: bool | None = None,
         queued_at: datetime | None = None,
@@ -63,10 +63,10 @@ class DagRun(RunDetails, metaclass=Model):
         self.start_date = start_date
         self.end_date = end_date
         self.conf = conf or {}
-        self.state = DagRunState(state)
-        self.run_type = DagRunType(run_type)
+        self.state = DagRunState(state or DagRunState.QUEUED)
+        self.run_type = DagRunType(run_type or DagRunType.MANUAL)
         self.clear_number = clear_number
-        self.external_trigger = run_type == DagRunType.MANUAL if external_trigger is None else external_trigger
+        self.external_trigger = self.run_type == DagRunType.MANUAL if external_trigger is None else external_trigger
         self.dag: Any = None
 
     @classmethod
@@ -106,6 +106,10 @@ class DagRun(RunDetails, metaclass=Model):
     @property
     def execution_date(self) -> datetime | None:
         return self.logical_date
+
+    @execution_date.setter
+    def execution_date(self, value: datetime | None) -> None:
+        self.logical_date = value
 
     @property
     def is_backfill(self) -> bool:

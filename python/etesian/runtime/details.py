@@ -158,6 +158,15 @@ class InstanceDetails(Dumpable):
             self.task = self.task.prepare_for_execution()
             self.render_templates()
 
+    def clear_xcom_data(self: Any, session: Any = None) -> None:
+        from etesian.runtime.xcom import XCom
+
+        XCom.clear(dag_id=self.dag_id, task_id=self.task_id, run_id=self.run_id, map_index=self.map_index)
+
+    def _run_raw_task(self: Any, mark_success: bool = False, test_mode: bool = False, session: Any = None) -> None:
+        """Private in Airflow 2, but the way in which many tests run a task whatever its dependencies."""
+        self.run(ignore_all_deps=True, mark_success=mark_success, test_mode=test_mode)
+
     def email_alert(self: Any, exception: BaseException, task: Any) -> None:
         from etesian.runtime import alerts, redaction
 

@@ -6,6 +6,7 @@ import contextlib
 import re
 import smtplib
 import ssl
+import sys
 from collections.abc import Iterable, Mapping
 from email.message import EmailMessage
 from email.utils import formatdate
@@ -41,7 +42,9 @@ def send_email(
     **options: Any,
 ) -> Any:
     """Sends through `[email] email_backend`, which is given every argument and may count on that."""
-    backend = import_string(conf.chosen("email", "email_backend") or f"{__name__}.send_email_smtp")
+    # A test may have mocked the default under Airflow's path.
+    home = "airflow.utils.email" if "airflow.utils.email" in sys.modules else __name__
+    backend = import_string(conf.chosen("email", "email_backend") or f"{home}.send_email_smtp")
     options.update(dryrun=dryrun, cc=cc, bcc=bcc, custom_headers=custom_headers)
     options.update(mime_subtype=mime_subtype, mime_charset=mime_charset)
     options["conn_id"] = conn_id or conf.get("email", "email_conn_id", fallback="smtp_default")

@@ -68,11 +68,11 @@ class VariableAccessor(_Accessor):
 
 class ConnectionAccessor(_Accessor):
     def __init__(self) -> None:
-        super().__init__(Connection.get)
+        super().__init__(lambda conn_id: Connection.get_connection_from_secrets(conn_id))
 
     def get(self, conn_id: str, default_conn: Any = None) -> Any:
         try:
-            return Connection.get(conn_id)
+            return Connection.get_connection_from_secrets(conn_id)
         except AirflowNotFoundException:
             return default_conn
 

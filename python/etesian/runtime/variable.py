@@ -58,10 +58,14 @@ class Variable(metaclass=Model):
     def set_val(self, value: Any) -> None:
         self.value = self.val = value
 
+    @staticmethod
+    def get_variable_from_secrets(key: str) -> str | None:
+        return _find(key)
+
     @classmethod
     def get(cls, key: str, default: Any = NOTSET, deserialize_json: bool = False, *, default_var: Any = NOTSET) -> Any:
         """`default_var` is Airflow 2's name for `default`."""
-        text = _find(key)
+        text = cls.get_variable_from_secrets(key)
         if text is not None:
             try:
                 return _from_json(key, text) if deserialize_json else text
