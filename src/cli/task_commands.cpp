@@ -124,7 +124,10 @@ ChosenTasks choose_tasks(Workspace& workspace, const Invocation& in) {
                            .takes_tests = true};
     named.push_back({dag, instances, chosen_runs(workspace.store(), all_dags, dag->dag_id, choice)});
   }
-  return tasks_to_clear(workspace, all_dags, named, typed_reach(in), Companions::Always);
+  Reach reach = typed_reach(in);
+  reach.subdags = !in.has("--exclude-subdags");
+  reach.parent_dags = !in.has("--exclude-parentdag");
+  return tasks_to_clear(workspace, all_dags, named, reach, Companions::Always);
 }
 
 std::vector<TaskState> only_states(const Invocation& in) {
@@ -256,8 +259,8 @@ void add_task_commands(Subcommands& commands) {
         option("-s,--start-date", "The first logical date"), option("-e,--end-date", "The last logical date"),
         option("--run-id", "Only this run"), flag("-f,--only-failed", "Only failed and upstream_failed tasks"),
         flag("-r,--only-running", "Only running tasks"), flag("-R,--dag-regex", "Every DAG whose id has a match"),
-        yes_flag(), bundle_option(), no_subdir(),
-        flag("-x,-X,--exclude-subdags,--exclude-parentdag", "Accepted as in Airflow 2; there are no SubDAGs")},
+        yes_flag(), bundle_option(), no_subdir(), flag("-x,--exclude-subdags", "Leave the tasks of SubDAGs"),
+        flag("-X,--exclude-parentdag", "Leave the DAG that runs this SubDAG")},
        clear_tasks});
   commands.push_back(
       {"tasks mark",

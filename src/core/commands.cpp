@@ -145,11 +145,33 @@ struct CommandHandler {
   void restart(const Run& run) {
     clear_where(run, [](const TaskInstance&) { return true; });
     reopen(run);
+    const DagPtr dag = history.dag(run.dag_id);
+    if (!dag || !run.logical_date) return;
+    for (const auto& [task_id, subdag] : dag->subdags) {
+      if (const std::optional<Run> inner = history.run_at(subdag, *run.logical_date)) restart(*inner);
+    }
+  }
+
+  Run run_subdag(const Dag& dag, const TriggerRun& command) {
+    if (!dag.parent_dag_id || !command.logical_date) refuse_command(fmt::format("'{}' is no SubDAG", dag.dag_id));
+    if (const std::optional<Run> existing = history.run_at(dag.dag_id, *command.logical_date)) {
+      if (existing->state == RunState::Failed) (*this)(ResumeRun{existing->key()});
+      return *existing;
+    }
+    Run run = manual_run(dag, command.logical_date, *command.logical_date, now, command.inferred);
+    run.run_type = RunType::Scheduled;
+    run.run_id = "scheduled__" + to_iso(*command.logical_date);
+    run.data_interval_start = command.data_interval_start;
+    run.data_interval_end = command.data_interval_end;
+    run.conf = command.conf;
+    add_run(run, dag, changes);
+    return run;
   }
 
   Json operator()(const TriggerRun& command) {
     if (const auto earlier = command.origin ? history.run_from(*command.origin) : std::nullopt) return *earlier;
     const DagPtr dag = active_dag(command.dag_id);
+    if (command.for_parent) return run_subdag(*dag, command);
     if (command.fail_if_paused && status_of(command.dag_id).is_paused) {
       refuse_command(fmt::format("DAG '{}' is paused", command.dag_id), "unpause it", "dag_paused");
     }
@@ -189,6 +211,11 @@ struct CommandHandler {
   Json operator()(const SetPaused& command) {
     changes.dags.push_back(status_of(command.dag_id));
     changes.dags.back().is_paused = command.paused;
+    if (const DagPtr dag = history.dag(command.dag_id)) {
+      for (const auto& [task_id, subdag] : dag->subdags) {
+        if (history.dag_status(subdag)) (*this)(SetPaused{subdag, command.paused});
+      }
+    }
     return nullptr;
   }
 

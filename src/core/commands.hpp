@@ -24,10 +24,12 @@ struct TriggerRun {
   std::optional<Instant> data_interval_start, data_interval_end;
   /// A custom timetable's interval and id for the run. Such a DAG needs it.
   std::optional<ScheduledRun> inferred;
+  /// From a SubDagOperator. The run is a scheduled one, and one that exists is taken, and resumed if it has failed.
+  bool for_parent = false;
 };
 BOOST_DESCRIBE_STRUCT(TriggerRun, (),
                       (dag_id, run_id, logical_date, run_after, conf, reset, fail_if_paused, origin,
-                       data_interval_start, data_interval_end, inferred))
+                       data_interval_start, data_interval_end, inferred, for_parent))
 
 struct SetPaused {
   std::string dag_id;

@@ -33,6 +33,9 @@ class InstanceSet {
 struct Reach {
   bool upstream = false;
   bool downstream = false;
+  /// For clearing: into the SubDAG of a SubDagOperator, and out of a SubDAG to its operator.
+  bool subdags = true;
+  bool parent_dags = true;
 };
 
 // These follow edges from instance to instance. Inside a mapped group, a[2] leads only to b[2]; otherwise it leads to

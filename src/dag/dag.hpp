@@ -179,6 +179,9 @@ struct Dag {
   bool dialect_is_assumed = false;
   /// Why it gets no scheduled, asset-triggered or backfill run, and how to fix that.
   std::optional<Diagnostic> schedule_hold;
+  /// Airflow 2's SubDAGs: the DAG that each SubDagOperator runs, and in such a DAG the one that runs it.
+  std::map<std::string, std::string> subdags;
+  std::optional<std::string> parent_dag_id;
   bool removed_names = false;
   std::optional<std::string> display_name, description, doc_md;
   Names tags;
@@ -219,10 +222,11 @@ struct Dag {
   [[nodiscard]] std::vector<int> reach(const std::vector<int>& starts, std::vector<int> Task::*edges) const;
 };
 BOOST_DESCRIBE_STRUCT(Dag, (),
-                      (dag_id, file, line, dialect, dialect_is_assumed, schedule_hold, removed_names, display_name,
-                       description, doc_md, tags, timezone, start_date, end_date, catchup, max_active_runs,
-                       max_active_tasks, max_consecutive_failed_runs, run_timeout, paused_upon_creation, fail_fast,
-                       wait_for_previous_run, checked_params, callbacks, deadlines, groups, edge_labels, watchers))
+                      (dag_id, file, line, dialect, dialect_is_assumed, schedule_hold, subdags, parent_dag_id,
+                       removed_names, display_name, description, doc_md, tags, timezone, start_date, end_date, catchup,
+                       max_active_runs, max_active_tasks, max_consecutive_failed_runs, run_timeout,
+                       paused_upon_creation, fail_fast, wait_for_previous_run, checked_params, callbacks, deadlines,
+                       groups, edge_labels, watchers))
 
 using DagPtr = std::shared_ptr<const Dag>;
 

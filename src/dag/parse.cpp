@@ -225,6 +225,8 @@ Restriction restriction_of(const Dag& dag) {
       restriction.earliest = std::min(*task.start_date, restriction.earliest.value_or(Instant::max()));
     if (all_end) restriction.latest = std::max(task.end_date, restriction.latest);
   }
+  // Only its operator starts a SubDAG, which keeps its schedule for templates such as `next_ds`.
+  if (dag.parent_dag_id) restriction.latest = Instant{};
   return restriction;
 }
 

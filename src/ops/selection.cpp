@@ -92,6 +92,32 @@ void follow_markers(Workspace& workspace, const DagScope& scope, ChosenTasks& ch
   }
 }
 
+/// Adds the operator of each SubDAG that has a chosen task, and the tasks below it, or they would not run again.
+void add_parents(Store& store, const RunKey& key, ChosenTasks& chosen) {
+  const DagPtr dag = store.dag(key.dag_id);
+  const DagPtr parent = dag->parent_dag_id ? store.dag(*dag->parent_dag_id) : nullptr;
+  const std::optional<Instant> date = parent ? store.run(key).value_or(Run{}).logical_date : std::nullopt;
+  const std::optional<Run> run = date ? store.run_at(parent->dag_id, *date) : std::nullopt;
+  if (!run) return;
+  for (const auto& [task_id, subdag] : parent->subdags) {
+    if (subdag == dag->dag_id)
+      chosen[run->key()].add_all(instances_to_clear(*parent, InstanceSet(Names{task_id}), {.downstream = true}));
+  }
+  add_parents(store, run->key(), chosen);
+}
+
+/// Adds all the tasks of each chosen SubDagOperator's SubDAG, unless some of them are chosen already.
+void add_subdags(Store& store, const RunKey& key, ChosenTasks& chosen) {
+  const DagPtr dag = store.dag(key.dag_id);
+  for (const auto& [task_id, subdag] : dag->subdags) {
+    const std::optional<Instant> date = store.run(key).value_or(Run{}).logical_date;
+    const std::optional<Run> run = date ? store.run_at(subdag, *date) : std::nullopt;
+    if (!run || !chosen.at(key).by_task().contains(task_id) || chosen.contains(run->key())) continue;
+    chosen[run->key()] = InstanceSet(store.dag(subdag)->task_ids());
+    add_subdags(store, run->key(), chosen);
+  }
+}
+
 /// Airflow marks the past and the future by the schedule's dates.
 bool is_off_schedule(const Run& run, const Dag& dag) {
   if (run.run_type != RunType::Manual || !dag.timetable->is_periodic()) return false;
@@ -130,6 +156,13 @@ ChosenTasks tasks_to_clear(Workspace& workspace, const DagScope& scope, const st
     for (const Run& run : runs) chosen[run.key()] = all;
   }
   if (follows_markers) follow_markers(workspace, scope, chosen);
+  // Each adds to `chosen`, so the loops go over copies.
+  if (reach.parent_dags) {
+    for (const auto& [run, instances] : ChosenTasks(chosen)) add_parents(workspace.store(), run, chosen);
+  }
+  if (reach.subdags) {
+    for (const auto& [run, instances] : ChosenTasks(chosen)) add_subdags(workspace.store(), run, chosen);
+  }
   return chosen;
 }
 

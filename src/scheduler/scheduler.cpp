@@ -19,7 +19,7 @@ namespace {
 
 void add_discarded_xcoms(Step& step, Store& store) {
   for (const TaskInstance& task : step.changes.restarted) {
-    const auto launch = std::ranges::find(step.launches, task.attempt_id, &Launch::attempt_id);
+    const auto launch = std::ranges::find(step.launches, task.attempt_id.value_or(""), &Launch::attempt_id);
     if (launch != step.launches.end())
       launch->discarded_xcoms = store.find_xcoms({task.dag_id, task.run_id, task.task_id, task.map_index});
   }

@@ -130,16 +130,9 @@ def task_policy(task):
     as_named(run_dag(home, "ruled"))
 
 
-def test_a_subdag_and_a_stub_load_and_fail_with_the_reason(home):
+def test_a_stub_loads_and_fails_with_the_reason(home):
     body = """
         from airflow.decorators import task
-        from airflow.operators.subdag import SubDagOperator
-
-        child = DAG("parent.failed_section", schedule_interval="@daily", start_date=datetime(2024, 1, 1))
-        EmptyOperator(task_id="inner", dag=child)
-        EmptyOperator(task_id="success_first") >> SubDagOperator(task_id="failed_section", subdag=child, retries=3)
-        assert child.parent_dag.subdags == [child] and child.schedule is None
-        del child
 
         @task.stub
         def failed_elsewhere(): ...
@@ -148,7 +141,6 @@ def test_a_subdag_and_a_stub_load_and_fail_with_the_reason(home):
     """
     write_dag(home, "parent", body)
     as_named(run_dag(home, "parent"))
-    assert "put the tasks in a TaskGroup" in home.run("tasks", "logs", "parent", "failed_section").stdout
     assert "@task.stub is not supported" in home.run("tasks", "logs", "parent", "failed_elsewhere").stdout
     assert home.run("tasks", "list", "parent.failed_section").stdout.split() == ["inner"]
 

@@ -226,3 +226,19 @@ def test_a_second_file_never_takes_over_an_id(home):
     (home.dags / "original.py").unlink()
     home.until(lambda: not errors(home))
     assert holder() == "a_copy.py"
+
+
+def test_a_zipped_dag_finds_its_template_files_in_the_archive(home):
+    source = """
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG
+
+with DAG("zipped", schedule=None):
+    BashOperator(task_id="t", bash_command="scripts/say.sh")
+"""
+    with zipfile.ZipFile(home.dags / "bundle.zip", "w") as archive:
+        archive.writestr("zipped.py", source)
+        archive.writestr("scripts/say.sh", "echo {% include 'word.txt' %} {{ dag.dag_id }} > $OUT/said")
+        archive.writestr("word.txt", "hello")
+    home.run("dags", "test", "zipped")
+    assert home.lines("said") == ["hello zipped"]

@@ -431,3 +431,21 @@ def test_the_examples_give_their_results(home):
     assert "doubled value is 20" in home.run("dags", "test", "yaml_doubling").stdout
     assert "extracting 2024-03-05" in home.run("dags", "test", "yaml_sales", "2024-03-05").stdout
     assert edges(documents(home)["yaml_sales"])["publish"] == ["by_product", "by_region"]
+
+
+def test_a_timetable_is_named_as_in_dag_factory_0(home):
+    home.write(
+        "fridays.yml",
+        """
+        fridays:
+          default_args: {start_date: '2024-01-01'}
+          catchup: true
+          timetable:
+            callable: airflow.timetables.trigger.CronTriggerTimetable
+            params: {cron: "0 18 * * 5", timezone: UTC}
+          tasks:
+            t: {operator: airflow.operators.bash.BashOperator, bash_command: 'true'}
+        """,
+    )
+    next_run = home.run("dags", "next-execution", "fridays", env={"AIRFLOW__ETESIAN__DIALECT": "2"})
+    assert "2024-01-05T18:00" in next_run.stdout

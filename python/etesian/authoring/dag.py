@@ -73,8 +73,8 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
     task_group_dict: dict[str, TaskGroup] = {}
     # True of what `partial_subset` gives, if that left a task out.
     partial = False
-    parent_dag = None
-    subdags = ()
+    parent_dag: DAG | None = None
+    subdags: tuple[DAG, ...] | list[DAG] = ()
     # Keys that `etesian check` must not report, although no task may take them.
     _used_default_args: tuple[str, ...] = ()
     # A YAML DAG with short names for its operators, which no Airflow knows.

@@ -100,6 +100,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
         "param_forms": _param_forms(dag.params),
         "callbacks": _callbacks(dag, dag.dag_id, ("success", "failure")) | lateness.sla_callback_names(dag, _name_of),
         **lateness.deadline_members(dag),
+        **_family(dag),
         "groups": [
             {
                 "id": group_id,
@@ -128,6 +129,19 @@ def _partitioning(dag: DAG) -> dict[str, Any]:
 
         raise Unsupported(f"DAG {dag.dag_id!r}: partitions and allowed_run_types are not supported")
     return {}
+
+
+def _family(dag: DAG) -> dict[str, Any]:
+    """The members about SubDAGs. They replace some of the others, since a SubDAG only follows its parent."""
+    children = {vars(child)["parent_task_id"]: child.dag_id for child in dag.subdags if child.parent_dag is dag}
+    members: dict[str, Any] = {"subdags": children} if children else {}
+    if dag.parent_dag:
+        members |= {"parent_dag_id": dag.parent_dag.dag_id, "triggered_by": None, "dialect_difference": None}
+        top = dag.parent_dag
+        while top.parent_dag:
+            top = top.parent_dag
+        members["paused_upon_creation"] = top.is_paused_upon_creation
+    return members
 
 
 def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) -> dict[str, Any]:

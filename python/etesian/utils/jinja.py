@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import zipimport
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -47,6 +49,21 @@ class NativeEnvironment(_Environment, jinja2.nativetypes.NativeEnvironment):
     """Gives Python values rather than text."""
 
 
+class _Loader(jinja2.FileSystemLoader):
+    """Also looks in a folder that is inside a zip archive, as that of a zipped DAG is."""
+
+    def get_source(self, environment: jinja2.Environment, template: str) -> Any:
+        for folder in self.searchpath:
+            try:
+                if os.path.isdir(folder):
+                    return jinja2.FileSystemLoader(folder).get_source(environment, template)
+                path = os.path.join(folder, *jinja2.loaders.split_template_path(template))
+                return zipimport.zipimporter(folder).get_data(path).decode(), path, lambda: True
+            except (jinja2.TemplateNotFound, zipimport.ZipImportError, OSError):
+                continue
+        raise jinja2.TemplateNotFound(template)
+
+
 def new_environment(dag: Any, native: bool | None) -> jinja2.Environment:
     if dag is None and native is None:
         return SandboxedEnvironment(cache_size=0)
@@ -54,7 +71,7 @@ def new_environment(dag: Any, native: bool | None) -> jinja2.Environment:
         return (NativeEnvironment if native else SandboxedEnvironment)(**_DEFAULT_OPTIONS)
     options = {
         **_DEFAULT_OPTIONS,
-        "loader": jinja2.FileSystemLoader([dag.folder, *(dag.template_searchpath or ())]),
+        "loader": _Loader([dag.folder, *(dag.template_searchpath or ())]),
         "undefined": dag.template_undefined or jinja2.StrictUndefined,
         **(dag.jinja_environment_kwargs or {}),
     }

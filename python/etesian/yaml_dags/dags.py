@@ -16,6 +16,7 @@ from etesian.dialect import Sign
 from etesian.values.fields import as_list
 from etesian.yaml_dags.arguments import Arguments, Part, Scope, place_of
 from etesian.yaml_dags.assets import lineage_from, schedule_from
+from etesian.yaml_dags.old_forms import timetable_from
 from etesian.yaml_dags.tasks import Tasks
 from etesian.yaml_dags.values import zone_named
 
@@ -49,6 +50,7 @@ def _settings(part: Part, scope: Scope, warnings: list[Diagnostic]) -> dict[str,
     arguments = Arguments(part["arguments"], scope)
     arguments.load_callbacks()
     for name in ("schedule", "schedule_interval"):
+        arguments.convert(name, lambda given: timetable_from(given, scope.finder))
         arguments.convert_with_folder(name, schedule_from)
     for name in ("user_defined_macros", "user_defined_filters"):
         arguments.convert(name, scope.finder.macros)

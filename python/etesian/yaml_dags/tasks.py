@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import json
 import re
@@ -17,6 +18,7 @@ from etesian.operators.python import PythonOperator
 from etesian.runtime.variable import Variable
 from etesian.sensors.python import PythonSensor
 from etesian.values.fields import literal
+from etesian.yaml_dags import old_forms
 from etesian.yaml_dags.arguments import Arguments, Part, Scope, place_of
 from etesian.yaml_dags.assets import lineage_from
 from etesian.yaml_dags.callables import nearest
@@ -71,6 +73,8 @@ class Tasks:
                 arguments.convert(f"{stem}_lambda", lambda source: eval(source, {}))
                 arguments.rename(f"{stem}_lambda", name)
                 arguments.load_function(stem, name)
+        for name in old_forms.POD_ARGUMENTS if old_forms.runs_a_pod(kind) else ():
+            arguments.convert(name, functools.partial(old_forms.pod_argument, name))
         _send_json(kind, arguments.values)
         arguments.convert("expand", lambda given: {name: self._output(value) for name, value in given.items()})
         expanded = arguments.values.pop("expand", None)

@@ -25,7 +25,7 @@ NOT_RUN = {
     "example_external_task_marker_child": "waits ten minutes for a task group that its parent lacks",
     "example_external_task": "waits for a run that only a scheduler would start",
     "example_sensors": "Airflow's dag.test() ignores the timeouts of deferred tasks, and waits an hour",
-    r"example_subdag_operator.*": "a SubDagOperator fails when it runs",
+    r"example_subdag_operator.*": "waits for a SubDAG's run, which only a scheduler would start",
 }
 # Another example gives its inlet's URI a second name. Airflow 3.1.8 then disables one of the two, and fails its tasks.
 ENDS_DIFFERENTLY = {"runs/read_asset_event"}
