@@ -49,8 +49,17 @@ class SubDagOperator(BaseSensorOperator):
         self.subdag = subdag
         self.conf = conf
         self.propagate_skipped_state = propagate_skipped_state
+        self._validate_pool(session)
         vars(subdag).update(is_subdag=True, parent_dag=self._dag, parent_task_id=self.task_id)
         vars(self._dag)["subdags"] = [*self._dag.subdags, subdag, *subdag.subdags]
+
+    def _validate_pool(self, session: Any = None) -> None:
+        """Suites mock this by name, so as to need no database."""
+        if self.pool != "default_pool" and any(task.pool == self.pool for task in self.subdag.tasks):
+            from etesian.runtime.pool import Pool
+
+            if (pool := Pool.get_pool(self.pool)) and pool.slots == 1:
+                raise AirflowException(f"{self.task_id!r} takes the only slot of {self.pool!r}, which its SubDAG needs")
 
     def execute(self, context: Context) -> Any:
         parent = context["dag_run"]
