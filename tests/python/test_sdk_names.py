@@ -211,3 +211,16 @@ def test_a_constructors_warning_names_the_line_that_made_the_task():
     with pytest.warns(DeprecationWarning, match="old") as caught:
         made = Old(task_id="t")
     assert (caught[0].filename, caught[0].lineno) == made._defined_at
+
+
+def test_a_uri_that_its_provider_refuses_is_an_error_only_for_an_asset(monkeypatch):
+    from airflow.datasets import Dataset
+
+    def refuse(parts):
+        raise ValueError("it needs a table")
+
+    monkeypatch.setattr("etesian.values.assets._handler_of", lambda scheme: refuse)
+    with pytest.raises(ValueError, match="needs a table"):
+        sdk.Asset("postgres://host/db/")
+    with pytest.warns(UserWarning, match="needs a table"):
+        assert Dataset("postgres://host/db/").uri == "postgres://host/db"

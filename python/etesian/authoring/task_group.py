@@ -174,8 +174,9 @@ class TaskGroup(LoggingMixin, DAGNode):
     def add(self, task: DependencyMixin) -> DependencyMixin:
         """Takes in a task, which keeps its id. It can leave another group only while some group's block is open."""
         for node in task.roots if isinstance(task, DependencyMixin) and not isinstance(task, DAGNode) else [task]:
-            if node.task_group not in (None, self) and not isinstance(node, TaskGroup) and not TaskGroupContext.active:
-                raise TaskAlreadyInTaskGroup(node.node_id, node.task_group and node.task_group.group_id, self.group_id)
+            former = node.task_group or self
+            if former is not self and not isinstance(node, TaskGroup) and not TaskGroupContext.active:
+                raise TaskAlreadyInTaskGroup(node.node_id, former.group_id, self.group_id)
             if self.children.setdefault(node.node_id, node) is not node:
                 raise DuplicateTaskIdFound(f"Task id {node.node_id!r} has already been added to the DAG")
             if node.task_group and node.task_group is not self:

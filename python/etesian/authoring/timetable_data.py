@@ -27,7 +27,8 @@ def decoded(name: str, value: Any) -> Any:
     if name in _DELTAS and isinstance(value, dict):
         from dateutil.relativedelta import relativedelta, weekday
 
-        return relativedelta(**value | ({"weekday": weekday(*value["weekday"])} if "weekday" in value else {}))
+        fields: dict[str, Any] = {"weekday": weekday(*value["weekday"])} if "weekday" in value else {}
+        return relativedelta(**{**value, **fields})
     if name in _DELTAS and not isinstance(value, bool):
         return timedelta(seconds=value)
     if name == "event_dates":
