@@ -19,7 +19,7 @@ const Names& undated_names() {
   static const Names names = split(
       "conn dag dag_run expanded_ti_count inlet_events inlets macros map_index_template outlet_events outlets params "
       "prev_end_date_success prev_start_date_success run_id task task_instance task_instance_key_str "
-      "task_reschedule_count test_mode ti triggering_asset_events var "
+      "asset_state_store task_reschedule_count task_state_store test_mode ti triggering_asset_events var "
       // Jinja's own.
       "cycler dict joiner lipsum namespace range self",
       ' ');

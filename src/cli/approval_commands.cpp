@@ -1,6 +1,3 @@
-#include <pwd.h>
-#include <unistd.h>
-
 #include "cli/common.hpp"
 #include "cli/output.hpp"
 #include "core/approvals.hpp"
@@ -46,11 +43,6 @@ int list_approvals(const Invocation& in) {
   }
   print_rows(in, rows);
   return 0;
-}
-
-std::string account_name() {
-  const passwd* account = getpwuid(geteuid());
-  return account != nullptr ? account->pw_name : std::to_string(geteuid());
 }
 
 Names options_in(const std::string& text) {

@@ -109,7 +109,7 @@ int materialize_asset(const Invocation& in) {
   const AssetRef asset = require_asset(workspace, in);
   const DagPtr dag = workspace.require_dag(
       only_producer(workspace.store(), all_dags, asset, "use 'etesian dags trigger' on the one that you mean"));
-  const Run run = trigger_run(workspace, submitter(workspace), *dag, {.dag_id = dag->dag_id});
+  const Run run = trigger_run(workspace, submitter(workspace), *dag, {.dag_id = dag->dag_id}, {.user = account_name()});
   print_rows(in, {{{"dag_id", run.dag_id},
                    {"dag_run_id", run.run_id},
                    {"logical_date", spaced_or_null(run.logical_date)},

@@ -13,8 +13,9 @@ namespace {
 
 /// Returns the backfill with its id, or nothing for a dry run.
 std::optional<Backfill> submit_backfill(Workspace& workspace, Backfill backfill, bool dry_run) {
-  const auto [id, runs] = create_backfill(workspace, all_dags, submitter(workspace), backfill,
-                                          {.dry_run = dry_run, .checks_dry_run = true, .keeps_secrets = true});
+  const auto [id, runs] =
+      create_backfill(workspace, all_dags, submitter(workspace), backfill,
+                      {.dry_run = dry_run, .checks_dry_run = true, .keeps_secrets = true, .user = account_name()});
   if (dry_run) {
     fmt::print("Logical dates to be attempted:\n");
     for (const Run& run : runs) fmt::print("    - {}\n", python_str(spaced_or_null(run.logical_date)));

@@ -1,5 +1,8 @@
 #include "cli/common.hpp"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <unistd.h>
 
 #include "cli/output.hpp"
@@ -31,6 +34,11 @@ Json spaced_or_null(std::optional<Instant> instant) {
   std::string text = to_iso(*instant);
   std::ranges::replace(text, 'T', ' ');
   return text;
+}
+
+std::string account_name() {
+  const passwd* account = getpwuid(geteuid());
+  return account != nullptr ? account->pw_name : std::to_string(geteuid());
 }
 
 Names active_dag_ids(Workspace& workspace) {

@@ -25,6 +25,9 @@ namespace etesian::cli {
 [[nodiscard]] std::string iso_or_empty(std::optional<Instant> instant);
 [[nodiscard]] Json spaced_or_null(std::optional<Instant> instant);
 
+/// Of the system's user who runs this command.
+[[nodiscard]] std::string account_name();
+
 /// The ids of the DAGs that the folder defines now, sorted.
 [[nodiscard]] Names active_dag_ids(Workspace& workspace);
 

@@ -28,6 +28,7 @@ constexpr NamedText group_help[] = {
     {"dags", "List, test, trigger, pause and resume DAGs"},
     {"db", "Create, back up and clean the database"},
     {"pools", "Manage pools"},
+    {"state-store", "Clean up the state that tasks have kept"},
     {"tasks", "List, test, clear and mark tasks, and read their logs"},
     {"users", "Manage who can sign in"},
     {"variables", "Manage Variables"},

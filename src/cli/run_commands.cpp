@@ -93,7 +93,7 @@ void print_triggered(const Invocation& in, const Run& run) {
                     {"run_type", run.run_type},
                     {"start_date", spaced_or_null(run.start_date)},
                     {"state", run.state},
-                    {"triggering_user_name", nullptr}};
+                    {"triggering_user_name", run.triggering_user_name}};
   print_rows(in, {row});
 }
 
@@ -122,8 +122,8 @@ int trigger(const Invocation& in) {
   if (WorkerLink* worker = in.worker()) return trigger_through_worker(in, *worker, command, dating);
   Workspace workspace(in.settings());
   const DagPtr dag = workspace.require_dag(command.dag_id);
-  const Run run =
-      trigger_run(workspace, submitter(workspace), *dag, command, {.dating = dating, .keeps_secrets = true});
+  const Run run = trigger_run(workspace, submitter(workspace), *dag, command,
+                              {.dating = dating, .keeps_secrets = true, .user = account_name()});
   if (workspace.service_is_up()) explain_run(workspace, run);
   print_triggered(in, run);
   const auto is_in_run = [&](const Task& task) { return belongs_in(run, *dag, task); };

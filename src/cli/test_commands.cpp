@@ -144,6 +144,7 @@ int test_dag(const Invocation& in) {
   workspace.check_conf(*dag, conf);
   keep_secrets_of_conf(workspace.store(), workspace.settings(), conf);
   Run run = new_test_run(workspace, *dag, logical_date, conf, run_after);
+  run.triggering_user_name = "dag_test";
   store_test_run(workspace, *dag, run);
 
   Wiring& wiring = workspace.wiring();
@@ -187,6 +188,7 @@ Launch launch_for(Workspace& workspace, const Invocation& in) {
     // What isn't a date was meant as an id.
     if (named && std::isdigit(static_cast<unsigned char>((*named)[0])) == 0) workspace.require_run(dag->dag_id, *named);
     run = new_test_run(workspace, *dag, in.instant("run"), "{}");
+    run->triggering_user_name = account_name();
     run->run_after = run->data_interval_end.value_or(run->run_after);
     run->run_id = fmt::format("__airflow_temporary_run_{}__", to_iso(run->created_at));
   }

@@ -30,7 +30,6 @@ constexpr const char* by_password = "people and scripts sign in with a password 
 constexpr const char* one_log_format = "log lines are plain text, as `[time] LEVEL - message`";
 constexpr const char* only_prometheus = "metrics are served at /metrics, for Prometheus";
 constexpr const char* only_the_url = "a connection is made from sql_alchemy_conn alone, whose query takes sslmode";
-constexpr const char* no_state_store = "tasks and assets have no state store";
 constexpr const char* no_coordinator = "no task is handed to another language's coordinator";
 
 constexpr KnownSetting setting_table[] = {
@@ -115,10 +114,22 @@ constexpr KnownSetting setting_table[] = {
     refused("callbacks", "callback_execution_timeout", Use::Service, "0",
             "[etesian] callback_timeout limits every callback"),
     works("standard", "venv_install_method", Text, "auto"),
-    refused("state_store", "backend", Use::Tasks, "airflow.state.metastore.MetastoreBackend", no_state_store),
-    refused("workers", "state_store_backend", Use::Tasks, "", no_state_store),
     refused("sdk", "coordinators", Use::Tasks, "{}", no_coordinator),
     refused("sdk", "queue_to_coordinator", Use::Tasks, "{}", no_coordinator),
+
+    // The state stores.
+    works("state_store", "backend", Text, "airflow.state.metastore.MetastoreBackend"),
+    works("state_store", "clear_on_success", Flag, "False"),
+    works("state_store", "default_retention_days", Count, "30"),
+    works("state_store", "max_value_storage_bytes", Count, "65535"),
+    works("state_store", "state_cleanup_batch_size", Count, "0"),
+    works("workers", "state_store_backend", Text, ""),
+
+    // Triggers.
+    works("triggerer", "on_kill_timeout", Seconds, "30"),
+    works("triggerer", "shared_stream_ack_timeout", Seconds, "300.0"),
+    works("triggerer", "shared_stream_cohort_grace_period", Seconds, "0.0"),
+    works("triggerer", "shared_stream_subscriber_queue_size", Positive, "1024"),
 
     // Secrets.
     works("core", "fernet_key", Text, nullptr, Use::Home),
@@ -452,8 +463,6 @@ constexpr InertSettings inert_table[] = {
     {"scheduler", "use_row_level_locking", "one scheduler writes at a time, so no row is locked"},
     {"secrets", "cache_ttl_seconds use_cache", "it only saves lookups, at the price of older values"},
     {"sentry", "before_send sentry_dsn", "it needs sentry_on, which is refused"},
-    {"state_store", "clear_on_success default_retention_days max_value_storage_bytes state_cleanup_batch_size",
-     "there is no state store, and code that uses one fails"},
     {"traces",
      "otel_debug_traces_on otel_debugging_on otel_host otel_port otel_service otel_ssl_active otel_task_log_event "
      "task_runner_flush_timeout_milliseconds",
@@ -464,9 +473,6 @@ constexpr InertSettings inert_table[] = {
      "it shares triggers among several triggerers; here one starts each at once"},
     {"triggerer", "job_heartbeat_sec triggerer_health_check_threshold",
      "the scheduler starts the triggerer, so its health stands for both"},
-    {"triggerer", "on_kill_timeout", "it limits a trigger's on_kill, which is never called"},
-    {"triggerer", "shared_stream_ack_timeout shared_stream_cohort_grace_period shared_stream_subscriber_queue_size",
-     "triggers share no stream: each runs alone"},
     {"webserver", "access_logformat", "it needs a file for requests, which is refused"},
     {"webserver", "allow_raw_html_descriptions instance_name_has_markup", "users' HTML is always shown as text"},
     {"webserver", "allowed_payload_size max_form_memory_size max_form_parts",

@@ -21,6 +21,7 @@ void begin_try(TaskInstance& record, Changes& changes) {
   record.skips.clear();
   record.length.reset();
   record.error.clear();
+  record.retry_decision.reset();
 }
 
 void begin_wait(TaskInstance& record, Condition condition, const Dag& dag, Instant now) {
@@ -144,8 +145,9 @@ void ActiveRun::end_try(int index, const Outcome& outcome) {
     searches_.erase(index);
     context_.step.notes.push_back({record, "Waiting for " + describe(*outcome.wait)});
   } else {
-    const auto [state, event] = judge_try(record, ending, node.task != nullptr);
+    const auto [state, event] = judge_try(record, ending, node.task != nullptr && policy_allows_retry(outcome));
     conclude(record, state, state == TaskState::Success ? "" : outcome.error, ended);
+    record.retry_decision = outcome.retry_decision;
     if (state == TaskState::UpForRetry && ending != Ending::Interrupted) {
       record.not_before = ended + retry_pause(*node.task, record, context_.options.max_retry_delay);
     }

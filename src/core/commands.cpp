@@ -187,6 +187,7 @@ struct CommandHandler {
     if (command.run_id) run.run_id = *command.run_id;
     run.conf = command.conf;
     run.origin = command.origin;
+    run.triggering_user_name = command.triggering_user_name;
     if (command.data_interval_start) {
       run.data_interval_start = command.data_interval_start;
       run.data_interval_end = command.data_interval_end;
@@ -446,6 +447,7 @@ struct CommandHandler {
       if (!existing) {
         if (!ids.insert(run.run_id).second) run.run_id += "_" + to_iso(one.interval.start);
         run.conf = backfill.conf;
+        run.triggering_user_name = command.triggering_user_name;
         command.dry_run ? changes.runs.push_back(run) : add_run(run, *dag, changes);
       } else if ((run.state == RunState::Failed && backfill.reprocess != Reprocess::None) ||
                  (run.state == RunState::Success && backfill.reprocess == Reprocess::Completed)) {

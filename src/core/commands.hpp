@@ -26,10 +26,11 @@ struct TriggerRun {
   std::optional<ScheduledRun> inferred;
   /// From a SubDagOperator. The run is a scheduled one, and one that exists is taken, and resumed if it has failed.
   bool for_parent = false;
+  std::optional<std::string> triggering_user_name;
 };
 BOOST_DESCRIBE_STRUCT(TriggerRun, (),
                       (dag_id, run_id, logical_date, run_after, conf, reset, fail_if_paused, origin,
-                       data_interval_start, data_interval_end, inferred, for_parent))
+                       data_interval_start, data_interval_end, inferred, for_parent, triggering_user_name))
 
 struct SetPaused {
   std::string dag_id;
@@ -110,8 +111,9 @@ struct CreateBackfill {
   bool dry_run = false;
   /// A custom timetable's runs between its dates. Such a DAG needs them.
   std::optional<std::vector<ScheduledRun>> runs;
+  std::optional<std::string> triggering_user_name;
 };
-BOOST_DESCRIBE_STRUCT(CreateBackfill, (), (backfill, dry_run, runs))
+BOOST_DESCRIBE_STRUCT(CreateBackfill, (), (backfill, dry_run, runs, triggering_user_name))
 constexpr size_t most_backfill_runs = 100'000;
 
 struct PauseBackfill {

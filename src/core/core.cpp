@@ -72,6 +72,10 @@ Step Core::attempt_ended(const std::string& attempt_id, const Outcome& outcome, 
     runs_->all().at(attempt.mapped().serial).attempt_ended(attempt.mapped().index, outcome);
   } else if (const std::optional<Callback> callback = context_->callbacks.end(attempt_id, outcome, now)) {
     context_->step.changes.callbacks.push_back(*callback);
+    if (callback->event == CallbackEvent::Deadline && outcome.due_at) {
+      context_->step.changes.deadline_timers.push_back(
+          {callback->dag_id, callback->run_id, callback->event, callback->position, *outcome.due_at});
+    }
     const DagSchedule* schedule = schedule_of(callback->dag_id);
     const bool is_unloaded = schedule != nullptr && !schedule->status().is_current();
     if (is_unloaded && outcome.outcome == Ending::NotStarted) context_->callbacks.set_aside(*callback);
@@ -221,11 +225,13 @@ void Core::fire_deadline() {
     task_ids.push_back(task.task_id);
     step.notes.push_back({task, fmt::format("It has missed its sla of {}", describe(Duration(timer->subject))), true});
   }
+  const Json details = timer->asks_for_time() ? Json{{"queued_at", timer->due_at}}
+                                              : Json{{"due_at", timer->due_at}, {"task_ids", task_ids}};
   context_->owe({.dag_id = timer->dag_id,
                  .run_id = timer->run_id,
                  .event = timer->event,
-                 .position = timer->event == CallbackEvent::Deadline ? static_cast<int>(timer->subject) : 0,
-                 .details = to_text({{"due_at", timer->due_at}, {"task_ids", task_ids}})},
+                 .position = timer->event == CallbackEvent::Deadline ? timer->place() : 0,
+                 .details = to_text(details)},
                 late.callbacks);
 }
 

@@ -11,6 +11,10 @@ Instant reference_of(const Deadline& deadline, const Run& run) {
   return deadline.at.value_or(run.created_at);
 }
 
+DeadlineTimer question_for(const Run& run, long long place, Instant queued_at) {
+  return {run.dag_id, run.run_id, CallbackEvent::Deadline, -1 - place, queued_at};
+}
+
 /// A new DAG's first run is often overdue as soon as it is made. As in Airflow, that is no miss.
 bool is_overdue_first_run(const DeadlineTimer& timer, const Run& run, History& history) {
   return run.created_at > timer.due_at && !history.run_before(run, Predecessors::NotManual);
@@ -40,8 +44,10 @@ void set_deadlines(const Run& run, const Dag& dag, Changes& changes) {
   if (run.is_test) return;
   for (long long at = 0; at < std::ssize(dag.deadlines); ++at) {
     const Deadline& deadline = dag.deadlines[at];
-    changes.deadline_timers.push_back(
-        {run.dag_id, run.run_id, CallbackEvent::Deadline, at, reference_of(deadline, run) + deadline.interval});
+    const Instant due_at = reference_of(deadline, run) + deadline.interval;
+    changes.deadline_timers.push_back(deadline.is_computed
+                                          ? question_for(run, at, run.created_at)
+                                          : DeadlineTimer{run.dag_id, run.run_id, CallbackEvent::Deadline, at, due_at});
   }
   if (run.run_type != RunType::Scheduled) return;
   std::set<Duration> slas;
@@ -55,9 +61,14 @@ void set_deadlines(const Run& run, const Dag& dag, Changes& changes) {
 void restart_deadlines(const Run& run, const Dag& dag, History& history, Instant now, Changes& changes) {
   if (dag.deadlines.empty()) return;
   for (DeadlineTimer& timer : history.deadline_timers(run.key())) {
-    if (timer.event != CallbackEvent::Deadline || timer.subject >= std::ssize(dag.deadlines)) continue;
-    const Deadline& deadline = dag.deadlines[timer.subject];
-    if (deadline.reference != DeadlineReference::QueuedAt || timer.due_at <= now) continue;
+    if (timer.event != CallbackEvent::Deadline || timer.place() >= std::ssize(dag.deadlines)) continue;
+    const Deadline& deadline = dag.deadlines[timer.place()];
+    if (deadline.reference != DeadlineReference::QueuedAt || timer.due_at <= now || timer.asks_for_time()) continue;
+    if (deadline.is_computed) {
+      changes.deadline_timers.push_back(question_for(run, timer.place(), now));
+      changes.spent_deadline_timers.push_back(std::move(timer));
+      continue;
+    }
     timer.due_at = now + deadline.interval;
     changes.deadline_timers.push_back(std::move(timer));
   }
@@ -77,7 +88,8 @@ Lateness judge_deadline(const DeadlineTimer& timer, History& history) {
   const Run run = history.run({timer.dag_id, timer.run_id}).value();
   const DagPtr dag = history.dag(timer.dag_id);
   if (timer.event == CallbackEvent::SlaMiss) return judge_sla(timer, run, *dag, history);
-  if (timer.subject >= std::ssize(dag->deadlines)) return {};
+  if (timer.place() >= std::ssize(dag->deadlines)) return {};
+  if (timer.asks_for_time()) return {.callbacks = {"deadline_time"}};
   if (run.state == RunState::Success) {
     // With the service down, a run's tasks can all end long before the run does.
     const auto ended_in_time = [&](const TaskInstance& task) { return task.end_date <= timer.due_at; };

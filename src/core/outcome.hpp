@@ -103,9 +103,13 @@ struct Outcome {
   std::optional<std::vector<AssetRef>> outlets;
   /// When a worker began it, by that worker's clock. It may have waited in a queue since its launch.
   std::optional<Instant> started_at;
+  /// With `Failed`, if the task has a retry policy.
+  std::optional<RetryDecision> retry_decision;
+  /// From the callback that works out a run's deadline, if it found one.
+  std::optional<Instant> due_at;
 };
 BOOST_DESCRIBE_STRUCT(Outcome, (),
                       (outcome, error, xcoms, skip, reschedule_at, wait, ended_at, length, asset_events, event,
-                       rendered, outlets, started_at))
+                       rendered, outlets, started_at, retry_decision, due_at))
 
 }  // namespace etesian

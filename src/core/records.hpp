@@ -68,6 +68,8 @@ struct Run {
   std::optional<std::string> origin;
   /// Why it ended, in the words that Airflow gives a DAG's callbacks.
   std::string reason;
+  /// Who asked for it. A run that a task triggers takes that of the task's run.
+  std::optional<std::string> triggering_user_name;
 
   [[nodiscard]] RunKey key() const { return {dag_id, run_id}; }
   /// Its place among the DAG's runs.
@@ -79,13 +81,26 @@ struct Run {
 };
 BOOST_DESCRIBE_STRUCT(Run, (),
                       (dag_id, run_id, run_type, state, logical_date, data_interval_start, data_interval_end, run_after,
-                       created_at, start_date, end_date, conf, clear_number, backfill_id, is_test, origin, reason))
+                       created_at, start_date, end_date, conf, clear_number, backfill_id, is_test, origin, reason,
+                       triggering_user_name))
 
 /// Why the core ended an instance, where a later decision or an explanation depends on that.
 enum class EndedBy { Upstream, TaskDropped, TaskUnmapped };
 constexpr auto names_of(EndedBy) {
   return std::to_array<std::string_view>({"upstream", "task_dropped", "task_unmapped"});
 }
+
+enum class RetryAction { Default, Retry, Fail };
+constexpr auto names_of(RetryAction) { return std::to_array<std::string_view>({"default", "retry", "fail"}); }
+
+/// What a task's retry policy made of a try's failure.
+struct RetryDecision {
+  RetryAction action = RetryAction::Default;
+  /// For Retry: the pause, in place of the task's own.
+  std::optional<Duration> delay;
+  std::string reason;
+};
+BOOST_DESCRIBE_STRUCT(RetryDecision, (), (action, delay, reason))
 
 struct TaskInstance {
   std::string dag_id, run_id, task_id;
@@ -120,11 +135,13 @@ struct TaskInstance {
   std::optional<Instant> first_reschedule_date;
   /// `Upstream` is for an instance that took on the skip or the failure of a task above it.
   std::optional<EndedBy> ended_by;
+  /// About the try that has just failed.
+  std::optional<RetryDecision> retry_decision;
 };
 BOOST_DESCRIBE_STRUCT(TaskInstance, (),
                       (dag_id, run_id, task_id, map_index, state, try_number, max_tries, attempt_id, start_date,
                        end_date, not_before, reschedules, wait, skips, cut_short, error, dag_version, pool, pool_slots,
-                       length, resume, first_reschedule_date, ended_by))
+                       length, resume, first_reschedule_date, ended_by, retry_decision))
 
 struct XCom {
   std::string dag_id, run_id, task_id;
@@ -171,9 +188,13 @@ struct DeadlineTimer {
   std::string dag_id, run_id;
   /// SlaMiss or Deadline.
   CallbackEvent event = CallbackEvent::Deadline;
-  /// The `sla` in microseconds, or the deadline's place in the DAG's list.
+  /// The `sla` in microseconds, or the deadline's place in the DAG's list. For a computed deadline there is first a
+  /// timer with -1 - place, at which a callback is asked for the real time.
   long long subject = 0;
   Instant due_at;
+
+  [[nodiscard]] bool asks_for_time() const { return event == CallbackEvent::Deadline && subject < 0; }
+  [[nodiscard]] int place() const { return static_cast<int>(subject < 0 ? -1 - subject : subject); }
 };
 BOOST_DESCRIBE_STRUCT(DeadlineTimer, (), (dag_id, run_id, event, subject, due_at))
 
@@ -276,10 +297,11 @@ struct Changes {
 
 }  // namespace etesian
 
-/// `ended_by` is the engine's own, so it stays out of jobs, replies and callbacks.
+/// `ended_by` and `retry_decision` are the engine's own, so they stay out of jobs, replies and callbacks.
 template <>
 inline void nlohmann::adl_serializer<etesian::TaskInstance>::to_json(etesian::Json& json,
                                                                      const etesian::TaskInstance& value) {
   etesian::for_each_member(value, [&](const char* name, const auto& member) { json[name] = member; });
   json.erase("ended_by");
+  json.erase("retry_decision");
 }

@@ -202,9 +202,13 @@ std::pair<TaskState, CallbackEvent> judge_try(const TaskInstance& instance, Endi
 }
 
 Duration retry_pause(const Task& task, const TaskInstance& instance, Duration ceiling) {
+  const std::optional<RetryDecision>& decision = instance.retry_decision;
+  if (decision && decision->action == RetryAction::Retry && decision->delay) return *decision->delay;
   if (!task.retry_backoff) return task.retry_delay;
-  const double doubled = std::ldexp(to_seconds(task.retry_delay), std::min(instance.try_number - 1, 60));
-  const double least = std::max(1.0, std::ceil(doubled));
+  // Far beyond any ceiling, and yet finite.
+  constexpr double most_growth = 1e18;
+  const double growth = std::min(std::pow(task.retry_multiplier, instance.try_number - 1), most_growth);
+  const double least = std::max(1.0, std::ceil(to_seconds(task.retry_delay) * growth));
   const std::string hash =
       digest(fmt::format("{} {} {} {}", instance.dag_id, instance.task_id, instance.run_id, instance.try_number));
   const double spread = std::fmod(static_cast<double>(std::stoull(hash.substr(0, 12), nullptr, 16)), least);

@@ -68,11 +68,17 @@ void for_each_source(const Dag& dag, const Length& length, const Visit& visit) {
 /// The number of the last try that an instance may have: "try 2 of 4".
 [[nodiscard]] inline int last_try(const TaskInstance& instance) { return instance.max_tries + 1; }
 
+/// Whether the task's retry policy lets another try follow. It can never add to the task's `retries`.
+[[nodiscard]] inline bool policy_allows_retry(const Outcome& outcome) {
+  return !outcome.retry_decision || outcome.retry_decision->action != RetryAction::Fail;
+}
+
 /// The state that a try's end leaves its task in, and the callbacks that this calls for.
 [[nodiscard]] std::pair<TaskState, CallbackEvent> judge_try(const TaskInstance& instance, Ending ending,
                                                             bool may_retry);
 
-/// The pause after the try that has just failed. Back-off spreads retries by a hash, so it is the same on a replay.
+/// The pause after the try that has just failed. Back-off spreads retries by a hash, so it is the same on a replay. A
+/// retry policy's delay is taken as it is, whatever the ceilings.
 [[nodiscard]] Duration retry_pause(const Task& task, const TaskInstance& instance, Duration ceiling);
 
 }  // namespace etesian

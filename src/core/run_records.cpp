@@ -82,6 +82,7 @@ void conclude(TaskInstance& instance, TaskState state, std::string error, Instan
   instance.state = state;
   instance.error = std::move(error);
   instance.ended_by = ended_by;
+  instance.retry_decision.reset();
   if (!instance.start_date) instance.start_date = now;
   instance.end_date = now;
   instance.not_before.reset();

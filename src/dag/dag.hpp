@@ -72,8 +72,10 @@ struct Deadline {
   std::optional<Instant> at;
   Duration interval{};
   std::string callback;
+  /// Python gives each run its time, which may depend on a Variable, on past runs or on users' code.
+  bool is_computed = false;
 };
-BOOST_DESCRIBE_STRUCT(Deadline, (), (reference, at, interval, callback))
+BOOST_DESCRIBE_STRUCT(Deadline, (), (reference, at, interval, callback, is_computed))
 
 /// An ExternalTaskMarker's target, which is cleared along with it. `logical_date` is a template.
 struct Marker {
@@ -106,6 +108,8 @@ struct Task {
   int retries = 0;
   Duration retry_delay = std::chrono::minutes(5);
   bool retry_backoff = false;
+  /// With `retry_backoff`, what each pause is multiplied by to give the next.
+  double retry_multiplier = 2;
   std::optional<Duration> max_retry_delay, timeout, sla;
   std::optional<Instant> start_date, end_date;
   bool depends_on_past = false, ignore_first_depends_on_past = false;
@@ -118,6 +122,8 @@ struct Task {
   std::optional<int> max_active_tis_per_dag, max_active_tis_per_dagrun;
   bool is_setup = false, is_teardown = false, on_failure_fail_dagrun = false;
   bool do_xcom_push = true;
+  /// What it returns is among the results of its run.
+  bool is_result = false;
   Names checked_params;
   Callbacks callbacks;
   std::optional<Marker> marker;
@@ -148,11 +154,11 @@ struct Task {
 };
 BOOST_DESCRIBE_STRUCT(Task, (),
                       (task_id, file, line, group, display_name, owner, email, trigger_rule, retries, retry_delay,
-                       retry_backoff, max_retry_delay, timeout, sla, start_date, end_date, depends_on_past,
-                       ignore_first_depends_on_past, wait_for_downstream, wait_for_past_depends_before_skipping, pool,
-                       pool_slots, queue, priority_weight, weight_rule, max_active_tis_per_dag,
-                       max_active_tis_per_dagrun, is_setup, is_teardown, on_failure_fail_dagrun, do_xcom_push,
-                       checked_params, callbacks, marker, outlets, inlets, mapped_group))
+                       retry_backoff, retry_multiplier, max_retry_delay, timeout, sla, start_date, end_date,
+                       depends_on_past, ignore_first_depends_on_past, wait_for_downstream,
+                       wait_for_past_depends_before_skipping, pool, pool_slots, queue, priority_weight, weight_rule,
+                       max_active_tis_per_dag, max_active_tis_per_dagrun, is_setup, is_teardown, on_failure_fail_dagrun,
+                       do_xcom_push, is_result, checked_params, callbacks, marker, outlets, inlets, mapped_group))
 
 /// Whether two tasks are in one mapped group, where they wait for each other index by index.
 [[nodiscard]] inline bool same_mapped_group(const Task& one, const Task& other) {

@@ -42,6 +42,7 @@ Task read_task(const Json& json, const Dag& dag) {
   if (!is_usable_id(task.task_id)) refuse(task, "has an id that cannot be used", id_rule);
   std::ranges::for_each(task.outlets, check_asset_ref);
   std::ranges::for_each(task.inlets, check_asset_ref);
+  if (task.retry_multiplier <= 0) refuse(task, "has a retry_multiplier of 0 or less", "leave it out, for 2");
   if (task.pool_slots < 1) refuse(task, "has pool_slots below 1", "set pool_slots to 1 or more");
   return task;
 }

@@ -54,6 +54,7 @@ void Executor::end(const std::string& attempt_id, Outcome outcome) {
     outcome = {Ending::Failed, fmt::format("what the task deferred with cannot be stored: {}", error.what())};
   }
   outcome.error = masked(outcome.error);
+  if (outcome.retry_decision) outcome.retry_decision->reason = masked(outcome.retry_decision->reason);
   if (outcome.wait) {
     const std::string words = describe(*outcome.wait);
     if (std::string safe = masked(words); safe != words) outcome.wait->label = std::move(safe);

@@ -137,6 +137,7 @@ void TaskApi::trigger(const Asker& asker, int request_number, TriggerRun command
                                  task->task_id, task->map_index, task->try_number, task->reschedules, request_number);
     if (task->resume) *command.origin += '/' + digest(*task->resume);
   }
+  command.triggering_user_name = asker.run.triggering_user_name;
   if (!command.run_after) command.run_after = command.logical_date;
   submit_once_loaded(command, std::move(then));
 }

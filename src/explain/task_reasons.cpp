@@ -19,6 +19,17 @@ std::string mark_success(const Subject& task) {
 
 std::string because(const std::string& error) { return error.empty() ? "" : ": " + error; }
 
+/// A failed try's error, and what the task's retry policy made of it.
+std::string because_of_try(const TaskInstance& task) {
+  const std::optional<RetryDecision>& decision = task.retry_decision;
+  if (!decision || decision->action == RetryAction::Default) return because(task.error);
+  const std::string choice = decision->action == RetryAction::Fail ? "allows no retry"
+                             : task.state == TaskState::Failed     ? "would retry, but no try is left"
+                             : decision->delay                     ? "retries after " + describe(*decision->delay)
+                                                                   : "retries";
+  return fmt::format("{}; its retry policy {}{}", because(task.error), choice, because(decision->reason));
+}
+
 }  // namespace
 
 Reason Reasons::of_task(const Subject& subject, const Run& run, const Dag& dag) {
@@ -47,7 +58,7 @@ Reason Reasons::of_finished(const TaskInstance& task, const Dag& dag) {
   }
   if (task.state == TaskState::Failed) {
     reason.text = fmt::format("failed{}{}", task.try_number > 1 ? fmt::format(" {} times", task.try_number) : "",
-                              because(task.error));
+                              because_of_try(task));
     reason.commands = {resume};
     reason.failure = task;
     return reason;
@@ -115,7 +126,7 @@ Reason Reasons::of_unfinished(const TaskInstance& task, const Dag& dag) {
     case Why::Retry:
       reason.text =
           fmt::format("will be retried at {}; try {} of {} failed{}", clock_time(assessment.until.value(), dag.zone),
-                      task.try_number, last_try(task), because(task.error));
+                      task.try_number, last_try(task), because_of_try(task));
       reason.failure = task;
       return reason;
     case Why::Reschedule:

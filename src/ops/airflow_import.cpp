@@ -5,6 +5,7 @@
 #include "loader/discovery.hpp"
 #include "loader/inputs.hpp"
 #include "store/airflow_runs.hpp"
+#include "store/state_entries.hpp"
 
 namespace etesian {
 namespace {
@@ -46,6 +47,12 @@ void AirflowImport::take(const Json& message) {
     take_dag(message);
   } else if (message.contains("has_queued_assets")) {
     with_queued_assets_.insert(message["has_queued_assets"].get<std::string>());
+  } else if (message.contains("asset_state")) {
+    const auto entry = message["asset_state"].get<AssetStateEntry>();
+    // Airflow may have gone on since an earlier import, and so may we: the later value stands.
+    const std::vector<AssetStateEntry> ours = page_of_asset_state(store_, entry.name, entry.uri, entry.key).rows;
+    if (is_new("asset state key", !ours.empty() && ours.front().updated_at >= entry.updated_at))
+      put_asset_state(store_, entry);
   } else if (message.contains("pool")) {
     const auto pool = message["pool"].get<Pool>();
     // The first import replaces pools, since every new home has a default_pool.
@@ -125,6 +132,10 @@ void AirflowImport::take_run(const Json& message) {
     changes.dags = {status};
   }
   store_.apply(changes);
+  for (const TaskStateEntry& entry : member_or<std::vector<TaskStateEntry>>(message, "task_state")) {
+    put_task_state(store_, entry);
+    ++taken_["task state key"];
+  }
   taken_["task instance"] += std::ssize(changes.tasks);
   taken_["XCom"] += std::ssize(changes.xcoms);
 }
@@ -152,7 +163,8 @@ void AirflowImport::settle(TaskInstance& task, const Dag& dag, const Run& run) {
   if (is_finished(task.state) || task.state == TaskState::None) return;
   const Task* defined = dag.find(task.task_id);
   if (task.state == TaskState::UpForRetry && defined != nullptr) {
-    task.not_before = task.end_date.value_or(run.run_after) + defined->retry_delay;
+    task.not_before = task.end_date.value_or(run.run_after) +
+                      task.retry_decision.value_or(RetryDecision{}).delay.value_or(defined->retry_delay);
     return;
   }
   // Whatever Airflow had under way is out of our reach.

@@ -14,7 +14,8 @@ NewBackfill create_backfill(Workspace& workspace, const DagScope& scope, const S
   if (dag && (!options.dry_run || options.checks_dry_run)) workspace.check_conf(*dag, wanted.conf);
   if (options.keeps_secrets && !options.dry_run)
     keep_secrets_of_conf(workspace.store(), workspace.settings(), wanted.conf);
-  return submit(CreateBackfill{wanted, options.dry_run}).get<NewBackfill>();
+  return submit(CreateBackfill{.backfill = wanted, .dry_run = options.dry_run, .triggering_user_name = options.user})
+      .get<NewBackfill>();
 }
 
 void change_backfill(Store& store, const Submit& submit, long long id, BackfillChange change, IfComplete if_complete) {

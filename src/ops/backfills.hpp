@@ -11,6 +11,7 @@ struct BackfillOptions {
   bool checks_dry_run = false;
   /// See TriggerOptions::keeps_secrets.
   bool keeps_secrets = false;
+  std::optional<std::string> user;
 };
 
 struct NewBackfill {

@@ -57,6 +57,7 @@ Store open_store(const Settings& settings, Sees sees) {
       settings.database_file(), sees, static_cast<int>(settings.integer("core", "default_pool_task_slot_count")),
       [&settings] { return settings.find("core", "fernet_key").value_or(""); }, std::move(server));
   store.set_secret_rules(SecretRules(settings));
+  store.clear_state_on_success(settings.flag("state_store", "clear_on_success"));
   return store;
 }
 

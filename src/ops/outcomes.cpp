@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "core/core.hpp"
+#include "core/rules.hpp"
 #include "store/listeners.hpp"
 
 namespace etesian {
@@ -12,7 +13,8 @@ std::optional<Outcome> in_place_of(const Outcome& refused, const Diagnostic& why
   std::ranges::replace_if(
       plain.error, [](unsigned char byte) { return byte >= 0x80; }, '?');
   if (!refused.rendered.is_null() || plain.error != refused.error) return plain;
-  const Outcome failure{.outcome = refused.outcome == Ending::Fatal ? Ending::Fatal : Ending::Failed,
+  const bool is_final = refused.outcome == Ending::Fatal || !policy_allows_retry(refused);
+  const Outcome failure{.outcome = is_final ? Ending::Fatal : Ending::Failed,
                         .error = "its result cannot be stored: " + in_one_line(why),
                         .ended_at = refused.ended_at};
   return failure.error == refused.error ? std::nullopt : std::optional(failure);

@@ -16,7 +16,9 @@ Run trigger_run(Workspace& workspace, const Submit& submit, const Dag& dag, cons
   }
   if (options.keeps_secrets) keep_secrets_of_conf(workspace.store(), workspace.settings(), command.conf);
   const auto has_run_at = [&](Instant date) { return store.run_at(dag.dag_id, date).has_value(); };
-  Run run = submit_trigger(submit, command, dag.dialect, options.dating, has_run_at);
+  TriggerRun signed_command = command;
+  signed_command.triggering_user_name = options.user;
+  Run run = submit_trigger(submit, std::move(signed_command), dag.dialect, options.dating, has_run_at);
   if (options.note) put_first_note(store, run.key(), *options.note);
   return run;
 }

@@ -15,6 +15,8 @@ struct TriggerOptions {
   /// Whether to keep the conf's secrets for masking. The API has done so as it read the request.
   bool keeps_secrets = false;
   std::optional<Note> note;
+  /// Who asks.
+  std::optional<std::string> user;
 };
 
 Run trigger_run(Workspace& workspace, const Submit& submit, const Dag& dag, const TriggerRun& command,

@@ -47,6 +47,7 @@ class Job {
   virtual void stop() = 0;
   /// The same, when it is etesian that must stop: a failure then counts as an interruption.
   void shut_down();
+  [[nodiscard]] bool is_shut_down() const { return is_shut_down_; }
   /// Answers the request that it is waiting on.
   virtual void reply(const Json& /*message*/) {}
   /// Hides these in what it prints from now on.

@@ -61,7 +61,7 @@ void TriggerJob::refuse_requests() {
 
 void TriggerJob::stop() {
   if (!process_ || std::exchange(is_stopped_, true)) return;
-  process_->cancel(number_);
+  process_->cancel(number_, has_engine_ && !is_shut_down());
   end_after_grace();
 }
 

@@ -62,7 +62,9 @@ void Triggerer::remove(long long number) {
   last_used_ = std::chrono::steady_clock::now();
 }
 
-void Triggerer::cancel(long long number) { channel_->send({{"op", "cancel"}, {"trigger", number}}); }
+void Triggerer::cancel(long long number, bool is_unwanted) {
+  channel_->send({{"op", "cancel"}, {"trigger", number}, {"is_unwanted", is_unwanted}});
+}
 
 void Triggerer::answer(const Json& request, Json message) {
   message.update({{"op", "answer"}, {"ticket", member_or(request, "ticket", 0LL)}});

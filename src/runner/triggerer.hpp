@@ -22,7 +22,8 @@ class Triggerer {
   /// Returns the trigger's number in this process.
   long long add(TriggerJob& trigger, Json job);
   void remove(long long number);
-  void cancel(long long number);
+  /// `is_unwanted` if the trigger will not run again, here or elsewhere.
+  void cancel(long long number, bool is_unwanted);
   void answer(const Json& request, Json message);
   void refuse(const Json& request);
 

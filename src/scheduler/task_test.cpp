@@ -95,7 +95,8 @@ TaskInstance run_task_test(EventLoop& loop, Store& store, Executor& executor, La
   const Outcome outcome = driver.perform_to_the_end(launch);
 
   // A test that was interrupted is over, and is not tried again.
-  const auto [state, event] = judge_try(task, outcome.outcome, outcome.outcome == Ending::Failed);
+  const auto [state, event] =
+      judge_try(task, outcome.outcome, outcome.outcome == Ending::Failed && policy_allows_retry(outcome));
   conclude(task, state, outcome.error, clock_now());
   const Names& callbacks = launch.dag->require(task.task_id).callbacks.on(event);
   for (int position = 0; position < std::ssize(callbacks) && !is_dry && !is_interrupted; ++position) {

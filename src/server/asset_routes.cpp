@@ -117,7 +117,8 @@ Response create_asset_event(Exchange& in) {
 Response materialize_asset(Exchange& in) {
   const KnownAsset asset = asset_with_id(in, in.path_integer("asset_id"));
   const DagPtr dag = require_dag(in, only_producer(in.store(), in.scope, {asset.name, asset.uri}));
-  return json_response(run_view(in, trigger_run(in.workspace(), in.submitter(), *dag, {.dag_id = dag->dag_id})));
+  return json_response(run_view(
+      in, trigger_run(in.workspace(), in.submitter(), *dag, {.dag_id = dag->dag_id}, {.user = in.user.username})));
 }
 
 /// Those that the path's `dag_id` and `asset_id`, if it has them, and the query's `before` select.

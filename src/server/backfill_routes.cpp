@@ -50,7 +50,7 @@ NewBackfill submit_backfill(const Exchange& in, bool dry_run) {
   }
   const bool meets_another = !dry_run && !in.store().unfinished_backfills(wanted.dag_id).empty();
   return create_backfill(in.workspace(), in.scope, in.submitter(meets_another ? 409 : 400), wanted,
-                         {.dry_run = dry_run});
+                         {.dry_run = dry_run, .user = in.user.username});
 }
 
 Response post_backfill(Exchange& in) {

@@ -153,7 +153,7 @@ Json task_view(const Dag& dag, const Task& task, const Json& member = Json::obje
           {"pool_slots", task.pool_slots},
           {"execution_timeout", delta_view(task.timeout)},
           {"retry_delay", delta_view(task.retry_delay)},
-          {"retry_exponential_backoff", task.retry_backoff},
+          {"retry_exponential_backoff", task.retry_backoff ? task.retry_multiplier : 0.0},
           {"priority_weight", task.priority_weight},
           {"weight_rule", task.weight_rule},
           {"upstream_task_ids", ids(task.upstream)},

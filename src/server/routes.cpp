@@ -21,6 +21,7 @@ void add_pool_routes(Routes& routes);
 void add_run_routes(Routes& routes);
 void add_session_routes(Routes& routes);
 void add_source_routes(Routes& routes);
+void add_state_routes(Routes& routes);
 void add_ui_routes(Routes& routes);
 void add_user_routes(Routes& routes);
 void add_variable_routes(Routes& routes);
@@ -35,8 +36,8 @@ const Routes& all_routes() {
          {add_approval_routes, add_asset_routes,      add_backfill_routes, add_attempt_routes,    add_clearing_routes,
           add_marking_routes,  add_connection_routes, add_dag_routes,      add_dependency_routes, add_event_routes,
           add_finding_routes,  add_instance_routes,   add_log_routes,      add_monitor_routes,    add_pool_routes,
-          add_run_routes,      add_session_routes,    add_source_routes,   add_ui_routes,         add_user_routes,
-          add_variable_routes, add_view_routes,       add_why_routes,      add_xcom_routes}) {
+          add_run_routes,      add_session_routes,    add_source_routes,   add_state_routes,      add_ui_routes,
+          add_user_routes,     add_variable_routes,   add_view_routes,     add_why_routes,        add_xcom_routes}) {
       add(routes);
     }
     return routes;

@@ -36,8 +36,9 @@ Response post_run(Exchange& in) {
     throw invalid({"body"}, "Give both data_interval_start and data_interval_end, in order, or neither");
   }
   const Note note{unmasked_if_given(in, "note", optional_member<std::string>(in.body, "note")),
-                  in.has_cookie ? "ui" : "rest_api", in.user.username};
-  return json_response(run_view(in, trigger_run(in.workspace(), in.submitter(), *dag, command, {.note = note})));
+                  in.has_cookie ? "ui" : "rest_api"};
+  return json_response(run_view(
+      in, trigger_run(in.workspace(), in.submitter(), *dag, command, {.note = note, .user = in.user.username})));
 }
 
 Response patch_run(Exchange& in) {
@@ -66,15 +67,27 @@ Json results_of(Store& store, const RunKey& run, const Names& task_ids) {
   return results;
 }
 
+/// Those that the request names, or else those that the DAG has marked.
+Names result_tasks(const Exchange& in) {
+  Names task_ids = member_or<Names>(in.query, "result");
+  if (!task_ids.empty()) return task_ids;
+  const DagPtr dag = require_dag(in);
+  for (const Task& task : dag->tasks) {
+    if (task.is_result) task_ids.push_back(task.task_id);
+  }
+  return task_ids;
+}
+
 Response wait_for_run(Exchange& in) {
   const auto interval = in.query.at("interval").get<Duration>();
   if (interval <= Duration::zero()) throw invalid({"query", "interval"}, "It must be more than 0");
-  const auto next = [key = require_run(in).key(), task_ids = member_or<Names>(in.query, "result"), token = in.token,
+  const auto next = [key = require_run(in).key(), task_ids = result_tasks(in), token = in.token,
                      interval](ThreadContext& context) {
     const std::optional<Run> run = context.store().run(key);
     if (!run || !owner_of_token(context.store(), token, clock_now())) return Piece{.is_last = true};
     Json line{{"state", run->state}};
-    if (is_finished(run->state) && !task_ids.empty()) line["results"] = results_of(context.store(), key, task_ids);
+    Json results = is_finished(run->state) ? results_of(context.store(), key, task_ids) : Json();
+    if (!results.empty()) line["results"] = std::move(results);
     context.mask_reply(line);
     return Piece{reply_text(line) + '\n', is_finished(run->state),
                  std::max<Duration>(interval, std::chrono::milliseconds(50))};

@@ -141,7 +141,7 @@ Json run_view(const Exchange& in, const Run& run) {
                      {"state", run.state},
                      {"reason", run.reason},
                      {"triggered_by", note.triggered_by.value_or(trigger_of(run))},
-                     {"triggering_user_name", note.username},
+                     {"triggering_user_name", run.triggering_user_name},
                      {"conf", user_value(run.conf)},
                      {"note", note.note},
                      {"dag_versions", std::move(versions)}},

@@ -242,6 +242,16 @@ Page<KnownAsset> page_of_assets(Store& store, const DagScope& scope, AssetFilter
   return list.page<KnownAsset>(paging);
 }
 
+std::vector<KnownAsset> find_active_assets(Store& store, const AssetRef& ref) {
+  Listing list(store.database(), known_asset_rows());
+  list.where("is_active = 1");
+  list.equal("name", ref.name);
+  list.equal("uri", ref.uri);
+  list.given("(name, uri) IN (SELECT name, uri FROM asset_link WHERE alias = ? AND is_test = 0)", ref.alias);
+  list.order({}, {}, "id DESC");
+  return list.all<KnownAsset>();
+}
+
 std::optional<KnownAsset> find_known_asset(Store& store, long long id) {
   return store.database().first<KnownAsset>(known_asset_rows() + " WHERE id = ?", id);
 }

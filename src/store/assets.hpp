@@ -47,6 +47,8 @@ BOOST_DESCRIBE_STRUCT(AssetFilter, (), (name_pattern, uri_pattern, dag_ids, only
 /// An asset belongs to no DAG, so the scope limits only what `dag_ids` can find.
 [[nodiscard]] Page<KnownAsset> page_of_assets(Store& store, const DagScope& scope, AssetFilter filter,
                                               const Paging& paging);
+/// The active assets that a name, a URI or both refer to, or that an alias has led to. The newest first.
+[[nodiscard]] std::vector<KnownAsset> find_active_assets(Store& store, const AssetRef& ref);
 [[nodiscard]] std::optional<KnownAsset> find_known_asset(Store& store, long long id);
 
 [[nodiscard]] Page<KnownAlias> page_of_aliases(Store& store, const std::optional<std::string>& name_pattern,

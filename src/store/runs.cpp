@@ -22,8 +22,7 @@ Page<Run> page_of_runs(Store& store, const DagScope& scope, const RunFilter& fil
   list.one_of("state", filter.state);
   list.one_of("replace(run_type, 'dataset', 'asset')", filter.run_type);
   list.like("run_id", filter.run_id_pattern);
-  list.like("(SELECT username FROM remark WHERE dag_id = run.dag_id AND run_id = run.run_id AND task_id = '')",
-            filter.triggering_user_name_pattern);
+  list.like("triggering_user_name", filter.triggering_user_name_pattern);
   list.given(
       "EXISTS (SELECT 1 FROM task_instance t JOIN dag_version v ON v.dag_id = t.dag_id AND v.version = t.dag_version"
       " WHERE t.dag_id = run.dag_id AND t.run_id = run.run_id"
@@ -68,17 +67,15 @@ Note note_on(Store& store, const DagScope& scope, const RunKey& run, const std::
 void put_note(Store& store, const RunKey& run, const std::optional<std::string>& text, const std::string& task_id,
               int map_index) {
   if (!store.run(run)) return;
-  store.database().execute(
-      "INSERT INTO remark VALUES (?1, ?2, ?3, ?4, ?5, NULL, NULL) ON CONFLICT DO UPDATE SET note = ?5", run.dag_id,
-      run.run_id, task_id, map_index, text);
+  store.database().execute("INSERT INTO remark VALUES (?1, ?2, ?3, ?4, ?5, NULL) ON CONFLICT DO UPDATE SET note = ?5",
+                           run.dag_id, run.run_id, task_id, map_index, text);
   note_change(store.database(), "run", run.dag_id, run.run_id);
 }
 
 void put_first_note(Store& store, const RunKey& run, const Note& note) {
   store.database().execute(
-      "INSERT INTO remark VALUES (?1, ?2, '', -1, ?3, ?4, ?5)"
-      " ON CONFLICT DO UPDATE SET triggered_by = ?4, username = ?5",
-      run.dag_id, run.run_id, note.note, note.triggered_by, note.username);
+      "INSERT INTO remark VALUES (?1, ?2, '', -1, ?3, ?4) ON CONFLICT DO UPDATE SET triggered_by = ?4", run.dag_id,
+      run.run_id, note.note, note.triggered_by);
 }
 
 }  // namespace etesian

@@ -33,10 +33,10 @@ BOOST_DESCRIBE_STRUCT(RunFilter, (),
 /// What people have added to a run, or to a task if one is named. The scheduler never reads it.
 struct Note {
   std::optional<std::string> note;
-  /// For a run that came through the API: "ui" or "rest_api", and the user.
-  std::optional<std::string> triggered_by, username;
+  /// For a run that came through the API: "ui" or "rest_api".
+  std::optional<std::string> triggered_by;
 };
-BOOST_DESCRIBE_STRUCT(Note, (), (note, triggered_by, username))
+BOOST_DESCRIBE_STRUCT(Note, (), (note, triggered_by))
 
 [[nodiscard]] Note note_on(Store& store, const DagScope& scope, const RunKey& run, const std::string& task_id = {},
                            int map_index = -1);

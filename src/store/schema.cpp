@@ -187,6 +187,22 @@ UPDATE task_instance SET ended_by = 'task_unmapped' WHERE error = 'the task is n
 UPDATE task_instance SET ended_by = 'upstream' WHERE state = 'upstream_failed' AND error LIKE '% failed'
   OR state = 'skipped' AND (error LIKE '% upstream task% skipped' OR error LIKE '% setup% skipped');
 -- NUMBER THE ROWS OF run
+
+ALTER TABLE task_instance ADD COLUMN retry_decision TEXT;
+ALTER TABLE past_try ADD COLUMN retry_decision TEXT;
+ALTER TABLE run ADD COLUMN triggering_user_name TEXT;
+UPDATE run SET triggering_user_name = (
+  SELECT username FROM remark WHERE dag_id = run.dag_id AND run_id = run.run_id AND task_id = '')
+WHERE run_type = 'manual';
+ALTER TABLE remark DROP COLUMN username;
+CREATE TABLE task_state (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, task_id TEXT NOT NULL, map_index INTEGER NOT NULL, "key" TEXT NOT NULL,
+  updated_at BIGINT NOT NULL, expires_at BIGINT, value TEXT NOT NULL,
+  PRIMARY KEY (dag_id, run_id, task_id, map_index, "key"),
+  FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
+CREATE TABLE asset_state (
+  name TEXT NOT NULL, uri TEXT NOT NULL, "key" TEXT NOT NULL, updated_at BIGINT NOT NULL, writer_kind TEXT NOT NULL,
+  writer TEXT, value TEXT NOT NULL, PRIMARY KEY (name, uri, "key"));
 )sql"};
 
 /// "ETSN", which tells our files from other programs'.

@@ -5,6 +5,7 @@
 #include "store/database.hpp"
 #include "store/dialects.hpp"
 #include "store/state_counts.hpp"
+#include "store/state_entries.hpp"
 
 // Runs and what belongs to them.
 namespace etesian {
@@ -51,7 +52,11 @@ void Store::apply(const Changes& changes) {
     database().put("run", run);
   }
   for (const TaskInstance& task : changes.past_tries) database().put("past_try", task);
-  for (const TaskInstance& task : changes.tasks) database().put("task_instance", task);
+  for (const TaskInstance& task : changes.tasks) {
+    database().put("task_instance", task);
+    if (shared_->clears_state && task.state == TaskState::Success)
+      delete_task_state(*this, {task.dag_id, task.run_id, task.task_id, task.map_index}, std::nullopt);
+  }
   for (const TaskInstance& task : changes.dropped) {
     database().execute("DELETE FROM task_instance WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?",
                        task.dag_id, task.run_id, task.task_id, task.map_index);

@@ -62,6 +62,8 @@ class Store final : public History {
   [[nodiscard]] Vault& vault() { return shared_->vault; }
   /// They say which secrets to keep when a Variable or a Connection is changed or deleted.
   void set_secret_rules(SecretRules rules) { shared_->rules = std::move(rules); }
+  /// Has `apply` delete the state of each task that it stores as a success.
+  void clear_state_on_success(bool clears) { shared_->clears_state = clears; }
   void apply(const Changes& changes);
   [[nodiscard]] bool sees_tests() const { return sees_tests_; }
   /// The same connection, as the service sees it.
@@ -149,6 +151,7 @@ class Store final : public History {
     Vault vault;
     SecretRules rules;
     std::unordered_map<std::string, DagPtr> parsed, pinned;
+    bool clears_state = false;
   };
 
   std::shared_ptr<Shared> shared_;

@@ -13,8 +13,8 @@
 namespace etesian {
 namespace {
 
-constexpr std::array tables_of_a_run{"run",      "task_instance", "past_try", "xcom",
-                                     "callback", "rendered",      "remark",   "approval"};
+constexpr std::array tables_of_a_run{"run",      "task_instance", "past_try", "xcom",      "callback",
+                                     "rendered", "remark",        "approval", "task_state"};
 
 constexpr const char* run_is_settled = R"sql(
   run.state IN ('success', 'failed')
@@ -22,6 +22,13 @@ constexpr const char* run_is_settled = R"sql(
                   WHERE t.dag_id = run.dag_id AND t.run_id = run.run_id AND t.attempt_id IS NOT NULL)
   AND NOT EXISTS (SELECT 1 FROM callback c
                   WHERE c.dag_id = run.dag_id AND c.run_id = run.run_id AND c.state IN ('pending', 'running')))sql";
+
+/// A DAG that fails to load still counts, since its assets' state is needed again once it is mended.
+constexpr const char* is_orphaned_state = R"sql(
+  updated_at < ?
+  AND NOT EXISTS (SELECT 1 FROM asset_use used JOIN dag USING (dag_id, version)
+                  WHERE used.name = asset_state.name AND used.uri = asset_state.uri)
+  AND NOT EXISTS (SELECT 1 FROM asset_link link WHERE link.name = asset_state.name AND link.uri = asset_state.uri))sql";
 
 /// SQLite would create the file readable by everyone, and it holds XComs or passwords.
 Descriptor create_private_file(const Path& path) { return open_file(path, O_WRONLY | O_CREAT | O_EXCL, 0600); }
@@ -42,13 +49,21 @@ void write_archive(Database& database, const std::string& archive, Copy copy) {
 
 void archive_runs(Database& database, const std::string& prefix, std::span<const RunKey> runs) {
   for (const char* table : tables_of_a_run) {
-    database.script(fmt::format("CREATE TABLE {0}{1} AS SELECT * FROM {1} LIMIT 0", prefix, table));
+    database.script(fmt::format("CREATE TABLE IF NOT EXISTS {0}{1} AS SELECT * FROM {1} LIMIT 0", prefix, table));
     for (const RunKey& run : runs) {
       database.execute(
           fmt::format("INSERT INTO {0}{1} SELECT * FROM {1} WHERE dag_id = ? AND run_id = ?", prefix, table),
           run.dag_id, run.run_id);
     }
   }
+}
+
+void archive_rows(Database& database, const std::string& archive, const char* table, const char* condition,
+                  Instant before) {
+  write_archive(database, archive, [&](const std::string& prefix) {
+    database.script(fmt::format("CREATE TABLE IF NOT EXISTS {0}{1} AS SELECT * FROM {1} LIMIT 0", prefix, table));
+    database.execute(fmt::format("INSERT INTO {0}{1} SELECT * FROM {1} WHERE {2}", prefix, table, condition), before);
+  });
 }
 
 template <class Key, class Delete>
@@ -128,6 +143,35 @@ long long clean_asset_events(Store& store, const std::vector<long long>& ids, co
         id);
     return database.execute("DELETE FROM asset_event WHERE id = ?", id);
   });
+}
+
+std::vector<TaskStateEntry> expired_task_state(Store& store, Instant before) {
+  return store.database().all<TaskStateEntry>(
+      R"((SELECT dag_id, run_id, task_id, map_index, "key", '' AS value, updated_at, expires_at FROM task_state
+          WHERE expires_at < ?) AS expired ORDER BY dag_id, run_id, task_id, map_index, "key")",
+      before);
+}
+
+long long clean_task_state(Store& store, Instant before, const std::optional<std::string>& archive, size_t batch_size) {
+  Database& database = store.database();
+  if (archive) archive_rows(database, *archive, "task_state", "expires_at < ?", before);
+  return delete_in_batches(database, expired_task_state(store, before), batch_size, [&](const TaskStateEntry& entry) {
+    // A task may have set it again meanwhile.
+    return database.execute(R"(DELETE FROM task_state WHERE dag_id = ? AND run_id = ? AND task_id = ? AND map_index = ?
+                               AND "key" = ? AND expires_at < ?)",
+                            entry.dag_id, entry.run_id, entry.task_id, entry.map_index, entry.key, before);
+  });
+}
+
+long long count_orphaned_asset_state(Store& store, Instant before) {
+  return store.database()
+      .first<long long>(fmt::format("SELECT count(*) FROM asset_state WHERE {}", is_orphaned_state), before)
+      .value();
+}
+
+long long clean_asset_state(Store& store, Instant before, const std::optional<std::string>& archive) {
+  if (archive) archive_rows(store.database(), *archive, "asset_state", is_orphaned_state, before);
+  return store.database().execute(fmt::format("DELETE FROM asset_state WHERE {}", is_orphaned_state), before);
 }
 
 void check_for_damage(Store& store) {

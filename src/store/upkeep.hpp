@@ -1,5 +1,6 @@
 #pragma once
 
+#include "protocol/state_entries.hpp"
 #include "store/store.hpp"
 
 // These jobs are safe beside a running service.
@@ -23,6 +24,14 @@ long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::o
 /// As clean_runs, and into the same archive.
 long long clean_asset_events(Store& store, const std::vector<long long>& ids, const std::optional<std::string>& archive,
                              size_t batch_size);
+
+/// Without their values.
+[[nodiscard]] std::vector<TaskStateEntry> expired_task_state(Store& store, Instant before);
+long long clean_task_state(Store& store, Instant before, const std::optional<std::string>& archive, size_t batch_size);
+
+/// The keys last set before `before`, of assets that no DAG defines and no alias leads to.
+[[nodiscard]] long long count_orphaned_asset_state(Store& store, Instant before);
+long long clean_asset_state(Store& store, Instant before, const std::optional<std::string>& archive);
 
 /// Reads every page of a SQLite file, and throws a Failure if one is damaged. A server looks after its own.
 void check_for_damage(Store& store);

@@ -19,13 +19,13 @@ struct OfRun {
   std::optional<Instant> logical_date, data_interval_start, data_interval_end, run_after, created_at, start_date,
       end_date;
   std::optional<long long> clear_number, backfill_id;
-  std::optional<std::string> conf, note, triggered_by, username, origin;
+  std::optional<std::string> conf, note, triggered_by, triggering_user_name, origin;
   bool is_test = false;
 };
 BOOST_DESCRIBE_STRUCT(OfRun, (),
                       (id, dag_id, run_id, run_type, state, logical_date, data_interval_start, data_interval_end,
                        run_after, created_at, start_date, end_date, clear_number, backfill_id, conf, note, triggered_by,
-                       username, origin, is_test))
+                       triggering_user_name, origin, is_test))
 
 struct OfInstance {
   std::string dag_id, run_id, task_id;
@@ -159,9 +159,9 @@ ViewPage read_runs(Store& store, const ViewQuery& query) {
       "run",
       2,
       "rowid AS id, dag_id, run_id, run_type, state, logical_date, data_interval_start, data_interval_end, run_after,"
-      " created_at, start_date, end_date, clear_number, backfill_id, origin, is_test,"
+      " created_at, start_date, end_date, clear_number, backfill_id, origin, is_test, triggering_user_name,"
       " CASE WHEN length(conf) <= 2000 THEN conf END AS conf",
-      "note, triggered_by, username",
+      "note, triggered_by",
       "LEFT JOIN remark ON remark.dag_id = page.dag_id AND remark.run_id = page.run_id AND remark.task_id = ''",
       {"dag_id", "run_id", "state", "run_type"},
       {"logical_date", "run_after", "start_date", "end_date", "data_interval_start", "data_interval_end"}};

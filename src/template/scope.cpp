@@ -28,6 +28,8 @@ bool is_left_to_python(std::string_view name) {
                           "outlets",
                           "reason",
                           "task_reschedule_count",
+                          "task_state_store",
+                          "asset_state_store",
                           "templates_dict",
                           "test_mode",
                           "try_number",

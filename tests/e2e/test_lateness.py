@@ -89,3 +89,44 @@ def test_a_deadline_calls_back_only_for_a_late_run(home):
     expect_all_succeed(home, "job")
     assert sorted(map(json.loads, home.lines("late"))) == [["a", "job", "2024-01-01T01:00:00+00:00"], ["job"]]
     assert {row["event"] for row in home.rows("callbacks", "list", "job")} == {"deadline"}
+
+
+def test_a_deadline_can_come_from_a_variable_past_runs_or_users_code(home):
+    deadlines = """
+    from airflow.sdk import BaseDeadlineReference, DeadlineAlert, SyncCallback, deadline_reference
+    from airflow.sdk.definitions.deadline import DeadlineReference as Reference, VariableInterval
+
+    @deadline_reference
+    class Closing(BaseDeadlineReference):
+        required_kwargs = {"run_id"}
+
+        def _evaluate_with(self, *, session, **kwargs):
+            return JANUARY[5] if kwargs == {"run_id": "first"} else None
+
+    grace = VariableInterval("grace")
+
+    def tell(context, name):
+        due = context["deadline"]["deadline_time"]
+        note("late", f"{context['dag_run']['dag_run_id']} {name} {due if due.year == 2024 else ''}")
+
+    step("work", then="test {{ run_id }} = first").dag.deadline = [
+        DeadlineAlert(Reference.Closing, timedelta(hours=1), SyncCallback(tell, {"name": "own"})),
+        DeadlineAlert(Reference.DAGRUN_LOGICAL_DATE, grace, SyncCallback(tell, {"name": "variable"})),
+        DeadlineAlert(Reference.AVERAGE_RUNTIME(3, 1), timedelta(days=-1), SyncCallback(tell, {"name": "average"})),
+    ]
+    """
+    write_dag(home, "job", body=deadlines)
+    start(home, "job")
+    for run_id, day, grace, calls in ("first", 1, 60, 5), ("second", 2, 120, 10):
+        home.run("variables", "set", "grace", grace)
+        home.run("dags", "trigger", "job", "--run-id", run_id, "--logical-date", f"2024-01-0{day}")
+        home.finished_runs("job", day)
+        home.until(
+            lambda calls=calls: [row["state"] for row in home.rows("callbacks", "list", "job")] == ["success"] * calls
+        )
+    assert sorted(home.lines("late")) == [
+        "first own 2024-01-05 01:00:00+00:00",
+        "first variable 2024-01-01 00:01:00+00:00",
+        "second average ",
+        "second variable 2024-01-02 00:02:00+00:00",
+    ]

@@ -82,6 +82,10 @@ TEST(RetryPause, BackOffDoublesWithASpreadUpToItsCeiling) {
   }
   EXPECT_GT(spread.size(), 10);
   EXPECT_EQ(retry_pause(task, {.try_number = 5000}, 24h), 24h);
+  task.retry_multiplier = 10;
+  const Duration third = retry_pause(task, {.try_number = 3}, 24h);
+  EXPECT_TRUE(1000s <= third && third < 2000s) << describe(third);
+  EXPECT_EQ(retry_pause(task, {.try_number = 5000}, 24h), 24h);
   task.max_retry_delay = 15s;
   EXPECT_EQ(retry_pause(task, {.try_number = 3}, 24h), 15s);
 }

@@ -68,6 +68,21 @@ TEST_F(LateStory, OnlySuccessInTimeMeetsADeadline) {
   EXPECT_EQ(calls_on(3), "page:");
 }
 
+TEST_F(LateStory, AComputedDeadlineIsAskedForAtEachQueueing) {
+  given(1, R"("deadlines": [{"reference": "queued_at", "callback": "page", "is_computed": true}],
+              "tasks": [{"task_id": "a"}])");
+  restart();
+  end("deadline_time@1", {.outcome = Ending::Success, .due_at = day(1) + 13h});
+  fail("a@1");
+  ask(ClearTasks{{{run_on(1), {"a"}}}});
+  end("deadline_time@1", {.outcome = Ending::Success, .due_at = day(1) + 14h});
+  restart();
+  pass(119min);
+  EXPECT_EQ(running(), "a@1");
+  pass(1min);
+  EXPECT_EQ(running(), "a@1 page@1");
+}
+
 TEST_F(LateStory, AClearRestartsADeadlineThatCountsFromQueueing) {
   given(1, R"("deadlines": [{"reference": "queued_at", "interval": 600, "callback": "page"}],
               "tasks": [{"task_id": "a"}])");

@@ -14,6 +14,8 @@ Json Dice::task(int position, bool depends_on_past) {
   for (int parent = 0; parent < position; ++parent) {
     if (one_in(3)) task["upstream"].push_back(fmt::format("t{}", parent));
   }
+  if (one_in(5))
+    task.update({{"retry_backoff", true}, {"retry_multiplier", one_in(2) ? 0.5 : 3.0}, {"max_retry_delay", 120}});
   if (one_in(3)) task["trigger_rule"] = pick(names_of(TriggerRule{}));
   if (one_in(2)) task["pool"] = "narrow";
   if (one_in(4)) task["pool_slots"] = 2;
@@ -106,8 +108,10 @@ Outcome Dice::outcome(const Launch& launch, Instant now) {
   Condition wait{.sensor = {.mode = static_cast<SensorMode>(below(3)), .timeout = 5min, .soft_fail = one_in(3)}};
   switch (below(14)) {
     case 0:
-    case 1:
       return {Ending::Failed};
+    case 1:
+      return {.retry_decision = RetryDecision{static_cast<RetryAction>(below(3)),
+                                              one_in(3) ? std::nullopt : std::optional<Duration>(50s * below(4))}};
     case 2:
       return {one_in(2) ? Ending::Fatal : Ending::Skipped};
     case 3:

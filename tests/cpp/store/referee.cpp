@@ -69,6 +69,7 @@ bool is_in_scope(const Dag& dag, const Task& work, const Task& teardown) {
 void Referee::committed(const std::vector<World::Event>& events, const World::Turn& turn) {
   follow_reschedules(events, turn);
   check_new_consumer();
+  check_retry_decisions(events);
   for (const World::Event& event : events) {
     const auto* command = std::get_if<Command>(&event);
     if (command != nullptr && std::holds_alternative<DeleteDag>(*command))
@@ -116,6 +117,23 @@ void Referee::committed(const std::vector<World::Event>& events, const World::Tu
   const Names stored = world_.store.open_attempts();
   for (const auto& [id, launch] : open_) {
     promise(std::ranges::count(stored, id) == 1, "an attempt stays on record until it ends", launch.run.key());
+  }
+}
+
+void Referee::check_retry_decisions(const std::vector<World::Event>& events) {
+  for (const World::Event& event : events) {
+    const auto* report = std::get_if<World::Report>(&event);
+    if (report == nullptr || !report->outcome.retry_decision || !open_.contains(report->attempt_id)) continue;
+    const Launch& launch = open_.at(report->attempt_id);
+    const auto stored = stored_now(world_.store, launch.task.value());
+    if (!stored || stored->state != TaskState::UpForRetry || stored->try_number != launch.task->try_number) continue;
+    const RetryDecision& decision = *report->outcome.retry_decision;
+    promise(decision.action != RetryAction::Fail, "a policy that says to fail is obeyed", launch.run.key());
+    promise(stored->try_number <= stored->max_tries, "a policy adds no try", launch.run.key());
+    if (decision.action == RetryAction::Retry && decision.delay) {
+      promise(stored->not_before == stored->end_date.value() + *decision.delay, "a policy's delay is kept",
+              launch.run.key());
+    }
   }
 }
 

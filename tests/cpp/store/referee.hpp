@@ -34,6 +34,7 @@ class Referee {
   void check_past(const Launch& launch);
   void check_assets();
   void check_new_consumer();
+  void check_retry_decisions(const std::vector<World::Event>& events);
   void follow_reschedules(const std::vector<World::Event>& events, const World::Turn& turn);
   void check_active_runs(const Run& started);
 

@@ -97,6 +97,20 @@ TEST_F(Tasks, AChildThatABranchGainsAfterItsChoiceIsSkipped) {
   EXPECT_EQ(running(), "keep@1 keep@2");
 }
 
+TEST_F(Tasks, ARetryPolicysDelayOutlastsARestartAndAnEditButNotItsTry) {
+  given(1, R"("tasks": [{"task_id": "a", "retries": 5, "retry_delay": 60, "max_retry_delay": 60}])");
+  end("a@1", {.retry_decision = RetryDecision{RetryAction::Retry, 1h}});
+  restart();
+  load(R"("tasks": [{"task_id": "a", "retries": 5, "retry_delay": 90}])");
+  pass(59min);
+  EXPECT_EQ(running(), "");
+  pass(1min);
+  end("a@1", {.retry_decision = RetryDecision{RetryAction::Default, 1h}});
+  pass(90s);
+  end("a@1", {.retry_decision = RetryDecision{RetryAction::Fail}});
+  EXPECT_EQ(tasks_on(1), "a=failed");
+}
+
 TEST_F(Tasks, AnEditedDelayReachesARetryThatIsWaiting) {
   given(1, R"("tasks": [{"task_id": "a", "retries": 1, "retry_delay": 7200}])");
   fail("a@1");
