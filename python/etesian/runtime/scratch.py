@@ -42,6 +42,7 @@ class Scratch:
         self._runs: list[DagRun] = []
         self._tasks: list[Row] = []
         self._xcoms: list[Row] = []
+        self._state: list[Row] = []
         self.running: TaskInstance | None = None
 
     def has(self, dag_id: str, run_id: str | None = None) -> bool:
@@ -60,6 +61,7 @@ class Scratch:
         self._runs = [run for run in self._runs if not _has(vars(run), dag_id=dag_id, run_id=run_id)]
         self._tasks = [row for row in self._tasks if not _has(row, dag_id=dag_id, run_id=run_id)]
         self._xcoms = [row for row in self._xcoms if not _has(row, dag_id=dag_id, run_id=run_id)]
+        self._state = [row for row in self._state if not _has(row, dag_id=dag_id, run_id=run_id)]
 
     def save(self, ti: TaskInstance) -> None:
         progress = {
@@ -109,6 +111,8 @@ class Scratch:
     def answer(self, method: str, members: Row, ask_engine: Callable[[], Any]) -> Any:
         if method in ("xcom.set", "xcom.delete") and self.has(members["of"]["dag_id"]):
             return self._set_xcom(**members)
+        if self.running and method.startswith("task_state."):
+            return self._task_state(method, {**_place(self.running), "key": members.get("key")}, members.get("text"))
         queries: dict[str, Callable[..., list[Row]]] = {
             "run.find": self._find_runs,
             "task.find": self._find_tasks,
@@ -116,6 +120,13 @@ class Scratch:
             "asset.triggering": lambda **_: [],
         }
         return queries[method](**members) if method in queries and self.has(members["dag_id"]) else ask_engine()
+
+    def _task_state(self, method: str, place: Row, text: str | None) -> str | None:
+        if method == "task_state.get":
+            return next((row["text"] for row in self._state if _has(row, **place)), None)
+        self._state = [row for row in self._state if not _has(row, **place)]
+        self._state += [] if text is None else [{**place, "text": text}]
+        return None
 
     def _find_runs(self, dag_id: str, before: str | None = None, limit: int | None = None, **wanted: Any) -> list[Row]:
         columns = {"run_id": wanted.get("run_ids"), "logical_date": wanted.get("logical_dates")}

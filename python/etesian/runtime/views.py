@@ -81,7 +81,6 @@ def _run(row: Row) -> Row:
     by_itself = {"scheduled": "timetable", "backfill": "backfill"}.get(row["run_type"], "asset")
     return {
         "id": id_of(f"{row['dag_id']}/{row['run_id']}"),
-        "triggering_user_name": row.get("username"),
         "external_trigger": is_manual and not row.get("is_test"),
         **row,
         **_times(row),
