@@ -11,6 +11,7 @@
 #include "loader/yaml_front_end.hpp"
 #include "protocol/methods.hpp"
 #include "runner/output.hpp"
+#include "store/asset_events.hpp"
 #include "store/assets.hpp"
 #include "store/dialects.hpp"
 #include "store/results.hpp"
@@ -52,6 +53,11 @@ struct Handlers {
   Json answer(const request::RunFind& asked) { return store.find_runs(asked); }
   Json answer(const request::AssetGet& asked) { return store.defined_asset(asked); }
   Json answer(const request::AssetEvents& asked) { return find_asset_events(store, asked); }
+  Json answer(const request::AssetRuns& asked) {
+    AssetEvent event;
+    event.id = asked.event_id;
+    return runs_triggered_by(store, all_dags, event);
+  }
   Json answer(const request::AssetTriggering& asked) { return triggering_events(store, asked); }
 
   Json answer(const request::SettingList& asked) {

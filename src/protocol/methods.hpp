@@ -64,6 +64,7 @@ inline constexpr std::tuple methods{
     Row<TaskFind>{{"task.find", InImport::History, Forwarded}},
     Row<AssetGet>{{"asset.get", InImport::History, Forwarded | ReadsText}},
     Row<AssetEvents>{{"asset.events", InImport::History, Forwarded | ReadsText}},
+    Row<AssetRuns>{{"asset.runs", InImport::History, Forwarded | ReadsText}},
     Row<AssetTriggering>{{"asset.triggering", InImport::History, Forwarded | ReadsText}},
     Row<DagGet>{{"dag.get", InImport::History, Forwarded}},
     Row<ViewRead>{{"view.read", InImport::History, Forwarded | ReadsText}},

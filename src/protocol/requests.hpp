@@ -133,6 +133,11 @@ BOOST_DESCRIBE_STRUCT(AssetGet, (AssetRef), ())
 struct AssetEvents : AssetEventQuery {};
 BOOST_DESCRIBE_STRUCT(AssetEvents, (AssetEventQuery), ())
 
+struct AssetRuns {
+  long long event_id = 0;
+};
+BOOST_DESCRIBE_STRUCT(AssetRuns, (), (event_id))
+
 struct AssetTriggering : RunKey {};
 BOOST_DESCRIBE_STRUCT(AssetTriggering, (RunKey), ())
 

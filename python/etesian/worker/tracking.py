@@ -54,7 +54,7 @@ _AUDIT_EVENTS = _table(
 )
 _REQUESTS = _table(
     history="xcom.get run.find task.find dag.get run.is_latest "
-    "asset.get asset.events asset.triggering xcom.results xcom.count view.read",
+    "asset.get asset.events asset.runs asset.triggering xcom.results xcom.count view.read",
     writes="variable.set variable.delete view.write run.trigger",
     clock="schedule.next",
 )
