@@ -9,6 +9,7 @@
 #include "store/approvals.hpp"
 #include "store/obstacles.hpp"
 #include "store/runs.hpp"
+#include "store/state_entries.hpp"
 
 namespace etesian {
 namespace {
@@ -23,6 +24,11 @@ bool is_own(const XCom& xcom, const Asker& asker) {
   const auto& task = asker.task;
   return task && xcom.dag_id == task->dag_id && xcom.run_id == task->run_id && xcom.task_id == task->task_id &&
          xcom.map_index == task->map_index;
+}
+
+InstanceKey own_key(const Asker& asker) {
+  if (!asker.task) throw Failure("only a task has a state store");
+  return {asker.task->dag_id, asker.task->run_id, asker.task->task_id, asker.task->map_index};
 }
 
 }  // namespace
@@ -75,6 +81,34 @@ void TaskApi::handle(const Asker& asker, const request::XComDelete& asked, const
   const XCom xcom = xcom_named(asker, asked.of, asked.key);
   if (is_own(xcom, asker)) test_xcoms_.erase(xcom.key);
   if (!is_task_test_) store_.delete_xcom(xcom);
+  respond(value_reply(nullptr));
+}
+
+void TaskApi::handle(const Asker& asker, const request::TaskStateGet& asked, const Respond& respond) {
+  Json text;
+  if (!is_task_test_) {
+    const std::vector<TaskStateEntry> rows = page_of_task_state(store_, all_dags, own_key(asker), asked.key).rows;
+    if (!rows.empty()) text = rows.front().value;
+  } else if (test_state_.contains(asked.key)) {
+    text = test_state_[asked.key];
+  }
+  requests_.passed_on().refresh();
+  respond(value_reply(text, secrets_within(text, requests_.passed_on().masker())));
+}
+
+void TaskApi::handle(const Asker& asker, const request::TaskStateSet& asked, const Respond& respond) {
+  const auto [dag_id, run_id, task_id, map_index] = own_key(asker);
+  if (is_task_test_) {
+    test_state_[asked.key] = asked.text;
+  } else {
+    put_task_state(store_, {dag_id, run_id, task_id, map_index, asked.key, asked.text, clock_now(), asked.expires_at});
+  }
+  respond(value_reply(nullptr));
+}
+
+void TaskApi::handle(const Asker& asker, const request::TaskStateDelete& asked, const Respond& respond) {
+  std::erase_if(test_state_, [&](const auto& entry) { return !asked.key || entry.first == asked.key; });
+  if (!is_task_test_) delete_task_state(store_, own_key(asker), asked.key);
   respond(value_reply(nullptr));
 }
 

@@ -14,7 +14,7 @@ struct Asker {
 /// The API that tasks call: it answers an attempt's requests (docs/protocol.md), from this machine or from a worker.
 class TaskApi {
  public:
-  /// With `is_task_test`, XComs are kept in memory, and nothing else about the attempt is stored.
+  /// With `is_task_test`, XComs and the task's state are kept in memory, and nothing else about the attempt is stored.
   TaskApi(EventLoop& loop, const Settings& settings, Store& store, Requests& requests, DagSource& source,
           HelperJobs& helpers, SubmitCommand submit, bool is_task_test = false)
       : loop_(loop),
@@ -35,6 +35,9 @@ class TaskApi {
   // One for each request that needs an attempt.
   void handle(const Asker& asker, const request::XComSet& asked, const Respond& respond);
   void handle(const Asker& asker, const request::XComDelete& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::TaskStateGet& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::TaskStateSet& asked, const Respond& respond);
+  void handle(const Asker& asker, const request::TaskStateDelete& asked, const Respond& respond);
   void handle(const Asker& asker, const request::RunIsLatest& asked, const Respond& respond);
   void handle(const Asker& asker, const request::ApprovalAsk& asked, const Respond& respond);
   void handle(const Asker& asker, const request::ApprovalGet& asked, const Respond& respond);
@@ -56,6 +59,7 @@ class TaskApi {
   SubmitCommand submit_;
   bool is_task_test_;
   std::map<std::string, XCom> test_xcoms_;
+  std::map<std::string, std::string> test_state_;
 };
 
 }  // namespace etesian

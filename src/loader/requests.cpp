@@ -15,6 +15,7 @@
 #include "store/assets.hpp"
 #include "store/dialects.hpp"
 #include "store/results.hpp"
+#include "store/state_entries.hpp"
 #include "store/view_pages.hpp"
 #include "timetable/ticks.hpp"
 
@@ -85,6 +86,29 @@ struct Handlers {
       for (const std::string& key : split(inert.keys, ' ')) add_if_sensitive({inert.section, key});
     }
     return {{"sources", sources}, {"defaults", defaults}, {"sensitive", sensitive}};
+  }
+
+  Json answer(const request::AssetFind& asked) {
+    Json rows = Json::array();
+    for (const KnownAsset& asset : find_active_assets(store, asked))
+      rows.push_back({{"id", asset.id}, {"name", asset.name}, {"uri", asset.uri}});
+    return rows;
+  }
+
+  Json answer(const request::AssetStateGet& asked) {
+    const std::vector<AssetStateEntry> rows = page_of_asset_state(store, asked.name, asked.uri, asked.key).rows;
+    return rows.empty() ? Json() : Json(rows.front().value);
+  }
+
+  Json answer(const request::AssetStateSet& asked) {
+    const StateWriter kind = asked.writer ? StateWriter::ByTask : StateWriter::ByWatcher;
+    put_asset_state(store, {asked.name, asked.uri, asked.key, asked.text, clock_now(), kind, asked.writer});
+    return nullptr;
+  }
+
+  Json answer(const request::AssetStateDelete& asked) {
+    delete_asset_state(store, asked.name, asked.uri, asked.key);
+    return nullptr;
   }
 
   Json answer(const request::VariableGet& asked) {

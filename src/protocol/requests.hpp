@@ -3,6 +3,7 @@
 #include "config/secrets.hpp"
 #include "core/commands.hpp"
 #include "protocol/queries.hpp"
+#include "protocol/state_entries.hpp"
 #include "protocol/views.hpp"
 
 namespace etesian {
@@ -117,6 +118,44 @@ struct XComSet {
   std::optional<XComOwner> of;
 };
 BOOST_DESCRIBE_STRUCT(XComSet, (), (key, text, of))
+
+struct TaskStateGet {
+  std::string key;
+};
+BOOST_DESCRIBE_STRUCT(TaskStateGet, (), (key))
+
+struct TaskStateSet {
+  std::string key, text;
+  std::optional<Instant> expires_at;
+};
+BOOST_DESCRIBE_STRUCT(TaskStateSet, (), (key, text, expires_at))
+
+/// Without a key it deletes all, and so does AssetStateDelete.
+struct TaskStateDelete {
+  std::optional<std::string> key;
+};
+BOOST_DESCRIBE_STRUCT(TaskStateDelete, (), (key))
+
+struct AssetStateGet {
+  std::string name, uri, key;
+};
+BOOST_DESCRIBE_STRUCT(AssetStateGet, (), (name, uri, key))
+
+/// A watcher gives no `writer`.
+struct AssetStateSet {
+  std::string name, uri, key, text;
+  std::optional<InstanceKey> writer;
+};
+BOOST_DESCRIBE_STRUCT(AssetStateSet, (), (name, uri, key, text, writer))
+
+struct AssetStateDelete {
+  std::string name, uri;
+  std::optional<std::string> key;
+};
+BOOST_DESCRIBE_STRUCT(AssetStateDelete, (), (name, uri, key))
+
+struct AssetFind : AssetRef {};
+BOOST_DESCRIBE_STRUCT(AssetFind, (AssetRef), ())
 
 struct RunFind : RunQuery {};
 BOOST_DESCRIBE_STRUCT(RunFind, (RunQuery), ())

@@ -61,6 +61,7 @@ def replies_to(home, requests):
 
 def steady(reply):
     """Without what differs from one run to the next: the clock's times, and digests and random ids."""
+    reply = re.sub(r'("triggering_user_name": )"[^"]+"', r'\1"someone"', reply)
     return json.loads(re.sub(r"[\d-]+T[\d:]+\.\d+\+00:00|[0-9a-f]{16,}", "varies", reply))
 
 

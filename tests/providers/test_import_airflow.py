@@ -44,15 +44,22 @@ DAGS = """
 
     with DAG("values", schedule=None, start_date=datetime(2024, 1, 1), is_paused_upon_creation=True):
         @task(outlets=[Dataset("s3://a/a")])
-        def items():
+        def items(asset_state_store=None):
+            if asset_state_store:
+                asset_state_store.set("mark", {"row": 7})
             return ["日本語", 2**40, {"share": 0.1}]
 
         @task
         def each(item):
             return item
 
-        @task
-        def show(results, dag_run=None):
+        @task(inlets=[Dataset("s3://a/a")])
+        def show(results, dag_run=None, task_state_store=None, asset_state_store=None):
+            if task_state_store:
+                state = task_state_store.get("job"), asset_state_store.get("mark"), dag_run.triggering_user_name
+                with open(os.environ["OUT"] + "/state", "a") as file:
+                    print(*state, file=file)
+                task_state_store.set("job", "j1")
             with open(os.environ["OUT"] + "/shown", "a") as file:
                 print(ascii([list(results), dag_run.conf]), file=file)
 
@@ -163,6 +170,7 @@ def test_work_carries_on_where_airflow_stopped(home, tmp_path, version, airflow_
     home.until(lambda: len(home.lines("shown")) == 2)
     in_airflow, in_etesian = home.lines("shown")
     assert in_etesian == in_airflow
+    assert home.lines("state")[-1] == ("None None None" if version == "2.11" else "j1 {'row': 7} dag_test")
 
 
 def test_the_tables_beside_ours_are_imported_with_no_url(home):
