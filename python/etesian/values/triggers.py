@@ -81,9 +81,10 @@ class BaseTrigger(abc.ABC, LoggingMixin):
     def task_instance(self, value: Any) -> None:
         """With the instance's operator come those of its template fields that it starts this trigger with."""
         self._task_instance = value
-        if value:
+        # A subclass may have a `task_id` or a `task` of its own, which Airflow 2 left alone.
+        if value and self.task_id is None:
             self.task_id = value.task_id
-        if task := self.task:
+        if task := getattr(value, "task", None):
             given = getattr(getattr(task, "start_trigger_args", None), "trigger_kwargs", None) or ()
             self.template_ext = task.template_ext
             self.template_fields = tuple(name for name in task.template_fields if name in given and hasattr(self, name))
@@ -91,7 +92,11 @@ class BaseTrigger(abc.ABC, LoggingMixin):
     @property
     def task(self) -> Any:
         """None in the triggerer, which does not import DAG files."""
-        return getattr(self._task_instance, "task", None)
+        return vars(self).get("task", getattr(self._task_instance, "task", None))
+
+    @task.setter
+    def task(self, value: Any) -> None:
+        vars(self)["task"] = value
 
     @abc.abstractmethod
     def serialize(self) -> tuple[str, dict[str, Any]]:
