@@ -173,3 +173,20 @@ def test_a_providers_old_path_warns(monkeypatch):
     add_deprecated_classes({"paths": {"Old": "pathlib.Path"}}, "gone")
     with pytest.warns(DeprecatedImportWarning, match=r"gone\.paths\.Old has moved to pathlib\.Path"):
         assert sys.modules["gone.paths"].Old is Path
+
+
+def test_an_operator_can_prepare_a_field_before_it_is_rendered(folder):
+    from airflow.sdk import BaseOperator
+
+    class Prepares(BaseOperator):
+        template_fields = ("env",)
+        env = None
+
+        def _do_render_template_fields(self, *arguments):
+            self.env = list(self.env.items())
+            super()._do_render_template_fields(*arguments)
+
+    task = Prepares(task_id="a")
+    task.env = {"{{ name }}": "{{ value }}"}
+    task.render_template_fields({"name": "A", "value": "b"})
+    assert task.env == [("A", "b")]

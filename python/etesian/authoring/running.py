@@ -36,8 +36,8 @@ class RunningTask(Templater):
         from etesian.runtime import templating
 
         environment = jinja_env or self.get_template_env()
-        templating.render_fields(self, context, environment)
-        self._offer_nested(self, self.template_fields, context, environment, set())
+        # KubernetesPodOperator overrides this, to prepare a field first.
+        self._do_render_template_fields(self, templating.field_names(self), context, environment, set())
 
     def xcom_push(self, context: Any, key: str, value: Any) -> None:
         context["ti"].xcom_push(key=key, value=value)

@@ -23,9 +23,11 @@ class BaseHook(LoggingMixin):
     @classmethod
     async def aget_connection(cls, conn_id: str) -> Connection:
         import asyncio
+        import contextvars
 
-        # A secrets backend may block, or run an event loop of its own.
-        return await asyncio.to_thread(cls.get_connection, conn_id)
+        # A secrets backend may block, or run an event loop of its own. Tests of hooks mock `asyncio.to_thread`.
+        in_context = contextvars.copy_context().run
+        return await asyncio.get_running_loop().run_in_executor(None, in_context, cls.get_connection, conn_id)
 
     @classmethod
     def get_connections(cls, conn_id: str) -> list[Connection]:

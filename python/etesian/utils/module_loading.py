@@ -73,7 +73,7 @@ def import_when_used(module: str, source: str, *names: str) -> None:
 
 
 class DeprecatedImportWarning(FutureWarning):
-    """Suites name it in their filters. Importing from an old path gives no warning here."""
+    """Given for a provider's old paths. Airflow's own old paths give no warning here."""
 
 
 def add_deprecated_classes(module_imports: Mapping[str, Mapping[str, str]], package: str, **_: object) -> None:
