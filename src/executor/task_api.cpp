@@ -31,6 +31,12 @@ InstanceKey own_key(const Asker& asker) {
   return {asker.task->dag_id, asker.task->run_id, asker.task->task_id, asker.task->map_index};
 }
 
+Approval own_question(Store& store, const Asker& asker) {
+  const std::optional<Approval> approval = asker.task ? store.approval(*asker.task) : std::nullopt;
+  if (!approval || approval->try_number != asker.task->try_number) throw Failure("this try has asked no question");
+  return *approval;
+}
+
 }  // namespace
 
 void TaskApi::answer(const Asker& asker, const Json& message, const Respond& respond) {
