@@ -113,6 +113,8 @@ class Scratch:
             return self._set_xcom(**members)
         if self.running and method.startswith("task_state."):
             return self._task_state(method, {**_place(self.running), "key": members.get("key")}, members.get("text"))
+        if self.running and method == "approval.ask":
+            return None  # nobody can answer it, so the task just ends as deferred
         queries: dict[str, Callable[..., list[Row]]] = {
             "run.find": self._find_runs,
             "task.find": self._find_tasks,

@@ -19,11 +19,12 @@ if TYPE_CHECKING:
 class StartsFrom:
     """A sensor's `start_trigger_args`. They are worked out when they are read, so that an import looks nothing up."""
 
-    def __init__(self, trigger: str) -> None:
+    def __init__(self, trigger: str, **unset: Any) -> None:
+        self._unset = unset
         self._path = f"airflow.providers.standard.triggers.{trigger}"
 
     def __get__(self, sensor: Any, kind: type | None = None) -> StartTriggerArgs:
-        start = StartTriggerArgs(self._path, "execute_complete", {})
+        start = StartTriggerArgs(self._path, "execute_complete", dict(self._unset))
         if sensor is not None and sensor.start_from_trigger:
             start.trigger_kwargs, start.timeout = sensor._start_arguments(), sensor._deferral_timeout()
         return start

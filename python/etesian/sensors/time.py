@@ -61,7 +61,7 @@ class _MomentSensor(EngineSensor):
 @known_to_engine
 class DateTimeSensor(_MomentSensor):
     template_fields: Sequence[str] = ("target_time",)
-    start_trigger_args: Any = StartsFrom("temporal.DateTimeTrigger")
+    start_trigger_args: Any = StartsFrom("temporal.DateTimeTrigger", moment="", end_from_trigger=False)
 
     def __init__(self, *, target_time: str | datetime, **kwargs: Any) -> None:
         super().__init__(**{"deferrable": False, **kwargs})
@@ -86,7 +86,7 @@ class DateTimeSensor(_MomentSensor):
 class TimeSensor(_MomentSensor):
     """Waits for a time of day in the DAG's time zone, on the day when the sensor runs."""
 
-    start_trigger_args: Any = StartsFrom("temporal.DateTimeTrigger")
+    start_trigger_args: Any = StartsFrom("temporal.DateTimeTrigger", moment="", end_from_trigger=False)
 
     def __init__(self, *, target_time: time, **kwargs: Any) -> None:
         super().__init__(**kwargs)

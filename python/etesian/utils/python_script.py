@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import io
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -46,12 +47,12 @@ def source_of(function: Callable[..., Any]) -> str:
 
 
 def remove_task_decorator(python_source: str, task_decorator_name: str) -> str:
-    tree = ast.parse(python_source)
+    """The rest of the text stays as it is."""
     ours = (task_decorator_name.removeprefix("@"), "setup", "teardown", "task.skip_if", "task.run_if")
-    for node in tree.body:
-        if isinstance(node, ast.FunctionDef):
-            node.decorator_list = [each for each in node.decorator_list if ast.unparse(each).split("(")[0] not in ours]
-    return ast.unparse(tree) + "\n"
+    decorators = (each for node in ast.parse(python_source).body for each in getattr(node, "decorator_list", ()))
+    removed = [each for each in decorators if ast.unparse(each).split("(")[0] in ours]
+    dropped = {number for each in removed for number in range(each.lineno, each.end_lineno + 1)}
+    return "".join(line for number, line in enumerate(io.StringIO(python_source), 1) if number not in dropped)
 
 
 def write_python_script(

@@ -9,6 +9,7 @@ import importlib
 import os
 import uuid
 from types import SimpleNamespace
+from unittest import mock
 
 _ANY = None
 _STANDARD = "airflow.providers.standard"
@@ -22,6 +23,7 @@ _PRIVATE = {
     "airflow._shared.timezones.timezone": _ANY,
     "airflow.api_fastapi.execution_api.datamodels.hitl": _ANY,
     "airflow.api_fastapi.execution_api.datamodels.taskinstance": _ANY,
+    "airflow.models.dagbundle": "DagBundleModel",
     "airflow.models.hitl": _ANY,
     "airflow.models.taskmap": _ANY,
     "airflow.models.dag_version": "DagVersion",
@@ -71,6 +73,8 @@ class _DagVersion:
 def _member(module, name):
     if name == "DagVersion":
         return _DagVersion
+    if name == "DagBundleModel":  # a row that a DAG's row must point to
+        return mock.MagicMock()
     try:
         return getattr(_import(module, fromlist=[name]), name)
     except (ImportError, AttributeError):

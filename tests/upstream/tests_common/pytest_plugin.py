@@ -11,7 +11,13 @@ from tests_common.sides import side
 from tests_common.task_running import TaskRunner, running_instance
 from tests_common.test_utils.taskinstance import TaskInstanceWrapper
 
-pytest_plugins = ["tests_common.private_names", "tests_common.outcomes", "tests_common.surroundings"]
+pytest_plugins = [
+    "tests_common.private_names",
+    "tests_common.outcomes",
+    "tests_common.surroundings",
+    "tests_common.tidying",
+    "tests_common.wording",
+]
 
 _OF_THE_RUN = {"logical_date": "logical_date", "run_id": "run_id", "run_type": "run_type", "dagrun_state": "state"}
 
