@@ -17,7 +17,7 @@ BUILD = Path(__file__).resolve().parents[2] / "build"
 # The virtualenv, and the providers whose sections count.
 RELEASES = {
     "2.11.2": (BUILD / "airflow-2-whole", ["celery", "fab"]),
-    "3.3.2": (BUILD / "airflow-3.3", ["celery", "fab", "standard"]),
+    "3.3.2": (BUILD / "providers", ["celery", "fab", "standard"]),
 }
 
 

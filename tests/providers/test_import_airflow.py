@@ -14,7 +14,7 @@ from test_shared_home import SIGNLESS, TABLES, airflow_run, codes
 BUILD = Path(__file__).resolve().parents[2] / "build"
 AIRFLOWS = {
     "2.11": os.environ.get("AIRFLOW_2", BUILD / "airflow-2-whole"),
-    "3.1": os.environ.get("AIRFLOW_3", BUILD / "providers"),
+    "3.3": os.environ.get("AIRFLOW_3", BUILD / "providers"),
 }
 FERNET_KEY = "dGhpcyBrZXkgaXMgb25seSBmb3IgdGhlIHRlc3RzISE="
 
@@ -115,7 +115,7 @@ def airflow_url(request, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("version", "airflow_url"), [("2.11", "sqlite"), ("3.1", "postgres")], indirect=["airflow_url"]
+    ("version", "airflow_url"), [("2.11", "sqlite"), ("3.3", "postgres")], indirect=["airflow_url"]
 )
 def test_work_carries_on_where_airflow_stopped(home, tmp_path, version, airflow_url):
     home.env["AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION"] = "false"
