@@ -38,6 +38,12 @@ def is_session(session: object) -> bool:
     return hasattr(type(session), "take_changes")
 
 
+def _is_new_to_sqlalchemy() -> bool:
+    if "sqlalchemy" not in sys.modules or "etesian.orm.mapping" in sys.modules:
+        return False
+    return bool(sys._getframe(2).f_globals.get("__name__", "").startswith("sqlalchemy."))
+
+
 class Model(type):
     """The metaclass of a class that has a `_table`. On the class, the name of a column gives SQLAlchemy's column.
 
@@ -54,8 +60,8 @@ class Model(type):
                     return getattr(orm(f"{get(cls, '__name__')}.{name}").row_class(each), name)
                 if name in members:
                     break
-        elif name == "__clause_element__" and "sqlalchemy" in sys.modules:
-            # SQLAlchemy asks this first of whatever `select` is given. The answer is no, but by now it knows the class.
+        elif name in ("__clause_element__", "__class__") and _is_new_to_sqlalchemy():
+            # `select` and `aliased` ask for one of these first, and must then find the class mapped.
             orm("a query")
         return get(cls, name)
 
