@@ -146,8 +146,11 @@ class BaseEventTrigger(BaseTrigger):
     """A trigger that may also watch an asset."""
 
     supports_triggerer_queue = False
-    # While it watches assets, their state.
-    asset_state_store: Any = None
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        # While it watches assets, their state.
+        self.asset_state_store: Any = None
 
     @staticmethod
     def hash(classpath: str, kwargs: dict[str, Any]) -> int:
