@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import io
+import json
 import logging
 import re
 import sys
@@ -190,3 +191,12 @@ def test_an_operator_can_prepare_a_field_before_it_is_rendered(folder):
     task.env = {"{{ name }}": "{{ value }}"}
     task.render_template_fields({"name": "A", "value": "b"})
     assert task.env == [("A", "b")]
+
+
+def test_serde_gives_json_and_takes_it_back(folder):
+    from airflow.sdk.serde import deserialize, serialize
+
+    stored = json.loads(json.dumps(serialize({"pair": (1, 2)})))
+    assert deserialize(stored) == {"pair": (1, 2)}
+    with pytest.raises(TypeError, match="cannot serialize"):
+        serialize({"wait": object()})

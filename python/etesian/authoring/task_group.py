@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from types import TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from etesian.authoring import arguments
 from etesian.authoring.documentation import markdown
@@ -104,7 +104,7 @@ class TaskGroup(LoggingMixin, DAGNode):
             if isinstance(node, TaskGroup):
                 pending.extend(reversed(node.children.values()))
             else:
-                yield from node.roots
+                yield cast("BaseOperator", node)
 
     iter_tasks = __iter__
 

@@ -49,6 +49,11 @@ def serialize(value: Any) -> Any:
     return {_CLASS: name, _VERSION: getattr(value, _VERSION, 0), _DATA: serialize(_members(value))}
 
 
+def deserialize(stored: Any) -> Any:
+    """The value that `serialize` was given."""
+    return loads(json.dumps(stored))
+
+
 def _is_named_tuple(value: Any) -> bool:
     """Airflow takes a MagicMock for an empty one, so in tests a task can return what a mocked hook gave it."""
     return (isinstance(value, tuple) or hasattr(type(value), "mock_add_spec")) and hasattr(value, "_fields")

@@ -1,6 +1,7 @@
 """etesian, through what a team's own tests would call."""
 
 import contextlib
+import functools
 from unittest import mock
 
 from airflow import settings
@@ -10,7 +11,15 @@ from etesian.runtime.scratch import scratch
 
 
 def session():
-    return settings.Session()
+    made = settings.Session()
+    for name in ("add", "merge"):
+        setattr(made, name, functools.partial(_unwrapping, getattr(type(made), name), made))
+    return made
+
+
+def _unwrapping(method, made, instance, *args, **kwargs):
+    """Tests also hand the session this package's `TaskInstanceWrapper`."""
+    return method(made, vars(instance).get("_ti", instance), *args, **kwargs)
 
 
 def scheduled_form(dag):

@@ -1,0 +1,3 @@
+from etesian.runtime.serialization import deserialize, serialize
+
+__all__ = ["deserialize", "serialize"]
