@@ -61,7 +61,7 @@ def ssh_server(pytestconfig):
 @pytest.fixture(autouse=True)
 def structlog_in_caplog(request):
     """Airflow logs through structlog, which passes `caplog` by."""
-    if os.environ["UPSTREAM_SIDE"] != "airflow" or _provider(request.config) != "standard":
+    if os.environ["UPSTREAM_SIDE"] != "airflow" or not _provider(request.config):
         return
     if "caplog" not in request.fixturenames:
         return
