@@ -136,3 +136,65 @@ def test_faulty_plugins_are_named_and_add_no_calls(home):
     log = home.service_log.read_text()
     assert "broken.py:1: error: the plugin broken.py cannot be imported" in log
     assert "on_task_success is not a listener's hook" in log
+
+
+LINEAGE_PLUGIN = """
+    import os
+    from concurrent.futures import ProcessPoolExecutor
+    from airflow.lineage.hook import HookLineageReader
+    from airflow.listeners import hookimpl
+    from airflow.models import DagRun, TaskInstance
+    from airflow.plugins_manager import AirflowPlugin
+
+    def note(*words):
+        with open(os.environ["OUT"] + "/heard", "a") as file:
+            file.write(" ".join(map(str, words)) + "\\n")
+
+    def note_states(dag, run_id):
+        note("run", *(ti.state.value for ti in DagRun.fetch_task_instances(dag.dag_id, run_id, ["bash"])))
+
+    class Lineage:
+        begun = set()
+
+        @hookimpl
+        def on_task_instance_running(self, task_instance):
+            self.begun.add(task_instance.task_id)
+            note(task_instance.task_id, "running")
+
+        @hookimpl
+        def on_task_instance_success(self, task_instance):
+            written = [each.context.name for each in HookLineageReader().retrieve_hook_lineage().outputs]
+            # OpenLineage takes a TaskInstance for one that was marked by hand.
+            has_run = task_instance.task_id in self.begun and not isinstance(task_instance, TaskInstance)
+            note(task_instance.task_id, "success", has_run, *written)
+
+        @hookimpl
+        def on_dag_run_success(self, dag_run):
+            self.pool = ProcessPoolExecutor(1)
+            self.pool.submit(note_states, dag_run.dag, dag_run.run_id)
+
+    class Reader(AirflowPlugin):
+        name = "reader"
+        listeners = [Lineage()]
+        hook_lineage_readers = [HookLineageReader]
+"""
+LINEAGE_TASKS = """
+from airflow.operators.empty import EmptyOperator
+from airflow.sdk import ObjectStoragePath
+
+BashOperator(task_id="bash", bash_command="true")
+EmptyOperator(task_id="empty")
+EmptyOperator(task_id="outlet", outlets=[Asset("orders")])
+PythonOperator(task_id="python", python_callable=lambda: ObjectStoragePath(os.environ["OUT"], "report").write_text("1"))
+"""
+
+
+def test_a_reader_of_lineage_hears_each_task_in_the_process_that_did_the_work(home):
+    home.write("../plugins/reader.py", LINEAGE_PLUGIN)
+    write_dag(home, "job", "schedule='@once', start_date=JANUARY[1]", LINEAGE_TASKS)
+    start(home, "job")
+    home.until(lambda: len(home.lines("heard")) == 7)
+    assert heard(home, "bash") == ["running", "success True"]
+    assert heard(home, "python") == ["running", "success True report"]
+    assert [line.split()[0] for line in heard(home, "outlet")] == ["running", "success"]
+    assert heard(home, "run") == ["success"]

@@ -64,11 +64,13 @@ def test_a_provider_makes_the_asset_of_its_scheme(collector, monkeypatch):
     assert counts(collector.collected_assets.outputs) == [("x-db://orders", 1)]
 
 
-def test_no_more_is_kept_than_the_limits_allow(collector):
-    for number in range(250):
+def test_no_more_is_kept_than_the_limits_allow(collector, folder, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__LINEAGE__MAX_ASSETS_PER_COLLECTOR", "2")
+    monkeypatch.setenv("AIRFLOW__LINEAGE__MAX_EXTRAS_PER_COLLECTOR", "3")
+    for number in range(5):
         collector.add_input_asset(None, uri=f"s3://lake/{number}")
         collector.add_extra(None, "sql", f"select {number}")
-    assert (len(collector.collected_assets.inputs), len(collector.collected_assets.extra)) == (100, 200)
+    assert (len(collector.collected_assets.inputs), len(collector.collected_assets.extra)) == (2, 3)
 
 
 def test_paths_tell_what_they_read_and_write(collector, tmp_path):

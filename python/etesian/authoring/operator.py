@@ -329,7 +329,12 @@ class BaseOperator(RunningTask, TaskByHand, TaskTraits, LoggingMixin, DAGNode, m
     def task_type(self) -> str:
         return self.operator_class.__name__
 
+    # OpenLineage reads these three.
     _task_type = task_type
+
+    @property
+    def __from_mapped(self) -> bool:
+        return self._stands_for is not None
 
     @property
     def _task_module(self) -> str:

@@ -24,7 +24,7 @@ from etesian.authoring.timetable_bases import iso as iso
 from etesian.authoring.timetable_bases import zone_name as zone_name
 from etesian.config import settings
 from etesian.timezone import convert_to_utc, from_timestamp, utcnow
-from etesian.values.assets import BaseAsset, as_condition
+from etesian.values.assets import Asset, AssetAlias, BaseAsset, as_condition
 
 _CALENDAR_ANCHORS = ("year", "month", "day", "weekday", "hour", "minute", "second", "microsecond")
 
@@ -196,6 +196,22 @@ class AssetTriggeredTimetable(NullTimetable):
 
     def __init__(self, assets: BaseAsset | Iterable[BaseAsset]) -> None:
         self.asset_condition = self.dataset_condition = as_condition(assets)
+
+    def serialize(self) -> dict[str, Any]:
+        """As Airflow 3 and as Airflow 2 write it, which is how OpenLineage's events show it."""
+        return {f"{word}_condition": _described(self.asset_condition, word) for word in ("asset", "dataset")}
+
+
+def _described(condition: Any, word: str) -> dict[str, Any]:
+    if hasattr(condition, "objects"):
+        return {"__type": f"{word}_{condition.word}", "objects": [_described(each, word) for each in condition.objects]}
+    if isinstance(condition, Asset) and word == "dataset":
+        return {"__type": word, "uri": condition.uri, "extra": condition.extra or None}
+    if isinstance(condition, Asset):
+        return {"__type": word, **condition.form(), "extra": condition.extra}
+    if isinstance(condition, AssetAlias):
+        return {"__type": f"{word}_alias", "name": condition.name}
+    return {"__type": f"{word}_ref", **condition.form()}
 
 
 class AssetOrTimeSchedule(Timetable):

@@ -19,6 +19,7 @@ from etesian.orm.writes import Key, refuse
 from etesian.runtime.changes import Change, Effect, plain
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.model import Model, followers
+from etesian.runtime.rendered_fields import OwnRow, RenderedTaskInstanceFields
 from etesian.runtime.scratch import scratch
 from etesian.runtime.tables import DAG_TAG, XCOM
 from etesian.runtime.task_instance import TaskInstance
@@ -60,8 +61,14 @@ class Session(orm.Session):
         # By id, the plain objects whose changes this session stores, each with its columns as they were last seen.
         self._followed: dict[int, tuple[Any, dict[str, Any]]] = {}
 
+    def query(self, *entities: Any, **kwargs: Any) -> Any:
+        is_of_fields = len(entities) == 1 and entities[0] is RenderedTaskInstanceFields
+        return OwnRow() if is_of_fields else super().query(*entities, **kwargs)
+
     def add(self, instance: Any, *args: Any, **kwargs: Any) -> None:
-        if not _is_plain(instance):
+        if isinstance(instance, RenderedTaskInstanceFields):
+            instance.store()
+        elif not _is_plain(instance):
             super().add(instance, *args, **kwargs)
         elif instance._table.allows("insert") and not (_was_read(instance) and self._row_of(instance)):
             super().add(as_new_row(instance), *args, **kwargs)

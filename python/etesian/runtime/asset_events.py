@@ -37,6 +37,9 @@ def _asset(row: dict[str, Any], extra: str | None) -> Asset:
 class AssetEvent:
     """One update of an asset. It has the members of both Airflow 2's and Airflow 3's events."""
 
+    # An event names its asset here, and not by a number.
+    asset_id = dataset_id = None
+
     def __init__(self, row: dict[str, Any]) -> None:
         self.id = row["id"]
         self.asset = self.dataset = _asset(row, row.get("asset_extra"))

@@ -45,6 +45,11 @@ def as_in_context(member: Any, dialect: int) -> Any:
     return member
 
 
+# Pickle would look for these classes under their names, and find the plain ones.
+for _plain, _printing in _PRINTING_THEIR_CLASS.items():
+    _printing.__reduce_ex__ = lambda member, protocol, kind=_plain: (as_in_context, (kind(member.value), 3))
+
+
 def _as_text(value: Any) -> str:
     return write_instant(value) if isinstance(value, datetime) else str(getattr(value, "value", value))
 

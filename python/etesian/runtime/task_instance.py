@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from urllib.parse import quote
 
 from etesian import dialect as dialects
@@ -49,10 +49,8 @@ class TaskInstanceKey(NamedTuple):
         return self._replace(try_number=try_number)
 
 
-class TaskInstance(InstanceDetails, metaclass=Model):
+class RuntimeTaskInstance(InstanceDetails):
     """Methods that take Airflow's `session` need none."""
-
-    _table = tables.TASK_INSTANCE
 
     def __init__(
         self,
@@ -88,7 +86,7 @@ class TaskInstance(InstanceDetails, metaclass=Model):
             self.refresh_from_db()
 
     @classmethod
-    def from_row(cls, row: dict[str, Any], dag_run: DagRun) -> TaskInstance:
+    def from_row(cls, row: dict[str, Any], dag_run: DagRun) -> Self:
         task = dag_run.dag.task_dict.get(row["task_id"]) if dag_run.dag else None
         ti = cls(task, map_index=row.get("map_index", -1), dag_run=dag_run)
         ti.task_id = row["task_id"]
@@ -372,6 +370,18 @@ class TaskInstance(InstanceDetails, metaclass=Model):
         if not (runs := find_runs(dag_id, run_ids=[run_id])):
             raise DagRunNotFound(f"DAG '{dag_id}' has no run '{run_id}'")
         return runs[0].state
+
+
+class TaskInstance(RuntimeTaskInstance, metaclass=Model):
+    """Airflow 3 has a class for a stored instance and one for a running one. Nearly all of ours stand for both."""
+
+    _table = tables.TASK_INSTANCE
+
+    def as_running(self) -> RuntimeTaskInstance:
+        """The same instance, for a listener that would take a TaskInstance for one that has been marked by hand."""
+        running = object.__new__(RuntimeTaskInstance)
+        running.__dict__ = self.__dict__
+        return running
 
 
 def _stored_run(dag_id: str, run_id: str | None, logical_date: datetime | None) -> DagRun | None:

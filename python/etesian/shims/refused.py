@@ -30,9 +30,7 @@ def _table(name: str) -> Any:
 Log, TaskFail, TaskReschedule, Trigger, DagCode, DagWarning, ParseImportError = map(
     _table, ("Log", "TaskFail", "TaskReschedule", "Trigger", "DagCode", "DagWarning", "ParseImportError")
 )
-RenderedTaskInstanceFields, SerializedDagModel, TaskInstanceHistory = map(
-    _table, ("RenderedTaskInstanceFields", "SerializedDagModel", "TaskInstanceHistory")
-)
+SerializedDagModel, TaskInstanceHistory = map(_table, ("SerializedDagModel", "TaskInstanceHistory"))
 AssetModel, DatasetModel, DatasetEvent = map(_table, ("AssetModel", "DatasetModel", "DatasetEvent"))
 
 

@@ -123,7 +123,7 @@ class Attempt:
         in_document = references(self._defined_task.outlets)
         is_fresh = not self.ti.job.get("resume")
         rendered.report_fields(self.ti)
-        with set_current_context(context), rendered.reporting_label(self.ti, context, self._env):
+        with set_current_context(context), rendered.reporting_at_end(self.ti, context, self._env):
             if self.ti.job.get("listeners"):
                 from etesian.worker import listeners
 
@@ -144,7 +144,9 @@ class Attempt:
                 self._deadline.stop()
             self._after_execute(context, result)
             state_store.clear_backends_after_success(self.ti)
-        if (at_end := references(self.ti.task.outlets)) != in_document:
+        at_end = references(self.ti.task.outlets)
+        # Cosmos adds an alias by the dialect, which the load may not have known yet: see loading/cosmos.py.
+        if at_end != in_document or ("cosmos" in sys.modules and at_end):
             self._changed_outlets = at_end
 
     def _refuse_what_an_executor_would_drop(self) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import functools
 import json
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ import pluggy
 from etesian.authoring.errors import Place, Unsupported
 from etesian.client.channel import Message
 from etesian.config.plugins import plugins, reads_lineage
+from etesian.runtime.dag_run import find_runs
 from etesian.runtime.records import read_instant
 from etesian.shims.sessions import Session
 from etesian.states import DagRunState, TaskInstanceState
@@ -21,6 +23,7 @@ from etesian.worker import process_pools
 from etesian.worker.output import log_failure
 
 if TYPE_CHECKING:
+    from etesian.runtime.asset_events import AssetEvent
     from etesian.runtime.dag_run import DagRun
     from etesian.runtime.task_instance import TaskInstance
 
@@ -115,13 +118,19 @@ def tell_of_attempt(ti: TaskInstance) -> None:
     _begin()
     if ti.job["tells_start"]:
         before = TaskInstanceState.QUEUED
-        _tell_or_log("on_task_instance_running", previous_state=before, task_instance=ti, session=Session)
+        _tell_or_log("on_task_instance_running", previous_state=before, task_instance=_as_told(ti), session=Session)
 
 
 def tell_of_task(ti: TaskInstance, job: Message, error: BaseException | None) -> None:
     _begin()
     before = TaskInstanceState.QUEUED if job["name"] == "on_task_instance_running" else TaskInstanceState.RUNNING
-    _tell(job["name"], previous_state=before, task_instance=ti, session=Session, error=error or job["error"] or None)
+    told = _as_told(ti) if ti.task else ti
+    _tell(job["name"], previous_state=before, task_instance=told, session=Session, error=error or job["error"] or None)
+
+
+def _as_told(ti: TaskInstance) -> object:
+    """OpenLineage's provider takes etesian for Airflow 3 in either dialect."""
+    return ti.as_running() if reads_lineage() else ti
 
 
 def tell_of_run(run: DagRun, job: Message) -> None:
@@ -130,7 +139,14 @@ def tell_of_run(run: DagRun, job: Message) -> None:
     run.state, run.end_date = DagRunState(then["state"]), read_instant(then["end_date"])
     if run.dag:
         process_pools.pass_by_reference(run.dag)
+    if provider := sys.modules.get("airflow.providers.openlineage.utils.utils"):
+        # It would join Airflow's table of asset events, which no session has.
+        vars(provider)["_get_eagerly_loaded_dagrun_consumed_asset_events"] = _consumed_events
     _tell(job["name"], dag_run=run, msg="" if then["reason"].startswith("marked_") else then["reason"])
+
+
+def _consumed_events(dag_id: str, dag_run_id: str) -> list[AssetEvent]:
+    return [event for run in find_runs(dag_id, run_ids=[dag_run_id]) for event in run.consumed_asset_events]
 
 
 def tell_of_service(hook: str, subject: Any) -> None:

@@ -68,8 +68,11 @@ def report_fields(ti: TaskInstance) -> None:
 
 
 @contextlib.contextmanager
-def reporting_label(ti: TaskInstance, context: Context, env: Any) -> Iterator[None]:
-    """`map_index_template` is rendered after the task's work, which may add to the context, even if that fails."""
+def reporting_at_end(ti: TaskInstance, context: Context, env: Any) -> Iterator[None]:
+    """`map_index_template` is rendered after the task's work, which may add to the context, even if that fails.
+
+    An operator can ask for its fields to be stored again then, as Cosmos's do to show the SQL that dbt has compiled.
+    """
     try:
         yield
     except Exception:
@@ -78,6 +81,9 @@ def reporting_label(ti: TaskInstance, context: Context, env: Any) -> Iterator[No
         except Exception as error:
             log_failure("The map_index_template cannot be rendered", error)
         raise
+    finally:
+        if getattr(ti.task, "overwrite_rtif_after_execution", False):
+            report_fields(ti)
     _report_label(ti, context, env)
 
 

@@ -124,6 +124,9 @@ def _faults_in(function: FunctionType) -> list[Fault]:
             # A function that names a member which works is not reported.
             if type(each) is refused._RefusesUse and names.isdisjoint(vars(each))
         ]
+    if "RenderedTaskInstanceFields" in names and "add" not in names:
+        cause = f"{function.__name__} uses RenderedTaskInstanceFields, which is not supported"
+        faults.append((cause, "read rendered fields from the REST API"))
     if names & _SIGNS_OF_WRITES:
         every_name = " ".join((*names, *function.__code__.co_varnames, *function.__code__.co_cellvars)).lower()
         if "session" in every_name or names & {"set_state", "query"}:

@@ -12,6 +12,7 @@ from etesian.runtime.connection import Connection
 from etesian.runtime.dag_model import DagModel, DagTag
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.pool import Pool
+from etesian.runtime.rendered_fields import RenderedTaskInstanceFields
 from etesian.runtime.task_instance import TaskInstance
 from etesian.runtime.variable import Variable
 from etesian.runtime.xcom import BaseXCom, XCom
@@ -19,7 +20,6 @@ from etesian.shims.refused import (
     Base,
     DagWarning,
     Log,
-    RenderedTaskInstanceFields,
     TaskFail,
     TaskReschedule,
     Trigger,

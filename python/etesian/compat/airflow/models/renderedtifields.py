@@ -1,3 +1,3 @@
-from etesian.shims.refused import RenderedTaskInstanceFields
+from etesian.runtime.rendered_fields import RenderedTaskInstanceFields
 
 __all__ = ["RenderedTaskInstanceFields"]

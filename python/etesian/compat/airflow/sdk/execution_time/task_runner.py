@@ -1,3 +1,3 @@
-from etesian.runtime.task_instance import TaskInstance as RuntimeTaskInstance
+from etesian.runtime.task_instance import RuntimeTaskInstance
 
 __all__ = ["RuntimeTaskInstance"]
