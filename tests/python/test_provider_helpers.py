@@ -8,6 +8,7 @@ import logging
 import re
 import sys
 import types
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -200,3 +201,29 @@ def test_serde_gives_json_and_takes_it_back(folder):
     assert deserialize(stored) == {"pair": (1, 2)}
     with pytest.raises(TypeError, match="cannot serialize"):
         serialize({"wait": object()})
+
+
+def test_xcoms_are_selected_for_a_session(folder):
+    from airflow.models.xcom import XComModel
+    from airflow.sdk import DAG, BaseOperator
+    from airflow.utils.session import create_session
+
+    from etesian.runtime.scratch import scratch
+
+    with DAG("d") as dag:
+        BaseOperator(task_id="a"), BaseOperator(task_id="b")
+    for day in (1, 2, 3):
+        run = dag.create_dagrun(run_id=f"r{day}", logical_date=datetime(2024, 1, day, tzinfo=UTC), state="running")
+        for ti in run.get_task_instances():
+            ti.xcom_push("k", f"{ti.task_id}{day}")
+
+    def values(**filters):
+        with create_session() as session:
+            return [XComModel.deserialize_value(row) for row in session.scalars(XComModel.get_many(**filters))]
+
+    try:
+        assert sorted(values(run_id="r2", key="k", dag_ids=["d"])) == ["a2", "b2"]
+        assert values(run_id="r2", task_ids="a", include_prior_dates=True) == ["a2", "a1"]
+        assert values(run_id="r3", task_ids=["b"], include_prior_dates=True, limit=1) == ["b3"]
+    finally:
+        scratch.forget()

@@ -100,6 +100,36 @@ class XComModel(metaclass=Model):
     def __init__(self, **columns: Any) -> None:
         vars(self).update(columns)
 
+    @classmethod
+    def get_many(
+        cls: Any,
+        *,
+        run_id: str,
+        key: str | None = None,
+        task_ids: str | Iterable[str] | None = None,
+        dag_ids: str | Iterable[str] | None = None,
+        map_indexes: int | Iterable[int] | None = None,
+        include_prior_dates: bool = False,
+        limit: int | None = None,
+    ) -> Any:
+        """A statement for a session, which gives the latest run's XComs first."""
+        import sqlalchemy as sa
+
+        if not run_id or key == "":
+            raise ValueError("XComModel.get_many needs a run_id, and its key cannot be empty")
+        run: Any = DagRun
+        query = sa.select(cls).join(cls.dag_run).order_by(run.logical_date.desc(), cls.timestamp.desc())
+        for name, wanted in {"key": key, "task_id": task_ids, "dag_id": dag_ids, "map_index": map_indexes}.items():
+            if wanted is not None:
+                query = query.where(getattr(cls, name).in_([wanted] if isinstance(wanted, str | int) else list(wanted)))
+        if include_prior_dates:
+            date = sa.func.coalesce(run.logical_date, run.run_after)
+            asked = sa.select(date).where(run.run_id == run_id, run.dag_id == cls.dag_id).correlate(cls)
+            query = query.where(date <= asked.scalar_subquery())
+        else:
+            query = query.where(cls.run_id == run_id)
+        return query.limit(limit or None)
+
     @staticmethod
     def deserialize_value(result: Any) -> Any:
         from etesian.runtime import serialization

@@ -69,7 +69,7 @@ class DecoratedOperator(BaseOperator):
         kwargs_to_upstream: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        op_args = op_args or ()
+        op_args = op_args or []
         op_kwargs = _checked_call(python_callable, op_args, op_kwargs or {}, kwargs["default_args"], kwargs.get("dag"))
         task_id = get_unique_task_id(task_id, kwargs.get("dag"), kwargs.get("task_group"))
         super().__init__(task_id=task_id, **(kwargs_to_upstream or {}), **kwargs)
