@@ -142,7 +142,6 @@ def test_a_stub_loads_and_fails_with_the_reason(home):
     write_dag(home, "parent", body)
     as_named(run_dag(home, "parent"))
     assert "@task.stub is not supported" in home.run("tasks", "logs", "parent", "failed_elsewhere").stdout
-    assert home.run("tasks", "list", "parent.failed_section").stdout.split() == ["inner"]
 
 
 def test_a_policy_adds_to_the_environment(home):

@@ -201,7 +201,9 @@ def stub(
 ) -> Any:
     from etesian.taskflow.stub import _StubOperator
 
-    given = {name: value for name, value in (("queue", queue), ("executor", executor)) if value is not None}
+    given: dict[str, Any] = {
+        name: value for name, value in (("queue", queue), ("executor", executor)) if value is not None
+    }
     return task_decorator_factory(python_callable, decorated_operator_class=_StubOperator, **given, **kwargs)
 
 
