@@ -17,6 +17,7 @@ from etesian.operators.python import BranchPythonOperator, PythonOperator, Short
 from etesian.sensors.python import PythonSensor
 from etesian.utils.operator_helpers import context_merge, determine_kwargs
 from etesian.utils.python_script import source_of
+from etesian.utils.types import SET_DURING_EXECUTION
 from etesian.values.assets import Asset
 
 if TYPE_CHECKING:
@@ -154,9 +155,10 @@ class _BashDecoratedOperator(DecoratedOperator, BashOperator):
 
     template_fields: Sequence[str] = (*DecoratedOperator.template_fields, *BashOperator.template_fields)
     custom_operator_name = "@task.bash"
+    overwrite_rtif_after_execution = True
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(bash_command=None, **kwargs)
+        super().__init__(bash_command=SET_DURING_EXECUTION, **kwargs)
 
     def execute(self, context: Any) -> Any:
         context_merge(context, self.op_kwargs)
