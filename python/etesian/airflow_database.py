@@ -21,8 +21,7 @@ from etesian.runtime import xcom_backends
 
 Row = dict[str, Any]
 
-# Airflow's newer run types and task states, and ours that mean the same to the scheduler.
-_RUN_TYPES = {"operator_triggered": "manual", "asset_materialization": "manual"}
+# Airflow's newer task states, and ours that mean the same to the scheduler.
 _TASK_STATES = {"awaiting_input": "deferred"}
 
 
@@ -135,7 +134,7 @@ def _run(source: Source, row: Row, keeps_pickles: bool) -> Row:
     is_airflow_2 = "execution_date" in row
     logical_date = _instant(row["execution_date" if is_airflow_2 else "logical_date"])
     run = key | _pick(row, "run_type", "state", "data_interval_start", "data_interval_end", "start_date", "end_date")
-    run["run_type"] = _RUN_TYPES.get(run["run_type"], run["run_type"])
+    run |= {"partition_key": row.get("partition_key"), "partition_date": _instant(row.get("partition_date"))}
     run["logical_date"] = logical_date
     run["run_after"] = _instant(row.get("run_after")) or run["data_interval_end"] or logical_date
     run["created_at"] = _instant(row["queued_at"]) or run["start_date"] or run["run_after"]
@@ -224,7 +223,9 @@ def histories(source: Source, dag_ids: set[str], chosen: list[str], keeps_pickle
         yield {"dag": dag_id, "is_paused": bool(row["is_paused"]), "dialect": dialect, "last_run": last_run}
         yield from (_run(source, run, keeps_pickles) for run in runs)
         queue = "dataset_dag_run_queue" if dialect == 2 else "asset_dag_run_queue"
-        if dag_id in dag_ids and source.rows(queue, target_dag_id=dag_id):
+        queue = "asset_partition_dag_run" if row.get("timetable_partitioned") else queue
+        waiting = source.rows(queue, target_dag_id=dag_id) if dag_id in dag_ids else []
+        if any(each.get("created_dag_run_id") is None for each in waiting):
             yield {"has_queued_assets": dag_id}
 
 

@@ -20,6 +20,7 @@ const Names& undated_names() {
       "conn dag dag_run expanded_ti_count inlet_events inlets macros map_index_template outlet_events outlets params "
       "prev_end_date_success prev_start_date_success run_id task task_instance task_instance_key_str "
       "asset_state_store task_reschedule_count task_state_store test_mode ti triggering_asset_events var "
+      "partition_date partition_key "
       // Jinja's own.
       "cycler dict joiner lipsum namespace range self",
       ' ');
@@ -64,6 +65,10 @@ class TemplateCheck {
     if (has_name(dated_names(), name)) {
       const bool lacks_dates = dag_.triggered_by && subject_.facts.schedule_kind == "none" &&
                                !dialect_has(dag_.dialect, "asset_runs_get_a_logical_date");
+      if (dag_.partitioning.key_format && is_certain) {
+        report(false, fmt::format("uses '{}', which is undefined in a partition's run: it has no logical date", name),
+               "use partition_key or partition_date");
+      }
       if (lacks_dates && is_certain) {
         report(false,
                fmt::format("uses '{}', which is undefined in a run that assets start: it has no logical date", name),

@@ -87,7 +87,10 @@ int list_asset_events(const Invocation& in) {
                               .limit = static_cast<int>(std::min(in.integer("--limit", 1).value(), 1'000'000'000LL))};
   Workspace workspace(in.settings());
   std::vector<Json> rows;
-  for (const AssetEvent& event : find_asset_events(workspace.store(), query)) {
+  const std::vector<AssetEvent> events = find_asset_events(workspace.store(), query);
+  const bool has_keys =
+      std::ranges::any_of(events, [](const AssetEvent& one) { return one.partition_key.has_value(); });
+  for (const AssetEvent& event : events) {
     rows.push_back({{"id", event.id},
                     {"name", event.name},
                     {"uri", event.uri},
@@ -96,6 +99,7 @@ int list_asset_events(const Invocation& in) {
                     {"source_run_id", event.source_run_id},
                     {"source_task_id", event.source_task_id},
                     {"extra", parse_user_json(event.extra).value()}});
+    if (has_keys) rows.back()["partition_key"] = event.partition_key;
   }
   // No events may mean a mistyped name.
   if (rows.empty() && (query.name || query.uri)) require_asset(workspace, in);
@@ -109,7 +113,8 @@ int materialize_asset(const Invocation& in) {
   const AssetRef asset = require_asset(workspace, in);
   const DagPtr dag = workspace.require_dag(
       only_producer(workspace.store(), all_dags, asset, "use 'etesian dags trigger' on the one that you mean"));
-  const Run run = trigger_run(workspace, submitter(workspace), *dag, {.dag_id = dag->dag_id}, {.user = account_name()});
+  const Run run = trigger_run(workspace, submitter(workspace), *dag,
+                              {.dag_id = dag->dag_id, .run_type = RunType::Materialization}, {.user = account_name()});
   print_rows(in, {{{"dag_id", run.dag_id},
                    {"dag_run_id", run.run_id},
                    {"logical_date", spaced_or_null(run.logical_date)},

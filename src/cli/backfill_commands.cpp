@@ -5,6 +5,7 @@
 #include "cli/output.hpp"
 #include "executor/backends.hpp"
 #include "ops/backfills.hpp"
+#include "ops/partitions.hpp"
 #include "store/backfills.hpp"
 #include "store/runs.hpp"
 
@@ -17,8 +18,10 @@ std::optional<Backfill> submit_backfill(Workspace& workspace, Backfill backfill,
       create_backfill(workspace, all_dags, submitter(workspace), backfill,
                       {.dry_run = dry_run, .checks_dry_run = true, .keeps_secrets = true, .user = account_name()});
   if (dry_run) {
-    fmt::print("Logical dates to be attempted:\n");
-    for (const Run& run : runs) fmt::print("    - {}\n", python_str(spaced_or_null(run.logical_date)));
+    fmt::print("{} to be attempted:\n", !runs.empty() && runs.front().partition_key ? "Partitions" : "Logical dates");
+    for (const Run& run : runs) {
+      fmt::print("    - {}\n", run.partition_key.value_or(python_str(spaced_or_null(run.logical_date))));
+    }
     return std::nullopt;
   }
   backfill.id = id;
@@ -27,15 +30,17 @@ std::optional<Backfill> submit_backfill(Workspace& workspace, Backfill backfill,
 }
 
 int queue_backfill(const Invocation& in) {
-  const Backfill wanted{.dag_id = in.text("--dag-id"),
-                        .from_date = in.instant("--from-date").value_or(Instant()),
-                        .to_date = in.instant("--to-date").value_or(Instant()),
-                        .max_active_runs = static_cast<int>(in.integer("--max-active-runs", 1).value_or(1)),
-                        .reprocess = parse_name<Reprocess>(in.text("--reprocess-behavior")).value(),
-                        .run_backwards = in.has("--run-backwards"),
-                        .conf = in.json_object("--dag-run-conf").value_or("{}")};
+  Backfill wanted{.dag_id = in.text("--dag-id"),
+                  .from_date = in.instant("--from-date").value_or(Instant()),
+                  .to_date = in.instant("--to-date").value_or(Instant()),
+                  .max_active_runs = static_cast<int>(in.integer("--max-active-runs", 1).value_or(1)),
+                  .reprocess = parse_name<Reprocess>(in.text("--reprocess-behavior")).value(),
+                  .run_backwards = in.has("--run-backwards"),
+                  .conf = in.json_object("--dag-run-conf").value_or("{}")};
   Workspace workspace(in.settings());
-  workspace.require_dag(wanted.dag_id);
+  const DagPtr dag = workspace.require_dag(wanted.dag_id);
+  wanted.from_date = partition_bound(*dag, in.text("--from-date"), in.settings().default_time_zone());
+  wanted.to_date = partition_bound(*dag, in.text("--to-date"), in.settings().default_time_zone());
   if (submit_backfill(workspace, wanted, in.has("--dry-run"))) warn_if_held(workspace, wanted.dag_id);
   return 0;
 }
@@ -122,7 +127,7 @@ int backfill_and_wait(const Invocation& in) {
 
   Names failed;
   for (const Run& run : runs_in_range(workspace.store(), all_dags, dag->dag_id, wanted.from_date, wanted.to_date)) {
-    const bool counts = run.run_type != RunType::Manual || run.backfill_id == backfill->id;
+    const bool counts = !is_on_demand(run.run_type) || run.backfill_id == backfill->id;
     if (counts && run.state == RunState::Failed) failed.push_back(run.run_id);
   }
   if (failed.empty()) return 0;

@@ -121,13 +121,19 @@ int print_next_executions(const Invocation& in) {
   const auto wanted = static_cast<size_t>(count);
   for (const ScheduledRun& run : is_opaque ? ask_next_runs(workspace.helpers(), workspace.store(), *dag, wanted)
                                            : upcoming_runs(*dag, status, now, wanted)) {
-    rows.push_back(in.text("--output") == "table" ? run_in_words(*dag, run, now)
-                                                  : Json{{"logical_date", run.interval.start},
-                                                         {"data_interval_start", run.interval.start},
-                                                         {"data_interval_end", run.interval.end},
-                                                         {"run_after", run.run_after}});
+    Json row{{"logical_date", run.logical_date()},
+             {"data_interval_start", run.logical_date()},
+             {"data_interval_end", run.interval_end()},
+             {"run_after", run.run_after}};
+    if (run.partition) row.update({{"partition_key", run.partition->key}, {"partition_date", run.partition->date}});
+    rows.push_back(in.text("--output") == "table" && !in.has("--field") ? run_in_words(*dag, run, now) : row);
   }
-  print_rows(in, rows);
+  if (std::optional<std::string> field = in.find("--field")) {
+    std::ranges::replace(*field, '.', '_');
+    for (const Json& row : rows) fmt::print("{}\n", member_or<std::string>(row, field->c_str(), "None"));
+  } else {
+    print_rows(in, rows);
+  }
   if (std::ssize(rows) < count) tell(fmt::format("note: the schedule ({}) has no more runs", dag->schedule_summary()));
   if (status.is_paused) {
     tell(fmt::format("note: '{}' is paused, so none starts until it is unpaused", dag->dag_id));
@@ -200,7 +206,11 @@ void add_dag_commands(Subcommands& commands) {
   commands.push_back({"dags next-execution",
                       "List the next scheduled runs, and the period that each covers",
                       {dag_argument(), option("-n,--num-executions", "How many", "1"),
-                       option("--now", "Answer as if it were this time"), no_subdir(), output_option()},
+                       option("--now", "Answer as if it were this time"),
+                       choice("--field", "Print only this, a line for each run",
+                              {"logical_date", "data_interval.start", "data_interval.end", "partition_key",
+                               "partition_date", "run_after"}),
+                       flag("--table", "Print a table, which is the default"), no_subdir(), output_option()},
                       print_next_executions});
   const std::vector<Parameter> of_pausing{dag_argument(),
                                           flag("--treat-dag-id-as-regex", "Every DAG whose id has a match"), yes_flag(),

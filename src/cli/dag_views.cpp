@@ -53,15 +53,17 @@ Json dag_details(Store& store, const Dag& dag, const Path& dags_folder) {
           {"fileloc", status.file},
           {"description", dag.description},
           {"timetable_summary", dag.schedule_summary()},
+          {"timetable_partitioned", dag.partitioning.is_partitioned},
+          {"allowed_run_types", dag.allowed_run_types.empty() ? Json() : Json(dag.allowed_run_types)},
           {"tags", tags},
           {"max_active_tasks", dag.max_active_tasks},
           {"max_active_runs", dag.max_active_runs},
           {"max_consecutive_failed_dag_runs", dag.max_consecutive_failed_runs},
           {"has_task_concurrency_limits", has_limits},
           {"has_import_errors", has_errors},
-          {"next_dagrun_logical_date", next ? spaced_or_null(next->interval.start) : Json()},
-          {"next_dagrun_data_interval_start", next ? spaced_or_null(next->interval.start) : Json()},
-          {"next_dagrun_data_interval_end", next ? spaced_or_null(next->interval.end) : Json()},
+          {"next_dagrun_logical_date", next ? spaced_or_null(next->logical_date()) : Json()},
+          {"next_dagrun_data_interval_start", next ? spaced_or_null(next->logical_date()) : Json()},
+          {"next_dagrun_data_interval_end", next ? spaced_or_null(next->interval_end()) : Json()},
           {"next_dagrun_run_after", next ? spaced_or_null(next->run_after) : Json()},
           {"owners", owners},
           {"dialect", dag.dialect},
@@ -94,9 +96,10 @@ Json run_in_words(const Dag& dag, const ScheduledRun& run, Instant now) {
                                  ? "the moment " + local_time(start, dag.zone)
                                  : fmt::format("{} until {}", local_time(start, dag.zone), local_time(end, dag.zone));
   const std::string when = run.run_after <= now ? "already due" : "in " + describe(run.run_after - now);
-  return {{"logical_date", to_iso(start, dag.zone)},
-          {"covers", period},
-          {"starts", fmt::format("{} ({})", local_time(run.run_after, dag.zone), when)}};
+  const std::string starts = fmt::format("{} ({})", local_time(run.run_after, dag.zone), when);
+  if (const auto& partition = run.partition)
+    return {{"partition_key", partition->key}, {"partition_date", partition->date}, {"starts", starts}};
+  return {{"logical_date", to_iso(start, dag.zone)}, {"covers", period}, {"starts", starts}};
 }
 
 }  // namespace etesian::cli

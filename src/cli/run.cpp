@@ -27,6 +27,7 @@ constexpr NamedText group_help[] = {
     {"connections", "Manage Connections"},
     {"dags", "List, test, trigger, pause and resume DAGs"},
     {"db", "Create, back up and clean the database"},
+    {"partitions", "List the partitions that wait, and clear those of runs"},
     {"pools", "Manage pools"},
     {"state-store", "Clean up the state that tasks have kept"},
     {"tasks", "List, test, clear and mark tasks, and read their logs"},
@@ -70,6 +71,7 @@ Subcommands every_command() {
   add_dag_commands(commands);
   add_db_commands(commands);
   add_moving_commands(commands);
+  add_partition_commands(commands);
   add_plan_commands(commands);
   add_pool_commands(commands);
   add_program_commands(commands);

@@ -24,6 +24,7 @@ int list_runs(const Invocation& in) {
        latest_callbacks(workspace.store(), all_dags, {.dag_id = dag->dag_id, .state = CallbackState::Failed})) {
     failures_by_run[callback.run_id].push_back(task_label(callback).value_or("DAG") + " " + describe_failure(callback));
   }
+  const bool has_keys = std::ranges::any_of(runs, [](const Run& run) { return run.partition_key.has_value(); });
   std::vector<Json> rows;
   std::vector<Names> failures;
   for (const Run& run : runs) {
@@ -37,6 +38,7 @@ int list_runs(const Invocation& in) {
                     {"logical_date", iso_or_empty(run.logical_date)},
                     {"start_date", iso_or_empty(run.start_date)},
                     {"end_date", iso_or_empty(run.end_date)}});
+    if (has_keys) rows.back().update({{"partition_key", run.partition_key}, {"partition_date", run.partition_date}});
     if (dag->dialect == 2 && wants_data(in)) rows.back()["execution_date"] = iso_or_empty(run.logical_date);
   }
   add_failed_callbacks(rows, failures);
@@ -117,7 +119,8 @@ int trigger(const Invocation& in) {
   const TriggerRun command{.dag_id = in.text("dag_id"),
                            .run_id = in.find("--run-id"),
                            .logical_date = in.instant("--logical-date"),
-                           .conf = in.json_object("--conf").value_or("{}")};
+                           .conf = in.json_object("--conf").value_or("{}"),
+                           .partition_key = in.find("--partition-key")};
   const Dating dating = in.has("--no-replace-microseconds") ? Dating::Exact : Dating::WholeSeconds;
   if (WorkerLink* worker = in.worker()) return trigger_through_worker(in, *worker, command, dating);
   Workspace workspace(in.settings());
@@ -175,6 +178,7 @@ void add_run_commands(Subcommands& commands) {
        "Queue a run",
        {dag_argument(), option("-r,--run-id", "The run's id"), option("-c,--conf", "A JSON object for the run"),
         option("-l,-e,--logical-date,--exec-date", "The run's logical date"),
+        option("--partition-key", "The run's partition, for a DAG that has them"),
         flag("--no-replace-microseconds", "Keep the logical date's fraction of a second"), no_subdir(),
         output_option()},
        trigger});

@@ -118,6 +118,7 @@ void add_connection_commands(Subcommands& commands);
 void add_dag_commands(Subcommands& commands);
 void add_db_commands(Subcommands& commands);
 void add_moving_commands(Subcommands& commands);
+void add_partition_commands(Subcommands& commands);
 void add_plan_commands(Subcommands& commands);
 void add_pool_commands(Subcommands& commands);
 void add_program_commands(Subcommands& commands);

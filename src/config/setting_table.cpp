@@ -93,8 +93,8 @@ constexpr KnownSetting setting_table[] = {
             "True"),
     refused_if_on("scheduler", "allow_trigger_in_future", Use::Service, "a run waits for its logical date", "False"),
     refused("scheduler", "num_runs", Use::Service, "-1", "the scheduler runs until it is stopped", Text, "-1"),
-    refused("scheduler", "allowed_run_id_pattern", Use::Home, "^[A-Za-z0-9_.~:+-]+$",
-            "run ids are not checked against a pattern of yours", Text, "^[A-Za-z0-9_.~:+-]+$"),
+    works("scheduler", "allowed_run_id_pattern", Text, "^[A-Za-z0-9_.~:+-]+$"),
+    works("scheduler", "partition_mapper_max_downstream_keys", Positive, "1000"),
     refused_if_on("triggerer", "queues_enabled", Use::Service, "every trigger runs beside the scheduler"),
 
     // Running tasks.
@@ -454,7 +454,6 @@ constexpr InertSettings inert_table[] = {
      "schedule_after_task_execution scheduler_heartbeat_sec scheduler_idle_sleep_time trigger_timeout_check_interval",
      no_polling},
     {"scheduler", "only_idle", "it needs num_runs, which is refused"},
-    {"scheduler", "partition_mapper_max_downstream_keys", "a DAG that uses a partition mapper does not load"},
     {"scheduler", "scheduler_health_check_server_host scheduler_health_check_server_port",
      "it needs enable_health_check, which is refused"},
     {"scheduler", "standalone_dag_processor", "DAG files are always imported in processes of their own"},

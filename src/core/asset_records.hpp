@@ -19,10 +19,14 @@ struct AssetEvent {
   std::optional<Instant> source_interval_start, source_interval_end;
   /// From `dags test`. It triggers nothing, and real runs never see it.
   bool is_test = false;
+  std::optional<std::string> partition_key;
+  /// That of the run that sent it, if the key is that run's too.
+  std::optional<Instant> partition_date;
 };
 BOOST_DESCRIBE_STRUCT(AssetEvent, (),
                       (id, name, uri, group, asset_extra, extra, aliases, timestamp, source_dag_id, source_run_id,
-                       source_task_id, source_map_index, source_interval_start, source_interval_end, is_test))
+                       source_task_id, source_map_index, source_interval_start, source_interval_end, is_test,
+                       partition_key, partition_date))
 
 /// An asset has been updated, once or more, since the DAG's last asset-triggered run.
 struct QueuedAsset {
@@ -46,7 +50,9 @@ struct AssetReport {
   std::string extra = "{}";
   std::optional<std::string> alias;
   std::string group = "asset", asset_extra = "{}";
+  /// The partitions of an outlet that the task has named. Each gets an event.
+  Names partition_keys;
 };
-BOOST_DESCRIBE_STRUCT(AssetReport, (), (name, uri, extra, alias, group, asset_extra))
+BOOST_DESCRIBE_STRUCT(AssetReport, (), (name, uri, extra, alias, group, asset_extra, partition_keys))
 
 }  // namespace etesian

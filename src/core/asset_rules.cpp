@@ -11,10 +11,14 @@ void add_outlet_event(const AssetRef& asset, const std::vector<AssetReport>& rep
   if (std::ranges::any_of(events, is_this)) return;
   AssetEvent event{
       .name = asset.name.value(), .uri = asset.uri.value(), .group = asset.group, .asset_extra = asset.extra};
+  Names keys;
   for (const AssetReport& report : reports) {
-    if (!report.alias && is_this(report)) event.extra = report.extra;
+    if (report.alias || !is_this(report)) continue;
+    event.extra = report.extra;
+    keys = report.partition_keys;
   }
-  events.push_back(std::move(event));
+  if (keys.empty()) events.push_back(event);
+  for (const std::string& key : keys) events.emplace_back(event).partition_key = key;
 }
 
 /// As in Airflow, the same update sent through several aliases is one event.
@@ -34,16 +38,6 @@ std::vector<AssetEvent> events_through_aliases(const std::vector<AssetRef>& outl
   return events;
 }
 
-bool is_met(const AssetCondition& condition, const std::vector<QueuedAsset>& queue) {
-  if (condition.asset) {
-    return std::ranges::any_of(
-        queue, [&](const QueuedAsset& one) { return condition.asset->names(one.name, one.uri, one.aliases); });
-  }
-  const auto part_is_met = [&](const AssetCondition& part) { return is_met(part, queue); };
-  return condition.needs_all ? std::ranges::all_of(condition.parts, part_is_met)
-                             : std::ranges::any_of(condition.parts, part_is_met);
-}
-
 /// Airflow 2's: dated by the last event, and covering the periods of all the runs that sent one.
 void date_by_events(Run& run, const std::vector<AssetEvent>& events, History& history) {
   while (history.run_at(run.dag_id, run.run_after)) run.run_after += Duration(1);
@@ -58,13 +52,33 @@ void date_by_events(Run& run, const std::vector<AssetEvent>& events, History& hi
 
 }  // namespace
 
+bool is_met(const AssetCondition& condition, const std::vector<QueuedAsset>& queue) {
+  if (condition.asset) {
+    return std::ranges::any_of(
+        queue, [&](const QueuedAsset& one) { return condition.asset->names(one.name, one.uri, one.aliases); });
+  }
+  const auto part_is_met = [&](const AssetCondition& part) { return is_met(part, queue); };
+  return condition.needs_all ? std::ranges::all_of(condition.parts, part_is_met)
+                             : std::ranges::any_of(condition.parts, part_is_met);
+}
+
 Names record_event(AssetEvent event, History& history, Instant now, Changes& changes) {
   event.id = 1 + (changes.asset_events.empty() ? history.last_asset_event_id() : changes.asset_events.back().id);
   event.timestamp = now;
   Names consumers = event.is_test ? Names{} : history.asset_consumers(event);
   for (const std::string& dag_id : consumers) {
-    const Names aliases = follows_alias_links(*history.dag(dag_id)) ? history.linked_aliases(event) : event.aliases;
-    changes.queued_assets.push_back({dag_id, event.name, event.uri, aliases, now});
+    // As in Airflow, an update with a key triggers only partitioned DAGs, and one without only the others.
+    const DagPtr dag = history.dag(dag_id);
+    if (dag->partitioning.mappers && event.partition_key) {
+      changes.partitions.unmapped.push_back({dag_id, event.id});
+    } else if (dag->partitioning.mappers) {
+      changes.partitions.faults.push_back(
+          {dag_id, PartitionTrouble::NoKey,
+           fmt::format("an update of '{}' makes no run, since it has no partition key", event.name)});
+    } else if (!event.partition_key) {
+      const Names aliases = follows_alias_links(*dag) ? history.linked_aliases(event) : event.aliases;
+      changes.queued_assets.push_back({dag_id, event.name, event.uri, aliases, now});
+    }
   }
   changes.asset_events.push_back(std::move(event));
   return consumers;
@@ -97,6 +111,8 @@ Publication publish_outlets(const Task& task, const TaskInstance& instance, cons
     event.source_interval_start = run.data_interval_start;
     event.source_interval_end = run.data_interval_end;
     event.is_test = run.is_test;
+    if (!event.partition_key) event.partition_key = run.partition_key;
+    if (event.partition_key == run.partition_key) event.partition_date = run.partition_date;
     std::ranges::move(record_event(std::move(event), history, now, changes), std::back_inserter(done.consumers));
   }
   return done;
@@ -104,7 +120,7 @@ Publication publish_outlets(const Task& task, const TaskInstance& instance, cons
 
 bool trigger_from_assets(const Dag& dag, History& history, Instant now, Changes& changes) {
   const std::vector<QueuedAsset> queue = history.queued_assets(dag.dag_id);
-  if (queue.empty() || !is_met(dag.triggered_by.value(), queue)) return false;
+  if (dag.partitioning.mappers || queue.empty() || !is_met(dag.triggered_by.value(), queue)) return false;
   const std::vector<AssetEvent> events = history.undelivered_asset_events(dag.dag_id);
   if (events.empty()) return false;
 

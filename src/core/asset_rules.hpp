@@ -7,7 +7,7 @@
 namespace etesian {
 
 struct Publication {
-  /// The DAGs whose queues have grown.
+  /// The DAGs that are scheduled on the assets.
   Names consumers;
   /// A line for the task's log about each outlet that could not be resolved.
   Names warnings;
@@ -23,6 +23,8 @@ Names record_event(AssetEvent event, History& history, Instant now, Changes& cha
 /// Airflow 2 turns an alias in a schedule into the assets that have ever been sent through it, so any update of one
 /// of those counts. In Airflow 3 only an update through the alias does.
 [[nodiscard]] inline bool follows_alias_links(const Dag& dag) { return dag.dialect == 2; }
+
+[[nodiscard]] bool is_met(const AssetCondition& condition, const std::vector<QueuedAsset>& queue);
 
 /// If the DAG's queue meets its condition, adds one run that takes all of it. The caller sees to `max_active_runs`.
 [[nodiscard]] bool trigger_from_assets(const Dag& dag, History& history, Instant now, Changes& changes);

@@ -7,6 +7,7 @@
 #include "core/approvals.hpp"
 #include "core/asset_rules.hpp"
 #include "core/deadlines.hpp"
+#include "core/partition_rules.hpp"
 #include "core/relatives.hpp"
 #include "core/rules.hpp"
 #include "core/run_records.hpp"
@@ -23,14 +24,18 @@ struct Refusal {
   throw Refusal{{.cause = std::move(cause), .fix = std::move(fix)}, std::move(code)};
 }
 
-void check_run_id(const std::string& run_id) {
+void check_run_id(const Run& run, const RunIdRule& own_rule) {
+  const std::string& run_id = run.run_id;
   const auto allowed = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || std::string_view("_.~:+-").find(static_cast<char>(letter)) != std::string::npos;
   };
   const auto is_reserved = [&](std::string_view type) {
-    return type != name_of(RunType::Manual) && run_id.starts_with(fmt::format("{}__", type));
+    return type != name_of(RunType::Manual) && type != name_of(run.run_type) &&
+           run_id.starts_with(fmt::format("{}__", type));
   };
-  if (run_id.empty() || run_id.size() > 250 || !std::ranges::all_of(run_id, allowed)) {
+  if (own_rule) {
+    if (const std::optional<Diagnostic> fault = own_rule(run_id)) throw Refusal{*fault};
+  } else if (run_id.empty() || run_id.size() > 250 || !std::ranges::all_of(run_id, allowed)) {
     refuse_command(fmt::format("'{}' cannot be a run id", run_id), "use 1 to 250 ASCII letters, digits and _.~:+-");
   }
   if (std::ranges::any_of(names_of(RunType{}), is_reserved)) {
@@ -44,6 +49,32 @@ void require_consulted(const Dag& dag, bool is_consulted) {
   refuse_command(fmt::format("the custom timetable of DAG '{}' was not asked about this", dag.dag_id), "try again");
 }
 
+void require_allowed(const Dag& dag, RunType type) {
+  if (allows_runs(dag, type)) return;
+  refuse_command(fmt::format("DAG '{}' does not allow {} runs", dag.dag_id, name_of(type)),
+                 "add that type to its allowed_run_types");
+}
+
+/// Gives a triggered run its type and its partition.
+void describe_triggered(Run& run, const Dag& dag, const TriggerRun& command) {
+  if (!is_on_demand(command.run_type))
+    refuse_command(fmt::format("no one can trigger a {} run", name_of(command.run_type)));
+  require_allowed(dag, command.run_type);
+  if (dag.dialect == 3) run.run_type = command.run_type;
+  // Airflow's operator names its runs as manual ones.
+  if (run.run_type == RunType::Materialization && run.run_id.starts_with("manual__"))
+    run.run_id.replace(0, name_of(RunType::Manual).size(), name_of(run.run_type));
+  if (!command.partition_key) return;
+  if (!dag.partitioning.is_partitioned && !dag.partitioning.at_runtime)
+    refuse_command(fmt::format("DAG '{}' is not partitioned, so it takes no partition key", dag.dag_id));
+  if (const auto fault = fault_of_partition_key(*command.partition_key)) refuse_command(*fault);
+  run.partition_key = command.partition_key;
+  if (!dag.partitioning.is_partitioned) return;
+  if (!command.inferred || !command.inferred->partition)
+    refuse_command(fmt::format("the timetable of DAG '{}' was not asked about this key", dag.dag_id), "try again");
+  run.partition_date = command.inferred->partition->date;
+}
+
 /// Airflow 2 marks every task a success. Airflow 3 keeps what has finished, and skips what has not begun.
 TaskState state_in_run_marked_success(const TaskInstance& task, const Dag& dag) {
   if (task.state == TaskState::Removed || (dag.dialect == 3 && is_finished(task.state))) return task.state;
@@ -54,6 +85,7 @@ TaskState state_in_run_marked_success(const TaskInstance& task, const Dag& dag) 
 struct CommandHandler {
   History& history;
   Instant now;
+  const RunIdRule& run_ids;
   Changes changes;
 
   DagStatus status_of(const std::string& dag_id) {
@@ -184,6 +216,7 @@ struct CommandHandler {
     }
     require_consulted(*dag, command.inferred.has_value());
     Run run = manual_run(*dag, date, command.run_after.value_or(now), now, command.inferred);
+    describe_triggered(run, *dag, command);
     if (command.run_id) run.run_id = *command.run_id;
     run.conf = command.conf;
     run.origin = command.origin;
@@ -196,7 +229,7 @@ struct CommandHandler {
     std::optional<Run> existing = history.run(run.key());
     if (!existing && date) existing = history.run_at(command.dag_id, *date);
     if (!existing) {
-      check_run_id(run.run_id);
+      check_run_id(run, run_ids);
       add_run(run, *dag, changes);
     } else if (command.reset) {
       existing->origin = command.origin;
@@ -236,15 +269,40 @@ struct CommandHandler {
 
   /// As in Airflow, a schedule goes on from the latest of its runs that is left.
   void rewind_schedule(const Run& deleted) {
+    if (deleted.partition_key && is_of_schedule(deleted)) return rewind_partitions({deleted.key()});
     DagStatus status = status_of(deleted.dag_id);
     if (!deleted.logical_date || deleted.logical_date != status.last_interval_start) return;
     std::optional<Run> last = history.run_before(deleted, Predecessors::NotManual);
-    while (last && last->run_type != RunType::Scheduled && last->run_type != RunType::Backfill) {
+    while (last && !is_of_schedule(*last)) {
       last = history.run_before(*last, Predecessors::NotManual);
     }
-    status.last_interval_start = last ? last->data_interval_start : std::nullopt;
-    status.last_interval_end = last ? last->data_interval_end : std::nullopt;
+    move_schedule_to(status, last ? &*last : nullptr);
     changes.dags.push_back(std::move(status));
+  }
+
+  /// The same for a schedule of partitions, whose runs count only while they have keys. `gone` are of one DAG.
+  void rewind_partitions(const std::set<RunKey>& gone) {
+    DagStatus status = status_of(gone.begin()->dag_id);
+    std::vector<Run> runs = history.latest_runs(status.dag_id, -1);
+    std::erase_if(runs, [&](const Run& run) {
+      return !run.partition_key || !is_of_schedule(run) || run.position() > status.last_interval_start;
+    });
+    const auto last = std::ranges::find_if(runs, [&](const Run& run) { return !gone.contains(run.key()); });
+    if (last == runs.begin() || runs.front().position() != status.last_interval_start) return;
+    move_schedule_to(status, last == runs.end() ? nullptr : &*last);
+    changes.dags.push_back(std::move(status));
+  }
+
+  Json operator()(const ClearPartitions& command) {
+    const std::set<RunKey> keys(command.runs.begin(), command.runs.end());
+    for (const RunKey& key : keys) {
+      Run run = run_of(key);
+      run.partition_key.reset();
+      run.partition_date.reset();
+      command.clears_tasks ? restart(run) : changes.runs.push_back(run);
+    }
+    if (!keys.empty()) rewind_partitions(keys);
+    return nullptr;
   }
 
   Json operator()(const DeleteRun& command) {
@@ -393,6 +451,7 @@ struct CommandHandler {
   }
 
   void check_backfill(const Backfill& backfill, const Dag& dag) {
+    require_allowed(dag, RunType::Backfill);
     if (dag.schedule_hold) refuse_command(dag.schedule_hold->cause, dag.schedule_hold->fix);
     if (!dag.timetable->is_periodic()) {
       refuse_command(fmt::format("DAG '{}' has no repeating schedule to backfill", dag.dag_id), "use `dags trigger`");
@@ -435,6 +494,13 @@ struct CommandHandler {
       refuse_command(fmt::format("the backfill has more than {} task instances", most_backfill_tasks),
                      "split its dates");
     }
+    if (dag->partitioning.is_partitioned) {
+      for (Run& run : backfill_runs_of_partitions(*dag, backfill, due, history, now)) {
+        run.triggering_user_name = command.triggering_user_name;
+        command.dry_run ? changes.runs.push_back(run) : add_run(run, *dag, changes);
+      }
+      return conclude_backfill(backfill, command.dry_run);
+    }
     // A custom timetable can give a date or an id twice.
     std::set<Instant> dates;
     std::set<std::string> ids;
@@ -462,9 +528,13 @@ struct CommandHandler {
         changes.runs.push_back(run);
       }
     }
+    return conclude_backfill(backfill, command.dry_run);
+  }
+
+  Json conclude_backfill(const Backfill& backfill, bool dry_run) {
     changes.backfills.push_back(backfill);
     Json answer{{"id", backfill.id}, {"runs", changes.runs}};
-    if (command.dry_run) changes = {};
+    if (dry_run) changes = {};
     return answer;
   }
 
@@ -519,7 +589,9 @@ struct CommandHandler {
   Json operator()(const RecordAssetEvent& command) {
     const std::optional<AssetRef> asset = history.defined_asset({.name = command.name, .uri = command.uri});
     if (!asset) refuse_command(fmt::format("no DAG defines the asset '{}'", command.name), "see `etesian assets list`");
-    record_event({0, command.name, command.uri, asset->group, asset->extra, command.extra}, history, now, changes);
+    AssetEvent event{0, command.name, command.uri, asset->group, asset->extra, command.extra};
+    event.partition_key = command.partition_key;
+    record_event(std::move(event), history, now, changes);
     return changes.asset_events.back();
   }
 
@@ -558,8 +630,8 @@ Command decode_command(std::string_view text) {
       kind, [&](auto index) -> Command { return json.at(1).get<std::variant_alternative_t<index, Command>>(); });
 }
 
-Decision decide(const Command& command, History& history, Instant now) {
-  CommandHandler handler{history, now};
+Decision decide(const Command& command, History& history, Instant now, const RunIdRule& run_ids) {
+  CommandHandler handler{history, now, run_ids};
   try {
     Json value = std::visit(handler, command);
     return {std::move(handler.changes), {.value = std::move(value)}};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <variant>
 
 #include "core/history.hpp"
@@ -27,10 +28,15 @@ struct TriggerRun {
   /// From a SubDagOperator. The run is a scheduled one, and one that exists is taken, and resumed if it has failed.
   bool for_parent = false;
   std::optional<std::string> triggering_user_name;
+  /// One for which `is_on_demand` holds.
+  RunType run_type = RunType::Manual;
+  /// If the DAG is partitioned, `inferred` must give the date of this partition.
+  std::optional<std::string> partition_key;
 };
 BOOST_DESCRIBE_STRUCT(TriggerRun, (),
                       (dag_id, run_id, logical_date, run_after, conf, reset, fail_if_paused, origin,
-                       data_interval_start, data_interval_end, inferred, for_parent, triggering_user_name))
+                       data_interval_start, data_interval_end, inferred, for_parent, triggering_user_name, run_type,
+                       partition_key))
 
 struct SetPaused {
   std::string dag_id;
@@ -149,8 +155,9 @@ struct RecordAssetEvent {
   std::string name, uri;
   /// JSON text.
   std::string extra = "{}";
+  std::optional<std::string> partition_key;
 };
-BOOST_DESCRIBE_STRUCT(RecordAssetEvent, (), (name, uri, extra))
+BOOST_DESCRIBE_STRUCT(RecordAssetEvent, (), (name, uri, extra, partition_key))
 
 /// Takes updates out of DAGs' queues, so that they no longer count towards a run.
 struct DropQueuedAssets {
@@ -158,10 +165,17 @@ struct DropQueuedAssets {
 };
 BOOST_DESCRIBE_STRUCT(DropQueuedAssets, (), (queued))
 
+/// Takes the partition key and date from runs of one DAG. A schedule then counts those runs as not made.
+struct ClearPartitions {
+  std::vector<RunKey> runs;
+  bool clears_tasks = false;
+};
+BOOST_DESCRIBE_STRUCT(ClearPartitions, (), (runs, clears_tasks))
+
 /// A queued command is stored by its index in this variant, so new ones go at the end.
 using Command = std::variant<TriggerRun, SetPaused, DeleteDag, ClearTasks, ResumeRun, MarkTasks, MarkRun,
                              CreateBackfill, PauseBackfill, CancelBackfill, SetPools, DeletePool, RetryCallback,
-                             DeleteRun, AnswerApproval, RecordAssetEvent, DropQueuedAssets>;
+                             DeleteRun, AnswerApproval, RecordAssetEvent, DropQueuedAssets, ClearPartitions>;
 
 [[nodiscard]] std::string encode(const Command& command);
 [[nodiscard]] Command decode_command(std::string_view text);
@@ -179,7 +193,10 @@ struct Decision {
   Answer answer;
 };
 
+/// Why the id of a run that is triggered is not allowed. It stands in for the usual rule, which is of ASCII letters.
+using RunIdRule = std::function<std::optional<Diagnostic>(const std::string&)>;
+
 /// Works on stored records alone, so it is the same with the service up or down. A refusal changes nothing.
-[[nodiscard]] Decision decide(const Command& command, History& history, Instant now);
+[[nodiscard]] Decision decide(const Command& command, History& history, Instant now, const RunIdRule& run_ids = {});
 
 }  // namespace etesian

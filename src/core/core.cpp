@@ -44,6 +44,7 @@ Step Core::notice(const Changes& changes, Instant now) {
   }
   for (const Approval& approval : changes.approvals) subscriptions.notify(Topic::answer(approval));
   for (const QueuedAsset& queued : changes.queued_assets) agenda.wake(queued.dag_id);
+  for (const UnmappedUpdate& update : changes.partitions.unmapped) agenda.wake(update.dag_id);
   note_deadlines(changes.deadline_timers);
   for (const Run& run : changes.runs) {
     to_reload.insert(run.key());

@@ -115,6 +115,10 @@ void DagSchedule::review(bool may_create_runs) {
     const Verdict verdict = may_create(*dag);
     const bool is_held = verdict.next == Next::Wait && verdict.why != Why::MaxActiveRuns;
     if (!is_held) wake_at = earlier_of(wake_at, create_due(*dag, verdict.why == Why::MaxActiveRuns));
+    if (!is_held && changes.runs.empty()) {
+      wake_at = earlier_of(wake_at, partitions_.review(dag));
+      if (!changes.runs.empty()) context_.subscriptions.notify(Topic::runs(dag_id));
+    }
     if (!is_held && changes.runs.empty() && dag->triggered_by && has_room(dag->max_active_runs) &&
         trigger_from_assets(*dag, context_.history, context_.now, changes)) {
       context_.subscriptions.notify(Topic::runs(dag_id));
@@ -186,6 +190,7 @@ void DagSchedule::make_way_for(const Run& waiting, const Backfill* backfill) {
 /// Makes the next scheduled run if it is due and there is room; else returns when it will be due.
 std::optional<Instant> DagSchedule::create_due(const Dag& dag, bool is_full) {
   const Instant now = context_.now;
+  if (!allows_runs(dag, RunType::Scheduled)) return std::nullopt;
   if (rests_until_ > now) return rests_until_;
   if (is_full) {
     // Without catchup, a later run may be the one to make by the time there is room.
@@ -203,12 +208,13 @@ std::optional<Instant> DagSchedule::create_due(const Dag& dag, bool is_full) {
   const ScheduledRun due = *next_;
   if (due.run_after > now) return due.run_after;
 
-  if (!context_.history.run_at(dag.dag_id, due.interval.start)) {
+  if (!is_made_already(due)) {
     add_run(scheduled_run(dag, due, RunType::Scheduled, context_.history, now), dag, context_.step.changes);
     context_.subscriptions.notify(Topic::runs(dag.dag_id));
   }
   status_.last_interval_start = due.interval.start;
   status_.last_interval_end = due.interval.end;
+  status_.last_partition = due.partition;
   take_next();
   next_is_known_ = next_.has_value();
   question_.reset();
@@ -216,6 +222,14 @@ std::optional<Instant> DagSchedule::create_due(const Dag& dag, bool is_full) {
   status_.timetable_error.reset();
   context_.step.changes.dags.push_back(status_);
   return std::nullopt;
+}
+
+/// A logical date has one run. A partition can have many, and only a backfill's stands for that of the schedule.
+bool DagSchedule::is_made_already(const ScheduledRun& due) const {
+  if (const auto logical = due.logical_date()) return context_.history.run_at(status_.dag_id, *logical).has_value();
+  const std::optional<Instant> date = due.partition.value().date;
+  return date && std::ranges::count(context_.history.runs_of_partition(status_.dag_id, *date), RunType::Backfill,
+                                    &Run::run_type) > 0;
 }
 
 /// Asks a custom timetable for the next run, unless that is due or freshly known. Returns whether an answer is awaited.
@@ -226,13 +240,20 @@ bool DagSchedule::ask_timetable(const Dag& dag) {
     const TimetableQuery query{.last = status_.last_interval(),
                                .restriction = dag.restriction,
                                .count = dag.catchup ? runs_per_question : 1,
-                               .until = context_.now};
+                               .until = context_.now,
+                               .last_partition = status_.last_partition};
     context_.step.questions.push_back({*question_, context_.history.dag(dag.dag_id), query});
   }
   return question_.has_value();
 }
 
 void DagSchedule::timetable_answered(const std::string& question_id, TimetableResult answer) {
+  if (partitions_.awaits(question_id)) {
+    if (std::exchange(status_.timetable_error, answer.error) != answer.error)
+      context_.step.changes.dags.push_back(status_);
+    partitions_.answered(std::move(answer));
+    return context_.agenda.wake(status_.dag_id);
+  }
   if (question_ != question_id) return;
   question_.reset();
   next_is_known_ = true;

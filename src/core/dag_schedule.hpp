@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/active_run.hpp"
+#include "core/partition_feed.hpp"
 
 namespace etesian {
 
@@ -34,12 +35,14 @@ class DagSchedule {
   void make_way_for(const Run& waiting, const Backfill* backfill);
   std::optional<Instant> create_due(const Dag& dag, bool is_full);
   bool ask_timetable(const Dag& dag);
+  [[nodiscard]] bool is_made_already(const ScheduledRun& due) const;
   void take_next();
   void forget_next();
 
   CoreContext& context_;
   ActiveRuns& runs_;
   DagStatus status_;
+  PartitionFeed partitions_{context_};
   /// The next run. It is kept until it is created: without catchup, asking the timetable again could skip it.
   std::optional<ScheduledRun> next_;
   bool next_is_known_ = false;

@@ -63,6 +63,13 @@ class History {
   virtual std::vector<QueuedAsset> queued_assets(const std::string& dag_id) = 0;
   /// The events that the DAG's condition names, since the last that one of its runs took. The oldest first.
   virtual std::vector<AssetEvent> undelivered_asset_events(const std::string& dag_id) = 0;
+
+  /// The oldest first. `limit` may be -1, and is exceeded so as not to part the events of one task.
+  virtual std::vector<AssetEvent> unmapped_updates(const std::string& dag_id, int limit) = 0;
+  virtual std::optional<PendingPartition> pending_partition(const std::string& dag_id, const std::string& key) = 0;
+  /// The oldest first.
+  virtual std::vector<PendingPartition> pending_partitions(const std::string& dag_id) = 0;
+  virtual std::vector<Run> runs_of_partition(const std::string& dag_id, Instant date) = 0;
 };
 
 }  // namespace etesian

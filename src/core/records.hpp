@@ -2,6 +2,7 @@
 
 #include "core/approval_records.hpp"
 #include "core/asset_records.hpp"
+#include "core/partition_records.hpp"
 #include "dag/dag.hpp"
 
 // What the store keeps about runs. Each struct is a row, and each member a column.
@@ -38,10 +39,25 @@ constexpr auto names_of(RunState) {
 }
 constexpr bool is_finished(RunState state) { return state >= RunState::Success; }
 
-/// The last two differ only in the name that each dialect knows.
-enum class RunType { Scheduled, Manual, Backfill, AssetTriggered, DatasetTriggered };
+/// AssetTriggered and DatasetTriggered differ only in the name that each dialect knows. In dialect 2 the last two are
+/// Manual.
+enum class RunType {
+  Scheduled,
+  Manual,
+  Backfill,
+  AssetTriggered,
+  DatasetTriggered,
+  OperatorTriggered,
+  Materialization
+};
 constexpr auto names_of(RunType) {
-  return std::to_array<std::string_view>({"scheduled", "manual", "backfill", "asset_triggered", "dataset_triggered"});
+  return std::to_array<std::string_view>({"scheduled", "manual", "backfill", "asset_triggered", "dataset_triggered",
+                                          "operator_triggered", "asset_materialization"});
+}
+/// Whether a person or a task asks for such a run, and no schedule.
+constexpr bool is_on_demand(RunType type) { return type == RunType::Manual || type >= RunType::OperatorTriggered; }
+[[nodiscard]] inline bool allows_runs(const Dag& dag, RunType type) {
+  return dag.allowed_run_types.empty() || std::ranges::count(dag.allowed_run_types, name_of(type)) > 0;
 }
 
 struct RunKey {
@@ -70,6 +86,8 @@ struct Run {
   std::string reason;
   /// Who asked for it. A run that a task triggers takes that of the task's run.
   std::optional<std::string> triggering_user_name;
+  std::optional<std::string> partition_key;
+  std::optional<Instant> partition_date;
 
   [[nodiscard]] RunKey key() const { return {dag_id, run_id}; }
   /// Its place among the DAG's runs.
@@ -82,7 +100,7 @@ struct Run {
 BOOST_DESCRIBE_STRUCT(Run, (),
                       (dag_id, run_id, run_type, state, logical_date, data_interval_start, data_interval_end, run_after,
                        created_at, start_date, end_date, conf, clear_number, backfill_id, is_test, origin, reason,
-                       triggering_user_name))
+                       triggering_user_name, partition_key, partition_date))
 
 /// Why the core ended an instance, where a later decision or an explanation depends on that.
 enum class EndedBy { Upstream, TaskDropped, TaskUnmapped };
@@ -226,6 +244,8 @@ struct DagStatus {
   /// What a custom timetable last told the service: its next run, or why it gave none.
   std::optional<ScheduledRun> foreseen;
   std::optional<Diagnostic> timetable_error;
+  /// That of the run with the last interval.
+  std::optional<Partition> last_partition;
 
   [[nodiscard]] bool is_current() const { return is_active && !is_suspended; }
   [[nodiscard]] std::optional<Interval> last_interval() const {
@@ -235,7 +255,7 @@ struct DagStatus {
 };
 BOOST_DESCRIBE_STRUCT(DagStatus, (),
                       (dag_id, file, version, is_active, is_suspended, is_paused, last_interval_start,
-                       last_interval_end, foreseen, timetable_error))
+                       last_interval_end, foreseen, timetable_error, last_partition))
 
 struct Pool {
   std::string name;
@@ -293,6 +313,7 @@ struct Changes {
   std::vector<QueuedAsset> dropped_assets;
   std::vector<DeadlineTimer> deadline_timers, spent_deadline_timers;
   std::vector<Rendered> rendered;
+  PartitionChanges partitions;
 };
 
 }  // namespace etesian

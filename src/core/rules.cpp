@@ -178,7 +178,7 @@ std::optional<Run> blocking_run(const Dag& dag, const Run& run, History& history
   if (!dag.wait_for_previous_run) return std::nullopt;
   // A run that someone tried by hand must not hold up the schedule, unless it took a scheduled run's date.
   const auto is_beside_schedule = [&](const Run& earlier) {
-    if (run.run_type == RunType::Manual || earlier.run_type != RunType::Manual) return false;
+    if (is_on_demand(run.run_type) || !is_on_demand(earlier.run_type)) return false;
     const auto due = runs_between(*dag.timetable, earlier.position(), run.position(), 2);
     return due.size() < 2 || due[0].interval.start != earlier.logical_date || due[1].interval.start != run.position();
   };

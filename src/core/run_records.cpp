@@ -27,8 +27,14 @@ void cover(Run& run, const Interval& interval) {
 }  // namespace
 
 Run scheduled_run(const Dag& dag, const ScheduledRun& due, RunType type, History& history, Instant now) {
-  Run run = blank_run(dag, type, due.interval.start, due.run_after, now);
-  cover(run, due.interval);
+  Run run = blank_run(dag, type, due.logical_date(), due.run_after, now);
+  if (run.logical_date) cover(run, due.interval);
+  if (const auto& partition = due.partition) {
+    run.partition_key = partition->key;
+    run.partition_date = partition->date;
+    // A partition can have several runs.
+    run.run_id += fmt::format("__{}__{}", partition->key, digest(dag.dag_id + to_iso(now)).substr(0, 8));
+  }
   if (due.run_id) run.run_id = *due.run_id;
   // After a change of schedule, a run for another logical date can have this id.
   while (history.run(run.key())) run.run_id += "_1";
@@ -45,6 +51,19 @@ Run manual_run(const Dag& dag, std::optional<Instant> logical_date, Instant run_
   }
   if (inferred && inferred->run_id) run.run_id = *inferred->run_id;
   return run;
+}
+
+bool is_of_schedule(const Run& run) { return run.run_type == RunType::Scheduled || run.run_type == RunType::Backfill; }
+
+void move_schedule_to(DagStatus& status, const Run* last) {
+  std::optional<Interval> place = last != nullptr ? last->interval() : std::nullopt;
+  status.last_partition.reset();
+  if (last != nullptr && last->partition_key) {
+    status.last_partition = Partition{*last->partition_key, last->partition_date, place.has_value()};
+    if (!place) place = Interval{last->run_after, last->run_after};
+  }
+  status.last_interval_start = place ? std::optional(place->start) : std::nullopt;
+  status.last_interval_end = place ? std::optional(place->end) : std::nullopt;
 }
 
 bool belongs_in(const Run& run, const Dag& dag, const Task& task) {

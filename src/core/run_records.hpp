@@ -12,6 +12,10 @@ namespace etesian {
 [[nodiscard]] Run manual_run(const Dag& dag, std::optional<Instant> logical_date, Instant run_after, Instant now,
                              const std::optional<ScheduledRun>& inferred = {});
 
+[[nodiscard]] bool is_of_schedule(const Run& run);
+/// Has the schedule go on after this run, or from its start if there is none.
+void move_schedule_to(DagStatus& status, const Run* last);
+
 /// Outside a backfill, a task is left out of runs that its own dates don't cover.
 [[nodiscard]] bool belongs_in(const Run& run, const Dag& dag, const Task& task);
 

@@ -3,7 +3,7 @@
 namespace etesian {
 
 std::vector<ScheduledRun> upcoming_runs(const Dag& dag, const DagStatus& status, Instant now, size_t count) {
-  if (!status.is_active || dag.schedule_hold) return {};
+  if (!status.is_active || dag.schedule_hold || !allows_runs(dag, RunType::Scheduled)) return {};
   if (dag.timetable->is_opaque()) return status.foreseen ? std::vector{*status.foreseen} : std::vector<ScheduledRun>{};
   // A continuous DAG's later runs depend on when this one ends.
   if (dag.timetable->waits_for_active_runs()) count = 1;

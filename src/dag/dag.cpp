@@ -28,6 +28,8 @@ const Task& Dag::require(const std::string& task_id) const {
 
 std::string Dag::schedule_summary() const {
   std::string by_time = timetable->summary();
+  if (partitioning.mappers) return "Partitioned Asset";
+  if (partitioning.at_runtime && by_time == "None" && !triggered_by) return "PartitionedAtRuntime";
   if (!triggered_by) return by_time;
   const std::string by_asset = dialect_has(dialect, "asset_runs_get_a_logical_date") ? "Dataset" : "Asset";
   return by_time == "None" ? by_asset : by_asset + " or " + by_time;

@@ -204,6 +204,9 @@ struct Dag {
   std::vector<Group> groups;
   std::vector<EdgeLabel> edge_labels;
   std::vector<Watcher> watchers;
+  Partitioning partitioning;
+  /// The names of the only types of run that it may have, if any are given.
+  Names allowed_run_types;
 
   // Filled in by parse_dag.
   std::string version;
@@ -232,7 +235,7 @@ BOOST_DESCRIBE_STRUCT(Dag, (),
                        removed_names, display_name, description, doc_md, tags, timezone, start_date, end_date, catchup,
                        max_active_runs, max_active_tasks, max_consecutive_failed_runs, run_timeout,
                        paused_upon_creation, fail_fast, wait_for_previous_run, checked_params, callbacks, deadlines,
-                       groups, edge_labels, watchers))
+                       groups, edge_labels, watchers, partitioning, allowed_run_types))
 
 using DagPtr = std::shared_ptr<const Dag>;
 

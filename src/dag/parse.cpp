@@ -238,13 +238,16 @@ void read_dag(const Json& document, Dag& dag) {
   if (dag.dialect != 2 && dag.dialect != 3) throw Failure("the dialect must be 2 or 3");
   dag.params = params_in(document);
   dag.zone = find_time_zone(dag.timezone).value();
-  dag.timetable = make_timetable(member_or(document, "schedule", Json{{"kind", "none"}}), dag.zone).value();
+  dag.timetable =
+      make_timetable(member_or(document, "schedule", Json{{"kind", "none"}}), dag.zone, dag.partitioning).value();
   for (const Watcher& watcher : dag.watchers) {
     if (!watcher.asset.is_definition()) throw Failure("a watcher's asset needs a name and a URI");
   }
   if (const auto condition = member_or<Json>(document, "triggered_by"); !condition.is_null()) {
     dag.triggered_by = read_asset_condition(condition);
   }
+  if (dag.partitioning.mappers && !dag.triggered_by) throw Failure("a DAG with partition mappers needs assets");
+  if (dag.partitioning.timezone) std::ignore = find_time_zone(*dag.partitioning.timezone).value();
   if (document.contains("tasks") && !document["tasks"].is_null()) read_tasks(document["tasks"], dag);
   set_priorities(dag, sort_tasks(dag));
   link_setups(dag);

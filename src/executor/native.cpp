@@ -154,7 +154,8 @@ class Planner final : public templates::Lookups {
                                 .logical_date = op.is_dated_now ? clock_now() : rendered_instant(op.logical_date),
                                 .conf = to_python_text(conf),
                                 .reset = op.reset,
-                                .fail_if_paused = op.fail_if_paused},
+                                .fail_if_paused = op.fail_if_paused,
+                                .run_type = RunType::OperatorTriggered},
                     .skip_if_exists = op.skip_if_exists,
                     .retry_if_exists = dialect_has(dag_.dialect, "failed_triggers_are_retried"),
                     .is_dated_now = op.is_dated_now};

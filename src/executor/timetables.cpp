@@ -15,6 +15,7 @@ void ask_python(HelperJobs& helpers, const Dag& dag, TimetableDetails details,
     TimetableResult answer;
     if (result) {
       if (!result->runs.is_null()) result->runs.get_to(answer.runs);
+      answer.mapped = member_or<std::vector<MappedUpdate>>(result->others, "mapped");
       // What it raised after giving those.
       if (!result->warnings.empty()) answer.error = result->warnings.front();
     } else {
@@ -43,7 +44,9 @@ DagPtr dag_to_consult(const Command& command, Store& store) {
   const auto* backfill = std::get_if<CreateBackfill>(&command);
   if (!(trigger != nullptr && !trigger->inferred) && !(backfill != nullptr && !backfill->runs)) return nullptr;
   DagPtr dag = store.dag(trigger != nullptr ? trigger->dag_id : backfill->backfill.dag_id);
-  return dag && dag->timetable->is_opaque() ? dag : nullptr;
+  if (!dag) return nullptr;
+  const bool has_key_to_read = trigger != nullptr && trigger->partition_key && dag->partitioning.is_partitioned;
+  return has_key_to_read || dag->timetable->is_opaque() ? dag : nullptr;
 }
 
 }  // namespace
@@ -63,6 +66,7 @@ void consult_timetable(HelperJobs& helpers, Store& store, const Command& command
       trigger->logical_date = now;
     trigger->run_after = trigger->run_after.value_or(now);
     question.manual = ManualRunQuery{trigger->logical_date, *trigger->run_after, !trigger->run_id};
+    question.manual->partition_key = trigger->partition_key;
     if (trigger->data_interval_start && trigger->data_interval_end)
       question.manual->interval = Interval{*trigger->data_interval_start, *trigger->data_interval_end};
   } else {
@@ -99,8 +103,12 @@ TimetableResult ask_timetable(HelperJobs& helpers, const Dag& dag, const Timetab
 }
 
 std::vector<ScheduledRun> ask_next_runs(HelperJobs& helpers, Store& store, const Dag& dag, size_t count) {
-  const auto last = store.dag_status(dag.dag_id).value_or(DagStatus{}).last_interval();
-  return runs_or_failure(ask_timetable(helpers, dag, {last, dag.restriction, count}));
+  const DagStatus status = store.dag_status(dag.dag_id).value_or(DagStatus{});
+  const TimetableQuery query{.last = status.last_interval(),
+                             .restriction = dag.restriction,
+                             .count = count,
+                             .last_partition = status.last_partition};
+  return runs_or_failure(ask_timetable(helpers, dag, query));
 }
 
 Command consulted(HelperJobs& helpers, Store& store, const Command& command) {

@@ -10,7 +10,8 @@
 // Asking custom timetables, each in a Python process that imports the DAG's file.
 namespace etesian {
 
-/// Completes a trigger or a backfill with what its DAG's custom timetable says. Any other command is passed on at once.
+/// Completes a trigger or a backfill with what its DAG's custom timetable says, and a trigger for a partition with
+/// that partition's date. Any other command is passed on at once.
 void consult_timetable(HelperJobs& helpers, Store& store, const Command& command,
                        std::function<void(const Result<Command>&)> then);
 [[nodiscard]] bool needs_timetable(const Command& command, Store& store);

@@ -68,6 +68,13 @@ class Forecast final : public History {
   std::vector<AssetEvent> undelivered_asset_events(const std::string& dag_id) override {
     return dags_.at(dag_id).events;
   }
+  /// A plan runs no partition mappers.
+  std::vector<AssetEvent> unmapped_updates(const std::string&, int) override { return {}; }
+  std::optional<PendingPartition> pending_partition(const std::string&, const std::string&) override {
+    return std::nullopt;
+  }
+  std::vector<PendingPartition> pending_partitions(const std::string&) override { return {}; }
+  std::vector<Run> runs_of_partition(const std::string&, Instant) override { return {}; }
 
  private:
   using Place = std::pair<Instant, std::string>;

@@ -162,6 +162,8 @@ Plan make_plan(Workspace& workspace, const PlanRequest& request) {
 
   Plan plan;
   for (DagPtr& dag : dags) {
+    if (dag->partitioning.mappers && request.shows(dag->dag_id))
+      plan.notes.push_back(fmt::format("'{}' runs on partitions of assets, which are not planned", dag->dag_id));
     if (!dag->timetable->is_opaque()) continue;
     // Far enough back for a run whose period is a year.
     const Instant first =

@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "explain/partition_reasons.hpp"
 #include "explain/reasons.hpp"
 #include "explain/schedule_walk.hpp"
 #include "explain/wording.hpp"
@@ -98,6 +99,8 @@ Reason Reasons::of_missing_run(const Dag& dag, Instant date) {
   const auto never = [&](const char* code, const std::string& cause) {
     return stuck(code, "will never come: " + cause, trigger);
   };
+  if (dag.partitioning.key_format)
+    return never("not_scheduled", fmt::format("the runs of '{}' have partitions, and no logical dates", dag.dag_id));
   const std::optional<Interval> last = store_.dag_status(dag.dag_id).value().last_interval();
   if (dag.timetable->is_opaque()) {
     if (last && last->start >= date)
@@ -143,8 +146,10 @@ Reason Reasons::of_schedule(const Dag& dag) {
     return stuck("timetable_error", fmt::format("cannot be made: {}: {}", to_string(error->where), error->cause),
                  {"dags", "next-execution", dag.dag_id});
   }
-  const auto next =
+  if (dag.partitioning.mappers) return reason_of_partitions(store_, dag);
+  auto next =
       dag.timetable->is_opaque() ? status.foreseen : dag.timetable->next(status.last_interval(), dag.restriction, now_);
+  if (!allows_runs(dag, RunType::Scheduled)) next.reset();
   if (next && next->run_after <= now_) return of_wait(assessment, dag);
 
   Names missing;
@@ -161,6 +166,7 @@ Reason Reasons::of_schedule(const Dag& dag) {
       reason.text += fmt::format(", once its period from {} to {} is over", short_date(start, dag.zone),
                                  short_date(end, dag.zone));
     }
+    if (next->partition) reason.text += fmt::format(", for the partition '{}'", next->partition->key);
     if (!missing.empty()) reason.text += "; or sooner, on updates of " + in_a_row(missing);
     return reason;
   }

@@ -154,6 +154,23 @@ std::optional<IgnoreSyntax> evident_syntax(const std::vector<IgnorePattern>& pat
   return glob ? IgnoreSyntax::Glob : IgnoreSyntax::Regexp;
 }
 
+Result<std::function<bool(std::string_view)>> matcher_of_starts(std::string_view python_regexp) {
+  boost::wregex expression;
+  expression.imbue(std::locale("C.UTF-8"));
+  try {
+    expression.assign(as_wide_text(regexp_for_boost(python_regexp)));
+  } catch (const boost::regex_error& error) {
+    return Diagnostic{.cause = fmt::format("'{}' is not a regular expression: {}", python_regexp, error.what())};
+  }
+  return std::function<bool(std::string_view)>([expression](std::string_view text) {
+    try {
+      return boost::regex_search(as_wide_text(text), expression, boost::match_continuous | boost::match_single_line);
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  });
+}
+
 void IgnoreRules::add(const std::vector<IgnorePattern>& patterns, IgnoreSyntax syntax, std::string_view folder,
                       std::vector<Diagnostic>& errors) {
   const bool is_glob = syntax == IgnoreSyntax::Glob;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +27,9 @@ struct IgnorePattern {
 
 /// The syntax in which the patterns make sense, if some make sense in only one and none in only the other.
 [[nodiscard]] std::optional<IgnoreSyntax> evident_syntax(const std::vector<IgnorePattern>& patterns);
+
+/// Python's `re.match` with this pattern. A match that takes too long to try fails.
+[[nodiscard]] Result<std::function<bool(std::string_view)>> matcher_of_starts(std::string_view python_regexp);
 
 /// The patterns in force in one folder. Paths are relative to the top of the walk, and a folder's ends in a slash.
 class IgnoreRules {

@@ -213,7 +213,7 @@ struct Handlers {
             {"operators", operators},
             {"owners", owners},
             {"tags", dag->tags},
-            {"next_logical_date", next.empty() ? Json() : Json(next.front().interval.start)}};
+            {"next_logical_date", next.empty() ? Json() : Json(next.front().logical_date())}};
   }
 
   Json answer(const request::ViewRead& asked) {

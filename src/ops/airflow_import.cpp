@@ -125,10 +125,9 @@ void AirflowImport::take_run(const Json& message) {
     }
   }
   DagStatus status = store_.dag_status(run.dag_id).value();
-  const bool is_of_schedule = run.run_type == RunType::Scheduled || run.run_type == RunType::Backfill;
-  if (is_of_schedule && run.data_interval_start > status.last_interval_start) {
-    status.last_interval_start = run.data_interval_start;
-    status.last_interval_end = run.data_interval_end;
+  const std::optional<Instant> place = run.partition_key ? run.position() : run.data_interval_start;
+  if (is_of_schedule(run) && place > status.last_interval_start) {
+    move_schedule_to(status, &run);
     changes.dags = {status};
   }
   store_.apply(changes);

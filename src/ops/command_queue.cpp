@@ -7,6 +7,7 @@
 #include "executor/executor.hpp"
 #include "executor/timetables.hpp"
 #include "ops/outcomes.hpp"
+#include "ops/run_ids.hpp"
 #include "ops/wiring.hpp"
 #include "runner/journal.hpp"
 #include "runner/subprocess_link.hpp"
@@ -54,20 +55,21 @@ Outcomes uncollected_results(Store& store, const Settings& settings) {
 }
 
 /// With no service, the write lock makes us the writer: one that starts now reads nothing until we have committed.
-void answer_queued_if_unattended(Store& store, const Settings& settings, const Outcomes& results) {
+void answer_queued_if_unattended(Store& store, const Settings& settings, const Outcomes& results,
+                                 const RunIdRule& run_ids) {
   if (service_holds_lock(store, settings)) return;
   store_outcomes(results, store, settings);
-  answer_queued(store, [&](const Command& command) { return carry_out(command, store, clock_now()).answer; });
+  answer_queued(store, [&](const Command& command) { return carry_out(command, store, clock_now(), run_ids).answer; });
 }
 
 }  // namespace
 
-Decision carry_out(const Command& command, Store& store, Instant now) {
+Decision carry_out(const Command& command, Store& store, Instant now, const RunIdRule& run_ids) {
   Decision decision;
   const std::optional<Diagnostic> refusal = undo_if_refused(store, [&] {
     // Someone who clears or resumes a test run wants the scheduler to go on with it.
     for (const RunKey& run : runs_named_by(command, store)) store.adopt_test_run(run);
-    decision = decide(command, store, now);
+    decision = decide(command, store, now, run_ids);
     tell_of_marks(command, listened_hooks(store), random_id(), now, decision.changes);
     store.apply(decision.changes);
   });
@@ -100,6 +102,7 @@ Answer post_command(const Command& command, Store& store, const Settings& settin
   }
   const std::string id = random_id();
   const Descriptor waiting = tell_runner_of_wait(settings);
+  const RunIdRule run_ids = run_id_rule(settings);
   Store real = store.without_tests();
   for (bool is_posted = false;; is_posted = true) {
     const Outcomes results = uncollected_results(real, settings);
@@ -109,7 +112,7 @@ Answer post_command(const Command& command, Store& store, const Settings& settin
       delete_answered_commands(store, clock_now() - std::chrono::days(1));
       queue_command(store, id, clock_now(), command);
     }
-    answer_queued_if_unattended(real, settings, results);
+    answer_queued_if_unattended(real, settings, results, run_ids);
     std::optional<Answer> answer = find_answer(store, id);
     if (answer) delete_command(store, id);
     transaction.commit();

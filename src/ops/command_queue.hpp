@@ -8,7 +8,7 @@
 namespace etesian {
 
 /// Decides a command and applies it. Call it inside a transaction, as the writer.
-Decision carry_out(const Command& command, Store& store, Instant now);
+Decision carry_out(const Command& command, Store& store, Instant now, const RunIdRule& run_ids);
 
 /// Passes each stored command to `carry`, oldest first, and stores its answer. One that gets none stays in the queue.
 void answer_queued(Store& store, const std::function<std::optional<Answer>(const Command&)>& carry);

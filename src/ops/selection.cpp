@@ -120,7 +120,7 @@ void add_subdags(Store& store, const RunKey& key, ChosenTasks& chosen) {
 
 /// Airflow marks the past and the future by the schedule's dates.
 bool is_off_schedule(const Run& run, const Dag& dag) {
-  if (run.run_type != RunType::Manual || !dag.timetable->is_periodic()) return false;
+  if (!is_on_demand(run.run_type) || !dag.timetable->is_periodic()) return false;
   return dag.timetable->is_opaque() || runs_between(*dag.timetable, run.position(), run.position(), 1).empty();
 }
 

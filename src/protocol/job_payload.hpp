@@ -145,9 +145,10 @@ struct ManualRunQuery {
   Instant run_after;
   std::optional<bool> wants_id;
   std::optional<Interval> interval;
+  std::optional<std::string> partition_key;
   Json others;
 };
-BOOST_DESCRIBE_STRUCT(ManualRunQuery, (), (logical_date, run_after, wants_id, interval))
+BOOST_DESCRIBE_STRUCT(ManualRunQuery, (), (logical_date, run_after, wants_id, interval, partition_key))
 
 struct TimetableDetails {
   std::string dag_id;

@@ -8,6 +8,7 @@
 #include "loader/recording.hpp"
 #include "ops/command_queue.hpp"
 #include "ops/outcomes.hpp"
+#include "ops/run_ids.hpp"
 #include "runner/output.hpp"
 #include "store/writer.hpp"
 
@@ -48,7 +49,8 @@ Scheduler::Scheduler(EventLoop& loop, const Settings& settings, Store& store, He
       helpers_(helpers),
       backends_(backends),
       executor_(executor),
-      options_(std::move(options)) {
+      options_(std::move(options)),
+      run_ids_(run_id_rule(settings)) {
   executor_.on_ended = [this](const std::string& id, Outcome outcome) {
     enqueue({[this, id, kept = std::make_shared<Outcome>(std::move(outcome))] { store_outcome(id, *kept); },
              [this, id] { backends_.acknowledge(id); }});
@@ -117,7 +119,7 @@ void Scheduler::abandon_test_run() {
 }
 
 Answer Scheduler::carry(const Command& command) {
-  Decision decision = carry_out(command, store_, clock_now());
+  Decision decision = carry_out(command, store_, clock_now(), run_ids_);
   take(core_->notice(decision.changes, clock_now()));
   if (!decision.changes.deleted_dags.empty()) options_.on_dag_deleted();
   return std::move(decision.answer);

@@ -75,6 +75,7 @@ class Scheduler {
   BackendRouter& backends_;
   Executor& executor_;
   SchedulerOptions options_;
+  RunIdRule run_ids_;
   TimetableQueue timetables_{loop_, settings_, helpers_};
   FileSearcher searcher_{loop_};
   std::optional<Core> core_;

@@ -38,6 +38,9 @@ void log_step(const Step& step) {
     log_event("WARNING", fmt::format("{} {} {}: callback {} ({}) failed: {}", callback.dag_id, callback.run_id,
                                      callback.task_id.value_or("-"), callback.name, callback.id, callback.error));
   }
+  for (const PartitionFault& fault : step.changes.partitions.faults) {
+    log_event("WARNING", fmt::format("{}: {}", fault.dag_id, fault.text));
+  }
   for (const DagStatus& dag : step.changes.dags) {
     if (dag.timetable_error) log_event("ERROR", trim(to_string(*dag.timetable_error)));
   }

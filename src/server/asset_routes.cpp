@@ -1,8 +1,10 @@
 #include "config/user_json.hpp"
+#include "core/partition_rules.hpp"
 #include "ops/dags.hpp"
 #include "ops/runs.hpp"
 #include "server/paging.hpp"
 #include "server/shapes.hpp"
+#include "server/triggering.hpp"
 #include "server/views.hpp"
 #include "server/write_back.hpp"
 #include "store/asset_events.hpp"
@@ -56,6 +58,7 @@ Json asset_event_view(const Exchange& in, const AssetEvent& event) {
                     {"start_date", run.start_date.value_or(run.created_at)},
                     {"end_date", run.end_date},
                     {"state", run.state},
+                    {"partition_key", run.partition_key},
                     {"data_interval_start", run.data_interval_start},
                     {"data_interval_end", run.data_interval_end}});
   }
@@ -70,6 +73,7 @@ Json asset_event_view(const Exchange& in, const AssetEvent& event) {
           {"source_run_id", or_null(event.source_run_id)},
           {"source_map_index", event.source_map_index},
           {"created_dagruns", runs},
+          {"partition_key", event.partition_key},
           {"timestamp", event.timestamp}};
 }
 
@@ -110,15 +114,17 @@ Response create_asset_event(Exchange& in) {
   const KnownAsset asset = asset_with_id(in, in.body.at("asset_id").get<long long>());
   Json extra = in.body.at("extra");
   extra["from_rest_api"] = true;
-  const Json event = in.submit(RecordAssetEvent{asset.name, asset.uri, unmasked_json(in, "extra", extra)}, 404);
+  const auto key = optional_member<std::string>(in.body, "partition_key");
+  if (const auto fault = key ? fault_of_partition_key(*key) : std::nullopt)
+    throw invalid({"body", "partition_key"}, *fault);
+  const Json event = in.submit(RecordAssetEvent{asset.name, asset.uri, unmasked_json(in, "extra", extra), key}, 404);
   return json_response(asset_event_view(in, event.get<AssetEvent>()));
 }
 
 Response materialize_asset(Exchange& in) {
   const KnownAsset asset = asset_with_id(in, in.path_integer("asset_id"));
   const DagPtr dag = require_dag(in, only_producer(in.store(), in.scope, {asset.name, asset.uri}));
-  return json_response(run_view(
-      in, trigger_run(in.workspace(), in.submitter(), *dag, {.dag_id = dag->dag_id}, {.user = in.user.username})));
+  return trigger_from_body(in, *dag, RunType::Materialization);
 }
 
 /// Those that the path's `dag_id` and `asset_id`, if it has them, and the query's `before` select.
@@ -198,10 +204,11 @@ void add_asset_routes(Routes& routes) {
   add_route(routes, "GET", all + "/events", "get_asset_events", Role::Viewer, "List assets' updates", list_asset_events)
       .with_query(paging("timestamp") + sources + range("timestamp"));
   add_route(routes, "POST", all + "/events", "create_asset_event", Role::User, "Update an asset", create_asset_event)
-      .with_body({integer("asset_id").required(), object("extra").otherwise(Json::object())});
+      .with_body({integer("asset_id").required(), object("extra").otherwise(Json::object()), text("partition_key")});
   add_route(routes, "GET", all + "/{asset_id}", "get_asset", Role::Viewer, "Get an asset", get_asset);
   add_route(routes, "POST", all + "/{asset_id}/materialize", "materialize_asset", Role::User,
-            "Trigger the DAG that updates an asset", materialize_asset);
+            "Trigger the DAG that updates an asset", materialize_asset)
+      .with_body(trigger_fields());
   add_route(routes, "GET", "/api/v2/dags/{dag_id}/dagRuns/{dag_run_id}/upstreamAssetEvents",
             "get_upstream_asset_events", Role::Viewer, "List the updates that a run was made for",
             list_upstream_asset_events);

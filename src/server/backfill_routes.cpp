@@ -1,9 +1,11 @@
 #include "ops/backfills.hpp"
 #include "server/paging.hpp"
 #include "server/shapes.hpp"
+#include "server/triggering.hpp"
 #include "server/views.hpp"
 #include "server/write_back.hpp"
 #include "store/backfills.hpp"
+#include "store/runs.hpp"
 
 namespace etesian::api {
 namespace {
@@ -38,9 +40,11 @@ Response list_backfills(Exchange& in) {
 Response get_backfill(Exchange& in) { return json_response(backfill_view(in, backfill_in_path(in))); }
 
 NewBackfill submit_backfill(const Exchange& in, bool dry_run) {
+  const DagPtr dag = find_dag(in.store(), in.scope, in.body.at("dag_id"));
+  const auto bound = [&](const char* name) { return dag ? bound_in_body(in, *dag, name) : Instant(); };
   const Backfill wanted{.dag_id = in.body.at("dag_id"),
-                        .from_date = in.body.at("from_date").get<Instant>(),
-                        .to_date = in.body.at("to_date").get<Instant>(),
+                        .from_date = bound("from_date"),
+                        .to_date = bound("to_date"),
                         .max_active_runs = in.body.at("max_active_runs"),
                         .reprocess = in.body.at("reprocess_behavior").get<Reprocess>(),
                         .run_backwards = in.body.at("run_backwards"),
@@ -60,7 +64,9 @@ Response post_backfill(Exchange& in) {
 Response preview_backfill(Exchange& in) {
   Json rows = Json::array();
   for (const Run& run : submit_backfill(in, true).runs)
-    rows.push_back(Json::object({{"logical_date", run.logical_date}}));
+    rows.push_back(Json::object({{"logical_date", run.logical_date},
+                                 {"partition_key", run.partition_key},
+                                 {"partition_date", run.partition_date}}));
   const auto total = static_cast<long long>(rows.size());
   return collection("backfills", std::move(rows), total);
 }

@@ -17,6 +17,7 @@ void add_finding_routes(Routes& routes);
 void add_instance_routes(Routes& routes);
 void add_log_routes(Routes& routes);
 void add_monitor_routes(Routes& routes);
+void add_partition_routes(Routes& routes);
 void add_pool_routes(Routes& routes);
 void add_run_routes(Routes& routes);
 void add_session_routes(Routes& routes);
@@ -37,7 +38,8 @@ const Routes& all_routes() {
           add_marking_routes,  add_connection_routes, add_dag_routes,      add_dependency_routes, add_event_routes,
           add_finding_routes,  add_instance_routes,   add_log_routes,      add_monitor_routes,    add_pool_routes,
           add_run_routes,      add_session_routes,    add_source_routes,   add_state_routes,      add_ui_routes,
-          add_user_routes,     add_variable_routes,   add_view_routes,     add_why_routes,        add_xcom_routes}) {
+          add_user_routes,     add_variable_routes,   add_view_routes,     add_why_routes,        add_xcom_routes,
+          add_partition_routes}) {
       add(routes);
     }
     return routes;

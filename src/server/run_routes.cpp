@@ -1,14 +1,30 @@
+#include "ops/partitions.hpp"
 #include "ops/runs.hpp"
 #include "server/paging.hpp"
 #include "server/shapes.hpp"
+#include "server/triggering.hpp"
 #include "server/views.hpp"
 #include "server/write_back.hpp"
 
 namespace etesian::api {
 namespace {
 
+/// The bounds are whole days, in the zone of the DAG's timetable.
+Range<Instant> partition_days(const Exchange& in, const Range<Instant>& days) {
+  const DagPtr dag = in.path("dag_id") == "~" ? nullptr : require_dag(in);
+  if (!dag || !dag->partitioning.is_partitioned)
+    throw HttpError(400, "partition_date_gte and partition_date_lte need one DAG, which is partitioned");
+  const auto start_of = [&](std::optional<Instant> day, int later) -> std::optional<Instant> {
+    if (!day) return std::nullopt;
+    const std::string date = to_iso(*day + std::chrono::days(later)).substr(0, 10);
+    return partition_bound(*dag, date, in.settings().default_time_zone());
+  };
+  return {.gte = start_of(days.gte, 0), .lt = start_of(days.lte, 1)};
+}
+
 Response list_any_runs(Exchange& in) {
   auto filter = filters_of(in).get<RunFilter>();
+  if (filter.partition_date.is_bounded()) filter.partition_date = partition_days(in, filter.partition_date);
   filter.state = member_or(in.body, "states", filter.state);
   return collection(in, "dag_runs", page_of_runs(in.store(), in.scope, filter, paging_of(in)), run_view);
 }
@@ -20,26 +36,7 @@ Response list_runs(Exchange& in) {
 
 Response get_run(Exchange& in) { return json_response(run_view(in, require_run(in))); }
 
-Response post_run(Exchange& in) {
-  const DagPtr dag = require_dag(in);
-  const TriggerRun command{.dag_id = dag->dag_id,
-                           .run_id = member_or<std::string>(in.body, "dag_run_id").empty()
-                                         ? std::nullopt
-                                         : optional_member<std::string>(in.body, "dag_run_id"),
-                           .logical_date = optional_member<Instant>(in.body, "logical_date"),
-                           .run_after = optional_member<Instant>(in.body, "run_after"),
-                           .conf = conf_text(in, dag->dag_id, in.body.at("conf")),
-                           .data_interval_start = optional_member<Instant>(in.body, "data_interval_start"),
-                           .data_interval_end = optional_member<Instant>(in.body, "data_interval_end")};
-  if (command.data_interval_start.has_value() != command.data_interval_end.has_value() ||
-      command.data_interval_start > command.data_interval_end) {
-    throw invalid({"body"}, "Give both data_interval_start and data_interval_end, in order, or neither");
-  }
-  const Note note{unmasked_if_given(in, "note", optional_member<std::string>(in.body, "note")),
-                  in.has_cookie ? "ui" : "rest_api"};
-  return json_response(run_view(
-      in, trigger_run(in.workspace(), in.submitter(), *dag, command, {.note = note, .user = in.user.username})));
-}
+Response post_run(Exchange& in) { return trigger_from_body(in, *require_dag(in), RunType::Manual); }
 
 Response patch_run(Exchange& in) {
   Run run = require_run(in);
@@ -101,9 +98,11 @@ void add_run_routes(Routes& routes) {
   using namespace field;
   const Fields dates = range("run_after") + range("logical_date") + range("start_date") + range("end_date");
   const Fields filters =
-      dates + range("updated_at") +
-      Fields{choice<RunType>("run_type").list(), choice<RunState>("state").list(), integer("dag_version").list(),
-             text("run_id_pattern"), text("triggering_user_name_pattern")};
+      dates + range("updated_at") + Fields{choice<RunType>("run_type").list(),   choice<RunState>("state").list(),
+                                           integer("dag_version").list(),        text("run_id_pattern"),
+                                           text("triggering_user_name_pattern"), text("partition_key_pattern"),
+                                           text("partition_key_prefix_pattern"), instant("partition_date_gte"),
+                                           instant("partition_date_lte")};
   const Fields runs = shape::list("dag_runs", shape::run());
   const Field note = text("note").at_most(1000);
   const std::string all = "/api/v2/dags/{dag_id}/dagRuns", one = all + "/{dag_run_id}";
@@ -116,8 +115,7 @@ void add_run_routes(Routes& routes) {
       .with_reply(runs)
       .changes_nothing = true;
   add_route(routes, "POST", all, "trigger_dag_run", Role::User, "Trigger a run", post_run)
-      .with_body({text("dag_run_id"), instant("logical_date"), instant("run_after"), instant("data_interval_start"),
-                  instant("data_interval_end"), object("conf").otherwise(Json::object()), note})
+      .with_body(trigger_fields())
       .with_reply(shape::run());
   add_route(routes, "GET", one, "get_dag_run", Role::Viewer, "Get a run", get_run).with_reply(shape::run());
   add_route(routes, "PATCH", one, "patch_dag_run", Role::User, "Mark a run, or set its note", patch_run)

@@ -24,7 +24,8 @@ Json time_between(std::optional<Instant> start, std::optional<Instant> end) {
 
 const char* trigger_of(const Run& run) {
   if (run.is_test) return "test";
-  if (run.run_type == RunType::Manual) return run.origin ? "operator" : "cli";
+  if (run.run_type == RunType::OperatorTriggered) return "operator";
+  if (is_on_demand(run.run_type)) return run.origin ? "operator" : "cli";
   return run.run_type == RunType::Scheduled ? "timetable" : run.run_type == RunType::Backfill ? "backfill" : "asset";
 }
 
@@ -100,10 +101,14 @@ Json dag_view(const Exchange& in, const DagStatus& status) {
                      {"max_consecutive_failed_dag_runs", dag->max_consecutive_failed_runs},
                      {"has_task_concurrency_limits", has_limits},
                      {"has_import_errors", has_errors},
-                     {"next_dagrun_logical_date", next ? Json(next->interval.start) : Json()},
-                     {"next_dagrun_data_interval_start", next ? Json(next->interval.start) : Json()},
-                     {"next_dagrun_data_interval_end", next ? Json(next->interval.end) : Json()},
+                     {"next_dagrun_logical_date", next ? Json(next->logical_date()) : Json()},
+                     {"next_dagrun_data_interval_start", next ? Json(next->logical_date()) : Json()},
+                     {"next_dagrun_data_interval_end", next ? Json(next->interval_end()) : Json()},
                      {"next_dagrun_run_after", next ? Json(next->run_after) : Json()},
+                     {"timetable_partitioned", dag->partitioning.is_partitioned},
+                     {"timetable_periodic", dag->timetable->is_periodic()},
+                     {"allowed_run_types", dag->allowed_run_types.empty() ? Json() : Json(dag->allowed_run_types)},
+                     {"is_backfillable", dag->timetable->is_periodic() && allows_runs(*dag, RunType::Backfill)},
                      {"owners", owners}},
                     {"last_expired", "bundle_version", "timetable_description"});
 }
@@ -140,6 +145,8 @@ Json run_view(const Exchange& in, const Run& run) {
                      {"run_type", run.run_type == RunType::DatasetTriggered ? RunType::AssetTriggered : run.run_type},
                      {"state", run.state},
                      {"reason", run.reason},
+                     {"partition_key", run.partition_key},
+                     {"partition_date", run.partition_date},
                      {"triggered_by", note.triggered_by.value_or(trigger_of(run))},
                      {"triggering_user_name", run.triggering_user_name},
                      {"conf", user_value(run.conf)},

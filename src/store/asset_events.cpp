@@ -46,7 +46,10 @@ std::optional<long long> asset_id_of(Store& store, const AssetEvent& event) {
 std::vector<Run> runs_triggered_by(Store& store, const DagScope& scope, const AssetEvent& event) {
   Listing list(store.database(), "run");
   list.within(scope);
-  list.where("(dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_delivery WHERE event_id = ?)", event.id);
+  list.where(
+      "(dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_delivery WHERE event_id = ?"
+      " UNION ALL SELECT dag_id, run_id FROM partition_delivery WHERE event_id = ?)",
+      event.id, event.id);
   list.order({}, {}, "dag_id");
   return list.all<Run>();
 }

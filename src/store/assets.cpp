@@ -193,7 +193,8 @@ std::vector<AssetEvent> find_asset_events(Store& store, const AssetEventQuery& q
 
 std::vector<AssetEvent> triggering_events(Store& store, const RunKey& run) {
   return store.database().all<AssetEvent>(
-      "asset_event WHERE id IN (SELECT event_id FROM asset_delivery WHERE dag_id = ? AND run_id = ?) ORDER BY id",
+      "asset_event WHERE id IN (SELECT event_id FROM asset_delivery WHERE dag_id = ?1 AND run_id = ?2"
+      " UNION ALL SELECT event_id FROM partition_delivery WHERE dag_id = ?1 AND run_id = ?2) ORDER BY id",
       run.dag_id, run.run_id);
 }
 

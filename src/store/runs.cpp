@@ -33,11 +33,16 @@ Page<Run> page_of_runs(Store& store, const DagScope& scope, const RunFilter& fil
   list.range("logical_date", filter.logical_date);
   list.range("start_date", filter.start_date);
   list.range("end_date", filter.end_date);
+  list.like("partition_key", filter.partition_key_pattern);
+  if (const auto& prefix = filter.partition_key_prefix_pattern; prefix && prefix != "~")
+    list.where("substr(partition_key, 1, length(CAST(? AS TEXT))) = ?", *prefix, *prefix);
+  list.range("partition_date", filter.partition_date);
   std::map<std::string, std::string> orders{{"id", "created_at; position"},
                                             {"dag_run_id", "run_id"},
                                             {"updated_at", updated_at},
                                             {"duration", "end_date - start_date"}};
-  for (const char* name : {"state", "dag_id", "run_id", "conf", "run_after", "logical_date", "start_date", "end_date"})
+  for (const char* name :
+       {"state", "dag_id", "run_id", "conf", "run_after", "logical_date", "start_date", "end_date", "partition_date"})
     orders[name] = name;
   list.order(paging, orders, "created_at; position; dag_id; run_id");
   // Only the keys are sorted, since a conf can be large.

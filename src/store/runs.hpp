@@ -18,10 +18,13 @@ struct RunFilter {
   /// The numbers of versions, one of which a task of the run must have.
   std::vector<int> dag_version;
   Range<Instant> updated_at, run_after, logical_date, start_date, end_date;
+  std::optional<std::string> partition_key_pattern, partition_key_prefix_pattern;
+  Range<Instant> partition_date;
 };
 BOOST_DESCRIBE_STRUCT(RunFilter, (),
                       (dag_id, run_id_pattern, triggering_user_name_pattern, dag_ids, state, run_type, dag_version,
-                       updated_at, run_after, logical_date, start_date, end_date))
+                       updated_at, run_after, logical_date, start_date, end_date, partition_key_pattern,
+                       partition_key_prefix_pattern, partition_date))
 
 [[nodiscard]] Page<Run> page_of_runs(Store& store, const DagScope& scope, const RunFilter& filter,
                                      const Paging& paging);

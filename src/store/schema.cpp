@@ -203,6 +203,21 @@ CREATE TABLE task_state (
 CREATE TABLE asset_state (
   name TEXT NOT NULL, uri TEXT NOT NULL, "key" TEXT NOT NULL, updated_at BIGINT NOT NULL, writer_kind TEXT NOT NULL,
   writer TEXT, value TEXT NOT NULL, PRIMARY KEY (name, uri, "key"));
+
+ALTER TABLE run ADD COLUMN partition_key TEXT;
+ALTER TABLE run ADD COLUMN partition_date BIGINT;
+CREATE INDEX run_by_partition ON run (dag_id, partition_date) WHERE partition_date IS NOT NULL;
+ALTER TABLE dag ADD COLUMN last_partition TEXT;
+ALTER TABLE asset_event ADD COLUMN partition_key TEXT;
+ALTER TABLE asset_event ADD COLUMN partition_date BIGINT;
+CREATE TABLE unmapped_update (dag_id TEXT NOT NULL, event_id BIGINT NOT NULL, PRIMARY KEY (dag_id, event_id));
+CREATE TABLE pending_partition (
+  dag_id TEXT NOT NULL, partition_key TEXT NOT NULL, mappers TEXT NOT NULL, carried_date BIGINT, sources TEXT NOT NULL,
+  event_ids TEXT NOT NULL, created_at BIGINT NOT NULL, PRIMARY KEY (dag_id, partition_key));
+CREATE TABLE partition_delivery (
+  dag_id TEXT NOT NULL, run_id TEXT NOT NULL, event_id BIGINT NOT NULL, PRIMARY KEY (dag_id, run_id, event_id),
+  FOREIGN KEY (dag_id, run_id) REFERENCES run ON DELETE CASCADE);
+CREATE INDEX partition_delivery_by_event ON partition_delivery (event_id);
 )sql"};
 
 /// "ETSN", which tells our files from other programs'.

@@ -30,8 +30,8 @@ void Store::apply(const Changes& changes) {
   for (const std::string& dag_id : changes.deleted_dags) {
     // Without its record the file is read again, so a DAG that is still in the folder comes back, as in Airflow.
     database().execute("DELETE FROM dag_file WHERE path IN (SELECT file FROM dag WHERE dag_id = ?)", dag_id);
-    for (const char* table : {"run", "backfill", "asset_use", "asset_queue", "asset_delivery", "dag_version",
-                              "dag_dialect", "airflow_import", "dag"}) {
+    for (const char* table : {"run", "backfill", "asset_use", "asset_queue", "asset_delivery", "unmapped_update",
+                              "pending_partition", "dag_version", "dag_dialect", "airflow_import", "dag"}) {
       database().execute(fmt::format("DELETE FROM {} WHERE dag_id = ?", table), dag_id);
     }
     database().execute("DELETE FROM dag_source WHERE NOT EXISTS (SELECT 1 FROM dag_version WHERE source = digest)");
@@ -70,6 +70,7 @@ void Store::apply(const Changes& changes) {
   for (const Approval& approval : changes.approvals) database().put("approval", approval);
   for (const Rendered& rendered : changes.rendered) database().put("rendered", rendered);
   apply_asset_changes(changes);
+  apply_partition_changes(changes.partitions);
   apply_deadline_changes(changes);
   pin_dialects_of_runs(*this, changes.runs);
   keep_state_counts(database(), changes);

@@ -100,6 +100,10 @@ class Store final : public History {
   long long last_asset_event_id() override;
   std::vector<QueuedAsset> queued_assets(const std::string& dag_id) override;
   std::vector<AssetEvent> undelivered_asset_events(const std::string& dag_id) override;
+  std::vector<AssetEvent> unmapped_updates(const std::string& dag_id, int limit) override;
+  std::optional<PendingPartition> pending_partition(const std::string& dag_id, const std::string& key) override;
+  std::vector<PendingPartition> pending_partitions(const std::string& dag_id) override;
+  std::vector<Run> runs_of_partition(const std::string& dag_id, Instant date) override;
 
   /// The latest first.
   std::vector<Run> find_runs(const RunQuery& query);
@@ -144,6 +148,7 @@ class Store final : public History {
  private:
   void put_asset_uses(const Dag& dag);
   void apply_asset_changes(const Changes& changes);
+  void apply_partition_changes(const PartitionChanges& changes);
   void apply_deadline_changes(const Changes& changes);
 
   struct Shared {

@@ -87,10 +87,12 @@ std::vector<RunKey> cleanable_runs(Store& store, Instant before) {
   return store.database().all<RunKey>(fmt::format(R"sql(run
     WHERE coalesce(start_date, created_at) < ? AND {} AND (dag_id, run_id) NOT IN (
       SELECT dag_id, run_id FROM (
-        SELECT dag_id, run_id, run_type, lead(state) OVER (PARTITION BY dag_id ORDER BY position, run_id) AS next,
-               lead(state, 1, 'none') OVER (PARTITION BY dag_id, run_type = 'manual' ORDER BY position) AS next_alike
-        FROM run WHERE is_test = 0) AS neighbours
-      WHERE next IN ('queued', 'running') OR (run_type <> 'manual' AND next_alike IN ('none', 'queued', 'running')))
+        SELECT dag_id, run_id, on_demand, lead(state) OVER (PARTITION BY dag_id ORDER BY position, run_id) AS next,
+               lead(state, 1, 'none') OVER (PARTITION BY dag_id, on_demand ORDER BY position) AS next_alike
+        FROM (SELECT dag_id, run_id, state, position,
+                     run_type IN ('manual', 'operator_triggered', 'asset_materialization') AS on_demand
+              FROM run WHERE is_test = 0) AS real_runs) AS neighbours
+      WHERE next IN ('queued', 'running') OR (NOT on_demand AND next_alike IN ('none', 'queued', 'running')))
       AND NOT (run_type = 'backfill' AND NOT EXISTS (
         SELECT 1 FROM dag WHERE dag.dag_id = run.dag_id AND dag.last_interval_start >= run.position))
     ORDER BY dag_id, position)sql",
@@ -112,9 +114,15 @@ long long clean_runs(Store& store, const std::vector<RunKey>& runs, const std::o
 std::vector<long long> cleanable_asset_events(Store& store, Instant before, const std::vector<RunKey>& doomed) {
   const std::set<RunKey> gone(doomed.begin(), doomed.end());
   std::set<long long> needed;
-  for (const AssetDelivery& delivery :
-       store.database().all<AssetDelivery>("asset_delivery JOIN run USING (dag_id, run_id)")) {
-    if (!gone.contains({delivery.dag_id, delivery.run_id})) needed.insert(delivery.event_id);
+  for (const char* rows : {"asset_delivery JOIN run USING (dag_id, run_id)", "partition_delivery"}) {
+    for (const AssetDelivery& delivery : store.database().all<AssetDelivery>(rows)) {
+      if (!gone.contains({delivery.dag_id, delivery.run_id})) needed.insert(delivery.event_id);
+    }
+  }
+  for (const UnmappedUpdate& update : store.database().all<UnmappedUpdate>("unmapped_update"))
+    needed.insert(update.event_id);
+  for (const PendingPartition& partition : store.database().all<PendingPartition>("pending_partition")) {
+    needed.insert(partition.event_ids.begin(), partition.event_ids.end());
   }
   for (const std::string& dag_id : store.database().all<std::string>("SELECT DISTINCT dag_id FROM asset_queue")) {
     for (const AssetEvent& event : store.undelivered_asset_events(dag_id)) needed.insert(event.id);

@@ -21,11 +21,13 @@ struct OfRun {
   std::optional<long long> clear_number, backfill_id;
   std::optional<std::string> conf, note, triggered_by, triggering_user_name, origin;
   bool is_test = false;
+  std::optional<std::string> partition_key;
+  std::optional<Instant> partition_date;
 };
 BOOST_DESCRIBE_STRUCT(OfRun, (),
                       (id, dag_id, run_id, run_type, state, logical_date, data_interval_start, data_interval_end,
                        run_after, created_at, start_date, end_date, clear_number, backfill_id, conf, note, triggered_by,
-                       triggering_user_name, origin, is_test))
+                       triggering_user_name, origin, is_test, partition_key, partition_date))
 
 struct OfInstance {
   std::string dag_id, run_id, task_id;
@@ -160,6 +162,7 @@ ViewPage read_runs(Store& store, const ViewQuery& query) {
       2,
       "rowid AS id, dag_id, run_id, run_type, state, logical_date, data_interval_start, data_interval_end, run_after,"
       " created_at, start_date, end_date, clear_number, backfill_id, origin, is_test, triggering_user_name,"
+      " partition_key, partition_date,"
       " CASE WHEN length(conf) <= 2000 THEN conf END AS conf",
       "note, triggered_by",
       "LEFT JOIN remark ON remark.dag_id = page.dag_id AND remark.run_id = page.run_id AND remark.task_id = ''",
@@ -260,8 +263,8 @@ Json row_of_dag(Store& store, const std::string& dag_id) {
           {"max_consecutive_failed_dag_runs", dag->max_consecutive_failed_runs},
           {"has_task_concurrency_limits", has_limits},
           {"fail_fast", dag->fail_fast},
-          {"next_dagrun_data_interval_start", next ? Json(next->interval.start) : Json()},
-          {"next_dagrun_data_interval_end", next ? Json(next->interval.end) : Json()},
+          {"next_dagrun_data_interval_start", next ? Json(next->logical_date()) : Json()},
+          {"next_dagrun_data_interval_end", next ? Json(next->interval_end()) : Json()},
           {"next_dagrun_create_after", next ? Json(next->run_after) : Json()}};
 }
 

@@ -17,7 +17,8 @@ using SharedConnection = std::shared_ptr<const Connection>;
 
 /// Names that Airflow or Jinja2 may define, and that only Python can evaluate. Any other unknown name is undefined.
 bool is_left_to_python(std::string_view name) {
-  return name.starts_with("prev_") || name.starts_with("triggering_") || name.starts_with('_') ||
+  return name.starts_with("prev_") || name.starts_with("triggering_") || name.starts_with("partition_") ||
+         name.starts_with('_') ||
          is_one_of(name, {"conf",
                           "exception",
                           "expanded_ti_count",

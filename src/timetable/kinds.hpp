@@ -22,6 +22,9 @@ using RunImmediately = std::variant<bool, Duration>;
 [[nodiscard]] SharedTimetable cron_trigger_timetable(std::vector<CronTicks> ticks, std::string summary, Delta interval,
                                                      RunImmediately run_immediately);
 [[nodiscard]] SharedTimetable delta_trigger_timetable(Delta period, Delta interval);
+/// The runs of `plain`, which fires at `ticks`, each with a partition.
+[[nodiscard]] SharedTimetable cron_partition_timetable(SharedTimetable plain, const CronTicks& ticks, TimeZone zone,
+                                                       const Partitioning& rules);
 
 [[nodiscard]] SharedTimetable null_timetable();
 [[nodiscard]] SharedTimetable once_timetable();

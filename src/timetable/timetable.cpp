@@ -67,10 +67,19 @@ SharedTimetable read_timetable(const Json& schedule, const TimeZone& zone) {
   throw Failure(fmt::format("'{}' is not a kind of schedule", kind));
 }
 
+SharedTimetable read_cron_partitions(const Json& schedule, const TimeZone& zone, const Partitioning& rules) {
+  SharedTimetable plain = read_cron_trigger(schedule, zone);
+  const CronTicks ticks = read_ticks(schedule.at("expressions").at(0).get<std::string>(), schedule, zone);
+  const TimeZone key_zone = rules.timezone ? find_time_zone(*rules.timezone).value() : zone;
+  return cron_partition_timetable(std::move(plain), ticks, key_zone, rules);
+}
+
 }  // namespace
 
-Result<SharedTimetable> make_timetable(const Json& schedule, const TimeZone& zone) {
+Result<SharedTimetable> make_timetable(const Json& schedule, const TimeZone& zone, const Partitioning& partitioning) {
   try {
+    if (partitioning.key_format && schedule.at("kind") == "cron_trigger")
+      return read_cron_partitions(schedule, zone, partitioning);
     return read_timetable(schedule, zone);
   } catch (const Failure& failure) {
     return failure.diagnostic();

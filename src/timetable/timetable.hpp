@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/described.hpp"
+#include "timetable/partitions.hpp"
 
 namespace etesian {
 
@@ -17,10 +18,18 @@ struct ScheduledRun {
   Instant run_after;
   /// From a custom timetable that names its runs.
   std::optional<std::string> run_id;
+  /// With one, the interval only marks the run's place in the schedule.
+  std::optional<Partition> partition;
 
+  [[nodiscard]] std::optional<Instant> logical_date() const {
+    return partition && !partition->has_interval ? std::nullopt : std::optional(interval.start);
+  }
+  [[nodiscard]] std::optional<Instant> interval_end() const {
+    return logical_date() ? std::optional(interval.end) : std::nullopt;
+  }
   bool operator==(const ScheduledRun&) const = default;
 };
-BOOST_DESCRIBE_STRUCT(ScheduledRun, (), (interval, run_after, run_id))
+BOOST_DESCRIBE_STRUCT(ScheduledRun, (), (interval, run_after, run_id, partition))
 
 /// What a DAG allows: logical dates from `earliest` to `latest`, both included, and whether missed ones are made up.
 struct Restriction {
@@ -38,15 +47,20 @@ struct TimetableQuery {
   size_t count = 1;
   std::optional<Instant> until;
   bool is_backfill = false;
+  std::optional<Partition> last_partition;
+  /// If there are any, the question is instead what the DAG's partition mappers make of them.
+  std::vector<KeyedUpdate> updates;
 };
-BOOST_DESCRIBE_STRUCT(TimetableQuery, (), (last, restriction, count, until, is_backfill))
+BOOST_DESCRIBE_STRUCT(TimetableQuery, (), (last, restriction, count, until, is_backfill, last_partition, updates))
 
 /// The answer to a TimetableQuery: the runs that the timetable gave, and the error that stopped it, if any.
 struct TimetableResult {
   std::vector<ScheduledRun> runs;
   std::optional<Diagnostic> error;
+  /// One for each of the query's `updates`.
+  std::vector<MappedUpdate> mapped;
 };
-BOOST_DESCRIBE_STRUCT(TimetableResult, (), (runs, error))
+BOOST_DESCRIBE_STRUCT(TimetableResult, (), (runs, error, mapped))
 
 /// A schedule. It is immutable, and is given the time.
 class Timetable {
@@ -73,10 +87,13 @@ class Timetable {
   [[nodiscard]] virtual bool waits_for_active_runs() const { return false; }
   /// True for a user's Python class. Only a TimetableQuery tells its runs: `next` gives none.
   [[nodiscard]] virtual bool is_opaque() const { return false; }
+  /// For a cron schedule of partitions: the partition whose date is this tick.
+  [[nodiscard]] virtual std::optional<Partition> partition_at(Instant /*tick*/) const { return std::nullopt; }
 };
 
 /// Builds the timetable for the `schedule` member of a DAG document. `zone` is the DAG's.
-[[nodiscard]] Result<std::shared_ptr<const Timetable>> make_timetable(const Json& schedule, const TimeZone& zone);
+[[nodiscard]] Result<std::shared_ptr<const Timetable>> make_timetable(const Json& schedule, const TimeZone& zone,
+                                                                      const Partitioning& partitioning = {});
 
 /// The runs of a backfill: those with logical dates from `from` to `to`, both included, and at most `limit` of them.
 /// As in Airflow, a trigger timetable with an interval is bounded by when its runs start.

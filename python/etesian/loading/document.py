@@ -84,7 +84,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
         "timezone": zone_name(dag.timezone),
         "schedule": dag.timetable.schedule_form(),
         "triggered_by": condition.form() if (condition := dag.timetable.asset_condition) else None,
-        **_partitioning(dag),
+        **_kinds_of_run(dag),
         **({"watchers": watchers} if (watchers := _watchers(condition)) else {}),
         "start_date": iso(start_date),
         "end_date": iso(dag.end_date),
@@ -123,12 +123,13 @@ def to_document(dag: DAG) -> dict[str, Any]:
     }
 
 
-def _partitioning(dag: DAG) -> dict[str, Any]:
-    if dag.timetable.partitioned or dag.timetable.partitioned_at_runtime or dag.allowed_run_types:
-        from etesian.authoring.errors import Unsupported
-
-        raise Unsupported(f"DAG {dag.dag_id!r}: partitions and allowed_run_types are not supported")
-    return {}
+def _kinds_of_run(dag: DAG) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    if (timetable := dag.timetable).partitioned or timetable.partitioned_at_runtime:
+        members["partitioning"] = timetable.partition_form() | {"at_runtime": bool(timetable.partitioned_at_runtime)}
+    if dag.allowed_run_types:
+        members["allowed_run_types"] = sorted(map(str, dag.allowed_run_types))
+    return members
 
 
 def _family(dag: DAG) -> dict[str, Any]:

@@ -264,6 +264,7 @@ def _trigger(order: DagRunTriggerException, dag_dialect: int, fail_if_paused: bo
             conf=json.dumps(order.conf or {}),
             reset=bool(order.reset_dag_run),
             fail_if_paused=bool(fail_if_paused),
+            run_type="operator_triggered",
             **({"note": str(order.note)} if order.note else {}),
         )
     except engine.EngineError as error:

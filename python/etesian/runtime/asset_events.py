@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -14,7 +14,17 @@ from etesian.exceptions import AirflowRuntimeError, ErrorResponse, ErrorType
 from etesian.runtime.dag_run import DagRun, find_runs
 from etesian.runtime.records import read_instant
 from etesian.utils.instants import as_instant
-from etesian.values.assets import Asset, AssetAlias, AssetRef, AssetUniqueKey, BaseAsset, Dataset, Metadata, extra_text
+from etesian.values.assets import (
+    Asset,
+    AssetAlias,
+    AssetRef,
+    AssetUniqueKey,
+    BaseAsset,
+    Dataset,
+    Metadata,
+    checked_partition_key,
+    extra_text,
+)
 
 if TYPE_CHECKING:
     from etesian.runtime.task_instance import TaskInstance
@@ -51,6 +61,7 @@ class AssetEvent:
         self.source_run_id = row.get("source_run_id")
         self.source_task_id = row.get("source_task_id")
         self.source_map_index = row.get("source_map_index", -1)
+        self.partition_key = row.get("partition_key")
 
     @property
     def source_dag_run(self) -> DagRun | None:
@@ -214,7 +225,14 @@ class OutletEventAccessor:
     def __init__(self, key: Key) -> None:
         self.key = key
         self.extra: dict[str, Any] = {}
+        self.partition_keys: set[str] = set()
         self.added: list[tuple[Asset, dict[str, Any]]] = []
+
+    def add_partitions(self, keys: str | Iterable[str]) -> None:
+        """Each key gets an event of its own, in place of the one with the run's key."""
+        if not isinstance(self.key, Asset):
+            raise TypeError(f"add_partitions() is not supported on asset alias {self.key!r}")
+        self.partition_keys.update([checked_partition_key(key) for key in ([keys] if isinstance(keys, str) else keys)])
 
     def add(self, asset: Any = None, extra: dict[str, Any] | None = None, *, dataset: Any = None) -> None:
         """Sends an event for `asset` through this alias."""
@@ -269,8 +287,9 @@ class OutletEventAccessors(_ByAsset[OutletEventAccessor]):
         """The result's `asset_events`."""
         events = []
         for key, accessor in self._accessors.items():
-            if isinstance(key, Asset) and accessor.extra:
-                events.append(_event(key, accessor.extra))
+            if isinstance(key, Asset) and (accessor.extra or accessor.partition_keys):
+                keys = sorted(map(checked_partition_key, accessor.partition_keys))
+                events.append(_event(key, accessor.extra) | ({"partition_keys": keys} if keys else {}))
             events += [_event(asset, extra) | {"alias": key.name} for asset, extra in accessor.added]
         return events
 

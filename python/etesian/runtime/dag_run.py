@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from etesian.runtime.asset_events import AssetEvent
     from etesian.runtime.task_instance import TaskInstance
 
+_ON_DEMAND = (DagRunType.MANUAL, DagRunType.OPERATOR_TRIGGERED, DagRunType.ASSET_MATERIALIZATION)
+
 
 def find_runs(dag_id: str, **members: Any) -> list[DagRun]:
     """The answer to `run.find`, the latest first."""
@@ -52,6 +54,8 @@ class DagRun(RunDetails, metaclass=Model):
         external_trigger: bool | None = None,
         queued_at: datetime | None = None,
         triggering_user_name: str | None = None,
+        partition_key: str | None = None,
+        partition_date: datetime | None = None,
     ) -> None:
         self.dag_id = dag_id
         self.run_id = run_id
@@ -60,13 +64,15 @@ class DagRun(RunDetails, metaclass=Model):
         self.run_after = run_after
         self.queued_at = queued_at
         self.triggering_user_name = triggering_user_name
+        self.partition_key = partition_key
+        self.partition_date = partition_date
         self.start_date = start_date
         self.end_date = end_date
         self.conf = conf or {}
         self.state = DagRunState(state or DagRunState.QUEUED)
         self.run_type = DagRunType(run_type or DagRunType.MANUAL)
         self.clear_number = clear_number
-        self.external_trigger = self.run_type == DagRunType.MANUAL if external_trigger is None else external_trigger
+        self.external_trigger = self.run_type in _ON_DEMAND if external_trigger is None else external_trigger
         self.dag: Any = None
 
     @classmethod
@@ -86,6 +92,8 @@ class DagRun(RunDetails, metaclass=Model):
             external_trigger=row.get("external_trigger"),
             queued_at=read_instant(row.get("created_at")),
             triggering_user_name=row.get("triggering_user_name"),
+            partition_key=row.get("partition_key"),
+            partition_date=read_instant(row.get("partition_date")),
         )
         vars(run)["_state_as_read"] = row["state"]
         return run

@@ -28,7 +28,7 @@ DAG_RUN = Table(
     """id:int dag_id run_id run_type state execution_date:date logical_date:date data_interval_start:date
     data_interval_end:date run_after:date created_at:date queued_at:date start_date:date end_date:date updated_at:date
     duration:float conf:json external_trigger:bool clear_number:int backfill_id:int triggered_by triggering_user_name
-    bundle_version note""",
+    bundle_version note partition_key partition_date:date""",
     "creating_job_id:int last_scheduling_decision:date dag_hash log_template_id:int scheduled_by_job_id:int",
     "_state task_instances dag_model",
     "state note delete",

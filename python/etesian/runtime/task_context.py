@@ -129,6 +129,8 @@ def build_run_context(dag: Any, run: DagRun, job: dict[str, Any], dialect: int) 
         prev_start_date_success=of_last_success("start_date"),
         prev_end_date_success=of_last_success("end_date"),
     )
+    if dialect == 3 or run.partition_key:
+        context.update(partition_key=run.partition_key, partition_date=_pendulum(run.partition_date))
     if removed_names:
         # Airflow 3 code may well have a parameter of its own with this name.
         context["conf"] = conf

@@ -288,6 +288,18 @@ def references(lineage: Iterable[Any]) -> list[dict[str, Any]]:
     return [leaf.form() for each in lineage if isinstance(each, BaseAsset) for leaf in each.leaves()]
 
 
+def checked_partition_key(key: Any) -> str:
+    if not isinstance(key, str):
+        raise TypeError(f"a partition_key must be a string, not {key!r}")
+    if not key.strip():
+        raise ValueError(f"a partition_key must not be empty or whitespace-only, as {key!r} is")
+    if len(key) > 250:
+        raise ValueError(f"a partition_key must be at most 250 characters, and this one has {len(key)}")
+    if "\0" in key or key.encode(errors="replace").decode() != key:
+        raise ValueError(f"the partition_key {key!r} cannot be stored: it has a NUL or a lone surrogate")
+    return key
+
+
 def extra_text(extra: Any, owner: str) -> str:
     try:
         if not isinstance(extra, dict):

@@ -34,6 +34,10 @@ def _fault(error: BaseException, context: str = "", file: str = "") -> Diagnosti
 
 def _timetable(file: DagFile, job: Message) -> Message:
     dag = file.dag(job)
+    if updates := job.get("updates"):
+        from etesian.worker import partition_job
+
+        return {"mapped": partition_job.mapped_updates(dag.timetable, updates)}
     runs = []
     try:
         for one in timetable_job.runs_for(dag, job):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 from collections.abc import Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from etesian import timezone
 from etesian.authoring.timetable_bases import DataIntervalTimetable
 from etesian.authoring.timetables import (
     AssetOrTimeSchedule,
+    DagRunInfo,
     DataInterval,
     TimeRestriction,
     Timetable,
@@ -18,6 +20,7 @@ from etesian.authoring.timetables import (
 )
 from etesian.client.channel import Message
 from etesian.states import DagRunType
+from etesian.values.assets import checked_partition_key
 from etesian.worker.output import log_failure
 
 if TYPE_CHECKING:
@@ -36,8 +39,13 @@ def runs_for(dag: Any, job: Message) -> Iterator[Message]:
     restriction = TimeRestriction(_read(limits["earliest"]), _read(limits["latest"]), limits["catchup"])
     last = job["last"] and DataInterval(_read(job["last"]["start"]), _read(job["last"]["end"]))
     until = _read(job["until"])
+    if timetable.partitioned:
+        yield from itertools.islice(_partition_runs(dag, job, restriction, last), job["count"])
+        return
     for _ in range(job["count"]):
-        info = timetable.next_dagrun_info(last_automated_data_interval=last, restriction=restriction)
+        info = timetable.next_dagrun_info_v2(
+            last_dagrun_info=last and DagRunInfo.interval(*last), restriction=restriction
+        )
         if info is None:
             return
         if not (isinstance(getattr(info, "run_after", None), datetime) and hasattr(info, "data_interval")):
@@ -57,6 +65,40 @@ def runs_for(dag: Any, job: Message) -> Iterator[Message]:
         if until and run_after > until:
             return
         last = interval
+
+
+def _partition_runs(dag: Any, job: Message, limits: TimeRestriction, place: DataInterval | None) -> Iterator[Message]:
+    timetable = dag.timetable
+    if job["is_backfill"]:
+        # A cron timetable reads only the wall clock of these.
+        zone = getattr(timetable, "_timezone", timezone.utc)
+        earliest, latest = (date.in_timezone(zone) for date in limits[:2])  # type: ignore[union-attr]
+        for each in timetable.iter_partition_dagrun_infos(earliest=earliest, latest=latest):
+            yield _partition_run(dag, DagRunType.BACKFILL_JOB, each)
+        return
+    was, until = job.get("last_partition") or {}, _read(job["until"])
+    last = place and DagRunInfo(
+        place.end, place if was.get("has_interval") else None, _read(was.get("date")), was.get("key")
+    )
+    while info := timetable.next_dagrun_info_v2(last_dagrun_info=last, restriction=limits):
+        run = _partition_run(dag, DagRunType.SCHEDULED, info)
+        if last and info.run_after <= last.run_after and info.partition_key == last.partition_key:
+            raise ValueError(f"next_dagrun_info_v2 gave the last run again, that of {info.partition_key!r}")
+        yield run
+        if until and info.run_after > until:
+            return
+        last = info
+
+
+def _partition_run(dag: Any, kind: DagRunType, info: DagRunInfo) -> Message:
+    key, due = checked_partition_key(info.partition_key), info.run_after
+    if not isinstance(due, datetime):
+        raise TypeError(f"the run_after of a DagRunInfo has to be a datetime, not {due!r}")
+    run_after = timezone.convert_to_utc(due)
+    interval = info.data_interval and _checked(info.data_interval)
+    run_id = _run_id(dag, kind, run_after, run_after, interval, partition_key=key)
+    partition = {"key": key, "date": iso(info.partition_date), "has_interval": bool(interval)}
+    return _run_form(interval or DataInterval.exact(run_after), run_after, run_id) | {"partition": partition}
 
 
 def add_neighbours(job: Message, run: DagRun) -> None:
@@ -82,11 +124,14 @@ def _manual_run(dag: Any, question: Message) -> Message:
     else:
         interval = date and _checked(dag.timetable.infer_manual_data_interval(run_after=date))
     run_id = _run_id(dag, DagRunType.MANUAL, date or run_after, run_after, interval) if question["wants_id"] else None
-    return _run_form(interval or DataInterval.exact(run_after), run_after, run_id)
+    run = _run_form(interval or DataInterval.exact(run_after), run_after, run_id)
+    if (key := question.get("partition_key")) is not None:
+        run["partition"] = {"key": key, "date": iso(dag.timetable.resolve_partition_date(checked_partition_key(key)))}
+    return run
 
 
 def _run_id(
-    dag: Any, kind: DagRunType, date: datetime, run_after: datetime, interval: DataInterval | None
+    dag: Any, kind: DagRunType, date: datetime, run_after: datetime, interval: DataInterval | None, **extra: str
 ) -> str | None:
     """None leaves the id to the engine."""
     timetable = dag.timetable
@@ -98,7 +143,7 @@ def _run_id(
     dates = {"logical_date": date, "run_after": run_after}
     named = dates.keys() & inspect.signature(timetable.generate_run_id).parameters
     given = {name: dates[name] for name in named or ["logical_date" if dag.dialect == 2 else "run_after"]}
-    run_id = timetable.generate_run_id(run_type=kind, data_interval=interval, **given)
+    run_id = timetable.generate_run_id(run_type=kind, data_interval=interval, **given, **extra)
     if not (isinstance(run_id, str) and 0 < len(run_id) <= _LONGEST_RUN_ID and run_id.isprintable()):
         raise ValueError(f"generate_run_id has to return 1 to {_LONGEST_RUN_ID} printable characters, not {run_id!r}")
     return run_id

@@ -68,6 +68,29 @@ void Dice::add_assets(Json& dag) {
   }
 }
 
+/// p0 has a partition for each tick, and its first task updates the asset "a". That and "b" are mapped for p1.
+void Dice::add_partitions(Json& dag) {
+  const auto asset = [](const char* name) { return Json{{"name", name}, {"uri", name}}; };
+  dag["dialect"] = 3;
+  dag["partitioning"]["is_partitioned"] = true;
+  if (dag["dag_id"] == "p0") {
+    dag["schedule"] = {{"kind", "cron_trigger"}, {"expressions", Json::array({"*/10 * * * *"})}};
+    dag["partitioning"]["key_format"] = "%M";
+    dag["tasks"][0]["outlets"].push_back(asset("a"));
+  } else {
+    dag["schedule"] = {{"kind", "none"}};
+    dag["partitioning"]["mappers"] = pick(std::array{"same", "pairs", "pairs", "pairs"});
+    dag["triggered_by"][one_in(2) ? "all" : "any"] = Json::array({asset("a"), asset("b")});
+  }
+}
+
+Command Dice::keyed_update() {
+  const char* name = one_in(2) ? "a" : "b";
+  RecordAssetEvent update{name, name};
+  if (!one_in(10)) update.partition_key = pick(std::array{"0", "1", "0", "1", "10", "11", "junk"});
+  return update;
+}
+
 Json Dice::document(const std::string& dag_id, bool depends_on_past, bool catchup) {
   Json dag = {{"format", 1},
               {"dag_id", dag_id},
@@ -88,7 +111,7 @@ Json Dice::document(const std::string& dag_id, bool depends_on_past, bool catchu
   for (int position = 0; position < size; ++position) dag["tasks"].push_back(task(position, depends_on_past));
   if (size == 5 && !one_in(4)) add_teardown(dag["tasks"]);
   if (one_in(2)) add_mapping(dag["tasks"]);
-  add_assets(dag);
+  dag_id.starts_with('p') ? add_partitions(dag) : add_assets(dag);
   return dag;
 }
 

@@ -30,6 +30,8 @@ class Dice {
   Outcome outcome(const Launch& launch, Instant now);
   /// Something that a user might ask for; it may well be refused.
   Command command(Store& store, const std::string& dag_id);
+  /// An update of an asset that p1 is scheduled on, from outside any task.
+  Command keyed_update();
   /// A clear or a mark of one mapped instance and what is below it, if the DAG has such an instance.
   std::optional<std::pair<TaskInstance, Command>> order_for_one_item(Store& store, const std::string& dag_id);
 
@@ -38,6 +40,7 @@ class Dice {
   void add_teardown(Json& tasks);
   void add_mapping(Json& tasks);
   void add_assets(Json& dag);
+  void add_partitions(Json& dag);
   Instant tick() { return new_year + simulated_period * below(simulated_ticks); }
 
   std::mt19937 engine_;

@@ -68,6 +68,7 @@ bool is_in_scope(const Dag& dag, const Task& work, const Task& teardown) {
 
 void Referee::committed(const std::vector<World::Event>& events, const World::Turn& turn) {
   follow_reschedules(events, turn);
+  follow_keyed_updates(events);
   check_new_consumer();
   check_retry_decisions(events);
   for (const World::Event& event : events) {
@@ -369,9 +370,10 @@ void Referee::check_assets() {
   const auto count = [&](const char* sql, const auto&... values) {
     return world_.store.database().first<int>(sql, values...).value();
   };
-  promise(count("SELECT count(*) FROM run WHERE run_type LIKE '%triggered' AND (dag_id, run_id) NOT IN"
-                " (SELECT dag_id, run_id FROM asset_delivery)") == 0,
-          "a triggered run has events of its own");
+  promise(
+      count("SELECT count(*) FROM run WHERE run_type LIKE '%triggered' AND (dag_id, run_id) NOT IN"
+            " (SELECT dag_id, run_id FROM asset_delivery UNION SELECT dag_id, run_id FROM partition_delivery)") == 0,
+      "a triggered run has events of its own");
   promise(count("SELECT count(*) FROM run CROSS JOIN task_instance USING (dag_id, run_id) WHERE try_number <"
                 " (SELECT count(*) FROM asset_event WHERE source_dag_id = dag_id AND source_run_id = run_id"
                 " AND source_task_id = task_id AND task_id = 't0' AND asset_event.id > ?)",
@@ -379,6 +381,59 @@ void Referee::check_assets() {
           "a try updates an asset once");
   if (const auto& condition = world_.store.dag("d1")->triggered_by) {
     promise(world_.store.queued_assets("d1").size() < (condition->needs_all ? 2 : 1), "updates trigger their run");
+  }
+}
+
+void Referee::follow_keyed_updates(const std::vector<World::Event>& events) {
+  Database& database = world_.store.database();
+  std::multiset<long long> kept;
+  for (const long long id : database.all<long long>(
+           "SELECT event_id FROM unmapped_update UNION ALL SELECT event_id FROM partition_delivery")) {
+    kept.insert(id);
+  }
+  for (const PendingPartition& partition : world_.store.pending_partitions("p1")) {
+    kept.insert(partition.event_ids.begin(), partition.event_ids.end());
+  }
+  const auto deletes_it = [](const World::Event& event) {
+    const auto* deletion = std::get_if<DeleteDag>(std::get_if<Command>(&event));
+    return deletion != nullptr && deletion->dag_id == "p1";
+  };
+  const int drops =
+      database.first<int>("SELECT count(*) FROM event_log WHERE event = ?", PartitionTrouble::Dropped).value();
+  if (std::exchange(drops_, drops) != drops || std::ranges::any_of(events, deletes_it)) keyed_updates_.clear();
+  for (const long long id : kept) {
+    if (!database.first<int>("SELECT 1 FROM asset_event WHERE id = ? AND partition_key = 'junk'", id))
+      keyed_updates_.insert(id);
+  }
+  for (const long long id : keyed_updates_) promise(kept.count(id) == 1, "an update with a key counts exactly once");
+}
+
+void Referee::check_partitions() {
+  const DagPtr dag = world_.store.dag("p1");
+  if (!dag) return;
+  promise(world_.store.unmapped_updates("p1", -1).empty(), "every update is mapped");
+  const auto complete_assets = [](const std::string& key, const std::map<std::string, std::set<std::string>>& came) {
+    // A pair's key is "p" and its first number. "00" and "0" are different keys, and only the second is in a window.
+    const auto has_all = [&](const auto& asset) {
+      return key[0] != 'p' || (asset.second.contains(key.substr(1)) &&
+                               asset.second.contains(std::to_string(std::stoi(key.substr(1)) + 1)));
+    };
+    return std::ranges::count_if(came, has_all);
+  };
+  for (const Run& run : world_.store.latest_runs("p1", -1)) {
+    std::map<std::string, std::set<std::string>> came;
+    for (const AssetEvent& event : triggering_events(world_.store, run.key()))
+      came[event.name].insert(event.partition_key.value());
+    promise(!run.partition_key || complete_assets(*run.partition_key, came) > 0, "a rollup waits for its window",
+            run.key());
+  }
+  for (const PendingPartition& partition : world_.store.pending_partitions("p1")) {
+    std::map<std::string, std::set<std::string>> came;
+    for (const PartitionSource& source : partition.sources)
+      came[source.name].insert(source.keys.begin(), source.keys.end());
+    promise(partition.mappers == dag->partitioning.mappers, "other mappers' partitions are dropped");
+    promise(complete_assets(partition.partition_key, came) < (dag->triggered_by->needs_all ? 2 : 1),
+            "a partition that is complete has its run");
   }
 }
 
@@ -405,17 +460,21 @@ void Referee::check_every_wait_has_a_reason() {
 
 void Referee::check_all_finished() {
   check_assets();
+  check_partitions();
   promise(world_.core().is_idle() && world_.store.open_attempts().empty(), "nothing is left going");
   promise(world_.store.unfinished_callbacks().empty(), "every callback is made");
   for (const DagStatus& status : world_.store.dag_statuses()) {
-    std::set<Instant> dates;
+    std::set<Instant> dates, partitions;
     for (const Run& run : world_.store.latest_runs(status.dag_id, -1)) {
       promise(run.state == RunState::Success, "every run finishes", run.key());
       promise(!run.logical_date || dates.insert(*run.logical_date).second, "no date has two runs", run.key());
+      if (run.partition_date && is_of_schedule(run)) partitions.insert(*run.partition_date);
     }
-    for (int tick = 0; world_.store.dag(status.dag_id)->catchup && tick < simulated_ticks; ++tick) {
+    const DagPtr dag = world_.store.dag(status.dag_id);
+    for (int tick = 0; dag->catchup && dag->timetable->is_periodic() && tick < simulated_ticks; ++tick) {
       const Instant date = new_year + simulated_period * tick;
-      promise(dates.contains(date), "no scheduled run is missed", {status.dag_id, to_iso(date)});
+      promise((dag->partitioning.is_partitioned ? partitions : dates).contains(date), "no scheduled run is missed",
+              {status.dag_id, to_iso(date)});
     }
   }
 }

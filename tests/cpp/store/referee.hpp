@@ -35,6 +35,8 @@ class Referee {
   void check_assets();
   void check_new_consumer();
   void check_retry_decisions(const std::vector<World::Event>& events);
+  void follow_keyed_updates(const std::vector<World::Event>& events);
+  void check_partitions();
   void follow_reschedules(const std::vector<World::Event>& events, const World::Turn& turn);
   void check_active_runs(const Run& started);
 
@@ -48,6 +50,9 @@ class Referee {
   long long last_old_event_ = 0;
   /// Events outlive a deleted DAG, whose run ids are used again. Their times can't tell them apart: clocks go back.
   long long last_orphaned_event_ = 0;
+  /// The events that p1 has been given, and how often the event log has said that it dropped some.
+  std::set<long long> keyed_updates_;
+  int drops_ = 0;
   /// Attempts of tasks, from their commit until that of their end.
   std::map<std::string, Launch> open_, triggers_;
 };

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "core/run_records.hpp"
 #include "dice.hpp"
+#include "mappers.hpp"
 #include "referee.hpp"
 #include "store/approvals.hpp"
 #include "store/database.hpp"
@@ -15,12 +16,16 @@ using namespace std::chrono_literals;
 class Simulation {
  public:
   Simulation(unsigned seed, bool tells, Store empty)
-      : dice_(seed), tells_(tells), world_(1 + dice_.below(4), std::move(empty)) {}
+      : dice_(seed), tells_(tells), has_partitions_(seed % 5 == 3), world_(1 + dice_.below(4), std::move(empty)) {}
 
   Store run() {
     std::vector<World::Event> events{Command(SetPools{{{.name = "narrow", .slots = 2}}})};
     for (const char* dag_id : {"d0", "d1"}) {
       files_[dag_id] = {.depends_on_past = dice_.one_in(3), .catchup = !dice_.one_in(4)};
+      events.emplace_back(edit(dag_id));
+    }
+    for (const std::string& dag_id : has_partitions_ ? Names{"p0", "p1"} : Names{}) {
+      files_[dag_id] = {.catchup = true};
       events.emplace_back(edit(dag_id));
     }
     world_.now += 1min * (10 + dice_.below(20));
@@ -56,6 +61,7 @@ class Simulation {
       if (process.result && !dice_.one_in(3)) events.emplace_back(World::Report{id, *process.result});
     }
     if (!reported_.empty() && dice_.one_in(4)) events.emplace_back(World::Report{dice_.pick(reported_), {}});
+    if (has_partitions_) add_partition_events(events);
     while (dice_.one_in(3)) {
       const auto [dag_id, file] = dice_.pick(files_);
       World::Event event = dice_.command(world_.store, dag_id);
@@ -80,6 +86,16 @@ class Simulation {
     }
     if (dice_.one_in(40)) cut_the_power();
     if (dice_.one_in(40)) fail_over();
+  }
+
+  /// The mappers answer late, and sometimes fail.
+  void add_partition_events(std::vector<World::Event>& events) {
+    while (dice_.one_in(2)) events.emplace_back(dice_.keyed_update());
+    if (dice_.one_in(3)) return;
+    for (const TimetableQuestion& question : std::exchange(questions_, {})) {
+      const World::Reply failure{question, {.error = Diagnostic{.cause = "its process was lost"}}};
+      events.emplace_back(dice_.one_in(8) ? failure : answer_as_mappers(question));
+    }
   }
 
   void end(Process& process) {
@@ -123,6 +139,7 @@ class Simulation {
   void record(const std::vector<World::Event>& events, const World::Turn& turn) {
     if (tells_) tell_of(events, turn);
     referee_.committed(events, turn);
+    questions_.insert(questions_.end(), turn.questions.begin(), turn.questions.end());
     for (const World::Event& event : events) {
       if (const auto* report = std::get_if<World::Report>(&event)) {
         processes_.erase(report->attempt_id);
@@ -165,6 +182,9 @@ class Simulation {
         events.emplace_back(
             World::Report{id, process.result.value_or(Outcome{.outcome = Ending::Success, .length = 2})});
       }
+      for (const TimetableQuestion& question : std::exchange(questions_, {})) {
+        events.emplace_back(answer_as_mappers(question));
+      }
       if (events.empty()) events = repairs();
       if (events.empty()) {
         const std::optional<Instant> wake = world_.core().next_wake();
@@ -204,6 +224,8 @@ class Simulation {
         tell(fmt::format("ended {} {}", report->attempt_id, name_of(report->outcome.outcome)));
       } else if (const auto* load = std::get_if<World::Load>(&event)) {
         tell((load->is_active ? "loaded " : "broke ") + to_text(load->document));
+      } else if (const auto* reply = std::get_if<World::Reply>(&event)) {
+        tell(fmt::format("answered {} {}", reply->question.id, to_text(reply->result)));
       } else {
         tell("order " + encode(std::get<Command>(event)));
       }
@@ -217,11 +239,14 @@ class Simulation {
 
   Dice dice_;
   bool tells_;
+  bool has_partitions_;
   World world_;
   Referee referee_{world_};
   std::map<std::string, File> files_;
   std::map<std::string, Process> processes_;
   std::set<std::string> reported_;
+  /// They outlive the core that asked, so a later one gets answers that are not its own.
+  std::vector<TimetableQuestion> questions_;
 };
 
 }  // namespace

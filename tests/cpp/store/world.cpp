@@ -43,6 +43,7 @@ World::Turn World::work(std::unique_ptr<Core>& core, const std::vector<Event>& e
     store.apply(step.changes);
     append(done.launches, step.launches);
     append(done.stops, step.stops);
+    append(done.questions, step.questions);
   };
   if (!core) {
     core = std::make_unique<Core>(store, CoreOptions{.nonce = std::to_string(++cores_), .parallelism = parallelism_});
@@ -51,6 +52,10 @@ World::Turn World::work(std::unique_ptr<Core>& core, const std::vector<Event>& e
   for (const Event& event : events) {
     if (const auto* report = std::get_if<Report>(&event)) {
       take(core->attempt_ended(report->attempt_id, report->outcome, now));
+      continue;
+    }
+    if (const auto* reply = std::get_if<Reply>(&event)) {
+      take(core->timetable_answered(reply->question, reply->result, now));
       continue;
     }
     Changes changes;

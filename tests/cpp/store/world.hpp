@@ -23,12 +23,18 @@ class World {
     Json document;
     bool is_active = true;
   };
-  using Event = std::variant<Report, Load, Command>;
+  /// Python has answered one of the core's questions.
+  struct Reply {
+    TimetableQuestion question;
+    TimetableResult result;
+  };
+  using Event = std::variant<Report, Load, Command, Reply>;
 
   /// What one commit decided.
   struct Turn {
     std::vector<Launch> launches;
     Names stops;
+    std::vector<TimetableQuestion> questions;
     std::vector<Answer> answers;
     /// Tasks that a command changed.
     std::vector<TaskInstance> overruled;

@@ -70,8 +70,8 @@ class CronPartitionTimetable(CronTriggerTimetable):
     def partition_form(self) -> dict[str, Any]:
         return super().partition_form() | {"key_format": self._key_format, "run_offset": self._run_offset}
 
-    def _format_key(self, partition_date: Moment) -> str:
-        return zones.convert_to_utc(partition_date).in_timezone(self._timezone).strftime(self._key_format)  # type: ignore[arg-type]
+    def _format_key(self, partition_date: datetime) -> str:
+        return partition_date.astimezone(self._timezone).strftime(self._key_format)
 
     def _get_partition_date(self, *, run_date: Moment) -> Moment:
         step = self._get_next if self._run_offset > 0 else self._get_prev
