@@ -142,6 +142,8 @@ class MappedOperator(BaseOperator):
             _from_defaults=defaults,
             inherits_from_empty_operator=operator_class.inherits_from_empty_operator is True,
             inherits_from_skipmixin=operator_class.inherits_from_skipmixin is True,
+            ui_color=operator_class.ui_color,
+            ui_fgcolor=operator_class.ui_fgcolor,
             _operator_class=operator_class,
             _expansion=expansion,
             _strict=strict,

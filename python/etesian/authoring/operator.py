@@ -329,8 +329,10 @@ class BaseOperator(RunningTask, TaskByHand, TaskTraits, LoggingMixin, DAGNode, m
     def task_type(self) -> str:
         return self.operator_class.__name__
 
-    # OpenLineage reads these three.
+    # OpenLineage reads these five.
     _task_type = task_type
+    _is_setup = property(lambda self: self.is_setup)
+    _is_teardown = property(lambda self: self.is_teardown)
 
     @property
     def __from_mapped(self) -> bool:

@@ -99,7 +99,7 @@ def attach(channel: Channel | None) -> None:
 
 
 @contextmanager
-def answered_by(other: Channel) -> Iterator[None]:
+def answered_by(other: Channel | None) -> Iterator[None]:
     real = _channel
     attach(other)
     try:

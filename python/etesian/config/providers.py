@@ -48,7 +48,8 @@ def listed(kind: str) -> list[str]:
 
 def asset_uri_handler(scheme: str) -> str | None:
     """The dotted path of the function that normalises this scheme's URIs."""
-    handlers = (entry.get("handler") for _, entry in entries("asset-uris") if scheme in entry["schemes"])
+    declared = entries("asset-uris") + entries("dataset-uris")
+    handlers = (entry.get("handler") for _, entry in declared if scheme in entry["schemes"])
     return next(filter(None, handlers), None)
 
 

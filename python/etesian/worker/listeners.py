@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 from etesian.authoring.errors import Place, Unsupported
+from etesian.client import engine
 from etesian.client.channel import Message
 from etesian.config.plugins import plugins, reads_lineage
 from etesian.runtime.dag_run import find_runs
@@ -110,7 +111,13 @@ def _begin() -> None:
     """A listener may set itself up in `on_starting`, so each process that calls hooks starts with that."""
     component = TaskRunnerMarker()
     _tell_or_log("on_starting", component=component)
-    atexit.register(_tell_or_log, "before_stopping", component=component)
+    atexit.register(_end, component)
+
+
+def _end(component: TaskRunnerMarker) -> None:
+    # After callbacks the job's channel is closed, so the hook reads settings as a task's subprocess does.
+    with engine.answered_by(None):
+        _tell_or_log("before_stopping", component=component)
 
 
 def tell_of_attempt(ti: TaskInstance) -> None:
