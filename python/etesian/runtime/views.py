@@ -114,6 +114,7 @@ def _dag(row: Row) -> Row:
     summary = None if row["timetable_summary"] == "None" else row["timetable_summary"]
     return {
         **row,
+        "description": row["description"] or None,
         "is_subdag": False,
         "is_stale": not row["is_active"],
         "relative_fileloc": _relative(row["fileloc"]),
