@@ -257,6 +257,7 @@ Json row_of_dag(Store& store, const std::string& dag_id) {
           {"tags", dag->tags},
           {"dag_display_name", dag->display_name.value_or(dag_id)},
           {"description", dag->description},
+          {"root_dag_id", dag->parent_dag_id},
           {"timetable_summary", dag->schedule_summary()},
           {"max_active_tasks", dag->max_active_tasks},
           {"max_active_runs", dag->max_active_runs},

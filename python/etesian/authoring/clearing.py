@@ -77,6 +77,8 @@ def clear_dag(
             "dag.clear() does not follow an ExternalTaskMarker or a SubDagOperator into another DAG: "
             "give include_subdags=False, or run `etesian tasks clear`"
         )
+    if include_parentdag and getattr(dag, "parent_dag", None):
+        raise Unsupported("dag.clear() does not clear a SubDAG's parent: give include_parentdag=False")
     if dry_run:
         return tis
     changes.clear_task_instances(tis, session, dag_run_state=dag_run_state)

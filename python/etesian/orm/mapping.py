@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -51,6 +52,17 @@ class _Schedule(sa.types.TypeDecorator):  # type: ignore[type-arg]
 
     def process_result_value(self, value: Any, dialect: Any) -> Any:
         return views.schedule_from(value)
+
+
+class _Uuid(sa.types.TypeDecorator):  # type: ignore[type-arg]
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> Any:
+        return value and str(value)
+
+    def process_result_value(self, value: Any, dialect: Any) -> Any:
+        return value and uuid.UUID(value)
 
 
 class _Bytes(sa.types.TypeDecorator):  # type: ignore[type-arg]
@@ -163,7 +175,7 @@ def _read_again(row: Any) -> None:
 _dags = _sql_table(tables.DAG)
 _tags = _sql_table(tables.DAG_TAG, sa.ForeignKeyConstraint(["dag_id"], [_dags.c.dag_id]))
 _runs = _sql_table(tables.DAG_RUN)
-_instances = _sql_table(tables.TASK_INSTANCE, _in_run())
+_instances = _sql_table(tables.TASK_INSTANCE, _in_run(), id=_Uuid)
 
 _DagRow = _map(DagModel, _dags, tags=orm.relationship(_map(DagTag, _tags), backref="dag"))
 _RunRow = _map(

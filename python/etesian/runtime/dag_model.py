@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from etesian.client import engine
+from etesian.exceptions import AirflowException
 from etesian.runtime import tables
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.model import Model, finds_in_session, is_session
@@ -83,8 +84,11 @@ class DagModel(metaclass=Model):
 
     def set_is_paused(self, is_paused: bool, including_subdags: bool = True, session: Any = None) -> None:
         """As in Airflow, the session is committed too."""
+        from etesian.runtime import views
         from etesian.runtime.changes import write
 
+        if not including_subdags and any(row.get("root_dag_id") == self.dag_id for row in views.read("dag")):
+            raise AirflowException("including_subdags=False is not supported: a DAG's SubDAGs are paused with it")
         change = {"pause": {"dag_id": self.dag_id, "paused": bool(is_paused)}}
         write([change], [("dag", (self.dag_id,), {"is_paused": bool(is_paused)})], session)
         vars(self)["is_paused"] = bool(is_paused)

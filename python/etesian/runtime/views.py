@@ -115,7 +115,7 @@ def _dag(row: Row) -> Row:
     return {
         **row,
         "description": row["description"] or None,
-        "is_subdag": False,
+        "is_subdag": bool(row.get("root_dag_id")),
         "is_stale": not row["is_active"],
         "relative_fileloc": _relative(row["fileloc"]),
         "bundle_name": "dags-folder",
