@@ -136,7 +136,9 @@ def run_pytest(suite, side, arguments, only=None):
         if subprocess.run(command, cwd=source, env=variables, stdin=subprocess.DEVNULL).returncode not in (0, 1, 5):
             sys.exit(f"pytest could not run the suite {suite} under {side}")
         found = json.loads(Path(home, "outcomes.json").read_text())
-    (RESULTS / f"{suite}.{side}.json").write_text(json.dumps(outcomes(suite, side) | found, indent=1))
+    # A file that can no longer be collected takes its tests' earlier outcomes with it.
+    earlier = {test: outcome for test, outcome in outcomes(suite, side).items() if file_of(test) not in found}
+    (RESULTS / f"{suite}.{side}.json").write_text(json.dumps(earlier | found, indent=1))
 
 
 def outcomes(suite, side):

@@ -12,7 +12,7 @@ _outcomes = {}
 
 def pytest_make_parametrize_id(val):
     """Some tests take an SSH key that is made anew in each run."""
-    if isinstance(val, str) and re.search(key := r"AAAAC3NzaC1lZDI1NTE5[\w+/]+", val):
+    if type(val) is str and re.search(key := r"AAAAC3NzaC1lZDI1NTE5[\w+/]+", val):
         return re.sub(key, "KEY", val)
     return None
 
