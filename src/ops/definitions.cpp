@@ -13,7 +13,7 @@ namespace {
 
 template <class Entry>
 Names store_entries(Store& store, const std::vector<Entry>& entries, IfExists if_exists, std::string Entry::*name,
-                    std::optional<Entry> (Store::*find)(const std::string&), void (Store::*put)(const Entry&)) {
+                    std::optional<Entry> (Store::*find)(const std::string&)) {
   store.vault().require_key();
   Transaction transaction(store);
   Names existing;
@@ -21,8 +21,7 @@ Names store_entries(Store& store, const std::vector<Entry>& entries, IfExists if
     if (if_exists != IfExists::Overwrite && (store.*find)(entry.*name)) {
       existing.push_back(entry.*name);
     } else {
-      check_for_storing(entry);
-      (store.*put)(entry);
+      save(store, entry);
     }
   }
   if (if_exists != IfExists::Fail || existing.empty()) transaction.commit();
@@ -37,12 +36,22 @@ void check_for_storing(const Variable& variable) {
     throw Failure(fmt::format("Variable '{}' is not UTF-8 text", variable.key), "convert it, or encode it as base64");
 }
 
+void save(Store& store, const Variable& variable) {
+  check_for_storing(variable);
+  store.put_variable(variable);
+}
+
+void save(Store& store, const Connection& connection) {
+  check_for_storing(connection);
+  store.put_connection(connection);
+}
+
 Names store_variables(Store& store, const std::vector<Variable>& variables, IfExists if_exists) {
-  return store_entries(store, variables, if_exists, &Variable::key, &Store::variable, &Store::put_variable);
+  return store_entries(store, variables, if_exists, &Variable::key, &Store::variable);
 }
 
 Names store_connections(Store& store, const std::vector<Connection>& connections, IfExists if_exists) {
-  return store_entries(store, connections, if_exists, &Connection::conn_id, &Store::connection, &Store::put_connection);
+  return store_entries(store, connections, if_exists, &Connection::conn_id, &Store::connection);
 }
 
 Reencrypted rotate_key(Store& store, const Settings& settings) {

@@ -12,6 +12,10 @@ constexpr auto names_of(IfExists) { return std::to_array<std::string_view>({"fai
 /// Throws a Failure if it cannot be stored.
 void check_for_storing(const Variable& variable);
 
+/// Adds or replaces one, in the caller's transaction. Throws a Failure if it cannot be stored.
+void save(Store& store, const Variable& variable);
+void save(Store& store, const Connection& connection);
+
 /// These two return the names that were in the way.
 Names store_variables(Store& store, const std::vector<Variable>& variables, IfExists if_exists);
 Names store_connections(Store& store, const std::vector<Connection>& connections, IfExists if_exists);

@@ -37,10 +37,10 @@ void create_first_admin(Store& store, const Path& password_file) {
   // The password is on disk before the account exists. Of two servers that start together, one keeps its draft.
   const std::string password = random_secret().substr(0, 22);
   const Path draft = password_file.string() + "." + random_id();
+  const std::string hash = hash_password(password);
   create_secret_file(draft, password);
   Transaction transaction(store);
-  const bool is_first = is_needed();
-  if (is_first) create_user(store, {.username = "admin", .role = Role::Admin}, password);
+  const bool is_first = is_needed() && create_account(store, {.username = "admin", .role = Role::Admin}, hash);
   transaction.commit();
   if (is_first) return rename(draft, password_file);
   remove(draft);

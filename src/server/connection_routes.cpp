@@ -1,3 +1,4 @@
+#include "ops/definitions.hpp"
 #include "server/catalogue.hpp"
 #include "server/paging.hpp"
 #include "server/shapes.hpp"
@@ -30,11 +31,12 @@ void put_connection(const Exchange& in, const Json& entity) {
   connection.host = unmasked_if_given(in, "host", connection.host, old.host);
   connection.description = unmasked_if_given(in, "description", connection.description, old.description);
   try {
-    check_for_storing(connection);
+    save(in.store(), connection);
+  } catch (const StoreFailure&) {
+    throw;
   } catch (const Failure& failure) {
     throw invalid({"body"}, failure.diagnostic().cause);
   }
-  in.store().put_connection(connection);
 }
 
 Json connection_view(const Exchange& in, const std::string& id) {

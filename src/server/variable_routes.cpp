@@ -1,4 +1,5 @@
 #include "config/user_json.hpp"
+#include "ops/definitions.hpp"
 #include "server/catalogue.hpp"
 #include "server/paging.hpp"
 #include "server/shapes.hpp"
@@ -28,7 +29,7 @@ void put_variable(const Exchange& in, const Json& entity) {
     if (has_mask(variable.value))
       variable.value = unmasked("value", variable.value, masked_value(in, key, old_value()));
   }
-  in.store().put_variable(variable);
+  save(in.store(), variable);
 }
 
 Json variable_view(const Exchange& in, const std::string& key) {
