@@ -100,11 +100,11 @@ struct XComCount : RunKey {
 };
 BOOST_DESCRIBE_STRUCT(XComCount, (RunKey), (task_id, key))
 
-struct XComOwner : RunKey {
-  std::string task_id;
+struct XComOwner {
+  std::string dag_id, run_id, task_id;
   int map_index = -1;
 };
-BOOST_DESCRIBE_STRUCT(XComOwner, (RunKey), (task_id, map_index))
+BOOST_DESCRIBE_STRUCT(XComOwner, (), (dag_id, run_id, task_id, map_index))
 
 /// Without `of`, it is about an XCom of the asking task.
 struct XComDelete {
