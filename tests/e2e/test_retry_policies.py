@@ -62,8 +62,8 @@ def test_a_policy_ends_or_times_the_retries_and_why_tells_of_it(home):
         "own": "allows no retry: ***",
     }
     for task_id, words in told.items():
-        assert words in home.run("why", "d", task_id, "r").stdout
-    assert "policy" not in home.run("why", "d", "default", "r").stdout
+        assert words in home.run("why", "d", task_id).stdout
+    assert "policy" not in home.run("why", "d", "default").stdout
 
 
 def test_waiting_for_a_run_gives_the_results_that_its_dag_marks(home):
