@@ -60,6 +60,7 @@ def test_a_policy_ends_or_times_the_retries_and_why_tells_of_it(home):
         "waits": "its retry policy retries after 2",
         "hurries": "its retry policy would retry, but no try is left",
         "own": "allows no retry: ***",
+        "sensor": "Matched rule for ExternalTaskFailedError",
     }
     for task_id, words in told.items():
         assert words in home.run("why", "d", task_id).stdout
