@@ -31,6 +31,7 @@ KNOWN_DIFFERENCES = {
     "current": [
         *_IN_BOTH,
         "/(operator_provider_version|dag_bundle_name|dag_version_id|dag_version_number)$",
+        "/jobDependencies/.*/(asset_id|asset_event_id)$",
         # Airflow 3 overlooks `write_text`.
         "^sales.paths/outputs/",
         "^child.*/(run_type|triggered_by|run_after|data_interval_start|data_interval_end|nominal(Start|End)Time)$",
@@ -95,9 +96,10 @@ def events_of_airflow(folder, release):
     inputs = (HERE / "dags/lineage.py").read_bytes() + (HERE / f"requirements-{release}.txt").read_bytes()
     kept = BUILD / f"lineage-{hashlib.sha256(inputs).hexdigest()[:16]}.json"
     if not kept.exists():
-        kept.write_text(json.dumps(events_of(folder, release, airflow=True)))
-    # On a busy machine its scheduler can take the end of a deferred process for a failure, and the task still goes on.
-    return [event for event in json.loads(kept.read_text()) if "task-state-changed-externally" not in str(event)]
+        text = json.dumps(events_of(folder, release, airflow=True))
+        assert "task-state-changed-externally" not in text, "the machine was too busy for Airflow's scheduler"
+        kept.write_text(text)
+    return json.loads(kept.read_text())
 
 
 def members(value, path=""):

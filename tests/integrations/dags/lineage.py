@@ -43,8 +43,10 @@ class Export(BaseOperator):
 
 
 class Defers(BaseOperator):
+    """Airflow's scheduler fails a task that is queued again before it has seen the last process end, so this waits."""
+
     def execute(self, context):
-        self.defer(trigger=TimeDeltaTrigger(timedelta(0)), method_name="finish")
+        self.defer(trigger=TimeDeltaTrigger(timedelta(seconds=45)), method_name="finish")
 
     def finish(self, context, event):
         pass
@@ -119,7 +121,7 @@ with DAG(
     DateTimeSensor(task_id="waits", target_time=DAY)
     Export(task_id="export")
     Defers(task_id="defers")
-    PythonSensor(task_id="senses", python_callable=is_second_poke, mode="reschedule", poke_interval=20)
+    PythonSensor(task_id="senses", python_callable=is_second_poke, mode="reschedule", poke_interval=45)
     TriggerDagRunOperator(task_id="triggers", trigger_dag_id="child", trigger_run_id="first", logical_date=DAY)
 
 with DAG("child", schedule=None):
