@@ -57,6 +57,8 @@ constexpr int most_searched_for_page = 2000;
 constexpr size_t most_rows_in_page = 500;
 constexpr size_t most_bytes_in_page = size_t{4} << 20;
 constexpr std::chrono::milliseconds most_time_for_page{20};
+/// Each page repeats a search, so on a busy machine tiny ones would only add to the load.
+constexpr size_t fewest_rows_in_late_page = 100;
 
 class PageFiller {
  public:
@@ -65,7 +67,7 @@ class PageFiller {
     for (const Json& member : row) bytes_ += member.is_string() ? member.get_ref<const std::string&>().size() : 0;
     page.rows.push_back(std::move(row));
     return page.rows.size() < most_rows_in_page && bytes_ < most_bytes_in_page &&
-           std::chrono::steady_clock::now() < until_;
+           (page.rows.size() < fewest_rows_in_late_page || std::chrono::steady_clock::now() < until_);
   }
 
   ViewPage page;

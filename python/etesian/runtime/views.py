@@ -76,7 +76,7 @@ def _times(row: Row) -> Row:
 
 
 def _run(row: Row) -> Row:
-    is_manual = row["run_type"] == "manual"
+    is_manual = row["run_type"] in ("manual", "operator_triggered", "asset_materialization")
     by_hand = "cli" if (row.get("origin") or "cli:").startswith("cli:") else "operator"
     by_itself = {"scheduled": "timetable", "backfill": "backfill"}.get(row["run_type"], "asset")
     return {
