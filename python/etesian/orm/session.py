@@ -243,6 +243,10 @@ def _keep_by_hand(instance: Any, is_stored: Callable[[], bool]) -> bool:
         return False
     is_by_hand = scratch.has(instance.dag_id, instance.run_id)
     if isinstance(instance, TaskInstance):
+        # As in SQLAlchemy, a new run that was assigned to the instance is added with it.
+        if not is_by_hand and instance.dag_run.run_after and not DagRun.find(instance.dag_id, instance.run_id):
+            scratch.add_run(instance.dag_run)
+            is_by_hand = True
         if is_by_hand:
             scratch.save(instance)
         return is_by_hand
