@@ -18,7 +18,7 @@ def _without_tables(item):
     if not (applies and hasattr(item.module, "create_session")):
         return contextlib.nullcontext()
     side.forget_runs()
-    names = [name for name in ("create_session", "delete", "DagModel") if hasattr(item.module, name)]
+    names = [name for name in ("create_session", "delete", "DagModel", "Log") if hasattr(item.module, name)]
     return mock.patch.multiple(item.module, **{name: mock.MagicMock() for name in names})
 
 
