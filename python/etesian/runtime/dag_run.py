@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import os
 from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -224,7 +225,9 @@ class DagRun(RunDetails, metaclass=Model):
         run_after: datetime | None = None,
         execution_date: datetime | None = None,
     ) -> str:
-        return DagRunType(run_type).generate_run_id(logical_date or execution_date or run_after)
+        """Runs with no logical date may be due at the same moment, so theirs end in random characters."""
+        name = DagRunType(run_type).generate_run_id(run_after or logical_date or execution_date)
+        return name if logical_date or execution_date else f"{name}_{os.urandom(4).hex()}"
 
     def get_previous_scheduled_dagrun(self, session: Any = None) -> DagRun | None:
         earlier = find_runs(self.dag_id, before=write_instant(self.logical_date)) if self.logical_date else []

@@ -171,6 +171,13 @@ class ExternalTaskSensor(EngineSensor):
         return sum(bool(run) and all(state in states for state in run.values()) for run in runs)
 
     def _push_run_ids(self, context: Context, dates: list[datetime]) -> None:
+        """As in Airflow, trouble with this note does not change how the sensor ends."""
+        try:
+            self._find_and_push_run_ids(context, dates)
+        except Exception as error:
+            self.log.warning("The ids of the runs that were found are not stored: %s", error)
+
+    def _find_and_push_run_ids(self, context: Context, dates: list[datetime]) -> None:
         which: dict[str, Any] = {"dag_id": self.external_dag_id}
         if (ti := self._ti_of_test(context)) is not None:
             which |= {"task_ids": self._task_ids() or None, "task_group_id": self.external_task_group_id}
@@ -204,7 +211,7 @@ class ExternalTaskSensor(EngineSensor):
 
     def _get_dttm_filter(self, context: Context) -> Sequence[datetime]:
         if self.execution_date_fn is None:
-            own = run_moment(context)
+            own = self._get_logical_date(context)
             return [own - self.execution_delta if self.execution_delta else own]
         requests: list[str] = []
         engine.observers.append(requests.append)
@@ -216,10 +223,13 @@ class ExternalTaskSensor(EngineSensor):
         self._dates_can_change = looks_up or not is_date_arithmetic(self.execution_date_fn)
         return list(dates) if isinstance(dates, list | tuple) else [dates]
 
+    def _get_logical_date(self, context: Context) -> datetime:
+        return run_moment(context)
+
     def _handle_execution_date_fn(self, context: Context) -> Any:
         assert self.execution_date_fn is not None
         members = {key: value for key, value in context.items() if key not in ("logical_date", "execution_date")}
-        return make_kwargs_callable(self.execution_date_fn)(run_moment(context), **members, context=context)
+        return make_kwargs_callable(self.execution_date_fn)(self._get_logical_date(context), **members, context=context)
 
     def _states_by_run(self, dates: Sequence[datetime]) -> list[list[str | None]]:
         """The states of what is awaited, for each external run that exists."""
@@ -341,6 +351,14 @@ class ExternalTaskMarker(EmptyOperator):
         self.external_task_id = external_task_id
         self.logical_date = date if isinstance(date, str | None) else as_instant(date, "logical_date").isoformat()
         self.recursion_depth = recursion_depth
+
+    @property
+    def external_clear_target(self) -> None:
+        """None before Airflow 3.4, which is the first to have a class for it."""
+
+    @classmethod
+    def get_serialized_fields(cls) -> frozenset[str]:
+        return frozenset({*super().get_serialized_fields(), "recursion_depth"})
 
     def marker_form(self) -> dict[str, Any]:
         """The `marker` member of the task's document."""

@@ -15,7 +15,6 @@ _ANY = None
 _STANDARD = "airflow.providers.standard"
 _PRIVATE = {
     f"{_STANDARD}.operators.python": "_PythonVersionInfo _parse_version_info _pendulum_to_native_datetime",
-    f"{_STANDARD}.sensors.external_task": "ExternalClearTarget",
     f"{_STANDARD}.utils.openlineage": _ANY,
     f"{_STANDARD}.utils.python_virtualenv": "_execute_in_subprocess _generate_pip_conf _use_uv",
     f"{_STANDARD}.utils.sensor_helper": _ANY,

@@ -6,3 +6,4 @@ __all__ = ["XCOM_LOGICAL_DATE_ISO", "XCOM_RUN_ID", "DagIsPaused", "TriggerDagRun
 
 share_names(__name__, "etesian.operators.links", "XCom")
 share_names(__name__, "etesian.operators.trigger_dagrun", "DagRun time timezone trigger_dag")
+share_names(__name__, "etesian.operators.trigger_dagrun", "safe_inject_openlineage_properties_into_dagrun_conf")
