@@ -1,7 +1,5 @@
 """What the triggerer does for a trigger besides running it: `on_kill`, templates, state and shared streams."""
 
-import json
-
 from service_kit import expect_all_succeed, release, start, write_dag
 
 TRIGGERS = """
@@ -156,7 +154,7 @@ def test_watchers_share_a_stream_acknowledge_its_messages_and_keep_state(home):
     expect_all_succeed(home, "d")
 
     def payloads():
-        return sorted(json.dumps(row["extra"]["payload"]) for row in home.rows("assets", "events", "--name", "a"))
+        return sorted(row["extra"]["payload"] for row in home.rows("assets", "events", "--name", "a"))
 
     home.until(lambda: payloads() == ["1", "2"])
     home.run("dags", "pause", "d")
