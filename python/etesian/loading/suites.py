@@ -10,18 +10,18 @@ from typing import Any
 from etesian.authoring.dag import DAG
 from etesian.config import settings
 from etesian.exceptions import AirflowException
-from etesian.loading.dag_bag import DagBag, PathArgument, list_py_file_paths
+from etesian.loading.dag_bag import DagBag, list_py_file_paths
 
 
 class BundleDagBag(DagBag):
     """Its files can import what is in the bundle's folder."""
 
-    def __init__(self, *args: Any, bundle_path: PathArgument | None = None, **kwargs: Any) -> None:
-        if not bundle_path:
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if not (bundle_path := kwargs.get("bundle_path")):
             raise ValueError("a BundleDagBag needs a bundle_path")
         if os.fspath(bundle_path) not in sys.path:
             sys.path.append(os.fspath(bundle_path))
-        super().__init__(*args, bundle_path=bundle_path, **kwargs)
+        super().__init__(*args, **kwargs)
 
 
 class DagBundlesManager:

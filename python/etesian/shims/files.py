@@ -11,7 +11,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from etesian.authoring.user_code import module_name
 
@@ -29,7 +29,7 @@ def correct_maybe_zipped(fileloc: Any) -> Any:
     return parts[0] if (parts := _archive_of(fileloc)) else fileloc
 
 
-def open_maybe_zipped(fileloc: str, mode: Any = "r") -> IO[Any]:
+def open_maybe_zipped(fileloc: str, mode: Any = "r") -> Any:
     if parts := _archive_of(fileloc):
         return io.TextIOWrapper(zipfile.ZipFile(parts[0], mode).open(parts[1]))
     return open(fileloc, mode)

@@ -65,9 +65,8 @@ def task_group_to_dict(task_item_or_group: Any) -> dict[str, Any]:
         role = "setup" if node.is_setup else node.is_teardown and "teardown"
         marks = {"isMapped": node.is_mapped, "setupTeardownType": role}
         return {"id": node.task_id, "value": rounded | {name: value for name, value in marks.items() if value}}
-    children = [
-        task_group_to_dict(child) for child in sorted(node.children.values(), key=lambda each: each.label or "")
-    ]
+    members: Iterable[Any] = node.children.values()
+    children = [task_group_to_dict(child) for child in sorted(members, key=lambda each: each.label)]
     children += [{"id": join, "value": {**look, "label": "", "shape": "circle"}} for join in _joins(node)]
     marks = {"clusterLabelPos": "top", "tooltip": node.tooltip, "isMapped": isinstance(node, MappedTaskGroup)}
     return {"id": node.group_id, "value": {**rounded, "style": f"fill:{node.ui_color}", **marks}, "children": children}
