@@ -217,7 +217,8 @@ class Container:
         root.mkdir(parents=True)
         mounts = [word for each in spec.get("volumeMounts", ()) for word in (volumes[each["name"]], each["mountPath"])]
         self.env = {"PATH": path} | {each["name"]: each.get("value", "") for each in spec.get("env", ())}
-        apart = ["unshare", "--pid", "--fork", "--kill-child", "--mount"]
+        # A shell cannot trap a signal that was ignored when it started, and XCom's sidecar ends on SIGINT.
+        apart = ["env", "--default-signal", "unshare", "--pid", "--fork", "--kill-child", "--mount"]
         command = [
             *apart,
             "sh",

@@ -1,6 +1,5 @@
 """Cosmos runs a dbt project on DuckDB."""
 
-import json
 import shutil
 import subprocess
 
@@ -72,5 +71,4 @@ def test_a_project_runs(tmp_path, cosmos, release):
 
         # Every task has imported the file, but only the first import had to ask dbt.
         assert sum(call.startswith("ls") for call in site.lines("calls")) == 2
-        cached = site.run("variables", "get", "cosmos_cache__whole").stdout.splitlines()[-1]
-        assert "dbt_ls_compressed" in json.loads(cached)
+        assert '"dbt_ls_compressed"' in site.run("variables", "get", "cosmos_cache__whole").stdout

@@ -52,6 +52,8 @@ def ran(request, kubernetes, tmp_path_factory):
         (made.out / "pod.yaml").write_text(POD_TEMPLATE)
         (made.path / "config").mkdir(exist_ok=True)
         (made.path / "config/airflow_local_settings.py").write_text(POLICY)
+        # These tasks mostly wait.
+        made.env["AIRFLOW__CORE__PARALLELISM"] = "12"
         made.add("pods.py")
         made.start()
         made.until(lambda: made.lines("xcoms"))
