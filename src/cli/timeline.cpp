@@ -38,6 +38,7 @@ std::string span(std::optional<Instant> start, std::optional<Instant> end) {
 
 std::string period_of(const Run& run, const TimeZone& zone) {
   if (run.run_type != RunType::Scheduled) return std::string(name_of(run.run_type));
+  if (run.partition_key) return "for the partition " + *run.partition_key;
   const Interval period = run.interval().value();
   const std::string start = short_date(period.start, zone);
   return period.start == period.end ? "for " + start : fmt::format("for {} to {}", start, short_date(period.end, zone));

@@ -111,11 +111,6 @@ std::vector<ScheduledRun> ask_next_runs(HelperJobs& helpers, Store& store, const
   return runs_or_failure(ask_timetable(helpers, dag, query));
 }
 
-Command consulted(HelperJobs& helpers, Store& store, const Command& command) {
-  return helpers.wait_for<Result<Command>>([&](auto then) { consult_timetable(helpers, store, command, then); })
-      .value();
-}
-
 std::optional<ScheduledRun> infer_for_test(HelperJobs& helpers, const Dag& dag, std::optional<Instant> logical_date) {
   if (!logical_date || !dag.timetable->is_opaque()) return std::nullopt;
   const TimetableDetails question{.manual = ManualRunQuery{logical_date, *logical_date, false}};

@@ -22,7 +22,6 @@ void ask_if_latest(HelperJobs& helpers, const DagPtr& dag, const Run& run, const
 // For subcommands, which can wait for the answer. All but the first throw a Failure if the timetable does.
 [[nodiscard]] TimetableResult ask_timetable(HelperJobs& helpers, const Dag& dag, const TimetableQuery& query);
 [[nodiscard]] std::vector<ScheduledRun> ask_next_runs(HelperJobs& helpers, Store& store, const Dag& dag, size_t count);
-[[nodiscard]] Command consulted(HelperJobs& helpers, Store& store, const Command& command);
 [[nodiscard]] std::optional<ScheduledRun> infer_for_test(HelperJobs& helpers, const Dag& dag,
                                                          std::optional<Instant> logical_date);
 

@@ -98,7 +98,10 @@ SubmitCommand command_poster(Store& store, const Settings& settings) {
 Answer post_command(const Command& command, Store& store, const Settings& settings) {
   if (needs_timetable(command, store)) {
     Wiring wiring(settings, store);
-    return post_command(consulted(wiring.helpers, store, command), store, settings);
+    const auto ready = wiring.helpers.wait_for<Result<Command>>(
+        [&](auto then) { consult_timetable(wiring.helpers, store, command, then); });
+    if (!ready) return {.refusal = ready.error(), .code = "refused"};
+    return post_command(*ready, store, settings);
   }
   const std::string id = random_id();
   const Descriptor waiting = tell_runner_of_wait(settings);

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "base/text.hpp"
 #include "config/user_json.hpp"
 #include "core/partition_rules.hpp"
 #include "ops/dags.hpp"
@@ -22,6 +25,17 @@ Json alias_view(const Exchange& /*in*/, const KnownAlias& alias) {
   return {{"id", alias.id}, {"name", alias.name}, {"group", "asset"}};
 }
 
+/// Triggers have no ids here, so a watcher's is made from its name and class.
+void add_watcher_views(Json& views, const Dag& dag, const KnownAsset& asset) {
+  for (const Watcher& watcher : dag.watchers) {
+    if (!watcher.asset.names(asset.name, asset.uri, {})) continue;
+    const Json view{{"name", watcher.name},
+                    {"trigger_id", std::stoi(digest(watcher.name + watcher.classpath).substr(0, 7), nullptr, 16)},
+                    {"created_date", asset.created_at}};
+    if (std::find(views.begin(), views.end(), view) == views.end()) views.push_back(view);
+  }
+}
+
 Json asset_view(const Exchange& in, const KnownAsset& asset) {
   const auto last = last_asset_event(in.store(), in.scope, asset.name, asset.uri);
   Json view{{"id", asset.id},
@@ -33,7 +47,7 @@ Json asset_view(const Exchange& in, const KnownAsset& asset) {
             {"updated_at", asset.created_at},
             {"last_asset_event",
              {{"id", last ? Json(last->id) : Json()}, {"timestamp", last ? Json(last->timestamp) : Json()}}}};
-  for (const char* list : {"scheduled_dags", "producing_tasks", "consuming_tasks", "aliases"})
+  for (const char* list : {"scheduled_dags", "producing_tasks", "consuming_tasks", "aliases", "watchers"})
     view[list] = Json::array();
   for (const AssetUse& use : uses_of(in.store(), in.scope, asset)) {
     Json reference{{"dag_id", use.dag_id}, {"created_at", asset.created_at}, {"updated_at", asset.created_at}};
@@ -42,6 +56,8 @@ Json asset_view(const Exchange& in, const KnownAsset& asset) {
          : use.role == "outlet" ? "producing_tasks"
                                 : "consuming_tasks"]
         .push_back(std::move(reference));
+    if (const DagPtr dag = use.role == "trigger" ? in.store().dag(use.dag_id) : nullptr)
+      add_watcher_views(view["watchers"], *dag, asset);
   }
   for (const KnownAlias& alias : aliases_of(in.store(), asset)) view["aliases"].push_back(alias_view(in, alias));
   return view;
@@ -59,6 +75,7 @@ Json asset_event_view(const Exchange& in, const AssetEvent& event) {
                     {"end_date", run.end_date},
                     {"state", run.state},
                     {"partition_key", run.partition_key},
+                    {"triggering", last_event_taken_by(in.store(), run.key()) == event.id},
                     {"data_interval_start", run.data_interval_start},
                     {"data_interval_end", run.data_interval_end}});
   }

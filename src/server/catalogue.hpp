@@ -31,4 +31,7 @@ struct Catalogue {
 /// Adds the routes that get, create, change and delete one under `path`, and Airflow's bulk request.
 void add_catalogue_routes(Routes& routes, const std::string& path, const Catalogue& catalogue);
 
+/// There are no teams. A client that sends back what it has read sends this member too, as null.
+[[nodiscard]] inline Field no_team() { return field::text("team_name").at_most(0); }
+
 }  // namespace etesian::api

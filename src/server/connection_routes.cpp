@@ -45,6 +45,7 @@ Json connection_view(const Exchange& in, const std::string& id) {
   return {{"connection_id", id},
           {"conn_type", found->conn_type.value_or("")},
           {"description", found->description},
+          {"team_name", nullptr},
           {"host", shown_host(in, found->host)},
           {"login", found->login},
           {"schema", found->schema},
@@ -67,7 +68,7 @@ void add_connection_routes(Routes& routes) {
                         text("conn_type").required().at_least(1)};
   const Fields details{text("description"), text("host"),     text("login"), text("schema"),
                        integer("port"),     text("password"), text("extra")};
-  const Fields fields = identity + details, connection = shape::of(identity, details);
+  const Fields fields = identity + details + Fields{no_team()}, connection = shape::of(identity, details);
   const std::string all = "/api/v2/connections";
   add_route(routes, "GET", all, "get_connections", Role::Op, "List the stored Connections", list_connections)
       .with_query(paging("id") + Fields{text("connection_id_pattern")})

@@ -22,6 +22,7 @@ Json pool_view(const Pool& pool, const PoolUse& use) {
           {"slots", pool.slots},
           {"description", pool.description.empty() ? Json() : Json(pool.description)},
           {"include_deferred", pool.include_deferred},
+          {"team_name", nullptr},
           {"occupied_slots", use.occupied(pool)},
           {"running_slots", use.running},
           {"queued_slots", 0},
@@ -56,7 +57,7 @@ void add_pool_routes(Routes& routes) {
        integer("scheduled_slots"), integer("deferred_slots"), integer("open_slots")},
       {text("description")});
   const Field slots = integer("slots").at_least(-1);
-  const Fields details{text("description"), flag("include_deferred")};
+  const Fields details{text("description"), flag("include_deferred"), no_team()};
   const std::string all = "/api/v2/pools";
   add_route(routes, "GET", all, "get_pools", Role::Viewer, "List pools and their use", list_pools)
       .with_query(paging("id") + Fields{text("pool_name_pattern")})

@@ -38,6 +38,7 @@ Json variable_view(const Exchange& in, const std::string& key) {
   return {{"key", key},
           {"value", masked_value(in, key, variable->value).shown()},
           {"description", variable->description},
+          {"team_name", nullptr},
           {"is_encrypted", true}};
 }
 
@@ -51,7 +52,8 @@ Response list_variables(Exchange& in) {
 
 void add_variable_routes(Routes& routes) {
   using namespace field;
-  const Fields fields{text("key").required().at_least(1).at_most(250), any("value").required(), text("description")};
+  const Fields fields{text("key").required().at_least(1).at_most(250), any("value").required(), text("description"),
+                      no_team()};
   const Fields variable = shape::of({text("key"), text("value"), flag("is_encrypted")}, {text("description")});
   const std::string all = "/api/v2/variables";
   add_route(routes, "GET", all, "get_variables", Role::Op, "List the stored Variables", list_variables)

@@ -54,6 +54,15 @@ std::vector<Run> runs_triggered_by(Store& store, const DagScope& scope, const As
   return list.all<Run>();
 }
 
+long long last_event_taken_by(Store& store, const RunKey& run) {
+  return store.database()
+      .first<long long>(
+          "SELECT event_id FROM asset_delivery WHERE dag_id = ?1 AND run_id = ?2 UNION ALL"
+          " SELECT event_id FROM partition_delivery WHERE dag_id = ?1 AND run_id = ?2 ORDER BY 1 DESC LIMIT 1",
+          run.dag_id, run.run_id)
+      .value_or(0);
+}
+
 std::vector<AssetQueueEntry> asset_queue_entries(Store& store, const DagScope& scope, const AssetQueueFilter& filter) {
   Listing list(
       store.database(),

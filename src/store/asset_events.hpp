@@ -24,6 +24,8 @@ BOOST_DESCRIBE_STRUCT(AssetEventFilter, (),
 [[nodiscard]] std::optional<long long> asset_id_of(Store& store, const AssetEvent& event);
 /// The runs that were made for it, by DAG.
 [[nodiscard]] std::vector<Run> runs_triggered_by(Store& store, const DagScope& scope, const AssetEvent& event);
+/// The id of the latest event that the run was made for; 0 if there is none.
+[[nodiscard]] long long last_event_taken_by(Store& store, const RunKey& run);
 
 /// An asset whose updates wait in a DAG's queue, and the time of the first of them.
 struct AssetQueueEntry {

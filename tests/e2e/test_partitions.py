@@ -159,7 +159,7 @@ def test_run_types_keys_and_ids_that_are_not_allowed_are_refused(home):
         from airflow.sdk import DAG
 
         allowed = ["scheduled", "operator_triggered"]
-        DAG("guarded", schedule="@daily", start_date=datetime(2024, 1, 1), allowed_run_types=allowed)
+        guarded = DAG("guarded", schedule="@daily", start_date=datetime(2024, 1, 1), allowed_run_types=allowed)
         with DAG("caller"):
             TriggerDagRunOperator(task_id="native", trigger_dag_id="guarded", logical_date=None)
             TriggerDagRunOperator(task_id="python", trigger_dag_id="guarded", logical_date=None, pre_execute=id)
