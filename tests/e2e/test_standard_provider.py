@@ -108,7 +108,8 @@ def test_an_asset_sensor_counts_the_events_between_its_bounds(home):
             return [event.extra["n"] for event in events if event.extra["n"] % 2]
 
         found = [
-            sensor("success_last", ascending=False, limit=1),
+            sensor("success_last", ascending=False, limit=1, timeout=20, poke_interval=0.05,
+                   process_result=lambda events: [event for event in events if event.created_dagruns]),
             sensor("success_odd", process_result=odd, expected_count=2, count_policy="exact", after="{{ ts }}"),
         ]
         missing = [

@@ -9,6 +9,7 @@ import pytest
 
 from etesian import COMPAT_FOLDER
 from etesian.authoring.dag import DAG
+from etesian.client import engine
 from etesian.exceptions import (
     AirflowException,
     DagRunTriggerException,
@@ -95,6 +96,18 @@ def test_a_branch_with_a_mock_for_its_ti_names_what_it_skips(dag):
     with pytest.raises(DownstreamTasksSkipped) as raised:
         branch.execute({"ti": mock.Mock(task=branch, map_index=-1)})
     assert raised.value.tasks == [("right", -1)]
+
+
+def test_a_task_that_a_branch_has_passed_over_stays_skipped_when_it_is_run(dag, monkeypatch):
+    monkeypatch.setattr(engine, "stand_in", None)
+    branch = BranchPythonOperator(task_id="b", python_callable=lambda: "left")
+    branch >> [EmptyOperator(task_id="left"), EmptyOperator(task_id="right")]
+    run = dag.create_dagrun(state="running", logical_date=DAY)
+    for task_id in ("b", "left", "right"):
+        run.get_task_instance(task_id).run()
+    states = {ti.task_id: ti.state for ti in run.get_task_instances()}
+    dag.clear()
+    assert states == {"b": "success", "left": "success", "right": "skipped"}
 
 
 @pytest.mark.parametrize(("hours_later", "followed"), [(1, ["below"]), (25, [])])

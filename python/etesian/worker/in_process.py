@@ -40,6 +40,9 @@ def run_instance(
     if ti.state == State.SUCCESS and not (ignore_ti_state or ignore_all_deps):
         return
     if not (ignore_all_deps or ignore_task_deps):
+        if _is_skipped_by_a_parent(ti):
+            ti.set_state(State.SKIPPED)
+            return
         _require_upstreams(ti)
     scratch.set_xcom(ti, None, None)
     ti.try_number += 1
@@ -80,6 +83,14 @@ def leaving_no_trace(environment: Mapping[str, str]) -> Iterator[None]:
                 signal.signal(number, handler)
         if (left := alarm_at - time.monotonic()) > 0:
             signal.setitimer(signal.ITIMER_REAL, left)
+
+
+def _is_skipped_by_a_parent(ti: TaskInstance) -> bool:
+    """Whether a branch or a short circuit that has run has decided against it."""
+    deciders = [parent.task_id for parent in ti.task.upstream_list if parent.inherits_from_skipmixin]
+    decisions = filter(None, (ti.xcom_pull(task_ids=each, key="skipmixin_key") for each in deciders))
+    own = ti.task_id
+    return any(own in each.get("skipped", ()) or own not in each.get("followed", [own]) for each in decisions)
 
 
 def _require_upstreams(ti: TaskInstance) -> None:
