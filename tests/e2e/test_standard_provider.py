@@ -125,7 +125,7 @@ def test_an_asset_sensor_counts_the_events_between_its_bounds(home):
     write_dag(
         home, "consumer", 'EmptyOperator(task_id="t")', arguments="schedule=[__import__('airflow').Asset('orders')]"
     )
-    start(home, "d", "consumer")
+    start(home, "d", "consumer", AIRFLOW__ETESIAN__DIALECT="3")
     home.run("dags", "trigger", "d", "--run-id", "r", "--logical-date", DAY)
     home.finished_runs("d")
     as_named(home.states("d"))
