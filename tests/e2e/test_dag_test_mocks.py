@@ -71,7 +71,7 @@ def test_a_removed_argument_decides_the_dialect_of_a_dag_that_the_test_builds(ho
             seen = []
             with DAG(argument, start_date=datetime(2024, 1, 1), **{argument: "@daily"}) as dag:
                 PythonOperator(task_id="t", python_callable=lambda **known: seen.append(known["data_interval_start"]))
-            dag.test(datetime(2024, 2, 2, tzinfo=timezone.utc))
+            dag.test(logical_date=datetime(2024, 2, 2, tzinfo=timezone.utc))
             assert seen == [datetime(2024, 2, day, tzinfo=timezone.utc)]
     """
     passes(home, suite)
