@@ -65,7 +65,14 @@ export interface components {
         /** @enum {string} */
         state: "queued" | "running" | "success" | "failed";
         /** @enum {string} */
-        run_type: "scheduled" | "manual" | "backfill" | "asset_triggered" | "dataset_triggered";
+        run_type:
+          | "scheduled"
+          | "manual"
+          | "backfill"
+          | "asset_triggered"
+          | "dataset_triggered"
+          | "operator_triggered"
+          | "asset_materialization";
         reason: string;
         triggered_by: string;
         /** Format: date-time */
@@ -208,7 +215,14 @@ export interface components {
       runs: {
         run_id: string;
         /** @enum {string} */
-        run_type: "scheduled" | "manual" | "backfill" | "asset_triggered" | "dataset_triggered";
+        run_type:
+          | "scheduled"
+          | "manual"
+          | "backfill"
+          | "asset_triggered"
+          | "dataset_triggered"
+          | "operator_triggered"
+          | "asset_materialization";
         /** @enum {string} */
         state: "queued" | "running" | "success" | "failed";
         /** Format: date-time */
@@ -419,7 +433,14 @@ export interface components {
         runs: {
           run_id: string;
           /** @enum {string} */
-          run_type: "scheduled" | "manual" | "backfill" | "asset_triggered" | "dataset_triggered";
+          run_type:
+            | "scheduled"
+            | "manual"
+            | "backfill"
+            | "asset_triggered"
+            | "dataset_triggered"
+            | "operator_triggered"
+            | "asset_materialization";
           /** @enum {string} */
           state: "queued" | "running" | "success" | "failed";
           /** Format: date-time */
@@ -468,7 +489,14 @@ export interface components {
       run: {
         run_id: string;
         /** @enum {string} */
-        run_type: "scheduled" | "manual" | "backfill" | "asset_triggered" | "dataset_triggered";
+        run_type:
+          | "scheduled"
+          | "manual"
+          | "backfill"
+          | "asset_triggered"
+          | "dataset_triggered"
+          | "operator_triggered"
+          | "asset_materialization";
         /** @enum {string} */
         state: "queued" | "running" | "success" | "failed";
         /** Format: date-time */
