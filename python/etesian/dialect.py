@@ -39,7 +39,7 @@ def settings_of(name: str, dialect: int) -> list[str]:
     return list(_switches()[name]["settings"][str(dialect)])
 
 
-def note_removed_name(name: str) -> None:
+def note_removed_name(name: str, *, only_in_import: bool = False) -> None:
     """Records that the module now being imported used a name that Airflow 3 removed."""
     # The sign stays in the module's own globals, so that it also counts for files that find the module imported.
     frame: FrameType | None = sys._getframe(1)
@@ -48,7 +48,7 @@ def note_removed_name(name: str) -> None:
         caller = caller or (None if is_own_module(frame.f_globals.get("__name__", "")) else frame)
         frame = frame.f_back
     # Nothing is being imported: a test or a fixture is building a DAG, and the sign is its module's.
-    if caller and (frame is None or frame.f_globals.get("__name__") == "__main__"):
+    if caller and not only_in_import and (frame is None or frame.f_globals.get("__name__") == "__main__"):
         _note(caller, name)
     if frame and not is_own_module(frame.f_globals.get("__name__", "")):
         _note(frame, name)

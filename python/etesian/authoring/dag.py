@@ -137,7 +137,7 @@ class DAG(LoggingMixin, RunQueries, DagByHand):
         if schedule_interval is not NOTSET:
             self._removed_arguments.append("schedule_interval")
         for name in self._removed_arguments:
-            dialects.note_removed_name(name)
+            dialects.note_removed_name(name, only_in_import=True)
 
         self.dag_id = dag_id
         self._defined_at = (DagContext.importing and calling_place_in(DagContext.importing)) or calling_place()
