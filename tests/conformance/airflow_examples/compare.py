@@ -21,7 +21,7 @@ from run_cases import differences  # noqa: E402
 
 # These are loaded and compared, but not run.
 NOT_RUN = {
-    "example_hitl_operator": "needs a person",
+    "example_hitl_.*": "needs a person",
     "example_external_task_marker_child": "waits ten minutes for a task group that its parent lacks",
     "example_external_task": "waits for a run that only a scheduler would start",
     "example_sensors": "Airflow's dag.test() ignores the timeouts of deferred tasks, and waits an hour",

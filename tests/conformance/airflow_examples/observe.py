@@ -16,7 +16,7 @@ from pathlib import Path
 from airflow.models.dagbag import DagBag
 
 LOGICAL_DATE = datetime(2025, 6, 3, tzinfo=timezone.utc)
-RUN_TIMEOUT_S = 1200
+RUN_TIMEOUT_S = 300
 
 
 def text(state):
@@ -66,7 +66,7 @@ def run_all(dags, jobs, scratch):
 
 
 def main(folder, out, jobs, pattern):
-    bag = DagBag(folder, include_examples=False)
+    bag = DagBag(folder)
     dags = sorted(bag.dags.values(), key=lambda dag: dag.dag_id)
     observed = {
         "import_errors": {os.path.relpath(file, folder): error for file, error in bag.import_errors.items()},
