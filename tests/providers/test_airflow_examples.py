@@ -8,7 +8,8 @@ from conftest import ETESIAN
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 FOLDERS = {
-    "airflow-3.1.8": "providers/lib/*/site-packages/airflow/example_dags",
+    "airflow-3.3.2": "providers/lib/*/site-packages/airflow/example_dags",
+    "standard-1.22.1": "providers/lib/*/site-packages/airflow/providers/standard/example_dags",
     "airflow-2.11.2": "airflow-2/airflow/example_dags",
 }
 # Every DAG is loaded. Running all of them takes minutes, which compare.py does on request.

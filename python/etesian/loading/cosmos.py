@@ -17,7 +17,7 @@ from etesian.values.assets import Dataset
 
 _VERSION = "2.11.2"
 # A Dataset, unlike an Asset, may have a URI that its provider refuses, as Postgres's does the first name.
-_SHOWN = {
+_SHOWN: dict[str, dict[str, Any]] = {
     "airflow": {"__version__": _VERSION},
     "airflow.version": {"version": _VERSION},
     "airflow.sdk.definitions.asset": {"Asset": Dataset},

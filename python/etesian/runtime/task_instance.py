@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 from urllib.parse import quote
 
 from etesian import dialect as dialects
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 # Airflow 2 copies these from the operator to the instance.
 _TASK_ATTRIBUTES = frozenset({"pool", "pool_slots", "queue", "executor_config"})
 _RUNS_AT_ONCE = 50
+Instance = TypeVar("Instance", bound="RuntimeTaskInstance")
 
 
 class TaskInstanceKey(NamedTuple):
@@ -86,7 +87,7 @@ class RuntimeTaskInstance(InstanceDetails):
             self.refresh_from_db()
 
     @classmethod
-    def from_row(cls, row: dict[str, Any], dag_run: DagRun) -> Self:
+    def from_row(cls: type[Instance], row: dict[str, Any], dag_run: DagRun) -> Instance:
         task = dag_run.dag.task_dict.get(row["task_id"]) if dag_run.dag else None
         ti = cls(task, map_index=row.get("map_index", -1), dag_run=dag_run)
         ti.task_id = row["task_id"]
@@ -189,7 +190,7 @@ class RuntimeTaskInstance(InstanceDetails):
         from etesian.runtime.task_context import build_context
 
         if self._context is None:
-            self._context = build_context(self, lenient_params=ignore_param_exceptions)
+            self._context = build_context(cast("TaskInstance", self), lenient_params=ignore_param_exceptions)
         return self._context
 
     def render_templates(self, context: Context | None = None, jinja_env: Any = None) -> Any:
@@ -262,11 +263,11 @@ class RuntimeTaskInstance(InstanceDetails):
         """No other task changes with it, nor the run. It says whether the state was another."""
         from etesian.runtime import changes
 
-        wanted, key = changes.plain(state or None), changes.key_of(self)
+        wanted, key = changes.plain(state or None), changes.key_of(cast("TaskInstance", self))
         is_new = self.state != wanted
         if scratch.has(self.dag_id, self.run_id):
             self.take_state(wanted)
-            scratch.save(self)
+            scratch.save(cast("TaskInstance", self))
         elif is_new:
             change = changes.of_instance_state(key, wanted)
             changes.write([change], [("task_instance", key, {"state": wanted})], session)
@@ -289,7 +290,7 @@ class RuntimeTaskInstance(InstanceDetails):
 
         if engine.in_job():
             refuse_change("TaskInstance.run inside a task", "call the operator's execute(context)")
-        run_instance(self, *args, **kwargs)
+        run_instance(cast("TaskInstance", self), *args, **kwargs)
 
     def _keep_run_in_scratch(self) -> None:
         """An instance that a test made with only a date or a run id gets its run now."""

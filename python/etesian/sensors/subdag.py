@@ -13,7 +13,7 @@ from etesian.exceptions import AirflowException
 from etesian.runtime.dag_run import DagRun
 from etesian.runtime.records import write_instant
 from etesian.sensors.base import BaseSensorOperator
-from etesian.states import State
+from etesian.states import DagRunState, State
 
 if TYPE_CHECKING:
     from etesian.authoring.dag import DAG
@@ -78,13 +78,13 @@ class SubDagOperator(BaseSensorOperator):
             )
         super().execute(context)
         run = self._run(context)
-        if run.state != State.SUCCESS:
+        if run.state != DagRunState.SUCCESS:
             raise AirflowException(f"the run {run.run_id!r} of the SubDAG {run.dag_id!r} has failed")
         if self._passes_a_skip_on(run):
             self.skip(context["ti"], self.downstream_list)
 
     def poke(self, context: Context) -> bool:
-        return self._run(context).state in (State.SUCCESS, State.FAILED)
+        return self._run(context).state in (DagRunState.SUCCESS, DagRunState.FAILED)
 
     def _run(self, context: Context) -> DagRun:
         for run in DagRun.find(self.subdag.dag_id, logical_date=context["dag_run"].logical_date):

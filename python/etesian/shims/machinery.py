@@ -12,13 +12,14 @@ from typing import Any, ClassVar, NoReturn
 from etesian.authoring.errors import Unsupported
 from etesian.utils.logging_mixin import LoggingMixin
 
+_OWN_USERS = "etesian has its own users and roles"
 _NO_EXECUTORS = "etesian runs tasks on its own machine or on its Celery workers"
 
 
 class _Absent:
     _reason: ClassVar[str]
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> NoReturn:  # type: ignore[misc]
+    def __new__(cls, *args: Any, **kwargs: Any) -> NoReturn:
         raise Unsupported(f"{cls.__name__} is not supported: {cls._reason}")
 
 
@@ -47,14 +48,14 @@ class BaseDagBundle(_Absent):
 
 
 class BaseAuthManager(_Absent, LoggingMixin):
-    _reason = "etesian has its own users and roles"
+    _reason = _OWN_USERS
 
     def __class_getitem__(cls, user_class: object) -> type:
         return cls
 
 
 class BaseUser(_Absent):
-    _reason = BaseAuthManager._reason
+    _reason = _OWN_USERS
 
 
 # Arguments of `has_access_dag` and `has_access_view`, which decorate views when their module is imported.

@@ -24,11 +24,14 @@ NOT_RUN = {
     "example_hitl_.*": "needs a person",
     "example_external_task_marker_child": "waits ten minutes for a task group that its parent lacks",
     "example_external_task": "waits for a run that only a scheduler would start",
+    "example_retry_policy": "waits for minutes between its tries",
     "example_sensors": "Airflow's dag.test() ignores the timeouts of deferred tasks, and waits an hour",
     r"example_subdag_operator.*": "waits for a SubDAG's run, which only a scheduler would start",
 }
-# Another example gives its inlet's URI a second name. Airflow 3.1.8 then disables one of the two, and fails its tasks.
+# Another example gives its inlet's URI a second name. Airflow 3 then disables one of the two, and fails its tasks.
 ENDS_DIFFERENTLY = {"runs/read_asset_event"}
+# It needs Airflow 3.4, and is an import error on both sides.
+NOT_LOADED = {"example_asset_sensor.py"}
 
 
 def observe(cli, folder, release, jobs, pattern):
@@ -71,7 +74,8 @@ def compare(cli, folder, release, jobs=1, pattern=".*"):
     recorded = json.loads((HERE / f"{release}.json").read_text())
     observed = observe(cli, folder, release, jobs, pattern)
     for file, error in observed["import_errors"].items():
-        yield f"{file}: {error}"
+        if file not in NOT_LOADED:
+            yield f"{file}: {error}"
     for part in ("edges", "runs"):
         # The Kubernetes examples define their DAGs only where that library is installed, so etesian may have more.
         for dag_id, expected in recorded[part].items():
@@ -83,7 +87,7 @@ def record(cli, folder, release, pattern):
     """Runs that the pattern leaves out stay as they were."""
     file = HERE / f"{release}.json"
     observed = observe(cli, folder, release, 1, pattern)
-    assert observed["import_errors"] == {}
+    assert observed["import_errors"].keys() <= NOT_LOADED
     earlier = json.loads(file.read_text())["runs"] if file.exists() else {}
     parts = []
     for part, dags in (("edges", observed["edges"]), ("runs", earlier | observed["runs"])):
