@@ -102,7 +102,7 @@ void add_backfill_routes(Routes& routes) {
   add_route(routes, "POST", all + "/dry_run", "create_backfill_dry_run", Role::User,
             "List the dates that a backfill would run", preview_backfill)
       .with_body(body)
-      .with_reply(shape::list("backfills", shape::of({instant("logical_date")})))
+      .with_reply(shape::list("backfills", shape::of({}, {instant("logical_date")})))
       .changes_nothing = true;
   add_route(routes, "GET", one, "get_backfill", Role::Viewer, "Get a backfill", get_backfill);
   add_route(routes, "PUT", one + "/pause", "pause_backfill", Role::User, "Start no more of a backfill's runs",

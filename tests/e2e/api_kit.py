@@ -22,7 +22,11 @@ AIRFLOW_DESCRIPTION = (
 def airflow_description():
     if not AIRFLOW_DESCRIPTION.exists():
         return {"paths": {}}
-    return yaml.load(AIRFLOW_DESCRIPTION.read_text(encoding="utf-8"), yaml.CSafeLoader)
+    description = yaml.load(AIRFLOW_DESCRIPTION.read_text(encoding="utf-8"), yaml.CSafeLoader)
+    # A task instance fits both of its choices, so Airflow's own replies fail this `oneOf`.
+    cleared = description["components"]["schemas"]["ClearTaskInstanceCollectionResponse"]["properties"]
+    cleared["task_instances"]["items"]["anyOf"] = cleared["task_instances"]["items"].pop("oneOf")
+    return description
 
 
 def admin_password(home):

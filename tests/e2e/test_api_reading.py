@@ -240,6 +240,15 @@ def test_health_version_and_metrics(api):
     assert samples["etesian_run_scheduling_delay_seconds", "max"] > 86400  # The runs of 2024 are late.
 
 
+# Airflow 3.2 and 3.3 added these to some routes, where we refuse them. docs/api.md says so.
+NEWER_PARAMETERS = {
+    *("bundle_name", "bundle_version", "conf_contains", "consuming_asset_pattern", "cursor", "dag_id_pattern"),
+    *("duration_gt", "duration_gte", "duration_lt", "duration_lte", "filename", "name_pattern"),
+    *("operator_name_pattern", "order_by", "pool_name_pattern", "queue_name_pattern", "rendered_map_index_pattern"),
+    *("run_id_pattern", "timetable_type", "try_number"),
+}
+
+
 @pytest.mark.skipif(not AIRFLOW_DESCRIPTION.exists(), reason="./dev test installs Airflow's description")
 def test_routes_outside_our_prefix_are_airflows_with_its_parameters(api):
     theirs = airflow_description()["paths"]
@@ -251,4 +260,5 @@ def test_routes_outside_our_prefix_are_airflows_with_its_parameters(api):
             assert ours["operationId"] == theirs[path][method]["operationId"]
             wanted = {one["name"] for one in theirs[path][method].get("parameters", []) if one["in"] != "header"}
             lacking |= wanted - {one["name"] for one in ours["parameters"]}
-    assert not lacking
+    assert {name for name in lacking if not name.endswith("_prefix_pattern")} == NEWER_PARAMETERS
+    assert send(api.url, "GET", "/api/v2/dags?dag_id_prefix_pattern=s", headers=api.headers).status == 422

@@ -26,6 +26,7 @@ with DAG("parent", schedule_interval="@daily", start_date=day, end_date=day):
 
 def run_family(home, last="true", arguments=""):
     home.write("family.py", FAMILY % (last, arguments))
+    home.run("dags", "unpause", "parent")
     home.start()
     return home.finished_runs("parent")[0]
 

@@ -177,7 +177,8 @@ def answer(recorded, method, members):
         return fields and {"conn_id": members["conn_id"], **fields}
     if method == "xcom.get":
         stored = recorded["xcoms"].get(members["task_id"], {})
-        return [{"map_index": -1, "text": json.dumps(value)} for key, value in stored.items() if key == members["key"]]
+        row = {"run_id": members["run_id"], "task_id": members["task_id"], "map_index": -1}
+        return [row | {"key": key, "text": json.dumps(value)} for key, value in stored.items() if key == members["key"]]
     return None
 
 

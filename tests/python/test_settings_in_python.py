@@ -70,7 +70,7 @@ def test_only_listed_classes_are_read_from_an_xcom(folder, monkeypatch, name, va
 
     folder.write("shapes.py", "import dataclasses\n@dataclasses.dataclass\nclass Point:\n    x: int")
     monkeypatch.syspath_prepend(folder.path)
-    text = xcom.to_text("key", __import__("shapes").Point(3))
+    text = xcom.to_text(__import__("shapes").Point(3), {"key": "key"})
     with pytest.raises(ImportError, match="allowed_deserialization_classes"):
         serialization.loads(text)
     monkeypatch.setenv(name, value)

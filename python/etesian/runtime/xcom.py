@@ -64,7 +64,7 @@ def _rows(
         include_prior_dates=include_prior_dates,
         limit=limit,
     )
-    return [{"dag_id": dag_id, "key": key, **row} for row in rows]
+    return [{"dag_id": dag_id, **row} for row in rows]
 
 
 def _place_in(row: Row) -> Place:

@@ -48,6 +48,8 @@ def everything() -> None:
     _import("etesian.utils.jinja", "etesian.worker.callbacks", "_strptime")
     environment = dict(os.environ)
     logging.disable()
+    # The warm-up's result must not reach the users' backend.
+    os.environ.pop("AIRFLOW__CORE__XCOM_BACKEND", None)
     with engine.answered_by(_NoEngine()):
         job, file = _warm_up_job()
         for _ in range(_WARM_UP_RUNS):

@@ -4,7 +4,7 @@ export interface components {
     create_backfill_dry_run: {
       backfills: {
         /** Format: date-time */
-        logical_date: string;
+        logical_date: string | null;
       }[];
       total_entries: number;
     };
