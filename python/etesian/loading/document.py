@@ -112,7 +112,7 @@ def to_document(dag: DAG) -> dict[str, Any]:
             for group_id, group in dag.task_group.get_task_group_dict().items()
             if group_id is not None
         ],
-        "tasks": [_task(task, start_date, ignore_first) for task in dag.tasks],
+        "tasks": [_task(task, number, start_date, ignore_first) for task in dag.tasks],
         "edge_labels": [
             {"from": first, "to": second, "label": str(info["label"])}
             for first, edges in sorted(dag.edge_info.items())
@@ -145,7 +145,8 @@ def _family(dag: DAG) -> dict[str, Any]:
     return members
 
 
-def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) -> dict[str, Any]:
+def _task(task: BaseOperator, dialect_number: int, dag_start: datetime | None, ignore_first: bool) -> dict[str, Any]:
+    """The dialect is passed in because, until it is settled, each `dag.dialect` looks through all the tasks."""
     dag = task.dag
     starts_later = task.start_date and (dag_start is None or task.start_date > dag_start)
     ends_sooner = task.end_date and (dag.end_date is None or task.end_date < dag.end_date)
@@ -165,7 +166,7 @@ def _task(task: BaseOperator, dag_start: datetime | None, ignore_first: bool) ->
         "trigger_rule": str(task.trigger_rule),
         "retries": task.retries,
         "retry_delay": _seconds(task.retry_delay) or 0,
-        **_backoff(task.retry_exponential_backoff, dag.dialect),
+        **_backoff(task.retry_exponential_backoff, dialect_number),
         "max_retry_delay": _seconds(task.max_retry_delay),
         # Airflow takes a timeout of zero for none.
         "timeout": _seconds(task.execution_timeout) or None,
