@@ -177,7 +177,8 @@ def test_questions_are_listed_and_answered_over_http(home):
 
     home.until(lambda: found(state="deferred", response_received="false", order_by="-subject") == ["theirs", "form"])
     assert found(subject_search="many") == found(body_search="for** r") == found(task_id_pattern="or") == ["form"]
-    assert viewer.get(form)["params"] == {"count": {"value": 1, "description": None, "schema": {"type": "integer"}}}
+    count = {"value": 1, "description": None, "schema": {"type": "integer"}, "source": "task"}
+    assert viewer.get(form)["params"] == {"count": count}
     viewer.get(form.replace("/form/", "/show_form/"), status=404)
     viewer.patch(form, {"chosen_options": ["OK"]}, status=403)
     admin.patch(theirs, {"chosen_options": ["Approve"]}, status=403)

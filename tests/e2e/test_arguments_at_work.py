@@ -35,7 +35,6 @@ def test_a_task_with_an_executor_config_fails_alone_and_is_reported(home):
 def test_yaml_has_the_same_refusals(home):
     task = {"operator": "bash", "bash_command": "true"}
     of_tasks = {"executor_config": POD, "run_as_user": "ours", "executor": "Ours"}
-    of_tasks["render_template_as_native_obj"] = True
     dags = {"access_control": {"access_control": {"finance": ["can_read"]}, "tasks": {"t": task}}}
     for name, value in of_tasks.items():
         dags[f"{name}-given"] = {"tasks": {"t": task | {name: value}}}
@@ -45,6 +44,21 @@ def test_yaml_has_the_same_refusals(home):
     findings = json.loads(home.run("check", "-o", "json", status=1, env={"AIRFLOW__ETESIAN__DIALECT": "3"}).stdout)
     errors = {finding["file"]: finding["message"] for finding in findings if finding["severity"] == "error"}
     assert [label for label in dags if label.split("-")[0] not in errors.get(f"{home.dags}/{label}.yml", "")] == []
+
+
+def test_a_yaml_task_chooses_native_rendering(home):
+    home.write("kinds.py", "def of(value):\n    return type(value).__name__\n")
+    task = {"operator": "airflow.operators.python.PythonOperator", "python_callable": "kinds.of"}
+    task["op_args"] = ["{{ 1 + 1 }}"]
+    native = {"render_template_as_native_obj": True}
+    tasks = {"default": task, "given": task | native, "text": task | {"render_template_as_native_obj": False}}
+    kinds = " ".join(f"{{{{ ti.xcom_pull(task_ids='{name}') }}}}" for name in tasks)
+    tasks["tell"] = {"operator": "bash", "bash_command": f"echo {kinds} >> $OUT/kinds", "dependencies": list(tasks)}
+    dags = {"plain": {"tasks": tasks}, "defaults": {"default_args": native, "tasks": tasks}}
+    home.write("d.yml", json.dumps(dags, indent=1))
+    for dag_id in dags:
+        home.run("dags", "test", dag_id, env={"AIRFLOW__ETESIAN__DIALECT": "3"})
+    assert home.lines("kinds") == ["str int str", "int int str"]
 
 
 def test_a_triggered_run_has_its_note(home):
@@ -112,6 +126,24 @@ def index(home):
         wheel.writestr("tiny-1.dist-info/RECORD", "")
     (folder / "index.html").write_text('<a href="tiny-1-py3-none-any.whl">tiny</a>')
     return folder.parent
+
+
+def test_a_python_that_expects_no_airflow_gets_none_of_its_objects(home):
+    body = f"""
+    from airflow.operators.python import ExternalPythonOperator
+
+    def has_dag(dag=None):
+        return dag is not None
+
+    other = {{"python": {sys.executable!r}, "python_callable": has_dag}}
+    report(
+        ExternalPythonOperator(task_id="success_with", **other),
+        ExternalPythonOperator(task_id="success_without", expect_airflow=False, **other),
+    )
+    """
+    write_dag(home, "d", body)
+    as_named(run_dag(home, "d"))
+    assert json.loads(home.lines("return_value")[0]) == {"success_with": True, "success_without": False}
 
 
 def test_arguments_of_other_pythons(home, index):

@@ -64,7 +64,9 @@ def test_a_policy_ends_or_times_the_retries_and_why_tells_of_it(home):
     }
     for task_id, words in told.items():
         assert words in home.run("why", "d", task_id).stdout
-    assert "policy" not in home.run("why", "d", "default").stdout
+    undecided = home.run("why", "d", "default").stdout
+    assert "TimeoutError: no" in undecided
+    assert "retry policy" not in undecided
 
 
 def test_waiting_for_a_run_gives_the_results_that_its_dag_marks(home):

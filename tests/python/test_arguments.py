@@ -15,6 +15,7 @@ from airflow.decorators import task
 from airflow.operators.bash import BashOperator
 from airflow.operators.empty import EmptyOperator
 from airflow.operators.python import *
+from airflow.operators.subdag import SubDagOperator
 from airflow.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.providers.standard.sensors.asset import AssetEventSensor
 from airflow.sensors.date_time import DateTimeSensor
@@ -34,6 +35,7 @@ REQUIRED = {
     "ExternalTaskSensor": "ExternalTaskSensor(task_id='t', external_dag_id='e', {})",
     "FileSensor": "FileSensor(task_id='t', filepath='/x', {})",
     "PythonVirtualenvOperator": "PythonVirtualenvOperator(task_id='t', python_callable=work, {})",
+    "SubDagOperator": "SubDagOperator(task_id='t', subdag=DAG('d.t', schedule=None), {})",
     "TaskGroup": "TaskGroup(group_id='g', {})",
     "TimeSensor": "TimeSensor(task_id='t', target_time=time(1), {})",
     "TriggerDagRunOperator": "TriggerDagRunOperator(task_id='t', trigger_dag_id='e', {})",
@@ -99,7 +101,13 @@ def test_an_argument_reaches_the_engine(folder, owner, arguments, changed):
 
 @pytest.mark.parametrize(("owner", "name"), sorted(listed_under("Without effect")))
 def test_an_argument_without_effect_is_accepted_and_changes_nothing(folder, owner, name):
-    assert changes(folder.document(source(owner, "")), folder.document(source(owner, f"{name}='x'"))) == {}
+    def documents(arguments):
+        imported = folder.load(source(owner, arguments), "subject.py")
+        found = imported.documents()
+        assert (imported.errors, len(found)) == ([], 2 if owner == "SubDagOperator" else 1)
+        return found
+
+    assert changes(documents(""), documents(f"{name}='x'")) == {}
 
 
 REFUSED = [

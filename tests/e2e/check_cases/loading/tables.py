@@ -1,10 +1,10 @@
-from airflow.models import DagTag
+from airflow.models import TaskReschedule
 from airflow.sdk import DAG, task
 
 with DAG("reads_tables", schedule=None):
 
     @task
-    def list_tags():
-        return DagTag.name
+    def list_pokes():
+        return TaskReschedule.task_id
 
-    list_tags()
+    list_pokes()
