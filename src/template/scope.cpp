@@ -132,7 +132,8 @@ Value Scope::dated_variable(std::string_view name) const {
 
 std::optional<Instant> Scope::date_for_removed_name(std::string_view name) const {
   // A manual run has no place in the schedule, so Airflow 2 makes it its own neighbour, unless it is a test.
-  const bool in_schedule = context_.run_type != "manual" || context_.is_test_run;
+  const bool in_schedule =
+      !is_one_of(context_.run_type, {"manual", "operator_triggered", "asset_materialization"}) || context_.is_test_run;
   if (name.starts_with("prev_") && in_schedule) return context_.previous_logical_date;
   if (name.starts_with("next_") && in_schedule) return context_.next_logical_date;
   if (!context_.logical_date) return std::nullopt;

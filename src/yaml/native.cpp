@@ -245,7 +245,7 @@ class DocumentBuilder {
     for (const char* shown : {"params", "doc", "doc_json", "doc_yaml", "doc_rst"}) {
       given.take(shown);
     }
-    // Python refuses these, even in default_args.
+    // Only Python can carry these out.
     for (const char* name : {"render_template_as_native_obj", "retry_policy"}) {
       if (given.take(name) != nullptr) given.leave_to_python(name);
     }
