@@ -3,7 +3,6 @@ export interface components {
   schemas: {
     create_backfill_dry_run: {
       backfills: {
-        /** Format: date-time */
         logical_date: string | null;
       }[];
       total_entries: number;
